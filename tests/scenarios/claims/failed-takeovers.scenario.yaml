@@ -1,0 +1,74 @@
+scenario: a claim is taken when the patch is handed out and given back if the write fails
+policy: {kind: apps.Deployment}
+target: {spec: {replicas: 1}}
+steps:
+  - propose: helm
+    desired: {spec: {replicas: 2}}
+    write: failed
+    expect: {outcome: UPDATE, target: {spec.replicas: 1}}
+  - propose: argocd
+    desired: {spec: {replicas: 3}}
+    write: lost
+    expect: {outcome: UPDATE, patch: {spec: {replicas: 3}}, target: {spec.replicas: 1}}
+  - propose: helm
+    expect: {outcome: BLOCKED, reasons: {spec.replicas: OWNED_BY_OTHER}, owners: {spec.replicas: argocd}}
+---
+scenario: a forced write that fails gives the claim back
+policy: {kind: apps.Deployment}
+steps:
+  - propose: helm
+    desired: {spec: {replicas: 3}}
+  - propose: argocd
+    desired: {spec: {replicas: 5}}
+    force: true
+    write: failed
+    expect: {outcome: UPDATE, reasons: {spec.replicas: TAKEN}, owners: {spec.replicas: argocd}}
+  - propose: argocd
+    expect: {outcome: BLOCKED, reasons: {spec.replicas: OWNED_BY_OTHER}, owners: {spec.replicas: helm}}
+---
+scenario: a failed takeover gives nothing back to a holder that has changed its mind
+policy: {kind: apps.Deployment}
+steps:
+  - propose: helm
+    desired: {spec: {replicas: 3}}
+  - propose: argocd
+    desired: {spec: {replicas: 5}}
+    force: true
+    write: lost
+  - propose: helm
+    change: {spec.replicas: 4}
+    expect: {outcome: BLOCKED, owners: {spec.replicas: argocd}}
+  - confirm: argocd
+    result: failed
+  - propose: flux
+    desired: {spec: {replicas: 7}}
+    expect: {patch: {spec: {replicas: 7}}, reasons: {spec.replicas: CHANGED}, owners: {spec.replicas: flux}}
+---
+scenario: a failed takeover returns the claim only to the holder that still wants the value
+target: {tier: s}
+steps:
+  - {propose: a, desired: {tier: s}}
+  - {propose: b, desired: {tier: s}}
+  - {propose: c, desired: {tier: l}, force: true, write: accepted, expect: {reasons: {tier: TAKEN}}}
+  - {propose: b, desired: {tier: m}, expect: {reasons: {tier: PENDING}}}
+  - {confirm: c, result: failed}
+  - {propose: b, expect: {outcome: BLOCKED, owners: {tier: a}}}
+  - {release: a}
+  - {propose: b, expect: {patch: {tier: m}}}
+---
+scenario: a failed takeover returns the claim to the holder's new name
+target: {tier: s}
+steps:
+  - {propose: a, desired: {tier: s}}
+  - {propose: c, desired: {tier: l}, force: true, write: accepted}
+  - {transfer: a, to: a2}
+  - {confirm: c, result: failed}
+  - {propose: c, expect: {outcome: BLOCKED, owners: {tier: a2}}}
+---
+scenario: a failed resend of a lost takeover gives the claim back
+target: {tier: s}
+steps:
+  - {propose: a, desired: {tier: s}}
+  - {propose: b, desired: {tier: l}, force: true, write: lost}
+  - {propose: b, write: failed, expect: {patch: {tier: l}}}
+  - {propose: b, expect: {outcome: BLOCKED, owners: {tier: a}}}
