@@ -14,6 +14,7 @@ import (
 	"google.golang.org/grpc"
 	"google.golang.org/grpc/backoff"
 	"google.golang.org/grpc/credentials"
+	"google.golang.org/grpc/credentials/insecure"
 	"google.golang.org/grpc/keepalive"
 
 	"github.com/fieldwarden/fieldwarden/clients/go/fieldwardenv1"
@@ -80,12 +81,13 @@ func dial(brokerURL string, chosen settings) (*grpc.ClientConn, error) {
 	case chosen.tls != nil:
 		return nil, errors.New("a TLS configuration needs an https:// URL")
 	default:
-		options = append(options, grpc.WithInsecure())
+		options = append(options, grpc.WithTransportCredentials(insecure.NewCredentials()))
 	}
 	if chosen.token != nil {
 		options = append(options, grpc.WithPerRPCCredentials(chosen.token))
 	}
 	// With passthrough, the name is looked up again for each connection.
+	// Dial is deprecated, but grpc.NewClient would ignore a grpc.WithBlock in WithDialOptions.
 	return grpc.Dial("passthrough:///"+address.Host, append(options, chosen.dialOptions...)...)
 }
 

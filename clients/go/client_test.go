@@ -66,6 +66,13 @@ func withDialer(dial func(context.Context, string) (net.Conn, error)) fieldwarde
 	return fieldwarden.WithDialOptions(grpc.WithContextDialer(dial))
 }
 
+func TestDialOptionsCanMakeNewClientWait(t *testing.T) {
+	down := withDialer(func(context.Context, string) (net.Conn, error) { return nil, errors.New("the network is down") })
+	wait := fieldwarden.WithDialOptions(grpc.WithBlock(), grpc.WithTimeout(50*time.Millisecond))
+	_, err := fieldwarden.NewClient("http://127.0.0.1:1", down, wait)
+	expect(t, "the deadline is reported", errors.Is(err, context.DeadlineExceeded), true)
+}
+
 // With gRPC's own back-off, this many failures would outlast the client's timeout.
 func TestReconnectsAfterManyFailures(t *testing.T) {
 	t.Parallel()

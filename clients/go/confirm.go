@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"strings"
-	"time"
 	"unicode/utf8"
 
 	"google.golang.org/grpc/codes"
@@ -94,10 +93,3 @@ func sendableText(err error) string {
 	}
 	return strings.ToValidUTF8(text, string(utf8.RuneError))
 }
-
-// withoutCancel keeps a context's values but never ends, like Go 1.21's context.WithoutCancel.
-type withoutCancel struct{ context.Context }
-
-func (withoutCancel) Deadline() (time.Time, bool) { return time.Time{}, false }
-func (withoutCancel) Done() <-chan struct{}       { return nil }
-func (withoutCancel) Err() error                  { return nil }

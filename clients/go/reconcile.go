@@ -58,7 +58,7 @@ func (c *Client) Reconcile(
 	written := write(ctx, decision).withDefaults()
 	result.Written = written.status
 	if !(isAcceptedFirst && written.status == WriteAccepted) {
-		result.ConfirmError = c.confirmWrite(withoutCancel{ctx}, patch, written)
+		result.ConfirmError = c.confirmWrite(context.WithoutCancel(ctx), patch, written)
 	}
 	return result, written.err()
 }

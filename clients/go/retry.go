@@ -2,7 +2,7 @@ package fieldwarden
 
 import (
 	"context"
-	"math/rand"
+	"math/rand/v2"
 	"time"
 
 	"google.golang.org/grpc/codes"
@@ -54,9 +54,7 @@ func nextPause(pause time.Duration) time.Duration {
 
 // withJitter gives between half of a pause and all of it.
 func withJitter(pause time.Duration) time.Duration {
-	// Before Go 1.20, the shared generator gives every process the same numbers.
-	random := rand.New(rand.NewSource(time.Now().UnixNano()))
-	return pause/2 + time.Duration(random.Int63n(int64(pause/2)+1))
+	return pause/2 + rand.N(pause/2+1)
 }
 
 // sleep reports false if ctx ended first.
