@@ -4,10 +4,10 @@ use std::hint::black_box;
 
 use criterion::{BenchmarkId, Criterion};
 use fieldwarden::internal::cli::{BENCH_POLICY, BenchShape};
-use fieldwarden::internal::document::json::parse_document;
-use fieldwarden::internal::engine::{self, Proposal, ResourceKey};
-use fieldwarden::internal::policy::Policy;
-use fieldwarden::internal::scenario::MemoryBroker;
+use fieldwarden_core::document::json::parse_document;
+use fieldwarden_core::engine::{self, Proposal, ResourceKey};
+use fieldwarden_core::policy::Policy;
+use fieldwarden_core::scenario::MemoryBroker;
 
 fn proposal(desired: &str, live: &str) -> Proposal {
     let parse = |text| parse_document(text).unwrap();

@@ -19,31 +19,22 @@ mod broker;
 mod cli;
 #[cfg(feature = "server")]
 #[doc(hidden)]
-mod document;
-#[cfg(feature = "server")]
-#[doc(hidden)]
-mod engine;
-#[cfg(feature = "server")]
-#[doc(hidden)]
 mod grpc;
-#[cfg(feature = "server")]
-#[doc(hidden)]
-mod policy;
-#[cfg(feature = "server")]
-#[doc(hidden)]
-mod scenario;
 #[cfg(feature = "server")]
 #[doc(hidden)]
 mod store;
 #[cfg(feature = "server")]
 mod telemetry;
 
-/// For the binary, tests, benchmarks and fuzz targets. It promises nothing.
+#[cfg(feature = "server")]
+use fieldwarden_core::{document, engine, format, policy, scenario};
+
+/// For the binary, tests and benchmarks. It promises nothing.
 #[cfg(feature = "server")]
 #[doc(hidden)]
 pub mod internal {
     macro_rules! expose {
         ($($name:ident),+) => { $(pub mod $name { pub use crate::$name::*; })+ };
     }
-    expose!(broker, cli, document, engine, grpc, policy, scenario, store);
+    expose!(broker, cli, grpc, store);
 }

@@ -2,7 +2,7 @@
 
 use std::cmp::Ordering;
 
-use fieldwarden::internal::document::{Comparison, Value};
+use fieldwarden_core::document::{Comparison, Value};
 
 /// Two values have one canonical form exactly if neither is ordered before the other.
 pub fn check(comparison: &Comparison, text: &str) {

@@ -1,7 +1,7 @@
 //! What parses prints as text that parses to the same, and so does a path of any one key.
 #![no_main]
 
-use fieldwarden::internal::document::{Path, Pattern, Segment};
+use fieldwarden_core::document::{Path, Pattern, Segment};
 
 libfuzzer_sys::fuzz_target!(|text: &str| {
     if let Ok(pattern) = text.parse::<Pattern>() {

@@ -3,10 +3,10 @@
 
 use std::sync::Arc;
 
-use fieldwarden::internal::document::json;
-use fieldwarden::internal::engine::{Proposal, ResourceKey};
-use fieldwarden::internal::policy::Policy;
-use fieldwarden::internal::scenario::{Broker, MemoryBroker};
+use fieldwarden_core::document::json;
+use fieldwarden_core::engine::{Proposal, ResourceKey};
+use fieldwarden_core::policy::Policy;
+use fieldwarden_core::scenario::{Broker, MemoryBroker};
 
 const DESIRED: &str = r#"{"nodeCount":1,"scalingConfig":{"desiredSize":9,"maxSize":5},"backends":[{"group":"a"}]}"#;
 

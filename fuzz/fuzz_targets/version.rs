@@ -1,7 +1,7 @@
 //! Two values of `compare: version`, separated by a space.
 #![no_main]
 
-use fieldwarden::internal::document::Comparison;
+use fieldwarden_core::document::Comparison;
 
 mod ordering;
 

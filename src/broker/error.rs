@@ -2,7 +2,7 @@
 
 use crate::document::Text;
 use crate::engine::{EngineError, ResourceKey, Time};
-use crate::store::format::FormatError;
+use crate::format::FormatError;
 use crate::store::{ArchiveError, StoreError};
 
 #[derive(Debug, thiserror::Error)]

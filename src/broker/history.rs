@@ -6,8 +6,8 @@ use super::transact::HEAVY_BYTES;
 use super::{Broker, BrokerError};
 use crate::document::{Path, Pattern};
 use crate::engine::{Change, Event, EventKind, ResourceKey, Time};
+use crate::format::{self, Origin};
 use crate::policy::names_manager;
-use crate::store::format::{self, Origin};
 use crate::store::{EventQuery, StoredCommit};
 
 /// A page ends after this many reads even if it is not full, so that no call takes long.

@@ -6,7 +6,7 @@ use super::transact::Situation;
 use super::{Actor, Broker, BrokerError};
 use crate::document::{Pattern, Text, nearest};
 use crate::engine::{Commit, Event, EventKind, Field, Hold, ResourceKey, State, Wish, intervene};
-use crate::store::format::FormatError;
+use crate::format::FormatError;
 
 /// Whose change it is, to which resource, and whether it is only tried.
 #[derive(Clone, Copy)]

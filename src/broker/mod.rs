@@ -35,7 +35,7 @@ pub use watch::{Cursor, Watch};
 
 use crate::document::Text;
 use crate::engine::{DigestKey, Time};
-use crate::store::format::Origin;
+use crate::format::Origin;
 use crate::store::{NewCommit, Reach, ResourceId, Snapshot, Store};
 use batch::Batcher;
 

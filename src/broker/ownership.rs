@@ -8,7 +8,8 @@ use super::{Broker, BrokerError};
 use crate::document::{Text, nearest};
 use crate::engine::blame::{self, FieldBlame};
 use crate::engine::{Head, ResourceKey, State, Time};
-use crate::store::{Condition, ListQuery, ListedResource, Pause, Reach, Selector, format};
+use crate::format;
+use crate::store::{Condition, ListQuery, ListedResource, Pause, Reach, Selector};
 
 /// A resource's ownership at one moment.
 pub struct Blame {

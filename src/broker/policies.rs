@@ -4,8 +4,8 @@ use super::{Actor, Broker, BrokerError};
 use crate::document::Text;
 use crate::document::yaml::Mistake;
 use crate::engine::{Event, EventKind, ResourceKey};
+use crate::format::Origin;
 use crate::policy::Policy;
-use crate::store::format::Origin;
 use crate::store::{PolicyRevision, Reach, SettingsChange};
 
 /// An error message must fit in a call's trailers.

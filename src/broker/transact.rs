@@ -12,8 +12,8 @@ use super::cache::CachedState;
 use super::catalog::Catalog;
 use super::{Actor, Broker, BrokerError, batch};
 use crate::engine::{Commit, Hold, Occasion, ResourceKey, Source, State};
+use crate::format::{self, FormatError, Origin};
 use crate::policy::Policy;
-use crate::store::format::{self, FormatError, Origin};
 use crate::store::{NewCommit, Purpose, Reach, ResourceId, Snapshot};
 use crate::telemetry::{self, Cache, metrics};
 

@@ -9,7 +9,7 @@ use super::budget::MOST_ITEMS;
 use crate::broker::BrokerError;
 use crate::document::Text;
 use crate::engine::EngineError;
-use crate::store::format::FormatError;
+use crate::format::FormatError;
 use crate::store::{ArchiveError, StoreError};
 
 const DOMAIN: &str = "fieldwarden";

@@ -9,7 +9,6 @@ mod connect;
 #[cfg(feature = "embedded")]
 mod embedded;
 mod events;
-pub mod format;
 mod listing;
 mod probe;
 mod reach;

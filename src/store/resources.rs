@@ -4,10 +4,10 @@ use sha2::{Digest, Sha256};
 use sqlx::Row;
 use uuid::Uuid;
 
-use super::format::{self, Origin};
 use super::listing::Summary;
 use super::{Purpose, Store, StoreError, tags};
 use crate::engine::{Commit, ResourceKey, State, Time};
+use crate::format::{self, Origin};
 
 /// A resource's key in the tables.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]

@@ -12,7 +12,7 @@ MANIFEST = tomllib.loads((REPOSITORY / "Cargo.toml").read_text())
 
 
 def build_inputs() -> set[Path]:
-    named = ["Cargo.toml", "Cargo.lock", "build.rs", "src"]
+    named = ["Cargo.toml", "Cargo.lock", "build.rs", "src", "crates"]
     named += re.findall(r"COPY --from=build /source/(?!target/)(\S+)", DOCKERFILE)
     for kind, folder in (("example", "examples"), ("test", "tests"), ("bench", "benches")):
         named += [target.get("path", f"{folder}/{target['name']}") for target in MANIFEST.get(kind, [])]
@@ -33,7 +33,7 @@ def test_the_context_has_all_that_the_build_reads() -> None:
 
 
 def test_the_compiler_is_the_one_that_the_crate_asks_for() -> None:
-    assert re.findall(r"FROM rust:([\d.]+)", DOCKERFILE) == [MANIFEST["package"]["rust-version"]]
+    assert re.findall(r"FROM rust:([\d.]+)", DOCKERFILE) == [MANIFEST["workspace"]["package"]["rust-version"]]
 
 
 def test_the_binary_knows_the_flags_of_the_default_command() -> None:

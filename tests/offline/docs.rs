@@ -2,10 +2,10 @@
 
 use std::collections::HashMap;
 
-use fieldwarden::internal::engine::{Outcome, Reason, WarningCode};
 use fieldwarden::internal::grpc::Rules;
-use fieldwarden::internal::policy::Policy;
-use fieldwarden::internal::scenario::{self, MemoryBroker};
+use fieldwarden_core::engine::{Outcome, Reason, WarningCode};
+use fieldwarden_core::policy::Policy;
+use fieldwarden_core::scenario::{self, MemoryBroker};
 
 use crate::support::{fieldwarden, files, repository};
 

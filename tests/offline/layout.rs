@@ -4,28 +4,15 @@ use std::process::Command;
 
 use crate::support::{files, repository, run};
 
-const MODULES: [&str; 11] =
-    ["proto", "telemetry", "document", "policy", "engine", "scenario", "store", "broker", "grpc", "client", "cli"];
-const PURE: [&str; 3] = ["document", "policy", "engine"];
-const IMPURE: [&str; 13] = [
-    "crate::proto",
-    "crate::telemetry",
-    "prost",
-    "tokio",
-    "tonic",
-    "sqlx",
-    "rand::",
-    "Utc::now",
-    "Instant::now",
-    "SystemTime",
-    "new_v4",
-    "std::fs",
-    "std::env",
+/// Each folder's modules, of which none may import a later one.
+const LAYERS: &[(&str, &[&str])] = &[
+    ("src", &["proto", "telemetry", "store", "broker", "grpc", "client", "cli"]),
+    ("crates/core/src", &["document", "policy", "engine", "format", "scenario"]),
 ];
 
-fn mentions(module: &str, words: &[String]) -> Vec<String> {
-    let sources = files(&format!("src/{module}"), ".rs");
-    assert!(!sources.is_empty(), "{module}");
+fn mentions(folder: &str, words: &[String]) -> Vec<String> {
+    let sources = files(folder, ".rs");
+    assert!(!sources.is_empty(), "{folder}");
     let in_file = |path: &std::path::PathBuf| {
         let source = std::fs::read_to_string(path).unwrap();
         words
@@ -37,41 +24,41 @@ fn mentions(module: &str, words: &[String]) -> Vec<String> {
     sources.iter().flat_map(in_file).collect()
 }
 
+/// The libraries that a package is built from.
+fn dependencies(arguments: &[&str]) -> Vec<String> {
+    let tree = ["tree", "--offline", "--edges", "normal", "--prefix", "none", "--format", "{lib}"];
+    let tree = run(Command::new(env!("CARGO")).current_dir(repository("")).args(tree).args(arguments), "").success();
+    tree.lines().map(str::to_owned).collect()
+}
+
 #[test]
 fn no_module_imports_a_later_one() {
-    for (place, module) in MODULES.iter().enumerate() {
-        let later: Vec<_> = MODULES[place + 1..]
-            .iter()
-            .map(|later| format!("crate::{later}::"))
-            .chain(["crate::{".to_owned()])
-            .collect();
-        assert_eq!(mentions(module, &later), [""; 0]);
+    for (folder, modules) in LAYERS {
+        let parent = if folder.ends_with("engine") { "crate::engine" } else { "crate" };
+        for (place, module) in modules.iter().enumerate() {
+            let later = modules[place + 1..].iter().map(|later| format!("{parent}::{later}"));
+            let later: Vec<_> = later.chain([format!("{parent}::{{")]).collect();
+            assert_eq!(mentions(&format!("{folder}/{module}"), &later), [""; 0]);
+        }
     }
 }
 
 #[test]
-fn the_pure_modules_have_no_network_database_clock_or_randomness() {
-    for module in PURE {
-        assert_eq!(mentions(module, &IMPURE.map(str::to_owned)), [""; 0]);
-    }
+fn the_core_has_no_network_database_clock_or_randomness() {
+    let mut impure = dependencies(&["--package", "fieldwarden-core"]);
+    assert!(impure.contains(&"cel".to_owned()), "{impure:?}");
+    impure.retain(|name| ["prost", "tokio", "tonic", "sqlx", "rand", "getrandom"].contains(&name.as_str()));
+    assert_eq!(impure, [""; 0]);
+    // The standard library and chrono have these too.
+    let calls = ["::now()", "SystemTime", "std::fs", "std::env", "std::net"];
+    assert_eq!(mentions("crates/core/src", &calls.map(str::to_owned)), [""; 0]);
 }
 
 #[test]
 fn the_client_alone_brings_no_database_or_expression_language() {
-    let crates = |features: &[&str]| {
-        let tree = [
-            "tree",
-            "--offline",
-            "--edges",
-            "normal",
-            "--prefix",
-            "none",
-            "--format",
-            "{lib}",
-            "--no-default-features",
-        ];
-        let tree = run(Command::new(env!("CARGO")).current_dir(repository("")).args(tree).args(features), "").success();
-        ["sqlx", "sqlx_postgres", "cel", "clap"].map(|name| tree.lines().any(|line| line == name))
+    let crates = |features: &str| {
+        let all = dependencies(&["--package", "fieldwarden", "--no-default-features", "--features", features]);
+        ["sqlx", "sqlx_postgres", "cel", "clap"].map(|name| all.iter().any(|line| line == name))
     };
-    assert_eq!((crates(&[]), crates(&["--features", "server"])), ([false; 4], [true; 4]));
+    assert_eq!((crates(""), crates("server")), ([false; 4], [true; 4]));
 }

@@ -1,6 +1,6 @@
 //! What reading a policy finds.
 
-use fieldwarden::internal::policy::{Policy, SCHEMA};
+use fieldwarden_core::policy::{Policy, SCHEMA};
 
 fn findings(text: &str) -> String {
     let (_, findings) = Policy::load(text);

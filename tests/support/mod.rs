@@ -1,17 +1,18 @@
 //! What the offline and the system tests share: the binary as a process, and requests.
-#![allow(dead_code, reason = "each of the two test programs uses a part")]
+#![allow(dead_code, unused_imports, reason = "each of the two test programs uses a part")]
+
+mod scenarios;
 
 use std::fmt::Debug;
 use std::fs::File;
 use std::io::{BufRead, BufReader, Write};
-use std::path::{Path, PathBuf};
 use std::process::{Child, Command, ExitStatus, Stdio};
 
 use fieldwarden::client::{self, Client, Reconciled, Written};
 use fieldwarden::internal::cli::Remote;
-use fieldwarden::internal::scenario::{self, Scenario};
 use fieldwarden::proto::propose_request::Observed;
 use fieldwarden::proto::*;
+pub use scenarios::*;
 
 pub const BINARY: &str = env!("CARGO_BIN_EXE_fieldwarden");
 
@@ -23,37 +24,6 @@ macro_rules! message {
         $(message.$field = $value.into();)*
         message
     }};
-}
-
-pub fn repository(path: &str) -> PathBuf {
-    Path::new(env!("CARGO_MANIFEST_DIR")).join(path)
-}
-
-/// The files under `folder` whose names end so, in order.
-pub fn files(folder: &str, ending: &str) -> Vec<PathBuf> {
-    let entries = walkdir::WalkDir::new(repository(folder))
-        .sort_by_file_name()
-        .into_iter()
-        .map(|entry| entry.unwrap().into_path());
-    entries.filter(|path| path.to_string_lossy().ends_with(ending)).collect()
-}
-
-/// The shipped scenarios and the project's own, each with its file's name.
-pub fn all_scenarios() -> Vec<(String, Scenario)> {
-    let read = |path: PathBuf| {
-        let beside = |name: &str| std::fs::read_to_string(path.with_file_name(name)).map_err(|error| error.to_string());
-        let name = path.strip_prefix(repository("")).unwrap().display().to_string();
-        let parsed = scenario::parse(&std::fs::read_to_string(&path).unwrap(), &beside);
-        parsed
-            .into_iter()
-            .map(|scenario| (name.clone(), scenario.unwrap_or_else(|problems| panic!("{name}: {problems:?}"))))
-            .collect::<Vec<_>>()
-    };
-    ["deploy/policies", "tests/scenarios"]
-        .iter()
-        .flat_map(|folder| files(folder, ".scenario.yaml"))
-        .flat_map(read)
-        .collect()
 }
 
 #[derive(Debug)]

@@ -3,10 +3,10 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
-use fieldwarden::internal::document::{Path, Segment, json, yaml};
-use fieldwarden::internal::engine::{Confirmation, Outcome, Proposal, ResourceKey, WriteResult, blame};
-use fieldwarden::internal::policy::{Policy, import};
-use fieldwarden::internal::scenario::{Broker, MemoryBroker};
+use fieldwarden_core::document::{Path, Segment, json, yaml};
+use fieldwarden_core::engine::{Confirmation, Outcome, Proposal, ResourceKey, WriteResult, blame};
+use fieldwarden_core::policy::{Policy, import};
+use fieldwarden_core::scenario::{Broker, MemoryBroker};
 use kube::api::{Api, ApiResource, DynamicObject, GroupVersionKind, Patch, PatchParams};
 use rand::rngs::StdRng;
 use rand::seq::IndexedRandom;

@@ -1,7 +1,7 @@
 //! The command line and the policies for Kubernetes, against a real API server.
 
-use fieldwarden::internal::document::json;
-use fieldwarden::internal::policy::{Policy, import};
+use fieldwarden_core::document::json;
+use fieldwarden_core::policy::{Policy, import};
 
 use crate::cluster::Cluster;
 use crate::postgres::Postgres;

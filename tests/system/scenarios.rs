@@ -2,7 +2,7 @@
 
 use fieldwarden::internal::broker::ManualClock;
 use fieldwarden::internal::cli::RemoteBroker;
-use fieldwarden::internal::scenario::play;
+use fieldwarden_core::scenario::play;
 
 use crate::postgres::Postgres;
 use crate::support::all_scenarios;

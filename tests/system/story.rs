@@ -3,8 +3,8 @@
 use chrono::TimeDelta;
 use fieldwarden::internal::broker::ManualClock;
 use fieldwarden::internal::cli::Remote;
-use fieldwarden::internal::engine::Time;
 use fieldwarden::proto::*;
+use fieldwarden_core::engine::Time;
 use serde_json::json;
 
 use crate::message;

@@ -7,7 +7,7 @@ use sqlx::postgres::PgRow;
 
 use super::Record;
 use crate::document::Text;
-use crate::store::format::FORMAT;
+use crate::format::FORMAT;
 use crate::store::session::Session;
 use crate::store::{Store, StoreError};
 

@@ -8,7 +8,7 @@ use uuid::Uuid;
 use super::{ArchiveError, Record};
 use crate::document::Text;
 use crate::engine::{ResourceKey, State, Time, Wish};
-use crate::store::format::{self, FORMAT, FormatError};
+use crate::format::{self, FORMAT, FormatError};
 use crate::store::listing::Summary;
 use crate::store::{PolicyRevision, ResourceId, SettingsChange, Store, StoreError, tags};
 

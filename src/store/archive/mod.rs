@@ -10,9 +10,9 @@ pub use export::Exporter;
 pub use import::{ImportCounts, Importer};
 
 use super::StoreError;
-use super::format::FormatError;
 use crate::document::Text;
 use crate::engine::Time;
+use crate::format::FormatError;
 
 /// `state`, `events` and `undo` are the stored texts, unchanged.
 #[derive(Serialize, Deserialize)]

@@ -5,7 +5,7 @@ use sqlx::Row;
 use super::{Pause, PolicyRevision, policy_digest};
 use crate::document::Pattern;
 use crate::engine::{Event, FOREVER, ResourceKey, Time};
-use crate::store::format::{self, Origin};
+use crate::format::{self, Origin};
 use crate::store::session::Session;
 use crate::store::{ResourceId, StoreError, tags};
 use uuid::Uuid;

@@ -5,10 +5,10 @@ use std::sync::Arc;
 
 use chrono::TimeDelta;
 use fieldwarden::internal::cli::Remote;
-use fieldwarden::internal::document::{Pattern, Value, json};
-use fieldwarden::internal::engine::{self, Commit, DigestKey, Occasion, ResourceKey, State, Time, intervene};
-use fieldwarden::internal::policy::Policy;
 use fieldwarden::proto::*;
+use fieldwarden_core::document::{Pattern, Value, json};
+use fieldwarden_core::engine::{self, Commit, DigestKey, Occasion, ResourceKey, State, Time, intervene};
+use fieldwarden_core::policy::Policy;
 use tonic::{Code, Request, Status};
 use uuid::Uuid;
 

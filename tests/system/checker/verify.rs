@@ -3,8 +3,8 @@
 
 use std::collections::{HashMap, HashSet};
 
-use fieldwarden::internal::engine::{DigestKey, Event, EventKind, State, Time};
-use fieldwarden::internal::store::format;
+use fieldwarden_core::engine::{DigestKey, Event, EventKind, State, Time};
+use fieldwarden_core::format;
 use uuid::Uuid;
 
 use super::clients::Call;

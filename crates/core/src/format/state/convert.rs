@@ -7,7 +7,7 @@ use chrono::DateTime;
 use super::{Decoded, Entry, Field, Head, Hold, Manager, Override, Patch, Refusal, StoredPurpose, StoredStage, Write};
 use crate::document::{Path, Value};
 use crate::engine::{self, Purpose, Rewrite, Stage, Standing, Time, Wish};
-use crate::store::format::{FormatError, wish};
+use crate::format::{FormatError, wish};
 
 fn time(microseconds: i64) -> Decoded<Time> {
     DateTime::from_timestamp_micros(microseconds).ok_or(FormatError::Damaged)

@@ -3,10 +3,10 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::Write;
 
-use fieldwarden::internal::engine::{Reason, WarningCode};
-use fieldwarden::internal::scenario::{MemoryBroker, play};
+use fieldwarden_core::engine::{Reason, WarningCode};
+use fieldwarden_core::scenario::{MemoryBroker, play};
 
-use crate::support::all_scenarios;
+use crate::scenario_files::all_scenarios;
 
 #[test]
 fn every_scenario_passes() {

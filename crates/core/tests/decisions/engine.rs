@@ -3,10 +3,10 @@
 use std::sync::Arc;
 
 use chrono::TimeDelta;
-use fieldwarden::internal::document::{Pattern, json};
-use fieldwarden::internal::engine::{self, *};
-use fieldwarden::internal::policy::{PatchFormat, Policy};
-use fieldwarden::internal::scenario::{Broker, MemoryBroker};
+use fieldwarden_core::document::{Pattern, json};
+use fieldwarden_core::engine::{self, *};
+use fieldwarden_core::policy::{PatchFormat, Policy};
+use fieldwarden_core::scenario::{Broker, MemoryBroker};
 
 struct Resource(MemoryBroker);
 

@@ -3,12 +3,12 @@
 use std::collections::{BTreeSet, HashMap};
 
 use chrono::TimeDelta;
-use fieldwarden::internal::document::{Pattern, Value};
-use fieldwarden::internal::engine::{
+use fieldwarden_core::document::{Pattern, Value};
+use fieldwarden_core::engine::{
     self, Confirmation, Decided, Decision, Hold, Proposal, Reason, ResourceKey, WriteResult,
 };
-use fieldwarden::internal::policy::Policy;
-use fieldwarden::internal::scenario::{Broker, MemoryBroker, merged};
+use fieldwarden_core::policy::Policy;
+use fieldwarden_core::scenario::{Broker, MemoryBroker, merged};
 use rand::rngs::StdRng;
 use rand::seq::IndexedRandom;
 use rand::{RngExt, SeedableRng};

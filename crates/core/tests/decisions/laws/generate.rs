@@ -2,8 +2,8 @@
 
 use std::sync::Arc;
 
-use fieldwarden::internal::document::{Object, Value, json};
-use fieldwarden::internal::policy::Policy;
+use fieldwarden_core::document::{Object, Value, json};
+use fieldwarden_core::policy::Policy;
 use rand::RngExt;
 use rand::rngs::StdRng;
 use rand::seq::{IndexedRandom, SliceRandom};

@@ -5,13 +5,11 @@ mod oracle;
 mod world;
 
 use chrono::TimeDelta;
-use fieldwarden::internal::document::{Path, Segment, Value};
-use fieldwarden::internal::engine::{
-    Action, Decision, FieldDecision, Outcome, Proposal, Reason, Wish, WriteResult, blame,
-};
-use fieldwarden::internal::policy::PatchFormat;
-use fieldwarden::internal::scenario::{formats_agree, merged};
-use fieldwarden::internal::store::format;
+use fieldwarden_core::document::{Path, Segment, Value};
+use fieldwarden_core::engine::{Action, Decision, FieldDecision, Outcome, Proposal, Reason, Wish, WriteResult, blame};
+use fieldwarden_core::format;
+use fieldwarden_core::policy::PatchFormat;
+use fieldwarden_core::scenario::{formats_agree, merged};
 use generate::{MANAGERS, Variety};
 use rand::rngs::StdRng;
 use world::{Law, STEPS_PER_HISTORY, World, check};
@@ -214,7 +212,7 @@ fn every_format_gives_the_same_document(world: &World, proposal: &Proposal, _: &
         .fields
         .iter()
         .flat_map(|field| &field.writes)
-        .any(|write| write.stage != fieldwarden::internal::engine::Stage::Unconfirmed);
+        .any(|write| write.stage != fieldwarden_core::engine::Stage::Unconfirmed);
     let has_queue = world.target.as_ref().is_some_and(|target| target.get("queued").is_some());
     formats_agree(world.policy(), world.target.as_ref(), &merge, &json, has_writes || has_queue)
 }

@@ -2,8 +2,8 @@
 
 use std::collections::HashMap;
 
-use fieldwarden::internal::document::{Path, Segment, Value};
-use fieldwarden::internal::policy::{Form, Policy, Shape};
+use fieldwarden_core::document::{Path, Segment, Value};
+use fieldwarden_core::policy::{Form, Policy, Shape};
 
 /// Each field with its value; `{}` for the presence of an item or object.
 pub fn fields(policy: &Policy, document: Option<&Value>) -> HashMap<Path, Value> {
@@ -23,7 +23,7 @@ fn add(
     shape: &Shape<'_>,
     path: Path,
     value: &Value,
-    keys: &[fieldwarden::internal::document::Text],
+    keys: &[fieldwarden_core::document::Text],
     fields: &mut HashMap<Path, Value>,
 ) {
     match (shape.form(value), value) {
