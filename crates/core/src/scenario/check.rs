@@ -7,8 +7,7 @@ use similar::TextDiff;
 use super::Broker;
 use super::format::Expectation;
 use crate::document::{Path, Value, duration, nearest};
-use crate::engine::{Action, Decision, FieldDecision, Outcome, Reason};
-use crate::policy::Policy;
+use crate::engine::{Decision, FieldDecision, Reason};
 
 /// What is wrong, if the expectation does not hold.
 pub(super) fn unmet(
@@ -117,7 +116,7 @@ fn field<'d>(decision: &'d Decision, path: &Path) -> Result<&'d FieldDecision, S
 }
 
 /// A diff, if the values differ. `null` stands for none.
-fn difference(what: &str, expected: &Value, actual: Option<&Value>) -> Option<String> {
+pub(super) fn difference(what: &str, expected: &Value, actual: Option<&Value>) -> Option<String> {
     let actual = actual.unwrap_or(&Value::Null);
     if expected.canonical() == actual.canonical() {
         return None;
@@ -128,70 +127,4 @@ fn difference(what: &str, expected: &Value, actual: Option<&Value>) -> Option<St
     let lines: String =
         diff.iter_all_changes().map(|change| format!("\n{} {}", change.tag(), change.value().trim_end())).collect();
     Some(format!("{what}{lines}"))
-}
-
-fn to_serde(value: &Value) -> serde_json::Value {
-    serde_json::to_value(value).unwrap_or_default()
-}
-
-fn from_serde(value: serde_json::Value) -> Value {
-    serde_json::from_value(value).unwrap_or_default()
-}
-
-/// `target` after a merge patch, by an implementation that is not the engine's.
-pub fn merged(target: Option<&Value>, patch: &Value) -> Value {
-    let mut target = target.map(to_serde).unwrap_or_default();
-    json_patch::merge(&mut target, &to_serde(patch));
-    from_serde(target)
-}
-
-/// Law 6: every patch format gives the same document. Where the target `may_be_behind`, the full
-/// document also has what is in flight or queued, so only the fields that are sent must agree.
-pub fn formats_agree(
-    policy: &Policy,
-    live: Option<&Value>,
-    merge: &Decision,
-    json: &Decision,
-    may_be_behind: bool,
-) -> Result<(), String> {
-    let Some(merge_patch) = &merge.patch else { return Ok(()) };
-    // Live's masks stay under one format, and give way to the caller's secrets under another.
-    let comparable = |document: &Value| policy.root().without_write_only(&document.without_nulls()).unwrap_or_default();
-    let by_merge = comparable(&merged(live, merge_patch));
-    let disagreement = |what: &str, other: Option<&Value>, by_merge: Option<&Value>| {
-        difference(
-            &format!("the merge patch (-) and {what} (+) give different documents"),
-            by_merge.unwrap_or(&Value::Null),
-            other,
-        )
-        .map_or(Ok(()), Err)
-    };
-
-    // Only a JSON Patch can change a list that holds someone else's secret.
-    let has_more_to_send = policy.has_secrets && merge.fields.iter().any(|field| field.reason == Reason::PolicyError);
-    let by_json = match (&json.patch, json.outcome) {
-        _ if has_more_to_send => by_merge.clone(),
-        (Some(document), Outcome::Create) => comparable(document),
-        (patch, _) => {
-            let mut target = live.map(to_serde).unwrap_or_default();
-            let operations: json_patch::Patch =
-                serde_json::from_value(to_serde(patch.as_ref().unwrap_or(&Value::list([]))))
-                    .map_err(|error| error.to_string())?;
-            json_patch::patch(&mut target, &operations)
-                .map_err(|error| format!("the JSON Patch {operations} does not apply: {error}"))?;
-            comparable(&from_serde(target))
-        }
-    };
-    disagreement("the JSON Patch", Some(&by_json), Some(&by_merge))?;
-
-    let document = comparable(merge.document.as_ref().unwrap_or(&Value::Null));
-    if !may_be_behind {
-        return disagreement("the full document", Some(&document), Some(&by_merge));
-    }
-    let sent = merge
-        .fields
-        .iter()
-        .filter(|field| field.action == Action::Set && field.next.as_ref().is_some_and(|next| !next.is_container()));
-    sent.into_iter()
-        .try_for_each(|field| disagreement("the full document", document.at(&field.path), by_merge.at(&field.path)))
 }

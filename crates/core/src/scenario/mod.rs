@@ -2,10 +2,11 @@
 
 mod check;
 mod format;
+mod formats;
 mod memory;
 mod play;
 
-pub use check::{formats_agree, merged};
 pub use format::{Action, LoadedPolicy, Problem, Scenario, parse};
+pub use formats::{json_patched, merged};
 pub use memory::MemoryBroker;
 pub use play::{Broker, Failure, Played, Reconcile, play};

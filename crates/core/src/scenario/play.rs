@@ -5,7 +5,8 @@ use std::collections::{BTreeMap, HashMap};
 use uuid::Uuid;
 
 use super::check;
-use super::format::{Action, Changes, LoadedPolicy, Propose, Scenario, Step, Write};
+use super::format::{Action, Changes, Expectation, LoadedPolicy, Propose, Scenario, Step, Write};
+use super::formats::{self, Spellings};
 use crate::document::yaml::Position;
 use crate::document::{Pattern, Text, Value};
 use crate::engine::{Confirmation, Decision, Hold, Proposal, ResourceKey, Time, WriteResult};
@@ -47,6 +48,7 @@ pub struct Reconcile {
     pub step: usize,
     pub policy: LoadedPolicy,
     pub proposal: Proposal,
+    /// Its patch is the merge patch, whatever the policy's format.
     pub decision: Decision,
 }
 
@@ -141,7 +143,11 @@ impl<'a> Stage<'a> {
 
     fn step(&mut self, step: &'a Step) -> Result<Option<(Proposal, Decision)>, String> {
         match &step.action {
-            Action::Propose(propose) => return self.reconcile(propose).map(Some),
+            Action::Propose(propose) => {
+                let wants_document =
+                    step.expect.iter().any(|(_, expected)| matches!(expected, Expectation::Document(_)));
+                return self.reconcile(propose, wants_document).map(Some);
+            }
             Action::Confirm(manager, result) => {
                 let patch = self.controllers.get(manager).and_then(|controller| controller.latest_patch);
                 self.confirm(manager, patch.ok_or(format!("{manager} has had no patch to confirm"))?, *result, None)?;
@@ -208,40 +214,54 @@ impl<'a> Stage<'a> {
             remove: step.remove.clone(),
             force: step.force,
             all_or_nothing: step.all_or_nothing,
-            format: Some(PatchFormat::Merge),
-            include_document: true,
+
             explain_all: true,
             ..Proposal::default()
         })
     }
 
-    fn reconcile(&mut self, step: &Propose) -> Result<(Proposal, Decision), String> {
+    fn reconcile(&mut self, step: &Propose, include_document: bool) -> Result<(Proposal, Decision), String> {
         let seen = match &step.seen {
             None => self.target.clone(),
             Some(None) => None,
             Some(Some(changes)) => Some(changed(self.target.clone(), changes)?),
         };
-        let proposal = self.proposal(step, seen.as_ref())?;
-        let other_format = Proposal { format: Some(PatchFormat::JsonPatch), validate_only: true, ..proposal.clone() };
-        let as_json_patch = self.broker.propose(&self.resource, &other_format)?;
-        let decision = self.broker.propose(&self.resource, &proposal)?;
-        check::formats_agree(&self.policy.policy, seen.as_ref(), &decision, &as_json_patch, self.may_be_behind)?;
+        let proposal = Proposal { include_document, ..self.proposal(step, seen.as_ref())? };
+        let mut trial = |format, include_document| {
+            let trial = Proposal { format: Some(format), include_document, validate_only: true, ..proposal.clone() };
+            self.broker.propose(&self.resource, &trial)
+        };
+        let spellings = Spellings {
+            merge: trial(PatchFormat::Merge, include_document)?,
+            json: trial(PatchFormat::JsonPatch, include_document)?,
+            whole: trial(PatchFormat::Merge, true)?,
+        };
+        spellings.agree(&self.policy.policy, proposal.live.as_ref(), self.may_be_behind)?;
 
-        let Some((patch, id)) = decision.patch.as_ref().zip(decision.id) else { return Ok((proposal, decision)) };
+        let decision = self.broker.propose(&self.resource, &proposal)?;
+        if let Some((patch, id)) = decision.patch.as_ref().zip(decision.id) {
+            let result = formats::patched(self.target.as_ref(), &decision, patch);
+            self.write(step, id, result.ok())?;
+        }
+        Ok((proposal, Decision { patch: spellings.merge.patch, ..decision }))
+    }
+
+    /// `result` is the target after the patch, or `None` if it refuses a JSON Patch that was made from a stale read.
+    fn write(&mut self, step: &Propose, id: Uuid, result: Option<Value>) -> Result<(), String> {
         self.controllers.entry(step.manager.clone()).or_default().latest_patch = Some(id);
-        if matches!(step.write, Write::Applied | Write::Unconfirmed) {
-            self.target = Some(changed(Some(check::merged(self.target.as_ref(), patch)), &step.stored)?);
+        let fate = if result.is_some() || step.write == Write::Lost { step.write } else { Write::Failed };
+        if matches!(fate, Write::Applied | Write::Unconfirmed) {
+            self.target = Some(changed(result, &step.stored)?);
         }
-        self.may_be_behind |= step.write == Write::Accepted;
-        match step.write {
+        self.may_be_behind |= fate == Write::Accepted;
+        match fate {
             Write::Applied => {
-                self.confirm(&step.manager, id, WriteResult::Applied, self.target.as_ref().map(Value::without_nulls))?
+                self.confirm(&step.manager, id, WriteResult::Applied, self.target.as_ref().map(Value::without_nulls))
             }
-            Write::Failed => self.confirm(&step.manager, id, WriteResult::Failed, None)?,
-            Write::Accepted => self.confirm(&step.manager, id, WriteResult::Accepted, None)?,
-            Write::Unconfirmed | Write::Lost => {}
+            Write::Failed => self.confirm(&step.manager, id, WriteResult::Failed, None),
+            Write::Accepted => self.confirm(&step.manager, id, WriteResult::Accepted, None),
+            Write::Unconfirmed | Write::Lost => Ok(()),
         }
-        Ok((proposal, decision))
     }
 
     fn confirm(&mut self, manager: &Text, id: Uuid, result: WriteResult, live: Option<Value>) -> Result<(), String> {

@@ -8,9 +8,9 @@ use rand::RngExt;
 use rand::rngs::StdRng;
 use rand::seq::{IndexedRandom, SliceRandom};
 
-/// The ways in which each part of the schema can be divided into fields.
+/// The ways in which each part of the schema can be divided into fields and stored.
 const LAYOUTS: &[&[&str]] = &[
-    &["", "obj: {atomic: true}", "obj: {whole: true}"],
+    &["", "", "obj: {atomic: true}", "obj: {whole: true}"],
     &[
         "",
         "items: {keys: [k]}",
@@ -20,11 +20,13 @@ const LAYOUTS: &[&[&str]] = &[
         "items: {list: positional}",
     ],
     &["", "tags: {list: set}", "tags: {list: set, ordered: true}", "tags: {list: positional}"],
+    &["", "token: {sensitive: true}"],
 ];
 const TRAITS: &[&[&str]] = &[
     &["", "probe: {oneOf: [exec, tcp]}"],
     &["", "a: {missingMeans: 0}"],
     &["", "secret: {sensitive: true}", "secret: {writeOnly: true}"],
+    &["", "", "", "obj.y: {sensitive: true}"],
 ];
 const EXPRESSIONS: &[&[&str]] = &[
     &[
@@ -33,13 +35,15 @@ const EXPRESSIONS: &[&[&str]] = &[
         "size: {range: {min: next.?min, max: next.?max, requested: clamp}}",
         "size: {range: {max: next.?max, live: reject, when: has(next.a)}}",
     ],
-    &["", "b: {follows: next.?size}"],
     &["", "class: {pending: live.?queued}"],
+    &["", "", "'items[*].w': {pending: item.?queued}"],
 ];
+const FOLLOWER: &str = "b: {follows: next.?size}";
 const RULE_PATHS: &[&str] = &["a", "b", "size", "max", "obj", "items", "tags", "probe", "class", "secret"];
 const INNER_RULE_PATHS: &[&str] = &["obj.x", "items[*].w", "probe.exec"];
 const MODES: &[&str] = &[
     "mode: initial",
+    "mode: onChange",
     "mode: onChange",
     "mode: onChange, onDrop: remove",
     "mode: atLeast",
@@ -55,10 +59,27 @@ const MODES: &[&str] = &[
 ];
 const CONDITIONS: &[&str] =
     &["", "", "", ", when: 'next.?a.orValue(0) > 1'", ", when: 'next.min > 0'", ", when: manager == 'm2'"];
+const SETTINGS: &[&[&str]] = &[
+    &["", "readLag: 30s"],
+    &["", "", "", "fight: {after: 1, then: backoff}"],
+    &["", "", "", "versionField: etag"],
+    &["", "format: jsonPatch"],
+];
 
 pub const MANAGERS: [&str; 3] = ["m0", "m1", "m2"];
 pub const HOLDS: &[&str] =
-    &["**", "a", "size", "obj", "obj.x", "items", "items[k=1]", "items[*].w", "tags", "probe.tcp"];
+    &["**", "a", "size", "obj", "obj.x", "items", "items[k=1]", "items[1]", "items[*].w", "tags", "probe.tcp"];
+pub const MEMBERS: &[&str] = &[
+    "a", "b", "size", "min", "max", "obj", "obj", "items", "items", "items", "tags", "probe", "class", "secret",
+    "token",
+];
+/// A double cannot tell the two of a pair apart.
+pub const LONG_NUMBERS: &[&str] = &[
+    "12345678901234567.89",
+    "12345678901234567.88",
+    "340282366920938463463374607431768211455",
+    "340282366920938463463374607431768211454",
+];
 
 /// What a policy may have.
 #[derive(Clone, Copy, PartialEq)]
@@ -66,19 +87,26 @@ pub enum Variety {
     Everything,
     /// Every field is plain `enforce`.
     OnlyClaims,
-    /// Rules are on top-level members only, so they mean the same under every layout.
-    AnyLayout,
+    /// Rules have no condition and are on top-level members only, so they mean the same under every layout.
+    PlainRules,
 }
 
 #[derive(Clone)]
 pub struct Recipe {
+    variety: Variety,
     layout: Vec<&'static str>,
-    rest: String,
     traits: Vec<&'static str>,
+    settings: Vec<&'static str>,
+    rules: Vec<String>,
+    has_follower: bool,
+}
+
+pub fn pick<T: Copy>(random: &mut StdRng, choices: &[T]) -> T {
+    *choices.choose(random).unwrap()
 }
 
 fn one_of_each(random: &mut StdRng, choices: &[&[&'static str]]) -> Vec<&'static str> {
-    choices.iter().map(|choices| *choices.choose(random).unwrap()).filter(|choice| !choice.is_empty()).collect()
+    choices.iter().map(|choices| pick(random, choices)).filter(|choice| !choice.is_empty()).collect()
 }
 
 impl Recipe {
@@ -87,27 +115,41 @@ impl Recipe {
         if variety == Variety::Everything {
             traits.extend(one_of_each(random, EXPRESSIONS));
         }
-        let paths =
-            if variety == Variety::Everything { [RULE_PATHS, INNER_RULE_PATHS].concat() } else { RULE_PATHS.to_vec() };
-        let modes = if variety == Variety::OnlyClaims { &["precedence: [m0, m1]", "precedence: [m2]"] } else { MODES };
-        let conditions = if variety == Variety::Everything { CONDITIONS } else { &[""] };
-        let rule = |random: &mut StdRng| {
-            let (path, mode) = (paths.choose(random).unwrap(), modes.choose(random).unwrap());
-            let mode = if *path == "secret" && mode.contains("restore") { "mode: onChange" } else { mode };
-            format!("{{path: '{path}', {mode}{}}}", conditions.choose(random).unwrap())
-        };
-        let rules: Vec<_> = (0..random.random_range(0..5)).map(|_| rule(random)).collect();
-        let timing =
-            ["", "readLag: 30s", "fight: {after: 1, then: backoff}", "versionField: etag"].choose(random).unwrap();
-        Self { layout: one_of_each(random, LAYOUTS), traits, rest: format!("{timing}\nrules: [{}]", rules.join(", ")) }
+        let (layout, settings) = (one_of_each(random, LAYOUTS), one_of_each(random, SETTINGS));
+        Self { variety, layout, traits, settings, rules: Vec::new(), has_follower: false }.with_other_rules(random)
     }
 
     pub fn with_another_layout(&self, random: &mut StdRng) -> Self {
         Self { layout: one_of_each(random, LAYOUTS), ..self.clone() }
     }
 
+    pub fn with_other_rules(&self, random: &mut StdRng) -> Self {
+        let rules = (0..random.random_range(0..5)).map(|_| self.rule(random)).collect();
+        Self { rules, has_follower: self.variety != Variety::OnlyClaims && random.random_bool(0.4), ..self.clone() }
+    }
+
+    fn rule(&self, random: &mut StdRng) -> String {
+        let (path, condition) = match self.variety {
+            Variety::Everything => (pick(random, &[RULE_PATHS, INNER_RULE_PATHS].concat()), pick(random, CONDITIONS)),
+            Variety::OnlyClaims | Variety::PlainRules => (pick(random, RULE_PATHS), ""),
+        };
+        let has_secret = path == "secret" || (path == "obj" && self.has("obj.y"));
+        let mode = match pick(random, MODES) {
+            _ if self.variety == Variety::OnlyClaims => pick(random, &["precedence: [m0, m1]", "precedence: [m2]"]),
+            "onDrop: restore" if has_secret => "mode: onChange",
+            mode => mode,
+        };
+        format!("{{path: '{path}', {mode}{condition}}}")
+    }
+
+    pub fn has(&self, text: &str) -> bool {
+        self.text().contains(text)
+    }
+
     pub fn text(&self) -> String {
-        format!("kind: example\nfields: {{{}}}\n{}", [&self.layout[..], &self.traits].concat().join(", "), self.rest)
+        let fields = [&self.layout[..], &self.traits, if self.has_follower { &[FOLLOWER] } else { &[] }].concat();
+        let (fields, settings, rules) = (fields.join(", "), self.settings.join("\n"), self.rules.join(", "));
+        format!("kind: example\nfields: {{{fields}}}\n{settings}\nrules: [{rules}]")
     }
 
     pub fn policy(&self) -> Arc<Policy> {
@@ -116,13 +158,17 @@ impl Recipe {
     }
 }
 
-fn number(random: &mut StdRng) -> Value {
-    Value::Int(random.random_range(0..4))
+pub fn number(random: &mut StdRng) -> Value {
+    match random.random_bool(0.06) {
+        true => json::parse_value(pick(random, LONG_NUMBERS)).unwrap(),
+        false => Value::Int(random.random_range(0..4)),
+    }
 }
 
-fn some_members(random: &mut StdRng, names: &[&str]) -> Vec<(String, Value)> {
-    let mut member = |name: &str| random.random_bool(0.6).then(|| (name.to_owned(), number(random)));
-    names.iter().filter_map(|name| member(name)).collect()
+/// Now and then with a `null`, which is no field.
+fn some_members(random: &mut StdRng, names: &[&'static str]) -> Vec<(&'static str, Value)> {
+    let unset = random.random_bool(0.15).then_some(("unset", Value::Null));
+    names.iter().filter_map(|name| random.random_bool(0.6).then(|| (*name, number(random)))).chain(unset).collect()
 }
 
 fn member(random: &mut StdRng, name: &str) -> Value {
@@ -137,14 +183,14 @@ fn member(random: &mut StdRng, name: &str) -> Value {
     match name {
         "obj" | "items" if random.random_bool(0.05) => number(random),
         "obj" => Value::object(some_members(random, &["x", "y"])),
-        "probe" => Value::object([(*["exec", "tcp"].choose(random).unwrap(), number(random))]),
+        "probe" => Value::object([(pick(random, &["exec", "tcp"]), number(random))]),
         "items" => Value::list(
             some_keys(random)
                 .into_iter()
-                .map(|key| Value::object([vec![("k".to_owned(), key)], some_members(random, &["v", "w"])].concat())),
+                .map(|key| Value::object([vec![("k", key)], some_members(random, &["v", "w"])].concat())),
         ),
         "tags" => Value::list(some_keys(random)),
-        "secret" => format!("hunter{}", number(random)).into(),
+        "secret" | "token" => format!("hunter-{name}-{}", random.random_range(0..4)).into(),
         "min" => Value::Int(random.random_range(0..3)),
         "max" => Value::Int(random.random_range(1..5)),
         _ => number(random),
@@ -153,29 +199,25 @@ fn member(random: &mut StdRng, name: &str) -> Value {
 
 /// `document` with a few members set, changed inside or removed.
 pub fn vary(random: &mut StdRng, document: &Value, changes: usize) -> Value {
-    const NAMES: &[&str] =
-        &["a", "b", "size", "min", "max", "obj", "obj", "items", "items", "items", "tags", "probe", "class", "secret"];
-    let mut object: Object = document.as_object().cloned().unwrap_or_default();
-    for _ in 0..changes {
-        let name = *NAMES.choose(random).unwrap();
-        match (object.get(name).cloned(), random.random_range(0..4)) {
-            (Some(_), 0) => drop(object.remove(name)),
-            (Some(mut items @ Value::List(_)), 1 | 2) if name == "items" && !items.is_empty_container() => {
-                let at = random.random_range(0..items.as_list().unwrap().len());
-                match random.random_bool(0.3) {
-                    true => items.unset(&format!("[{at}]").parse().unwrap()),
-                    false => items
-                        .set(&format!("[{at}].{}", ["v", "w"].choose(random).unwrap()).parse().unwrap(), number(random))
-                        .unwrap(),
-                }
-                object.insert(name.into(), items);
-            }
-            _ => object.insert(name.into(), member(random, name)),
-        }
-    }
-    Value::Object(object)
+    (0..changes).fold(document.clone(), |document, _| {
+        let name = pick(random, MEMBERS);
+        vary_member(random, &document, name)
+    })
 }
 
-pub fn empty() -> Value {
-    json::parse_document("{}").unwrap()
+pub fn vary_member(random: &mut StdRng, document: &Value, name: &str) -> Value {
+    let mut object: Object = document.as_object().cloned().unwrap_or_default();
+    match (object.get(name).cloned(), random.random_range(0..4)) {
+        (Some(_), 0) => drop(object.remove(name)),
+        (Some(mut items @ Value::List(_)), 1 | 2) if name == "items" && !items.is_empty_container() => {
+            let at = random.random_range(0..items.as_list().unwrap().len());
+            match pick(random, &["", "v", "w"]) {
+                "" => items.unset(&format!("[{at}]").parse().unwrap()),
+                inner => items.set(&format!("[{at}].{inner}").parse().unwrap(), number(random)).unwrap(),
+            }
+            object.insert(name.into(), items);
+        }
+        _ => object.insert(name.into(), member(random, name)),
+    }
+    Value::Object(object)
 }

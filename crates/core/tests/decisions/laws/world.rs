@@ -1,182 +1,236 @@
-//! A random history: several managers, a target that others change, and writes that get lost.
+//! A random history: several managers with two replicas each, a target that others change, reads that lag, and
+//! writes that get lost.
 
 use std::collections::{BTreeSet, HashMap};
 
 use chrono::TimeDelta;
-use fieldwarden_core::document::{Pattern, Value};
-use fieldwarden_core::engine::{
-    self, Confirmation, Decided, Decision, Hold, Proposal, Reason, ResourceKey, WriteResult,
-};
+use fieldwarden_core::document::{Pattern, Value, json};
+use fieldwarden_core::engine::{self, Confirmation, Decided, Decision, Hold, Proposal, ResourceKey, WriteResult};
 use fieldwarden_core::policy::Policy;
-use fieldwarden_core::scenario::{Broker, MemoryBroker, merged};
+use fieldwarden_core::scenario::{Broker, MemoryBroker};
 use rand::rngs::StdRng;
-use rand::seq::IndexedRandom;
 use rand::{RngExt, SeedableRng};
 
-use super::generate::{HOLDS, MANAGERS, Recipe, Variety, empty, vary};
+use super::generate::{HOLDS, MANAGERS, MEMBERS, Recipe, Variety, number, pick, vary, vary_member};
+use super::target::{Deafness, Read, Target};
 
 pub const STEPS_PER_HISTORY: u64 = 25;
+const REMOVALS: &[&str] = &["a", "obj", "obj.x", "items", "items[k=1]", "probe"];
 
 #[derive(Clone)]
 pub struct World {
     pub broker: MemoryBroker,
     pub recipe: Recipe,
-    pub target: Option<Value>,
+    pub target: Target,
     /// All that each manager has declared, the latest last.
     pub declared: HashMap<&'static str, Vec<Value>>,
-    /// Patches that the target has accepted and not yet carried out.
-    accepted: Vec<(&'static str, Decision)>,
-    pub log: Vec<String>,
+    /// The policies that were in force before this one.
+    pub earlier_recipes: Vec<Recipe>,
+    /// The item that was second in its list at the first read after the hold on `items[1]`.
+    pub held_item: Option<Value>,
+    log: Vec<String>,
 }
 
-/// A law, asked before each proposal is made.
-pub type Law = fn(&World, &Proposal, &mut StdRng) -> Result<(), String>;
+/// A request, before it is made.
+#[derive(Clone)]
+pub struct Step {
+    pub proposal: Proposal,
+    pub read: Read,
+}
+
+pub type Checked = Result<(), String>;
+pub type Law = fn(&World, &Step, &mut StdRng) -> Checked;
+
+/// A document as the service hands it to the engine.
+fn as_sent(document: &Value) -> Value {
+    json::parse_document(&document.to_string()).unwrap()
+}
 
 impl World {
+    fn random(random: &mut StdRng, variety: Variety) -> Self {
+        let recipe = Recipe::random(random, variety);
+        let deaf = pick(random, &["a", "size", "obj", "items", "tags", "class"]);
+        let deafness = [Deafness::None, Deafness::None, Deafness::ToWrites(deaf), Deafness::ToRemovals(deaf)];
+        let mut target = Target::new(recipe.policy(), pick(random, &deafness));
+        if random.random_bool(0.6) {
+            target.change(Some(vary(random, &Value::empty_object(), 8)));
+        }
+        let mut broker = MemoryBroker::default();
+        broker.policy = Some(target.policy.clone());
+        let log = vec![format!("{}\ndeafness: {:?}", recipe.text(), target.deafness)];
+        let mut world = Self {
+            broker,
+            recipe,
+            target,
+            declared: HashMap::new(),
+            earlier_recipes: Vec::new(),
+            held_item: None,
+            log,
+        };
+        world.wait(TimeDelta::hours(1));
+        world
+    }
+
     pub fn policy(&self) -> &Policy {
-        self.broker.policy.as_ref().unwrap()
+        &self.target.policy
     }
 
     pub fn set_policy(&mut self, recipe: Recipe) {
         self.log.push(recipe.text());
-        (self.broker.policy, self.recipe) = (Some(recipe.policy()), recipe);
-    }
-
-    pub fn decide(&self, proposal: &Proposal) -> Decided {
-        engine::propose(&self.broker.state, self.policy(), proposal, self.broker.occasion(&ResourceKey::default()))
-            .unwrap()
-    }
-
-    /// The same wish, with a fresh read.
-    pub fn propose(&mut self, proposal: &Proposal) -> Decision {
-        self.broker
-            .propose(&ResourceKey::default(), &Proposal { live: self.target.clone(), ..proposal.clone() })
-            .unwrap()
-    }
-
-    pub fn latest_wish(&self, manager: &str) -> Proposal {
-        let desired = self.declared.get(manager).and_then(|all| all.last()).cloned().unwrap_or_else(empty);
-        Proposal {
-            manager: manager.into(),
-            desired,
-            live: self.target.clone(),
-            include_document: true,
-            explain_all: true,
-            ..Proposal::default()
-        }
-    }
-
-    /// The target takes the patch, which cancels what it had queued for that field, and masks a write-only secret.
-    pub fn take(&mut self, decision: &Decision) {
-        let Some(patch) = &decision.patch else { return };
-        let mut target = merged(self.target.as_ref(), patch);
-        if patch.get("class").is_some() {
-            target.unset(&"queued".parse().unwrap());
-        }
-        self.set_target(target);
-    }
-
-    fn set_target(&mut self, mut target: Value) {
-        if self.policy().root().key("secret").is_write_only() && target.get("secret").is_some() {
-            target.set(&"secret".parse().unwrap(), "***".into()).unwrap();
-        }
-        target.set(&"etag".parse().unwrap(), Value::Int(7)).unwrap();
-        self.target = Some(target);
-    }
-
-    pub fn confirm(&mut self, manager: &str, decision: &Decision, result: WriteResult) {
-        if decision.patch.is_some() {
-            let confirmation = Confirmation {
-                manager: manager.into(),
-                decision_id: decision.id,
-                result,
-                live: self.target.clone(),
-                error: String::new(),
-            };
-            self.broker.confirm(&ResourceKey::default(), &confirmation).unwrap();
-        }
-    }
-
-    /// Proposes, and sends and confirms the patch.
-    pub fn reconcile(&mut self, proposal: &Proposal) -> Decision {
-        let decision = self.propose(proposal);
-        self.take(&decision);
-        self.confirm(&proposal.manager, &decision, WriteResult::Applied);
-        decision
+        self.target.policy = recipe.policy();
+        self.broker.policy = Some(self.target.policy.clone());
+        self.earlier_recipes.push(std::mem::replace(&mut self.recipe, recipe));
     }
 
     pub fn wait(&mut self, length: TimeDelta) {
         self.broker.now += length;
+        self.target.set_time(self.broker.now);
     }
 
-    fn proposal(&mut self, manager: &'static str, random: &mut StdRng) -> Proposal {
-        let mut proposal = self.latest_wish(manager);
-        (proposal.force, proposal.all_or_nothing, proposal.is_edit) =
-            (random.random_bool(0.1), random.random_bool(0.05), random.random_bool(0.1));
-        if proposal.is_edit {
-            proposal.desired = vary(random, &empty(), 1);
-            proposal.remove.extend(
-                random
-                    .random_bool(0.4)
-                    .then(|| ["a", "obj", "obj.x", "items", "probe"].choose(random).unwrap().parse().unwrap()),
-            );
+    /// `manager`'s latest wish, with a fresh read.
+    pub fn latest_wish(&self, manager: &str) -> Step {
+        let desired =
+            self.declared.get(manager).and_then(|all| all.last()).cloned().unwrap_or_else(Value::empty_object);
+        self.step(Proposal { manager: manager.into(), desired, explain_all: true, ..Proposal::default() }, 0)
+    }
+
+    /// The same wish, with a fresh read.
+    pub fn again(&self, step: &Step) -> Step {
+        self.step(step.proposal.clone(), 0)
+    }
+
+    fn step(&self, proposal: Proposal, lag: usize) -> Step {
+        let read = self.target.read(lag);
+        Step {
+            proposal: Proposal {
+                desired: as_sent(&proposal.desired),
+                live: read.live.as_ref().map(as_sent),
+                ..proposal
+            },
+            read,
+        }
+    }
+
+    /// Records nothing.
+    pub fn decide(&self, proposal: &Proposal) -> Decided {
+        let key = ResourceKey::default();
+        engine::propose(&self.broker.state, self.policy(), proposal, self.broker.occasion(&key)).unwrap()
+    }
+
+    pub fn propose(&mut self, step: &Step) -> Decision {
+        self.note_read(step.read.live.clone());
+        self.broker.propose(&ResourceKey::default(), &step.proposal).unwrap()
+    }
+
+    fn note_read(&mut self, live: Option<Value>) {
+        let is_held = self.broker.state.head.holds.iter().any(|hold| hold.paths[0].to_string() == "items[1]");
+        let is_named = self.policy().root().key("items").key_fields().iter().any(|key| key == "k");
+        if is_held && is_named && self.held_item.is_none() {
+            self.held_item = live.and_then(|live| live.at(&"items[1]".parse().unwrap()).cloned());
+        }
+    }
+
+    pub fn confirm(&mut self, step: &Step, decision: &Decision, result: WriteResult) {
+        let live = self.target.document.as_ref().filter(|_| result == WriteResult::Applied).map(as_sent);
+        self.note_read(live.clone());
+        let (manager, decision_id) = (step.proposal.manager.clone(), decision.id);
+        let confirmation = Confirmation { manager, decision_id, result, live, error: String::new() };
+        self.broker.confirm(&ResourceKey::default(), &confirmation).unwrap();
+    }
+
+    /// Proposes, and sends and confirms the patch.
+    pub fn reconcile(&mut self, step: &Step) -> Decision {
+        let decision = self.propose(step);
+        if decision.patch.is_some() {
+            let is_taken = self.target.write(&decision, &step.read, true);
+            self.confirm(step, &decision, if is_taken { WriteResult::Applied } else { WriteResult::Failed });
+        }
+        decision
+    }
+
+    /// Reconciles the same wish with a fresh read.
+    pub fn retry(&mut self, step: &Step) -> Decision {
+        self.reconcile(&self.again(step))
+    }
+
+    fn random_step(&mut self, manager: &'static str, random: &mut StdRng) -> Step {
+        let mut proposal = self.latest_wish(manager).proposal;
+        (proposal.force, proposal.all_or_nothing) = (random.random_bool(0.1), random.random_bool(0.05));
+        proposal.include_document = random.random_bool(0.2);
+        if random.random_bool(0.1) {
+            (proposal.is_edit, proposal.desired) = (true, vary(random, &Value::empty_object(), 1));
+            proposal.remove.extend(random.random_bool(0.4).then(|| pick(random, REMOVALS).parse().unwrap()));
         } else {
-            let changes = if self.declared.contains_key(manager) { random.random_range(0..3) } else { 6 };
-            proposal.desired = vary(random, &proposal.desired, changes);
-            self.declared.entry(manager).or_default().push(proposal.desired.clone());
+            let declared = self.declared.entry(manager).or_default();
+            proposal.desired = match (declared.as_slice(), random.random_range(0..20)) {
+                ([], _) => vary(random, &proposal.desired, 6),
+                // The other replica is a step behind.
+                ([.., earlier, _], 0) => earlier.clone(),
+                (_, draw) => vary(random, &proposal.desired, draw % 3),
+            };
+            declared.push(proposal.desired.clone());
         }
-        proposal
+        self.step(proposal, pick(random, &[0, 0, 0, 1, 1, 2, 3]))
     }
 
-    fn write(&mut self, manager: &'static str, decision: &Decision, random: &mut StdRng) -> &'static str {
-        let fate =
-            *["applied", "applied", "applied", "applied", "rewritten", "unconfirmed", "lost", "failed", "accepted"]
-                .choose(random)
-                .unwrap();
-        if matches!(fate, "applied" | "rewritten" | "unconfirmed") {
-            self.take(decision);
+    /// Says what became of the patch.
+    fn send(&mut self, step: &Step, decision: &Decision, random: &mut StdRng) -> &'static str {
+        let fates = ["applied", "applied", "applied", "applied", "rewritten", "accepted", "accepted"];
+        let mishaps =
+            ["unconfirmed", "lost", "failed", "applied after a twin failed", "unconfirmed after a twin failed"];
+        let fate = pick(random, &[&fates[..], &mishaps].concat());
+        if fate.ends_with("twin failed") {
+            let twin = self.propose(step);
+            self.confirm(step, &twin, WriteResult::Failed);
         }
-        if let Some(target) = self.target.clone().filter(|_| fate == "rewritten" && decision.patch.is_some()) {
-            self.set_target(vary(random, &target, 2));
-        }
-        match fate {
-            "applied" | "rewritten" => self.confirm(manager, decision, WriteResult::Applied),
-            "failed" => self.confirm(manager, decision, WriteResult::Failed),
-            "accepted" => {
-                self.confirm(manager, decision, WriteResult::Accepted);
-                self.accepted.push((manager, decision.clone()));
+        let result = match fate {
+            "lost" => None,
+            "failed" => Some(WriteResult::Failed),
+            "accepted" if self.target.accept(decision, &step.read) => Some(WriteResult::Accepted),
+            "accepted" => Some(WriteResult::Failed),
+            _ if !self.target.write(decision, &step.read, !fate.starts_with("unconfirmed")) => {
+                Some(WriteResult::Failed)
             }
-            _ => {}
+            _ => Some(WriteResult::Applied).filter(|_| !fate.starts_with("unconfirmed")),
+        };
+        if let Some(document) = self.target.document.clone().filter(|_| fate == "rewritten") {
+            self.target.change(Some(vary(random, &document, 2)));
         }
-        fate
+        if fate == "lost" && random.random_bool(0.5) {
+            self.disturb_what_is_sent(decision, random);
+        }
+        result.inspect(|result| self.confirm(step, decision, *result));
+        if result == Some(WriteResult::Failed) { "failed" } else { fate }
     }
 
-    fn disturb(&mut self, manager: &'static str, variety: Variety, random: &mut StdRng) -> String {
-        let (key, name, other) = (ResourceKey::default(), manager.into(), *MANAGERS.choose(random).unwrap());
-        match (random.random_range(0..24), self.target.clone()) {
-            (0..10, Some(target)) => self.set_target(vary(random, &target, 2)),
-            (10, Some(target)) => self
-                .set_target(merged(Some(&target), &Value::object([("queued", Value::Int(random.random_range(0..4)))]))),
-            (11, _) => self.target = None,
-            (12..15, _) if !self.accepted.is_empty() => {
-                let (_, decision) = self.accepted.remove(0);
-                self.take(&decision);
+    pub fn disturb_what_is_sent(&mut self, decision: &Decision, random: &mut StdRng) {
+        let member = decision.update_mask.first().and_then(|path| path.segments()[0].key());
+        if let Some((document, member)) = self.target.document.as_ref().zip(member) {
+            self.target.change(Some(vary_member(random, document, member)));
+        }
+    }
+
+    fn disturb(&mut self, manager: &'static str, random: &mut StdRng) -> String {
+        let (key, name, other) = (ResourceKey::default(), manager.into(), pick(random, &MANAGERS));
+        match (random.random_range(0..28), self.target.document.clone()) {
+            (0..8, Some(document)) => self.target.change(Some(vary(random, &document, 2))),
+            (8..10, Some(mut document)) => {
+                let queue =
+                    if document.at(&"items[0]".parse().unwrap()).is_some() { "items[0].queued" } else { "queued" };
+                document.set(&pick(random, &[queue, "queued"]).parse().unwrap(), number(random)).unwrap();
+                self.target.change(Some(document));
             }
-            (15..17, _) => {
-                let paths = vec![HOLDS.choose(random).unwrap().parse().unwrap()];
-                let (since, until) = (self.broker.now, self.broker.now + TimeDelta::minutes(10));
-                return format!(
-                    "{manager} holds {paths:?}: {:?}",
-                    self.broker.hold(
-                        &key,
-                        Hold { holder: Some(name), paths: paths.clone(), because: "test".into(), since, until }
-                    )
-                );
+            (10, Some(mut document)) => {
+                document.set(&pick(random, MEMBERS).parse().unwrap(), Value::Null).unwrap();
+                self.target.change(Some(document));
             }
-            (17, _) => {
+            (11, _) => self.target.change(None),
+            (12..16, _) => self.target.finish_one(),
+            (16..18, _) => return self.hold(manager, pick(random, HOLDS)),
+            (18, _) => {
                 return format!("release {manager}: {:?}", self.broker.release(&key, &name, &[Pattern::everything()]));
             }
-            (18, _) if other != manager => {
+            (19, _) if other != manager => {
                 let inherited = self.declared.get(manager).cloned().unwrap_or_default();
                 self.declared.entry(other).or_default().splice(0..0, inherited);
                 return format!(
@@ -184,62 +238,76 @@ impl World {
                     self.broker.transfer(&key, &name, &other.into())
                 );
             }
-            (19, _) => self.set_policy(self.recipe.with_another_layout(random)),
-            (20, _) if variety != Variety::OnlyClaims => {
-                return format!("lift {manager}: {:?}", self.broker.lift(&key, &name));
-            }
-            _ => self.wait(TimeDelta::seconds(*[10, 60, 1_000].choose(random).unwrap())),
+            (20, _) => self.set_policy(self.recipe.with_another_layout(random)),
+            (21, _) => self.set_policy(self.recipe.with_other_rules(random)),
+            (22, _) => return format!("lift {manager}: {:?}", self.broker.lift(&key, &name)),
+            _ => self.wait(TimeDelta::seconds(pick(random, &[10, 60, 1_000]))),
         }
-        format!("at {} the target is {}", self.broker.now, self.target.clone().unwrap_or_default())
+        format!("at {} the target is {}", self.broker.now, self.target.document.clone().unwrap_or_default())
+    }
+
+    fn hold(&mut self, manager: &str, path: &str) -> String {
+        let (since, paths) = (self.broker.now, vec![path.parse().unwrap()]);
+        let until = since + TimeDelta::minutes(10);
+        let hold = Hold { holder: Some(manager.into()), paths, because: "test".into(), since, until };
+        let held = self.broker.hold(&ResourceKey::default(), hold);
+        self.held_item.take_if(|_| held.is_ok() && path == "items[1]");
+        format!("{manager} holds {path}: {held:?}")
+    }
+
+    /// Plays one history, asking `law` before each proposal. Notes the reasons and warnings that come up.
+    fn play(seed: u64, variety: Variety, law: Law, reached: &mut BTreeSet<&'static str>) -> Checked {
+        // The law has a generator of its own, so a seed is the same history under each law.
+        let (random, for_law) = (&mut StdRng::seed_from_u64(seed), &mut StdRng::seed_from_u64(!seed));
+        let (mut world, mut log) = (Self::random(random, variety), Vec::new());
+        for _ in 0..STEPS_PER_HISTORY {
+            log.append(&mut world.log);
+            let manager = pick(random, &MANAGERS);
+            if random.random_bool(0.35) {
+                log.push(world.disturb(manager, random));
+                continue;
+            }
+            let step = world.random_step(manager, random);
+            log.push(format!("{step}"));
+            if let Err(broken) = law(&world, &step, for_law) {
+                let Decision { summary, patch, .. } = world.decide(&step.proposal).decision;
+                let (log, target) = (log.join("\n"), world.target.finished().unwrap_or_default());
+                return Err(format!(
+                    "seed {seed}: {broken}\n{log}\n   {summary} {}\n   really {target}",
+                    patch.unwrap_or_default()
+                ));
+            }
+            let decision = world.propose(&step);
+            reached.extend(decision.fields.iter().map(|field| field.reason.name()));
+            reached.extend(decision.warnings.iter().map(|warning| warning.code.name()));
+            let fate = if decision.patch.is_some() { world.send(&step, &decision, random) } else { "no patch" };
+            log.push(format!("   {} {} ({fate})", decision.summary, decision.patch.unwrap_or_default()));
+            world.broker.history.clear();
+        }
+        Ok(())
     }
 }
 
-/// Plays the histories of `seeds`, and gives the reasons that came up.
-pub fn check(laws: &[Law], variety: Variety, seeds: std::ops::Range<u64>) -> BTreeSet<Reason> {
-    let mut reasons = BTreeSet::new();
-    for seed in seeds {
-        // The laws have a generator of their own, so a seed is the same history under each of them.
-        let (random, for_laws) = (&mut StdRng::seed_from_u64(seed), &mut StdRng::seed_from_u64(!seed));
-        let recipe = Recipe::random(random, variety);
-        let mut world = World {
-            broker: MemoryBroker::default(),
-            recipe: recipe.clone(),
-            target: None,
-            declared: HashMap::new(),
-            accepted: Vec::new(),
-            log: Vec::new(),
-        };
-        world.set_policy(recipe);
-        if random.random_bool(0.5) {
-            world.set_target(vary(random, &empty(), 8));
-        }
-        for _ in 0..STEPS_PER_HISTORY {
-            let manager = *MANAGERS.choose(random).unwrap();
-            if random.random_bool(0.35) {
-                let line = world.disturb(manager, variety, random);
-                world.log.push(line);
-                continue;
-            }
-            let proposal = world.proposal(manager, random);
-            let Proposal { desired, is_edit, force, remove, .. } = &proposal;
-            let removed: Vec<_> = remove.iter().map(ToString::to_string).collect();
-            world.log.push(format!(
-                "{manager} wants {desired} edit={is_edit} force={force} remove={removed:?}\n   live {}",
-                world.target.clone().unwrap_or_default()
-            ));
-            if let Err(broken) = laws.iter().try_for_each(|law| law(&world, &proposal, for_laws)) {
-                panic!(
-                    "seed {seed}:\n{}\n{}\n\n{broken}",
-                    world.log.join("\n"),
-                    world.decide(&proposal).decision.summary
-                );
-            }
-            let decision = world.propose(&proposal);
-            reasons.extend(decision.fields.iter().map(|field| field.reason));
-            let fate = world.write(manager, &decision, random);
-            world.log.push(format!("   {} {} ({fate})", decision.summary, decision.patch.unwrap_or_default()));
-            world.broker.history.clear();
-        }
+impl std::fmt::Display for Step {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        let Proposal { manager, desired, is_edit, force, include_document, remove, .. } = &self.proposal;
+        write!(f, "{manager} wants {desired}")?;
+        let flags = [(is_edit, "edit"), (force, "force"), (include_document, "document")];
+        flags.into_iter().filter(|(is_set, _)| **is_set).try_for_each(|(_, name)| write!(f, " {name}"))?;
+        remove.iter().try_for_each(|path| write!(f, " remove {path}"))?;
+        write!(f, "\n   read {} untold {:?}", self.read.live.clone().unwrap_or_default(), self.read.untold)
     }
-    reasons
+}
+
+/// Plays the histories of `seeds`, and gives the reasons and warnings that came up. It fails with the
+/// shortest history that breaks `law`.
+pub fn check(law: Law, variety: Variety, seeds: std::ops::Range<u64>) -> BTreeSet<&'static str> {
+    const MOST_FAILURES: usize = 30;
+    let mut reached = BTreeSet::new();
+    let failures = seeds.filter_map(|seed| World::play(seed, variety, law, &mut reached).err());
+    let mut failures: Vec<_> = failures.take(MOST_FAILURES).collect();
+    failures.sort_by_key(String::len);
+    let others: Vec<_> = failures.iter().skip(1).filter_map(|failure| failure.lines().next()).collect();
+    assert!(failures.is_empty(), "{}\n\nAlso:\n{}", failures[0], others.join("\n"));
+    reached
 }

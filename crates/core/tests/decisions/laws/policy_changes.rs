@@ -1,0 +1,66 @@
+//! Law 8: a change of policy is no change by a manager.
+
+use chrono::TimeDelta;
+use fieldwarden_core::engine::{Decision, FieldDecision, Outcome, Reason};
+use fieldwarden_core::policy::Mode;
+use rand::RngExt;
+use rand::rngs::StdRng;
+
+use super::ensure;
+use super::oracle::{self, member};
+use super::progress::calm;
+use super::world::{Checked, Step, World};
+
+pub fn nothing_counts_as_changed_or_dropped(world: &World, step: &Step, random: &mut StdRng) -> Checked {
+    let (mut world, step) = calm(world, step);
+    world.wait(TimeDelta::hours(1));
+    world.retry(&step);
+    let at_rest = world.propose(&world.again(&step));
+    if step.proposal.is_edit || at_rest.outcome != Outcome::NoChange {
+        return Ok(());
+    }
+    let recipe = &world.recipe;
+    world.set_policy(if random.random() {
+        recipe.with_another_layout(random)
+    } else {
+        recipe.with_other_rules(random)
+    });
+    let step = world.again(&step);
+    let live = step.read.live.clone().unwrap_or_default();
+    for field in world.propose(&step).fields {
+        let name = member(&field.path);
+        // The target did not take these, so they are still to be sent.
+        let is_unfinished = |before: &FieldDecision| member(&before.path) == name && before.reason == Reason::Rewritten;
+        let is_misshapen = ["obj", "items"].contains(&name) && live.get(name).is_some_and(|value| value.is_number());
+        // Some modes also say CHANGED for a value that live lacks or falls short of.
+        let rule = oracle::rule(world.policy(), &step, &live, &field.path).unwrap();
+        let is_limit =
+            rule.is_some_and(|rule| matches!(rule.mode_for(&step.proposal.manager), Mode::AtLeast | Mode::AtMost));
+        let is_change = field.reason == Reason::Changed && field.live.is_some() && !is_limit && !is_misshapen;
+        let is_drop =
+            matches!(field.reason, Reason::Dropped | Reason::Restored) && !at_rest.fields.iter().any(is_unfinished);
+        // A digest cannot be joined or split.
+        let has_secret = name == "obj" && world.recipe.has("obj.y");
+        ensure(!(is_change || is_drop) || has_secret, || {
+            format!("under\n{}\n{} is {}: {}", world.recipe.text(), field.path, field.reason, field.message)
+        })?;
+    }
+    Ok(())
+}
+
+/// A layout for some members has no bearing on the others.
+pub fn other_fields_are_decided_as_before(world: &World, step: &Step, random: &mut StdRng) -> Checked {
+    let mut changed = world.clone();
+    changed.set_policy(world.recipe.with_another_layout(random));
+    let [before, after] = [world, &changed].map(|world| world.decide(&step.proposal).decision);
+    let reasons = |decision: &Decision| {
+        let elsewhere =
+            decision.fields.iter().filter(|field| ["a", "max", "probe", "secret"].contains(&member(&field.path)));
+        Vec::from_iter(elsewhere.map(|field| format!("{} {}", field.path, field.reason)))
+    };
+    // A creation is whole or not at all, and a full document waits for any secret.
+    let is_coupled = step.read.live.is_none() || step.proposal.include_document;
+    ensure(is_coupled || reasons(&before) == reasons(&after), || {
+        format!("under\n{}\n{:?} becomes {:?}", changed.recipe.text(), reasons(&before), reasons(&after))
+    })
+}

@@ -1,0 +1,66 @@
+//! Law 7, and what `blame`, the claims and the secrets rest on.
+
+use fieldwarden_core::engine::{Outcome, OwnerBasis, Wish, blame};
+use fieldwarden_core::format;
+use rand::rngs::StdRng;
+
+use super::ensure;
+use super::oracle;
+use super::world::{Checked, Step, World};
+
+/// The state comes once from memory and once from its stored text.
+pub fn the_same_input_gives_the_same_decision(world: &World, step: &Step, _: &mut StdRng) -> Checked {
+    let mut reloaded = world.clone();
+    reloaded.broker.state =
+        format::decode_state(&format::encode_state(&world.broker.state)).map_err(|error| error.to_string())?;
+    reloaded.set_policy(world.recipe.clone());
+    ensure(reloaded.broker.state == world.broker.state, || "the states differ".to_owned())?;
+    ensure(reloaded.decide(&step.proposal) == world.decide(&step.proposal), || "the decisions differ".to_owned())
+}
+
+pub fn the_stored_state_is_sound(world: &World, step: &Step, _: &mut StdRng) -> Checked {
+    let decided = world.decide(&step.proposal);
+    let (old, now) = (&world.broker.state, world.broker.now);
+    let new = decided.commit.as_ref().map_or(old, |commit| &commit.state);
+    let undo = format::encode_undo(old, new);
+    let undone = format::undo(new.clone(), [undo.as_str()].into_iter()).map_err(|error| error.to_string())?;
+    ensure(blame::fields(&undone, now) == blame::fields(old, now) && undone.head == old.head, || {
+        "undoing the commit gives another past".to_owned()
+    })?;
+
+    // Only a change of layout can join values that their holders disagree on.
+    for pair in oracle::claims(new).windows(2).filter(|_| world.earlier_recipes.is_empty()) {
+        let [(_, path, a), (_, other, b)] = pair else { continue };
+        ensure(path != other || a == b || matches!(a, Wish::Order(_)), || format!("the holders of {path} disagree"))?;
+    }
+
+    let shown = format!(
+        "{:?} {undo} {:?} {:?} {:?}",
+        decided.commit,
+        decided.decision.fields,
+        decided.decision.warnings,
+        blame::fields(new, now)
+    );
+    for name in ["secret", "token"].into_iter().filter(|name| world.policy().root().key(name).is_sensitive()) {
+        ensure(!shown.contains(&format!("hunter-{name}")), || format!("the {name} shows in {shown}"))?;
+    }
+
+    let blamed = blame::fields(new, now);
+    for field in decided
+        .decision
+        .fields
+        .iter()
+        .filter(|_| decided.decision.outcome != Outcome::Rejected && new.head.layout == world.policy().layout)
+    {
+        let Some(blamed) = blamed.iter().find(|blamed| blamed.path == field.path) else { continue };
+        let is_hold = |owner: &&fieldwarden_core::engine::Owner| owner.basis == OwnerBasis::Hold;
+        let holder = blamed.owners.iter().map(|(owner, _)| owner).find(is_hold);
+        // The answer also names the hold that stops a field from elsewhere, such as on another part of its creation.
+        let is_stopped_from_elsewhere = holder.is_none() && field.reason == fieldwarden_core::engine::Reason::Held;
+        let is_new = field.live.is_none() && holder.is_none();
+        ensure(holder == field.owners.iter().find(is_hold) || is_stopped_from_elsewhere || is_new, || {
+            format!("for {} the answer has the owners {:?}, and blame {:?}", field.path, field.owners, blamed.owners)
+        })?;
+    }
+    Ok(())
+}
