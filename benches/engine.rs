@@ -21,8 +21,8 @@ fn main() {
         let (desired, live) = BenchShape::widget(leaves, 0);
         let (same, changed) = (proposal(&desired, &live), proposal(&BenchShape::widget(leaves, 1).0, &live));
         let mut broker = MemoryBroker::default();
-        broker.keep(engine::propose(&broker.state, &policy, &same, broker.occasion(&key)).unwrap().commit);
-        let decide = |proposal| engine::propose(&broker.state, &policy, proposal, broker.occasion(&key)).unwrap();
+        broker.keep(engine::propose(&broker.state, &policy, &same, broker.environment(&key)).unwrap().commit);
+        let decide = |proposal| engine::propose(&broker.state, &policy, proposal, broker.environment(&key)).unwrap();
         assert!(decide(&same).commit.is_none() && decide(&changed).decision.patch.is_some());
 
         let mut group = criterion.benchmark_group("engine");

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::cache::CachedAnswer;
-use super::transact::{Call, HEAVY_BYTES, Situation};
+use super::transact::{Call, HEAVY_BYTES, LoadedResource};
 use super::{Actor, Broker, BrokerError};
 use crate::engine::{self, Confirmation, Decided, Decision, FOREVER, Hold, Proposal, ResourceKey};
 use crate::policy::Policy;
@@ -43,13 +43,13 @@ impl Broker {
         metrics().inspect(|metrics| metrics.cache_lookup(Cache::Answers, false));
         let proposal = self.compute(bytes > HEAVY_BYTES, parse).await??;
         let call = Call { actor: actor.clone(), source: proposal.source.clone(), bytes };
-        let step = move |situation: &Situation| {
-            let policy = situation.policy()?;
-            let pauses = situation.catalog.pauses_for(&situation.key, &proposal.manager, situation.snapshot.now);
+        let step = move |loaded: &LoadedResource| {
+            let policy = loaded.policy()?;
+            let pauses = loaded.catalog.pauses_for(&loaded.key, &proposal.manager, loaded.snapshot.now);
             let Decided { decision, commit } =
-                engine::propose(situation.state()?, policy, &proposal, situation.occasion(&pauses)?)?;
-            let answer = Answer { decision: Arc::new(decision), policy_revision: situation.policy_revision() };
-            let repeatable = commit.is_none().then(|| repeatable(situation, policy, &pauses, &answer)).flatten();
+                engine::propose(loaded.state()?, policy, &proposal, loaded.environment(&pauses)?)?;
+            let answer = Answer { decision: Arc::new(decision), policy_revision: loaded.policy_revision() };
+            let repeatable = commit.is_none().then(|| repeatable(loaded, policy, &pauses, &answer)).flatten();
             Ok(((answer, repeatable.filter(|_| !proposal.validate_only)), commit))
         };
         // Boxed, or every repeated call would pay for moving this large future.
@@ -69,9 +69,9 @@ impl Broker {
         parse: impl FnOnce() -> Result<Confirmation, BrokerError> + Send + 'static,
     ) -> Result<bool, BrokerError> {
         let confirmation = self.compute(bytes > HEAVY_BYTES, parse).await??;
-        let step = move |situation: &Situation| {
-            let policy = situation.policy()?;
-            let commit = engine::confirm(situation.state()?, policy, &confirmation, situation.occasion(&[])?)?;
+        let step = move |loaded: &LoadedResource| {
+            let policy = loaded.policy()?;
+            let commit = engine::confirm(loaded.state()?, policy, &confirmation, loaded.environment(&[])?)?;
             Ok((commit.is_some(), commit))
         };
         self.transact(key, Call { bytes, ..actor.into() }, None, step).await
@@ -80,16 +80,16 @@ impl Broker {
 
 /// The answer with what it depends on, if it would be the same until something known happens.
 /// Patches and documents are not kept, as they can hold secrets.
-fn repeatable(situation: &Situation, policy: &Policy, pauses: &[Hold], answer: &Answer) -> Option<CachedAnswer> {
-    let (now, decision) = (situation.snapshot.now, &answer.decision);
-    let of_state = situation.state().ok()?.next_deadline(now, policy);
+fn repeatable(loaded: &LoadedResource, policy: &Policy, pauses: &[Hold], answer: &Answer) -> Option<CachedAnswer> {
+    let (now, decision) = (loaded.snapshot.now, &answer.decision);
+    let of_state = loaded.state().ok()?.next_deadline(now, policy);
     let until = pauses.iter().map(|pause| pause.until).chain(of_state).min().unwrap_or(FOREVER);
     let counts_down = decision.requeue_after.is_some() && until != FOREVER;
     (!policy.reads_now && !counts_down && decision.patch.is_none() && decision.document.is_none()).then(|| {
         CachedAnswer {
             answer: answer.clone(),
-            version: situation.snapshot.row.as_ref().map(|row| row.version),
-            revision: situation.snapshot.revision,
+            version: loaded.snapshot.row.as_ref().map(|row| row.version),
+            revision: loaded.snapshot.revision,
             valid: now..until,
         }
     })

@@ -2,10 +2,10 @@
 
 use chrono::TimeDelta;
 
-use super::transact::Situation;
+use super::transact::LoadedResource;
 use super::{Actor, Broker, BrokerError};
 use crate::document::{Pattern, Text, nearest};
-use crate::engine::{Commit, Event, EventKind, Field, Hold, ResourceKey, State, Wish, intervene};
+use crate::engine::{Commit, Event, EventKind, Field, FieldValue, Hold, ResourceKey, State, intervene};
 use crate::format::FormatError;
 
 /// Whose change it is, to which resource, and whether it is only tried.
@@ -27,9 +27,9 @@ impl Broker {
         because: Text,
     ) -> Result<(Hold, Vec<String>), BrokerError> {
         let validate_only = on.validate_only;
-        let step = move |situation: &Situation| {
-            situation.policy()?;
-            let (state, since) = (situation.state()?, situation.snapshot.now);
+        let step = move |loaded: &LoadedResource| {
+            loaded.policy()?;
+            let (state, since) = (loaded.state()?, loaded.snapshot.now);
             let hold = Hold {
                 holder: Some(holder.clone()),
                 paths: paths.clone(),
@@ -38,7 +38,7 @@ impl Broker {
                 until: since + length,
             };
             let commit = intervene::hold(state, hold.clone())?;
-            let warnings = if situation.reads.has(&situation.key) { undeclared(state, &paths) } else { Vec::new() };
+            let warnings = if loaded.reads.has(&loaded.key) { undeclared(state, &paths) } else { Vec::new() };
             Ok(((hold, state.fields.is_empty(), warnings), Some(commit).filter(|_| !validate_only)))
         };
         let (hold, is_unknown, mut warnings) = self.transact(on.key, on.actor.into(), None, step).await?;
@@ -60,10 +60,8 @@ impl Broker {
         holder: Text,
         paths: Vec<Pattern>,
     ) -> Result<Option<Event>, BrokerError> {
-        self.intervene(on, move |situation| {
-            Ok(intervene::lift(situation.state()?, &holder, &paths, situation.snapshot.now))
-        })
-        .await
+        self.intervene(on, move |loaded| Ok(intervene::lift(loaded.state()?, &holder, &paths, loaded.snapshot.now)))
+            .await
     }
 
     pub async fn release(
@@ -72,19 +70,17 @@ impl Broker {
         manager: Text,
         paths: Vec<Pattern>,
     ) -> Result<Option<Event>, BrokerError> {
-        self.intervene(on, move |situation| {
-            Ok(intervene::release(situation.state()?, &manager, &paths, situation.snapshot.now))
-        })
-        .await
+        self.intervene(on, move |loaded| Ok(intervene::release(loaded.state()?, &manager, &paths, loaded.snapshot.now)))
+            .await
     }
 
     pub async fn transfer(&self, on: Intervention<'_>, from: Text, to: Text) -> Result<Option<Event>, BrokerError> {
-        self.intervene(on, move |situation| Ok(intervene::transfer(situation.state()?, &from, &to))).await
+        self.intervene(on, move |loaded| Ok(intervene::transfer(loaded.state()?, &from, &to))).await
     }
 
     /// It is also the way out for a state that is damaged, but one from a newer release is left alone.
     pub async fn forget(&self, on: Intervention<'_>) -> Result<Option<Event>, BrokerError> {
-        self.intervene(on, |situation| match situation.state() {
+        self.intervene(on, |loaded| match loaded.state() {
             Err(BrokerError::UnreadableState { cause: FormatError::Damaged, .. }) => {
                 let event = Event::new(
                     EventKind::Forget,
@@ -103,13 +99,13 @@ impl Broker {
     async fn intervene(
         &self,
         on: Intervention<'_>,
-        change: impl Fn(&Situation) -> Result<Option<Commit>, BrokerError> + Send + Sync + 'static,
+        change: impl Fn(&LoadedResource) -> Result<Option<Commit>, BrokerError> + Send + Sync + 'static,
     ) -> Result<Option<Event>, BrokerError> {
         let validate_only = on.validate_only;
-        let step = move |situation: &Situation| {
-            let commit = change(situation)?;
+        let step = move |loaded: &LoadedResource| {
+            let commit = change(loaded)?;
             let event = commit.as_ref().and_then(|commit| commit.events.first().cloned());
-            Ok((situation.snapshot.row.is_some().then_some(event), commit.filter(|_| !validate_only)))
+            Ok((loaded.snapshot.row.is_some().then_some(event), commit.filter(|_| !validate_only)))
         };
         match self.transact(on.key, on.actor.into(), None, step).await? {
             Some(event) => Ok(event),
@@ -121,7 +117,8 @@ impl Broker {
 /// A hold on a misspelt path protects nothing, and would not say so.
 fn undeclared(state: &State, paths: &[Pattern]) -> Vec<String> {
     // A path may lead into an atomic value, but a mere presence above it says nothing of its spelling.
-    let is_one_value = |field: &Field| field.entries.iter().flat_map(|entry| &entry.declared).any(Wish::is_single);
+    let is_one_value =
+        |field: &Field| field.entries.iter().flat_map(|entry| &entry.declared).any(FieldValue::is_single);
     let names =
         |path: &Pattern, field: &Field| path.covers(&field.path) || (path.touches(&field.path) && is_one_value(field));
     let unused = paths.iter().filter(|path| !state.fields.iter().any(|field| names(path, field)));

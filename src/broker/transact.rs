@@ -11,7 +11,7 @@ use uuid::Uuid;
 use super::cache::CachedState;
 use super::catalog::Catalog;
 use super::{Actor, Broker, BrokerError, batch};
-use crate::engine::{Commit, Hold, Occasion, ResourceKey, Source, State};
+use crate::engine::{Commit, Environment, Hold, ResourceKey, Source, State};
 use crate::format::{self, FormatError, Origin};
 use crate::policy::Policy;
 use crate::store::{NewCommit, Purpose, Reach, ResourceId, Snapshot};
@@ -33,7 +33,7 @@ impl Default for Turns {
 }
 
 /// What a step finds.
-pub(super) struct Situation {
+pub(super) struct LoadedResource {
     pub key: ResourceKey,
     pub snapshot: Snapshot,
     pub catalog: Arc<Catalog>,
@@ -42,7 +42,7 @@ pub(super) struct Situation {
     stored_bytes: usize,
 }
 
-impl Situation {
+impl LoadedResource {
     pub fn policy(&self) -> Result<&Policy, BrokerError> {
         self.catalog.policy(&self.key.kind, &self.reads)
     }
@@ -53,8 +53,8 @@ impl Situation {
             .map_err(|cause| BrokerError::UnreadableState { key: self.key.clone(), cause: cause.clone() })
     }
 
-    pub fn occasion<'a>(&'a self, pauses: &'a [Hold]) -> Result<Occasion<'a>, BrokerError> {
-        Ok(Occasion {
+    pub fn environment<'a>(&'a self, pauses: &'a [Hold]) -> Result<Environment<'a>, BrokerError> {
+        Ok(Environment {
             resource: &self.key,
             now: self.snapshot.now,
             fresh_id: fresh_id(),
@@ -103,7 +103,7 @@ impl Broker {
         id: ResourceId,
         reads: &Reach,
         mut read: Option<Snapshot>,
-    ) -> Result<Situation, BrokerError> {
+    ) -> Result<LoadedResource, BrokerError> {
         loop {
             let cached = self.0.caches.states.get(&id);
             let mut snapshot = match read.take() {
@@ -127,7 +127,14 @@ impl Broker {
                     }
                 }
             };
-            return Ok(Situation { key: key.clone(), snapshot, catalog, reads: reads.clone(), stored, stored_bytes });
+            return Ok(LoadedResource {
+                key: key.clone(),
+                snapshot,
+                catalog,
+                reads: reads.clone(),
+                stored,
+                stored_bytes,
+            });
         }
     }
 
@@ -156,19 +163,19 @@ impl Broker {
     ) -> Result<T, BrokerError>
     where
         T: Send + 'static,
-        Step: Fn(&Situation) -> Result<(T, Option<Commit>), BrokerError> + Send + Sync + 'static,
+        Step: Fn(&LoadedResource) -> Result<(T, Option<Commit>), BrokerError> + Send + Sync + 'static,
     {
         let (id, work) = (ResourceId::from(key), Arc::new((step, call)));
         let turnstile = &self.0.turns.0[id.0.as_u128() as usize % TURNSTILES];
         let mut turn = None;
         loop {
-            let situation = self.load(key, id, &work.1.actor.reads, read.take()).await?;
-            let is_large = situation.stored_bytes + work.1.bytes > HEAVY_BYTES;
+            let loaded = self.load(key, id, &work.1.actor.reads, read.take()).await?;
+            let is_large = loaded.stored_bytes + work.1.bytes > HEAVY_BYTES;
             let is_slow =
-                situation.catalog.in_force(&key.kind).is_some_and(|in_force| in_force.is_slow.load(Ordering::Relaxed));
+                loaded.catalog.in_force(&key.kind).is_some_and(|in_force| in_force.is_slow.load(Ordering::Relaxed));
             let (work, deciding) = (Arc::clone(&work), telemetry::step_span("decide"));
             let (answer, change) =
-                self.compute(is_large || is_slow, move || run(&situation, &work.0, &work.1, is_large)).await??;
+                self.compute(is_large || is_slow, move || run(&loaded, &work.0, &work.1, is_large)).await??;
             drop(deciding);
             let Some((commit, cached)) = change else { return Ok(answer) };
             if turn.is_none() {
@@ -189,24 +196,24 @@ impl Broker {
 type Change = Option<(NewCommit, CachedState)>;
 
 fn run<T>(
-    situation: &Situation,
-    step: &impl Fn(&Situation) -> Result<(T, Option<Commit>), BrokerError>,
+    loaded: &LoadedResource,
+    step: &impl Fn(&LoadedResource) -> Result<(T, Option<Commit>), BrokerError>,
     call: &Call,
     is_large: bool,
 ) -> Result<(T, Change), BrokerError> {
     let started = Instant::now();
-    let stepped = step(situation);
-    if let Some(in_force) = situation.catalog.in_force(&situation.key.kind).filter(|_| !is_large) {
+    let stepped = step(loaded);
+    if let Some(in_force) = loaded.catalog.in_force(&loaded.key.kind).filter(|_| !is_large) {
         in_force.is_slow.store(started.elapsed() > SLOW_DECISION, Ordering::Relaxed);
     }
     let (answer, commit) = stepped?;
     let Some(mut commit) = commit else { return Ok((answer, None)) };
     commit.state.shrink_to_fit();
     let origin =
-        Origin { source: call.source.clone(), policy_revision: situation.policy_revision(), ..call.actor.origin() };
+        Origin { source: call.source.clone(), policy_revision: loaded.policy_revision(), ..call.actor.origin() };
     let state = Arc::new(commit.state.clone());
-    let old = situation.stored.clone().unwrap_or_default();
-    let commit = NewCommit::new(&situation.key, &situation.snapshot, &old, commit, origin, fresh_id());
+    let old = loaded.stored.clone().unwrap_or_default();
+    let commit = NewCommit::new(&loaded.key, &loaded.snapshot, &old, commit, origin, fresh_id());
     let cached = CachedState { version: commit.version, state, stored_bytes: commit.state_bytes() };
     Ok((answer, Some((commit, cached))))
 }

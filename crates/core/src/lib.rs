@@ -5,5 +5,6 @@
 pub mod document;
 pub mod engine;
 pub mod format;
+mod names;
 pub mod policy;
 pub mod scenario;

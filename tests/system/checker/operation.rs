@@ -7,7 +7,7 @@ use chrono::TimeDelta;
 use fieldwarden::internal::cli::Remote;
 use fieldwarden::proto::*;
 use fieldwarden_core::document::{Pattern, Value, json};
-use fieldwarden_core::engine::{self, Commit, DigestKey, Occasion, ResourceKey, State, Time, intervene};
+use fieldwarden_core::engine::{self, Commit, DigestKey, Environment, ResourceKey, State, Time, intervene};
 use fieldwarden_core::policy::Policy;
 use tonic::{Code, Request, Status};
 use uuid::Uuid;
@@ -128,8 +128,14 @@ pub struct Step {
 
 impl Model {
     pub fn step(&self, operation: &Operation, now: Time, fresh_id: Uuid) -> Step {
-        let occasion =
-            Occasion { resource: &self.key, now, fresh_id, digest_key: &self.digest_key, recoveries: 0, pauses: &[] };
+        let environment = Environment {
+            resource: &self.key,
+            now,
+            fresh_id,
+            digest_key: &self.digest_key,
+            recoveries: 0,
+            pauses: &[],
+        };
         let (answer, commit) = match (operation, self.policy.as_deref()) {
             (Operation::ApplyPolicy(text), _) => {
                 let model =
@@ -137,18 +143,19 @@ impl Model {
                 return Step { answer: model.revision.to_string(), change: Some((model, Vec::new())) };
             }
             (_, None) => ("there is no policy".to_owned(), None),
-            (_, Some(policy)) => self.decide(operation, policy, occasion),
+            (_, Some(policy)) => self.decide(operation, policy, environment),
         };
         Step { answer, change: commit.map(|Commit { state, events }| (Self { state, ..self.clone() }, events)) }
     }
 
-    fn decide(&self, operation: &Operation, policy: &Policy, occasion: Occasion) -> (String, Option<Commit>) {
-        let (state, now) = (&self.state, occasion.now);
+    fn decide(&self, operation: &Operation, policy: &Policy, environment: Environment) -> (String, Option<Commit>) {
+        let (state, now) = (&self.state, environment.now);
         let commit = match *operation {
             Operation::Propose { manager, ref desired, ref live, force } => {
                 let (desired, live) = (json::parse_document(desired).unwrap(), json::parse_document(live).ok());
                 let proposal = engine::Proposal { manager: manager.into(), desired, live, force, ..Default::default() };
-                let engine::Decided { decision, commit } = engine::propose(state, policy, &proposal, occasion).unwrap();
+                let engine::Decided { decision, commit } =
+                    engine::propose(state, policy, &proposal, environment).unwrap();
                 let fields = decision.fields.iter().map(|field| {
                     describe_field(
                         &field.path.to_string(),
@@ -168,7 +175,7 @@ impl Model {
                 let (manager, decision_id) = (manager.into(), Some(decision));
                 let confirmation =
                     engine::Confirmation { manager, decision_id, result, live: None, error: String::new() };
-                engine::confirm(state, policy, &confirmation, occasion).unwrap()
+                engine::confirm(state, policy, &confirmation, environment).unwrap()
             }
             Operation::Hold { manager, path } => {
                 let (holder, paths) = (Some(manager.into()), vec![path.parse().unwrap()]);

@@ -1,8 +1,13 @@
 //! Who owns each field, since when, and who else wants it. It needs only the stored state, so it
 //! answers for a past state just as for the present one.
 
-use super::{Entry, Field, Hold, OverrideInForce, Owner, OwnerBasis, Reason, Stage, State, Time, Wish};
+use uuid::Uuid;
+
 use crate::document::{Path, Text, Value};
+use crate::engine::model::{
+    Entry, Field, FieldValue, Hold, OverrideInForce, Owner, OwnerBasis, Reason, Stage, State, Time, lasting_owners,
+};
+use crate::engine::read::annotation_of;
 
 /// All that is known about one field.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -32,7 +37,7 @@ pub struct ManagersWish {
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct UnfinishedWrite {
     pub manager: Text,
-    pub decision_id: Option<uuid::Uuid>,
+    pub decision_id: Option<Uuid>,
     /// `None` for a removal.
     pub value: Option<Value>,
     pub since: Time,
@@ -59,7 +64,7 @@ fn of_field(state: &State, field: &Field, holds: &[&Hold], now: Time) -> FieldBl
     });
     let wish = |entry: &Entry| ManagersWish {
         manager: entry.manager.clone(),
-        value: entry.declared.as_ref().map(Wish::shown),
+        value: entry.declared.as_ref().map(FieldValue::shown),
         unmet: entry.standing.unmet,
         rule: entry.standing.rule.clone(),
         annotation: override_of(state, entry, &field.path)
@@ -67,18 +72,19 @@ fn of_field(state: &State, field: &Field, holds: &[&Hold], now: Time) -> FieldBl
             .unwrap_or_default(),
         fight_until: entry.fight_until.filter(|until| now < *until),
     };
-    let is_wish =
-        |entry: &&Entry| entry.is_dropping || entry.declared.as_ref().is_some_and(|wish| *wish != Wish::EmptyList);
+    let is_wish = |entry: &&Entry| {
+        entry.is_dropping || entry.declared.as_ref().is_some_and(|wish| *wish != FieldValue::EmptyList)
+    };
     let unfinished = field.writes.iter().filter(|write| write.is_open()).map(|write| UnfinishedWrite {
         manager: write.manager.clone(),
         decision_id: write.patches.last().copied(),
-        value: write.value.as_ref().map(Wish::shown),
+        value: write.value.as_ref().map(FieldValue::shown),
         since: write.since,
         accepted_until: if let Stage::Accepted { until } = write.stage { Some(until) } else { None },
     });
     FieldBlame {
         path: field.path.clone(),
-        value: field.seen.as_ref().map(Wish::shown),
+        value: field.seen.as_ref().map(FieldValue::shown),
         writer: field.writer.clone(),
         owners: holder.map_or_else(|| lasting_owners(field), |holder| vec![holder]),
         wishes: field.entries.iter().filter(is_wish).map(wish).collect(),
@@ -87,18 +93,5 @@ fn of_field(state: &State, field: &Field, holds: &[&Hold], now: Time) -> FieldBl
 }
 
 fn override_of<'s>(state: &'s State, entry: &Entry, path: &Path) -> Option<&'s OverrideInForce> {
-    super::overrides::annotation_of(&state.head.manager(&entry.manager)?.overrides, path)
-}
-
-/// A field's owners when no hold covers it: the rule's owner, else the claim's holders.
-pub(super) fn lasting_owners(field: &Field) -> Vec<(Owner, Time)> {
-    let owner = |name: &Text, basis, entry: &Entry| (Owner { name: name.clone(), basis, until: None }, entry.since);
-    let declaring = field.entries.iter().filter(|entry| entry.declared.is_some());
-    match declaring.clone().filter(|entry| !entry.standing.rule_owner.is_empty()).min_by_key(|entry| entry.since) {
-        Some(entry) => vec![owner(&entry.standing.rule_owner, OwnerBasis::Rule, entry)],
-        None => declaring
-            .filter(|entry| entry.has_claim)
-            .map(|entry| owner(&entry.manager, OwnerBasis::Claim, entry))
-            .collect(),
-    }
+    annotation_of(&state.head.manager(&entry.manager)?.overrides, path)
 }

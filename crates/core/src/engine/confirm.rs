@@ -2,14 +2,13 @@
 
 use uuid::Uuid;
 
-use super::event::name_changes;
-use super::facts::Facts;
-use super::landing::{change_of, fail, land};
-use super::tree::{ROOT, SiteId, Tree};
-use super::{
-    Change, Commit, Confirmation, EngineError, Event, EventKind, Head, Occasion, Proposal, Stage, State, Wish, Write,
-    WriteResult, catch_up, overrides, record, reshape,
+use crate::document::Value;
+use crate::engine::model::{
+    Change, Commit, Confirmation, EngineError, Environment, Event, EventKind, FieldValue, Head, Proposal, Stage, State,
+    Write, WriteResult, name_changes,
 };
+use crate::engine::read::{ROOT, SiteId, Tree, Variables, change_of, fail, land, overrides, read_queues, reshape};
+use crate::engine::record;
 use crate::policy::Policy;
 use crate::policy::expression::within_budget;
 
@@ -21,12 +20,12 @@ pub fn confirm(
     state: &State,
     policy: &Policy,
     confirmation: &Confirmation,
-    occasion: Occasion<'_>,
+    environment: Environment<'_>,
 ) -> Result<Option<Commit>, EngineError> {
     // A patch from before a recovery is forgotten with all else that was applied.
-    let is_current = |_: &Uuid| state.head.recoveries == occasion.recoveries;
+    let is_current = |_: &Uuid| state.head.recoveries == environment.recoveries;
     let Some(patch) = find_patch(&state.head, confirmation)?.filter(is_current) else { return Ok(None) };
-    Ok(Some(within_budget(|| apply(state, policy, confirmation, occasion, patch))?))
+    Ok(Some(within_budget(|| apply(state, policy, confirmation, environment, patch))?))
 }
 
 fn find_patch(head: &Head, confirmation: &Confirmation) -> Result<Option<Uuid>, EngineError> {
@@ -40,20 +39,22 @@ fn find_patch(head: &Head, confirmation: &Confirmation) -> Result<Option<Uuid>, 
     }
 }
 
-fn apply(stored: &State, policy: &Policy, confirmation: &Confirmation, occasion: Occasion<'_>, patch: Uuid) -> Commit {
-    let state = reshape::for_policy(stored, policy, occasion);
+fn apply(
+    stored: &State,
+    policy: &Policy,
+    confirmation: &Confirmation,
+    environment: Environment<'_>,
+    patch: Uuid,
+) -> Commit {
+    let state = reshape::for_policy(stored, policy, environment);
     let live = confirmation.live.clone().filter(|_| confirmation.result == WriteResult::Applied);
-    let read = Proposal {
-        manager: confirmation.manager.clone(),
-        desired: crate::document::Value::empty_object(),
-        live,
-        ..Proposal::default()
-    };
-    let facts: Facts<'_> = overrides::apply(policy, occasion, &read).facts;
-    let mut tree = Tree::new(policy, occasion, read.live.as_ref(), state.fields.len());
+    let read =
+        Proposal { manager: confirmation.manager.clone(), desired: Value::empty_object(), live, ..Proposal::default() };
+    let variables: Variables<'_> = overrides::apply(policy, environment, &read).variables;
+    let mut tree = Tree::new(policy, environment, read.live.as_ref(), state.fields.len());
     tree.remember(&state.fields);
     tree.mark_derived_secrets();
-    catch_up::read_queues(&mut tree, &facts);
+    read_queues(&mut tree, &variables);
 
     let mut head = state.head.clone();
     let mut changes = Vec::new();
@@ -86,7 +87,7 @@ fn apply(stored: &State, policy: &Policy, confirmation: &Confirmation, occasion:
         ..Event::new(EventKind::Confirmation, &confirmation.manager, summary, changes)
     };
     let mut next = State { head, fields: tree.fields() };
-    record::tidy(&mut next, policy, occasion.now, None);
+    record::tidy(&mut next, policy, environment.now, None);
     Commit::new(&state, next, vec![event], &confirmation.manager)
 }
 
@@ -98,7 +99,7 @@ fn applied(tree: &mut Tree<'_>, head: &mut Head, id: SiteId, write: Write) -> Op
     let is_queued = site
         .queued_value()
         .zip(write.value.as_ref())
-        .is_some_and(|(queued, sent)| tree.same(id, &Wish::Value(queued.clone()), sent));
+        .is_some_and(|(queued, sent)| tree.same(id, &FieldValue::Value(queued.clone()), sent));
     let is_as_sent = !tree.exists() || site.shape.is_write_only() || is_queued || tree.shows(id, write.value.as_ref());
     let form = if is_as_sent { write.value.clone() } else { tree.observe(id) };
     if id == ROOT {

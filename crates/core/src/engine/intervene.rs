@@ -3,9 +3,11 @@
 
 use std::sync::Arc;
 
-use super::explain::{name_some, time};
-use super::{Change, Commit, EngineError, Event, EventKind, Field, Hold, State, Time, Wish};
 use crate::document::{Pattern, Text};
+use crate::engine::model::{
+    Change, Commit, EngineError, Event, EventKind, Field, FieldValue, Hold, State, Time, format_time, name_changes,
+    name_some,
+};
 
 /// The most paths that can be held in one resource at a time.
 pub const MAX_HELD_PATHS: usize = 1_000;
@@ -52,7 +54,8 @@ pub fn hold(state: &State, hold: Hold) -> Result<Commit, EngineError> {
         }
     }
     let holder = hold.holder.clone().unwrap_or_default();
-    let summary = format!("{holder} holds {} until {}: {}", name_paths(&hold.paths), time(hold.until), hold.because);
+    let summary =
+        format!("{holder} holds {} until {}: {}", name_paths(&hold.paths), format_time(hold.until), hold.because);
     let event = Event::new(EventKind::Hold, &holder, summary, changes_of(&hold.paths));
     holds.push(hold);
     Ok(commit(state, new, event))
@@ -82,7 +85,11 @@ pub fn release(state: &State, manager: &str, paths: &[Pattern], now: Time) -> Op
         let field = Arc::make_mut(field);
         let path = field.path.to_string();
         let entry = field.entry_mut(manager)?;
-        changes.push(Change { path, before: entry.declared.take().as_ref().map(Wish::shown), ..Change::default() });
+        changes.push(Change {
+            path,
+            before: entry.declared.take().as_ref().map(FieldValue::shown),
+            ..Change::default()
+        });
         entry.set_claim(false, now);
         (entry.is_dropping, entry.lost_to, entry.standing, entry.fight_until) = Default::default();
     }
@@ -92,7 +99,7 @@ pub fn release(state: &State, manager: &str, paths: &[Pattern], now: Time) -> Op
     }
     let summary = format!(
         "{manager} was released from {}",
-        if changes.is_empty() { "the resource".to_owned() } else { super::event::name_changes(&changes) }
+        if changes.is_empty() { "the resource".to_owned() } else { name_changes(&changes) }
     );
     (new != *state).then(|| commit(state, new, Event::new(EventKind::Release, manager, summary, changes)))
 }

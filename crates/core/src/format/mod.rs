@@ -3,7 +3,7 @@
 
 mod events;
 mod state;
-mod wish;
+mod value;
 
 pub use events::{Origin, decode_events, encode_events};
 pub use state::{decode_state, encode_state, encode_undo, undo};

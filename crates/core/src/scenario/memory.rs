@@ -7,7 +7,7 @@ use uuid::Uuid;
 use super::{Broker, LoadedPolicy};
 use crate::document::{Pattern, Text};
 use crate::engine::{
-    self, Commit, Confirmation, Decision, DigestKey, Event, Hold, Occasion, Proposal, ResourceKey, State, Time,
+    self, Commit, Confirmation, Decision, DigestKey, Environment, Event, Hold, Proposal, ResourceKey, State, Time,
     intervene,
 };
 use crate::policy::Policy;
@@ -37,8 +37,8 @@ impl Default for MemoryBroker {
 }
 
 impl MemoryBroker {
-    pub fn occasion<'a>(&'a self, resource: &'a ResourceKey) -> Occasion<'a> {
-        Occasion {
+    pub fn environment<'a>(&'a self, resource: &'a ResourceKey) -> Environment<'a> {
+        Environment {
             resource,
             now: self.now,
             fresh_id: Uuid::from_u128(self.commits + 1),
@@ -72,14 +72,14 @@ impl Broker for MemoryBroker {
     }
 
     fn propose(&mut self, resource: &ResourceKey, proposal: &Proposal) -> Result<Decision, String> {
-        let decided = engine::propose(&self.state, self.policy()?, proposal, self.occasion(resource))
+        let decided = engine::propose(&self.state, self.policy()?, proposal, self.environment(resource))
             .map_err(|error| error.to_string())?;
         self.keep(decided.commit);
         Ok(decided.decision)
     }
 
     fn confirm(&mut self, resource: &ResourceKey, confirmation: &Confirmation) -> Result<(), String> {
-        let commit = engine::confirm(&self.state, self.policy()?, confirmation, self.occasion(resource))
+        let commit = engine::confirm(&self.state, self.policy()?, confirmation, self.environment(resource))
             .map_err(|error| error.to_string())?;
         self.keep(commit);
         Ok(())

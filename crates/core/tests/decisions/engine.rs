@@ -28,7 +28,7 @@ impl Resource {
             &self.0.state,
             self.0.policy.as_ref().unwrap(),
             proposal,
-            Occasion { pauses, ..self.0.occasion(&key) },
+            Environment { pauses, ..self.0.environment(&key) },
         )
     }
 
@@ -282,7 +282,7 @@ fn nobody_keeps_the_order_of_a_list_that_is_no_longer_ordered() {
     let mut resource = Resource::new("fields: {l: {keys: [k], ordered: true}}");
     let has_order = |resource: &Resource| {
         let mut entries = resource.0.state.fields.iter().flat_map(|field| &field.entries);
-        entries.any(|entry| matches!(entry.declared, Some(Wish::Order(_))))
+        entries.any(|entry| matches!(entry.declared, Some(FieldValue::Order(_))))
     };
     resource.apply(&wish("a", list, ""));
     assert!(has_order(&resource));

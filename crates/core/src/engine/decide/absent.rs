@@ -1,21 +1,21 @@
 //! `mode: absent`: the field is removed if it is present, declared or not.
 
+use super::decider::{Decider, Undecided};
 use super::stops::write_in_flight;
-use crate::engine::round::{Round, Undecided};
-use crate::engine::tree::SiteId;
-use crate::engine::verdict::{Effect, Ruling, Verdict, Why};
+use super::verdict::{Ruling, Verdict, Why};
+use crate::engine::read::{Effect, SiteId};
 use crate::policy::Mode;
 
 /// The verdict, if this rule makes the field absent; the inner `None` if it has to wait for `next`.
 /// A subtree with a field in it that an earlier rule decides goes field by field instead.
-pub(super) fn removal<'a>(round: &Round<'a, '_>, id: SiteId, ruling: Ruling<'a>) -> Option<Option<Verdict<'a>>> {
-    let tree = round.tree;
+pub fn removal<'a>(decider: &Decider<'a, '_>, id: SiteId, ruling: Ruling<'a>) -> Option<Option<Verdict<'a>>> {
+    let tree = decider.tree;
     if ruling.mode != Mode::Absent || tree[id].is_version {
         return None;
     }
     let stays = Verdict::stays(Why::MustBeAbsent, ruling);
     for inner in tree.subtree(id).skip(1).filter(|inner| tree[*inner].live.is_some() || tree[*inner].wish.is_some()) {
-        match round.ruling(inner) {
+        match decider.ruling(inner) {
             Ok(Ruling { mode: Mode::Absent, .. }) if !tree[inner].is_version => {}
             Err(Undecided::WantsNext) => return Some(None),
             _ => return Some(Some(stays)),
@@ -25,14 +25,14 @@ pub(super) fn removal<'a>(round: &Round<'a, '_>, id: SiteId, ruling: Ruling<'a>)
 }
 
 /// The removal of something in live that the caller does not declare as a field.
-pub(super) fn if_undeclared<'a>(round: &Round<'a, '_>, id: SiteId) -> Option<Verdict<'a>> {
-    let site = &round.tree[id];
-    if !site.shape.may_be_absent() || !round.tree.has_value(id) {
+pub fn if_undeclared<'a>(decider: &Decider<'a, '_>, id: SiteId) -> Option<Verdict<'a>> {
+    let site = &decider.tree[id];
+    if !site.shape.may_be_absent() || !decider.tree.has_value(id) {
         return None;
     }
-    let verdict = removal(round, id, round.ruling(id).ok()?)?.filter(|verdict| verdict.effect.is_some())?;
+    let verdict = removal(decider, id, decider.ruling(id).ok()?)?.filter(|verdict| verdict.effect.is_some())?;
     Some(
-        write_in_flight(round.tree, id)
+        write_in_flight(decider.tree, id)
             .map_or(verdict.clone(), |writing| Verdict::stays(Why::InFlight(writing), verdict.ruling)),
     )
 }

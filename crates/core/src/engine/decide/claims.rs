@@ -1,10 +1,10 @@
 //! Claims, and all else that stands in the way of replacing or removing a subtree.
 
+use super::decider::{Decider, Undecided};
 use super::stops::write_in_flight;
-use crate::engine::Wish;
-use crate::engine::round::{Round, Undecided};
-use crate::engine::tree::{ROOT, SiteId, Tree};
-use crate::engine::verdict::{Effect, Fault, Rival, Ruling, Verdict, Via, Why};
+use super::verdict::{Fault, Rival, Ruling, Verdict, Via, Why};
+use crate::engine::model::FieldValue;
+use crate::engine::read::{Effect, ROOT, SiteId, Tree};
 use crate::policy::{Form, Mode};
 
 /// Why a subtree is to go.
@@ -17,20 +17,21 @@ pub enum Displacing {
 }
 
 /// The other managers' claims that `want` at `id` goes against: on the field, above it or inside it.
-pub fn conflicting_claims(round: &Round<'_, '_>, id: SiteId, want: &Effect, ruling: Ruling<'_>) -> Vec<Rival> {
-    let tree = round.tree;
+pub fn conflicting_claims(decider: &Decider<'_, '_>, id: SiteId, want: &Effect, ruling: Ruling<'_>) -> Vec<Rival> {
+    let tree = decider.tree;
     let mut rivals = Vec::new();
-    let mut add = |site: SiteId, differs: &dyn Fn(&Wish) -> bool| {
-        let holders = tree[site].entries().iter().filter(|entry| entry.has_claim && entry.manager != *round.manager());
+    let mut add = |site: SiteId, differs: &dyn Fn(&FieldValue) -> bool| {
+        let holders =
+            tree[site].entries().iter().filter(|entry| entry.has_claim && entry.manager != *decider.manager());
         let against = holders.filter(|entry| entry.declared.as_ref().is_some_and(differs));
         rivals.extend(against.map(|entry| Rival { site, manager: entry.manager.clone() }));
     };
-    if ruling.is_plain_enforce() && tree[id].own_hold.is_none() {
-        add(id, &|declared| want.wish().is_none_or(|wish| !tree.same(id, declared, wish)));
+    if ruling.is_plain_enforce() && tree[id].holds.own.is_none() {
+        add(id, &|declared| want.value().is_none_or(|wish| !tree.same(id, declared, wish)));
     }
-    for site in displaced(tree, id, want).into_iter().filter(|site| *site != id && tree[*site].own_hold.is_none()) {
+    for site in displaced(tree, id, want).into_iter().filter(|site| *site != id && tree[*site].holds.own.is_none()) {
         if tree[site].entries().iter().any(|entry| entry.has_claim)
-            && round.ruling(site).ok().is_none_or(|rule| rule.is_plain_enforce())
+            && decider.ruling(site).ok().is_none_or(|rule| rule.is_plain_enforce())
         {
             let wanted_list =
                 tree[site].desired.filter(|_| tree[site].clash.is_some()).map(|desired| desired.as_list().is_some());
@@ -41,12 +42,12 @@ pub fn conflicting_claims(round: &Round<'_, '_>, id: SiteId, want: &Effect, ruli
 }
 
 /// Whether `force` or `precedence` lets the caller take all of these claims.
-pub fn may_take(round: &Round<'_, '_>, rivals: &[Rival]) -> bool {
+pub fn may_take(decider: &Decider<'_, '_>, rivals: &[Rival]) -> bool {
     let outranks = |rival: &Rival| {
-        let rule = round.ruling(rival.site).ok().and_then(|ruling| ruling.rule);
-        rule.is_some_and(|rule| rule.outranks(round.manager(), &rival.manager))
+        let rule = decider.ruling(rival.site).ok().and_then(|ruling| ruling.rule);
+        rule.is_some_and(|rule| rule.outranks(decider.manager(), &rival.manager))
     };
-    round.case.proposal.force || rivals.iter().all(outranks)
+    decider.reading.proposal.force || rivals.iter().all(outranks)
 }
 
 /// The sites whose values a write at `id` would destroy.
@@ -57,7 +58,7 @@ fn displaced(tree: &Tree<'_>, id: SiteId, want: &Effect) -> Vec<SiteId> {
     }
     // The caller's object or list would take the place of something of another form.
     let above = tree.upwards(id).take_while(|site| tree[*site].clash.is_some() && *want != Effect::Remove);
-    for site in above.filter(|site| !tree[*site].wish.as_ref().is_some_and(Wish::is_single)) {
+    for site in above.filter(|site| !tree[*site].wish.as_ref().is_some_and(FieldValue::is_single)) {
         let is_list = tree[site].desired.is_some_and(|desired| desired.as_list().is_some());
         let other_form = tree[site].children.iter().filter(|child| tree[**child].segment.is_item() != is_list);
         sites.push(site);
@@ -69,12 +70,12 @@ fn displaced(tree: &Tree<'_>, id: SiteId, want: &Effect) -> Vec<SiteId> {
 /// A subtree is replaced or removed only if every field in it could be. This gives the reason of
 /// one that could not; the inner `None` if that has to wait for `next`.
 pub fn displacement_obstacle<'a>(
-    round: &Round<'a, '_>,
+    decider: &Decider<'a, '_>,
     id: SiteId,
     want: &Effect,
     displacing: Displacing,
 ) -> Option<Option<Verdict<'a>>> {
-    let tree = round.tree;
+    let tree = decider.tree;
     let sites = displaced(tree, id, want);
     if sites.is_empty() {
         return None;
@@ -90,7 +91,7 @@ pub fn displacement_obstacle<'a>(
         if is_in_new_item || !holds_a_field(tree, site) {
             continue;
         }
-        let ruling = match round.ruling(site) {
+        let ruling = match decider.ruling(site) {
             Ok(ruling) => ruling,
             Err(Undecided::WantsNext) => return Some(None),
             Err(failed) => return at(site, failed.verdict()?),
@@ -114,19 +115,20 @@ pub fn displacement_obstacle<'a>(
         return at(site, verdict);
     }
     // Claims on what is displaced count even if the rule of this field itself has none.
-    let mut rivals = conflicting_claims(round, id, want, Ruling::DEFAULT);
+    let mut rivals = conflicting_claims(decider, id, want, Ruling::DEFAULT);
     rivals.retain(|rival| {
         rival.site != id && (!is_in_new_item || tree.upwards(rival.site).any(|site| site == tree[id].unit))
     });
-    let is_plain = round.ruling(id).is_ok_and(|ruling| ruling.is_plain_enforce());
-    let is_free = rivals.is_empty() || (is_plain && may_take(round, &rivals));
+    let is_plain = decider.ruling(id).is_ok_and(|ruling| ruling.is_plain_enforce());
+    let is_free = rivals.is_empty() || (is_plain && may_take(decider, &rivals));
     (!is_free).then(|| Some(Verdict::stays(Why::OwnedByOther(rivals), Ruling::DEFAULT)))
 }
 
 /// Whether live has a field here that a write would destroy, as opposed to only fields below.
 fn holds_a_field(tree: &Tree<'_>, id: SiteId) -> bool {
     let site = &tree[id];
-    let is_kept = site.desired.is_some() && tree.is_present(id) && !site.wish.as_ref().is_some_and(Wish::is_single);
+    let is_kept =
+        site.desired.is_some() && tree.is_present(id) && !site.wish.as_ref().is_some_and(FieldValue::is_single);
     !is_kept
         && site
             .live

@@ -1,30 +1,33 @@
 //! Dropping a field: what happens when a manager stops declaring it.
 
+use super::decider::Decider;
 use super::stops::write_in_flight;
 use super::table::has_value_to_follow;
+use super::verdict::{Release, Ruling, Verdict, Why};
 use crate::document::Text;
-use crate::engine::round::Round;
-use crate::engine::tree::SiteId;
-use crate::engine::verdict::{Effect, Release, Ruling, Verdict, Why};
-use crate::engine::{Entry, Purpose, Wish, Write};
+use crate::engine::model::{Entry, FieldValue, Purpose, Write};
+use crate::engine::read::{Effect, SiteId};
 use crate::policy::{Mode, OnDrop};
 
 /// `None` if the caller has not dropped this field, or its verdict has to wait.
-pub(super) fn decide<'a>(round: &Round<'a, '_>, id: SiteId) -> Option<Verdict<'a>> {
-    let (tree, site) = (round.tree, &round.tree[id]);
-    let Some(entry) = round.own_entry(id).filter(|entry| entry.declared.is_some() || entry.is_dropping) else {
-        return removal_not_yet_seen(round, id);
+pub fn decide<'a>(decider: &Decider<'a, '_>, id: SiteId) -> Option<Verdict<'a>> {
+    let (tree, site) = (decider.tree, &decider.tree[id]);
+    let Some(entry) = decider.own_entry(id).filter(|entry| entry.declared.is_some() || entry.is_dropping) else {
+        return removal_not_yet_seen(decider, id);
     };
     let forgotten = Verdict::stays(Why::Forgotten, Ruling::DEFAULT);
     // A field that is replaced by ones below it is not dropped, and an order leaves nothing to remove.
-    if site.desired.is_some() || site.is_version || matches!(entry.declared, Some(Wish::Order(_) | Wish::EmptyList)) {
+    if site.desired.is_some()
+        || site.is_version
+        || matches!(entry.declared, Some(FieldValue::Order(_) | FieldValue::EmptyList))
+    {
         return Some(forgotten);
     }
     // The drop may be why its item is created again, and must outlast a lost patch.
-    if !tree.exists() || (!tree.is_in_existing_unit(id) && round.effect(site.unit).is_some()) {
+    if !tree.exists() || (!tree.is_in_existing_unit(id) && decider.effect(site.unit).is_some()) {
         return None;
     }
-    let ruling = round.ruling(id);
+    let ruling = decider.ruling(id);
     if let Some(writing) = write_in_flight(tree, id) {
         return Some(Verdict::stays(Why::InFlight(writing), ruling.unwrap_or(Ruling::DEFAULT)));
     }
@@ -40,18 +43,18 @@ pub(super) fn decide<'a>(round: &Round<'a, '_>, id: SiteId) -> Option<Verdict<'a
     let is_queued = site
         .queued_value()
         .zip(entry.left.as_ref())
-        .is_some_and(|(queued, left)| tree.same(id, &Wish::Value(queued.clone()), left));
+        .is_some_and(|(queued, left)| tree.same(id, &FieldValue::Value(queued.clone()), left));
     if is_queued {
         return Some(Verdict::stays(Why::Queued, Ruling::DEFAULT));
     }
     let is_gone = site.live.is_none() && tree.hidden(id).is_none();
-    if is_gone && site.held.is_none() && (entry.is_dropping || !tree.is_in_existing_unit(id)) {
+    if is_gone && site.holds.other.is_none() && (entry.is_dropping || !tree.is_in_existing_unit(id)) {
         return Some(forgotten);
     }
-    let (ruling, follows) = match ruling.and_then(|ruling| Ok((ruling, has_value_to_follow(round, id)?))) {
+    let (ruling, follows) = match ruling.and_then(|ruling| Ok((ruling, has_value_to_follow(decider, id)?))) {
         Ok(decided) => decided,
         // Whatever the rule would say, there is nothing to remove.
-        Err(undecided) if is_gone && site.held.is_none() => return undecided.verdict().map(|_| forgotten),
+        Err(undecided) if is_gone && site.holds.other.is_none() => return undecided.verdict().map(|_| forgotten),
         Err(undecided) => return undecided.verdict(),
     };
 
@@ -60,18 +63,18 @@ pub(super) fn decide<'a>(round: &Round<'a, '_>, id: SiteId) -> Option<Verdict<'a
     if on_drop == OnDrop::Keep {
         return released(Release::Kept);
     }
-    if let Some(hold) = site.held {
+    if let Some(hold) = site.holds.other {
         return Some(Verdict::stays(Why::Held(hold), ruling));
     }
-    if let Some(other) = other_declarer(round, id, on_drop) {
+    if let Some(other) = other_declarer(decider, id, on_drop) {
         return released(Release::DeclaredBy(other));
     }
     let Some(left) = &entry.left else { return released(Release::NeverApplied) };
-    if !still_shows(round, id, left) {
+    if !still_shows(decider, id, left) {
         return released(Release::ChangedSince);
     }
     let (why, effect) = match on_drop {
-        OnDrop::Restore => match original(round, id, entry) {
+        OnDrop::Restore => match original(decider, id, entry) {
             Some(effect) => (Why::Restored, effect),
             None => return released(Release::NothingToRestore),
         },
@@ -85,12 +88,12 @@ pub(super) fn decide<'a>(round: &Round<'a, '_>, id: SiteId) -> Option<Verdict<'a
 }
 
 /// A stale read can show a field again after its removal has landed.
-fn removal_not_yet_seen<'a>(round: &Round<'a, '_>, id: SiteId) -> Option<Verdict<'a>> {
-    let site = &round.tree[id];
+fn removal_not_yet_seen<'a>(decider: &Decider<'a, '_>, id: SiteId) -> Option<Verdict<'a>> {
+    let site = &decider.tree[id];
     let is_edit = site.writes().iter().any(|write| write.purpose == Purpose::Edit);
     let is_own_removal =
-        site.in_flight.as_ref().is_some_and(|write| write.manager == *round.manager() && write.value.is_none());
-    (is_own_removal && !is_edit && !round.is_edit() && site.desired.is_none())
+        site.in_flight.as_ref().is_some_and(|write| write.manager == *decider.manager() && write.value.is_none());
+    (is_own_removal && !is_edit && !decider.is_edit() && site.desired.is_none())
         .then(|| Verdict::stays(Why::InFlight(id), Ruling::DEFAULT))
 }
 
@@ -104,13 +107,13 @@ fn on_drop(ruling: Ruling<'_>) -> OnDrop {
 }
 
 /// Another manager that declares the field or something in it. For `restore` it must be enforced.
-fn other_declarer(round: &Round<'_, '_>, id: SiteId, on_drop: OnDrop) -> Option<Text> {
+fn other_declarer(decider: &Decider<'_, '_>, id: SiteId, on_drop: OnDrop) -> Option<Text> {
     let counts = |site: SiteId, entry: &Entry| {
         let is_enforced =
-            || round.ruling_for(site, &entry.manager).ok().is_none_or(|ruling| ruling.mode == Mode::Enforce);
-        entry.manager != *round.manager() && entry.declared.is_some() && (on_drop != OnDrop::Restore || is_enforced())
+            || decider.ruling_for(site, &entry.manager).ok().is_none_or(|ruling| ruling.mode == Mode::Enforce);
+        entry.manager != *decider.manager() && entry.declared.is_some() && (on_drop != OnDrop::Restore || is_enforced())
     };
-    let tree = round.tree;
+    let tree = decider.tree;
     tree.subtree(id)
         .find_map(|site| tree[site].entries().iter().find(|entry| counts(site, entry)))
         .map(|entry| entry.manager.clone())
@@ -118,19 +121,20 @@ fn other_declarer(round: &Round<'_, '_>, id: SiteId, on_drop: OnDrop) -> Option<
 
 /// A unit goes with all that is in it, but a plain object only while it is empty. A value that the
 /// target has queued is someone's next word on the field.
-fn still_shows(round: &Round<'_, '_>, id: SiteId, left: &Wish) -> bool {
-    let site = &round.tree[id];
-    if let Some(field) = round.tree.hidden(id) {
-        return field.seen.as_ref().is_none_or(|written| round.tree.same(id, written, left));
+fn still_shows(decider: &Decider<'_, '_>, id: SiteId, left: &FieldValue) -> bool {
+    let site = &decider.tree[id];
+    if let Some(field) = decider.tree.hidden(id) {
+        return field.seen.as_ref().is_none_or(|written| decider.tree.same(id, written, left));
     }
-    let is_alone = *left != Wish::Exists || site.is_unit || site.live.is_some_and(|live| live.is_empty_container());
-    site.live.is_some() && is_alone && site.queued_value().is_none() && round.tree.shows(id, Some(left))
+    let is_alone =
+        *left != FieldValue::Exists || site.is_unit || site.live.is_some_and(|live| live.is_empty_container());
+    site.live.is_some() && is_alone && site.queued_value().is_none() && decider.tree.shows(id, Some(left))
 }
 
-fn original(round: &Round<'_, '_>, id: SiteId, entry: &Entry) -> Option<Effect> {
+fn original(decider: &Decider<'_, '_>, id: SiteId, entry: &Entry) -> Option<Effect> {
     match entry.original.as_ref()? {
         None => Some(Effect::Remove),
-        Some(value @ Wish::Value(_)) if !round.tree.shows(id, Some(value)) => Some(Effect::Set(value.clone())),
+        Some(value @ FieldValue::Value(_)) if !decider.tree.shows(id, Some(value)) => Some(Effect::Set(value.clone())),
         Some(_) => None,
     }
 }

@@ -5,28 +5,27 @@ use std::collections::BinaryHeap;
 
 use foldhash::HashMap;
 
+use super::decider::Decider;
+use super::verdict::{Release, Rival, Ruling, Verdict, Via, Why};
 use crate::document::Segment;
-use crate::engine::Wish;
-use crate::engine::patch::arrange;
-use crate::engine::round::Round;
-use crate::engine::tree::{SiteId, Tree};
-use crate::engine::verdict::{Effect, Release, Rival, Ruling, Verdict, Via, Why};
+use crate::engine::model::FieldValue;
+use crate::engine::read::{Effect, SiteId, Tree, arrange};
 
 /// Restoring the caller's order must not break one that another manager claims and live shows.
-pub(super) fn respect_other_orders(round: &Round<'_, '_>, id: SiteId, verdict: &mut Verdict<'_>) {
-    let tree = round.tree;
-    let (Some(Effect::Set(Wish::Order(own))), true) = (&verdict.effect, verdict.ruling.is_plain_enforce()) else {
+pub fn respect_other_orders(decider: &Decider<'_, '_>, id: SiteId, verdict: &mut Verdict<'_>) {
+    let tree = decider.tree;
+    let (Some(Effect::Set(FieldValue::Order(own))), true) = (&verdict.effect, verdict.ruling.is_plain_enforce()) else {
         return;
     };
     let in_tree = |order: &[Segment]| order.iter().filter_map(|item| tree.child(id, item)).collect::<Vec<_>>();
     let holders = tree[id]
         .entries()
         .iter()
-        .filter(|entry| entry.has_claim && entry.manager != *round.manager() && tree[id].own_hold.is_none());
+        .filter(|entry| entry.has_claim && entry.manager != *decider.manager() && tree[id].holds.own.is_none());
     let others: Vec<_> = holders
         .filter_map(|entry| match &entry.declared {
-            Some(order @ Wish::Order(items))
-                if tree.shows(id, Some(order)) && tree.same(id, order, &Wish::Order(own.clone())) =>
+            Some(order @ FieldValue::Order(items))
+                if tree.shows(id, Some(order)) && tree.same(id, order, &FieldValue::Order(own.clone())) =>
             {
                 Some((entry, in_tree(items).into_iter().filter(|item| tree[*item].live.is_some()).collect::<Vec<_>>()))
             }
@@ -43,10 +42,11 @@ pub(super) fn respect_other_orders(round: &Round<'_, '_>, id: SiteId, verdict: &
     }
     match sort_to_satisfy(&simplest, &places, others.iter().map(|(_, order)| order).chain([&own])) {
         Some(sorted) => {
-            verdict.effect =
-                Some(Effect::Set(Wish::Order(sorted.into_iter().map(|item| tree[item].segment.clone()).collect())))
+            verdict.effect = Some(Effect::Set(FieldValue::Order(
+                sorted.into_iter().map(|item| tree[item].segment.clone()).collect(),
+            )))
         }
-        None if round.case.proposal.force => {}
+        None if decider.reading.proposal.force => {}
         None => {
             let rivals = others.iter().map(|(entry, _)| Rival { site: id, manager: entry.manager.clone() }).collect();
             verdict.stop(&Verdict::stays(Why::OwnedByOther(rivals), Ruling::DEFAULT));
@@ -79,11 +79,11 @@ fn sort_to_satisfy<'o>(
 
 /// A positional or repeated item is added only after the one before it, and removed only if all
 /// after it are. Says if anything stopped.
-pub(super) fn keep_sequences(round: &mut Round<'_, '_>) -> bool {
-    let tree = round.tree;
+pub fn keep_sequences(decider: &mut Decider<'_, '_>) -> bool {
+    let tree = decider.tree;
     let mut has_stopped = false;
-    let mut items: Vec<_> = round
-        .findings
+    let mut items: Vec<_> = decider
+        .verdicts
         .sends()
         .filter_map(|(id, effect)| Some((place(&tree[id].segment)?, id, *effect == Effect::Remove)))
         .collect();
@@ -93,22 +93,22 @@ pub(super) fn keep_sequences(round: &mut Round<'_, '_>) -> bool {
 
     for &(place, id, _) in added.filter(|(place, ..)| *place > 0) {
         let before = neighbour(tree, id, place - 1);
-        if !before.is_some_and(|before| tree[before].live.is_some() || round.effect(before).is_some()) {
+        if !before.is_some_and(|before| tree[before].live.is_some() || decider.effect(before).is_some()) {
             let stuck = before.and_then(|before| {
-                Some(round.verdict(before).filter(|v| v.is_stuck())?.clone().via(Via::Neighbour, before))
+                Some(decider.verdict(before).filter(|v| v.is_stuck())?.clone().via(Via::Neighbour, before))
             });
-            round.stop_subtree(id, &stuck.unwrap_or(Verdict::stays(Why::AwaitsNeighbour, Ruling::DEFAULT)));
+            decider.stop_subtree(id, &stuck.unwrap_or(Verdict::stays(Why::AwaitsNeighbour, Ruling::DEFAULT)));
             has_stopped = true;
         }
     }
     for &(place, id, _) in removed {
-        let stays = |after: &SiteId| tree[*after].live.is_some() && round.effect(*after) != Some(&Effect::Remove);
+        let stays = |after: &SiteId| tree[*after].live.is_some() && decider.effect(*after) != Some(&Effect::Remove);
         if let Some(after) = neighbour(tree, id, place + 1).filter(stays) {
-            let delayed = round
+            let delayed = decider
                 .verdict(after)
                 .filter(|v| v.is_stuck() && tree[after].desired.is_none())
                 .map(|v| v.clone().via(Via::Neighbour, after));
-            round.stop_subtree(
+            decider.stop_subtree(
                 id,
                 &delayed.unwrap_or(Verdict::stays(Why::Released(Release::ItemsFollow), Ruling::DEFAULT)),
             );

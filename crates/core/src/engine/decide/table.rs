@@ -2,17 +2,18 @@
 
 use std::cmp::Ordering;
 
-use super::claims::{self, Displacing};
-use super::{absent, creation, order};
-use crate::engine::Wish;
-use crate::engine::round::{Round, Undecided};
-use crate::engine::tree::SiteId;
-use crate::engine::verdict::{Claim, Effect, Fault, Ruling, Verdict, Why};
+use super::claims::Displacing;
+use super::decider::{Decider, Undecided};
+use super::stops::write_in_flight;
+use super::verdict::{Fault, Gain, Rival, Ruling, Verdict, Why};
+use super::{absent, claims, creation, order};
+use crate::engine::model::FieldValue;
+use crate::engine::read::{Effect, SiteId};
 use crate::policy::Mode;
 
 /// A declared field, or one that an edit removes.
-pub(super) struct Asked<'a, 'r, 'f> {
-    pub round: &'f Round<'a, 'r>,
+pub struct Asked<'a, 'r, 'f> {
+    pub decider: &'f Decider<'a, 'r>,
     pub id: SiteId,
     pub want: Effect,
     pub ruling: Ruling<'a>,
@@ -21,19 +22,20 @@ pub(super) struct Asked<'a, 'r, 'f> {
 }
 
 /// `None` if the field has to wait for `next`.
-pub(super) fn decide<'a>(round: &Round<'a, '_>, id: SiteId, want: Effect) -> Option<Verdict<'a>> {
-    if let Some(shared) = creation::reason_of_missing_unit(round, id) {
+pub fn decide<'a>(decider: &Decider<'a, '_>, id: SiteId, want: Effect) -> Option<Verdict<'a>> {
+    if let Some(shared) = creation::reason_of_missing_unit(decider, id) {
         return shared;
     }
-    let (ruling, follows) = match round.ruling(id).and_then(|ruling| Ok((ruling, has_value_to_follow(round, id)?))) {
+    let (ruling, follows) = match decider.ruling(id).and_then(|ruling| Ok((ruling, has_value_to_follow(decider, id)?)))
+    {
         Ok(decided) => decided,
         Err(undecided) => {
-            return Asked { round, id, want, ruling: Ruling::DEFAULT, follows: false }.without_ruling(undecided);
+            return Asked { decider, id, want, ruling: Ruling::DEFAULT, follows: false }.without_ruling(undecided);
         }
     };
-    let field = Asked { round, id, want, ruling, follows };
-    let rivals = claims::conflicting_claims(round, id, &field.want, ruling);
-    let may_take = claims::may_take(round, &rivals);
+    let field = Asked { decider, id, want, ruling, follows };
+    let rivals = claims::conflicting_claims(decider, id, &field.want, ruling);
+    let may_take = claims::may_take(decider, &rivals);
     let mut verdict = table(&field, (!rivals.is_empty()).then_some(may_take))?;
     if let Why::OwnedByOther(holders) = &mut verdict.why {
         holders.clone_from(&rivals);
@@ -42,9 +44,9 @@ pub(super) fn decide<'a>(round: &Round<'a, '_>, id: SiteId, want: Effect) -> Opt
     verdict.is_revert = verdict.is_own_value && field.is_revert();
     verdict.claim = field.claim(&verdict, rivals, may_take);
     if verdict.is_own_value {
-        order::respect_other_orders(round, id, &mut verdict);
+        order::respect_other_orders(decider, id, &mut verdict);
         let displacing = Displacing::Asked { is_on_purpose: field.is_on_purpose() };
-        if let Some(obstacle) = claims::displacement_obstacle(round, id, &field.want, displacing) {
+        if let Some(obstacle) = claims::displacement_obstacle(decider, id, &field.want, displacing) {
             verdict.stop(&obstacle?);
             verdict.settles = matches!(verdict.why, Why::DriftKept | Why::InitialOnly);
         }
@@ -61,7 +63,7 @@ fn table<'a>(field: &Asked<'a, '_, '_>, may_take: Option<bool>) -> Option<Verdic
 
     Some(if let Some(site) = field.write_in_flight() {
         stays(Why::InFlight(site))
-    } else if let Some(removal) = absent::removal(field.round, field.id, field.ruling) {
+    } else if let Some(removal) = absent::removal(field.decider, field.id, field.ruling) {
         removal?
     } else if field.is_queued() {
         stays(Why::Queued)
@@ -70,7 +72,7 @@ fn table<'a>(field: &Asked<'a, '_, '_>, may_take: Option<bool>) -> Option<Verdic
     } else if field.is_unverifiable() {
         settled(Why::Unverifiable)
     } else if field.is_echoed_mask() {
-        stays(if field.round.tree.is_in_existing_unit(field.id) {
+        stays(if field.decider.tree.is_in_existing_unit(field.id) {
             Why::EchoedMask
         } else {
             Why::PolicyError(Fault::MaskInCreation)
@@ -106,16 +108,16 @@ fn table<'a>(field: &Asked<'a, '_, '_>, may_take: Option<bool>) -> Option<Verdic
     })
 }
 
-pub(super) fn has_value_to_follow<'a>(round: &Round<'a, '_>, id: SiteId) -> Result<bool, Undecided<'a>> {
-    let Some(follows) = round.tree[id].shape.follows() else { return Ok(false) };
-    let next = round.view_for(follows).ok_or(Undecided::WantsNext)?;
-    let followed = follows.evaluate(&|variable| round.bind(id, next, variable));
+pub fn has_value_to_follow<'a>(decider: &Decider<'a, '_>, id: SiteId) -> Result<bool, Undecided<'a>> {
+    let Some(follows) = decider.tree[id].shape.follows() else { return Ok(false) };
+    let next = decider.view_for(follows).ok_or(Undecided::WantsNext)?;
+    let followed = follows.evaluate(&|variable| decider.bind(id, next, variable));
     followed.map(|value| value.is_some()).map_err(|error| Undecided::Failed(error, None))
 }
 
 impl<'a> Asked<'a, '_, '_> {
-    fn wish(&self) -> Option<&Wish> {
-        self.want.wish()
+    fn value(&self) -> Option<&FieldValue> {
+        self.want.value()
     }
 
     /// An error blocks a field only if it differs from live. While `next` is unknown, a new
@@ -125,7 +127,7 @@ impl<'a> Asked<'a, '_, '_> {
             Some(Verdict::stays(Why::InFlight(site), self.ruling))
         } else if self.equals_live() {
             Some(Verdict::settled(Why::InSync, self.ruling))
-        } else if matches!(undecided, Undecided::WantsNext) && !self.round.tree.is_in_existing_unit(self.id) {
+        } else if matches!(undecided, Undecided::WantsNext) && !self.decider.tree.is_in_existing_unit(self.id) {
             Some(Verdict::sends(Why::Created, self.want.clone(), self.ruling))
         } else {
             undecided.verdict()
@@ -133,67 +135,67 @@ impl<'a> Asked<'a, '_, '_> {
     }
 
     fn write_in_flight(&self) -> Option<SiteId> {
-        super::stops::write_in_flight(self.round.tree, self.id)
+        write_in_flight(self.decider.tree, self.id)
     }
 
     fn is_queued(&self) -> bool {
-        let site = &self.round.tree[self.id];
+        let site = &self.decider.tree[self.id];
         site.queued_value()
-            .zip(self.wish().and_then(Wish::as_value))
+            .zip(self.value().and_then(FieldValue::as_value))
             .is_some_and(|(queued, value)| site.shape.same(queued, value))
     }
 
     fn unreadable_queue(&self) -> Option<Fault> {
-        self.round.tree[self.id].queued.clone()?.err().map(Fault::Expression)
+        self.decider.tree[self.id].queued.clone()?.err().map(Fault::Expression)
     }
 
     fn equals_live(&self) -> bool {
-        let tree = self.round.tree;
-        match self.wish() {
+        let tree = self.decider.tree;
+        match self.value() {
             _ if tree[self.id].queued_value().is_some() => false,
             None => tree[self.id].live.is_none() && !(self.is_write_only() && tree.is_in_existing_unit(self.id)),
             _ if !tree.is_in_existing_unit(self.id) => false,
-            Some(wish @ Wish::Value(_)) if self.is_write_only() => {
+            Some(wish @ FieldValue::Value(_)) if self.is_write_only() => {
                 !self.is_changed()
                     && tree
                         .hidden(self.id)
                         .is_some_and(|field| tree.same_or_both_missing(self.id, field.seen.as_ref(), Some(wish)))
             }
-            Some(Wish::Exists) if tree[self.id].shape.is_write_only() && !self.is_changed() => true,
+            Some(FieldValue::Exists) if tree[self.id].shape.is_write_only() && !self.is_changed() => true,
             wish => tree.shows(self.id, wish),
         }
     }
 
     fn is_write_only(&self) -> bool {
-        self.round.tree[self.id].shape.is_write_only()
+        self.decider.tree[self.id].shape.is_write_only()
     }
 
     fn is_unverifiable(&self) -> bool {
-        let tree = self.round.tree;
+        let tree = self.decider.tree;
         let is_unknown = tree.hidden(self.id).is_none_or(|field| field.seen.is_none());
         self.is_write_only() && tree.is_in_existing_unit(self.id) && is_unknown && !self.is_changed()
     }
 
     fn is_echoed_mask(&self) -> bool {
-        let (tree, site) = (self.round.tree, &self.round.tree[self.id]);
-        let is_shown = site.live.is_some() && site.live == self.wish().and_then(Wish::as_value);
+        let (tree, site) = (self.decider.tree, &self.decider.tree[self.id]);
+        let is_shown = site.live.is_some() && site.live == self.value().and_then(FieldValue::as_value);
         let known_mask = site.field.as_ref().and_then(|field| field.mask.as_ref());
         self.is_write_only()
-            && (is_shown || known_mask.zip(self.wish()).is_some_and(|(mask, wish)| tree.same(self.id, mask, wish)))
+            && (is_shown || known_mask.zip(self.value()).is_some_and(|(mask, wish)| tree.same(self.id, mask, wish)))
     }
 
     /// Whether the target ignored this value, if it stored it in a form that live still shows.
     fn rewrite(&self) -> Option<bool> {
-        let rewrite = self.round.own_entry(self.id)?.rewrite.as_ref()?;
+        let rewrite = self.decider.own_entry(self.id)?.rewrite.as_ref()?;
         let is_current =
-            self.round.tree.is_in_existing_unit(self.id) && self.round.tree[self.id].queued_value().is_none();
-        let is_same = self.round.tree.is_same_wish(self.id, Some(&rewrite.sent), self.wish())
-            && !creation::has_change_inside(self.round, self.id);
+            self.decider.tree.is_in_existing_unit(self.id) && self.decider.tree[self.id].queued_value().is_none();
+        let is_same = self.decider.tree.is_same_wish(self.id, Some(&rewrite.sent), self.value())
+            && !creation::has_change_inside(self.decider, self.id);
         (is_current && is_same).then_some(rewrite.was_ignored)
     }
 
     pub fn is_changed(&self) -> bool {
-        self.round.is_changed(self.id)
+        self.decider.is_changed(self.id)
     }
 
     fn is_on_purpose(&self) -> bool {
@@ -201,29 +203,30 @@ impl<'a> Asked<'a, '_, '_> {
     }
 
     fn may_adopt(&self) -> bool {
-        let is_same_wish = |declared| self.round.tree.same_or_both_missing(self.id, declared, self.wish());
-        match self.round.own_entry(self.id) {
+        let is_same_wish = |declared| self.decider.tree.same_or_both_missing(self.id, declared, self.value());
+        match self.decider.own_entry(self.id) {
             Some(entry) if entry.last_applied.is_some() => false,
             Some(entry) if entry.is_adopting => is_same_wish(entry.declared.as_ref()),
-            Some(_) if !self.round.tree[self.id].writes().is_empty() => false,
-            _ => self.round.case.is_adopting,
+            Some(_) if !self.decider.tree[self.id].writes().is_empty() => false,
+            _ => self.decider.reading.is_adopting,
         }
     }
 
     fn is_adopted(&self) -> bool {
-        self.may_adopt() && !self.has_no_live_value() && !creation::is_missing_unit(self.round.tree, self.id)
+        self.may_adopt() && !self.has_no_live_value() && !creation::is_missing_unit(self.decider.tree, self.id)
     }
 
     /// A unit that is missing here has been deleted by someone else, and stays deleted.
     fn has_no_live_value(&self) -> bool {
-        let site = &self.round.tree[self.id];
-        self.round.tree.live_value(self.id).is_none() && !site.is_unit && !site.shape.is_write_only()
+        let site = &self.decider.tree[self.id];
+        self.decider.tree.live_value(self.id).is_none() && !site.is_unit && !site.shape.is_write_only()
     }
 
     fn live_is_on_wrong_side(&self) -> Result<bool, Fault> {
-        let site = &self.round.tree[self.id];
-        let live = site.queued_value().or(self.round.tree.live_value(self.id)).filter(|_| !site.shape.is_write_only());
-        let Some((live, wanted)) = live.zip(self.wish().and_then(Wish::as_value)) else { return Ok(true) };
+        let site = &self.decider.tree[self.id];
+        let live =
+            site.queued_value().or(self.decider.tree.live_value(self.id)).filter(|_| !site.shape.is_write_only());
+        let Some((live, wanted)) = live.zip(self.value().and_then(FieldValue::as_value)) else { return Ok(true) };
         let wrong_side = if self.ruling.mode == Mode::AtLeast { Ordering::Less } else { Ordering::Greater };
         site.shape
             .order(live, wanted)
@@ -232,27 +235,27 @@ impl<'a> Asked<'a, '_, '_> {
     }
 
     fn is_revert(&self) -> bool {
-        self.round.tree.is_in_existing_unit(self.id)
+        self.decider.tree.is_in_existing_unit(self.id)
             && !self.is_changed()
-            && !creation::has_change_inside(self.round, self.id)
+            && !creation::has_change_inside(self.decider, self.id)
     }
 
-    fn claim(&self, verdict: &Verdict<'a>, rivals: Vec<crate::engine::verdict::Rival>, may_take: bool) -> Claim {
-        let site = &self.round.tree[self.id];
+    fn claim(&self, verdict: &Verdict<'a>, rivals: Vec<Rival>, may_take: bool) -> Gain {
+        let site = &self.decider.tree[self.id];
         let is_enforced =
-            self.ruling.is_plain_enforce() && !self.follows && site.held.is_none() && site.own_hold.is_none();
+            self.ruling.is_plain_enforce() && !self.follows && site.holds.other.is_none() && site.holds.own.is_none();
         match verdict.why {
-            Why::Rewritten { was_ignored: true } | Why::PolicyError(_) | Why::EchoedMask => Claim::None,
-            _ if self.round.is_edit() => Claim::None,
+            Why::Rewritten { was_ignored: true } | Why::PolicyError(_) | Why::EchoedMask => Gain::None,
+            _ if self.decider.is_edit() => Gain::None,
             _ if rivals.is_empty() => {
                 if is_enforced {
-                    Claim::Take
+                    Gain::Take
                 } else {
-                    Claim::None
+                    Gain::None
                 }
             }
-            _ if is_enforced && may_take && !verdict.is_stuck() => Claim::Seize(rivals),
-            _ => Claim::None,
+            _ if is_enforced && may_take && !verdict.is_stuck() => Gain::Seize(rivals),
+            _ => Gain::None,
         }
     }
 }

@@ -3,16 +3,14 @@
 mod reasons;
 mod warnings;
 
-use std::collections::BTreeMap;
-
-use chrono::SecondsFormat;
+use std::collections::{BTreeMap, BTreeSet};
 
 pub use warnings::outside_range;
 
-use super::tree::{ROOT, SiteId, Tree};
-use super::verdict::{Bound, Ruling, Verdict, Via};
-use super::{Action, FieldDecision, Outcome, Proposal, Reason, Time, Warning, Wish};
-use crate::document::Value;
+use crate::document::{Path, Value};
+use crate::engine::decide::{Bound, Ruling, Verdict, Via};
+use crate::engine::model::{Action, FieldDecision, FieldValue, Outcome, Proposal, Reason, Warning, name_some};
+use crate::engine::read::{ROOT, SiteId, Tree};
 
 pub const UNADDRESSABLE: &str = "This path names no field that can be removed: it leads into a value that is one field, to a key \
     field or the version field, or to an item in a way that the policy does not name items. Write the path as a reason or \
@@ -56,8 +54,8 @@ impl Explainer<'_> {
         match &self.tree[id].wish {
             None if id == ROOT => "created".to_owned(),
             None => "removed".to_owned(),
-            Some(Wish::Order(_)) => "reordered".to_owned(),
-            Some(Wish::Exists | Wish::EmptyList) => "created".to_owned(),
+            Some(FieldValue::Order(_)) => "reordered".to_owned(),
+            Some(FieldValue::Exists | FieldValue::EmptyList) => "created".to_owned(),
             Some(_) if self.tree[id].segment.is_item() && self.tree[id].live.is_none() => "added".to_owned(),
             Some(_) => format!("set to {}", self.desired(id)),
         }
@@ -70,7 +68,7 @@ impl Explainer<'_> {
     fn live(&self, id: SiteId) -> String {
         match (self.tree.observe(id), self.tree.live_value(id)) {
             _ if self.tree[id].shape.is_write_only() => "a value that it does not show".to_owned(),
-            (Some(Wish::Exists), Some(live)) => live.kind().to_owned(),
+            (Some(FieldValue::Exists), Some(live)) => live.kind().to_owned(),
             (Some(wish), _) => show_wish(self.tree, id, &wish),
             (None, Some(default)) => format!("nothing, which means {}", show(self.tree, id, default)),
             (None, None) => "nothing".to_owned(),
@@ -101,16 +99,15 @@ fn show(tree: &Tree<'_>, id: SiteId, value: &Value) -> String {
     }
 }
 
-fn show_wish(tree: &Tree<'_>, id: SiteId, wish: &Wish) -> String {
+fn show_wish(tree: &Tree<'_>, id: SiteId, wish: &FieldValue) -> String {
     match wish {
-        Wish::Value(value) => show(tree, id, value),
-        Wish::Secret(_) => "a sensitive value".to_owned(),
-        Wish::Exists if tree[id].segment.is_item() => "this item".to_owned(),
-        Wish::Exists => "an object".to_owned(),
-        Wish::EmptyList => "an empty list".to_owned(),
-        Wish::Order(items) => {
-            let items: Vec<_> =
-                items.iter().map(|item| crate::document::Path::default().child(item.clone()).to_string()).collect();
+        FieldValue::Value(value) => show(tree, id, value),
+        FieldValue::Secret(_) => "a sensitive value".to_owned(),
+        FieldValue::Exists if tree[id].segment.is_item() => "this item".to_owned(),
+        FieldValue::Exists => "an object".to_owned(),
+        FieldValue::EmptyList => "an empty list".to_owned(),
+        FieldValue::Order(items) => {
+            let items: Vec<_> = items.iter().map(|item| Path::default().child(item.clone()).to_string()).collect();
             format!("the order {}", name_some(items.iter().map(String::as_str)))
         }
     }
@@ -121,19 +118,6 @@ fn bound(tree: &Tree<'_>, id: SiteId, bound: &Bound) -> String {
     let side = if bound.is_max { "maximum" } else { "minimum" };
     let field = bound.field.as_ref().map(|field| format!(" ({field})")).unwrap_or_default();
     format!("the {side} {}{field}", show(tree, id, &bound.value))
-}
-
-pub fn time(time: Time) -> String {
-    time.to_rfc3339_opts(SecondsFormat::Secs, true)
-}
-
-/// The first few of `names`, and how many more there are.
-pub fn name_some<'n>(names: impl ExactSizeIterator<Item = &'n str>) -> String {
-    const MOST_NAMED: usize = 3;
-    const MOST_CHARS: usize = 200;
-    let more = names.len().saturating_sub(MOST_NAMED);
-    let named: Vec<String> = names.take(MOST_NAMED).map(|name| name.chars().take(MOST_CHARS).collect()).collect();
-    if more == 0 { named.join(", ") } else { format!("{} and {more} more", named.join(", ")) }
 }
 
 /// One line, fit for a log or a status condition.
@@ -168,7 +152,7 @@ pub fn summary(outcome: Outcome, fields: &[FieldDecision], warnings: &[Warning])
     if parts.is_empty() {
         parts.push(if outcome == Outcome::Create { "sends an empty document" } else { "all is in sync" }.to_owned());
     }
-    let codes: std::collections::BTreeSet<_> = warnings.iter().map(|warning| warning.code.name()).collect();
+    let codes: BTreeSet<_> = warnings.iter().map(|warning| warning.code.name()).collect();
     if !codes.is_empty() {
         parts.push(format!("warns {}", Vec::from_iter(codes).join(", ")));
     }

@@ -1,23 +1,24 @@
 //! The sentence for each reason.
 
-use super::{Explainer, bound, name, name_some, rule, show, show_wish, time};
+use std::collections::BTreeSet;
+
+use super::{Explainer, bound, name, rule, show, show_wish};
 use crate::document::Path;
-use crate::engine::facts::writer;
-use crate::engine::tree::{ROOT, SiteId};
-use crate::engine::verdict::{Bound, Claim, Effect, Fault, Flaw, Release, Rival, Verdict, Why};
-use crate::engine::{FOREVER, Wish};
+use crate::engine::decide::{Bound, Fault, Flaw, Gain, Release, Rival, Verdict, Why};
+use crate::engine::model::{FOREVER, FieldValue, format_time, name_some};
+use crate::engine::read::{Effect, ROOT, SiteId, writer};
 use crate::policy::Mode;
 
 impl Explainer<'_> {
     /// What happens to the field, then why.
-    pub(super) fn reason(&self, id: SiteId, verdict: &Verdict<'_>) -> String {
+    pub fn reason(&self, id: SiteId, verdict: &Verdict<'_>) -> String {
         let tree = self.tree;
         let (live, rule) = (|| self.live(id), || rule(verdict.ruling));
         let sent = || {
             verdict
                 .effect
                 .as_ref()
-                .and_then(Effect::wish)
+                .and_then(Effect::value)
                 .map_or("nothing".to_owned(), |wish| show_wish(tree, id, wish))
         };
         let is_removal = verdict.effect == Some(Effect::Remove);
@@ -37,7 +38,7 @@ impl Explainer<'_> {
                 format!("Put back: it has been deleted{}, and {} enforces it.", self.by_writer(id), rule())
             }
             Why::Created if tree.is_in_existing_unit(id) => "Added: live does not have it yet.".to_owned(),
-            Why::Created if tree[id].wish == Some(Wish::Exists) => {
+            Why::Created if tree[id].wish == Some(FieldValue::Exists) => {
                 format!("Created with {}.", name(tree, tree[id].unit))
             }
             Why::Created => format!("Set to {}, as {} is being created.", sent(), name(tree, tree[id].unit)),
@@ -126,7 +127,7 @@ impl Explainer<'_> {
     }
 
     /// Why nothing is sent for the field at `id`, and the way out.
-    pub(super) fn cause(&self, id: SiteId, verdict: &Verdict<'_>) -> String {
+    pub fn cause(&self, id: SiteId, verdict: &Verdict<'_>) -> String {
         let (tree, rule) = (self.tree, rule(verdict.ruling));
         let owner = verdict.ruling.rule.and_then(|rule| rule.owner.as_ref());
         let belongs = owner.map_or(format!("Under {rule}"), |owner| format!("It belongs to {owner} under {rule}, so"));
@@ -150,7 +151,7 @@ impl Explainer<'_> {
             Why::InFlight(site) => self.in_flight(id, *site),
             Why::ListInFlight(site) => format!("Its list is sent whole, which would undo another write. {}", self.in_flight(id, *site)),
             Why::Queued => "The target has this value queued. Ask again later; nothing else is needed.".to_owned(),
-            Why::Unseen(until) => format!("An unconfirmed write of it may not show yet. Confirm that write, or ask again after {}.", time(*until)),
+            Why::Unseen(until) => format!("An unconfirmed write of it may not show yet. Confirm that write, or ask again after {}.", format_time(*until)),
 Why::AwaitsNeighbour => "It is known by its place, and the item before it is not in live. Declare that one so that it is sent, or take it out.".to_owned(),
             Why::Held(hold) => self.held(*hold),
             Why::OwnedByOther(rivals) => self.owned(id, rivals),
@@ -159,14 +160,14 @@ Why::NeedsReplacement if tree[id].shape.is_write_only() => format!("Under {rule}
 Why::NeedsReplacement => format!("Under {rule} it cannot change once created. Recreate the resource, or declare the live value."),
             Why::BackingOff(until) => format!(
                 "It keeps being changed{}, so the policy's `fight` setting leaves it alone until {}. Stop the other writer, or give it the field with an `owner` rule.",
-                self.by_writer(id), time(*until)
+                self.by_writer(id), format_time(*until)
             ),
             Why::PolicyError(fault) => self.fault(id, fault, &rule),
             _ => self.reason(id, verdict),
         }
     }
 
-    pub(super) fn by_writer(&self, id: SiteId) -> String {
+    pub fn by_writer(&self, id: SiteId) -> String {
         let writer = writer(self.tree, id);
         if writer.is_empty() || writer == self.proposal.manager { String::new() } else { format!(" (by {writer})") }
     }
@@ -188,7 +189,7 @@ Why::NeedsReplacement => format!("Under {rule} it cannot change once created. Re
         let change =
             if verdict.effect == Some(Effect::Remove) { "Removed".to_owned() } else { format!("Set to {sent}") };
         match &verdict.claim {
-            Claim::Seize(rivals) => format!(
+            Gain::Seize(rivals) => format!(
                 "{change} {how}; live has {}. The claim passes from {} to {}.",
                 self.live(id),
                 holders(rivals),
@@ -225,11 +226,11 @@ Why::NeedsReplacement => format!("Under {rule} it cannot change once created. Re
         let Some(write) = &self.tree[site].in_flight else { return String::new() };
         let what = match &write.value {
             None => "removal".to_owned(),
-            Some(Wish::Exists) => "creation".to_owned(),
+            Some(FieldValue::Exists) => "creation".to_owned(),
             Some(wish) => format!("write of {}", show_wish(self.tree, site, wish)),
         };
         let place = if site == id { String::new() } else { format!(" at {}", name(self.tree, site)) };
-        let (manager, until) = (&write.manager, time(write.until));
+        let (manager, until) = (&write.manager, format_time(write.until));
         if write.is_stale_read {
             format!("This read may predate the {what}{place} by {manager}. Read again; reads may lag until {until}.")
         } else {
@@ -239,7 +240,7 @@ Why::NeedsReplacement => format!("Under {rule} it cannot change once created. Re
 
     fn held(&self, hold: usize) -> String {
         let hold = self.tree.holds[hold];
-        let until = if hold.until == FOREVER { String::new() } else { format!(" until {}", time(hold.until)) };
+        let until = if hold.until == FOREVER { String::new() } else { format!(" until {}", format_time(hold.until)) };
         match &hold.holder {
             Some(holder) => format!("{holder} holds it{until}: {}. Wait, or ask them to lift the hold.", hold.because),
             None => format!("Writes are paused{until}: {}. Wait, or ask an operator to resume.", hold.because),
@@ -251,7 +252,7 @@ Why::NeedsReplacement => format!("Under {rule} it cannot change once created. Re
         let place = if first.site == id { "it".to_owned() } else { name(self.tree, first.site) };
         let declared = self.tree[first.site].entry(&first.manager).and_then(|entry| entry.declared.as_ref());
         let value = declared
-            .filter(|wish| **wish != Wish::Exists)
+            .filter(|wish| **wish != FieldValue::Exists)
             .map(|wish| format!(" with {}", show_wish(self.tree, first.site, wish)))
             .unwrap_or_default();
         let verb = if rivals.iter().all(|rival| rival.manager == first.manager) { "claims" } else { "claim" };
@@ -313,6 +314,6 @@ Fault::NeverAdjusted => format!("Under {rule} it is never sent. Change it at the
 }
 
 fn holders(rivals: &[Rival]) -> String {
-    let names: std::collections::BTreeSet<_> = rivals.iter().map(|rival| rival.manager.as_str()).collect();
+    let names: BTreeSet<_> = rivals.iter().map(|rival| rival.manager.as_str()).collect();
     name_some(names.into_iter())
 }

@@ -2,10 +2,9 @@
 
 use super::{Explainer, bound, rule, show};
 use crate::document::{Value, duration};
-use crate::engine::facts::writer;
-use crate::engine::tree::{SiteId, Tree};
-use crate::engine::verdict::{Bound, Verdict, Why};
-use crate::engine::{Entry, Warning, WarningCode};
+use crate::engine::decide::{Bound, Verdict, Why};
+use crate::engine::model::{Entry, Warning, WarningCode};
+use crate::engine::read::{SiteId, Tree, writer};
 
 impl Explainer<'_> {
     fn warning(&self, code: WarningCode, id: SiteId, message: String) -> Warning {

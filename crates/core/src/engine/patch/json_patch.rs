@@ -2,13 +2,14 @@
 
 use std::collections::VecDeque;
 
-use super::view::{Changed, How, View};
+use foldhash::HashSet;
+
 use crate::document::{Segment, Value};
-use crate::engine::tree::{ROOT, SiteId, Tree};
+use crate::engine::read::{Changed, How, ROOT, SiteId, Tree, View};
 use crate::policy::Shape;
 
 /// An object that live hides can only be written whole, as it stands in `unmasked`.
-pub(super) fn write(tree: &Tree<'_>, patched: &View, unmasked: &View) -> Value {
+pub fn write(tree: &Tree<'_>, patched: &View, unmasked: &View) -> Value {
     let mut writer =
         Writer { tree, patched, unmasked, tests: Vec::new(), operations: Vec::new(), guarded: Default::default() };
     if let Some((path, version)) =
@@ -28,7 +29,7 @@ struct Writer<'t, 'a> {
     unmasked: &'t View,
     tests: Vec<Value>,
     operations: Vec<Value>,
-    guarded: foldhash::HashSet<SiteId>,
+    guarded: HashSet<SiteId>,
 }
 
 fn member(pointer: &str, key: &str) -> String {

@@ -1,11 +1,10 @@
 //! RFC 7396 merge patches, and update masks, which stop at lists as they do.
 
-use super::view::{How, View};
 use crate::document::{Path, Value};
-use crate::engine::tree::{ROOT, SiteId, Tree};
+use crate::engine::read::{How, ROOT, SiteId, Tree, View};
 
 /// Lists are sent whole, as they stand in `lists`.
-pub(super) fn write(tree: &Tree<'_>, patched: &View, lists: &View) -> Value {
+pub fn write(tree: &Tree<'_>, patched: &View, lists: &View) -> Value {
     let mut patch = at(tree, patched, lists, ROOT);
     if let Some((path, version)) =
         tree.policy.version_field.as_ref().and_then(|path| Some((path, tree[ROOT].live?.at(path)?)))
@@ -41,7 +40,7 @@ fn replacing(live: Option<&Value>, value: &Value) -> Value {
     Value::object(staying.chain(live.iter().map(|(key, _)| (key.clone(), Value::Null))))
 }
 
-pub(super) fn update_mask(tree: &Tree<'_>, patched: &View) -> Vec<Path> {
+pub fn update_mask(tree: &Tree<'_>, patched: &View) -> Vec<Path> {
     let (mut mask, mut waiting) = (Vec::new(), vec![ROOT]);
     while let Some(id) = waiting.pop() {
         let is_object = |value: &Option<Value>| value.as_ref().is_some_and(|value| value.as_object().is_some());

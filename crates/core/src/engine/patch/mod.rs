@@ -2,15 +2,11 @@
 
 mod json_patch;
 mod merge;
-mod view;
 
-pub use view::{View, arrange};
-
-use super::Wish;
-use super::round::{Case, Findings};
-use super::tree::{ROOT, SiteId};
-use super::verdict::{Effect, Why};
 use crate::document::{Path, Value};
+use crate::engine::decide::{Verdicts, Why};
+use crate::engine::model::FieldValue;
+use crate::engine::read::{Effect, ROOT, Reading, SiteId, View};
 use crate::policy::{Form, PatchFormat};
 
 /// A patch, and the paths that it changes.
@@ -19,14 +15,16 @@ pub struct Patch {
     pub update_mask: Vec<Path>,
 }
 
-pub fn write(case: &Case<'_>, findings: &Findings<'_>) -> Patch {
-    let tree = case.tree;
-    let effects = findings.effects(tree);
-    let patched = View::new(tree, effects.iter().cloned(), case.redeclaring());
-    let unmasked =
-        tree.policy.has_secrets.then(|| View::new(tree, unmasking(case, findings).chain(effects), case.redeclaring()));
+pub fn write(reading: &Reading<'_>, verdicts: &Verdicts<'_>) -> Patch {
+    let tree = reading.tree;
+    let effects = verdicts.effects(tree);
+    let patched = View::new(tree, effects.iter().cloned(), reading.redeclaring());
+    let unmasked = tree
+        .policy
+        .has_secrets
+        .then(|| View::new(tree, unmasking(reading, verdicts).chain(effects), reading.redeclaring()));
     let unmasked = unmasked.as_ref().unwrap_or(&patched);
-    let body = match case.format {
+    let body = match reading.format {
         _ if !tree.exists() => patched.document(tree),
         PatchFormat::JsonPatch => json_patch::write(tree, &patched, unmasked),
         PatchFormat::Merge => merge::write(tree, &patched, unmasked),
@@ -35,26 +33,27 @@ pub fn write(case: &Case<'_>, findings: &Findings<'_>) -> Patch {
 }
 
 /// The whole resource after `effects`, with the values in flight or queued.
-pub fn document(case: &Case<'_>, findings: &Findings<'_>, effects: Vec<(SiteId, Effect)>) -> Value {
-    case.after(&unmasking(case, findings).chain(effects).collect::<Vec<_>>()).document(case.tree)
+pub fn document(reading: &Reading<'_>, verdicts: &Verdicts<'_>, effects: Vec<(SiteId, Effect)>) -> Value {
+    reading.after(&unmasking(reading, verdicts).chain(effects).collect::<Vec<_>>()).document(reading.tree)
 }
 
 /// Live's mask is never copied: the caller's own value stands if it is in sync, and else none.
-fn unmasking<'a>(case: &'a Case<'_>, findings: &'a Findings<'_>) -> impl Iterator<Item = (SiteId, Effect)> + 'a {
-    let tree = case.tree;
+fn unmasking<'a>(reading: &'a Reading<'_>, verdicts: &'a Verdicts<'_>) -> impl Iterator<Item = (SiteId, Effect)> + 'a {
+    let tree = reading.tree;
     tree.ids().filter(|id| *id != ROOT && tree.policy.has_secrets).filter_map(move |id| {
         let site = &tree[id];
-        let is_in_sync = findings.verdicts[id].as_ref().is_some_and(|verdict| verdict.why == Why::InSync);
+        let is_in_sync = verdicts.by_site[id].as_ref().is_some_and(|verdict| verdict.why == Why::InSync);
         let own = site.wish.clone().filter(|wish| is_in_sync && wish.is_single() && site.shape.is_write_only());
         let masked = site.live.filter(|live| site.live_form == Some(Form::Single) && site.shape.holds_write_only(live));
         // A mask can stand for a whole object. The caller's values inside it then take its place.
         let is_replaced = || {
             tree.subtree(id).skip(1).any(|inner| {
-                findings.verdicts[inner].as_ref().is_some_and(|v| v.why == Why::InSync || v.effect.is_some())
+                verdicts.by_site[inner].as_ref().is_some_and(|v| v.why == Why::InSync || v.effect.is_some())
             })
         };
-        let unmasked =
-            masked.filter(|_| !is_replaced()).map(|live| site.shape.without_write_only(live).map(Wish::Value).into());
+        let unmasked = masked
+            .filter(|_| !is_replaced())
+            .map(|live| site.shape.without_write_only(live).map(FieldValue::Value).into());
         own.map(Effect::Set).or(unmasked).map(|effect| (id, effect))
     })
 }

@@ -1,19 +1,18 @@
 //! Records what the caller declares: its claims, its last-applied values and its drops.
 
 use super::Recorded;
-use crate::engine::round::{Case, Findings};
-use crate::engine::tree::SiteId;
-use crate::engine::verdict::{Claim, Fault, Verdict, Why};
-use crate::engine::{Entry, Reason, Standing, Wish, Write, attribution};
+use crate::engine::decide::{Fault, Gain, Verdict, Verdicts, Why};
+use crate::engine::model::{Entry, FieldValue, Reason, Standing, Write};
+use crate::engine::read::{Reading, SiteId, outside_writer};
 
-pub(super) fn record(case: &Case<'_>, findings: &Findings<'_>, recorded: &mut Recorded) {
-    let (tree, manager) = (case.tree, &case.proposal.manager);
+pub fn record(reading: &Reading<'_>, verdicts: &Verdicts<'_>, recorded: &mut Recorded) {
+    let (tree, manager) = (reading.tree, &reading.proposal.manager);
     for id in tree.ids() {
-        let (site, verdict) = (&tree[id], findings.verdicts[id].as_ref());
+        let (site, verdict) = (&tree[id], verdicts.by_site[id].as_ref());
         let old = site.entry(manager);
         let new = match (&site.wish, old) {
-            (Some(wish), _) => Some(declared(case, id, wish, verdict)),
-            (None, Some(old)) => dropped(case, findings, id, old),
+            (Some(wish), _) => Some(declared(reading, id, wish, verdict)),
+            (None, Some(old)) => dropped(reading, verdicts, id, old),
             (None, None) => continue,
         };
         let is_same_wish = old
@@ -27,10 +26,10 @@ pub(super) fn record(case: &Case<'_>, findings: &Findings<'_>, recorded: &mut Re
             if !is_same_wish || old.map(|old| &old.standing) != new.as_ref().map(|new| &new.standing) {
                 recorded.news.push(id);
             }
-            store(case, recorded, id, new, &is_forgotten);
+            store(reading, recorded, id, new, &is_forgotten);
         }
-        note_hidden_value(case, recorded, id, verdict);
-        if let Some(Verdict { claim: Claim::Seize(rivals), effect, .. }) = verdict {
+        note_hidden_value(reading, recorded, id, verdict);
+        if let Some(Verdict { claim: Gain::Seize(rivals), effect, .. }) = verdict {
             for rival in rivals {
                 if let Some(entry) = recorded.field_mut(tree, rival.site).entry_mut(&rival.manager) {
                     entry.set_claim(false, tree.now());
@@ -41,8 +40,8 @@ pub(super) fn record(case: &Case<'_>, findings: &Findings<'_>, recorded: &mut Re
     }
 }
 
-fn note_hidden_value(case: &Case<'_>, recorded: &mut Recorded, id: SiteId, verdict: Option<&Verdict<'_>>) {
-    let (tree, site) = (case.tree, &case.tree[id]);
+fn note_hidden_value(reading: &Reading<'_>, recorded: &mut Recorded, id: SiteId, verdict: Option<&Verdict<'_>>) {
+    let (tree, site) = (reading.tree, &reading.tree[id]);
     if let Some(verdict) = verdict.filter(|verdict| verdict.presumes_hidden_value(site)) {
         let field = recorded.field_mut(tree, id);
         field.is_hidden = true;
@@ -53,16 +52,16 @@ fn note_hidden_value(case: &Case<'_>, recorded: &mut Recorded, id: SiteId, verdi
 }
 
 fn store(
-    case: &Case<'_>,
+    reading: &Reading<'_>,
     recorded: &mut Recorded,
     id: SiteId,
     entry: Option<Entry>,
     is_forgotten: &dyn Fn(&Write) -> bool,
 ) {
-    let (tree, manager) = (case.tree, &case.proposal.manager);
+    let (tree, manager) = (reading.tree, &reading.proposal.manager);
     let field = recorded.field_mut(tree, id);
     if !field.is_declared() && !tree[id].shape.is_write_only() {
-        (field.seen, field.writer) = (tree.observe(id), attribution::outside_writer(tree, id));
+        (field.seen, field.writer) = (tree.observe(id), outside_writer(tree, id));
     }
     field.writes.retain(|write| !is_forgotten(write));
     match (field.entry_mut(manager), entry) {
@@ -72,12 +71,12 @@ fn store(
     }
 }
 
-fn declared(case: &Case<'_>, id: SiteId, wish: &Wish, verdict: Option<&Verdict<'_>>) -> Entry {
-    let (tree, manager, now) = (case.tree, &case.proposal.manager, case.tree.now());
+fn declared(reading: &Reading<'_>, id: SiteId, wish: &FieldValue, verdict: Option<&Verdict<'_>>) -> Entry {
+    let (tree, manager, now) = (reading.tree, &reading.proposal.manager, reading.tree.now());
     let old = tree[id].entry(manager);
     let mut entry = old.cloned().unwrap_or_else(|| Entry {
         manager: manager.clone(),
-        is_adopting: case.is_adopting,
+        is_adopting: reading.is_adopting,
         since: now,
         ..Entry::default()
     });
@@ -88,11 +87,11 @@ fn declared(case: &Case<'_>, id: SiteId, wish: &Wish, verdict: Option<&Verdict<'
     }
     let wish = tree.seal(id, wish);
     if old.is_some() && !tree.is_same_wish(id, entry.declared.as_ref(), Some(&wish)) {
-        declare_anew(case, id, &mut entry, verdict);
+        declare_anew(reading, id, &mut entry, verdict);
     }
     (entry.declared, entry.position, entry.is_dropping) = (Some(wish.clone()), tree[id].position, false);
 
-    let Some(verdict) = verdict.filter(|_| wish != Wish::EmptyList) else {
+    let Some(verdict) = verdict.filter(|_| wish != FieldValue::EmptyList) else {
         entry.set_claim(false, now);
         return entry;
     };
@@ -105,7 +104,7 @@ fn declared(case: &Case<'_>, id: SiteId, wish: &Wish, verdict: Option<&Verdict<'
                 (entry.reverts, entry.fight_until) = Default::default()
             }
             Why::Clamped(bound) if entry.left.is_some() && entry.rewrite.is_none() => {
-                entry.left = Some(tree.seal(id, &Wish::Value(bound.value.clone())))
+                entry.left = Some(tree.seal(id, &FieldValue::Value(bound.value.clone())))
             }
             _ => {}
         }
@@ -113,19 +112,19 @@ fn declared(case: &Case<'_>, id: SiteId, wish: &Wish, verdict: Option<&Verdict<'
     // Adoption stays open only while the field has had no chance to be adopted.
     let is_put_off = matches!(verdict.reason(), Reason::Pending | Reason::PolicyError)
         || (!tree.exists() && verdict.reason() != Reason::NeverSent);
-    entry.is_adopting |= case.is_adopting && tree.exists() && tree[id].writes().is_empty();
+    entry.is_adopting |= reading.is_adopting && tree.exists() && tree[id].writes().is_empty();
     entry.is_adopting &= is_put_off && entry.last_applied.is_none();
-    if verdict.claim != Claim::None {
+    if verdict.claim != Gain::None {
         entry.set_claim(true, now);
         entry.lost_to = None;
     }
-    set_standing(&mut entry, verdict, case);
+    set_standing(&mut entry, verdict, reading);
     entry
 }
 
 /// The caller declares another value than before.
-fn declare_anew(case: &Case<'_>, id: SiteId, entry: &mut Entry, verdict: Option<&Verdict<'_>>) {
-    let tree = case.tree;
+fn declare_anew(reading: &Reading<'_>, id: SiteId, entry: &mut Entry, verdict: Option<&Verdict<'_>>) {
+    let tree = reading.tree;
     if tree[id].writes().iter().any(|write| write.is_open_wish_of(&entry.manager)) {
         // That write may have landed, or may yet, so even the value from before counts as a change.
         entry.last_applied = None;
@@ -133,21 +132,21 @@ fn declare_anew(case: &Case<'_>, id: SiteId, entry: &mut Entry, verdict: Option<
     (entry.is_adopting, entry.lost_to) = (false, None);
     // After a release or a clamp, the new wish can be the very value that the target rewrote.
     entry.rewrite.take_if(|_| !verdict.is_some_and(|verdict| matches!(verdict.why, Why::Rewritten { .. })));
-    if has_lost_claim(case, id, verdict) {
+    if has_lost_claim(reading, id, verdict) {
         entry.set_claim(false, tree.now());
     }
 }
 
 /// A co-holder that asks for a different value loses its claim, so all holders agree.
-fn has_lost_claim(case: &Case<'_>, id: SiteId, verdict: Option<&Verdict<'_>>) -> bool {
-    let (tree, manager) = (case.tree, &case.proposal.manager);
+fn has_lost_claim(reading: &Reading<'_>, id: SiteId, verdict: Option<&Verdict<'_>>) -> bool {
+    let (tree, manager) = (reading.tree, &reading.proposal.manager);
     let wish = tree[id].wish.as_ref();
     let is_other_holder = |entry: &Entry| entry.has_claim && entry.manager != *manager;
     let disagrees = tree[id]
         .entries()
         .iter()
         .any(|entry| is_other_holder(entry) && !tree.same_or_both_missing(id, entry.declared.as_ref(), wish));
-    let displaces = wish.is_some_and(Wish::is_single)
+    let displaces = wish.is_some_and(FieldValue::is_single)
         && tree.subtree(id).skip(1).any(|inner| tree[inner].entries().iter().any(is_other_holder));
     disagrees
         || displaces
@@ -157,14 +156,15 @@ fn has_lost_claim(case: &Case<'_>, id: SiteId, verdict: Option<&Verdict<'_>>) ->
 }
 
 /// All that a rejected request changes, beyond catching up.
-pub(super) fn record_lost_claims(case: &Case<'_>, findings: &Findings<'_>, recorded: &mut Recorded) {
-    let (tree, manager) = (case.tree, &case.proposal.manager);
+pub fn record_lost_claims(reading: &Reading<'_>, verdicts: &Verdicts<'_>, recorded: &mut Recorded) {
+    let (tree, manager) = (reading.tree, &reading.proposal.manager);
     let is_co_holder = |id: &SiteId| {
-        !case.proposal.is_edit
+        !reading.proposal.is_edit
             && tree[*id].wish.is_some()
             && tree[*id].entry(manager).is_some_and(|entry| entry.has_claim)
     };
-    for id in tree.ids().filter(is_co_holder).filter(|id| has_lost_claim(case, *id, findings.verdicts[*id].as_ref())) {
+    for id in tree.ids().filter(is_co_holder).filter(|id| has_lost_claim(reading, *id, verdicts.by_site[*id].as_ref()))
+    {
         if let Some(entry) = recorded.field_mut(tree, id).entry_mut(manager) {
             entry.set_claim(false, tree.now());
         }
@@ -172,26 +172,26 @@ pub(super) fn record_lost_claims(case: &Case<'_>, findings: &Findings<'_>, recor
 }
 
 /// The entry of a field that the caller does not declare: kept only while its drop is unfinished.
-fn dropped(case: &Case<'_>, findings: &Findings<'_>, id: SiteId, old: &Entry) -> Option<Entry> {
-    let own_verdict = findings.verdicts[id].as_ref();
-    let verdict = own_verdict.or_else(|| findings.verdicts[findings.covered_by[id]?].as_ref());
+fn dropped(reading: &Reading<'_>, verdicts: &Verdicts<'_>, id: SiteId, old: &Entry) -> Option<Entry> {
+    let own_verdict = verdicts.by_site[id].as_ref();
+    let verdict = own_verdict.or_else(|| verdicts.by_site[verdicts.covered_by[id]?].as_ref());
     let reason = verdict.and_then(|verdict| verdict.unadjusted.or(verdict.effect.is_none().then(|| verdict.reason())));
     let is_finished = matches!(reason, Some(Reason::Released))
         || (reason == Some(Reason::InSync) && verdict.is_some_and(|verdict| verdict.effect.is_none()));
-    let was_no_field = matches!(old.declared, Some(Wish::Order(_) | Wish::EmptyList));
+    let was_no_field = matches!(old.declared, Some(FieldValue::Order(_) | FieldValue::EmptyList));
     if is_finished || was_no_field || (old.declared.is_none() && !old.is_dropping) {
         return None;
     }
     let mut entry = Entry { declared: None, is_dropping: true, rewrite: None, lost_to: None, ..old.clone() };
-    entry.set_claim(false, case.tree.now());
+    entry.set_claim(false, reading.tree.now());
     if let Some(verdict) = own_verdict {
-        set_standing(&mut entry, verdict, case);
+        set_standing(&mut entry, verdict, reading);
     }
     Some(entry)
 }
 
 /// What passes with the next read or confirmation is not kept, or every change would cost one more write.
-fn set_standing(entry: &mut Entry, verdict: &Verdict<'_>, case: &Case<'_>) {
+fn set_standing(entry: &mut Entry, verdict: &Verdict<'_>, reading: &Reading<'_>) {
     let reason = verdict.reason();
     let passes = matches!(reason, Reason::InSync | Reason::Pending | Reason::Rewritten | Reason::Adjusted);
     let is_unmet = reason == Reason::Clamped || reason == Reason::MustBeAbsent || (verdict.effect.is_none() && !passes);
@@ -203,7 +203,7 @@ fn set_standing(entry: &mut Entry, verdict: &Verdict<'_>, case: &Case<'_>) {
     };
     let owns_nothing = !entry.has_claim && standing.rule_owner.is_empty();
     if standing.rule_owner != entry.standing.rule_owner || (owns_nothing && standing.unmet != entry.standing.unmet) {
-        entry.since = case.tree.now();
+        entry.since = reading.tree.now();
     }
     entry.standing = standing;
 }

@@ -6,16 +6,17 @@ mod writes;
 
 use std::sync::Arc;
 
+use foldhash::HashSet;
 use uuid::Uuid;
 
 pub use history::commit;
 
-use super::round::{Case, Findings};
-use super::tree::{SiteId, Tree};
-use super::{
+use crate::document::Text;
+use crate::engine::decide::Verdicts;
+use crate::engine::model::{
     EngineError, Entry, Field, Head, MAX_MANAGERS, Outcome, OverrideInForce, Purpose, Stage, State, Time, Write,
 };
-use crate::document::Text;
+use crate::engine::read::{Reading, SiteId, Tree};
 use crate::policy::Policy;
 
 /// A manager that serves one resource from more sources than this forgets the oldest.
@@ -47,24 +48,24 @@ impl Recorded {
 }
 
 pub fn record(
-    case: &Case<'_>,
-    findings: &Findings<'_>,
+    reading: &Reading<'_>,
+    verdicts: &Verdicts<'_>,
     outcome: Outcome,
     head: Head,
     in_force: &[OverrideInForce],
 ) -> Result<Recorded, EngineError> {
-    let (tree, proposal) = (case.tree, case.proposal);
+    let (tree, proposal) = (reading.tree, reading.proposal);
     let fields = tree.ids().map(|id| tree[id].field.clone()).collect();
     let mut recorded =
         Recorded { head, fields, patch_id: None, is_resend: false, news: Vec::new(), has_new_overrides: false };
     if outcome == Outcome::Rejected {
-        entries::record_lost_claims(case, findings, &mut recorded);
+        entries::record_lost_claims(reading, verdicts, &mut recorded);
         return Ok(recorded);
     }
     if !proposal.is_edit {
-        entries::record(case, findings, &mut recorded);
+        entries::record(reading, verdicts, &mut recorded);
     }
-    writes::record(case, findings, &mut recorded);
+    writes::record(reading, verdicts, &mut recorded);
     if outcome == Outcome::Create {
         recorded.head.uid = Text::default();
     }
@@ -96,7 +97,7 @@ fn make_room(recorded: &mut Recorded, newcomer: &str) -> Result<(), EngineError>
         return Ok(());
     }
     let entries = recorded.fields.iter().flatten().flat_map(|field| &field.entries);
-    let active: foldhash::HashSet<_> = entries
+    let active: HashSet<_> = entries
         .filter(|entry| entry.declared.is_some() || entry.is_dropping)
         .map(|entry| entry.manager.clone())
         .collect();
@@ -139,7 +140,7 @@ pub fn tidy(state: &mut State, policy: &Policy, now: Time, handed_out: Option<Uu
     }
     state.fields.retain(|field| !field.is_empty());
     state.head.holds.retain(|hold| hold.is_active(now));
-    let open: foldhash::HashSet<_> =
+    let open: HashSet<_> =
         state.fields.iter().flat_map(|field| &field.writes).flat_map(|write| &write.patches).collect();
     state.head.patches.retain(|patch| open.contains(&patch.id));
 }

@@ -3,40 +3,39 @@
 use uuid::Uuid;
 
 use super::Recorded;
-use crate::engine::round::{Case, Findings};
-use crate::engine::tree::SiteId;
-use crate::engine::verdict::{Claim, Effect, Verdict};
-use crate::engine::{Entry, OpenPatch, Purpose, Stage, Wish, Write};
+use crate::engine::decide::{Gain, Verdict, Verdicts};
+use crate::engine::model::{Entry, FieldValue, OpenPatch, Purpose, Stage, Write};
+use crate::engine::read::{Effect, Reading, SiteId};
 
 /// How many earlier patches with the same write can still be confirmed.
 const MOST_PATCHES_PER_WRITE: usize = 4;
 
-pub(super) fn record(case: &Case<'_>, findings: &Findings<'_>, recorded: &mut Recorded) {
-    let sends = findings.verdicts.iter().enumerate().filter_map(|(id, verdict)| Some((id, verdict.as_ref()?)));
+pub fn record(reading: &Reading<'_>, verdicts: &Verdicts<'_>, recorded: &mut Recorded) {
+    let sends = verdicts.by_site.iter().enumerate().filter_map(|(id, verdict)| Some((id, verdict.as_ref()?)));
     let writes: Vec<_> =
-        sends.filter_map(|(id, verdict)| Some((id, new_write(case, recorded, id, verdict)?))).collect();
+        sends.filter_map(|(id, verdict)| Some((id, new_write(reading, recorded, id, verdict)?))).collect();
     if writes.is_empty() {
         return;
     }
     let resent = resent_patch(recorded, &writes);
-    let id = resent.unwrap_or(case.tree.occasion.fresh_id);
+    let id = resent.unwrap_or(reading.tree.environment.fresh_id);
     (recorded.patch_id, recorded.is_resend) = (Some(id), resent.is_some());
     if resent.is_none() {
         recorded.head.patches.push(OpenPatch {
             id,
-            manager: case.proposal.manager.clone(),
+            manager: reading.proposal.manager.clone(),
             writes: writes.len(),
             is_accepted: false,
         });
-        writes.into_iter().for_each(|(site, write)| add(case, recorded, site, write, id));
+        writes.into_iter().for_each(|(site, write)| add(reading, recorded, site, write, id));
     }
 }
 
-fn new_write(case: &Case<'_>, recorded: &Recorded, id: SiteId, verdict: &Verdict<'_>) -> Option<Write> {
-    let (tree, manager) = (case.tree, &case.proposal.manager);
-    let effect = verdict.effect.as_ref().filter(|effect| **effect != Effect::Set(Wish::EmptyList))?;
+fn new_write(reading: &Reading<'_>, recorded: &Recorded, id: SiteId, verdict: &Verdict<'_>) -> Option<Write> {
+    let (tree, manager) = (reading.tree, &reading.proposal.manager);
+    let effect = verdict.effect.as_ref().filter(|effect| **effect != Effect::Set(FieldValue::EmptyList))?;
     let purpose = match &tree[id].wish {
-        _ if case.proposal.is_edit => Purpose::Edit,
+        _ if reading.proposal.is_edit => Purpose::Edit,
         _ if !verdict.is_own_value => Purpose::Incidental,
         Some(wish) => Purpose::Declared(tree.seal(id, wish)),
         None => Purpose::Drop,
@@ -46,11 +45,11 @@ fn new_write(case: &Case<'_>, recorded: &Recorded, id: SiteId, verdict: &Verdict
         manager: manager.clone(),
         patches: Vec::new(),
         stage: Stage::Unconfirmed,
-        value: effect.wish().map(|wish| tree.seal(id, wish)),
+        value: effect.value().map(|wish| tree.seal(id, wish)),
         before: tree.observe(id),
         purpose,
         took_claim: has_claim(recorded.entry(id, manager))
-            && (!has_claim(tree[id].entry(manager)) || matches!(verdict.claim, Claim::Seize(_))),
+            && (!has_claim(tree[id].entry(manager)) || matches!(verdict.claim, Gain::Seize(_))),
         is_revert: verdict.is_revert,
         since: tree.now(),
     })
@@ -76,8 +75,8 @@ fn resent_patch(recorded: &Recorded, writes: &[(SiteId, Write)]) -> Option<Uuid>
     (is_whole && earlier.all(|other| other == Some(id))).then_some(id)
 }
 
-fn add(case: &Case<'_>, recorded: &mut Recorded, id: SiteId, mut write: Write, patch: Uuid) {
-    let (tree, fight) = (case.tree, case.tree.policy.fight);
+fn add(reading: &Reading<'_>, recorded: &mut Recorded, id: SiteId, mut write: Write, patch: Uuid) {
+    let (tree, fight) = (reading.tree, reading.tree.policy.fight);
     let field = recorded.field_mut(tree, id);
     if let Some(earlier) = field.writes.iter().find(|old| is_same_write(old, &write)) {
         // A resend is no new revert, and takes no new claim.

@@ -6,8 +6,8 @@ use chrono::DateTime;
 
 use super::{Decoded, Entry, Field, Head, Hold, Manager, Override, Patch, Refusal, StoredPurpose, StoredStage, Write};
 use crate::document::{Path, Value};
-use crate::engine::{self, Purpose, Rewrite, Stage, Standing, Time, Wish};
-use crate::format::{FormatError, wish};
+use crate::engine::{self, FieldValue, Purpose, Rewrite, Stage, Standing, Time};
+use crate::format::{FormatError, value};
 
 fn time(microseconds: i64) -> Decoded<Time> {
     DateTime::from_timestamp_micros(microseconds).ok_or(FormatError::Damaged)
@@ -17,8 +17,8 @@ fn path(text: &str) -> Decoded<Path> {
     if text.is_empty() { Ok(Path::default()) } else { text.parse().map_err(|_| FormatError::Damaged) }
 }
 
-fn required(stored: Value) -> Decoded<Wish> {
-    wish::decode(stored)?.ok_or(FormatError::Damaged)
+fn required(stored: Value) -> Decoded<FieldValue> {
+    value::decode(stored)?.ok_or(FormatError::Damaged)
 }
 
 impl From<&engine::Head> for Head {
@@ -127,11 +127,11 @@ impl From<&engine::Field> for Field {
     fn from(field: &engine::Field) -> Self {
         Self {
             path: field.path.to_string(),
-            seen: wish::encode(field.seen.as_ref()),
+            seen: value::encode(field.seen.as_ref()),
             writer: field.writer.clone(),
             hold: None,
             hidden: field.is_hidden,
-            mask: wish::encode(field.mask.as_ref()),
+            mask: value::encode(field.mask.as_ref()),
             entries: field.entries.iter().map(|entry| Entry::encode(entry, &field.seen)).collect(),
             writes: field.writes.iter().map(Write::from).collect(),
         }
@@ -140,7 +140,7 @@ impl From<&engine::Field> for Field {
 
 impl Field {
     pub(super) fn decode(self) -> Decoded<Arc<engine::Field>> {
-        let seen = wish::decode(self.seen)?;
+        let seen = value::decode(self.seen)?;
         let mut entries = Vec::with_capacity(self.entries.len());
         for entry in self.entries {
             entries.push(entry.decode(&seen)?);
@@ -150,7 +150,7 @@ impl Field {
             path: path(&self.path)?,
             seen,
             is_hidden: self.hidden,
-            mask: wish::decode(self.mask)?,
+            mask: value::decode(self.mask)?,
             writer: self.writer,
             entries,
             writes,
@@ -159,16 +159,17 @@ impl Field {
 }
 
 impl Entry {
-    fn encode(entry: &engine::Entry, seen: &Option<Wish>) -> Self {
-        let unless_same =
-            |wish: &Option<Wish>, default: &Option<Wish>| (wish != default).then(|| wish::encode(wish.as_ref()));
+    fn encode(entry: &engine::Entry, seen: &Option<FieldValue>) -> Self {
+        let unless_same = |wish: &Option<FieldValue>, default: &Option<FieldValue>| {
+            (wish != default).then(|| value::encode(wish.as_ref()))
+        };
         Self {
             manager: entry.manager.clone(),
             since: entry.since.timestamp_micros(),
             declared: unless_same(&entry.declared, seen),
             applied: unless_same(&entry.last_applied, &entry.declared),
             left: unless_same(&entry.left, &entry.last_applied),
-            original: entry.original.as_ref().map(|original| wish::encode(original.as_ref())),
+            original: entry.original.as_ref().map(|original| value::encode(original.as_ref())),
             position: entry.position,
             dropping: entry.is_dropping,
             adopting: entry.is_adopting,
@@ -177,7 +178,7 @@ impl Entry {
             rewrite: entry
                 .rewrite
                 .as_ref()
-                .map(|r| (wish::encode(Some(&r.sent)), wish::encode(r.form.as_ref()), r.was_ignored)),
+                .map(|r| (value::encode(Some(&r.sent)), value::encode(r.form.as_ref()), r.was_ignored)),
             unmet: entry.standing.unmet,
             rule: entry.standing.rule.clone(),
             rule_owner: entry.standing.rule_owner.clone(),
@@ -186,20 +187,21 @@ impl Entry {
         }
     }
 
-    pub(super) fn decode(self, seen: &Option<Wish>) -> Decoded<engine::Entry> {
-        let or_same =
-            |stored: Option<Value>, default: &Option<Wish>| stored.map_or_else(|| Ok(default.clone()), wish::decode);
+    pub(super) fn decode(self, seen: &Option<FieldValue>) -> Decoded<engine::Entry> {
+        let or_same = |stored: Option<Value>, default: &Option<FieldValue>| {
+            stored.map_or_else(|| Ok(default.clone()), value::decode)
+        };
         let declared = or_same(self.declared, seen)?;
         let last_applied = or_same(self.applied, &declared)?;
         let rewrite =
-            |(sent, form, was_ignored)| Ok(Rewrite { sent: required(sent)?, form: wish::decode(form)?, was_ignored });
+            |(sent, form, was_ignored)| Ok(Rewrite { sent: required(sent)?, form: value::decode(form)?, was_ignored });
         Ok(engine::Entry {
             manager: self.manager,
             position: self.position,
             is_dropping: self.dropping,
             is_adopting: self.adopting,
             left: or_same(self.left, &last_applied)?,
-            original: self.original.map(wish::decode).transpose()?,
+            original: self.original.map(value::decode).transpose()?,
             rewrite: self.rewrite.map(rewrite).transpose()?,
             has_claim: !self.unclaimed,
             lost_to: self.lost_to,
@@ -225,11 +227,11 @@ impl From<&engine::Write> for Write {
                 Stage::Presumed { until } => StoredStage::Presumed(until.timestamp_micros()),
                 Stage::Landed { until } => StoredStage::Landed(until.timestamp_micros()),
             },
-            value: wish::encode(write.value.as_ref()),
-            before: wish::encode(write.before.as_ref()),
+            value: value::encode(write.value.as_ref()),
+            before: value::encode(write.before.as_ref()),
             purpose: match &write.purpose {
                 Purpose::Declared(declared) if write.value.as_ref() == Some(declared) => StoredPurpose::Declared,
-                Purpose::Declared(declared) => StoredPurpose::StandsFor(wish::encode(Some(declared))),
+                Purpose::Declared(declared) => StoredPurpose::StandsFor(value::encode(Some(declared))),
                 Purpose::Drop => StoredPurpose::Drop,
                 Purpose::Incidental => StoredPurpose::Incidental,
                 Purpose::Edit => StoredPurpose::Edit,
@@ -242,7 +244,7 @@ impl From<&engine::Write> for Write {
 
 impl Write {
     pub(super) fn decode(self) -> Decoded<engine::Write> {
-        let value = wish::decode(self.value)?;
+        let value = value::decode(self.value)?;
         Ok(engine::Write {
             manager: self.manager,
             patches: self.patches,
@@ -259,7 +261,7 @@ impl Write {
                 StoredPurpose::Incidental => Purpose::Incidental,
                 StoredPurpose::Edit => Purpose::Edit,
             },
-            before: wish::decode(self.before)?,
+            before: value::decode(self.before)?,
             took_claim: self.took_claim,
             is_revert: self.revert,
             since: time(self.since)?,

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use fieldwarden_core::document::{Path, Segment, Selector, Text, Value};
-use fieldwarden_core::engine::{Decision, State, Wish};
+use fieldwarden_core::engine::{Decision, FieldValue, State};
 use fieldwarden_core::policy::expression::{Binding, Variable};
 use fieldwarden_core::policy::{Form, Policy, Rule, Shape};
 
@@ -108,7 +108,7 @@ pub fn rule<'p>(policy: &'p Policy, step: &Step, next: &Value, path: &Path) -> R
 }
 
 /// Each claim in `state`: whose it is, on what, and for which value.
-pub fn claims(state: &State) -> Vec<(&Text, &Path, &Wish)> {
+pub fn claims(state: &State) -> Vec<(&Text, &Path, &FieldValue)> {
     let entries = state.fields.iter().flat_map(|field| field.entries.iter().map(|entry| (&field.path, entry)));
     let holders = entries.filter(|(_, entry)| entry.has_claim);
     holders.map(|(path, entry)| (&entry.manager, path, entry.declared.as_ref().unwrap())).collect()

@@ -1,7 +1,7 @@
 //! Laws 1 and 2: what a patch may touch, judged by what it does to the real target.
 
 use fieldwarden_core::document::{Path, Pattern, Segment, Value};
-use fieldwarden_core::engine::{Action, Decision, FieldDecision, Hold, Proposal, Reason, Wish};
+use fieldwarden_core::engine::{Action, Decision, FieldDecision, FieldValue, Hold, Proposal, Reason};
 use rand::rngs::StdRng;
 
 use super::ensure;
@@ -72,12 +72,12 @@ pub fn claims_are_respected(world: &World, step: &Step, _: &mut StdRng) -> Check
     };
     for (holder, path, wish) in oracle::claims(state).into_iter().filter(|(holder, ..)| *holder != manager) {
         let claimed = match wish {
-            Wish::Value(value) if policy.root().at(path).missing_means() != Some(value) => value.clone(),
-            Wish::Exists => Value::empty_object(),
+            FieldValue::Value(value) if policy.root().at(path).missing_means() != Some(value) => value.clone(),
+            FieldValue::Exists => Value::empty_object(),
             _ => continue,
         };
         let (is_broken, culprits): (_, Vec<_>) = if state.head.layout == policy.layout {
-            let is_lost = |after: &Value| *wish != Wish::Exists && after.without_nulls() != claimed;
+            let is_lost = |after: &Value| *wish != FieldValue::Exists && after.without_nulls() != claimed;
             let culprits = changed.iter().filter(|changed| **changed == oracle::identity(policy, path));
             (after.at(path).is_none_or(is_lost), culprits.collect())
         } else {

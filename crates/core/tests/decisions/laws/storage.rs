@@ -1,6 +1,6 @@
 //! Law 7, and what `blame`, the claims and the secrets rest on.
 
-use fieldwarden_core::engine::{Outcome, OwnerBasis, Wish, blame};
+use fieldwarden_core::engine::{FieldValue, Outcome, OwnerBasis, blame};
 use fieldwarden_core::format;
 use rand::rngs::StdRng;
 
@@ -31,7 +31,9 @@ pub fn the_stored_state_is_sound(world: &World, step: &Step, _: &mut StdRng) -> 
     // Only a change of layout can join values that their holders disagree on.
     for pair in oracle::claims(new).windows(2).filter(|_| world.earlier_recipes.is_empty()) {
         let [(_, path, a), (_, other, b)] = pair else { continue };
-        ensure(path != other || a == b || matches!(a, Wish::Order(_)), || format!("the holders of {path} disagree"))?;
+        ensure(path != other || a == b || matches!(a, FieldValue::Order(_)), || {
+            format!("the holders of {path} disagree")
+        })?;
     }
 
     let shown = format!(

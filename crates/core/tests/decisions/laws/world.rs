@@ -114,7 +114,7 @@ impl World {
     /// Records nothing.
     pub fn decide(&self, proposal: &Proposal) -> Decided {
         let key = ResourceKey::default();
-        engine::propose(&self.broker.state, self.policy(), proposal, self.broker.occasion(&key)).unwrap()
+        engine::propose(&self.broker.state, self.policy(), proposal, self.broker.environment(&key)).unwrap()
     }
 
     pub fn propose(&mut self, step: &Step) -> Decision {

@@ -1,0 +1,177 @@
+//! One pass over all fields, given a guess at `next`.
+
+use std::cell::{Cell, RefCell};
+
+use foldhash::HashMap;
+
+use super::verdict::{Fault, Ruling, Verdict, Why};
+use super::verdicts::Verdicts;
+use crate::document::{Text, Value};
+use crate::engine::model::{Entry, FieldValue};
+use crate::engine::read::{Effect, Reading, SiteId, Tree, View};
+use crate::policy::Rule;
+use crate::policy::expression::{Binding, Expression, ExpressionError, Variable};
+
+/// Changes that must not be sent, each with its reason.
+pub type Vetoes<'a> = HashMap<SiteId, Verdict<'a>>;
+
+/// Whether a rule's condition holds, by the rule's place and the site that it reads, if any.
+type Conditions = HashMap<(usize, Option<SiteId>), Result<bool, ExpressionError>>;
+
+pub struct Decider<'a, 'r> {
+    pub reading: &'a Reading<'a>,
+    pub tree: &'a Tree<'a>,
+    /// `None` in the first round, which leaves out the fields that depend on it.
+    pub next: Option<&'r View>,
+    pub vetoes: &'r Vetoes<'a>,
+    pub verdicts: Verdicts<'a>,
+    /// Some field was left out for want of `next`.
+    pub wants_next: Cell<bool>,
+    conditions: RefCell<Conditions>,
+}
+
+/// Why a field has no ruling.
+pub enum Undecided<'a> {
+    WantsNext,
+    Failed(ExpressionError, Option<&'a Rule>),
+}
+
+impl<'a> Undecided<'a> {
+    /// The verdict of a field that differs from live, if it can be given yet.
+    pub fn verdict(self) -> Option<Verdict<'a>> {
+        let Self::Failed(error, rule) = self else { return None };
+        Some(Verdict::stays(Why::PolicyError(Fault::Expression(error)), Ruling { rule, ..Ruling::DEFAULT }))
+    }
+}
+
+impl<'a, 'r> Decider<'a, 'r> {
+    pub fn new(reading: &'a Reading<'a>, next: Option<&'r View>, vetoes: &'r Vetoes<'a>) -> Self {
+        let sites = reading.tree.len();
+        let verdicts = Verdicts { by_site: vec![None; sites], covered_by: vec![None; sites], ..Verdicts::default() };
+        Self {
+            reading,
+            tree: reading.tree,
+            next,
+            vetoes,
+            verdicts,
+            wants_next: Cell::new(false),
+            conditions: RefCell::default(),
+        }
+    }
+
+    pub fn manager(&self) -> &'a Text {
+        &self.reading.proposal.manager
+    }
+
+    pub fn is_edit(&self) -> bool {
+        self.reading.proposal.is_edit
+    }
+
+    /// What is remembered of the caller's earlier proposals. An edit has none.
+    pub fn own_entry(&self, id: SiteId) -> Option<&'a Entry> {
+        self.tree[id].entry(self.manager()).filter(|_| !self.is_edit())
+    }
+
+    pub fn verdict(&self, id: SiteId) -> Option<&Verdict<'a>> {
+        self.verdicts.by_site[id].as_ref()
+    }
+
+    pub fn effect(&self, id: SiteId) -> Option<&Effect> {
+        self.verdict(id)?.effect.as_ref()
+    }
+
+    /// Whether the caller's wish differs from its last-applied, or takes back an unconfirmed write:
+    /// that write may have landed, so even the value from before counts as a change.
+    pub fn is_changed(&self, id: SiteId) -> bool {
+        let (Some(entry), Some(wish)) = (self.own_entry(id), &self.tree[id].wish) else {
+            return !self.is_in_unchanged_secret(id);
+        };
+        let is_wish = |other: &Option<FieldValue>| other.as_ref().is_some_and(|other| self.tree.same(id, other, wish));
+        let has_unconfirmed =
+            self.tree[id].writes().iter().any(|write| write.is_unconfirmed_wish_of(&entry.manager, self.tree.now()));
+        !is_wish(&entry.last_applied) || (has_unconfirmed && !is_wish(&entry.declared))
+    }
+
+    /// A digest cannot be split when a policy divides its value, but it can tell that nothing in it has changed.
+    fn is_in_unchanged_secret(&self, id: SiteId) -> bool {
+        let is_unchanged = |above: SiteId| match (
+            self.own_entry(above).and_then(|entry| entry.last_applied.as_ref()),
+            self.tree[above].desired,
+        ) {
+            (Some(digest @ FieldValue::Secret(_)), Some(desired)) => {
+                self.tree.same(above, digest, &FieldValue::Value(desired.clone()))
+            }
+            _ => false,
+        };
+        self.tree.upwards(id).skip(1).any(is_unchanged)
+    }
+
+    /// `next`, unless this round has to do without.
+    pub fn next(&self) -> Option<&'r View> {
+        self.wants_next.set(self.wants_next.get() || self.next.is_none());
+        self.next
+    }
+
+    /// The first rule whose path covers the site and whose condition holds for the caller.
+    pub fn ruling(&self, id: SiteId) -> Result<Ruling<'a>, Undecided<'a>> {
+        self.first_rule(id, self.manager(), |place, when| {
+            let is_per_field =
+                [Variable::DesiredValue, Variable::LiveValue, Variable::Writer].into_iter().any(|v| when.reads(v));
+            let scope = if is_per_field { Some(id) } else { self.tree[id].item.filter(|_| when.reads(Variable::Item)) };
+            let view = self.view_for(when)?;
+            let mut known = self.conditions.borrow_mut();
+            Some(known.entry((place, scope)).or_insert_with(|| when.holds(&|v| self.bind(id, view, v))).clone())
+        })
+    }
+
+    /// The same for another manager, as far as the caller's request can tell.
+    pub fn ruling_for(&self, id: SiteId, manager: &Text) -> Result<Ruling<'a>, Undecided<'a>> {
+        self.first_rule(id, manager, |_, when| {
+            let view = self.view_for(when)?;
+            Some(when.holds(&|v| {
+                if v == Variable::Manager {
+                    Binding::Json(Value::Text(manager.clone()))
+                } else {
+                    self.bind(id, view, v)
+                }
+            }))
+        })
+    }
+
+    fn first_rule(
+        &self,
+        id: SiteId,
+        manager: &str,
+        holds: impl Fn(usize, &Expression) -> Option<Result<bool, ExpressionError>>,
+    ) -> Result<Ruling<'a>, Undecided<'a>> {
+        for (place, rule) in self.tree[id].shape.rules() {
+            let applies = rule.when.as_ref().map_or(Some(Ok(true)), |when| holds(place, when));
+            if applies.ok_or(Undecided::WantsNext)?.map_err(|error| Undecided::Failed(error, Some(rule)))? {
+                return Ok(Ruling { rule: Some(rule), mode: rule.mode_for(manager) });
+            }
+        }
+        Ok(Ruling::DEFAULT)
+    }
+
+    /// The `next` that `expression` is to see; any will do if it reads none.
+    pub fn view_for(&self, expression: &Expression) -> Option<&View> {
+        if expression.reads(Variable::Next) || expression.reads(Variable::Item) {
+            self.next()
+        } else {
+            Some(&self.reading.before)
+        }
+    }
+
+    pub fn bind(&self, id: SiteId, next: &View, variable: Variable) -> Binding {
+        self.reading.variables.bind_at(self.tree, id, next, variable)
+    }
+
+    /// Stops what is sent at and below `id`. The fields inside share the reason.
+    pub fn stop_subtree(&mut self, id: SiteId, obstacle: &Verdict<'a>) {
+        for site in self.tree.subtree(id) {
+            if let Some(verdict) = self.verdicts.by_site[site].as_mut().filter(|verdict| verdict.effect.is_some()) {
+                verdict.stop(obstacle);
+            }
+        }
+    }
+}

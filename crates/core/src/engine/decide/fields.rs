@@ -1,0 +1,53 @@
+//! Gives each field its verdict: a declared one by the table, and a dropped one by the rules for drops.
+
+use super::decider::Decider;
+use super::verdict::{Flaw, Ruling, Verdict, Why};
+use super::{absent, creation, dropping, table};
+use crate::engine::model::FieldValue;
+use crate::engine::read::{Effect, ROOT, SiteId};
+
+pub fn each_field(decider: &mut Decider<'_, '_>) {
+    decider.verdicts.by_site[ROOT] = creation::of_resource(decider);
+    if decider.is_edit() && !decider.tree.exists() {
+        return;
+    }
+    for id in decider.tree.ids().skip(1) {
+        let parent = decider.tree[id].parent;
+        let covering =
+            decider.verdicts.covered_by[parent].or_else(|| speaks_for_subtree(decider, parent).then_some(parent));
+        decider.verdicts.covered_by[id] = covering;
+        if covering.is_none() {
+            decider.verdicts.by_site[id] = decide(decider, id);
+        } else if decider.tree[id].is_removed && covering.is_some_and(|above| decider.tree[above].desired.is_some()) {
+            decider.verdicts.by_site[id] = Some(Verdict::stays(Why::Invalid(Flaw::RemovedAndDesired), Ruling::DEFAULT));
+        }
+    }
+}
+
+fn decide<'a>(decider: &Decider<'a, '_>, id: SiteId) -> Option<Verdict<'a>> {
+    let site = &decider.tree[id];
+    match (&site.wish, site.is_removed) {
+        (_, true) if site.desired.is_some() => {
+            Some(Verdict::stays(Why::Invalid(Flaw::RemovedAndDesired), Ruling::DEFAULT))
+        }
+        (_, true) => table::decide(decider, id, Effect::Remove),
+        (Some(FieldValue::EmptyList), _) => {
+            absent::if_undeclared(decider, id).or_else(|| creation::of_empty_list(decider, id))
+        }
+        (Some(wish), _) => table::decide(decider, id, Effect::Set(wish.clone())),
+        (None, _) => absent::if_undeclared(decider, id).or_else(|| dropping::decide(decider, id)),
+    }
+}
+
+/// A removed or replaced subtree has one reason, at its highest path.
+fn speaks_for_subtree(decider: &Decider<'_, '_>, id: SiteId) -> bool {
+    let site = &decider.tree[id];
+    let is_verdict_on_all = |verdict: &Verdict<'_>| match &verdict.why {
+        Why::MustBeAbsent => verdict.effect.is_some(),
+        Why::Released(_) | Why::Forgotten => false,
+        _ => site.is_unit && site.desired.is_none() && id != ROOT,
+    };
+    site.is_removed
+        || site.wish.as_ref().is_some_and(FieldValue::is_single)
+        || decider.verdict(id).is_some_and(is_verdict_on_all)
+}

@@ -1,0 +1,99 @@
+//! The history: what each step says has changed.
+
+use uuid::Uuid;
+
+use super::answer::Reason;
+use super::field::Field;
+use super::owners::lasting_owners;
+use super::state::State;
+use super::wording::name_some;
+use crate::document::{Text, Value};
+use crate::names::named_enum;
+
+named_enum! {
+    EventKind {
+        Decision = "DECISION",
+        Confirmation = "CONFIRMATION",
+        /// A read showed an unconfirmed or accepted write.
+        Landed = "LANDED",
+        OutsideChange = "OUTSIDE_CHANGE",
+        OwnerChange = "OWNER_CHANGE",
+        /// A new `uid` started the resource over.
+        Recreated = "RECREATED",
+        Hold = "HOLD",
+        Lift = "LIFT",
+        Release = "RELEASE",
+        Transfer = "TRANSFER",
+        Forget = "FORGET",
+        Pause = "PAUSE",
+        Resume = "RESUME",
+        PolicyChange = "POLICY_CHANGE",
+Recover = "RECOVER",
+    }
+}
+
+/// One entry of the history. It holds no sensitive value and nothing that nobody declared.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Event {
+    pub kind: EventKind,
+    /// Who acted; for an outside change, the writer if it is known.
+    pub manager: Text,
+    pub decision_id: Option<Uuid>,
+    pub summary: String,
+    pub changes: Vec<Change>,
+}
+
+/// What an event did to one field. For a change of owner, the values are lists of owners.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Change {
+    pub path: String,
+    pub before: Option<Value>,
+    pub after: Option<Value>,
+    pub reason: Option<Reason>,
+    pub rule: Text,
+    pub message: String,
+}
+
+impl Event {
+    pub fn new(kind: EventKind, manager: &str, summary: String, changes: Vec<Change>) -> Self {
+        Self { kind, manager: manager.into(), decision_id: None, summary, changes }
+    }
+}
+
+/// A new state, with the events to store beside it.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Commit {
+    pub state: State,
+    pub events: Vec<Event>,
+}
+
+impl Commit {
+    /// Adds the changes of owner that going from `old` to `state` implies.
+    pub fn new(old: &State, state: State, mut events: Vec<Event>, manager: &str) -> Self {
+        let changes = owner_changes(old, &state);
+        if !changes.is_empty() {
+            let summary = format!("{} changed owner", name_changes(&changes));
+            let decision_id = events.last().and_then(|event| event.decision_id);
+            events.push(Event { decision_id, ..Event::new(EventKind::OwnerChange, manager, summary, changes) });
+        }
+        Self { state, events }
+    }
+}
+
+fn owner_changes(old: &State, new: &State) -> Vec<Change> {
+    let owners = |field: Option<&Field>| {
+        let names = field.map(lasting_owners).unwrap_or_default();
+        (!names.is_empty()).then(|| Value::list(names.into_iter().map(|(owner, _)| Value::Text(owner.name))))
+    };
+    let change = |(old, new): (Option<&Field>, Option<&Field>)| {
+        let (before, after) = (owners(old), owners(new));
+        (before != after).then_some(())?;
+        Some(Change { path: new.or(old)?.path.to_string(), before, after, ..Change::default() })
+    };
+    old.paired_fields(new).into_iter().filter_map(change).collect()
+}
+
+/// The first few paths of `changes`, for a summary.
+pub fn name_changes(changes: &[Change]) -> String {
+    name_some(changes.iter().map(|change| if change.path.is_empty() { "the resource" } else { &change.path }))
+}

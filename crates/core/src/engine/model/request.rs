@@ -1,0 +1,108 @@
+//! What the engine is asked.
+
+use std::collections::BTreeMap;
+
+use uuid::Uuid;
+
+use super::hold::Hold;
+use super::resource::ResourceKey;
+use super::secret::DigestKey;
+use super::time::{Time, format_time};
+use crate::document::{Path, Text, Value};
+use crate::policy::PatchFormat;
+use crate::policy::expression::TooMuchWork;
+
+/// The most managers that one resource can have.
+pub const MAX_MANAGERS: usize = 256;
+
+/// All that the engine needs from the world, which it never reads itself.
+#[derive(Clone, Copy)]
+pub struct Environment<'a> {
+    pub resource: &'a ResourceKey,
+    pub now: Time,
+    /// The id of this decision, should it need a new one.
+    pub fresh_id: Uuid,
+    pub digest_key: &'a DigestKey,
+    /// How many times the database has been recovered after a restore.
+    pub recoveries: i64,
+    /// The pauses that select this resource and this manager.
+    pub pauses: &'a [Hold],
+}
+
+/// What a manager wants, and what it saw. No `Debug`: the documents may hold secrets.
+#[derive(Clone, Default)]
+pub struct Proposal {
+    pub manager: Text,
+    pub desired: Value,
+    /// `None` if the resource is missing.
+    pub live: Option<Value>,
+    pub uid: Text,
+    pub annotations: BTreeMap<Text, Text>,
+    pub context: Option<Value>,
+    pub source: Option<Source>,
+    pub is_edit: bool,
+    pub remove: Vec<Path>,
+    pub force: bool,
+    pub all_or_nothing: bool,
+    /// `None` for the policy's.
+    pub format: Option<PatchFormat>,
+    pub include_document: bool,
+    pub explain_all: bool,
+    pub validate_only: bool,
+}
+
+/// Where a desired document comes from.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Source {
+    pub name: Text,
+    pub uid: Text,
+    pub generation: i64,
+}
+
+impl Source {
+    /// What its generations are counted under.
+    pub fn identity(&self) -> &Text {
+        if self.uid.is_empty() { &self.name } else { &self.uid }
+    }
+}
+
+/// What became of a patch. No `Debug`: `live` and `error` may hold secrets.
+#[derive(Clone)]
+pub struct Confirmation {
+    pub manager: Text,
+    /// `None` for this manager's write in flight.
+    pub decision_id: Option<Uuid>,
+    pub result: WriteResult,
+    pub live: Option<Value>,
+    pub error: String,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum WriteResult {
+    Applied,
+    Accepted,
+    Failed,
+}
+
+/// A request that gets no answer, and changes nothing.
+#[derive(Debug, PartialEq, Eq, thiserror::Error)]
+pub enum EngineError {
+    #[error(
+        "`remove` works only in an edit; set intent to INTENT_EDIT, or leave the fields out of desired_json to drop them"
+    )]
+    RemoveWithoutEdit,
+    #[error(
+        "source generation {sent} is older than {known}, which this manager has already sent; read the source again"
+    )]
+    OldGeneration { sent: i64, known: i64 },
+    #[error("the resource is at the limit of {MAX_MANAGERS} managers; release those that are gone")]
+    TooManyManagers,
+    #[error("this manager has {0} writes in flight; give the decision_id of the one to confirm")]
+    AmbiguousConfirmation(usize),
+    #[error("`{path}` overlaps a hold by {holder} until {}: {because}; wait for it, or lift it", format_time(*until))]
+    HoldOverlaps { path: String, holder: Text, until: Time, because: Text },
+    #[error("the resource is at the limit of {0} held paths; lift a hold, or hold a path above them")]
+    TooManyHolds(usize),
+    #[error(transparent)]
+    TooMuchWork(#[from] TooMuchWork),
+}

@@ -1,0 +1,135 @@
+//! All that is remembered about one resource. Only declared fields and unfinished writes appear.
+
+use std::sync::Arc;
+
+use indexmap::IndexMap;
+use uuid::Uuid;
+
+use super::field::Field;
+use super::hold::Hold;
+use super::time::Time;
+use super::write::Stage;
+use crate::document::{Path, Text, Value};
+use crate::policy::Policy;
+
+/// The memory of one resource.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct State {
+    pub head: Head,
+    pub fields: Vec<Arc<Field>>,
+}
+
+/// What is remembered about the resource as a whole.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Head {
+    /// The layout of the policy under which `fields` were named.
+    pub layout: Text,
+    /// Tells the key under which its digests were made from others.
+    pub digest_key_id: u32,
+    /// How many recoveries there had been when a manager last wrote this state.
+    pub recoveries: i64,
+    pub uid: Text,
+    pub replaced_uid: Text,
+    pub managers: Vec<Manager>,
+    pub holds: Vec<Hold>,
+    pub patches: Vec<OpenPatch>,
+    pub refusals: Vec<Refusal>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Manager {
+    pub name: Text,
+    /// It has proposed for this resource while it existed, or has created it.
+    pub has_adopted: bool,
+    /// The highest generation sent for each of its latest sources.
+    pub generations: Vec<(Text, i64)>,
+    pub overrides: Vec<OverrideInForce>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct OverrideInForce {
+    pub name: Text,
+    pub annotation: Text,
+    pub path: Option<Path>,
+    /// `None` if it is sensitive.
+    pub value: Option<Value>,
+}
+
+/// A patch that was handed out, and has writes that may still be confirmed.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct OpenPatch {
+    pub id: Uuid,
+    pub manager: Text,
+    /// How many writes it had, which tells the same patch from what is left of it.
+    pub writes: usize,
+    pub is_accepted: bool,
+}
+
+/// A request that left nothing but an event, so that a repeat of it needs no second one.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Refusal {
+    pub manager: Text,
+    pub is_edit: bool,
+    pub summary: Text,
+    pub fingerprint: Text,
+    pub since: Time,
+}
+
+impl Head {
+    pub fn manager(&self, name: &str) -> Option<&Manager> {
+        self.managers.iter().find(|manager| manager.name == name)
+    }
+
+    pub fn manager_mut(&mut self, name: &Text) -> &mut Manager {
+        let at = self.managers.iter().position(|manager| manager.name == *name).unwrap_or_else(|| {
+            self.managers.push(Manager { name: name.clone(), ..Manager::default() });
+            self.managers.len() - 1
+        });
+        &mut self.managers[at]
+    }
+}
+
+impl State {
+    /// Frees the spare room of the fields that no other state shares. It can be most of their size.
+    pub fn shrink_to_fit(&mut self) {
+        for field in self.fields.iter_mut().filter_map(Arc::get_mut) {
+            field.entries.shrink_to_fit();
+            field.writes.shrink_to_fit();
+        }
+    }
+
+    /// The fields that differ in `new`, as they are here and as they are there.
+    pub fn paired_fields<'a>(&'a self, new: &'a Self) -> Vec<(Option<&'a Field>, Option<&'a Field>)> {
+        // Fields keep their order, so most pair up without a search.
+        let in_step = self.fields.iter().zip(&new.fields).take_while(|(old, new)| old.path == new.path).count();
+        let mut rest: IndexMap<_, _> = self.fields[in_step..].iter().map(|old| (&old.path, old)).collect();
+        let mut pairs: Vec<_> = self
+            .fields
+            .iter()
+            .zip(&new.fields)
+            .take(in_step)
+            .filter(|(old, new)| old != new)
+            .map(|(old, new)| (Some(old), Some(new)))
+            .collect();
+        pairs.extend(
+            new.fields[in_step..]
+                .iter()
+                .map(|new| (rest.swap_remove(&new.path), Some(new)))
+                .filter(|(old, new)| old != new),
+        );
+        pairs.extend(rest.into_values().map(|old| (Some(old), None)));
+        pairs.into_iter().map(|(old, new)| (old.map(Arc::as_ref), new.map(Arc::as_ref))).collect()
+    }
+
+    /// The next moment at which time alone could change a decision.
+    pub fn next_deadline(&self, now: Time, policy: &Policy) -> Option<Time> {
+        let of_writes = self.fields.iter().flat_map(|field| &field.writes).map(|write| match write.stage {
+            Stage::Unconfirmed => write.since + policy.read_lag,
+            Stage::Accepted { until } | Stage::Presumed { until } | Stage::Landed { until } => until,
+        });
+        let entries = self.fields.iter().flat_map(|field| &field.entries);
+        let of_fights =
+            entries.flat_map(|entry| entry.reverts.iter().map(|at| *at + policy.fight.within).chain(entry.fight_until));
+        self.head.holds.iter().map(|hold| hold.until).chain(of_writes).chain(of_fights).filter(|at| *at > now).min()
+    }
+}

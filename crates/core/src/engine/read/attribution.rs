@@ -1,0 +1,46 @@
+//! Learns the name of an outside writer from Kubernetes' `metadata.managedFields`.
+
+use chrono::DateTime;
+
+use super::tree::{ROOT, SiteId, Tree};
+use crate::document::{Segment, Selector, Text, Value, check_name, json};
+
+/// The manager of the latest entry that lists the field at `id`, or nothing.
+pub fn outside_writer(tree: &Tree<'_>, id: SiteId) -> Text {
+    let live = tree[ROOT].live.filter(|_| tree.policy.reads_managed_fields);
+    let entries = live.and_then(|live| live.get("metadata")?.get("managedFields")?.as_list()).unwrap_or_default();
+    let mut way: Vec<_> = tree.upwards(id).filter(|id| *id != ROOT).collect();
+    way.reverse();
+    let lists_field = |entry: &&Value| entry.get("fieldsV1").is_some_and(|fields| lists(tree, fields, &way));
+    let time = |entry: &&Value| {
+        entry.get("time").and_then(Value::as_str).and_then(|time| DateTime::parse_from_rfc3339(time).ok())
+    };
+    let name = entries.iter().filter(lists_field).max_by_key(time).and_then(|entry| entry.get("manager")?.as_str());
+    name.filter(|name| check_name(name).is_ok()).unwrap_or_default().into()
+}
+
+fn lists(tree: &Tree<'_>, fields: &Value, way: &[SiteId]) -> bool {
+    let Some((&id, rest)) = way.split_first() else { return true };
+    let site = &tree[id];
+    let names_item = |name: &str| match (name.split_once(':'), site.live) {
+        (Some(("i", index)), Some(_)) => index.parse() == Ok(site.live_index),
+        (Some(("v", value)), Some(item)) => {
+            json::parse_value(value).is_ok_and(|value| Selector::Value(value).selects(item))
+        }
+        (Some(("k", keys)), Some(item)) => json::parse_value(keys).is_ok_and(|keys| {
+            keys.as_object().is_some_and(|keys| {
+                Selector::Keys(keys.iter().map(|(k, v)| (k.clone(), v.clone())).collect()).selects(item)
+            })
+        }),
+        _ => false,
+    };
+    let inner = match &site.segment {
+        Segment::Key(key) => fields.get(&format!("f:{key}")),
+        _ => fields
+            .as_object()
+            .and_then(|object| object.iter().find(|(name, _)| names_item(name)))
+            .map(|(_, inner)| inner),
+    };
+    // What Kubernetes holds as one value is listed with nothing inside.
+    inner.is_some_and(|inner| (inner.is_empty_container() && site.live.is_some()) || lists(tree, inner, rest))
+}

@@ -1,0 +1,157 @@
+//! Joins a subtree into the one value that the policy now takes it for.
+
+use super::{Reshaper, Stored};
+use crate::document::{Segment, Value};
+use crate::engine::model::{Entry, Field, FieldValue, Purpose, Reason, Rewrite, Write};
+use crate::engine::read::tree::SiteId;
+
+/// Picks one of an entry's values.
+pub type Aspect = fn(&Entry) -> &Option<FieldValue>;
+
+/// A digest was met, from which no document can be made.
+pub struct Sealed;
+
+impl Stored {
+    /// The document that one aspect of `manager`'s entries makes, at a place named `segment`.
+    pub fn document(&self, segment: &Segment, manager: &str, aspect: Aspect) -> Result<Option<Value>, Sealed> {
+        let own = self.field.entry(manager).and_then(|entry| aspect(entry).as_ref());
+        let mut named = self.items_of(manager);
+        if let Some(FieldValue::Order(order)) = own {
+            named.sort_by_key(|(segment, ..)| order.iter().position(|item| item == *segment).unwrap_or(usize::MAX));
+        }
+        let mut items = Vec::new();
+        for (segment, item, _) in named {
+            items.extend(item.document(segment, manager, aspect)?);
+        }
+        let mut members = Vec::new();
+        for (key, segment, member) in
+            self.below.iter().filter_map(|(segment, member)| Some((segment.key()?, segment, member)))
+        {
+            members.extend(member.document(segment, manager, aspect)?.map(|value| (key.clone(), value)));
+        }
+        Ok(match own {
+            Some(FieldValue::Value(value)) => Some(value.clone()),
+            Some(FieldValue::Secret(_)) => return Err(Sealed),
+            Some(FieldValue::Order(_) | FieldValue::EmptyList) => Some(Value::list(items)),
+            _ if !items.is_empty() => Some(Value::list(items)),
+            None if members.is_empty() => None,
+            _ => {
+                let keys = if let Segment::Item { selector, .. } = segment { selector.to_item() } else { Value::Null };
+                members.extend(
+                    keys.as_object()
+                        .into_iter()
+                        .flat_map(|keys| keys.iter())
+                        .map(|(key, value)| (key.clone(), value.clone())),
+                );
+                Some(Value::object(members))
+            }
+        })
+    }
+}
+
+impl Reshaper<'_> {
+    pub fn join(&mut self, stored: &Stored, id: SiteId) -> Stored {
+        let mut field = Field::default();
+        for manager in stored.managers() {
+            match self.joined_entry(stored, id, &manager, &field) {
+                Ok(entry) => {
+                    field.writes.extend(joined_write(stored, &manager, entry.as_ref()));
+                    field.seen = field.seen.take().or(entry.as_ref().and_then(|entry| entry.left.clone()));
+                    field.entries.extend(entry);
+                }
+                Err(Sealed) => {
+                    field.entries.extend(
+                        sealed_claim(stored, &manager).filter(|_| field.entries.iter().all(|entry| !entry.has_claim)),
+                    );
+                    self.must_adopt.push(manager);
+                }
+            }
+        }
+        Stored { field, ..Stored::default() }
+    }
+
+    fn joined_entry(
+        &self,
+        stored: &Stored,
+        id: SiteId,
+        manager: &str,
+        joined: &Field,
+    ) -> Result<Option<Entry>, Sealed> {
+        let document =
+            |aspect: Aspect| Ok(stored.document(&self.tree[id].segment, manager, aspect)?.map(FieldValue::Value));
+        let entries: Vec<_> = stored.fields().into_iter().filter_map(|field| field.entry(manager)).collect();
+        let Some(first) = entries.first() else { return Ok(None) };
+        let declared = document(|entry| &entry.declared)?;
+        // What is declared and was never to be sent is part of the one value all the same.
+        let last_applied = document(|entry| {
+            if entry.last_applied.is_none() && is_never_sent(entry) { &entry.declared } else { &entry.last_applied }
+        })?;
+        let left = document(|entry| &entry.left)?;
+        let is_rewritten = entries.iter().any(|entry| entry.rewrite.is_some());
+        let rewrite = last_applied.clone().filter(|_| is_rewritten).map(|sent| Rewrite {
+            sent,
+            form: left.clone(),
+            was_ignored: false,
+        });
+        // Managers that shared a list by its items cannot all hold it as one value. The first does.
+        let agrees = joined.entries.iter().all(|other| {
+            !other.has_claim || self.tree.same_or_both_missing(id, other.declared.as_ref(), declared.as_ref())
+        });
+        Ok(Some(Entry {
+            manager: manager.into(),
+            position: stored.field.entry(manager).map_or(0, |entry| entry.position),
+            is_dropping: declared.is_none() && entries.iter().any(|entry| entry.is_dropping),
+            is_adopting: entries.iter().any(|entry| entry.is_adopting),
+            has_claim: agrees && declared.is_some() && entries.iter().any(|entry| entry.has_claim),
+            left,
+            original: entries
+                .iter()
+                .any(|entry| entry.original.is_some())
+                .then(|| document(|entry| entry.original.as_ref().unwrap_or(&entry.left)))
+                .transpose()?,
+            rewrite,
+            standing: first.standing.clone(),
+            since: first.since,
+            last_applied: last_applied.or_else(|| declared.clone().filter(|_| stored.below.is_empty())),
+            declared,
+            ..Entry::default()
+        }))
+    }
+}
+
+/// Keeps others off the joined value until its manager declares it again.
+fn sealed_claim(stored: &Stored, manager: &str) -> Option<Entry> {
+    let claims =
+        || stored.fields().into_iter().filter_map(|field| field.entry(manager)).filter(|entry| entry.has_claim);
+    let digest = stored.fields().into_iter().find_map(|field| {
+        field.entry(manager)?.declared.clone().filter(|wish| matches!(wish, FieldValue::Secret(_)))
+    })?;
+    Some(Entry {
+        manager: manager.into(),
+        declared: Some(digest),
+        has_claim: true,
+        since: claims().next()?.since,
+        ..Entry::default()
+    })
+}
+
+fn is_never_sent(entry: &Entry) -> bool {
+    use Reason::{MustBeAbsent, NeverSent};
+    entry.declared == Some(FieldValue::EmptyList) || matches!(entry.standing.unmet, Some(NeverSent | MustBeAbsent))
+}
+
+/// An unfinished write to any part becomes one of all that the manager declares.
+fn joined_write(stored: &Stored, manager: &str, entry: Option<&Entry>) -> Option<Write> {
+    let is_own = |write: &&Write| {
+        write.manager == manager && write.is_open() && matches!(write.purpose, Purpose::Declared(_) | Purpose::Drop)
+    };
+    let write = stored.fields().into_iter().flat_map(|field| &field.writes).find(is_own)?;
+    let (value, before) = (entry?.declared.clone(), entry?.left.clone());
+    Some(Write {
+        purpose: value.clone().map_or(Purpose::Drop, Purpose::Declared),
+        value,
+        before,
+        is_revert: false,
+        ..write.clone()
+    })
+}

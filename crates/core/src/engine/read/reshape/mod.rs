@@ -1,0 +1,185 @@
+//! Renames stored fields when a policy divides documents differently, so that a change of policy
+//! never makes a field count as changed or dropped.
+//!
+//! The stored paths are put back together into the documents that they came from. Then a list's
+//! items get their new names, a subtree that is now one value is joined, and a value that is now
+//! a subtree is split.
+
+mod join;
+mod outdated;
+mod rename;
+mod split;
+
+use std::borrow::Cow;
+
+use indexmap::{IndexMap, IndexSet};
+
+use super::tree::{ROOT, SiteId, Tree};
+use crate::document::{Segment, Selector, Text};
+use crate::engine::model::{Entry, Environment, Field, FieldValue, State};
+use crate::policy::{ListKind, Policy};
+
+/// The stored fields at and below one place.
+#[derive(Clone, Default)]
+struct Stored {
+    field: Field,
+    below: IndexMap<Segment, Stored>,
+}
+
+struct Reshaper<'a> {
+    tree: Tree<'a>,
+    /// Managers with a sensitive value whose digest could not be joined or split.
+    must_adopt: Vec<Text>,
+}
+
+/// `state` with its fields named as `policy` names them.
+pub fn for_policy<'s>(state: &'s State, policy: &Policy, environment: Environment<'_>) -> Cow<'s, State> {
+    let state = outdated::forget(state, environment);
+    if state.head.layout == policy.layout {
+        return state;
+    }
+    let mut root = Stored::default();
+    for field in &state.fields {
+        let place = field
+            .path
+            .segments()
+            .iter()
+            .fold(&mut root, |stored, segment| stored.below.entry(segment.clone()).or_default());
+        place.field = Field::clone(field);
+    }
+    let mut reshaper =
+        Reshaper { tree: Tree::new(policy, environment, None, state.fields.len()), must_adopt: Vec::new() };
+    reshaper.carry(root, ROOT);
+
+    let mut head = state.head.clone();
+    head.layout = policy.layout.clone();
+    for manager in head.managers.iter_mut().filter(|manager| reshaper.must_adopt.contains(&manager.name)) {
+        manager.has_adopted = false;
+    }
+    for in_force in head.managers.iter_mut().flat_map(|manager| &mut manager.overrides) {
+        in_force.value.take_if(|_| in_force.path.as_ref().is_some_and(|path| policy.root().at(path).is_sensitive()));
+    }
+    Cow::Owned(State { head, fields: reshaper.tree.fields() })
+}
+
+impl Reshaper<'_> {
+    fn carry(&mut self, mut stored: Stored, id: SiteId) {
+        let shape = self.tree[id].shape.clone();
+        let has_items = stored.below.keys().any(Segment::is_item);
+        let is_in_set = matches!(self.tree[id].segment, Segment::Item { selector: Selector::Value(_), .. });
+        let keeps_items = stored.below.keys().all(|segment| match (segment, shape.list_kind()) {
+            (Segment::Key(_), _) | (Segment::Index(_), ListKind::Positional) => true,
+            (Segment::Item { selector: Selector::Value(_), .. }, kind) => *kind == ListKind::Set,
+            (Segment::Item { selector: Selector::Keys(keys), .. }, _) => {
+                keys.iter().map(|(key, _)| key).eq(shape.key_fields())
+            }
+            _ => false,
+        });
+        let is_container = |entry: &Entry| matches!(entry.declared, Some(FieldValue::Exists | FieldValue::EmptyList));
+        let was_container = !stored.below.is_empty() || stored.field.entries.iter().any(is_container);
+        let is_now_single = shape.is_atomic()
+            || is_in_set
+            || (*shape.list_kind() == ListKind::Atomic && (has_items || stored.is_empty_list()));
+
+        if id != ROOT && was_container && is_now_single {
+            stored = self.join(&stored, id);
+        } else if !keeps_items {
+            stored = self.rename_items(stored, id);
+        }
+        if !is_in_set {
+            split::split(&mut stored, &shape, self.tree[id].is_unit, self.tree.key_fields(id));
+        }
+        self.fit_container_fields(&mut stored, id);
+        self.place(stored.field, id);
+        for (segment, inner) in stored.below {
+            let child = self.tree.site_below(id, &segment);
+            self.carry(inner, child);
+        }
+    }
+
+    /// The order of a list and the presence of an object are fields only under some traits.
+    fn fit_container_fields(&self, stored: &mut Stored, id: SiteId) {
+        let site = &self.tree[id];
+        let is_order = |wish: &Option<FieldValue>| matches!(wish, Some(FieldValue::Order(_)));
+        let orders: Vec<_> =
+            stored.managers().into_iter().filter_map(|manager| Some((stored.order_of(&manager)?, manager))).collect();
+        if !site.shape.is_ordered() || site.is_unit {
+            stored.field.entries.retain(|entry| !is_order(&entry.declared));
+            stored.field.writes.retain(|write| !is_order(&write.value));
+            return;
+        }
+        stored.field.seen.take_if(|seen| matches!(seen, FieldValue::Order(_)));
+        for ((order, like), manager) in orders {
+            let order = Some(FieldValue::Order(order.into()));
+            stored.field.seen = order.clone();
+            match stored.field.entry_mut(&manager) {
+                Some(entry) if entry.last_applied == entry.declared => {
+                    (entry.declared, entry.last_applied, entry.left) = (order.clone(), order.clone(), order)
+                }
+                Some(entry) => (entry.declared, entry.last_applied) = (order, None),
+                // Whether it may have the claim is for its next proposal to say.
+                None => stored.field.entries.push(Entry {
+                    manager,
+                    declared: order.clone(),
+                    last_applied: order,
+                    since: like.since,
+                    ..Entry::default()
+                }),
+            }
+        }
+    }
+
+    fn place(&mut self, mut field: Field, id: SiteId) {
+        // A digest does not say whether it was made of a list or an object.
+        let could_be_split = !self.tree[id].shape.is_atomic();
+        let is_unreadable =
+            |entry: &&Entry| could_be_split && matches!(entry.last_applied, Some(FieldValue::Secret(_)));
+        self.must_adopt.extend(field.entries.iter().filter(is_unreadable).map(|entry| entry.manager.clone()));
+        field.values_mut().for_each(|wish| *wish = self.tree.seal(id, wish));
+        // A value that was written while live still showed it is there all the same.
+        field.is_hidden = self.tree[id].shape.is_write_only()
+            && (field.is_hidden || field.seen.as_ref().is_some_and(FieldValue::is_single));
+        if !field.is_empty() {
+            self.tree.absorb(id, field);
+        }
+    }
+}
+
+impl Stored {
+    fn is_empty_list(&self) -> bool {
+        self.field.entries.iter().any(|entry| entry.declared == Some(FieldValue::EmptyList))
+    }
+
+    /// This record and all below it.
+    fn fields(&self) -> Vec<&Field> {
+        [&self.field].into_iter().chain(self.below.values().flat_map(Self::fields)).collect()
+    }
+
+    fn managers(&self) -> IndexSet<Text> {
+        let own = |field: &Field| {
+            field
+                .entries
+                .iter()
+                .map(|entry| entry.manager.clone())
+                .chain(field.writes.iter().map(|write| write.manager.clone()))
+                .collect::<Vec<_>>()
+        };
+        self.fields().into_iter().flat_map(own).collect()
+    }
+
+    /// The items that `manager` has a record of, in the order of its own list.
+    fn items_of(&self, manager: &str) -> Vec<(&Segment, &Self, &Entry)> {
+        let items = self.below.iter().filter(|(segment, _)| segment.is_item());
+        let mut items: Vec<_> =
+            items.filter_map(|(segment, item)| Some((segment, item, item.field.entry(manager)?))).collect();
+        items.sort_by_key(|(_, _, entry)| (entry.declared.is_none(), entry.position));
+        items
+    }
+
+    /// The order in which `manager` declares items, and the entry of one of them.
+    fn order_of(&self, manager: &str) -> Option<(Vec<Segment>, Entry)> {
+        let mut items = self.items_of(manager);
+        items.retain(|(_, _, entry)| entry.declared.is_some());
+        Some((items.iter().map(|(segment, ..)| (*segment).clone()).collect(), items.first()?.2.clone()))
+    }
+}

@@ -1,0 +1,156 @@
+//! Splits a stored value into the fields that the policy now sees in it.
+
+use indexmap::IndexMap;
+
+use super::Stored;
+use crate::document::{Segment, Text, Value};
+use crate::engine::model::{Entry, FieldValue, Purpose, Rewrite, Write};
+use crate::policy::{Form, Shape};
+
+/// The parts of a value, by identity: each with its name, its place and its value.
+type Parts = IndexMap<Segment, (Segment, usize, FieldValue)>;
+
+struct Splitter<'s, 'p> {
+    shape: &'s Shape<'p>,
+    is_unit: bool,
+    /// The key fields, which belong to the item's presence.
+    keys: &'s [Text],
+}
+
+/// Splits one level: what goes below is split in its turn.
+pub fn split(stored: &mut Stored, shape: &Shape<'_>, is_unit: bool, keys: &[Text]) {
+    let splitter = Splitter { shape, is_unit, keys };
+    let seen = splitter.parts(&stored.field.seen);
+    stored.field.seen = splitter.rest(&stored.field.seen).or(seen.as_ref().map(|_| FieldValue::Exists));
+    for entry in std::mem::take(&mut stored.field.entries) {
+        splitter.entry(entry, stored);
+    }
+    for write in std::mem::take(&mut stored.field.writes) {
+        splitter.write(write, stored);
+    }
+    for (segment, inner) in &mut stored.below {
+        if let Some(seen) = &seen {
+            inner.field.seen = seen.get(&shape.identity(segment)).map(|(_, _, wish)| wish.clone());
+        }
+    }
+}
+
+impl Splitter<'_, '_> {
+    /// `None` unless this is a value that now has parts.
+    fn parts(&self, wish: &Option<FieldValue>) -> Option<Parts> {
+        let value = wish.as_ref()?.as_value()?;
+        let part = |value: &Value| FieldValue::Value(value.clone());
+        match self.shape.form(value) {
+            Form::Single => None,
+            Form::Members => {
+                let members = value.as_object()?.iter().filter(|(key, _)| !self.keys.contains(key));
+                Some(
+                    members
+                        .map(|(key, value)| (Segment::Key(key.clone()), (Segment::Key(key.clone()), 0, part(value))))
+                        .collect(),
+                )
+            }
+            Form::Items => {
+                let items = self
+                    .shape
+                    .items(value.as_list()?)
+                    .into_iter()
+                    .enumerate()
+                    .filter(|(_, item)| !item.value.is_null());
+                Some(items.map(|(place, item)| (item.identity, (item.segment, place, part(item.value)))).collect())
+            }
+        }
+    }
+
+    /// What is left at this place once the parts have gone below.
+    fn rest(&self, wish: &Option<FieldValue>) -> Option<FieldValue> {
+        let Some(parts) = self.parts(wish) else { return wish.clone() };
+        let is_list = wish.as_ref()?.as_value()?.as_list().is_some();
+        match (self.is_unit, parts.is_empty(), is_list) {
+            (true, ..) | (_, true, false) => Some(FieldValue::Exists),
+            (_, true, true) => Some(FieldValue::EmptyList),
+            (_, false, _) => (is_list && self.shape.is_ordered())
+                .then(|| FieldValue::Order(parts.into_values().map(|(segment, ..)| segment).collect())),
+        }
+    }
+
+    fn entry(&self, entry: Entry, stored: &mut Stored) {
+        let original = entry.original.clone().flatten();
+        let (sent, form) = entry.rewrite.clone().map(|rewrite| (Some(rewrite.sent), rewrite.form)).unwrap_or_default();
+        let [declared, applied, left, original, sent, form] =
+            [&entry.declared, &entry.last_applied, &entry.left, &original, &sent, &form].map(|wish| self.parts(wish));
+        if declared.is_none() && applied.is_none() {
+            return stored.field.entries.push(entry);
+        }
+        let known = [&declared, &applied].into_iter().flatten().flatten();
+        let names: IndexMap<_, _> = known.rev().map(|(identity, (segment, ..))| (identity, segment)).collect();
+        for (identity, segment) in names.into_iter().rev() {
+            let part = |parts: &Option<Parts>| parts.as_ref()?.get(identity).map(|(_, _, wish)| wish.clone());
+            let is_declared = part(&declared).is_some();
+            let rewrite = part(&sent).filter(|sent| Some(sent) != part(&form).as_ref()).zip(entry.rewrite.as_ref());
+            stored.below.entry(segment.clone()).or_default().field.entries.push(Entry {
+                declared: part(&declared),
+                position: declared.as_ref().and_then(|parts| parts.get(identity)).map_or(0, |(_, place, _)| *place),
+                is_dropping: !is_declared && (entry.is_dropping || entry.declared.is_some()),
+                last_applied: part(&applied),
+                left: part(&left),
+                original: entry.original.as_ref().map(|_| part(&original)),
+                rewrite: rewrite.map(|(sent, whole)| Rewrite {
+                    sent,
+                    form: part(&form),
+                    was_ignored: whole.was_ignored,
+                }),
+                has_claim: entry.has_claim && is_declared,
+                reverts: Vec::new(),
+                fight_until: None,
+                ..entry.clone()
+            });
+        }
+        let [declared, last_applied, left] =
+            [&entry.declared, &entry.last_applied, &entry.left].map(|wish| self.rest(wish));
+        if declared.is_some() || (entry.is_dropping && left.is_some()) {
+            let has_claim = entry.has_claim && declared != Some(FieldValue::EmptyList);
+            let original = entry.original.as_ref().map(|original| original.as_ref().map(|_| FieldValue::Exists));
+            stored.field.entries.push(Entry {
+                declared,
+                last_applied,
+                left,
+                has_claim,
+                original,
+                rewrite: None,
+                ..entry
+            });
+        }
+    }
+
+    fn write(&self, write: Write, stored: &mut Stored) {
+        let Some(value) = self.parts(&write.value) else { return stored.field.writes.push(write) };
+        let before = self.parts(&write.before).unwrap_or_default();
+        let purpose = |wish: Option<&FieldValue>| match (&write.purpose, wish) {
+            (Purpose::Declared(_), Some(wish)) => Purpose::Declared(wish.clone()),
+            (Purpose::Declared(_), None) => Purpose::Drop,
+            (other, _) => other.clone(),
+        };
+        for (identity, (segment, ..)) in
+            value.iter().chain(before.iter().filter(|(identity, _)| !value.contains_key(*identity)))
+        {
+            let part = |parts: &Parts| parts.get(identity).map(|(_, _, wish)| wish.clone());
+            let inner = Write {
+                purpose: purpose(part(&value).as_ref()),
+                value: part(&value),
+                before: part(&before),
+                is_revert: false,
+                ..write.clone()
+            };
+            stored.below.entry(segment.clone()).or_default().field.writes.push(inner);
+        }
+        if let Some(rest) = self.rest(&write.value).filter(|rest| *rest != FieldValue::EmptyList) {
+            stored.field.writes.push(Write {
+                purpose: purpose(Some(&rest)),
+                value: Some(rest),
+                before: self.rest(&write.before),
+                ..write
+            });
+        }
+    }
+}

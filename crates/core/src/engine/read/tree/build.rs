@@ -1,0 +1,327 @@
+//! Makes the sites.
+
+use std::sync::Arc;
+
+use foldhash::HashMap;
+
+use super::{HoldMarks, ROOT, Site, SiteId, Tree};
+use crate::document::{Path, Segment, Selector, Text, Value};
+use crate::engine::model::{Environment, Field, FieldValue};
+use crate::policy::{Form, ListKind, Policy, Shape};
+
+impl<'a> Site<'a> {
+    fn new(parent: SiteId, segment: Segment, shape: Shape<'a>, live: Option<&'a Value>) -> Self {
+        Self {
+            parent,
+            children: Default::default(),
+            desired: None,
+            wish: None,
+            position: 0,
+            is_removed: false,
+            live,
+            live_form: live.map(|value| shape.form(value)),
+            live_index: 0,
+            has_live_items: false,
+            field: None,
+            slot: usize::MAX,
+            is_unit: segment.is_item() || shape.is_whole(),
+            unit: ROOT,
+            item: None,
+            list: None,
+            clash: None,
+            is_version: false,
+            is_secret: shape.is_sensitive()
+                || live.is_some_and(|v| shape.form(v) == Form::Single && shape.holds_secret(v)),
+            holds: HoldMarks::default(),
+            in_flight: None,
+            queued: None,
+            segment,
+            shape,
+        }
+    }
+}
+
+impl<'a> Tree<'a> {
+    pub fn new(
+        policy: &'a Policy,
+        environment: Environment<'a>,
+        live: Option<&'a Value>,
+        expected_fields: usize,
+    ) -> Self {
+        let root = Site::new(ROOT, Segment::Key(Text::default()), policy.root(), live);
+        let capacity = expected_fields + expected_fields / 2 + 8;
+        let mut sites = Vec::with_capacity(capacity);
+        sites.push(Site { is_unit: true, live_form: live.map(|_| Form::Members), ..root });
+        let by_identity = HashMap::with_capacity_and_hasher(capacity, Default::default());
+        let mut tree = Self { policy, environment, sites, by_identity, holds: Vec::new(), unaddressable: Vec::new() };
+        if let Some(path) = &policy.version_field {
+            let id = tree.site_at(path);
+            tree[id].is_version = true;
+        }
+        tree
+    }
+
+    /// Adds the stored records.
+    pub fn remember(&mut self, fields: &[Arc<Field>]) {
+        // Neighbours share most of their path, so the way to the last one is kept.
+        let (mut last, mut way) = (&[][..], vec![ROOT]);
+        for (slot, field) in fields.iter().enumerate() {
+            let segments = field.path.segments();
+            let shared = last.iter().zip(segments).take_while(|(a, b)| a == b).count();
+            way.truncate(shared + 1);
+            for segment in &segments[shared..] {
+                way.push(self.site_below(way[way.len() - 1], segment));
+            }
+            last = segments;
+            let id = way[way.len() - 1];
+            if self[id].field.is_none() {
+                (self[id].field, self[id].slot) = (Some(Arc::clone(field)), slot);
+            } else {
+                self.absorb(id, Field::clone(field));
+            }
+        }
+    }
+
+    /// Adds to a site's record what it does not have yet.
+    pub fn absorb(&mut self, id: SiteId, other: Field) {
+        let field = self.field_mut(id);
+        if field.seen.is_none() {
+            (field.seen, field.writer) = (other.seen, other.writer);
+        }
+        field.is_hidden |= other.is_hidden;
+        for entry in other.entries {
+            if field.entry(&entry.manager).is_none() {
+                field.entries.push(entry);
+            }
+        }
+        field.writes.extend(other.writes);
+        // Fields that were apart may have had holders who now disagree. The earliest keeps its claim.
+        let entries = self[id].entries();
+        let held = entries
+            .iter()
+            .filter(|entry| entry.has_claim)
+            .min_by_key(|entry| entry.since)
+            .and_then(|entry| entry.declared.as_ref());
+        let agrees: Vec<_> =
+            entries.iter().map(|entry| self.same_or_both_missing(id, entry.declared.as_ref(), held)).collect();
+        self.field_mut(id).entries.iter_mut().zip(agrees).for_each(|(entry, agrees)| entry.has_claim &= agrees);
+    }
+
+    /// Adds what the caller declares.
+    pub fn declare(&mut self, desired: &'a Value) {
+        self[ROOT].desired = Some(desired);
+        self.declare_members(ROOT, desired);
+    }
+
+    fn declare_members(&mut self, id: SiteId, object: &'a Value) {
+        let keys = self.key_fields(id);
+        for (key, value) in
+            object.as_object().into_iter().flat_map(|object| object.iter()).filter(|(key, _)| !keys.contains(key))
+        {
+            let child = self.site_below(id, &Segment::Key(key.clone()));
+            self.declare_at(child, value);
+        }
+    }
+
+    fn declare_at(&mut self, id: SiteId, value: &'a Value) {
+        let site = &mut self[id];
+        let is_in_set = matches!(site.segment, Segment::Item { selector: Selector::Value(_), .. });
+        let live_is_atomic_list =
+            site.live_form == Some(Form::Single) && site.live.is_some_and(|live| live.as_list().is_some());
+        let form = match site.shape.form(value) {
+            Form::Items if live_is_atomic_list => Form::Single,
+            _ if is_in_set => Form::Single,
+            form => form,
+        };
+        site.desired = Some(value);
+        match form {
+            Form::Single => {
+                site.is_secret |= site.shape.holds_secret(value);
+                site.wish = Some(FieldValue::Value(value.clone()));
+            }
+            Form::Members => {
+                site.wish = (site.is_unit || value.is_empty_container()).then_some(FieldValue::Exists);
+                self.declare_members(id, value);
+            }
+            Form::Items => self.declare_items(id, value.as_list().unwrap_or_default()),
+        }
+    }
+
+    fn declare_items(&mut self, id: SiteId, values: &'a [Value]) {
+        self.add_live_items(id);
+        let mut order = Vec::new();
+        for (position, item) in
+            self[id].shape.items(values).into_iter().enumerate().filter(|(_, item)| !item.value.is_null())
+        {
+            let child = self.site_for(id, item.identity, &item.segment, None);
+            (self[child].segment, self[child].position) = (item.segment.clone(), position);
+            self.declare_at(child, item.value);
+            order.push(item.segment);
+        }
+        let site = &mut self[id];
+        site.wish = match () {
+            () if site.is_unit => Some(FieldValue::Exists),
+            () if order.is_empty() => Some(FieldValue::EmptyList),
+            () => site.shape.is_ordered().then(|| FieldValue::Order(order.into())),
+        };
+    }
+
+    /// Marks the paths that an edit removes.
+    pub fn mark_removed(&mut self, paths: &'a [Path]) {
+        for path in paths {
+            match path
+                .segments()
+                .iter()
+                .try_fold(ROOT, |id, segment| self.addressed(id, segment))
+                .filter(|id| !self[*id].is_version)
+            {
+                Some(id) => self[id].is_removed = true,
+                None => self.unaddressable.push(path),
+            }
+        }
+    }
+
+    /// The site that a person's `segment` names, unless it leads into a value that is one field.
+    fn addressed(&mut self, id: SiteId, segment: &Segment) -> Option<SiteId> {
+        let site = &self[id];
+        let is_key_field = segment.key().is_some_and(|key| self.key_fields(id).contains(key));
+        let segment = match (segment, site.shape.list_kind()) {
+            _ if site.live.is_none_or(|live| !live.is_container()) => segment.clone(),
+            _ if site.live_form == Some(Form::Single) || is_key_field => return None,
+            (Segment::Key(_), _) if site.live_form == Some(Form::Members) => segment.clone(),
+            (Segment::Index(_), ListKind::Positional)
+            | (Segment::Item { selector: Selector::Value(_), .. }, ListKind::Set) => segment.clone(),
+            (Segment::Item { selector: Selector::Keys(given), nth }, ListKind::Keyed(keys))
+                if given.len() == keys.len() =>
+            {
+                let in_order = keys
+                    .iter()
+                    .map(|key| given.iter().find(|(name, _)| name == key).cloned())
+                    .collect::<Option<_>>()?;
+                Segment::Item { selector: Selector::Keys(in_order), nth: *nth }
+            }
+            _ => return None,
+        };
+        Some(self.site_below(id, &segment))
+    }
+
+    /// Adds the parts of live that matter although nobody names them: what the policy watches, and
+    /// what a write would displace. Call it last.
+    pub fn survey(&mut self) {
+        let mut is_displaced = Vec::new();
+        let mut id = ROOT;
+        while id < self.len() {
+            let clash = self[self[id].parent].clash.or(self.clashes(id).then_some(id));
+            self[id].clash = clash;
+            let (site, parent) = (&self[id], &self[self[id].parent]);
+            let is_member =
+                parent.desired.is_some() && site.segment.key().is_some_and(|key| parent.shape.one_of().contains(key));
+            let is_replaced = site.is_removed
+                || is_member
+                || clash == Some(id)
+                || site.wish.as_ref().is_some_and(FieldValue::is_single);
+            is_displaced.push(is_replaced || is_displaced.get(site.parent) == Some(&true));
+            self.add_live_children(id, is_displaced[id]);
+            id += 1;
+        }
+    }
+
+    fn clashes(&self, id: SiteId) -> bool {
+        let site = &self[id];
+        let Some(desired) =
+            site.desired.filter(|_| id != ROOT && !site.wish.as_ref().is_some_and(FieldValue::is_single))
+        else {
+            return false;
+        };
+        let is_list = desired.as_list().is_some();
+        site.live_form.is_some_and(|form| form != if is_list { Form::Items } else { Form::Members })
+            && !site.shape.is_write_only()
+            || site.entries().iter().any(|entry| entry.declared.as_ref().is_some_and(|wish| !self.fits(wish, is_list)))
+            || site.children.iter().any(|child| self[*child].segment.is_item() != is_list && !self[*child].is_version)
+    }
+
+    /// Whether `wish` can hold at a place where the caller wants a list, or else an object.
+    pub fn fits(&self, wish: &FieldValue, is_list: bool) -> bool {
+        match wish {
+            FieldValue::Value(_) | FieldValue::Secret(_) => false,
+            FieldValue::Order(_) => is_list,
+            FieldValue::Exists | FieldValue::EmptyList => true,
+        }
+    }
+
+    fn add_live_children(&mut self, id: SiteId, all: bool) {
+        let site = &self[id];
+        let is_watched = site.shape.is_watched();
+        let is_object = site.live_form == Some(Form::Members);
+        let is_desired_object = site.desired.is_some_and(|v| v.as_object().is_some())
+            && !site.wish.as_ref().is_some_and(FieldValue::is_single);
+        let mut keys: Vec<&Text> = Vec::new();
+        if is_desired_object {
+            keys.extend(site.shape.one_of());
+        }
+        if is_watched && (is_object || is_desired_object) {
+            keys.extend(site.shape.ranged_keys());
+        }
+        if let Some(live) = site.live.and_then(Value::as_object).filter(|_| is_object && (all || is_watched)) {
+            keys.extend(live.iter().map(|(key, _)| key).filter(|key| all || site.shape.key(key).is_watched()));
+        }
+        let key_fields = self.key_fields(id);
+        for key in keys.into_iter().filter(|key| !key_fields.contains(key)) {
+            self.site_below(id, &Segment::Key(key.clone()));
+        }
+        if all || is_watched {
+            self.add_live_items(id);
+        }
+    }
+
+    pub fn site_at(&mut self, path: &Path) -> SiteId {
+        path.segments().iter().fold(ROOT, |id, segment| self.site_below(id, segment))
+    }
+
+    /// The child of `parent` that `segment` names, made if there is none.
+    pub fn site_below(&mut self, parent: SiteId, segment: &Segment) -> SiteId {
+        let live = match segment {
+            Segment::Key(key) => {
+                self[parent].live.filter(|_| self[parent].live_form == Some(Form::Members)).and_then(|v| v.get(key))
+            }
+            _ => {
+                self.add_live_items(parent);
+                None
+            }
+        };
+        self.site_for(parent, self[parent].shape.identity(segment), segment, live)
+    }
+
+    /// Items are told apart only together, so a list's live items all get sites at once.
+    fn add_live_items(&mut self, id: SiteId) {
+        let site = &mut self[id];
+        let Some(values) =
+            site.live.and_then(Value::as_list).filter(|_| site.live_form == Some(Form::Items) && !site.has_live_items)
+        else {
+            return;
+        };
+        site.has_live_items = true;
+        for (index, item) in site.shape.items(values).into_iter().enumerate() {
+            let child = self.site_for(id, item.identity, &item.segment, Some(item.value));
+            self[child].live_index = index;
+            if matches!(item.segment, Segment::Item { selector: Selector::Value(_), .. }) {
+                self[child].live_form = Some(Form::Single);
+            }
+        }
+    }
+
+    fn site_for(&mut self, parent: SiteId, identity: Segment, segment: &Segment, live: Option<&'a Value>) -> SiteId {
+        let unused = self.sites.len();
+        let id = *self.by_identity.entry((parent, identity)).or_insert(unused);
+        if id == unused {
+            let above = &self.sites[parent];
+            let mut site = Site::new(parent, segment.clone(), above.shape.child(segment), live);
+            site.unit = if above.is_unit { parent } else { above.unit };
+            site.item = if segment.is_item() { Some(id) } else { above.item };
+            site.list = above.list.or(segment.is_item().then_some(parent));
+            self.sites.push(site);
+            self.sites[parent].children.push(id);
+        }
+        id
+    }
+}

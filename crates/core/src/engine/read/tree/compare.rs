@@ -1,0 +1,131 @@
+//! Compares wishes with each other and with live, as the policy says they compare.
+
+use foldhash::HashMap;
+
+use super::{ROOT, SiteId, Tree};
+use crate::document::{Segment, Value};
+use crate::engine::model::{Digest, Field, FieldValue};
+use crate::policy::Form;
+
+impl<'a> Tree<'a> {
+    /// Whether the resource, item or `whole` object around a site is in live.
+    pub fn is_in_existing_unit(&self, id: SiteId) -> bool {
+        id == ROOT || self.is_present(self[id].unit)
+    }
+
+    /// Whether live has an object or list here that can hold what the caller puts in it.
+    pub fn is_present(&self, id: SiteId) -> bool {
+        let site = &self[id];
+        let is_like_desired = |live: &Value| {
+            site.desired
+                .filter(|_| !site.wish.as_ref().is_some_and(FieldValue::is_single))
+                .is_none_or(|desired| desired.kind() == live.kind())
+        };
+        site.live_form.is_some_and(|form| form != Form::Single) && site.live.is_some_and(is_like_desired)
+    }
+
+    /// The record of a `writeOnly` value that the target is known to have here.
+    pub fn hidden(&self, id: SiteId) -> Option<&Field> {
+        let field = self[id].field.as_deref().filter(|field| field.is_hidden)?;
+        (self[id].shape.is_write_only() && self.is_in_existing_unit(id)).then_some(field)
+    }
+
+    /// Whether there is something to remove: a value other than what its absence means, or a hidden one.
+    pub fn has_value(&self, id: SiteId) -> bool {
+        !self.shows(id, None) || self.hidden(id).is_some()
+    }
+
+    /// The live value, or what its absence means.
+    pub fn live_value(&self, id: SiteId) -> Option<&'a Value> {
+        let site = &self[id];
+        site.live
+            .or_else(|| site.shape.missing_means().filter(|_| self.is_in_existing_unit(id) && !site.segment.is_item()))
+    }
+
+    /// Whether live shows `wish`; for `None`, whether it shows nothing.
+    pub fn shows(&self, id: SiteId, wish: Option<&FieldValue>) -> bool {
+        let site = &self[id];
+        match wish {
+            None => site
+                .live
+                .is_none_or(|live| site.shape.missing_means().is_some_and(|default| site.shape.same(default, live))),
+            Some(FieldValue::Exists | FieldValue::EmptyList) => {
+                self.is_present(id)
+                    || (site.live.is_none() && !site.is_unit && self.live_value(id).is_some_and(Value::is_container))
+            }
+            Some(FieldValue::Order(items)) => {
+                let indexes =
+                    items.iter().filter_map(|item| self.child(id, item)).filter(|item| self[*item].live.is_some());
+                self.is_in_existing_unit(id) && indexes.map(|item| self[item].live_index).is_sorted()
+            }
+            Some(FieldValue::Value(value)) => self.live_value(id).is_some_and(|live| site.shape.same(value, live)),
+            Some(FieldValue::Secret(digest)) => {
+                self.live_value(id).is_some_and(|live| self.digest(id, live).matches(digest))
+            }
+        }
+    }
+
+    /// What live shows, in a form that can be stored: nothing sensitive, and nothing from below.
+    pub fn observe(&self, id: SiteId) -> Option<FieldValue> {
+        let site = &self[id];
+        Some(match site.live_form? {
+            Form::Single => self.seal(id, &FieldValue::Value(site.live?.clone())),
+            Form::Items if site.shape.is_ordered() && !site.is_unit => {
+                let is_declared = |item: &&SiteId| self[**item].wish.is_some() || !self[**item].entries().is_empty();
+                let items = site.children.iter().filter(|item| self[**item].live.is_some()).filter(is_declared);
+                FieldValue::Order(items.map(|item| self[*item].segment.clone()).collect())
+            }
+            Form::Items | Form::Members => FieldValue::Exists,
+        })
+    }
+
+    /// `wish` in a form that can be stored.
+    pub fn seal(&self, id: SiteId, wish: &FieldValue) -> FieldValue {
+        match wish {
+            FieldValue::Value(value) if self[id].is_secret || self[id].shape.holds_secret(value) => {
+                FieldValue::Secret(self.digest(id, value))
+            }
+            other => other.clone(),
+        }
+    }
+
+    fn digest(&self, id: SiteId, value: &Value) -> Digest {
+        self.environment.digest_key.digest(
+            self.environment.resource,
+            &value.canonical(),
+            &self[id].shape.canonical(value),
+        )
+    }
+
+    pub fn same(&self, id: SiteId, a: &FieldValue, b: &FieldValue) -> bool {
+        a == b
+            || match (a, b) {
+                (FieldValue::Value(a), FieldValue::Value(b)) => self[id].shape.same(a, b),
+                (FieldValue::Secret(a), FieldValue::Secret(b)) => a.matches(b),
+                (FieldValue::Secret(digest), FieldValue::Value(value))
+                | (FieldValue::Value(value), FieldValue::Secret(digest)) => self.digest(id, value).matches(digest),
+                (FieldValue::Order(a), FieldValue::Order(b)) => self.orders_agree(id, a, b),
+                _ => false,
+            }
+    }
+
+    /// Like `same`, but an order of other items is another wish even if the two agree.
+    pub fn is_same_wish(&self, id: SiteId, a: Option<&FieldValue>, b: Option<&FieldValue>) -> bool {
+        let identities = |items: &[Segment]| items.iter().map(|item| self[id].shape.identity(item)).collect::<Vec<_>>();
+        match (a, b) {
+            (Some(FieldValue::Order(a)), Some(FieldValue::Order(b))) => a == b || identities(a) == identities(b),
+            _ => self.same_or_both_missing(id, a, b),
+        }
+    }
+
+    pub fn same_or_both_missing(&self, id: SiteId, a: Option<&FieldValue>, b: Option<&FieldValue>) -> bool {
+        a.zip(b).map_or(a == b, |(a, b)| self.same(id, a, b))
+    }
+
+    /// Two orders differ only if they disagree on items that both have.
+    fn orders_agree(&self, id: SiteId, a: &[Segment], b: &[Segment]) -> bool {
+        let shape = &self[id].shape;
+        let places: HashMap<_, _> = a.iter().enumerate().map(|(place, item)| (shape.identity(item), place)).collect();
+        b.iter().filter_map(|item| places.get(&shape.identity(item))).is_sorted()
+    }
+}

@@ -1,0 +1,71 @@
+//! What expressions see.
+
+use super::attribution::outside_writer;
+use super::tree::{SiteId, Tree};
+use super::view::View;
+use crate::document::{Text, Value};
+use crate::engine::model::{Environment, Proposal};
+use crate::policy::expression::{Binding, Variable};
+use crate::policy::{OverrideType, Policy};
+
+/// The variables that are the same for every field.
+#[derive(Clone)]
+pub struct Variables<'a> {
+    pub policy: &'a Policy,
+    pub environment: Environment<'a>,
+    pub proposal: &'a Proposal,
+    /// The desired document, with overrides applied.
+    pub desired: Value,
+    /// The value of each override, as an object.
+    pub overrides: Value,
+}
+
+impl Variables<'_> {
+    /// A variable's value outside any field, where nothing is about to be written.
+    pub fn bind(&self, variable: Variable) -> Binding {
+        let or_empty = |document: &Option<Value>| document.clone().unwrap_or_else(Value::empty_object);
+        Binding::Json(match variable {
+            Variable::Desired => self.desired.clone(),
+            Variable::Live | Variable::Next => or_empty(&self.proposal.live),
+            Variable::Item | Variable::DesiredValue | Variable::LiveValue | Variable::Value => Value::Null,
+            Variable::Writer => "".into(),
+            Variable::Manager => Value::Text(self.proposal.manager.clone()),
+            Variable::Scope => Value::Text(self.environment.resource.scope.clone()),
+            Variable::Name => Value::Text(self.environment.resource.name.clone()),
+            Variable::Annotations => {
+                Value::object(self.proposal.annotations.iter().map(|(k, v)| (k.clone(), Value::Text(v.clone()))))
+            }
+            Variable::Context => or_empty(&self.proposal.context),
+            Variable::Overrides => {
+                let durations = self.policy.overrides.iter().filter(|entry| entry.kind == OverrideType::Duration);
+                return Binding::WithDurations(
+                    self.overrides.clone(),
+                    durations.map(|entry| entry.name.clone()).collect(),
+                );
+            }
+            Variable::Now => return Binding::Time(self.environment.now),
+        })
+    }
+
+    /// A variable's value for the field at `id`, if `next` is what gets written.
+    pub fn bind_at(&self, tree: &Tree<'_>, id: SiteId, next: &View, variable: Variable) -> Binding {
+        let site = &tree[id];
+        let value = match variable {
+            Variable::Next => return Binding::Json(next.document(tree)),
+            Variable::Item => {
+                site.item.and_then(|item| next.value(tree, item).or(tree[item].desired).or(tree[item].live))
+            }
+            Variable::DesiredValue => site.desired,
+            Variable::LiveValue => tree.live_value(id),
+            Variable::Writer => return Binding::Json(Value::Text(writer(tree, id))),
+            other => return self.bind(other),
+        };
+        Binding::Json(value.cloned().unwrap_or_default())
+    }
+}
+
+/// Who last changed the field at `id`, or nothing.
+pub fn writer(tree: &Tree<'_>, id: SiteId) -> Text {
+    let known = tree[id].field.as_ref().filter(|field| field.is_declared() && !field.writer.is_empty());
+    known.map_or_else(|| outside_writer(tree, id), |field| field.writer.clone())
+}

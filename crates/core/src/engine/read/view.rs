@@ -1,0 +1,235 @@
+//! The resource as it would be after some effects. Only what they change is built.
+
+use std::collections::BTreeMap;
+
+use foldhash::{HashMap, HashSet};
+
+use super::effect::Effect;
+use super::tree::{ROOT, SiteId, Tree};
+use crate::document::{Segment, Value};
+use crate::engine::model::FieldValue;
+use crate::policy::Form;
+
+#[derive(Default)]
+pub struct View(HashMap<SiteId, Changed>);
+
+/// A site that an effect is at or below.
+pub struct Changed {
+    pub value: Option<Value>,
+    pub how: How,
+    /// Its children that have changed, in the tree's order.
+    pub children: Vec<SiteId>,
+    /// For a list, all its items as they now stand.
+    pub items: Vec<SiteId>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum How {
+    /// Set to a single value, or removed.
+    Replaced,
+    /// An object or list that live does not have.
+    Built,
+    /// Live's object or list, with changes inside.
+    Edited,
+}
+
+impl View {
+    pub fn of_live() -> Self {
+        Self::default()
+    }
+
+    /// Of two effects on one site the later counts. What `redeclaring` declared before is over.
+    pub fn new(tree: &Tree<'_>, effects: impl Iterator<Item = (SiteId, Effect)>, redeclaring: &str) -> Self {
+        let effects: HashMap<_, _> = effects.collect();
+        let mut waiting: BTreeMap<SiteId, Vec<SiteId>> = effects.keys().map(|id| (*id, Vec::new())).collect();
+        let mut view = Self::default();
+        while let Some((id, mut children)) = waiting.pop_last() {
+            children.reverse();
+            let mut changed = view.build(tree, id, effects.get(&id), children);
+            if changed.how == How::Edited
+                && !effects.contains_key(&id)
+                && is_abandoned(tree, id, &changed, redeclaring)
+                && !keeps_hidden_value(tree, id, &effects)
+            {
+                (changed.value, changed.how) = (None, How::Replaced);
+            }
+            view.0.insert(id, changed);
+            if id != ROOT {
+                waiting.entry(tree[id].parent).or_default().push(id);
+            }
+        }
+        view
+    }
+
+    pub fn changed(&self, id: SiteId) -> Option<&Changed> {
+        self.0.get(&id)
+    }
+
+    pub fn document(&self, tree: &Tree<'_>) -> Value {
+        self.value(tree, ROOT).cloned().unwrap_or_else(Value::empty_object)
+    }
+
+    pub fn value<'v>(&'v self, tree: &'v Tree<'_>, id: SiteId) -> Option<&'v Value> {
+        let own = self.0.get(&id);
+        let hides = |above: SiteId| {
+            self.0
+                .get(&above)
+                .is_some_and(|above| above.how == How::Replaced || (above.how == How::Built && own.is_none()))
+        };
+        if !self.0.is_empty() && tree.upwards(id).skip(1).any(hides) {
+            return None;
+        }
+        own.map_or(tree[id].live, |own| own.value.as_ref())
+    }
+
+    fn build(&self, tree: &Tree<'_>, id: SiteId, effect: Option<&Effect>, children: Vec<SiteId>) -> Changed {
+        let site = &tree[id];
+        let replaced = |value| Changed { value, how: How::Replaced, children: Vec::new(), items: Vec::new() };
+        let value_of = |child: SiteId| self.0.get(&child).map_or(tree[child].live, |changed| changed.value.as_ref());
+        let set_child = children.iter().find(|child| value_of(**child).is_some());
+        let is_list = match (effect, set_child) {
+            (Some(Effect::Remove), _) => return replaced(None),
+            (Some(Effect::Set(FieldValue::Value(value))), _) => return replaced(Some(value.clone())),
+            (Some(Effect::Set(FieldValue::Order(_) | FieldValue::EmptyList)), _) => true,
+            (_, Some(child)) => tree[*child].segment.is_item(),
+            (Some(_), None) => site.desired.is_some_and(|desired| desired.as_list().is_some()),
+            // Live may show a mask or nothing for the object that a `writeOnly` value is removed from.
+            (None, None)
+                if children.iter().any(|child| {
+                    tree.subtree(*child).any(|inner| tree.hidden(inner).is_some() || tree[inner].is_removed)
+                }) && site.live_form != Some(Form::Items) =>
+            {
+                false
+            }
+            (None, None) if site.live_form.is_none_or(|form| form == Form::Single) => {
+                return replaced(site.live.cloned());
+            }
+            (None, None) => site.live_form == Some(Form::Items),
+        };
+        let live = site.live.filter(|_| site.live_form == Some(if is_list { Form::Items } else { Form::Members }));
+        let how = if live.is_some() { How::Edited } else { How::Built };
+        let children: Vec<_> = children.into_iter().filter(|child| tree[*child].segment.is_item() == is_list).collect();
+        if !is_list {
+            let start = match (live, &site.segment) {
+                (Some(live), _) => live.clone(),
+                (None, Segment::Item { selector, .. }) => selector.to_item(),
+                (None, _) => Value::empty_object(),
+            };
+            let changes = children
+                .iter()
+                .filter_map(|child| Some((tree[*child].segment.key()?.clone(), value_of(*child).cloned())));
+            let object = start.as_object().cloned().unwrap_or_default().with_changes(changes.collect());
+            return Changed { value: Some(Value::Object(object)), how, children, items: Vec::new() };
+        }
+
+        let kept = site
+            .children
+            .iter()
+            .copied()
+            .filter(|item| live.is_some() && tree[*item].live.is_some() && value_of(*item).is_some());
+        let mut new: Vec<_> =
+            children.iter().copied().filter(|item| tree[*item].live.is_none() && value_of(*item).is_some()).collect();
+        new.sort_by_key(|item| match tree[*item].segment {
+            Segment::Index(index) => (false, index),
+            // Items in flight were sent earlier, so they will be there first.
+            _ => (tree[*item].in_flight.is_none(), tree[*item].position),
+        });
+        let order: Vec<_> = match effect {
+            Some(Effect::Set(FieldValue::Order(order))) => {
+                order.iter().filter_map(|item| tree.child(id, item)).collect()
+            }
+            _ => Vec::new(),
+        };
+        let items = with_repeats_in_turn(tree, id, arrange(kept.collect(), new, &order));
+        Changed {
+            value: Some(Value::list(items.iter().filter_map(|item| value_of(*item).cloned()))),
+            how,
+            children,
+            items,
+        }
+    }
+}
+
+fn keeps_hidden_value(tree: &Tree<'_>, id: SiteId, effects: &HashMap<SiteId, Effect>) -> bool {
+    let is_removed =
+        |inner: SiteId| tree.upwards(inner).any(|above| effects.get(&above).is_some_and(Effect::replaces_subtree));
+    tree.subtree(id).any(|inner| tree.hidden(inner).is_some() && !is_removed(inner))
+}
+
+/// An object or list goes when a removal leaves it empty and nobody declares it.
+fn is_abandoned(tree: &Tree<'_>, id: SiteId, changed: &Changed, redeclaring: &str) -> bool {
+    let site = &tree[id];
+    let is_emptied = changed.value.as_ref().is_some_and(Value::is_empty_container)
+        && site.live.is_some_and(|live| !live.is_empty_container());
+    let is_declared = |inner: SiteId| {
+        tree[inner].entries().iter().any(|entry| entry.declared.is_some() && entry.manager != redeclaring)
+    };
+    let is_awaited = |inner: SiteId| tree[inner].in_flight.as_ref().is_some_and(|write| write.value.is_some());
+    // Removing a mask says nothing of the secret behind it.
+    let had_mask = || {
+        site.live.is_some_and(|live| site.shape.holds_write_only(live))
+            && changed.children.iter().all(|c| tree[*c].entries().is_empty())
+    };
+    is_emptied
+        && !site.is_unit
+        && site.desired.is_none()
+        && site.holds.inside.is_none()
+        && !had_mask()
+        && !tree.subtree(id).any(|inner| is_declared(inner) || is_awaited(inner))
+}
+
+/// Items with the same keys are told apart only by their order, so one that passed another would take its identity.
+fn with_repeats_in_turn(tree: &Tree<'_>, list: SiteId, items: Vec<SiteId>) -> Vec<SiteId> {
+    let predecessor = |item: SiteId| match &tree[item].segment {
+        Segment::Item { selector, nth: nth @ 2.. } => {
+            tree.child(list, &Segment::Item { selector: selector.clone(), nth: nth - 1 })
+        }
+        _ => None,
+    };
+    if items.iter().all(|item| predecessor(*item).is_none()) {
+        return items;
+    }
+    let mut unplaced: HashSet<_> = items.iter().copied().collect();
+    let (mut waiting, mut placed) = (HashMap::default(), Vec::new());
+    for item in items {
+        if let Some(earlier) = predecessor(item).filter(|earlier| unplaced.contains(earlier)) {
+            waiting.insert(earlier, item);
+            continue;
+        }
+        for next in std::iter::successors(Some(item), |item| waiting.remove(item)) {
+            unplaced.remove(&next);
+            placed.push(next);
+        }
+    }
+    placed
+}
+
+/// Puts the items that `order` names into that order, in the places that they have among `kept`.
+/// A new item goes just before the next one in `order` that is there already, or else last.
+pub fn arrange(kept: Vec<SiteId>, new: Vec<SiteId>, order: &[SiteId]) -> Vec<SiteId> {
+    if order.is_empty() {
+        return [kept, new].concat();
+    }
+    let present: HashSet<_> = kept.iter().copied().collect();
+    let added: HashSet<_> = new.iter().copied().collect();
+    let named: HashSet<_> = order.iter().copied().collect();
+    let mut seen = HashSet::default();
+    let mut in_order =
+        order.iter().copied().filter(|item| (present.contains(item) || added.contains(item)) && seen.insert(*item));
+    let mut items = Vec::with_capacity(kept.len() + new.len());
+    for item in kept {
+        if !named.contains(&item) {
+            items.push(item);
+            continue;
+        }
+        for next in in_order.by_ref() {
+            items.push(next);
+            if present.contains(&next) {
+                break;
+            }
+        }
+    }
+    items.extend(in_order);
+    items.extend(new.into_iter().filter(|item| !named.contains(item)));
+    items
+}
