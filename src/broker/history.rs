@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::transact::HEAVY_BYTES;
 use super::{Broker, BrokerError};
-use crate::document::{Path, Pattern};
+use crate::document::Pattern;
 use crate::engine::{Change, Event, EventKind, ResourceKey, Time};
 use crate::format::{self, Origin};
 use crate::policy::names_manager;
@@ -30,12 +30,8 @@ pub struct HistoryEvent {
     pub event: Event,
 }
 
-fn concerns(wanted: &Pattern, path: &str) -> bool {
-    match (path.parse::<Path>(), path.parse::<Pattern>()) {
-        (Ok(path), _) => wanted.touches(&path),
-        (_, Ok(held)) => wanted.overlaps(&held),
-        _ => true,
-    }
+fn concerns(wanted: &Pattern, changed: &Pattern) -> bool {
+    changed.as_path().map_or_else(|| wanted.overlaps(changed), |path| wanted.touches(&path))
 }
 
 /// The events of `commit` that match, in their order, each with only the changes that match.

@@ -118,7 +118,7 @@ impl Broker {
 fn undeclared(state: &State, paths: &[Pattern]) -> Vec<String> {
     // A path may lead into an atomic value, but a mere presence above it says nothing of its spelling.
     let is_one_value =
-        |field: &Field| field.entries.iter().flat_map(|entry| &entry.declared).any(FieldValue::is_single);
+        |field: &Field| field.entries.iter().filter_map(|entry| entry.declared()).any(FieldValue::is_single);
     let names =
         |path: &Pattern, field: &Field| path.covers(&field.path) || (path.touches(&field.path) && is_one_value(field));
     let unused = paths.iter().filter(|path| !state.fields.iter().any(|field| names(path, field)));

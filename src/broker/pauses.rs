@@ -89,7 +89,7 @@ async fn record(
     let selector = &pause.selector;
     let name = if selector.name.ends_with('*') { Text::default() } else { selector.name.clone() };
     let about = ResourceKey { scope: selector.scope.clone().unwrap_or_default(), kind: selector.kind.clone(), name };
-    let changes = pause.hold.paths.iter().map(|path| Change { path: path.to_string(), ..Change::default() }).collect();
+    let changes = pause.hold.paths.iter().map(|path| Change { path: path.clone(), ..Change::default() }).collect();
     change.record(&about, actor.origin(), Event::new(kind, &selector.manager, summary, changes)).await?;
     Ok(change.commit().await?)
 }

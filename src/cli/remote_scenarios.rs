@@ -8,8 +8,8 @@ use super::Remote;
 use crate::broker::ManualClock;
 use crate::document::{Pattern, Text, Value, json};
 use crate::engine::{
-    Action, Confirmation, Decision, FieldDecision, Hold, Outcome, Owner, OwnerBasis, Proposal, Reason, ResourceKey,
-    Time, Warning, WarningCode, WriteResult,
+    Action, Confirmation, Decision, FieldDecision, Hold, Intent, Outcome, Owner, OwnerBasis, Proposal, Reason,
+    ResourceKey, Time, Warning, WarningCode, WriteResult,
 };
 use crate::grpc::timestamp_to_time;
 use crate::policy::PatchFormat;
@@ -73,7 +73,11 @@ impl scenario::Broker for RemoteBroker {
                 .iter()
                 .map(|(name, value)| (name.to_string(), value.to_string()))
                 .collect(),
-            intent: if proposal.is_edit { proto::Intent::Edit } else { proto::Intent::Unspecified }.into(),
+            intent: match proposal.intent {
+                Intent::Declare => proto::Intent::Unspecified,
+                Intent::Edit => proto::Intent::Edit,
+            }
+            .into(),
             remove: texts(&proposal.remove),
             force: proposal.force,
             all_or_nothing: proposal.all_or_nothing,

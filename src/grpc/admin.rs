@@ -182,6 +182,6 @@ fn intervention(event: Option<Event>, why_not: impl FnOnce() -> String) -> Inter
     Intervention {
         changed: true,
         summary: event.summary,
-        paths: event.changes.into_iter().take(MOST_PATHS_NAMED).map(|change| change.path).collect(),
+        paths: event.changes.into_iter().take(MOST_PATHS_NAMED).map(|change| change.path.to_string()).collect(),
     }
 }

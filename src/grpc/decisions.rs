@@ -8,7 +8,7 @@ use super::access::{Caller, Permission};
 use super::request::{self, Checked, MAX_MESSAGE_BYTES, bad};
 use super::{Api, Reply, present, reply, tally};
 use crate::broker::{Answer, BrokerError, Fingerprint};
-use crate::engine::{Action, Confirmation, FieldDecision, Outcome, Proposal, Source, WriteResult};
+use crate::engine::{Action, Confirmation, FieldDecision, Intent, Outcome, Proposal, Source, WriteResult};
 use crate::policy::PatchFormat;
 use crate::proto::broker_service_server::BrokerService;
 use crate::proto::propose_request::Observed;
@@ -100,7 +100,10 @@ fn proposal(request: ProposeRequest) -> Checked<Proposal> {
         annotations: request.annotations.into_iter().map(|(name, value)| (name.into(), value.into())).collect(),
         context: request::optional_document("context_json", &request.context_json)?,
         source: request.source.as_ref().map(source).transpose()?,
-        is_edit: request::known::<proto::Intent>("intent", request.intent)? == proto::Intent::Edit,
+        intent: match request::known("intent", request.intent)? {
+            proto::Intent::Unspecified => Intent::Declare,
+            proto::Intent::Edit => Intent::Edit,
+        },
         remove: request
             .remove
             .iter()

@@ -3,7 +3,7 @@
 use chrono::TimeDelta;
 
 use crate::document::{Pattern, Value};
-use crate::engine::{FOREVER, Hold, Owner, OwnerBasis, Reason, ResourceKey, Time};
+use crate::engine::{EventKind, FOREVER, Hold, Owner, OwnerBasis, Reason, ResourceKey, Time};
 use crate::proto;
 use crate::store::Pause;
 
@@ -51,7 +51,55 @@ pub(super) fn resource(key: &ResourceKey) -> proto::ResourceRef {
 }
 
 pub(super) fn reason(reason: Option<Reason>) -> i32 {
-    reason.and_then(|reason| proto::Reason::from_str_name(&format!("REASON_{reason}"))).unwrap_or_default().into()
+    match reason {
+        None => proto::Reason::Unspecified,
+        Some(Reason::InSync) => proto::Reason::InSync,
+        Some(Reason::Created) => proto::Reason::Created,
+        Some(Reason::Changed) => proto::Reason::Changed,
+        Some(Reason::DriftReverted) => proto::Reason::DriftReverted,
+        Some(Reason::Taken) => proto::Reason::Taken,
+        Some(Reason::Clamped) => proto::Reason::Clamped,
+        Some(Reason::Adjusted) => proto::Reason::Adjusted,
+        Some(Reason::Dropped) => proto::Reason::Dropped,
+        Some(Reason::Restored) => proto::Reason::Restored,
+        Some(Reason::MustBeAbsent) => proto::Reason::MustBeAbsent,
+        Some(Reason::InitialOnly) => proto::Reason::InitialOnly,
+        Some(Reason::DriftKept) => proto::Reason::DriftKept,
+        Some(Reason::Satisfied) => proto::Reason::Satisfied,
+        Some(Reason::NeverSent) => proto::Reason::NeverSent,
+        Some(Reason::Rewritten) => proto::Reason::Rewritten,
+        Some(Reason::Released) => proto::Reason::Released,
+        Some(Reason::Pending) => proto::Reason::Pending,
+        Some(Reason::Held) => proto::Reason::Held,
+        Some(Reason::OwnedByOther) => proto::Reason::OwnedByOther,
+        Some(Reason::NeedsReplacement) => proto::Reason::NeedsReplacement,
+        Some(Reason::BackingOff) => proto::Reason::BackingOff,
+        Some(Reason::PolicyError) => proto::Reason::PolicyError,
+        Some(Reason::OutOfRange) => proto::Reason::OutOfRange,
+        Some(Reason::Invalid) => proto::Reason::Invalid,
+    }
+    .into()
+}
+
+pub(super) fn event_type(kind: EventKind) -> i32 {
+    match kind {
+        EventKind::Decision => proto::EventType::Decision,
+        EventKind::Confirmation => proto::EventType::Confirmation,
+        EventKind::Landed => proto::EventType::Landed,
+        EventKind::OutsideChange => proto::EventType::OutsideChange,
+        EventKind::OwnerChange => proto::EventType::OwnerChange,
+        EventKind::Recreated => proto::EventType::Recreated,
+        EventKind::Hold => proto::EventType::Hold,
+        EventKind::Lift => proto::EventType::Lift,
+        EventKind::Release => proto::EventType::Release,
+        EventKind::Transfer => proto::EventType::Transfer,
+        EventKind::Forget => proto::EventType::Forget,
+        EventKind::Pause => proto::EventType::Pause,
+        EventKind::Resume => proto::EventType::Resume,
+        EventKind::PolicyChange => proto::EventType::PolicyChange,
+        EventKind::Recover => proto::EventType::Recover,
+    }
+    .into()
 }
 
 pub(super) fn owner(owner: &Owner) -> proto::Owner {

@@ -72,8 +72,7 @@ impl Summary {
     pub fn new(key: &ResourceKey, state: &State) -> Self {
         let entries = || state.fields.iter().flat_map(|field| &field.entries);
         let writes = || state.fields.iter().flat_map(|field| &field.writes).filter(|write| write.is_open());
-        let declaring =
-            entries().filter(|entry| entry.declared.is_some() || entry.is_dropping).map(|entry| &entry.manager);
+        let declaring = entries().filter(|entry| entry.is_active()).map(|entry| &entry.manager);
         let holders = state.head.holds.iter().filter_map(|hold| hold.holder.as_ref());
         let refused = state.head.refusals.iter().filter(|refusal| !refusal.is_edit).map(|refusal| &refusal.manager);
         let names = declaring.chain(holders).chain(writes().map(|write| &write.manager)).chain(refused.clone());
@@ -89,7 +88,7 @@ impl Summary {
                 || entries().any(|entry| entry.standing.unmet.is_some_and(Reason::is_blocked)),
             is_overridden: state.head.managers.iter().any(|manager| !manager.overrides.is_empty()),
             held_until: state.head.holds.iter().map(|hold| hold.until).max(),
-            fighting_until: entries().filter_map(|entry| entry.fight_until).max(),
+            fighting_until: entries().filter_map(|entry| entry.reverts.fight_until).max(),
             in_flight_since: writes()
                 .filter(|write| matches!(write.stage, Stage::Accepted { .. }))
                 .map(|write| write.since)

@@ -58,14 +58,10 @@ pub(super) fn of_commit(key: &ResourceKey, events: &[Event]) -> Vec<i64> {
         for change in &event.changes {
             tags.extend(change.reason.map(|reason| tag("reason", reason.name())));
             if paths.insert(&change.path) {
-                let path = change.path.parse().unwrap_or(Pattern(Vec::new()));
-                let chains = key_chains(&path);
+                let path = &change.path;
+                let chains = key_chains(path);
                 tags.extend(
-                    chains
-                        .iter()
-                        .skip(1)
-                        .map(|chain| tag("under", chain))
-                        .chain(keys(&path).map(|key| tag("key", key))),
+                    chains.iter().skip(1).map(|chain| tag("under", chain)).chain(keys(path).map(|key| tag("key", key))),
                 );
                 tags.extend(chains.last().map(|chain| tag("at", chain)));
             }

@@ -8,6 +8,7 @@ use crate::support::{files, repository, run};
 const LAYERS: &[(&str, &[&str])] = &[
     ("src", &["proto", "telemetry", "store", "broker", "grpc", "client", "cli"]),
     ("crates/core/src", &["document", "policy", "engine", "format", "scenario"]),
+    ("crates/core/src/engine", &["model", "read", "decide", "patch", "explain", "record"]),
 ];
 
 fn mentions(folder: &str, words: &[String]) -> Vec<String> {

@@ -14,6 +14,10 @@ macro_rules! named_enum {
                 match self { $(Self::$variant => $text,)+ }
             }
 
+            pub fn all() -> impl Iterator<Item = Self> {
+                Self::NAMED.iter().map(|(_, variant)| *variant)
+            }
+
             pub fn from_name(name: &str) -> Option<Self> {
                 Self::NAMED.iter().find(|(known, _)| *known == name).map(|(_, variant)| *variant)
             }

@@ -84,7 +84,7 @@ fn tell_reconcile(Reconcile { policy, proposal, decision, .. }: &Reconcile) -> a
     say(format_args!(
         "\n   {} {}{annotations}.",
         proposal.manager,
-        if proposal.is_edit { "makes an edit" } else { "reconciles" }
+        if proposal.intent == engine::Intent::Edit { "makes an edit" } else { "reconciles" }
     ))?;
 
     // A naive controller sends all that it wants, and takes an annotation at its word.

@@ -28,8 +28,8 @@ fn query(caller: &Caller, filter: &EventFilter) -> Checked<EventQuery> {
         scope: filter.scope.as_ref().map(|scope| request::optional_name("filter.scope", scope)).transpose()?,
         path: request::optional_pattern("filter.path", &filter.path)?,
         manager: request::optional_name("filter.manager", &filter.manager)?,
-        reason: Reason::from_name(reason.as_str_name().trim_start_matches("REASON_")),
-        event_kind: EventKind::from_name(kind.as_str_name().trim_start_matches("EVENT_TYPE_")),
+        reason: Reason::all().find(|known| present::reason(Some(*known)) == reason as i32),
+        event_kind: EventKind::all().find(|known| present::event_type(*known) == kind as i32),
         decision_id: request::optional_id("filter.decision_id", &filter.decision_id)?,
         start: request::time("filter.start_time", filter.start_time.as_ref())?,
         end: request::time("filter.end_time", filter.end_time.as_ref())?,
@@ -88,7 +88,7 @@ fn response(found: Option<&HistoryEvent>, cursor: Cursor) -> WatchEventsResponse
 
 fn event(HistoryEvent { position, key, origin, event, .. }: &HistoryEvent) -> proto::Event {
     let changes = event.changes.iter().map(|change| proto::FieldChange {
-        path: change.path.clone(),
+        path: change.path.to_string(),
         before_json: present::brief_json(change.before.as_ref()),
         after_json: present::brief_json(change.after.as_ref()),
         reason: present::reason(change.reason),
@@ -99,7 +99,7 @@ fn event(HistoryEvent { position, key, origin, event, .. }: &HistoryEvent) -> pr
     proto::Event {
         id: format!("{}.{}", position.seq, position.index),
         time: Some(present::timestamp(position.at)),
-        r#type: proto::EventType::from_str_name(&format!("EVENT_TYPE_{}", event.kind)).unwrap_or_default().into(),
+        r#type: present::event_type(event.kind),
         resource: Some(present::resource(key)),
         manager: event.manager.to_string(),
         source: origin.source.as_ref().map(|source| proto::Source {

@@ -25,6 +25,25 @@ pub enum Segment {
     Item { selector: Selector, nth: usize },
 }
 
+/// What is known of a list item that a pattern may name.
+#[derive(Clone, Copy, Default)]
+pub struct Listed<'a> {
+    /// Its name in paths, unless its list is read as one value.
+    pub name: Option<&'a Segment>,
+    pub index: Option<usize>,
+    pub values: [Option<&'a Value>; 2],
+}
+
+impl<'a> Listed<'a> {
+    pub fn named(name: &'a Segment) -> Self {
+        Self { name: Some(name), ..Self::default() }
+    }
+
+    pub fn unnamed(index: usize, value: &'a Value) -> Self {
+        Self { name: None, index: Some(index), values: [Some(value), None] }
+    }
+}
+
 impl Selector {
     /// Whether `item` has these keys or this value, with no policy to say how they compare.
     pub fn selects(&self, item: &Value) -> bool {
@@ -54,6 +73,24 @@ impl Segment {
 
     pub fn is_item(&self) -> bool {
         self.key().is_none()
+    }
+
+    /// Whether this segment of a pattern names `item`. A selector may give only some of an item's keys, and
+    /// without `[#n]` it names every repeat. `selects` says whether a value has what a selector gives.
+    pub fn names(&self, item: Listed<'_>, selects: impl Fn(&Selector, &Value) -> bool) -> bool {
+        match (self, item.name) {
+            (Self::Key(_), _) => false,
+            (Self::Index(index), name) => name == Some(self) || item.index == Some(*index),
+            (Self::Item { selector: wanted, nth: wanted_nth }, name) => {
+                let (by_name, nth) = match name {
+                    Some(Self::Item { selector, nth }) => (Some(selector.to_item()), *nth),
+                    Some(_) => (None, 1),
+                    None => (None, *wanted_nth),
+                };
+                let mut values = by_name.iter().chain(item.values.into_iter().flatten());
+                [1, nth].contains(wanted_nth) && values.any(|value| selects(wanted, value))
+            }
+        }
     }
 
     /// Writes this segment, after a dot unless it is the `first`.

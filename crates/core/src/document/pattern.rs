@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use super::{Path, Segment, Selector, Value};
+use super::{Listed, Path, Segment, Selector};
 
 /// One step of a pattern.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -14,20 +14,6 @@ pub enum Step {
 }
 
 impl Step {
-    /// Whether this step takes `segment`. A selector may name only some of an item's keys, and
-    /// without `[#n]` it takes every repeat.
-    pub fn matches(&self, segment: &Segment) -> bool {
-        match (self, segment) {
-            (Self::AnyDepth, _) => true,
-            (Self::AnyKey, _) => !segment.is_item(),
-            (Self::AnyItem, _) => segment.is_item(),
-            (Self::Literal(Segment::Item { selector: wanted, nth: wanted_nth }), Segment::Item { selector, nth }) => {
-                (*wanted_nth == 1 || wanted_nth == nth) && wanted.selects(&selector.to_item())
-            }
-            (Self::Literal(literal), _) => literal == segment,
-        }
-    }
-
     /// Whether some segment could match both steps.
     fn intersects(&self, other: &Self) -> bool {
         let (Self::Literal(a), Self::Literal(b)) = (self, other) else {
@@ -38,15 +24,9 @@ impl Step {
                 a.iter().all(|(key, value)| b.iter().all(|(k, v)| k != key || v.canonical() == value.canonical()))
             }
             (Segment::Index(_), Segment::Item { .. }) | (Segment::Item { .. }, Segment::Index(_)) => true,
-            _ => self.matches(b) || other.matches(a),
-        }
-    }
-
-    /// Whether every segment that `other` matches, this step matches too.
-    fn includes(&self, other: &Self) -> bool {
-        match other {
-            Self::Literal(segment) => self.matches(segment),
-            wildcard => self == wildcard,
+            _ => {
+                a == b || [(a, b), (b, a)].iter().any(|(name, item)| name.names(Listed::named(item), Selector::selects))
+            }
         }
     }
 
@@ -59,7 +39,7 @@ impl Step {
 }
 
 /// A set of paths.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Pattern(pub Vec<Step>);
 
 impl Pattern {
@@ -72,20 +52,9 @@ impl Pattern {
         self.0.iter().filter(|step| matches!(step, Step::Literal(_))).count()
     }
 
-    /// Whether `path` matches, or lies below something that does.
-    pub fn covers(&self, path: &Path) -> bool {
-        reaches_end(&self.0, path.segments(), Step::matches)
-    }
-
-    /// Whether this pattern covers `path` or could name something inside it.
-    pub fn touches(&self, path: &Path) -> bool {
-        let leads_inside = |(step, segment): (&Step, _)| *step != Step::AnyDepth && step.matches(segment);
-        self.covers(path) || self.0.iter().zip(path.segments()).all(leads_inside)
-    }
-
-    /// Whether this pattern covers all that `other` covers.
-    pub fn includes(&self, other: &Self) -> bool {
-        reaches_end(&self.0, &other.0, Step::includes)
+    /// The one place that it names, if it has no wildcard.
+    pub fn as_path(&self) -> Option<Path> {
+        self.0.iter().map(|step| if let Step::Literal(segment) = step { Some(segment.clone()) } else { None }).collect()
     }
 
     /// Whether some path could be covered by both patterns.
@@ -93,84 +62,6 @@ impl Pattern {
         let mut pairs = self.0.iter().zip(&other.0).take_while(|(a, b)| **a != Step::AnyDepth && **b != Step::AnyDepth);
         pairs.all(|(a, b)| a.intersects(b))
     }
-
-    /// Whether the pattern matches something in `value`, once its first `taken` steps have matched.
-    pub fn matches_within(&self, taken: usize, value: &Value) -> bool {
-        fn search(steps: &[Step], mut states: Vec<usize>, value: &Value) -> bool {
-            close(steps, &mut states);
-            if states.is_empty() || states.contains(&steps.len()) {
-                return !states.is_empty();
-            }
-            let descend = |takes: &dyn Fn(&Step) -> bool, inner| search(steps, advance(steps, &states, takes), inner);
-            match value {
-                Value::Object(object) => {
-                    object.iter().any(|(key, v)| descend(&|step| step.matches(&Segment::Key(key.clone())), v))
-                }
-                Value::List(items) => {
-                    items.iter().enumerate().any(|(at, item)| descend(&|step| takes_item(step, at, item), item))
-                }
-                _ => false,
-            }
-        }
-        search(&self.0, vec![taken], value)
-    }
-
-    /// The numbers of steps that can have matched, given those before one more segment.
-    pub fn advance(&self, states: &[usize], takes: &dyn Fn(&Step) -> bool) -> Vec<usize> {
-        let mut next = advance(&self.0, states, takes);
-        close(&self.0, &mut next);
-        next
-    }
-
-    /// The numbers of steps that can have matched before any segment.
-    pub fn start(&self) -> Vec<usize> {
-        let mut states = vec![0];
-        close(&self.0, &mut states);
-        states
-    }
-}
-
-fn takes_item(step: &Step, index: usize, item: &Value) -> bool {
-    match step {
-        Step::Literal(Segment::Item { selector, .. }) => selector.selects(item),
-        other => other.matches(&Segment::Index(index)),
-    }
-}
-
-/// Adds the states that are reached by letting a `**` match nothing.
-fn close(steps: &[Step], states: &mut Vec<usize>) {
-    let mut at = 0;
-    while let Some(&state) = states.get(at) {
-        if steps.get(state) == Some(&Step::AnyDepth) && !states.contains(&(state + 1)) {
-            states.push(state + 1);
-        }
-        at += 1;
-    }
-}
-
-fn advance(steps: &[Step], states: &[usize], takes: &dyn Fn(&Step) -> bool) -> Vec<usize> {
-    let follow = |&state: &usize| match steps.get(state)? {
-        Step::AnyDepth => Some(state),
-        step => takes(step).then_some(state + 1),
-    };
-    let mut next: Vec<_> = states.iter().filter_map(follow).collect();
-    next.sort_unstable();
-    next.dedup();
-    next
-}
-
-/// Whether `steps` match a prefix of `input`.
-fn reaches_end<T>(steps: &[Step], input: &[T], takes: impl Fn(&Step, &T) -> bool) -> bool {
-    let mut states = vec![0];
-    close(steps, &mut states);
-    for part in input {
-        if states.is_empty() || states.contains(&steps.len()) {
-            break;
-        }
-        states = advance(steps, &states, &|step| takes(step, part));
-        close(steps, &mut states);
-    }
-    states.contains(&steps.len())
 }
 
 impl From<&Path> for Pattern {

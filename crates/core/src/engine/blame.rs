@@ -5,9 +5,8 @@ use uuid::Uuid;
 
 use crate::document::{Path, Text, Value};
 use crate::engine::model::{
-    Entry, Field, FieldValue, Hold, OverrideInForce, Owner, OwnerBasis, Reason, Stage, State, Time, lasting_owners,
+    Entry, Field, FieldValue, Holds, OverrideInForce, Owner, Reason, Stage, State, Time, annotation_of, owners,
 };
-use crate::engine::read::annotation_of;
 
 /// All that is known about one field.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -47,34 +46,26 @@ pub struct UnfinishedWrite {
 
 /// The declared fields and unfinished writes, in the order of their paths.
 pub fn fields(state: &State, now: Time) -> Vec<FieldBlame> {
-    let holds: Vec<_> = state.head.holds.iter().filter(|hold| hold.is_active(now)).collect();
-    let mut fields: Vec<_> = state.fields.iter().map(|field| of_field(state, field, &holds, now)).collect();
+    let holds = Holds::new(state.head.holds.iter().filter(|hold| hold.is_active(now)));
+    let mut fields: Vec<_> = state.fields.iter().map(|field| blame_field(state, field, &holds, now)).collect();
     fields.retain(|field| !field.wishes.is_empty() || !field.writes.is_empty());
     fields.sort_by_cached_key(|field| field.path.to_string());
     fields
 }
 
-fn of_field(state: &State, field: &Field, holds: &[&Hold], now: Time) -> FieldBlame {
-    let holding = holds
-        .iter()
-        .filter(|hold| hold.paths.iter().any(|path| path.covers(&field.path)))
-        .max_by_key(|hold| hold.until);
-    let holder = holding.and_then(|hold| {
-        Some((Owner { name: hold.holder.clone()?, basis: OwnerBasis::Hold, until: Some(hold.until) }, hold.since))
-    });
+fn blame_field(state: &State, field: &Field, holds: &Holds<'_>, now: Time) -> FieldBlame {
     let wish = |entry: &Entry| ManagersWish {
         manager: entry.manager.clone(),
-        value: entry.declared.as_ref().map(FieldValue::shown),
+        value: entry.declared().map(FieldValue::shown),
         unmet: entry.standing.unmet,
         rule: entry.standing.rule.clone(),
         annotation: override_of(state, entry, &field.path)
             .map(|in_force| in_force.annotation.clone())
             .unwrap_or_default(),
-        fight_until: entry.fight_until.filter(|until| now < *until),
+        fight_until: entry.reverts.fight(now),
     };
-    let is_wish = |entry: &&Entry| {
-        entry.is_dropping || entry.declared.as_ref().is_some_and(|wish| *wish != FieldValue::EmptyList)
-    };
+    let is_wish =
+        |entry: &&Entry| entry.is_dropping() || entry.declared().is_some_and(|wish| *wish != FieldValue::EmptyList);
     let unfinished = field.writes.iter().filter(|write| write.is_open()).map(|write| UnfinishedWrite {
         manager: write.manager.clone(),
         decision_id: write.patches.last().copied(),
@@ -86,7 +77,7 @@ fn of_field(state: &State, field: &Field, holds: &[&Hold], now: Time) -> FieldBl
         path: field.path.clone(),
         value: field.seen.as_ref().map(FieldValue::shown),
         writer: field.writer.clone(),
-        owners: holder.map_or_else(|| lasting_owners(field), |holder| vec![holder]),
+        owners: owners::of_field(field, holds.over(&field.path).map(|(_, hold)| hold)),
         wishes: field.entries.iter().filter(is_wish).map(wish).collect(),
         writes: unfinished.collect(),
     }

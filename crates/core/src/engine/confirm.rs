@@ -4,10 +4,10 @@ use uuid::Uuid;
 
 use crate::document::Value;
 use crate::engine::model::{
-    Change, Commit, Confirmation, EngineError, Environment, Event, EventKind, FieldValue, Head, Proposal, Stage, State,
-    Write, WriteResult, name_changes,
+    Change, Commit, Confirmation, EngineError, Environment, Event, EventKind, Head, Proposal, Stage, State, Write,
+    WriteResult, name_changes,
 };
-use crate::engine::read::{ROOT, SiteId, Tree, Variables, change_of, fail, land, overrides, read_queues, reshape};
+use crate::engine::read::{Inputs, ROOT, SiteId, Tree, change_of, fail, land};
 use crate::engine::record;
 use crate::policy::Policy;
 use crate::policy::expression::within_budget;
@@ -46,15 +46,11 @@ fn apply(
     environment: Environment<'_>,
     patch: Uuid,
 ) -> Commit {
-    let state = reshape::for_policy(stored, policy, environment);
     let live = confirmation.live.clone().filter(|_| confirmation.result == WriteResult::Applied);
     let read =
         Proposal { manager: confirmation.manager.clone(), desired: Value::empty_object(), live, ..Proposal::default() };
-    let variables: Variables<'_> = overrides::apply(policy, environment, &read).variables;
-    let mut tree = Tree::new(policy, environment, read.live.as_ref(), state.fields.len());
-    tree.remember(&state.fields);
-    tree.mark_derived_secrets();
-    read_queues(&mut tree, &variables);
+    let inputs = Inputs::new(stored, policy, &read, environment);
+    let (state, mut tree) = (inputs.state(), Tree::new(&inputs));
 
     let mut head = state.head.clone();
     let mut changes = Vec::new();
@@ -88,7 +84,7 @@ fn apply(
     };
     let mut next = State { head, fields: tree.fields() };
     record::tidy(&mut next, policy, environment.now, None);
-    Commit::new(&state, next, vec![event], &confirmation.manager)
+    Commit::new(state, next, vec![event], &confirmation.manager)
 }
 
 fn applied(tree: &mut Tree<'_>, head: &mut Head, id: SiteId, write: Write) -> Option<Change> {
@@ -96,11 +92,8 @@ fn applied(tree: &mut Tree<'_>, head: &mut Head, id: SiteId, write: Write) -> Op
         return None;
     }
     let site = &tree[id];
-    let is_queued = site
-        .queued_value()
-        .zip(write.value.as_ref())
-        .is_some_and(|(queued, sent)| tree.same(id, &FieldValue::Value(queued.clone()), sent));
-    let is_as_sent = !tree.exists() || site.shape.is_write_only() || is_queued || tree.shows(id, write.value.as_ref());
+    let is_queued = tree.has_queued(id, write.value.as_ref());
+    let is_as_sent = !tree.exists() || !site.is_visible || is_queued || tree.shows(id, write.value.as_ref());
     let form = if is_as_sent { write.value.clone() } else { tree.observe(id) };
     if id == ROOT {
         // Otherwise the next read would show another manager's lost creation as landed, and so as having replaced this one.
@@ -111,7 +104,7 @@ fn applied(tree: &mut Tree<'_>, head: &mut Head, id: SiteId, write: Write) -> Op
 
 fn accepted(tree: &mut Tree<'_>, head: &mut Head, id: SiteId, write: Write, patch: Uuid) -> Change {
     let until = tree.now() + tree.policy.in_flight_for;
-    let (change, stage) = if tree[id].shape.is_write_only() {
+    let (change, stage) = if !tree[id].is_visible {
         (land(tree, head, id, write.clone(), write.value.clone()), Stage::Presumed { until })
     } else {
         (change_of(tree, id, &write, write.value.as_ref()), Stage::Accepted { until })

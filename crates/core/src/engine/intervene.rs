@@ -3,10 +3,10 @@
 
 use std::sync::Arc;
 
-use crate::document::{Pattern, Text};
+use crate::document::{Pattern, PatternSet, Text};
 use crate::engine::model::{
-    Change, Commit, EngineError, Event, EventKind, Field, FieldValue, Hold, State, Time, format_time, name_changes,
-    name_some,
+    Change, Commit, EngineError, Entry, Event, EventKind, Field, FieldValue, Hold, State, Time, format_time,
+    name_changes, name_some,
 };
 
 /// The most paths that can be held in one resource at a time.
@@ -21,7 +21,7 @@ fn name_paths(paths: &[Pattern]) -> String {
 }
 
 fn changes_of(paths: &[Pattern]) -> Vec<Change> {
-    paths.iter().map(|path| Change { path: path.to_string(), ..Change::default() }).collect()
+    paths.iter().map(|path| Change { path: path.clone(), ..Change::default() }).collect()
 }
 
 fn commit(old: &State, mut new: State, event: Event) -> Commit {
@@ -76,22 +76,14 @@ pub fn lift(state: &State, holder: &str, paths: &[Pattern], now: Time) -> Option
 /// Ends a manager's claims and declarations under `paths`, with no patch. Its last-applied stays.
 pub fn release(state: &State, manager: &str, paths: &[Pattern], now: Time) -> Option<Commit> {
     let mut new = state.clone();
-    let is_active =
-        |field: &Field| field.entry(manager).is_some_and(|entry| entry.declared.is_some() || entry.is_dropping);
-    let mut changes = Vec::new();
-    for field in
-        new.fields.iter_mut().filter(|field| is_active(field) && paths.iter().any(|path| path.covers(&field.path)))
-    {
-        let field = Arc::make_mut(field);
-        let path = field.path.to_string();
+    let (released, mut changes) = (PatternSet::from_iter(paths), Vec::new());
+    let is_released =
+        |field: &Field| field.entry(manager).is_some_and(Entry::is_active) && released.covers(&field.path);
+    for field in new.fields.iter_mut().filter(|field| is_released(field)).map(Arc::make_mut) {
+        let change = Change::at(&field.path);
         let entry = field.entry_mut(manager)?;
-        changes.push(Change {
-            path,
-            before: entry.declared.take().as_ref().map(FieldValue::shown),
-            ..Change::default()
-        });
-        entry.set_claim(false, now);
-        (entry.is_dropping, entry.lost_to, entry.standing, entry.fight_until) = Default::default();
+        changes.push(Change { before: entry.declared().map(FieldValue::shown), ..change });
+        entry.release(now);
     }
     if paths.contains(&Pattern::everything()) {
         new.head.refusals.retain(|refusal| refusal.manager != manager);
@@ -114,8 +106,7 @@ pub fn transfer(state: &State, from: &str, to: &Text) -> Option<Commit> {
     };
     let mut changes = Vec::new();
     let is_named = |field: &Field| {
-        let in_entries =
-            field.entries.iter().flat_map(|entry| [Some(&entry.manager), entry.lost_to.as_ref()]).flatten();
+        let in_entries = field.entries.iter().flat_map(|entry| [Some(&entry.manager), entry.claim().taker()]).flatten();
         in_entries
             .chain(field.writes.iter().map(|write| &write.manager))
             .chain([&field.writer])
@@ -125,17 +116,13 @@ pub fn transfer(state: &State, from: &str, to: &Text) -> Option<Commit> {
         let field = Arc::make_mut(field);
         if let Some((old, own)) = field.entry(from).zip(field.entry(to)) {
             // The new name's own record is the fresher one, unless the old name's has more to it.
-            let keeps_old = (!own.has_claim && (old.has_claim || own.last_applied.is_none())) || own.declared.is_none();
+            let keeps_old =
+                (!own.has_claim() && (old.has_claim() || own.last_applied().is_none())) || own.declared().is_none();
             field.entries.retain(|entry| entry.manager != if keeps_old { to.as_str() } else { from });
-            changes.extend((!keeps_old).then(|| Change { path: field.path.to_string(), ..Change::default() }));
+            changes.extend((!keeps_old).then(|| Change::at(&field.path)));
         }
-        changes.extend(field.entry(from).map(|_| Change { path: field.path.to_string(), ..Change::default() }));
-        field
-            .entries
-            .iter_mut()
-            .flat_map(|entry| [Some(&mut entry.manager), entry.lost_to.as_mut()])
-            .flatten()
-            .for_each(rename);
+        changes.extend(field.entry(from).map(|_| Change::at(&field.path)));
+        field.entries.iter_mut().flat_map(Entry::names_mut).for_each(rename);
         field.writes.iter_mut().for_each(|write| rename(&mut write.manager));
         rename(&mut field.writer);
     }

@@ -9,6 +9,9 @@
 //! 5. `explain` words the reasons.
 //! 6. `record` makes the new state and its events.
 
+// A new mode, reason or state must not fall into an arm that was written for the others.
+#![deny(clippy::wildcard_enum_match_arm)]
+
 mod answer;
 pub mod blame;
 mod confirm;
@@ -23,9 +26,10 @@ mod record;
 
 pub use confirm::confirm;
 pub use model::{
-    Action, Change, Commit, Confirmation, Decision, Digest, DigestKey, EngineError, Entry, Environment, Event,
-    EventKind, FOREVER, Field, FieldDecision, FieldValue, Head, Hold, MAX_MANAGERS, Manager, OpenPatch, Outcome,
-    OverrideInForce, Owner, OwnerBasis, Proposal, Purpose, REDACTED, Reason, Refusal, ResourceKey, Rewrite, Source,
-    Stage, Standing, State, Time, Warning, WarningCode, Write, WriteResult, format_time,
+    Action, Applied, Change, Claim, Commit, Confirmation, Decision, Digest, DigestKey, EngineError, Entry, Environment,
+    Event, EventKind, FOREVER, Field, FieldDecision, FieldValue, Footprint, Head, Hold, Holds, Intent, MAX_MANAGERS,
+    Manager, OpenPatch, Original, Outcome, OverrideInForce, Owner, OwnerBasis, Proposal, Purpose, REDACTED, Reason,
+    Refusal, ResourceKey, Reverts, Rewrite, Source, Stage, Stance, Standing, State, Time, Warning, WarningCode, Write,
+    WriteResult, format_time,
 };
 pub use propose::{Decided, propose};

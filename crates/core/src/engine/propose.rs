@@ -1,9 +1,9 @@
 //! What may this manager write?
 
 use crate::engine::decide::{outcome_of, settle};
-use crate::engine::model::{Commit, Decision, EngineError, Environment, Proposal, State};
-use crate::engine::read::{Incarnation, Reading, Tree, catch_up, check_uid, overrides, read_queues, reshape};
-use crate::engine::{answer, record};
+use crate::engine::model::{Commit, Decision, EngineError, Environment, Intent, Proposal, State};
+use crate::engine::read::{Incarnation, Inputs, Reading};
+use crate::engine::{answer, explain, record};
 use crate::policy::Policy;
 use crate::policy::expression::within_budget;
 
@@ -15,7 +15,8 @@ pub struct Decided {
     pub commit: Option<Commit>,
 }
 
-/// Decides a proposal.
+/// Decides a proposal. The caller must store the commit before it hands out the decision, and must decide again if
+/// the state has changed meanwhile.
 pub fn propose(
     state: &State,
     policy: &Policy,
@@ -23,7 +24,7 @@ pub fn propose(
     environment: Environment<'_>,
 ) -> Result<Decided, EngineError> {
     check(state, proposal)?;
-    let mut decided = within_budget(|| decide(state, policy, proposal, environment))??;
+    let mut decided = within_budget(|| decide(&Inputs::new(state, policy, proposal, environment)))??;
     if proposal.validate_only {
         (decided.decision.id, decided.commit) = (None, None);
     }
@@ -31,7 +32,7 @@ pub fn propose(
 }
 
 fn check(state: &State, proposal: &Proposal) -> Result<(), EngineError> {
-    if !proposal.is_edit && !proposal.remove.is_empty() {
+    if proposal.intent != Intent::Edit && !proposal.remove.is_empty() {
         return Err(EngineError::RemoveWithoutEdit);
     }
     let generations =
@@ -45,45 +46,22 @@ fn check(state: &State, proposal: &Proposal) -> Result<(), EngineError> {
     }
 }
 
-fn decide(
-    stored: &State,
-    policy: &Policy,
-    proposal: &Proposal,
-    environment: Environment<'_>,
-) -> Result<Decided, EngineError> {
-    let stored = reshape::for_policy(stored, policy, environment);
-    let uid = proposal.live.as_ref().map(|_| proposal.uid.clone()).unwrap_or_default();
-    let (restarted, mut events) = match check_uid(&stored, &uid, &proposal.manager) {
-        Incarnation::Same => (None, Vec::new()),
-        Incarnation::New(state, event) => (Some(state), vec![event]),
-        Incarnation::Replaced => {
-            return Ok(Decided { decision: answer::of_replaced_resource(policy, proposal), commit: None });
-        }
-    };
-    let state = restarted.as_deref().unwrap_or(&stored);
-    let mut head = state.head.clone();
-    if !uid.is_empty() {
-        head.uid = uid;
+fn decide(inputs: &Inputs<'_>) -> Result<Decided, EngineError> {
+    if matches!(inputs.incarnation, Incarnation::Replaced) {
+        return Ok(Decided { decision: answer::of_replaced_resource(inputs.policy, inputs.proposal), commit: None });
     }
-
-    let overridden = overrides::apply(policy, environment, proposal);
-    let variables = &overridden.variables;
-    let mut tree = Tree::new(policy, environment, proposal.live.as_ref(), state.fields.len());
-    tree.declare(&variables.desired);
-    tree.remember(&state.fields);
-    tree.mark_removed(&proposal.remove);
-    tree.survey();
-    tree.mark_derived_secrets();
-    tree.mark_holds(&state.head.holds, &proposal.manager);
-    read_queues(&mut tree, variables);
-    events.extend(catch_up(&mut tree, &mut head));
-
-    let reading =
-        Reading::new(&tree, variables, head.manager(&proposal.manager).is_some_and(|manager| manager.has_adopted));
-    let verdicts = settle(&reading);
-    let outcome = outcome_of(&reading, &verdicts);
-    let recorded = record::record(&reading, &verdicts, outcome, head, &overridden.in_force)?;
-    let mut decision = answer::decision(&reading, &verdicts, outcome, &recorded, &overridden);
-    let commit = record::commit(&reading, &stored, recorded, &mut decision, events);
-    Ok(Decided { decision, commit })
+    let Environment { now, fresh_id, .. } = inputs.environment;
+    let reading = &Reading::new(inputs);
+    let verdicts = &settle(reading);
+    let outcome = outcome_of(reading, verdicts);
+    let next = &reading.after(&if outcome.has_patch() { verdicts.effects(&reading.tree) } else { Vec::new() });
+    let recorded = &record::state(reading, verdicts, outcome)?;
+    let is_fighting = |id| recorded.is_fighting(id, &inputs.proposal.manager, now);
+    let account = explain::account(reading, verdicts, outcome, &is_fighting);
+    let commit = record::commit(reading, outcome, recorded, &account, next);
+    let id = recorded.patch_id.or(commit.as_ref().map(|_| fresh_id));
+    Ok(Decided {
+        decision: Decision { id, ..answer::decision(reading, verdicts, outcome, account, recorded, next) },
+        commit,
+    })
 }

@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 use uuid::Uuid;
 
-use super::{FORMAT, FormatError, is_default, present, read, write};
+use super::{Decoded, FORMAT, FormatError, is_default, path, present, read, write};
 use crate::document::{Text, Value};
 use crate::engine::{self, EventKind, Reason};
 
@@ -67,7 +67,7 @@ struct Change {
 
 pub fn encode_events(origin: Origin, events: Vec<engine::Event>) -> String {
     let change = |engine::Change { path, before, after, reason, rule, message }| Change {
-        path,
+        path: path.to_string(),
         before,
         after,
         reason,
@@ -93,23 +93,15 @@ pub fn encode_events(origin: Origin, events: Vec<engine::Event>) -> String {
 
 pub fn decode_events(text: &str) -> Result<(Origin, Vec<engine::Event>), FormatError> {
     let stored: Events = read(text, |stored: &Events| stored.format)?;
-    let change = |Change { path, before, after, reason, rule, message }| engine::Change {
-        path,
-        before,
-        after,
-        reason,
-        rule,
-        message,
+    let change = |Change { path: text, before, after, reason, rule, message }| {
+        Ok(engine::Change { path: path(&text)?, before, after, reason, rule, message })
     };
-    let event = |Event { r#type, manager, decision, summary, changes }| engine::Event {
-        kind: r#type,
-        manager,
-        decision_id: decision,
-        summary,
-        changes: changes.into_iter().map(change).collect(),
+    let event = |Event { r#type, manager, decision, summary, changes }| {
+        let changes = changes.into_iter().map(change).collect::<Decoded<_>>()?;
+        Ok(engine::Event { kind: r#type, manager, decision_id: decision, summary, changes })
     };
     let source = stored.source.map(|Source { name, uid, generation }| engine::Source { name, uid, generation });
     let origin =
         Origin { source, policy_revision: stored.policy_revision, caller: stored.caller, trace_id: stored.trace_id };
-    Ok((origin, stored.events.into_iter().map(event).collect()))
+    Ok((origin, stored.events.into_iter().map(event).collect::<Decoded<_>>()?))
 }

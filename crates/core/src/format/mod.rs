@@ -5,8 +5,11 @@ mod events;
 mod state;
 mod value;
 
+use chrono::DateTime;
 pub use events::{Origin, decode_events, encode_events};
 pub use state::{decode_state, encode_state, encode_undo, undo};
+
+use crate::engine::Time;
 
 /// The version of the formats that this release writes.
 pub const FORMAT: u32 = 1;
@@ -48,4 +51,14 @@ fn is_default<T: Default + PartialEq>(value: &T) -> bool {
 /// Keeps an explicit `null` apart from a member that is left out.
 fn present<'de, D: serde::Deserializer<'de>>(input: D) -> Result<Option<crate::document::Value>, D::Error> {
     serde::Deserialize::deserialize(input).map(Some)
+}
+
+type Decoded<T> = Result<T, FormatError>;
+
+fn time(microseconds: i64) -> Decoded<Time> {
+    DateTime::from_timestamp_micros(microseconds).ok_or(FormatError::Damaged)
+}
+
+fn path<T: std::str::FromStr + Default>(text: &str) -> Decoded<T> {
+    if text.is_empty() { Ok(T::default()) } else { text.parse().map_err(|_| FormatError::Damaged) }
 }

@@ -1,4 +1,4 @@
-//! A wish as one JSON value: a scalar is itself, any other value is `[value]`, and objects are marks.
+//! A field's value as one JSON value: a scalar is itself, any other value is `[value]`, and objects are marks.
 
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD_NO_PAD as BASE64;
@@ -41,4 +41,8 @@ fn secret(stored: &Value) -> Option<FieldValue> {
 fn order(stored: &Value) -> Option<FieldValue> {
     let item = |name: &Value| name.as_str()?.parse::<Path>().ok()?.segments().first().cloned();
     Some(FieldValue::Order(stored.get("order")?.as_list()?.iter().map(item).collect::<Option<_>>()?))
+}
+
+pub fn required(stored: Value) -> Result<FieldValue, FormatError> {
+    decode(stored)?.ok_or(FormatError::Damaged)
 }

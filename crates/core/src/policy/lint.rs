@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use super::{Compare, FieldTraits, Findings, ListKind, Mode, OnDrop, Policy, Rule, Shape};
+use super::{Compare, FieldTraits, Findings, ListKind, OnDrop, Policy, Rule, Shape};
 use crate::document::yaml::{Mistake, Node, Position};
 use crate::document::{Pattern, Segment, Selector, Step};
 
@@ -151,7 +151,7 @@ impl<'a> Lint<'a> {
             if rule.on_drop == Some(OnDrop::Restore) && (self.shape(&path.0).is_sensitive() || secret_inside()) {
                 self.error(node.at, format!("`onDrop: restore` cannot cover `{path}`, as a sensitive value is never stored; use keep or remove"));
             }
-            if rule.mode == Mode::Absent && path.0.iter().all(|step| *step == Step::AnyDepth) {
+            if rule.mode.removes() && path.0.iter().all(|step| *step == Step::AnyDepth) {
                 self.error(node.at, "`absent` cannot cover the whole resource; name the fields that must go");
             }
         }

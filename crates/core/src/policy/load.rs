@@ -8,8 +8,8 @@ use chrono::TimeDelta;
 use sha2::{Digest, Sha256};
 
 use super::expression::{Expression, Variable};
-use super::matcher::Matcher;
-use super::{FieldTraits, Fight, Override, PatchFormat, Policy, Rule, lint};
+
+use super::{FieldTraits, Fight, Override, PatchFormat, Policy, Rule, lint, matcher};
 use crate::document::yaml::{self, Content, Mistake, Node, Position};
 use crate::document::{Text, Value};
 
@@ -111,7 +111,7 @@ impl Reader {
             layout: layout(&fields),
             has_secrets: fields.iter().any(FieldTraits::is_secret),
             reads_now: self.reads_now,
-            matcher: Matcher::new(&fields, &rules),
+            matcher: matcher::compile(&fields, &rules),
             fields,
             rules,
             overrides,

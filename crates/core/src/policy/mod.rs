@@ -5,6 +5,7 @@ pub mod import;
 mod lint;
 mod load;
 mod matcher;
+mod mode;
 mod overrides;
 mod rule;
 mod shape;
@@ -13,12 +14,13 @@ mod traits;
 use chrono::TimeDelta;
 
 pub use load::{Findings, MAX_POLICY_BYTES};
+pub use mode::{Limit, Mode};
 pub use overrides::{Override, OverrideType};
-pub use rule::{Mode, OnDrop, Rule, names_manager};
+pub use rule::{OnDrop, Rule, names_manager};
 pub use shape::{Form, Item, Shape};
 pub use traits::{Compare, FieldTraits, ListKind, Range};
 
-use crate::document::{Path, Text};
+use crate::document::{Matcher, Path, Text};
 
 /// The JSON Schema of a policy file, for editors.
 pub const SCHEMA: &str = include_str!("schema.json");
@@ -45,7 +47,7 @@ pub struct Policy {
     pub has_secrets: bool,
     /// Whether any expression reads `now`.
     pub reads_now: bool,
-    matcher: matcher::Matcher,
+    matcher: Matcher<matcher::Place>,
 }
 
 /// How a patch is written.

@@ -1,5 +1,6 @@
 //! `rules`: who decides.
 
+use super::Mode;
 use super::expression::Expression;
 use super::load::Reader;
 use crate::document::yaml::Node;
@@ -7,17 +8,6 @@ use crate::document::{Pattern, Text};
 
 pub(super) const RULE_KEYS: &[&str] =
     &["path", "name", "when", "mode", "owner", "others", "precedence", "onDrop", "because"];
-
-const MODES: [(&str, Mode); 8] = [
-    ("initial", Mode::Initial),
-    ("onChange", Mode::OnChange),
-    ("atLeast", Mode::AtLeast),
-    ("atMost", Mode::AtMost),
-    ("never", Mode::Never),
-    ("immutable", Mode::Immutable),
-    ("enforce", Mode::Enforce),
-    ("absent", Mode::Absent),
-];
 
 /// Decides the fields at and below its paths, while its condition holds.
 #[derive(Debug)]
@@ -32,19 +22,6 @@ pub struct Rule {
     pub precedence: Vec<Text>,
     pub on_drop: Option<OnDrop>,
     pub because: Option<Text>,
-}
-
-/// When a declared value is sent.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Mode {
-    Enforce,
-    Initial,
-    OnChange,
-    AtLeast,
-    AtMost,
-    Never,
-    Immutable,
-    Absent,
 }
 
 /// What becomes of a field that its manager stops declaring.
@@ -67,7 +44,7 @@ impl Rule {
 
     /// Whether this is `enforce` with no owner, the only rule under which claims count.
     pub fn is_plain_enforce(&self) -> bool {
-        self.mode == Mode::Enforce
+        self.mode.enforces()
     }
 
     /// Whether `precedence` lets `manager` take a field from `holder`.
@@ -84,8 +61,9 @@ impl Rule {
         }
         let paths = listed.iter().filter_map(|path| reader.path(path)).collect();
         let owner = node.get("owner").and_then(|owner| reader.name(owner));
-        let mode = reader.get(node, "mode", |mode| mode.choice(&MODES));
-        let others = reader.get(node, "others", |others| others.choice(&MODES[..6]));
+        let mode = reader.get(node, "mode", |mode| mode.choice(Mode::NAMED));
+        let for_others: Vec<_> = Mode::NAMED.iter().copied().filter(|(_, mode)| mode.suits_others()).collect();
+        let others = reader.get(node, "others", |others| others.choice(&for_others));
         let drops = [("remove", OnDrop::Remove), ("keep", OnDrop::Keep), ("restore", OnDrop::Restore)];
         let ranked = node.get("precedence").map(Node::one_or_many).unwrap_or_default();
         let rule = Self {

@@ -6,9 +6,9 @@ use foldhash::HashMap;
 use smallvec::SmallVec;
 
 use super::expression::Expression;
-use super::matcher::States;
-use super::{Compare, FieldTraits, ListKind, Mode, Policy, Range, Rule};
-use crate::document::{Comparison, Path, Segment, Selector, Text, Value};
+
+use super::{Compare, FieldTraits, ListKind, Policy, Range, Rule};
+use crate::document::{Comparison, Listed, Path, Segment, Selector, States, Text, Value};
 
 /// The traits and rules that apply at one place. Step from [`Policy::root`] to reach any other.
 #[derive(Clone)]
@@ -54,7 +54,7 @@ impl<'p> Shape<'p> {
         if states.is_empty() {
             return shape;
         }
-        for state in states.iter().map(|id| self.policy.matcher.state(*id)) {
+        for state in self.policy.matcher.notes(&states) {
             shape.traits.extend_from_slice(&state.fields);
             shape.rules.extend_from_slice(&state.rules);
         }
@@ -77,16 +77,16 @@ impl<'p> Shape<'p> {
     }
 
     pub fn child(&self, segment: &Segment) -> Self {
-        let selects = |named: &Segment| match (named, segment) {
-            (Segment::Item { selector: wanted, nth: wanted_nth }, Segment::Item { selector, nth }) => {
-                (*wanted_nth == 1 || wanted_nth == nth) && self.selects(wanted, &selector.to_item())
-            }
-            _ => named == segment,
-        };
-        match segment {
-            Segment::Key(key) => self.key(key),
-            _ => self.enter(self.policy.matcher.after_item(&self.states, selects)),
-        }
+        segment.key().map_or_else(|| self.item(Listed::named(segment)), |key| self.key(key))
+    }
+
+    fn item(&self, item: Listed<'_>) -> Self {
+        self.enter(self.policy.matcher.after_item(&self.states, |name| self.names(name, item)))
+    }
+
+    /// Whether `name`, in a pattern, means `item` of this list.
+    pub fn names(&self, name: &Segment, item: Listed<'_>) -> bool {
+        name.names(item, |selector, value| self.selects(selector, value))
     }
 
     pub fn at(&self, path: &Path) -> Self {
@@ -162,16 +162,16 @@ impl<'p> Shape<'p> {
 
     /// Whether something at or below this place can matter although nobody declares it.
     pub fn is_watched(&self) -> bool {
-        self.write_only || self.states.iter().any(|id| self.policy.matcher.state(*id).watched) || self.may_be_absent()
+        self.write_only || self.policy.matcher.notes(&self.states).any(|place| place.is_watched) || self.may_be_absent()
     }
 
     pub fn may_be_absent(&self) -> bool {
-        self.rules().any(|(_, rule)| rule.mode == Mode::Absent)
+        self.rules().any(|(_, rule)| rule.mode.removes())
     }
 
     /// The members of this object that have a range.
     pub fn ranged_keys(&self) -> impl Iterator<Item = &'p Text> + use<'_, 'p> {
-        self.states.iter().flat_map(|id| &self.policy.matcher.state(*id).ranged_keys)
+        self.policy.matcher.notes(&self.states).flat_map(|place| &place.ranged_keys)
     }
 
     pub fn form(&self, value: &Value) -> Form {
@@ -230,7 +230,7 @@ impl<'p> Shape<'p> {
     }
 
     /// Whether `item` of this list has the keys or the value that `wanted` names.
-    pub fn selects(&self, wanted: &Selector, item: &Value) -> bool {
+    fn selects(&self, wanted: &Selector, item: &Value) -> bool {
         let found = match wanted {
             Selector::Keys(keys) => Selector::Keys(
                 keys.iter().map(|(key, _)| (key.clone(), item.get(key).cloned().unwrap_or_default())).collect(),
@@ -279,10 +279,7 @@ impl<'p> Shape<'p> {
 
     /// The shape of an item that has no name, because its list is read as one value.
     fn within_list(&self, index: usize, item: &Value) -> Self {
-        self.enter(self.policy.matcher.after_item(&self.states, |named| match named {
-            Segment::Item { selector, .. } => self.selects(selector, item),
-            other => *other == Segment::Index(index),
-        }))
+        self.item(Listed::unnamed(index, item))
     }
 
     pub fn same(&self, a: &Value, b: &Value) -> bool {

@@ -9,7 +9,7 @@ use super::format::{Action, Changes, Expectation, LoadedPolicy, Propose, Scenari
 use super::formats::{self, Spellings};
 use crate::document::yaml::Position;
 use crate::document::{Pattern, Text, Value};
-use crate::engine::{Confirmation, Decision, Hold, Proposal, ResourceKey, Time, WriteResult};
+use crate::engine::{Confirmation, Decision, Hold, Intent, Proposal, ResourceKey, Time, WriteResult};
 use crate::policy::PatchFormat;
 
 /// What a scenario is played against. An error is the broker's refusal, as text.
@@ -210,7 +210,7 @@ impl<'a> Stage<'a> {
             uid: self.uid.clone(),
             annotations: controller.annotations.clone(),
             context: controller.context.as_ref().map(Value::without_nulls),
-            is_edit: step.is_edit,
+            intent: if step.is_edit { Intent::Edit } else { Intent::Declare },
             remove: step.remove.clone(),
             force: step.force,
             all_or_nothing: step.all_or_nothing,

@@ -247,7 +247,7 @@ fn a_removal_that_names_no_field_is_rejected() {
     let resource = Resource::new("fields: {l: {keys: [k, j]}}");
     let removing = |path: &str| {
         let edit = Proposal {
-            is_edit: true,
+            intent: Intent::Edit,
             remove: vec![path.parse().unwrap()],
             ..wish("a", "{}", r#"{"l":[{"k":1,"j":2}],"atomic":[1]}"#)
         };
@@ -261,7 +261,7 @@ fn a_removal_that_names_no_field_is_rejected() {
 
 #[test]
 fn removing_what_is_already_missing_says_so() {
-    let edit = Proposal { is_edit: true, remove: vec!["gone".parse().unwrap()], ..wish("a", "{}", "{}") };
+    let edit = Proposal { intent: Intent::Edit, remove: vec!["gone".parse().unwrap()], ..wish("a", "{}", "{}") };
     let decision = Resource::new("").propose(&Proposal { explain_all: true, ..edit });
     assert_eq!(decision.fields[0].message, "Already missing from live.");
 }
@@ -282,7 +282,7 @@ fn nobody_keeps_the_order_of_a_list_that_is_no_longer_ordered() {
     let mut resource = Resource::new("fields: {l: {keys: [k], ordered: true}}");
     let has_order = |resource: &Resource| {
         let mut entries = resource.0.state.fields.iter().flat_map(|field| &field.entries);
-        entries.any(|entry| matches!(entry.declared, Some(FieldValue::Order(_))))
+        entries.any(|entry| matches!(entry.declared(), Some(FieldValue::Order(_))))
     };
     resource.apply(&wish("a", list, ""));
     assert!(has_order(&resource));

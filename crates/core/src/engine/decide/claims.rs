@@ -1,7 +1,6 @@
 //! Claims, and all else that stands in the way of replacing or removing a subtree.
 
-use super::decider::{Decider, Undecided};
-use super::stops::write_in_flight;
+use super::decider::{Decider, WantsNext};
 use super::verdict::{Fault, Rival, Ruling, Verdict, Via, Why};
 use crate::engine::model::FieldValue;
 use crate::engine::read::{Effect, ROOT, SiteId, Tree};
@@ -22,15 +21,15 @@ pub fn conflicting_claims(decider: &Decider<'_, '_>, id: SiteId, want: &Effect, 
     let mut rivals = Vec::new();
     let mut add = |site: SiteId, differs: &dyn Fn(&FieldValue) -> bool| {
         let holders =
-            tree[site].entries().iter().filter(|entry| entry.has_claim && entry.manager != *decider.manager());
-        let against = holders.filter(|entry| entry.declared.as_ref().is_some_and(differs));
+            tree[site].entries().iter().filter(|entry| entry.has_claim() && entry.manager != *decider.manager());
+        let against = holders.filter(|entry| entry.declared().is_some_and(differs));
         rivals.extend(against.map(|entry| Rival { site, manager: entry.manager.clone() }));
     };
     if ruling.is_plain_enforce() && tree[id].holds.own.is_none() {
         add(id, &|declared| want.value().is_none_or(|wish| !tree.same(id, declared, wish)));
     }
     for site in displaced(tree, id, want).into_iter().filter(|site| *site != id && tree[*site].holds.own.is_none()) {
-        if tree[site].entries().iter().any(|entry| entry.has_claim)
+        if tree[site].entries().iter().any(|entry| entry.has_claim())
             && decider.ruling(site).ok().is_none_or(|rule| rule.is_plain_enforce())
         {
             let wanted_list =
@@ -68,24 +67,24 @@ fn displaced(tree: &Tree<'_>, id: SiteId, want: &Effect) -> Vec<SiteId> {
 }
 
 /// A subtree is replaced or removed only if every field in it could be. This gives the reason of
-/// one that could not; the inner `None` if that has to wait for `next`.
+/// one that could not.
 pub fn displacement_obstacle<'a>(
     decider: &Decider<'a, '_>,
     id: SiteId,
     want: &Effect,
     displacing: Displacing,
-) -> Option<Option<Verdict<'a>>> {
+) -> Result<Option<Verdict<'a>>, WantsNext> {
     let tree = decider.tree;
     let sites = displaced(tree, id, want);
     if sites.is_empty() {
-        return None;
+        return Ok(None);
     }
-    let at = |site, verdict: Verdict<'a>| Some(Some(verdict.via(Via::Displaces, site)));
+    let at = |site, verdict: Verdict<'a>| Ok(Some(verdict.via(Via::Displaces, site)));
     // A new item has dealt with what it replaces and with the claims above it, for all that is in it.
     let is_in_new_item = !tree.is_in_existing_unit(id) && tree[id].unit != ROOT;
     let mut disregarded = None;
     for site in sites.into_iter().filter(|site| *site != id) {
-        if let Some(writing) = write_in_flight(tree, site) {
+        if let Some(writing) = tree.write_in_flight(site) {
             return at(site, Verdict::stays(Why::InFlight(writing), Ruling::DEFAULT));
         }
         if is_in_new_item || !holds_a_field(tree, site) {
@@ -93,21 +92,24 @@ pub fn displacement_obstacle<'a>(
         }
         let ruling = match decider.ruling(site) {
             Ok(ruling) => ruling,
-            Err(Undecided::WantsNext) => return Some(None),
+
             Err(failed) => return at(site, failed.verdict()?),
         };
         let mode = if tree[site].is_version { Mode::Never } else { ruling.mode };
-        let why = match (mode, displacing) {
-            (Mode::Immutable, _) => return at(site, Verdict::stays(Why::NeedsReplacement, ruling)),
-            (Mode::Never, Displacing::Adjusting) => {
+        let is_adjusting = displacing == Displacing::Adjusting;
+        let why = match mode {
+            Mode::Immutable => return at(site, Verdict::stays(Why::NeedsReplacement, ruling)),
+            Mode::Never if is_adjusting => {
                 return at(site, Verdict::stays(Why::PolicyError(Fault::NeverAdjusted), ruling));
             }
-            (Mode::Never, _) => Why::NeverSent,
-            (Mode::Initial, Displacing::Asked { .. }) => Why::InitialOnly,
-            (Mode::OnChange | Mode::AtLeast | Mode::AtMost, Displacing::Asked { is_on_purpose: false }) => {
+            Mode::Never => Why::NeverSent,
+            Mode::Initial if !is_adjusting => Why::InitialOnly,
+            Mode::OnChange | Mode::AtLeast | Mode::AtMost
+                if displacing == (Displacing::Asked { is_on_purpose: false }) =>
+            {
                 Why::DriftKept
             }
-            _ => continue,
+            Mode::Initial | Mode::OnChange | Mode::AtLeast | Mode::AtMost | Mode::Enforce | Mode::Absent => continue,
         };
         disregarded.get_or_insert((site, Verdict::stays(why, ruling)));
     }
@@ -121,7 +123,7 @@ pub fn displacement_obstacle<'a>(
     });
     let is_plain = decider.ruling(id).is_ok_and(|ruling| ruling.is_plain_enforce());
     let is_free = rivals.is_empty() || (is_plain && may_take(decider, &rivals));
-    (!is_free).then(|| Some(Verdict::stays(Why::OwnedByOther(rivals), Ruling::DEFAULT)))
+    Ok((!is_free).then(|| Verdict::stays(Why::OwnedByOther(rivals), Ruling::DEFAULT)))
 }
 
 /// Whether live has a field here that a write would destroy, as opposed to only fields below.

@@ -1,18 +1,18 @@
 //! Creation is whole or not at all.
 
+use super::asked::Asked;
 use super::claims::conflicting_claims;
-use super::decider::Decider;
-use super::table::Asked;
+use super::decider::{Decider, WantsNext};
 use super::verdict::{Flaw, Gain, Ruling, Verdict, Via, Why};
 use crate::engine::model::FieldValue;
-use crate::engine::read::{Effect, ROOT, SiteId, Tree};
+use crate::engine::read::{Effect, ROOT, SiteId};
 use crate::policy::Mode;
 
 /// The verdict on a resource that is missing.
 pub fn of_resource<'a>(decider: &Decider<'a, '_>) -> Option<Verdict<'a>> {
     let tree = decider.tree;
     (!tree.exists()).then(|| match &tree[ROOT].in_flight {
-        _ if decider.is_edit() => Verdict::stays(Why::Invalid(Flaw::EditOfMissing), Ruling::DEFAULT),
+        _ if decider.reading.declarer.is_none() => Verdict::stays(Why::Invalid(Flaw::EditOfMissing), Ruling::DEFAULT),
         Some(_) => Verdict::stays(Why::InFlight(ROOT), Ruling::DEFAULT),
         None => Verdict {
             is_own_value: false,
@@ -23,28 +23,22 @@ pub fn of_resource<'a>(decider: &Decider<'a, '_>) -> Option<Verdict<'a>> {
 
 /// An empty list is no field, but a new resource or item has it as it was written.
 pub fn of_empty_list<'a>(decider: &Decider<'a, '_>, id: SiteId) -> Option<Verdict<'a>> {
-    let ruling = decider.ruling(id).ok().filter(|ruling| !matches!(ruling.mode, Mode::Never | Mode::Absent))?;
+    let ruling = decider.ruling(id).ok().filter(|ruling| !ruling.mode.withholds())?;
     let is_in_creation = !decider.tree.is_in_existing_unit(id) && decider.effect(decider.tree[id].unit).is_some();
     is_in_creation.then(|| Verdict::sends(Why::Created, Effect::Set(FieldValue::EmptyList), ruling))
 }
 
-/// Whether this is an item or `whole` object that live does not have.
-pub fn is_missing_unit(tree: &Tree<'_>, id: SiteId) -> bool {
-    tree[id].is_unit && tree.live_value(id).is_none()
-}
-
-/// The fields in an item that is not created share its reason. The inner `None` if it has none yet.
-pub fn reason_of_missing_unit<'a>(decider: &Decider<'a, '_>, id: SiteId) -> Option<Option<Verdict<'a>>> {
+/// The fields in an item that is not created share its reason.
+pub fn reason_of_missing_unit<'a>(decider: &Decider<'a, '_>, id: SiteId) -> Result<Option<Verdict<'a>>, WantsNext> {
     let unit = decider.tree[id].unit;
     if decider.tree.is_in_existing_unit(id) || decider.effect(unit).is_some() || decider.tree[id].is_removed {
-        return None;
+        return Ok(None);
     }
     // The version field aside, a unit with something declared in it is declared itself.
-    Some(decider.verdict(unit).map(|verdict| {
-        let claim = if verdict.claim == Gain::Take && keeps_claim(decider, id) { Gain::Take } else { Gain::None };
-        let settles = verdict.settles && decider.ruling(id).is_ok_and(|ruling| ruling.mode != Mode::Never);
-        Verdict { claim, settles, ..verdict.clone() }.via(Via::Within, unit)
-    }))
+    let verdict = decider.verdict(unit).ok_or(WantsNext)?;
+    let claim = if verdict.claim == Gain::Take && keeps_claim(decider, id) { Gain::Take } else { Gain::None };
+    let settles = verdict.settles && decider.ruling(id).is_ok_and(|ruling| !ruling.mode.withholds());
+    Ok(Some(Verdict { claim, settles, ..verdict.clone() }.via(Via::Within, unit)))
 }
 
 fn keeps_claim(decider: &Decider<'_, '_>, id: SiteId) -> bool {
@@ -59,39 +53,23 @@ fn keeps_claim(decider: &Decider<'_, '_>, id: SiteId) -> bool {
 pub fn is_part_of_creation(field: &Asked<'_, '_, '_>) -> bool {
     let tree = field.decider.tree;
     !tree.is_in_existing_unit(field.id)
-        || is_missing_unit(tree, field.id)
+        || tree.is_missing_unit(field.id)
             && match field.ruling.mode {
-                Mode::Initial | Mode::Immutable => false,
-                Mode::OnChange => field.is_changed() || has_change_inside(field.decider, field.id),
-                _ => true,
+                Mode::Initial | Mode::Immutable | Mode::Never | Mode::Absent => false,
+                Mode::OnChange => field.is_changed() || field.decider.has_change_inside(field.id),
+                Mode::Enforce | Mode::AtLeast | Mode::AtMost => true,
             }
-}
-
-/// Whether the caller has changed or dropped something in a missing item.
-pub fn has_change_inside(decider: &Decider<'_, '_>, id: SiteId) -> bool {
-    let is_changed = |inner: SiteId| {
-        let declared = decider.own_entry(inner).and_then(|entry| entry.declared.as_ref());
-        if decider.tree[inner].is_declared() {
-            decider.is_changed(inner)
-                && !decider.ruling(inner).is_ok_and(|ruling| matches!(ruling.mode, Mode::Never | Mode::Absent))
-                && decider.tree[inner].shape.follows().is_none()
-        } else {
-            declared.is_some_and(|wish| *wish != FieldValue::EmptyList)
-                || decider.own_entry(inner).is_some_and(|entry| entry.is_dropping)
-        }
-    };
-    is_missing_unit(decider.tree, id) && decider.tree.subtree(id).skip(1).any(is_changed)
 }
 
 /// In a creation, a field that another manager claims is sent with the holder's value.
 pub fn with_holders_value<'a>(field: &Asked<'a, '_, '_>, mut verdict: Verdict<'a>) -> Verdict<'a> {
     let (tree, id) = (field.decider.tree, field.id);
     if let Why::OwnedByOther(rivals) = &verdict.why
-        && (!tree.is_in_existing_unit(id) || is_missing_unit(tree, id))
+        && (!tree.is_in_existing_unit(id) || tree.is_missing_unit(id))
         && field.want != Effect::Remove
         && rivals.iter().all(|rival| rival.site == id)
     {
-        let held = rivals.first().and_then(|rival| tree[id].entry(&rival.manager)?.declared.clone());
+        let held = rivals.first().and_then(|rival| tree[id].entry(&rival.manager)?.declared().cloned());
         let fits = |held: &FieldValue| {
             matches!(
                 (held, field.want.value()),

@@ -7,7 +7,7 @@ use foldhash::HashMap;
 use super::verdict::{Fault, Ruling, Verdict, Why};
 use super::verdicts::Verdicts;
 use crate::document::{Text, Value};
-use crate::engine::model::{Entry, FieldValue};
+use crate::engine::model::Entry;
 use crate::engine::read::{Effect, Reading, SiteId, Tree, View};
 use crate::policy::Rule;
 use crate::policy::expression::{Binding, Expression, ExpressionError, Variable};
@@ -30,6 +30,9 @@ pub struct Decider<'a, 'r> {
     conditions: RefCell<Conditions>,
 }
 
+/// The field is left out of this pass, which does not know `next` yet.
+pub struct WantsNext;
+
 /// Why a field has no ruling.
 pub enum Undecided<'a> {
     WantsNext,
@@ -37,10 +40,10 @@ pub enum Undecided<'a> {
 }
 
 impl<'a> Undecided<'a> {
-    /// The verdict of a field that differs from live, if it can be given yet.
-    pub fn verdict(self) -> Option<Verdict<'a>> {
-        let Self::Failed(error, rule) = self else { return None };
-        Some(Verdict::stays(Why::PolicyError(Fault::Expression(error)), Ruling { rule, ..Ruling::DEFAULT }))
+    /// The verdict of a field that differs from live.
+    pub fn verdict(self) -> Result<Verdict<'a>, WantsNext> {
+        let Self::Failed(error, rule) = self else { return Err(WantsNext) };
+        Ok(Verdict::stays(Why::PolicyError(Fault::Expression(error)), Ruling { rule, ..Ruling::DEFAULT }))
     }
 }
 
@@ -50,7 +53,7 @@ impl<'a, 'r> Decider<'a, 'r> {
         let verdicts = Verdicts { by_site: vec![None; sites], covered_by: vec![None; sites], ..Verdicts::default() };
         Self {
             reading,
-            tree: reading.tree,
+            tree: &reading.tree,
             next,
             vetoes,
             verdicts,
@@ -63,13 +66,8 @@ impl<'a, 'r> Decider<'a, 'r> {
         &self.reading.proposal.manager
     }
 
-    pub fn is_edit(&self) -> bool {
-        self.reading.proposal.is_edit
-    }
-
-    /// What is remembered of the caller's earlier proposals. An edit has none.
     pub fn own_entry(&self, id: SiteId) -> Option<&'a Entry> {
-        self.tree[id].entry(self.manager()).filter(|_| !self.is_edit())
+        self.reading.own_entry(id)
     }
 
     pub fn verdict(&self, id: SiteId) -> Option<&Verdict<'a>> {
@@ -78,32 +76,6 @@ impl<'a, 'r> Decider<'a, 'r> {
 
     pub fn effect(&self, id: SiteId) -> Option<&Effect> {
         self.verdict(id)?.effect.as_ref()
-    }
-
-    /// Whether the caller's wish differs from its last-applied, or takes back an unconfirmed write:
-    /// that write may have landed, so even the value from before counts as a change.
-    pub fn is_changed(&self, id: SiteId) -> bool {
-        let (Some(entry), Some(wish)) = (self.own_entry(id), &self.tree[id].wish) else {
-            return !self.is_in_unchanged_secret(id);
-        };
-        let is_wish = |other: &Option<FieldValue>| other.as_ref().is_some_and(|other| self.tree.same(id, other, wish));
-        let has_unconfirmed =
-            self.tree[id].writes().iter().any(|write| write.is_unconfirmed_wish_of(&entry.manager, self.tree.now()));
-        !is_wish(&entry.last_applied) || (has_unconfirmed && !is_wish(&entry.declared))
-    }
-
-    /// A digest cannot be split when a policy divides its value, but it can tell that nothing in it has changed.
-    fn is_in_unchanged_secret(&self, id: SiteId) -> bool {
-        let is_unchanged = |above: SiteId| match (
-            self.own_entry(above).and_then(|entry| entry.last_applied.as_ref()),
-            self.tree[above].desired,
-        ) {
-            (Some(digest @ FieldValue::Secret(_)), Some(desired)) => {
-                self.tree.same(above, digest, &FieldValue::Value(desired.clone()))
-            }
-            _ => false,
-        };
-        self.tree.upwards(id).skip(1).any(is_unchanged)
     }
 
     /// `next`, unless this round has to do without.
@@ -124,7 +96,16 @@ impl<'a, 'r> Decider<'a, 'r> {
         })
     }
 
-    /// The same for another manager, as far as the caller's request can tell.
+    /// The ruling, and whether the field has a value to follow.
+    pub fn ruling_and_following(&self, id: SiteId) -> Result<(Ruling<'a>, bool), Undecided<'a>> {
+        let ruling = self.ruling(id)?;
+        let Some(follows) = self.tree[id].shape.follows() else { return Ok((ruling, false)) };
+        let next = self.view_for(follows).ok_or(Undecided::WantsNext)?;
+        let followed = follows.evaluate(&|variable| self.bind(id, next, variable));
+        followed.map(|value| (ruling, value.is_some())).map_err(|error| Undecided::Failed(error, None))
+    }
+
+    /// The ruling for another manager, as far as the caller's request can tell.
     pub fn ruling_for(&self, id: SiteId, manager: &Text) -> Result<Ruling<'a>, Undecided<'a>> {
         self.first_rule(id, manager, |_, when| {
             let view = self.view_for(when)?;

@@ -1,25 +1,23 @@
 //! Dropping a field: what happens when a manager stops declaring it.
 
 use super::decider::Decider;
-use super::stops::write_in_flight;
-use super::table::has_value_to_follow;
 use super::verdict::{Release, Ruling, Verdict, Why};
 use crate::document::Text;
-use crate::engine::model::{Entry, FieldValue, Purpose, Write};
+use crate::engine::model::{Entry, FieldValue, Original, Purpose, Write};
 use crate::engine::read::{Effect, SiteId};
 use crate::policy::{Mode, OnDrop};
 
 /// `None` if the caller has not dropped this field, or its verdict has to wait.
 pub fn decide<'a>(decider: &Decider<'a, '_>, id: SiteId) -> Option<Verdict<'a>> {
     let (tree, site) = (decider.tree, &decider.tree[id]);
-    let Some(entry) = decider.own_entry(id).filter(|entry| entry.declared.is_some() || entry.is_dropping) else {
+    let Some(entry) = decider.own_entry(id).filter(|entry| entry.is_active()) else {
         return removal_not_yet_seen(decider, id);
     };
     let forgotten = Verdict::stays(Why::Forgotten, Ruling::DEFAULT);
     // A field that is replaced by ones below it is not dropped, and an order leaves nothing to remove.
     if site.desired.is_some()
         || site.is_version
-        || matches!(entry.declared, Some(FieldValue::Order(_) | FieldValue::EmptyList))
+        || matches!(entry.declared(), Some(FieldValue::Order(_) | FieldValue::EmptyList))
     {
         return Some(forgotten);
     }
@@ -27,9 +25,9 @@ pub fn decide<'a>(decider: &Decider<'a, '_>, id: SiteId) -> Option<Verdict<'a>> 
     if !tree.exists() || (!tree.is_in_existing_unit(id) && decider.effect(site.unit).is_some()) {
         return None;
     }
-    let ruling = decider.ruling(id);
-    if let Some(writing) = write_in_flight(tree, id) {
-        return Some(Verdict::stays(Why::InFlight(writing), ruling.unwrap_or(Ruling::DEFAULT)));
+
+    if let Some(writing) = tree.write_in_flight(id) {
+        return Some(Verdict::stays(Why::InFlight(writing), decider.ruling(id).unwrap_or(Ruling::DEFAULT)));
     }
     // A write of the manager's own that this read may be too old to show could still put the value there.
     let may_be_unseen = |write: &&Write| {
@@ -40,22 +38,18 @@ pub fn decide<'a>(decider: &Decider<'a, '_>, id: SiteId) -> Option<Verdict<'a>> 
     if let Some(write) = site.writes().iter().find(may_be_unseen) {
         return Some(Verdict::stays(Why::Unseen(write.since + tree.policy.read_lag), Ruling::DEFAULT));
     }
-    let is_queued = site
-        .queued_value()
-        .zip(entry.left.as_ref())
-        .is_some_and(|(queued, left)| tree.same(id, &FieldValue::Value(queued.clone()), left));
-    if is_queued {
+    if tree.has_queued(id, entry.footprint.left.as_ref()) {
         return Some(Verdict::stays(Why::Queued, Ruling::DEFAULT));
     }
     let is_gone = site.live.is_none() && tree.hidden(id).is_none();
-    if is_gone && site.holds.other.is_none() && (entry.is_dropping || !tree.is_in_existing_unit(id)) {
+    if is_gone && site.holds.other.is_none() && (entry.is_dropping() || !tree.is_in_existing_unit(id)) {
         return Some(forgotten);
     }
-    let (ruling, follows) = match ruling.and_then(|ruling| Ok((ruling, has_value_to_follow(decider, id)?))) {
+    let (ruling, follows) = match decider.ruling_and_following(id) {
         Ok(decided) => decided,
         // Whatever the rule would say, there is nothing to remove.
-        Err(undecided) if is_gone && site.holds.other.is_none() => return undecided.verdict().map(|_| forgotten),
-        Err(undecided) => return undecided.verdict(),
+        Err(undecided) if is_gone && site.holds.other.is_none() => return undecided.verdict().ok().map(|_| forgotten),
+        Err(undecided) => return undecided.verdict().ok(),
     };
 
     let released = |why| Some(Verdict::stays(Why::Released(why), ruling));
@@ -69,7 +63,7 @@ pub fn decide<'a>(decider: &Decider<'a, '_>, id: SiteId) -> Option<Verdict<'a>> 
     if let Some(other) = other_declarer(decider, id, on_drop) {
         return released(Release::DeclaredBy(other));
     }
-    let Some(left) = &entry.left else { return released(Release::NeverApplied) };
+    let Some(left) = &entry.footprint.left else { return released(Release::NeverApplied) };
     if !still_shows(decider, id, left) {
         return released(Release::ChangedSince);
     }
@@ -78,12 +72,14 @@ pub fn decide<'a>(decider: &Decider<'a, '_>, id: SiteId) -> Option<Verdict<'a>> 
             Some(effect) => (Why::Restored, effect),
             None => return released(Release::NothingToRestore),
         },
-        _ => (Why::Dropped, Effect::Remove),
+        OnDrop::Remove | OnDrop::Keep => (Why::Dropped, Effect::Remove),
     };
-    Some(if ruling.mode == Mode::Immutable {
-        Verdict::stays(Why::NeedsReplacement, ruling)
-    } else {
-        Verdict::sends(why, effect, ruling)
+    Some(match ruling.mode {
+        Mode::Immutable => Verdict::stays(Why::NeedsReplacement, ruling),
+        Mode::Never => Verdict::stays(Why::Released(Release::Kept), ruling),
+        Mode::Enforce | Mode::Initial | Mode::OnChange | Mode::AtLeast | Mode::AtMost | Mode::Absent => {
+            Verdict::sends(why, effect, ruling)
+        }
     })
 }
 
@@ -93,13 +89,13 @@ fn removal_not_yet_seen<'a>(decider: &Decider<'a, '_>, id: SiteId) -> Option<Ver
     let is_edit = site.writes().iter().any(|write| write.purpose == Purpose::Edit);
     let is_own_removal =
         site.in_flight.as_ref().is_some_and(|write| write.manager == *decider.manager() && write.value.is_none());
-    (is_own_removal && !is_edit && !decider.is_edit() && site.desired.is_none())
+    (is_own_removal && !is_edit && decider.reading.declarer.is_some() && site.desired.is_none())
         .then(|| Verdict::stays(Why::InFlight(id), Ruling::DEFAULT))
 }
 
 fn on_drop(ruling: Ruling<'_>) -> OnDrop {
     match ruling.rule.and_then(|rule| rule.on_drop) {
-        _ if ruling.mode == Mode::Never => OnDrop::Keep,
+        _ if ruling.mode.withholds() && !ruling.mode.removes() => OnDrop::Keep,
         Some(chosen) => chosen,
         None if ruling.is_plain_enforce() => OnDrop::Remove,
         None => OnDrop::Keep,
@@ -109,9 +105,10 @@ fn on_drop(ruling: Ruling<'_>) -> OnDrop {
 /// Another manager that declares the field or something in it. For `restore` it must be enforced.
 fn other_declarer(decider: &Decider<'_, '_>, id: SiteId, on_drop: OnDrop) -> Option<Text> {
     let counts = |site: SiteId, entry: &Entry| {
-        let is_enforced =
-            || decider.ruling_for(site, &entry.manager).ok().is_none_or(|ruling| ruling.mode == Mode::Enforce);
-        entry.manager != *decider.manager() && entry.declared.is_some() && (on_drop != OnDrop::Restore || is_enforced())
+        let is_enforced = || decider.ruling_for(site, &entry.manager).ok().is_none_or(|ruling| ruling.mode.enforces());
+        entry.manager != *decider.manager()
+            && entry.declared().is_some()
+            && (on_drop != OnDrop::Restore || is_enforced())
     };
     let tree = decider.tree;
     tree.subtree(id)
@@ -132,9 +129,7 @@ fn still_shows(decider: &Decider<'_, '_>, id: SiteId, left: &FieldValue) -> bool
 }
 
 fn original(decider: &Decider<'_, '_>, id: SiteId, entry: &Entry) -> Option<Effect> {
-    match entry.original.as_ref()? {
-        None => Some(Effect::Remove),
-        Some(value @ FieldValue::Value(_)) if !decider.tree.shows(id, Some(value)) => Some(Effect::Set(value.clone())),
-        Some(_) => None,
-    }
+    let Original::Was(original) = &entry.footprint.original else { return None };
+    let is_different = |value: &FieldValue| value.as_value().is_some() && !decider.tree.shows(id, Some(value));
+    original.as_ref().is_none_or(is_different).then(|| original.clone().into())
 }

@@ -8,7 +8,7 @@ use crate::engine::read::{Effect, ROOT, SiteId};
 
 pub fn each_field(decider: &mut Decider<'_, '_>) {
     decider.verdicts.by_site[ROOT] = creation::of_resource(decider);
-    if decider.is_edit() && !decider.tree.exists() {
+    if decider.reading.declarer.is_none() && !decider.tree.exists() {
         return;
     }
     for id in decider.tree.ids().skip(1) {
@@ -30,11 +30,11 @@ fn decide<'a>(decider: &Decider<'a, '_>, id: SiteId) -> Option<Verdict<'a>> {
         (_, true) if site.desired.is_some() => {
             Some(Verdict::stays(Why::Invalid(Flaw::RemovedAndDesired), Ruling::DEFAULT))
         }
-        (_, true) => table::decide(decider, id, Effect::Remove),
+        (_, true) => table::decide(decider, id, Effect::Remove).ok(),
         (Some(FieldValue::EmptyList), _) => {
             absent::if_undeclared(decider, id).or_else(|| creation::of_empty_list(decider, id))
         }
-        (Some(wish), _) => table::decide(decider, id, Effect::Set(wish.clone())),
+        (Some(wish), _) => table::decide(decider, id, Effect::Set(wish.clone())).ok(),
         (None, _) => absent::if_undeclared(decider, id).or_else(|| dropping::decide(decider, id)),
     }
 }
@@ -42,10 +42,10 @@ fn decide<'a>(decider: &Decider<'a, '_>, id: SiteId) -> Option<Verdict<'a>> {
 /// A removed or replaced subtree has one reason, at its highest path.
 fn speaks_for_subtree(decider: &Decider<'_, '_>, id: SiteId) -> bool {
     let site = &decider.tree[id];
-    let is_verdict_on_all = |verdict: &Verdict<'_>| match &verdict.why {
-        Why::MustBeAbsent => verdict.effect.is_some(),
-        Why::Released(_) | Why::Forgotten => false,
-        _ => site.is_unit && site.desired.is_none() && id != ROOT,
+    let is_verdict_on_all = |verdict: &Verdict<'_>| {
+        let is_left_to_parts = matches!(verdict.why, Why::MustBeAbsent | Why::Released(_) | Why::Forgotten);
+        (verdict.why == Why::MustBeAbsent && verdict.effect.is_some())
+            || (!is_left_to_parts && site.is_unit && site.desired.is_none() && id != ROOT)
     };
     site.is_removed
         || site.wish.as_ref().is_some_and(FieldValue::is_single)

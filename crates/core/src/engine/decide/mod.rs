@@ -1,6 +1,8 @@
 //! Gives each field a verdict, and completes the patch. `table.rs` is the table of results.
 
 mod absent;
+mod asked;
+mod changes;
 mod claims;
 mod complete;
 mod creation;
@@ -9,6 +11,7 @@ mod dropping;
 mod fields;
 mod order;
 mod outcome;
+mod secrets_in_lists;
 mod settle;
 mod stops;
 mod table;

@@ -21,9 +21,9 @@ pub fn respect_other_orders(decider: &Decider<'_, '_>, id: SiteId, verdict: &mut
     let holders = tree[id]
         .entries()
         .iter()
-        .filter(|entry| entry.has_claim && entry.manager != *decider.manager() && tree[id].holds.own.is_none());
+        .filter(|entry| entry.has_claim() && entry.manager != *decider.manager() && tree[id].holds.own.is_none());
     let others: Vec<_> = holders
-        .filter_map(|entry| match &entry.declared {
+        .filter_map(|entry| match entry.declared() {
             Some(order @ FieldValue::Order(items))
                 if tree.shows(id, Some(order)) && tree.same(id, order, &FieldValue::Order(own.clone())) =>
             {
@@ -130,7 +130,7 @@ fn place(segment: &Segment) -> Option<usize> {
 fn neighbour(tree: &Tree<'_>, id: SiteId, place: usize) -> Option<SiteId> {
     let segment = match &tree[id].segment {
         Segment::Item { selector, .. } => Segment::Item { selector: selector.clone(), nth: place + 1 },
-        _ => Segment::Index(place),
+        Segment::Key(_) | Segment::Index(_) => Segment::Index(place),
     };
     tree.child(tree[id].parent, &segment)
 }

@@ -9,7 +9,7 @@ use crate::engine::read::Reading;
 pub fn is_blocked(reading: &Reading<'_>, verdict: &Verdict<'_>) -> bool {
     let is_disregarded = matches!(verdict.reason(), Reason::InitialOnly | Reason::NeverSent)
         || verdict.why == Why::Released(Release::ItemsFollow);
-    verdict.unadjusted.unwrap_or(verdict.reason()).is_blocked() || (reading.proposal.is_edit && is_disregarded)
+    verdict.unadjusted.unwrap_or(verdict.reason()).is_blocked() || (reading.declarer.is_none() && is_disregarded)
 }
 
 pub fn outcome_of(reading: &Reading<'_>, verdicts: &Verdicts<'_>) -> Outcome {

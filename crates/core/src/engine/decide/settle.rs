@@ -1,4 +1,4 @@
-//! Steps 3 and 4 depend on `next`, which depends on them. This repeats them until nothing changes.
+//! Deciding and completing depend on `next`, which depends on them. This repeats both until nothing changes.
 
 use foldhash::HashMap;
 
@@ -36,7 +36,7 @@ fn find_fixed_point<'a>(reading: &'a Reading<'a>, vetoes: &Vetoes<'a>) -> Verdic
         let mut decider = Decider::new(reading, next.as_ref(), vetoes);
         each_field(&mut decider);
         complete::requested_values(&mut decider);
-        let unstopped = (!reading.tree.exists()).then(|| decider.verdicts.effects(reading.tree));
+        let unstopped = (!reading.tree.exists()).then(|| decider.verdicts.effects(&reading.tree));
         stop_what_cannot_be_sent(&mut decider);
         complete::the_patch(&mut decider);
         let (wants_next, mut verdicts) = (decider.wants_next.get(), decider.verdicts);
@@ -47,9 +47,9 @@ fn find_fixed_point<'a>(reading: &'a Reading<'a>, vetoes: &Vetoes<'a>) -> Verdic
         // If a creation waits nothing is written, and an empty `next` would only hide the cause behind errors.
         let effects = unstopped
             .filter(|_| verdicts.sends().all(|(id, _)| id != ROOT))
-            .unwrap_or_else(|| verdicts.effects(reading.tree));
+            .unwrap_or_else(|| verdicts.effects(&reading.tree));
         let view = reading.after(&effects);
-        let document = view.document(reading.tree);
+        let document = view.document(&reading.tree);
         let repeats = earlier.iter().rposition(|(seen, _)| *seen == document);
         if repeats.is_some_and(|at| at + 1 == earlier.len()) {
             return verdicts;

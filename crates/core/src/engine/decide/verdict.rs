@@ -1,8 +1,8 @@
 //! What is decided for one field, and why.
 
 use crate::document::{Path, Text, Value};
-use crate::engine::model::{FieldValue, Reason, Time};
-use crate::engine::read::{Effect, Site, SiteId};
+use crate::engine::model::{FOREVER, FieldValue, Reason, Time};
+use crate::engine::read::{Effect, Site, SiteId, Tree};
 use crate::policy::expression::ExpressionError;
 use crate::policy::{Mode, Rule};
 
@@ -232,13 +232,26 @@ impl<'a> Verdict<'a> {
 
     /// A `writeOnly` value that is adopted or echoed is taken to exist, although nobody here wrote it.
     pub fn presumes_hidden_value(&self, site: &Site<'_>) -> bool {
-        let is_secret = site.shape.is_write_only() && site.wish.as_ref().is_some_and(FieldValue::is_single);
+        let is_secret = !site.is_visible && site.wish.as_ref().is_some_and(FieldValue::is_single);
         is_secret && self.via.is_none() && matches!(self.why, Why::EchoedMask | Why::Adopted | Why::InitialOnly)
     }
 
     /// Whether the caller has to wait for this field, or cannot have it.
     pub fn is_stuck(&self) -> bool {
         self.effect.is_none() && (self.reason().is_blocked() || self.reason() == Reason::Pending)
+    }
+
+    /// When what the field waits for is known to end.
+    pub fn known_end(&self, tree: &Tree<'_>) -> Option<Time> {
+        if let Why::InFlight(site) | Why::ListInFlight(site) = self.why {
+            tree[site].in_flight.as_ref().map(|write| write.until)
+        } else if let Why::Held(hold) = self.why {
+            Some(tree.holds[hold].until).filter(|until| *until != FOREVER)
+        } else if let Why::BackingOff(until) | Why::Unseen(until) = self.why {
+            Some(until)
+        } else {
+            None
+        }
     }
 
     /// Takes back this verdict's effect, for the reason that `obstacle` gives.

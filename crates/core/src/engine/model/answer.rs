@@ -4,6 +4,7 @@ use chrono::TimeDelta;
 use uuid::Uuid;
 
 use super::owners::Owner;
+use super::reason::Reason;
 use crate::document::{Path, Text, Value};
 use crate::names::named_enum;
 use crate::policy::PatchFormat;
@@ -17,36 +18,6 @@ named_enum! {
         Wait = "WAIT",
         Blocked = "BLOCKED",
         Rejected = "REJECTED",
-    }
-}
-
-named_enum! {
-    /// Why a field is sent or is not.
-    Reason {
-        InSync = "IN_SYNC",
-        Created = "CREATED",
-        Changed = "CHANGED",
-        DriftReverted = "DRIFT_REVERTED",
-        Taken = "TAKEN",
-        Clamped = "CLAMPED",
-        Adjusted = "ADJUSTED",
-        Dropped = "DROPPED",
-        Restored = "RESTORED",
-        MustBeAbsent = "MUST_BE_ABSENT",
-        InitialOnly = "INITIAL_ONLY",
-        DriftKept = "DRIFT_KEPT",
-        Satisfied = "SATISFIED",
-        NeverSent = "NEVER_SENT",
-        Rewritten = "REWRITTEN",
-        Released = "RELEASED",
-        Pending = "PENDING",
-        Held = "HELD",
-        OwnedByOther = "OWNED_BY_OTHER",
-        NeedsReplacement = "NEEDS_REPLACEMENT",
-        BackingOff = "BACKING_OFF",
-        PolicyError = "POLICY_ERROR",
-        OutOfRange = "OUT_OF_RANGE",
-        Invalid = "INVALID",
     }
 }
 
@@ -69,13 +40,12 @@ named_enum! {
     }
 }
 
-impl Reason {
-    pub fn is_blocked(self) -> bool {
-        matches!(self, Self::Held | Self::OwnedByOther | Self::NeedsReplacement | Self::BackingOff | Self::PolicyError)
-    }
-
-    pub fn rejects(self) -> bool {
-        matches!(self, Self::OutOfRange | Self::Invalid)
+impl Outcome {
+    pub fn has_patch(self) -> bool {
+        match self {
+            Self::Create | Self::Update => true,
+            Self::NoChange | Self::Wait | Self::Blocked | Self::Rejected => false,
+        }
     }
 }
 

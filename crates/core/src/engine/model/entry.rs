@@ -1,45 +1,71 @@
-//! One manager's part in one field.
+//! One manager's part in one field. The steps of a decision change it only through the methods here.
 
-use super::answer::Reason;
+use super::reason::Reason;
+use super::reverts::Reverts;
 use super::time::Time;
 use super::value::FieldValue;
 use crate::document::Text;
 
-/// One manager's part in one field.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Entry {
     pub manager: Text,
-    /// `None` once dropped or released.
-    pub declared: Option<FieldValue>,
-    /// The place of a declared item in the manager's own list.
+    pub stance: Stance,
+    /// The place of an item in the manager's own list.
     pub position: usize,
-    /// The field was dropped, and its removal has not landed.
-    pub is_dropping: bool,
-    pub last_applied: Option<FieldValue>,
-    /// The manager's first proposal could not adopt the field, so a later one may.
-    pub is_adopting: bool,
-    /// What this manager left in live, which clamping or the target may have changed.
-    pub left: Option<FieldValue>,
-    /// What live showed before this manager first wrote; `Some(None)` if it showed nothing.
-    pub original: Option<Option<FieldValue>>,
-    pub rewrite: Option<Rewrite>,
-    pub has_claim: bool,
-    /// Who took the claim, while that manager's write may still fail.
-    pub lost_to: Option<Text>,
+    pub applied: Applied,
+    pub footprint: Footprint,
     pub standing: Standing,
     /// When the claim or the standing last changed.
     pub since: Time,
-    pub reverts: Vec<Time>,
-    pub fight_until: Option<Time>,
+    pub reverts: Reverts,
 }
 
-/// How the manager's latest proposal fared, for those who ask later.
+/// What the manager wants of the field.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct Standing {
-    /// Why it does not get its value, if it does not.
-    pub unmet: Option<Reason>,
-    pub rule: Text,
-    pub rule_owner: Text,
+pub enum Stance {
+    Declares(FieldValue, Claim),
+    /// It has stopped declaring the field, and the removal has not landed.
+    Drops,
+    /// An operator has released it. Only what it applied is remembered.
+    #[default]
+    Released,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Claim {
+    None,
+    Held,
+    /// This manager took it, with a write that may still fail.
+    LostTo(Text),
+}
+
+/// What tells a change by the manager from drift.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub enum Applied {
+    /// Any declared value is a change.
+    #[default]
+    Nothing,
+    /// The manager's first proposal could not adopt the field, so a later one with the same value may.
+    Adoptable,
+    /// Last-applied.
+    Value(FieldValue),
+}
+
+/// What the manager's writes did to live.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Footprint {
+    /// What it left there, which clamping or the target may have changed.
+    pub left: Option<FieldValue>,
+    pub original: Original,
+    pub rewrite: Option<Rewrite>,
+}
+
+/// What live showed before the manager first wrote.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub enum Original {
+    #[default]
+    NeverWritten,
+    Was(Option<FieldValue>),
 }
 
 /// The target stored a value in another form.
@@ -51,10 +77,206 @@ pub struct Rewrite {
     pub was_ignored: bool,
 }
 
+/// How the manager's latest proposal fared, for those who ask later.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Standing {
+    /// Why it does not get its value, if it does not.
+    pub unmet: Option<Reason>,
+    pub rule: Text,
+    pub rule_owner: Text,
+}
+
 impl Entry {
-    pub fn set_claim(&mut self, has_claim: bool, now: Time) {
-        if self.has_claim != has_claim {
-            (self.has_claim, self.since) = (has_claim, now);
+    pub fn new(manager: &Text, now: Time) -> Self {
+        Self { manager: manager.clone(), since: now, ..Self::default() }
+    }
+
+    pub fn declared(&self) -> Option<&FieldValue> {
+        match &self.stance {
+            Stance::Declares(value, _) => Some(value),
+            Stance::Drops | Stance::Released => None,
+        }
+    }
+
+    pub fn claim(&self) -> &Claim {
+        match &self.stance {
+            Stance::Declares(_, claim) => claim,
+            Stance::Drops | Stance::Released => &Claim::None,
+        }
+    }
+
+    pub fn has_claim(&self) -> bool {
+        match self.claim() {
+            Claim::Held => true,
+            Claim::None | Claim::LostTo(_) => false,
+        }
+    }
+
+    /// The declared value, while it is claimed.
+    pub fn claimed(&self) -> Option<&FieldValue> {
+        self.declared().filter(|_| self.has_claim())
+    }
+
+    pub fn is_dropping(&self) -> bool {
+        self.stance == Stance::Drops
+    }
+
+    /// Whether the manager declares the field or is dropping it.
+    pub fn is_active(&self) -> bool {
+        self.stance != Stance::Released
+    }
+
+    pub fn last_applied(&self) -> Option<&FieldValue> {
+        match &self.applied {
+            Applied::Value(value) => Some(value),
+            Applied::Nothing | Applied::Adoptable => None,
+        }
+    }
+
+    /// A claim stays with a new value, unless the caller ends it.
+    pub fn declare(&mut self, value: FieldValue, position: usize) {
+        (self.stance, self.position) = (Stance::Declares(value, self.claim().clone()), position);
+    }
+
+    /// The manager is about to declare another value. A write that may have landed, or may yet, makes
+    /// even the value from before count as a change.
+    pub fn change_mind(&mut self, has_open_write: bool) {
+        if has_open_write || self.applied == Applied::Adoptable {
+            self.applied = Applied::Nothing;
+        }
+        if !self.has_claim() {
+            self.set_claim(Claim::None, self.since);
+        }
+    }
+
+    pub fn start_dropping(&mut self, now: Time) {
+        self.set_claim(Claim::None, now);
+        (self.stance, self.footprint.rewrite) = (Stance::Drops, None);
+    }
+
+    pub fn release(&mut self, now: Time) {
+        self.set_claim(Claim::None, now);
+        (self.stance, self.standing, self.reverts.fight_until) = Default::default();
+    }
+
+    /// Only a declared value can be claimed.
+    pub fn set_claim(&mut self, new: Claim, now: Time) {
+        let had_claim = self.has_claim();
+        if let Stance::Declares(_, claim) = &mut self.stance {
+            *claim = new;
+        }
+        if self.has_claim() != had_claim {
+            self.since = now;
+        }
+    }
+
+    pub fn lose_claim(&mut self, now: Time) {
+        if self.has_claim() {
+            self.set_claim(Claim::None, now);
+        }
+    }
+
+    /// `value` took effect, or was disregarded on purpose.
+    pub fn settle(&mut self, value: FieldValue) {
+        self.applied = Applied::Value(value);
+    }
+
+    /// It changes nothing once there is a last-applied value.
+    pub fn set_adoptable(&mut self, is_adoptable: bool) {
+        if self.last_applied().is_none() {
+            self.applied = if is_adoptable { Applied::Adoptable } else { Applied::Nothing };
+        }
+    }
+
+    /// What the target has is unknown, so the declared value is sent once more.
+    pub fn forget_applied(&mut self) {
+        if self.last_applied().is_some() {
+            self.applied = Applied::Nothing;
+        }
+    }
+
+    /// The write of `declared` has landed, over `before`, as `form`.
+    pub fn land(
+        &mut self,
+        declared: FieldValue,
+        before: Option<FieldValue>,
+        form: Option<FieldValue>,
+        rewrite: Option<Rewrite>,
+        now: Time,
+    ) {
+        self.settle(declared);
+        if rewrite.as_ref().is_some_and(|rewrite| rewrite.was_ignored) {
+            self.lose_claim(now);
+        } else {
+            self.footprint.left = form;
+            if self.footprint.original == Original::NeverWritten {
+                self.footprint.original = Original::Was(before);
+            }
+        }
+        self.footprint.rewrite = rewrite;
+    }
+
+    pub fn set_standing(&mut self, standing: Standing, now: Time) {
+        let owns_nothing = !self.has_claim() && standing.rule_owner.is_empty();
+        if standing.rule_owner != self.standing.rule_owner || (owns_nothing && standing.unmet != self.standing.unmet) {
+            self.since = now;
+        }
+        self.standing = standing;
+    }
+
+    /// Every manager that it names.
+    pub fn names_mut(&mut self) -> impl Iterator<Item = &mut Text> {
+        let taker = if let Stance::Declares(_, Claim::LostTo(taker)) = &mut self.stance { Some(taker) } else { None };
+        taker.into_iter().chain([&mut self.manager])
+    }
+
+    pub fn values_mut(&mut self) -> impl Iterator<Item = &mut FieldValue> {
+        let Footprint { left, original, rewrite } = &mut self.footprint;
+        let (sent, form) = rewrite.as_mut().map(|rewrite| (&mut rewrite.sent, rewrite.form.as_mut())).unzip();
+        let declared = if let Stance::Declares(value, _) = &mut self.stance { Some(value) } else { None };
+        let applied = match &mut self.applied {
+            Applied::Value(value) => Some(value),
+            Applied::Nothing | Applied::Adoptable => None,
+        };
+        let original = if let Original::Was(value) = original { value.as_mut() } else { None };
+        [declared, applied, left.as_mut(), original, sent, form.flatten()].into_iter().flatten()
+    }
+}
+
+impl Claim {
+    pub fn taker(&self) -> Option<&Text> {
+        if let Self::LostTo(taker) = self { Some(taker) } else { None }
+    }
+}
+
+impl Stance {
+    /// The stance of a manager whose value has become `declared` under another layout.
+    pub fn reshaped(declared: Option<FieldValue>, claim: Claim, is_dropping: bool) -> Self {
+        match declared {
+            Some(FieldValue::EmptyList) => Self::Declares(FieldValue::EmptyList, Claim::None),
+            Some(value) => Self::Declares(value, claim),
+            None if is_dropping => Self::Drops,
+            None => Self::Released,
+        }
+    }
+}
+
+impl Applied {
+    /// This, once its value has become `value` under another layout.
+    pub fn reshaped(&self, value: Option<FieldValue>) -> Self {
+        match (value, self) {
+            (Some(value), _) => Self::Value(value),
+            (None, Self::Value(_) | Self::Nothing) => Self::Nothing,
+            (None, Self::Adoptable) => Self::Adoptable,
+        }
+    }
+}
+
+impl Original {
+    pub fn map(&self, change: impl FnOnce(Option<&FieldValue>) -> Option<FieldValue>) -> Self {
+        match self {
+            Self::NeverWritten => Self::NeverWritten,
+            Self::Was(value) => Self::Was(change(value.as_ref())),
         }
     }
 }

@@ -2,12 +2,12 @@
 
 use uuid::Uuid;
 
-use super::answer::Reason;
 use super::field::Field;
-use super::owners::lasting_owners;
+use super::owners;
+use super::reason::Reason;
 use super::state::State;
-use super::wording::name_some;
-use crate::document::{Text, Value};
+use super::wording::{name_or_resource, name_some};
+use crate::document::{Path, Pattern, Text, Value};
 use crate::names::named_enum;
 
 named_enum! {
@@ -28,7 +28,7 @@ named_enum! {
         Pause = "PAUSE",
         Resume = "RESUME",
         PolicyChange = "POLICY_CHANGE",
-Recover = "RECOVER",
+        Recover = "RECOVER",
     }
 }
 
@@ -46,12 +46,19 @@ pub struct Event {
 /// What an event did to one field. For a change of owner, the values are lists of owners.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Change {
-    pub path: String,
+    /// A field, or for a hold or pause a pattern. It is empty for the resource itself.
+    pub path: Pattern,
     pub before: Option<Value>,
     pub after: Option<Value>,
     pub reason: Option<Reason>,
     pub rule: Text,
     pub message: String,
+}
+
+impl Change {
+    pub fn at(path: &Path) -> Self {
+        Self { path: path.into(), ..Self::default() }
+    }
 }
 
 impl Event {
@@ -81,19 +88,19 @@ impl Commit {
 }
 
 fn owner_changes(old: &State, new: &State) -> Vec<Change> {
-    let owners = |field: Option<&Field>| {
-        let names = field.map(lasting_owners).unwrap_or_default();
+    let names = |field: Option<&Field>| {
+        let names = field.map(|field| owners::of_field(field, None)).unwrap_or_default();
         (!names.is_empty()).then(|| Value::list(names.into_iter().map(|(owner, _)| Value::Text(owner.name))))
     };
     let change = |(old, new): (Option<&Field>, Option<&Field>)| {
-        let (before, after) = (owners(old), owners(new));
+        let (before, after) = (names(old), names(new));
         (before != after).then_some(())?;
-        Some(Change { path: new.or(old)?.path.to_string(), before, after, ..Change::default() })
+        Some(Change { before, after, ..Change::at(&new.or(old)?.path) })
     };
     old.paired_fields(new).into_iter().filter_map(change).collect()
 }
 
 /// The first few paths of `changes`, for a summary.
 pub fn name_changes(changes: &[Change]) -> String {
-    name_some(changes.iter().map(|change| if change.path.is_empty() { "the resource" } else { &change.path }))
+    name_some(changes.iter().map(|change| name_or_resource(&change.path)))
 }

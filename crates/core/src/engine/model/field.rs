@@ -31,24 +31,24 @@ impl Field {
     }
 
     pub fn is_declared(&self) -> bool {
-        self.entries.iter().any(|entry| entry.declared.as_ref().is_some_and(|wish| *wish != FieldValue::EmptyList))
+        self.entries.iter().any(|entry| entry.declared().is_some_and(|wish| *wish != FieldValue::EmptyList))
     }
 
     pub fn is_empty(&self) -> bool {
         self.entries.is_empty() && self.writes.is_empty() && !self.is_hidden
     }
 
+    /// The entries that have a claim.
+    pub fn holders(&self) -> impl Iterator<Item = &Entry> {
+        self.entries.iter().filter(|entry| entry.has_claim())
+    }
+
     /// Every value in this record.
     pub fn values_mut(&mut self) -> impl Iterator<Item = &mut FieldValue> {
-        let in_entries = self.entries.iter_mut().flat_map(|entry| {
-            let (sent, form) = entry.rewrite.as_mut().map(|rewrite| (&mut rewrite.sent, rewrite.form.as_mut())).unzip();
-            let original = entry.original.as_mut().and_then(Option::as_mut);
-            [entry.declared.as_mut(), entry.last_applied.as_mut(), entry.left.as_mut(), original, sent, form.flatten()]
-        });
         let in_writes = self.writes.iter_mut().flat_map(|write| {
-            let declared = if let Purpose::Declared(wish) = &mut write.purpose { Some(wish) } else { None };
-            [write.value.as_mut(), write.before.as_mut(), declared]
+            let declared = if let Purpose::Declared(value) = &mut write.purpose { Some(value) } else { None };
+            [write.value.as_mut(), write.before.as_mut(), declared].into_iter().flatten()
         });
-        in_entries.chain(in_writes).chain([self.seen.as_mut()]).flatten()
+        self.entries.iter_mut().flat_map(Entry::values_mut).chain(in_writes).chain(&mut self.seen)
     }
 }

@@ -40,7 +40,7 @@ pub struct Proposal {
     pub annotations: BTreeMap<Text, Text>,
     pub context: Option<Value>,
     pub source: Option<Source>,
-    pub is_edit: bool,
+    pub intent: Intent,
     pub remove: Vec<Path>,
     pub force: bool,
     pub all_or_nothing: bool,
@@ -49,6 +49,25 @@ pub struct Proposal {
     pub include_document: bool,
     pub explain_all: bool,
     pub validate_only: bool,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Intent {
+    /// `desired` is all that the manager wants, from now on.
+    #[default]
+    Declare,
+    /// A one-off change, which leaves no declaration, claim or last-applied value.
+    Edit,
+}
+
+impl Proposal {
+    /// The manager, unless nothing is remembered of what it wants.
+    pub fn declarer(&self) -> Option<&Text> {
+        match self.intent {
+            Intent::Declare => Some(&self.manager),
+            Intent::Edit => None,
+        }
+    }
 }
 
 /// Where a desired document comes from.

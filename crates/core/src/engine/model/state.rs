@@ -7,9 +7,10 @@ use uuid::Uuid;
 
 use super::field::Field;
 use super::hold::Hold;
+use super::override_in_force::OverrideInForce;
 use super::time::Time;
 use super::write::Stage;
-use crate::document::{Path, Text, Value};
+use crate::document::Text;
 use crate::policy::Policy;
 
 /// The memory of one resource.
@@ -44,15 +45,6 @@ pub struct Manager {
     /// The highest generation sent for each of its latest sources.
     pub generations: Vec<(Text, i64)>,
     pub overrides: Vec<OverrideInForce>,
-}
-
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct OverrideInForce {
-    pub name: Text,
-    pub annotation: Text,
-    pub path: Option<Path>,
-    /// `None` if it is sensitive.
-    pub value: Option<Value>,
 }
 
 /// A patch that was handed out, and has writes that may still be confirmed.
@@ -128,8 +120,7 @@ impl State {
             Stage::Accepted { until } | Stage::Presumed { until } | Stage::Landed { until } => until,
         });
         let entries = self.fields.iter().flat_map(|field| &field.entries);
-        let of_fights =
-            entries.flat_map(|entry| entry.reverts.iter().map(|at| *at + policy.fight.within).chain(entry.fight_until));
+        let of_fights = entries.flat_map(|entry| entry.reverts.deadlines(policy.fight));
         self.head.holds.iter().map(|hold| hold.until).chain(of_writes).chain(of_fights).filter(|at| *at > now).min()
     }
 }

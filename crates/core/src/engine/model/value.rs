@@ -21,10 +21,7 @@ pub enum FieldValue {
 
 impl FieldValue {
     pub fn as_value(&self) -> Option<&Value> {
-        match self {
-            Self::Value(value) => Some(value),
-            _ => None,
-        }
+        if let Self::Value(value) = self { Some(value) } else { None }
     }
 
     /// Whether it stands for all that is at its place, leaving no room for fields below.

@@ -54,12 +54,15 @@ pub enum Purpose {
 impl Write {
     /// Whether it has neither landed nor been presumed to.
     pub fn is_open(&self) -> bool {
-        matches!(self.stage, Stage::Unconfirmed | Stage::Accepted { .. })
+        match self.stage {
+            Stage::Unconfirmed | Stage::Accepted { .. } => true,
+            Stage::Presumed { .. } | Stage::Landed { .. } => false,
+        }
     }
 
     /// Whether it carries what `manager` declared or dropped, and has not landed.
     pub fn is_open_wish_of(&self, manager: &str) -> bool {
-        self.manager == manager && self.is_open() && matches!(self.purpose, Purpose::Declared(_) | Purpose::Drop)
+        self.manager == manager && self.is_open() && self.purpose.is_wish()
     }
 
     /// The same, unless it is in flight: it may or may not have landed.
@@ -71,7 +74,17 @@ impl Write {
     pub fn awaited_until(&self, now: Time) -> Option<Time> {
         match self.stage {
             Stage::Accepted { until } if now < until => Some(until),
-            _ => None,
+            Stage::Unconfirmed | Stage::Accepted { .. } | Stage::Presumed { .. } | Stage::Landed { .. } => None,
+        }
+    }
+}
+
+impl Purpose {
+    /// Whether the write carries what its manager declared or dropped.
+    pub fn is_wish(&self) -> bool {
+        match self {
+            Self::Declared(_) | Self::Drop => true,
+            Self::Incidental | Self::Edit => false,
         }
     }
 }

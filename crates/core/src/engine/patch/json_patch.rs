@@ -136,7 +136,12 @@ impl Writer<'_, '_> {
                 .iter()
                 .enumerate()
                 .for_each(|(at, item)| self.test_scalars(&shape.any_item(), item, &format!("{pointer}/{at}"))),
-            scalar => self.tests.push(operation("test", pointer, Some(scalar))),
+            scalar @ (Value::Null
+            | Value::Bool(_)
+            | Value::Int(_)
+            | Value::Uint(_)
+            | Value::Float(_)
+            | Value::Text(_)) => self.tests.push(operation("test", pointer, Some(scalar))),
         }
     }
 }

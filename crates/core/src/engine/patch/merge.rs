@@ -23,7 +23,7 @@ fn at(tree: &Tree<'_>, patched: &View, lists: &View, id: SiteId) -> Value {
     match changed.how {
         How::Replaced => replacing(tree[id].live, value),
         _ if value.as_list().is_some() => lists.value(tree, id).unwrap_or(value).clone(),
-        How::Built if !tree.subtree(id).any(|inner| tree[inner].shape.is_write_only()) || tree[id].clash.is_some() => {
+        How::Built if !tree.subtree(id).any(|inner| !tree[inner].is_visible) || tree[id].clash.is_some() => {
             replacing(tree[id].live, value)
         }
         How::Built | How::Edited => {

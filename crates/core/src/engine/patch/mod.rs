@@ -7,7 +7,7 @@ use crate::document::{Path, Value};
 use crate::engine::decide::{Verdicts, Why};
 use crate::engine::model::FieldValue;
 use crate::engine::read::{Effect, ROOT, Reading, SiteId, View};
-use crate::policy::{Form, PatchFormat};
+use crate::policy::PatchFormat;
 
 /// A patch, and the paths that it changes.
 pub struct Patch {
@@ -16,13 +16,11 @@ pub struct Patch {
 }
 
 pub fn write(reading: &Reading<'_>, verdicts: &Verdicts<'_>) -> Patch {
-    let tree = reading.tree;
+    let tree = &reading.tree;
     let effects = verdicts.effects(tree);
-    let patched = View::new(tree, effects.iter().cloned(), reading.redeclaring());
-    let unmasked = tree
-        .policy
-        .has_secrets
-        .then(|| View::new(tree, unmasking(reading, verdicts).chain(effects), reading.redeclaring()));
+    let patched = View::new(tree, effects.iter().cloned(), reading.declarer);
+    let unmasked =
+        tree.policy.has_secrets.then(|| View::new(tree, unmasking(reading, verdicts).chain(effects), reading.declarer));
     let unmasked = unmasked.as_ref().unwrap_or(&patched);
     let body = match reading.format {
         _ if !tree.exists() => patched.document(tree),
@@ -33,18 +31,19 @@ pub fn write(reading: &Reading<'_>, verdicts: &Verdicts<'_>) -> Patch {
 }
 
 /// The whole resource after `effects`, with the values in flight or queued.
-pub fn document(reading: &Reading<'_>, verdicts: &Verdicts<'_>, effects: Vec<(SiteId, Effect)>) -> Value {
-    reading.after(&unmasking(reading, verdicts).chain(effects).collect::<Vec<_>>()).document(reading.tree)
+pub fn document(reading: &Reading<'_>, verdicts: &Verdicts<'_>) -> Value {
+    let effects = verdicts.effects(&reading.tree);
+    reading.after(&unmasking(reading, verdicts).chain(effects).collect::<Vec<_>>()).document(&reading.tree)
 }
 
 /// Live's mask is never copied: the caller's own value stands if it is in sync, and else none.
 fn unmasking<'a>(reading: &'a Reading<'_>, verdicts: &'a Verdicts<'_>) -> impl Iterator<Item = (SiteId, Effect)> + 'a {
-    let tree = reading.tree;
+    let tree = &reading.tree;
     tree.ids().filter(|id| *id != ROOT && tree.policy.has_secrets).filter_map(move |id| {
         let site = &tree[id];
         let is_in_sync = verdicts.by_site[id].as_ref().is_some_and(|verdict| verdict.why == Why::InSync);
-        let own = site.wish.clone().filter(|wish| is_in_sync && wish.is_single() && site.shape.is_write_only());
-        let masked = site.live.filter(|live| site.live_form == Some(Form::Single) && site.shape.holds_write_only(live));
+        let own = site.wish.clone().filter(|wish| is_in_sync && wish.is_single() && !site.is_visible);
+        let masked = site.mask();
         // A mask can stand for a whole object. The caller's values inside it then take its place.
         let is_replaced = || {
             tree.subtree(id).skip(1).any(|inner| {

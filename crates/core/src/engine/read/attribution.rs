@@ -36,7 +36,7 @@ fn lists(tree: &Tree<'_>, fields: &Value, way: &[SiteId]) -> bool {
     };
     let inner = match &site.segment {
         Segment::Key(key) => fields.get(&format!("f:{key}")),
-        _ => fields
+        Segment::Index(_) | Segment::Item { .. } => fields
             .as_object()
             .and_then(|object| object.iter().find(|(name, _)| names_item(name)))
             .map(|(_, inner)| inner),

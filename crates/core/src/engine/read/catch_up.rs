@@ -1,26 +1,12 @@
-//! Step 1: learns from `live` which writes have landed, and what others have changed.
+//! Learns from `live` which writes have landed, and what others have changed.
 
 use std::collections::BTreeMap;
 
 use super::attribution::outside_writer;
 use super::landing::land;
 use super::tree::{InFlight, ROOT, SiteId, Tree};
-use super::variables::Variables;
-use super::view::View;
 use crate::document::Text;
 use crate::engine::model::{Change, Entry, Event, EventKind, FieldValue, Head, Stage, Write, name_changes};
-
-/// Asks each `pending` expression what the target has queued.
-pub fn read_queues(tree: &mut Tree<'_>, variables: &Variables<'_>) {
-    let as_live = View::of_live();
-    for id in tree.ids() {
-        if let Some(pending) = tree[id].shape.pending().filter(|_| tree.is_in_existing_unit(id)) {
-            let queued = pending.evaluate(&|variable| variables.bind_at(tree, id, &as_live, variable)).transpose();
-            let is_live = |value: &_| tree.live_value(id).is_some_and(|live| tree[id].shape.same(live, value));
-            tree[id].queued = queued.filter(|queued| !queued.as_ref().is_ok_and(is_live));
-        }
-    }
-}
 
 pub fn catch_up(tree: &mut Tree<'_>, head: &mut Head) -> Vec<Event> {
     let mut landed = BTreeMap::<_, Vec<Change>>::new();
@@ -73,16 +59,13 @@ pub fn catch_up(tree: &mut Tree<'_>, head: &mut Head) -> Vec<Event> {
 }
 
 fn was_seen(tree: &Tree<'_>, id: SiteId) -> bool {
-    tree[id]
-        .field
-        .as_ref()
-        .is_some_and(|field| field.is_declared() && field.seen.is_some() && !tree[id].shape.is_write_only())
+    tree[id].field.as_ref().is_some_and(|field| field.is_declared() && field.seen.is_some() && tree[id].is_visible)
 }
 
 fn has_landed(tree: &Tree<'_>, id: SiteId, write: &Write) -> bool {
     let site = &tree[id];
     // A removed `writeOnly` value looks the same as one that was never shown.
-    let is_visible = !site.shape.is_write_only() || write.value.is_some() || write.before.is_some();
+    let is_visible = site.is_visible || write.value.is_some() || write.before.is_some();
     // So does a value that equals its `missingMeans`, while it is still there.
     let is_still_there = write.value.is_none() && site.live.is_some() && tree.shows(id, write.before.as_ref());
     write.is_open()
@@ -97,7 +80,7 @@ fn has_landed(tree: &Tree<'_>, id: SiteId, write: &Write) -> bool {
 fn stale_read(tree: &Tree<'_>, id: SiteId) -> Option<InFlight> {
     let recent = |write: &'_ Write| match write.stage {
         Stage::Landed { until } if tree.now() < until => Some(until),
-        _ => None,
+        Stage::Unconfirmed | Stage::Accepted { .. } | Stage::Presumed { .. } | Stage::Landed { .. } => None,
     };
     let (latest, until) = tree[id].writes().iter().rev().find_map(|write| Some((write, recent(write)?)))?;
     let shows_earlier =
@@ -121,16 +104,13 @@ fn awaited_write(tree: &Tree<'_>, id: SiteId) -> Option<InFlight> {
 }
 
 fn notice_outside_change(tree: &mut Tree<'_>, id: SiteId) -> Option<(Text, Change)> {
-    let field = tree[id].field.clone().filter(|_| !tree[id].shape.is_write_only())?;
+    let field = tree[id].field.clone().filter(|_| tree[id].is_visible)?;
     let is_outdated =
-        |entry: &Entry| entry.rewrite.as_ref().is_some_and(|rewrite| !tree.shows(id, rewrite.form.as_ref()));
+        |entry: &Entry| entry.footprint.rewrite.as_ref().is_some_and(|rewrite| !tree.shows(id, rewrite.form.as_ref()));
     for entry in field.entries.iter().filter(|entry| is_outdated(entry)).collect::<Vec<_>>() {
-        tree.field_mut(id).entry_mut(&entry.manager)?.rewrite = None;
+        tree.field_mut(id).entry_mut(&entry.manager)?.footprint.rewrite = None;
     }
-    let is_queued = tree[id]
-        .queued_value()
-        .zip(field.seen.as_ref())
-        .is_some_and(|(queued, seen)| tree.same(id, &FieldValue::Value(queued.clone()), seen));
+    let is_queued = tree.has_queued(id, field.seen.as_ref());
     let is_order = matches!(field.seen, Some(FieldValue::Order(_)));
     if !field.is_declared() || is_queued || tree.shows(id, field.seen.as_ref()) || (is_order && tree[id].live.is_none())
     {
@@ -141,10 +121,9 @@ fn notice_outside_change(tree: &mut Tree<'_>, id: SiteId) -> Option<(Text, Chang
         return None;
     }
     let change = Change {
-        path: field.path.to_string(),
         before: field.seen.as_ref().map(FieldValue::shown),
         after: seen.as_ref().map(FieldValue::shown),
-        ..Change::default()
+        ..Change::at(&field.path)
     };
     let field = tree.field_mut(id);
     (field.seen, field.writer) = (seen, writer.clone());

@@ -1,7 +1,7 @@
 //! What follows when a write lands or fails, whether a read or a confirmation says so.
 
 use super::tree::{ROOT, SiteId, Tree};
-use crate::engine::model::{Change, Entry, Field, FieldValue, Head, Purpose, Rewrite, Stage, Write};
+use crate::engine::model::{Change, Claim, Entry, Field, FieldValue, Head, Purpose, Rewrite, Stage, Write};
 
 /// Lands a write that has been taken out of its field. `form` is what the target made of it.
 pub fn land(tree: &mut Tree<'_>, head: &mut Head, id: SiteId, write: Write, form: Option<FieldValue>) -> Change {
@@ -20,9 +20,10 @@ pub fn land(tree: &mut Tree<'_>, head: &mut Head, id: SiteId, write: Write, form
         forget_hidden_values(tree, id, &write);
     }
 
-    let is_write_only = tree[id].shape.is_write_only();
+    let is_write_only = !tree[id].is_visible;
     let replaces_own = tree[id].entry(&write.manager).is_some_and(|entry| {
-        entry.left.is_some() && tree.same_or_both_missing(id, entry.left.as_ref(), write.before.as_ref())
+        entry.footprint.left.is_some()
+            && tree.same_or_both_missing(id, entry.footprint.left.as_ref(), write.before.as_ref())
     });
     let field = tree.field_mut(id);
     field.is_hidden = is_write_only && form.as_ref().is_some_and(FieldValue::is_single);
@@ -32,22 +33,18 @@ pub fn land(tree: &mut Tree<'_>, head: &mut Head, id: SiteId, write: Write, form
     field.seen = form.clone();
     match (&write.purpose, field.entry_mut(&write.manager)) {
         (Purpose::Declared(declared), Some(entry)) => {
-            (entry.last_applied, entry.is_adopting) = (Some(declared.clone()), false);
-            entry.rewrite = write.value.clone().filter(|_| is_rewritten).map(|sent| Rewrite {
+            let rewrite = write.value.clone().filter(|_| is_rewritten).map(|sent| Rewrite {
                 sent,
                 form: form.clone(),
                 was_ignored,
             });
-            if was_ignored {
-                entry.set_claim(false, now);
-            } else {
-                entry.left = form.clone();
-                entry.original.get_or_insert_with(|| write.before.clone());
-            }
+            entry.land(declared.clone(), write.before.clone(), form.clone(), rewrite, now);
         }
-        (Purpose::Incidental, Some(entry)) if replaces_own => entry.left = form.clone(),
-        (Purpose::Drop, _) => field.entries.retain(|entry| entry.manager != write.manager || entry.declared.is_some()),
-        _ => {}
+        (Purpose::Incidental, Some(entry)) if replaces_own => entry.footprint.left = form.clone(),
+        (Purpose::Drop, _) => {
+            field.entries.retain(|entry| entry.manager != write.manager || entry.declared().is_some())
+        }
+        (Purpose::Declared(_) | Purpose::Incidental | Purpose::Edit, _) => {}
     }
     if write.took_claim {
         settle_taken_claims(tree, id, &write, was_ignored);
@@ -73,11 +70,10 @@ pub fn fail(tree: &mut Tree<'_>, id: SiteId, write: &Write) -> Change {
     let now = tree.now();
     if let Some(entry) = tree.field_mut(id).entry_mut(&write.manager) {
         if write.took_claim {
-            entry.set_claim(false, now);
+            entry.lose_claim(now);
         }
-        if let Some(at) = entry.reverts.iter().rposition(|at| write.is_revert && *at == write.since) {
-            entry.reverts.remove(at);
-            entry.fight_until = None;
+        if write.is_revert {
+            entry.reverts.take_back(write.since);
         }
     }
     if matches!(write.stage, Stage::Presumed { .. }) {
@@ -93,15 +89,11 @@ pub fn fail(tree: &mut Tree<'_>, id: SiteId, write: &Write) -> Change {
 fn take_back_presumption(field: &mut Field, write: &Write) {
     (field.seen, field.is_hidden) = (None, true);
     match field.entry_mut(&write.manager) {
-        Some(entry) => entry.last_applied = None,
+        Some(entry) => entry.forget_applied(),
         None if write.purpose == Purpose::Drop => {
-            let dropping = Entry {
-                manager: write.manager.clone(),
-                is_dropping: true,
-                left: Some(FieldValue::Exists),
-                since: write.since,
-                ..Entry::default()
-            };
+            let mut dropping = Entry::new(&write.manager, write.since);
+            dropping.start_dropping(write.since);
+            dropping.footprint.left = Some(FieldValue::Exists);
             field.entries.push(dropping);
         }
         None => {}
@@ -109,13 +101,8 @@ fn take_back_presumption(field: &mut Field, write: &Write) {
 }
 
 pub fn change_of(tree: &Tree<'_>, id: SiteId, write: &Write, after: Option<&FieldValue>) -> Change {
-    let path = tree[id].field.as_ref().map(|field| field.path.to_string()).unwrap_or_default();
-    Change {
-        path,
-        before: write.before.as_ref().map(FieldValue::shown),
-        after: after.map(FieldValue::shown),
-        ..Change::default()
-    }
+    let change = tree[id].field.as_ref().map(|field| Change::at(&field.path)).unwrap_or_default();
+    Change { before: write.before.as_ref().map(FieldValue::shown), after: after.map(FieldValue::shown), ..change }
 }
 
 /// A removal or a single value leaves nothing below it, so the drops there are done.
@@ -123,14 +110,14 @@ fn clear_below(tree: &mut Tree<'_>, id: SiteId, write: &Write) {
     for below in tree.subtree(id).skip(1).filter(|below| tree[*below].field.is_some()).collect::<Vec<_>>() {
         let field = tree.field_mut(below);
         (field.seen, field.is_hidden) = (None, false);
-        field.entries.retain(|entry| entry.manager != write.manager || !entry.is_dropping);
+        field.entries.retain(|entry| entry.manager != write.manager || !entry.is_dropping());
     }
 }
 
 /// Something new has none of the `writeOnly` values that its predecessor had, and no read would say so.
 fn forget_hidden_values(tree: &mut Tree<'_>, id: SiteId, write: &Write) {
     let is_sent_along = |field: &Field| {
-        field.writer == write.manager && field.entry(&write.manager).is_some_and(|entry| entry.declared.is_some())
+        field.writer == write.manager && field.entry(&write.manager).is_some_and(|entry| entry.declared().is_some())
     };
     let is_left_over = |field: &Field| field.is_hidden && !is_sent_along(field);
     for below in
@@ -138,14 +125,17 @@ fn forget_hidden_values(tree: &mut Tree<'_>, id: SiteId, write: &Write) {
     {
         let field = tree.field_mut(below);
         (field.seen, field.is_hidden) = (None, false);
-        field.entries.iter_mut().for_each(|entry| (entry.last_applied, entry.left) = (None, None));
+        for entry in &mut field.entries {
+            entry.forget_applied();
+            entry.footprint.left = None;
+        }
     }
 }
 
 /// The claims that a write took are gone for good, or go back to holders that still want them.
 fn settle_taken_claims(tree: &mut Tree<'_>, id: SiteId, write: &Write, give_back: bool) {
     let now = tree.now();
-    let was_taken = |entry: &Entry| entry.lost_to.as_ref() == Some(&write.manager);
+    let was_taken = |entry: &Entry| *entry.claim() == Claim::LostTo(write.manager.clone());
     // A write takes claims above it, inside it, and on the other members of a `oneOf`.
     let rivals_from = |id: &SiteId| !tree[*id].shape.one_of().is_empty() || tree[*id].clash == Some(*id);
     let top = tree.upwards(id).filter(rivals_from).last().unwrap_or(id);
@@ -158,21 +148,17 @@ fn settle_taken_claims(tree: &mut Tree<'_>, id: SiteId, write: &Write, give_back
         .chain(tree.subtree(top))
         .filter(|id| tree[*id].entries().iter().any(was_taken) && !is_own_write(id));
     for site in sites.collect::<Vec<_>>() {
-        let holder = tree[site].entries().iter().find(|entry| entry.has_claim).and_then(|entry| entry.declared.clone());
+        let holder = tree[site].entries().iter().find_map(Entry::claimed);
         let agrees: Vec<_> = tree[site]
             .entries()
             .iter()
             .map(|entry| {
-                entry
-                    .declared
-                    .as_ref()
-                    .is_some_and(|wish| holder.as_ref().is_none_or(|held| tree.same(site, held, wish)))
+                entry.declared().is_some_and(|wish| holder.as_ref().is_none_or(|held| tree.same(site, held, wish)))
             })
             .collect();
         for (entry, agrees) in tree.field_mut(site).entries.iter_mut().zip(agrees).filter(|(entry, _)| was_taken(entry))
         {
-            entry.lost_to = None;
-            entry.set_claim(give_back && agrees, now);
+            entry.set_claim(if give_back && agrees { Claim::Held } else { Claim::None }, now);
         }
     }
 }

@@ -1,9 +1,9 @@
-//! Step 2: applies the annotations that the policy allows to `desired`.
+//! Applies the annotations that the policy allows to `desired`.
 
 use foldhash::HashSet;
 
 use super::variables::Variables;
-use crate::document::{Path, Pattern, Segment, Value, json, nearest};
+use crate::document::{Path, Value, json, nearest};
 use crate::engine::model::{Environment, OverrideInForce, Proposal, Warning, WarningCode};
 use crate::policy::expression::{Binding, Variable};
 use crate::policy::{Override, Policy};
@@ -24,7 +24,7 @@ pub fn apply<'a>(policy: &'a Policy, environment: Environment<'a>, proposal: &'a
     let plain = Variables { policy, environment, proposal, desired, overrides: Value::object(defaults) };
     let mut result = Overridden { variables: plain.clone(), in_force: Vec::new(), warnings: Vec::new() };
 
-    for entry in policy.overrides.iter().filter(|entry| !proposal.is_edit || entry.path.is_none()) {
+    for entry in policy.overrides.iter().filter(|entry| proposal.declarer().is_some() || entry.path.is_none()) {
         let Some(text) = proposal.annotations.get(&entry.annotation) else { continue };
         let is_secret = policy.is_secret_override(entry);
         let used = read(entry, text, is_secret)
@@ -86,10 +86,14 @@ fn permit(entry: &Override, value: Value, variables: &Variables<'_>, is_secret: 
     let at_path = |document: Option<&Value>| {
         Binding::Json(entry.path.as_ref().and_then(|path| document?.at(path)).cloned().unwrap_or_default())
     };
-    let bind = |variable| match variable {
-        Variable::DesiredValue => at_path(Some(&variables.desired)),
-        Variable::LiveValue => at_path(variables.proposal.live.as_ref()),
-        other => variables.bind(other),
+    let bind = |variable| {
+        if variable == Variable::DesiredValue {
+            at_path(Some(&variables.desired))
+        } else if variable == Variable::LiveValue {
+            at_path(variables.proposal.live.as_ref())
+        } else {
+            variables.bind(variable)
+        }
     };
     match entry.when.as_ref().map(|when| (when, when.holds(&bind))) {
         Some((when, Ok(false))) => refused(format!("the policy allows it only where `{}` holds", when.source())),
@@ -141,18 +145,4 @@ fn unknown_annotations<'a>(policy: &'a Policy, proposal: &'a Proposal) -> impl I
 
 fn show(value: &Value, is_secret: bool) -> String {
     if is_secret { "its value".to_owned() } else { value.brief() }
-}
-
-/// The annotation that supplied the desired value at `path`, if one did.
-pub fn annotation_of<'a>(in_force: &'a [OverrideInForce], path: &Path) -> Option<&'a OverrideInForce> {
-    in_force.iter().rev().find(|entry| {
-        let Some(target) = entry.path.as_ref().filter(|target| Pattern::from(*target).covers(path)) else {
-            return false;
-        };
-        // Of a list that is appended to, only the added items come from the annotation.
-        match (path.segments().get(target.segments().len()), entry.value.as_ref().and_then(Value::as_list)) {
-            (Some(Segment::Item { selector, .. }), Some(added)) => added.iter().any(|item| selector.selects(item)),
-            _ => true,
-        }
-    })
 }

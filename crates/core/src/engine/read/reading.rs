@@ -2,19 +2,28 @@
 
 use foldhash::HashMap;
 
+use super::catch_up::catch_up;
 use super::effect::Effect;
+use super::incarnation::Incarnation;
+use super::inputs::Inputs;
 use super::tree::{SiteId, Tree};
 use super::variables::Variables;
 use super::view::View;
-use crate::document::Value;
-use crate::engine::model::{FieldValue, Proposal};
+use crate::document::{Text, Value};
+use crate::engine::model::{Entry, Event, FieldValue, Head, Proposal};
 use crate::policy::PatchFormat;
 
-/// What stays the same from round to round.
+/// One proposal with all that can be learnt from it before any field is decided.
 pub struct Reading<'a> {
-    pub tree: &'a Tree<'a>,
+    pub inputs: &'a Inputs<'a>,
+    pub tree: Tree<'a>,
+    /// The state's head and the events, after catching up.
+    pub head: Head,
+    pub events: Vec<Event>,
     pub variables: &'a Variables<'a>,
     pub proposal: &'a Proposal,
+    /// The caller, unless this is an edit, of which nothing is remembered.
+    pub declarer: Option<&'a Text>,
     pub format: PatchFormat,
     /// This is the caller's first proposal for a resource that exists.
     pub is_adopting: bool,
@@ -28,34 +37,45 @@ pub struct Reading<'a> {
 }
 
 impl<'a> Reading<'a> {
-    pub fn new(tree: &'a Tree<'a>, variables: &'a Variables<'a>, has_adopted: bool) -> Self {
-        let proposal = variables.proposal;
-        let awaited: Vec<_> = tree.ids().filter_map(|id| Some((id, awaited_effect(tree, id)?))).collect();
+    pub fn new(inputs: &'a Inputs<'a>) -> Self {
+        let (proposal, mut tree, mut head) = (inputs.proposal, Tree::new(inputs), inputs.state().head.clone());
+        if tree.exists() && !proposal.uid.is_empty() {
+            head.uid = proposal.uid.clone();
+        }
+        let mut events =
+            if let Incarnation::New(_, event) = &inputs.incarnation { vec![event.clone()] } else { Vec::new() };
+        events.extend(catch_up(&mut tree, &mut head));
+
+        let awaited: Vec<_> = tree.ids().filter_map(|id| Some((id, awaited_effect(&tree, id)?))).collect();
         let in_flight = tree.ids().filter(|id| tree[*id].in_flight.is_some());
-        let list_of = |id: SiteId| {
-            tree[id].list.or(matches!(tree[id].in_flight.as_ref()?.value, Some(FieldValue::Order(_))).then_some(id))
-        };
+        let list_of = |id: SiteId| tree.rewritten_list(id, tree[id].in_flight.as_ref()?.value.as_ref());
+        let busy_lists = in_flight.filter_map(|id| Some((list_of(id)?, id))).collect();
+        let has_adopted = |name: &Text| head.manager(name).is_some_and(|manager| manager.has_adopted);
         Self {
-            tree,
-            variables,
+            inputs,
+            variables: &inputs.overridden.variables,
             proposal,
+            declarer: proposal.declarer(),
             format: proposal.format.unwrap_or(tree.policy.format),
-            is_adopting: !has_adopted && !proposal.is_edit,
-            before: View::new(tree, awaited.iter().cloned(), ""),
+            is_adopting: proposal.declarer().is_some_and(|name| !has_adopted(name)),
+            before: View::new(&tree, awaited.iter().cloned(), None),
             awaited,
-            emptying: emptying(tree),
-            busy_lists: in_flight.filter_map(|id| Some((list_of(id)?, id))).collect(),
+            emptying: emptying(&tree),
+            busy_lists,
+            tree,
+            head,
+            events,
         }
     }
 
-    /// The manager whose stored declarations no longer count.
-    pub fn redeclaring(&self) -> &str {
-        if self.proposal.is_edit { "" } else { &self.proposal.manager }
+    /// What is remembered of the caller's earlier proposals.
+    pub fn own_entry(&self, id: SiteId) -> Option<&Entry> {
+        self.tree[id].entry(self.declarer?)
     }
 
     /// The resource once `effects` are applied, with the values in flight or queued.
     pub fn after(&self, effects: &[(SiteId, Effect)]) -> View {
-        View::new(self.tree, self.awaited.iter().chain(effects).cloned(), self.redeclaring())
+        View::new(&self.tree, self.awaited.iter().chain(effects).cloned(), self.declarer)
     }
 }
 

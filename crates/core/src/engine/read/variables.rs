@@ -58,7 +58,16 @@ impl Variables<'_> {
             Variable::DesiredValue => site.desired,
             Variable::LiveValue => tree.live_value(id),
             Variable::Writer => return Binding::Json(Value::Text(writer(tree, id))),
-            other => return self.bind(other),
+            Variable::Desired
+            | Variable::Live
+            | Variable::Manager
+            | Variable::Scope
+            | Variable::Name
+            | Variable::Annotations
+            | Variable::Context
+            | Variable::Overrides
+            | Variable::Now
+            | Variable::Value => return self.bind(variable),
         };
         Binding::Json(value.cloned().unwrap_or_default())
     }

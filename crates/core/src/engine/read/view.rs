@@ -6,7 +6,7 @@ use foldhash::{HashMap, HashSet};
 
 use super::effect::Effect;
 use super::tree::{ROOT, SiteId, Tree};
-use crate::document::{Segment, Value};
+use crate::document::{Segment, Text, Value};
 use crate::engine::model::FieldValue;
 use crate::policy::Form;
 
@@ -39,7 +39,7 @@ impl View {
     }
 
     /// Of two effects on one site the later counts. What `redeclaring` declared before is over.
-    pub fn new(tree: &Tree<'_>, effects: impl Iterator<Item = (SiteId, Effect)>, redeclaring: &str) -> Self {
+    pub fn new(tree: &Tree<'_>, effects: impl Iterator<Item = (SiteId, Effect)>, redeclaring: Option<&Text>) -> Self {
         let effects: HashMap<_, _> = effects.collect();
         let mut waiting: BTreeMap<SiteId, Vec<SiteId>> = effects.keys().map(|id| (*id, Vec::new())).collect();
         let mut view = Self::default();
@@ -132,7 +132,7 @@ impl View {
         new.sort_by_key(|item| match tree[*item].segment {
             Segment::Index(index) => (false, index),
             // Items in flight were sent earlier, so they will be there first.
-            _ => (tree[*item].in_flight.is_none(), tree[*item].position),
+            Segment::Key(_) | Segment::Item { .. } => (tree[*item].in_flight.is_none(), tree[*item].position),
         });
         let order: Vec<_> = match effect {
             Some(Effect::Set(FieldValue::Order(order))) => {
@@ -157,12 +157,12 @@ fn keeps_hidden_value(tree: &Tree<'_>, id: SiteId, effects: &HashMap<SiteId, Eff
 }
 
 /// An object or list goes when a removal leaves it empty and nobody declares it.
-fn is_abandoned(tree: &Tree<'_>, id: SiteId, changed: &Changed, redeclaring: &str) -> bool {
+fn is_abandoned(tree: &Tree<'_>, id: SiteId, changed: &Changed, redeclaring: Option<&Text>) -> bool {
     let site = &tree[id];
     let is_emptied = changed.value.as_ref().is_some_and(Value::is_empty_container)
         && site.live.is_some_and(|live| !live.is_empty_container());
     let is_declared = |inner: SiteId| {
-        tree[inner].entries().iter().any(|entry| entry.declared.is_some() && entry.manager != redeclaring)
+        tree[inner].entries().iter().any(|entry| entry.declared().is_some() && Some(&entry.manager) != redeclaring)
     };
     let is_awaited = |inner: SiteId| tree[inner].in_flight.as_ref().is_some_and(|write| write.value.is_some());
     // Removing a mask says nothing of the secret behind it.
@@ -173,7 +173,7 @@ fn is_abandoned(tree: &Tree<'_>, id: SiteId, changed: &Changed, redeclaring: &st
     is_emptied
         && !site.is_unit
         && site.desired.is_none()
-        && site.holds.inside.is_none()
+        && site.holds.inside.or(site.holds.other).is_none()
         && !had_mask()
         && !tree.subtree(id).any(|inner| is_declared(inner) || is_awaited(inner))
 }
@@ -184,7 +184,7 @@ fn with_repeats_in_turn(tree: &Tree<'_>, list: SiteId, items: Vec<SiteId>) -> Ve
         Segment::Item { selector, nth: nth @ 2.. } => {
             tree.child(list, &Segment::Item { selector: selector.clone(), nth: nth - 1 })
         }
-        _ => None,
+        Segment::Key(_) | Segment::Index(_) | Segment::Item { .. } => None,
     };
     if items.iter().all(|item| predecessor(*item).is_none()) {
         return items;

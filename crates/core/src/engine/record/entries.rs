@@ -1,12 +1,12 @@
 //! Records what the caller declares: its claims, its last-applied values and its drops.
 
-use super::Recorded;
+use super::recorded::Recorded;
 use crate::engine::decide::{Fault, Gain, Verdict, Verdicts, Why};
-use crate::engine::model::{Entry, FieldValue, Reason, Standing, Write};
-use crate::engine::read::{Reading, SiteId, outside_writer};
+use crate::engine::model::{Applied, Claim, Entry, FieldValue, Reason, Reverts, Standing, Write};
+use crate::engine::read::{Reading, SiteId, Tree, outside_writer};
 
 pub fn record(reading: &Reading<'_>, verdicts: &Verdicts<'_>, recorded: &mut Recorded) {
-    let (tree, manager) = (reading.tree, &reading.proposal.manager);
+    let (tree, manager) = (&reading.tree, &reading.proposal.manager);
     for id in tree.ids() {
         let (site, verdict) = (&tree[id], verdicts.by_site[id].as_ref());
         let old = site.entry(manager);
@@ -15,9 +15,8 @@ pub fn record(reading: &Reading<'_>, verdicts: &Verdicts<'_>, recorded: &mut Rec
             (None, Some(old)) => dropped(reading, verdicts, id, old),
             (None, None) => continue,
         };
-        let is_same_wish = old
-            .zip(new.as_ref())
-            .is_some_and(|(old, new)| tree.is_same_wish(id, old.declared.as_ref(), new.declared.as_ref()));
+        let is_same_wish =
+            old.zip(new.as_ref()).is_some_and(|(old, new)| tree.is_same_wish(id, old.declared(), new.declared()));
         // A write that has not been confirmed is forgotten once it is no longer what the caller asks for.
         let is_unseen = verdict.is_some_and(|verdict| matches!(verdict.why, Why::Unseen(_)));
         let is_moot = (!is_same_wish && !is_unseen) || verdict.is_some_and(|verdict| verdict.settles);
@@ -32,8 +31,10 @@ pub fn record(reading: &Reading<'_>, verdicts: &Verdicts<'_>, recorded: &mut Rec
         if let Some(Verdict { claim: Gain::Seize(rivals), effect, .. }) = verdict {
             for rival in rivals {
                 if let Some(entry) = recorded.field_mut(tree, rival.site).entry_mut(&rival.manager) {
-                    entry.set_claim(false, tree.now());
-                    entry.lost_to = effect.as_ref().map(|_| manager.clone());
+                    entry.set_claim(
+                        if effect.is_some() { Claim::LostTo(manager.clone()) } else { Claim::None },
+                        tree.now(),
+                    );
                 }
             }
         }
@@ -41,7 +42,7 @@ pub fn record(reading: &Reading<'_>, verdicts: &Verdicts<'_>, recorded: &mut Rec
 }
 
 fn note_hidden_value(reading: &Reading<'_>, recorded: &mut Recorded, id: SiteId, verdict: Option<&Verdict<'_>>) {
-    let (tree, site) = (reading.tree, &reading.tree[id]);
+    let (tree, site) = (&reading.tree, &reading.tree[id]);
     if let Some(verdict) = verdict.filter(|verdict| verdict.presumes_hidden_value(site)) {
         let field = recorded.field_mut(tree, id);
         field.is_hidden = true;
@@ -58,9 +59,9 @@ fn store(
     entry: Option<Entry>,
     is_forgotten: &dyn Fn(&Write) -> bool,
 ) {
-    let (tree, manager) = (reading.tree, &reading.proposal.manager);
+    let (tree, manager) = (&reading.tree, &reading.proposal.manager);
     let field = recorded.field_mut(tree, id);
-    if !field.is_declared() && !tree[id].shape.is_write_only() {
+    if !field.is_declared() && tree[id].is_visible {
         (field.seen, field.writer) = (tree.observe(id), outside_writer(tree, id));
     }
     field.writes.retain(|write| !is_forgotten(write));
@@ -72,80 +73,80 @@ fn store(
 }
 
 fn declared(reading: &Reading<'_>, id: SiteId, wish: &FieldValue, verdict: Option<&Verdict<'_>>) -> Entry {
-    let (tree, manager, now) = (reading.tree, &reading.proposal.manager, reading.tree.now());
+    let (tree, manager, now) = (&reading.tree, &reading.proposal.manager, reading.tree.now());
     let old = tree[id].entry(manager);
-    let mut entry = old.cloned().unwrap_or_else(|| Entry {
-        manager: manager.clone(),
-        is_adopting: reading.is_adopting,
-        since: now,
-        ..Entry::default()
+    let mut entry = old.cloned().unwrap_or_else(|| {
+        let mut entry = Entry::new(manager, now);
+        entry.set_adoptable(reading.is_adopting);
+        entry
     });
     if verdict.is_some_and(|verdict| matches!(verdict.why, Why::EchoedMask | Why::PolicyError(Fault::MaskInCreation)))
-        && entry.declared.is_some()
+        && entry.declared().is_some()
     {
         return entry;
     }
     let wish = tree.seal(id, wish);
-    if old.is_some() && !tree.is_same_wish(id, entry.declared.as_ref(), Some(&wish)) {
+    if old.is_some() && !tree.is_same_wish(id, entry.declared(), Some(&wish)) {
         declare_anew(reading, id, &mut entry, verdict);
     }
-    (entry.declared, entry.position, entry.is_dropping) = (Some(wish.clone()), tree[id].position, false);
+    entry.declare(wish.clone(), tree[id].position);
 
     let Some(verdict) = verdict.filter(|_| wish != FieldValue::EmptyList) else {
-        entry.set_claim(false, now);
+        entry.lose_claim(now);
         return entry;
     };
     if verdict.settles {
-        entry.last_applied = Some(wish.clone());
-        match &verdict.why {
-            Why::InSync => entry.left = Some(wish),
-            // The manager now gives way, so any fight is over.
-            Why::InitialOnly | Why::DriftKept | Why::Satisfied => {
-                (entry.reverts, entry.fight_until) = Default::default()
-            }
-            Why::Clamped(bound) if entry.left.is_some() && entry.rewrite.is_none() => {
-                entry.left = Some(tree.seal(id, &FieldValue::Value(bound.value.clone())))
-            }
-            _ => {}
-        }
+        settle_entry(tree, id, &mut entry, wish, &verdict.why);
     }
     // Adoption stays open only while the field has had no chance to be adopted.
     let is_put_off = matches!(verdict.reason(), Reason::Pending | Reason::PolicyError)
         || (!tree.exists() && verdict.reason() != Reason::NeverSent);
-    entry.is_adopting |= reading.is_adopting && tree.exists() && tree[id].writes().is_empty();
-    entry.is_adopting &= is_put_off && entry.last_applied.is_none();
+    let is_first = reading.is_adopting && tree.exists() && tree[id].writes().is_empty();
+    entry.set_adoptable(is_put_off && (is_first || entry.applied == Applied::Adoptable));
     if verdict.claim != Gain::None {
-        entry.set_claim(true, now);
-        entry.lost_to = None;
+        entry.set_claim(Claim::Held, now);
     }
-    set_standing(&mut entry, verdict, reading);
+    entry.set_standing(standing(verdict), now);
     entry
+}
+
+/// The declared value becomes last-applied without a write.
+fn settle_entry(tree: &Tree<'_>, id: SiteId, entry: &mut Entry, wish: FieldValue, why: &Why) {
+    let footprint = &mut entry.footprint;
+    if *why == Why::InSync {
+        footprint.left = Some(wish.clone());
+    } else if let Why::Clamped(bound) = why
+        && footprint.left.is_some()
+        && footprint.rewrite.is_none()
+    {
+        footprint.left = Some(tree.seal(id, &FieldValue::Value(bound.value.clone())));
+    } else if matches!(why, Why::InitialOnly | Why::DriftKept | Why::Satisfied) {
+        // The manager now gives way, so any fight is over.
+        entry.reverts = Reverts::default();
+    }
+    entry.settle(wish);
 }
 
 /// The caller declares another value than before.
 fn declare_anew(reading: &Reading<'_>, id: SiteId, entry: &mut Entry, verdict: Option<&Verdict<'_>>) {
-    let tree = reading.tree;
-    if tree[id].writes().iter().any(|write| write.is_open_wish_of(&entry.manager)) {
-        // That write may have landed, or may yet, so even the value from before counts as a change.
-        entry.last_applied = None;
-    }
-    (entry.is_adopting, entry.lost_to) = (false, None);
+    let tree = &reading.tree;
+    entry.change_mind(tree[id].writes().iter().any(|write| write.is_open_wish_of(&entry.manager)));
     // After a release or a clamp, the new wish can be the very value that the target rewrote.
-    entry.rewrite.take_if(|_| !verdict.is_some_and(|verdict| matches!(verdict.why, Why::Rewritten { .. })));
+    entry.footprint.rewrite.take_if(|_| !verdict.is_some_and(|verdict| matches!(verdict.why, Why::Rewritten { .. })));
     if has_lost_claim(reading, id, verdict) {
-        entry.set_claim(false, tree.now());
+        entry.lose_claim(tree.now());
     }
 }
 
 /// A co-holder that asks for a different value loses its claim, so all holders agree.
 fn has_lost_claim(reading: &Reading<'_>, id: SiteId, verdict: Option<&Verdict<'_>>) -> bool {
-    let (tree, manager) = (reading.tree, &reading.proposal.manager);
+    let (tree, manager) = (&reading.tree, &reading.proposal.manager);
     let wish = tree[id].wish.as_ref();
-    let is_other_holder = |entry: &Entry| entry.has_claim && entry.manager != *manager;
+    let is_other_holder = |entry: &Entry| entry.has_claim() && entry.manager != *manager;
     let disagrees = tree[id]
         .entries()
         .iter()
-        .any(|entry| is_other_holder(entry) && !tree.same_or_both_missing(id, entry.declared.as_ref(), wish));
+        .any(|entry| is_other_holder(entry) && !tree.same_or_both_missing(id, entry.declared(), wish));
     let displaces = wish.is_some_and(FieldValue::is_single)
         && tree.subtree(id).skip(1).any(|inner| tree[inner].entries().iter().any(is_other_holder));
     disagrees
@@ -157,16 +158,12 @@ fn has_lost_claim(reading: &Reading<'_>, id: SiteId, verdict: Option<&Verdict<'_
 
 /// All that a rejected request changes, beyond catching up.
 pub fn record_lost_claims(reading: &Reading<'_>, verdicts: &Verdicts<'_>, recorded: &mut Recorded) {
-    let (tree, manager) = (reading.tree, &reading.proposal.manager);
-    let is_co_holder = |id: &SiteId| {
-        !reading.proposal.is_edit
-            && tree[*id].wish.is_some()
-            && tree[*id].entry(manager).is_some_and(|entry| entry.has_claim)
-    };
+    let (tree, manager) = (&reading.tree, &reading.proposal.manager);
+    let is_co_holder = |id: &SiteId| tree[*id].wish.is_some() && reading.own_entry(*id).is_some_and(Entry::has_claim);
     for id in tree.ids().filter(is_co_holder).filter(|id| has_lost_claim(reading, *id, verdicts.by_site[*id].as_ref()))
     {
         if let Some(entry) = recorded.field_mut(tree, id).entry_mut(manager) {
-            entry.set_claim(false, tree.now());
+            entry.lose_claim(tree.now());
         }
     }
 }
@@ -178,32 +175,27 @@ fn dropped(reading: &Reading<'_>, verdicts: &Verdicts<'_>, id: SiteId, old: &Ent
     let reason = verdict.and_then(|verdict| verdict.unadjusted.or(verdict.effect.is_none().then(|| verdict.reason())));
     let is_finished = matches!(reason, Some(Reason::Released))
         || (reason == Some(Reason::InSync) && verdict.is_some_and(|verdict| verdict.effect.is_none()));
-    let was_no_field = matches!(old.declared, Some(FieldValue::Order(_) | FieldValue::EmptyList));
-    if is_finished || was_no_field || (old.declared.is_none() && !old.is_dropping) {
+    let was_no_field = matches!(old.declared(), Some(FieldValue::Order(_) | FieldValue::EmptyList));
+    if is_finished || was_no_field || !old.is_active() {
         return None;
     }
-    let mut entry = Entry { declared: None, is_dropping: true, rewrite: None, lost_to: None, ..old.clone() };
-    entry.set_claim(false, reading.tree.now());
+    let mut entry = old.clone();
+    entry.start_dropping(reading.tree.now());
     if let Some(verdict) = own_verdict {
-        set_standing(&mut entry, verdict, reading);
+        entry.set_standing(standing(verdict), reading.tree.now());
     }
     Some(entry)
 }
 
 /// What passes with the next read or confirmation is not kept, or every change would cost one more write.
-fn set_standing(entry: &mut Entry, verdict: &Verdict<'_>, reading: &Reading<'_>) {
+fn standing(verdict: &Verdict<'_>) -> Standing {
     let reason = verdict.reason();
     let passes = matches!(reason, Reason::InSync | Reason::Pending | Reason::Rewritten | Reason::Adjusted);
     let is_unmet = reason == Reason::Clamped || reason == Reason::MustBeAbsent || (verdict.effect.is_none() && !passes);
     let rule = verdict.ruling.rule;
-    let standing = Standing {
+    Standing {
         unmet: is_unmet.then_some(reason),
         rule: rule.map(|rule| rule.name.clone()).unwrap_or_default(),
         rule_owner: rule.and_then(|rule| rule.owner.clone()).unwrap_or_default(),
-    };
-    let owns_nothing = !entry.has_claim && standing.rule_owner.is_empty();
-    if standing.rule_owner != entry.standing.rule_owner || (owns_nothing && standing.unmet != entry.standing.unmet) {
-        entry.since = reading.tree.now();
     }
-    entry.standing = standing;
 }

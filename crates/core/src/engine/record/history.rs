@@ -1,71 +1,68 @@
 //! Turns a decision into its event, and says whether there is anything to store.
 
-use foldhash::HashSet;
 use sha2::{Digest as _, Sha256};
 
-use super::{Recorded, tidy};
-use crate::document::{Path, Value};
+use super::recorded::Recorded;
+use super::tidy::tidy;
+use crate::document::Value;
+use crate::engine::explain::{Account, Note};
 use crate::engine::model::{
-    Action, Change, Commit, Decision, Event, EventKind, FieldDecision, FieldValue, Head, Outcome, Reason, Refusal,
-    State,
+    Action, Change, Commit, Event, EventKind, FieldValue, Head, Outcome, Reason, Refusal, State,
 };
-use crate::engine::read::Reading;
+use crate::engine::read::{ROOT, Reading, Tree, View};
 use crate::policy::Form;
 
 /// The refusals of this many managers are remembered.
 const MOST_REFUSALS: usize = 16;
 
-/// Sets the decision's id if it has a patch or something is recorded.
+/// What to store, if anything has changed.
 pub fn commit(
     reading: &Reading<'_>,
-    stored: &State,
-    mut recorded: Recorded,
-    decision: &mut Decision,
-    mut events: Vec<Event>,
+    outcome: Outcome,
+    recorded: &Recorded,
+    account: &Account<'_>,
+    next: &View,
 ) -> Option<Commit> {
-    let (tree, manager) = (reading.tree, &reading.proposal.manager);
-    let is_new_refusal = note_refusal(reading, &mut recorded.head, decision);
-    let fields = tree.in_stored_order(|id| recorded.fields[id].as_ref());
-    let has_changed = fields != stored.fields || recorded.head != stored.head;
-    decision.id = recorded.patch_id.or(has_changed.then_some(tree.environment.fresh_id));
-    if !has_changed {
+    let (tree, manager, stored) = (&reading.tree, &reading.proposal.manager, &reading.inputs.stored);
+    let mut state =
+        State { head: recorded.head.clone(), fields: tree.in_stored_order(|id| recorded.fields[id].as_ref()) };
+    let is_new_refusal = note_refusal(reading, &mut state.head, outcome, account);
+    if state == **stored {
         return None;
     }
 
+    let mut events = reading.events.clone();
     let is_new_patch = recorded.patch_id.is_some() && !recorded.is_resend;
-    let news: HashSet<Path> = recorded.news.iter().map(|id| tree.path(*id)).collect();
-    let is_news = |field: &&FieldDecision| match field.reason {
-        Reason::InSync => false,
-        _ if is_new_refusal => field.is_blocked || field.reason.rejects(),
-        _ => news.contains(&field.path) || (is_new_patch && field.action != Action::None),
-    };
-    let mut changes: Vec<_> = decision.fields.iter().filter(is_news).map(|field| change(reading, field)).collect();
     if is_new_patch || is_new_refusal || !recorded.news.is_empty() || recorded.has_new_overrides {
-        let warned = decision.warnings.iter().map(|warning| Change {
-            path: warning.path.to_string(),
+        let is_news = |note: &&Note<'_>| {
+            if is_new_refusal {
+                return note.is_blocked;
+            }
+            let has_news = note.subject.is_some_and(|(id, _)| recorded.news.binary_search(&id).is_ok());
+            note.reason != Reason::InSync && (has_news || (is_new_patch && note.action != Action::None))
+        };
+        let warned = account.warnings.iter().map(|warning| Change {
             message: format!("{}: {}", warning.code, warning.message),
-            ..Change::default()
+            ..Change::at(&warning.path)
         });
-        changes.extend(warned);
-        events.push(Event {
-            decision_id: decision.id,
-            ..Event::new(EventKind::Decision, manager, decision.summary.clone(), changes)
-        });
+        let changes = account.notes.iter().filter(is_news).map(|note| change(tree, note, next)).chain(warned).collect();
+        let decision_id = Some(recorded.patch_id.unwrap_or(tree.environment.fresh_id));
+        events
+            .push(Event { decision_id, ..Event::new(EventKind::Decision, manager, account.summary.clone(), changes) });
     }
-    let mut state = State { head: recorded.head, fields };
     tidy(&mut state, tree.policy, tree.now(), recorded.patch_id);
     Some(Commit::new(stored, state, events, manager))
 }
 
 /// A rejection or a blocked edit leaves nothing else behind. Says if this one is new.
-fn note_refusal(reading: &Reading<'_>, head: &mut Head, decision: &Decision) -> bool {
-    let (manager, is_edit) = (&reading.proposal.manager, reading.proposal.is_edit);
+fn note_refusal(reading: &Reading<'_>, head: &mut Head, outcome: Outcome, account: &Account<'_>) -> bool {
+    let (manager, is_edit) = (&reading.proposal.manager, reading.declarer.is_none());
     let is_own = |refusal: &Refusal| refusal.manager == *manager && refusal.is_edit == is_edit;
-    if decision.outcome != Outcome::Rejected && !(is_edit && decision.outcome == Outcome::Blocked) {
+    if outcome != Outcome::Rejected && !(is_edit && outcome == Outcome::Blocked) {
         head.refusals.retain(|refusal| !is_own(refusal));
         return false;
     }
-    let refused = decision.fields.iter().filter(|field| field.is_blocked || field.reason.rejects());
+    let refused = account.notes.iter().filter(|note| note.is_blocked);
     let digest = refused.fold(Sha256::new(), |digest, field| {
         digest.chain_update(format!("{} {} {}\n", field.path, field.reason, field.message))
     });
@@ -74,7 +71,7 @@ fn note_refusal(reading: &Reading<'_>, head: &mut Head, decision: &Decision) -> 
         return false;
     }
     head.refusals.retain(|refusal| !is_own(refusal));
-    let summary = decision.summary.as_str().into();
+    let summary = account.summary.as_str().into();
     head.refusals
         .insert(0, Refusal { manager: manager.clone(), is_edit, summary, fingerprint, since: reading.tree.now() });
     head.refusals.truncate(MOST_REFUSALS);
@@ -82,20 +79,21 @@ fn note_refusal(reading: &Reading<'_>, head: &mut Head, decision: &Decision) -> 
 }
 
 /// An object or list that is more than one field is shown empty: what is in it may be undeclared.
-fn change(reading: &Reading<'_>, field: &FieldDecision) -> Change {
-    let shape = reading.tree.policy.root().at(&field.path);
-    let own_part = |value: &Option<Value>| {
-        value
-            .as_ref()
-            .map(|value| if shape.form(value) == Form::Single { value.clone() } else { FieldValue::Exists.shown() })
-    };
-    let is_plain = matches!(field.reason, Reason::Created | Reason::Changed);
+fn change(tree: &Tree<'_>, note: &Note<'_>, next: &View) -> Change {
+    let values = note.subject.filter(|(id, _)| *id != ROOT).map(|(id, _)| {
+        let after = if note.action == Action::None { tree[id].desired } else { next.value(tree, id) };
+        let own_part =
+            |value: Value| if tree[id].shape.form(&value) == Form::Single { value } else { FieldValue::Exists.shown() };
+        tree.shown(id, [tree[id].live, after]).map(|value| value.map(own_part))
+    });
+    let [before, after] = values.unwrap_or_default();
+    let is_plain = matches!(note.reason, Reason::Created | Reason::Changed);
     Change {
-        path: field.path.to_string(),
-        before: own_part(&field.live),
-        after: own_part(if field.action == Action::None { &field.desired } else { &field.next }),
-        reason: Some(field.reason),
-        rule: field.rule.clone(),
-        message: if is_plain { String::new() } else { field.message.clone() },
+        before,
+        after,
+        reason: Some(note.reason),
+        rule: note.rule.clone(),
+        message: if is_plain { String::new() } else { note.message.clone() },
+        ..Change::at(&note.path)
     }
 }

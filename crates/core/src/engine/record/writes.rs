@@ -2,7 +2,7 @@
 
 use uuid::Uuid;
 
-use super::Recorded;
+use super::recorded::Recorded;
 use crate::engine::decide::{Gain, Verdict, Verdicts};
 use crate::engine::model::{Entry, FieldValue, OpenPatch, Purpose, Stage, Write};
 use crate::engine::read::{Effect, Reading, SiteId};
@@ -32,15 +32,15 @@ pub fn record(reading: &Reading<'_>, verdicts: &Verdicts<'_>, recorded: &mut Rec
 }
 
 fn new_write(reading: &Reading<'_>, recorded: &Recorded, id: SiteId, verdict: &Verdict<'_>) -> Option<Write> {
-    let (tree, manager) = (reading.tree, &reading.proposal.manager);
+    let (tree, manager) = (&reading.tree, &reading.proposal.manager);
     let effect = verdict.effect.as_ref().filter(|effect| **effect != Effect::Set(FieldValue::EmptyList))?;
     let purpose = match &tree[id].wish {
-        _ if reading.proposal.is_edit => Purpose::Edit,
+        _ if reading.declarer.is_none() => Purpose::Edit,
         _ if !verdict.is_own_value => Purpose::Incidental,
         Some(wish) => Purpose::Declared(tree.seal(id, wish)),
         None => Purpose::Drop,
     };
-    let has_claim = |entry: Option<&Entry>| entry.is_some_and(|entry| entry.has_claim);
+    let has_claim = |entry: Option<&Entry>| entry.is_some_and(|entry| entry.has_claim());
     Some(Write {
         manager: manager.clone(),
         patches: Vec::new(),
@@ -76,17 +76,14 @@ fn resent_patch(recorded: &Recorded, writes: &[(SiteId, Write)]) -> Option<Uuid>
 }
 
 fn add(reading: &Reading<'_>, recorded: &mut Recorded, id: SiteId, mut write: Write, patch: Uuid) {
-    let (tree, fight) = (reading.tree, reading.tree.policy.fight);
+    let (tree, fight) = (&reading.tree, reading.tree.policy.fight);
     let field = recorded.field_mut(tree, id);
     if let Some(earlier) = field.writes.iter().find(|old| is_same_write(old, &write)) {
         // A resend is no new revert, and takes no new claim.
         write =
             Write { stage: Stage::Unconfirmed, took_claim: write.took_claim || earlier.took_claim, ..earlier.clone() };
     } else if let Some(entry) = field.entry_mut(&write.manager).filter(|_| write.is_revert) {
-        entry.reverts.retain(|at| *at + fight.within > write.since);
-        entry.reverts.push(write.since);
-        entry.reverts.drain(..entry.reverts.len().saturating_sub(fight.after + 1));
-        entry.fight_until = (entry.reverts.len() >= fight.after).then(|| write.since + fight.within);
+        entry.reverts.count(write.since, fight);
     }
     write.patches.push(patch);
     write.patches.drain(..write.patches.len().saturating_sub(MOST_PATCHES_PER_WRITE));

@@ -1,15 +1,16 @@
 //! A resource's state as JSON. Nearly every field is claimed and in sync, so what is so is left out.
 
-mod convert;
+mod entry;
+mod field;
+mod head;
+mod write;
 
+use field::Field;
+use head::Head;
 use serde::{Deserialize, Serialize};
-use uuid::Uuid;
 
-use super::{FORMAT, FormatError, is_default, present, read, write};
-use crate::document::{Text, Value};
-use crate::engine::{self, Reason};
-
-type Decoded<T> = Result<T, FormatError>;
+use super::{Decoded, FORMAT, is_default, read, write};
+use crate::engine::{self, Holds};
 
 #[derive(Serialize, Deserialize)]
 struct State {
@@ -34,176 +35,10 @@ struct Undo {
     empty: bool,
 }
 
-#[derive(Serialize, Deserialize, Default)]
-#[serde(default, rename_all = "camelCase")]
-struct Head {
-    layout: Text,
-    key_id: u32,
-    #[serde(skip_serializing_if = "is_default")]
-    recoveries: i64,
-    #[serde(skip_serializing_if = "is_default")]
-    uid: Text,
-    #[serde(skip_serializing_if = "is_default")]
-    replaced_uid: Text,
-    managers: Vec<Manager>,
-    #[serde(skip_serializing_if = "Vec::is_empty")]
-    holds: Vec<Hold>,
-    #[serde(skip_serializing_if = "Vec::is_empty")]
-    patches: Vec<Patch>,
-    #[serde(skip_serializing_if = "Vec::is_empty")]
-    refusals: Vec<Refusal>,
-}
-
-#[derive(Serialize, Deserialize)]
-struct Manager {
-    name: Text,
-    adopted: bool,
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    generations: Vec<(Text, i64)>,
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    overrides: Vec<Override>,
-}
-
-#[derive(Serialize, Deserialize)]
-struct Override {
-    name: Text,
-    annotation: Text,
-    path: Option<String>,
-    value: Option<Value>,
-}
-
-/// Times are microseconds since 1970.
-#[derive(Serialize, Deserialize)]
-struct Hold {
-    holder: Option<Text>,
-    paths: Vec<String>,
-    because: Text,
-    since: i64,
-    until: i64,
-}
-
-#[derive(Serialize, Deserialize)]
-struct Patch {
-    id: Uuid,
-    manager: Text,
-    writes: usize,
-    accepted: bool,
-}
-
-#[derive(Serialize, Deserialize)]
-struct Refusal {
-    manager: Text,
-    edit: bool,
-    summary: Text,
-    fingerprint: Text,
-    since: i64,
-}
-
-#[derive(Serialize, Deserialize)]
-struct Field {
-    path: String,
-    seen: Value,
-    #[serde(default, skip_serializing_if = "is_default")]
-    writer: Text,
-    /// The hold that covers it, for the `ownership` view, which cannot match patterns.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    hold: Option<usize>,
-    #[serde(default, skip_serializing_if = "is_default")]
-    hidden: bool,
-    #[serde(default, skip_serializing_if = "Value::is_null")]
-    mask: Value,
-    entries: Vec<Entry>,
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    writes: Vec<Write>,
-}
-
-/// Left out, `declared` is the field's `seen`, `applied` is `declared`, and `left` is `applied`.
-#[derive(Serialize, Deserialize, Default)]
-#[serde(default, rename_all = "camelCase")]
-struct Entry {
-    manager: Text,
-    since: i64,
-    #[serde(deserialize_with = "present", skip_serializing_if = "Option::is_none")]
-    declared: Option<Value>,
-    #[serde(deserialize_with = "present", skip_serializing_if = "Option::is_none")]
-    applied: Option<Value>,
-    #[serde(deserialize_with = "present", skip_serializing_if = "Option::is_none")]
-    left: Option<Value>,
-    #[serde(deserialize_with = "present", skip_serializing_if = "Option::is_none")]
-    original: Option<Value>,
-    #[serde(skip_serializing_if = "is_default")]
-    position: usize,
-    #[serde(skip_serializing_if = "is_default")]
-    dropping: bool,
-    #[serde(skip_serializing_if = "is_default")]
-    adopting: bool,
-    #[serde(skip_serializing_if = "is_default")]
-    unclaimed: bool,
-    #[serde(skip_serializing_if = "is_default")]
-    lost_to: Option<Text>,
-    /// What was sent, its form, and whether it was ignored.
-    #[serde(skip_serializing_if = "is_default")]
-    rewrite: Option<(Value, Value, bool)>,
-    #[serde(skip_serializing_if = "is_default")]
-    unmet: Option<Reason>,
-    #[serde(skip_serializing_if = "is_default")]
-    rule: Text,
-    #[serde(skip_serializing_if = "is_default")]
-    rule_owner: Text,
-    #[serde(skip_serializing_if = "is_default")]
-    reverts: Vec<i64>,
-    #[serde(skip_serializing_if = "is_default")]
-    fight_until: Option<i64>,
-}
-
-#[derive(Serialize, Deserialize)]
-#[serde(rename_all = "camelCase")]
-struct Write {
-    manager: Text,
-    patches: Vec<Uuid>,
-    since: i64,
-    stage: StoredStage,
-    value: Value,
-    before: Value,
-    purpose: StoredPurpose,
-    #[serde(default, skip_serializing_if = "is_default")]
-    took_claim: bool,
-    #[serde(default, skip_serializing_if = "is_default")]
-    revert: bool,
-}
-
-#[derive(Serialize, Deserialize)]
-#[serde(rename_all = "camelCase")]
-enum StoredStage {
-    Unconfirmed,
-    Accepted(i64),
-    Presumed(i64),
-    Landed(i64),
-}
-
-#[derive(Serialize, Deserialize)]
-#[serde(rename_all = "camelCase")]
-enum StoredPurpose {
-    /// The write's own value was declared.
-    Declared,
-    /// This value was declared, and another is sent for it.
-    StandsFor(Value),
-    Drop,
-    Incidental,
-    Edit,
-}
-
 pub fn encode_state(state: &engine::State) -> String {
-    let covering = |field: &engine::Field| {
-        let holds = state
-            .head
-            .holds
-            .iter()
-            .enumerate()
-            .filter(|(_, hold)| hold.paths.iter().any(|path| path.covers(&field.path)));
-        holds.max_by_key(|(_, hold)| hold.until).map(|(place, _)| place)
-    };
-    let fields = state.fields.iter().map(|field| Field { hold: covering(field), ..Field::from(&**field) }).collect();
+    let holds = Holds::new(&state.head.holds);
+    let encode = |field: &engine::Field| Field::from(field).under(holds.over(&field.path).map(|(place, _)| place));
+    let fields = state.fields.iter().map(|field| encode(field)).collect();
     write(&State { format: FORMAT, head: (&state.head).into(), fields })
 }
 

@@ -57,6 +57,24 @@ impl Variable {
         Self::Now,
     ];
 
+    pub fn source(self) -> Origin {
+        match self {
+            Self::Desired | Self::Live => Origin::Document,
+            Self::Next => Origin::Next,
+            Self::Item => Origin::Item,
+            Self::Annotations | Self::Overrides => Origin::Annotations,
+            Self::DesiredValue
+            | Self::LiveValue
+            | Self::Writer
+            | Self::Manager
+            | Self::Scope
+            | Self::Name
+            | Self::Context
+            | Self::Now
+            | Self::Value => Origin::Other,
+        }
+    }
+
     fn name(self) -> &'static str {
         match self {
             Self::Desired => "desired",
@@ -76,6 +94,17 @@ impl Variable {
             Self::Value => "value",
         }
     }
+}
+
+/// Where a variable's value comes from.
+#[derive(Clone, Copy)]
+pub enum Origin {
+    /// A whole document of the request.
+    Document,
+    Next,
+    Item,
+    Annotations,
+    Other,
 }
 
 /// The value of a variable.

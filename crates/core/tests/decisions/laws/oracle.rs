@@ -110,8 +110,8 @@ pub fn rule<'p>(policy: &'p Policy, step: &Step, next: &Value, path: &Path) -> R
 /// Each claim in `state`: whose it is, on what, and for which value.
 pub fn claims(state: &State) -> Vec<(&Text, &Path, &FieldValue)> {
     let entries = state.fields.iter().flat_map(|field| field.entries.iter().map(|entry| (&field.path, entry)));
-    let holders = entries.filter(|(_, entry)| entry.has_claim);
-    holders.map(|(path, entry)| (&entry.manager, path, entry.declared.as_ref().unwrap())).collect()
+    let holders = entries.filter(|(_, entry)| entry.has_claim());
+    holders.map(|(path, entry)| (&entry.manager, path, entry.declared().unwrap())).collect()
 }
 
 /// Whether `document` has all of `part` at `path`, however its lists are ordered and their items named.

@@ -16,7 +16,7 @@ pub fn nothing_counts_as_changed_or_dropped(world: &World, step: &Step, random: 
     world.wait(TimeDelta::hours(1));
     world.retry(&step);
     let at_rest = world.propose(&world.again(&step));
-    if step.proposal.is_edit || at_rest.outcome != Outcome::NoChange {
+    if step.is_edit() || at_rest.outcome != Outcome::NoChange {
         return Ok(());
     }
     let recipe = &world.recipe;

@@ -47,8 +47,8 @@ pub fn an_applied_patch_leaves_nothing_to_send(world: &World, step: &Step, _: &m
         Deafness::ToWrites(name) | Deafness::ToRemovals(name) => member(path) == name,
         Deafness::None => false,
     };
-    let is_excused = (step.proposal.is_edit && again.update_mask.iter().any(is_unknowable))
-        || may_take_two_patches(&before, &step, &first);
+    let is_excused =
+        (step.is_edit() && again.update_mask.iter().any(is_unknowable)) || may_take_two_patches(&before, &step, &first);
     ensure(again.patch.is_none() || is_excused, || format!("then {} {}", again.summary, again.patch.clone().unwrap()))?;
 
     // Only the top-level members are sure to be the same field before and after.
@@ -59,7 +59,7 @@ pub fn an_applied_patch_leaves_nothing_to_send(world: &World, step: &Step, _: &m
         let is_visible = !world.policy().root().at(&field.path).is_write_only() && field.live != field.next;
         is_asked && field.action != Action::None && field.path.segments().len() == 1 && is_visible && was == is
     };
-    for field in first.fields.iter().filter(is_ignored).filter(|_| !step.proposal.is_edit) {
+    for field in first.fields.iter().filter(is_ignored).filter(|_| !step.is_edit()) {
         let is_reported =
             again.warnings.iter().any(|warning| warning.code == WarningCode::NotApplied && warning.path == field.path);
         let is_moot =
@@ -230,7 +230,7 @@ fn is_on_change(world: &World, step: &Step, name: &str) -> bool {
 /// `onChange` leaves what someone else sets after the write, even if no read ever showed that write.
 pub fn on_change_keeps_drift(world: &World, step: &Step, random: &mut StdRng) -> Checked {
     let (world, step) = calm(world, step);
-    for name in ["a", "probe"].into_iter().filter(|name| !step.proposal.is_edit && is_on_change(&world, &step, name)) {
+    for name in ["a", "probe"].into_iter().filter(|name| !step.is_edit() && is_on_change(&world, &step, name)) {
         let mut world = world.clone();
         let first = world.propose(&step);
         let is_settled = |field: &FieldDecision| {
@@ -267,7 +267,7 @@ pub fn on_change_keeps_drift(world: &World, step: &Step, random: &mut StdRng) ->
 
 /// `onChange` sends an order in which the manager has put one of live's items before another for the first time.
 pub fn on_change_sends_a_new_order(world: &World, step: &Step, random: &mut StdRng) -> Checked {
-    if step.proposal.is_edit || !world.recipe.has("tags: {list: set, ordered") || !is_on_change(world, step, "tags") {
+    if step.is_edit() || !world.recipe.has("tags: {list: set, ordered") || !is_on_change(world, step, "tags") {
         return Ok(());
     }
     let (mut world, mut step) = calm(world, step);

@@ -5,7 +5,9 @@ use std::collections::{BTreeSet, HashMap};
 
 use chrono::TimeDelta;
 use fieldwarden_core::document::{Pattern, Value, json};
-use fieldwarden_core::engine::{self, Confirmation, Decided, Decision, Hold, Proposal, ResourceKey, WriteResult};
+use fieldwarden_core::engine::{
+    self, Confirmation, Decided, Decision, Hold, Intent, Proposal, ResourceKey, WriteResult,
+};
 use fieldwarden_core::policy::Policy;
 use fieldwarden_core::scenario::{Broker, MemoryBroker};
 use rand::rngs::StdRng;
@@ -36,6 +38,12 @@ pub struct World {
 pub struct Step {
     pub proposal: Proposal,
     pub read: Read,
+}
+
+impl Step {
+    pub fn is_edit(&self) -> bool {
+        self.proposal.intent == Intent::Edit
+    }
 }
 
 pub type Checked = Result<(), String>;
@@ -158,7 +166,7 @@ impl World {
         (proposal.force, proposal.all_or_nothing) = (random.random_bool(0.1), random.random_bool(0.05));
         proposal.include_document = random.random_bool(0.2);
         if random.random_bool(0.1) {
-            (proposal.is_edit, proposal.desired) = (true, vary(random, &Value::empty_object(), 1));
+            (proposal.intent, proposal.desired) = (Intent::Edit, vary(random, &Value::empty_object(), 1));
             proposal.remove.extend(random.random_bool(0.4).then(|| pick(random, REMOVALS).parse().unwrap()));
         } else {
             let declared = self.declared.entry(manager).or_default();
@@ -290,9 +298,9 @@ impl World {
 
 impl std::fmt::Display for Step {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        let Proposal { manager, desired, is_edit, force, include_document, remove, .. } = &self.proposal;
+        let Proposal { manager, desired, force, include_document, remove, .. } = &self.proposal;
         write!(f, "{manager} wants {desired}")?;
-        let flags = [(is_edit, "edit"), (force, "force"), (include_document, "document")];
+        let flags = [(&self.is_edit(), "edit"), (force, "force"), (include_document, "document")];
         flags.into_iter().filter(|(is_set, _)| **is_set).try_for_each(|(_, name)| write!(f, " {name}"))?;
         remove.iter().try_for_each(|path| write!(f, " remove {path}"))?;
         write!(f, "\n   read {} untold {:?}", self.read.live.clone().unwrap_or_default(), self.read.untold)

@@ -1,11 +1,10 @@
 //! `follows`: any patch that is sent anyway brings the field along.
 
-use super::{adjust, changes_read_by, obstacle_to_adjusting, veto};
+use super::adjusting::{adjust, changes_read_by, obstacle_to_adjusting, veto};
 use crate::engine::decide::decider::Decider;
 use crate::engine::decide::verdict::Why;
 use crate::engine::model::FieldValue;
 use crate::engine::read::Effect;
-use crate::policy::Mode;
 
 pub fn bring_along(decider: &mut Decider<'_, '_>) {
     let tree = decider.tree;
@@ -15,7 +14,7 @@ pub fn bring_along(decider: &mut Decider<'_, '_>) {
         let current = decider.reading.before.value(tree, id).or(tree.live_value(id));
         let is_in_next = tree.is_in_existing_unit(id) || decider.effect(tree[id].unit).is_some();
         let is_going = tree.upwards(id).any(|site| decider.effect(site).is_some_and(Effect::replaces_subtree));
-        let is_absent = || decider.ruling(id).is_ok_and(|ruling| ruling.mode == Mode::Absent);
+        let is_absent = || decider.ruling(id).is_ok_and(|ruling| ruling.mode.removes());
         // Setting a field under a value of another form would destroy that value.
         let has_room =
             tree[id].clash.is_none_or(|clash| tree.subtree(clash).any(|site| decider.effect(site).is_some()));

@@ -1,6 +1,6 @@
 //! `oneOf`: writing one member of an object removes the others.
 
-use super::{adjust, obstacle_to_adjusting, veto};
+use super::adjusting::{adjust, obstacle_to_adjusting, veto};
 use crate::document::{Segment, Text};
 use crate::engine::decide::claims::{Displacing, conflicting_claims, displacement_obstacle, may_take};
 use crate::engine::decide::decider::Decider;
@@ -57,7 +57,8 @@ fn make_room(decider: &mut Decider<'_, '_>, member: SiteId, others: Vec<SiteId>)
         let claimed = (!rivals.is_empty() && !may_take(decider, &rivals))
             .then(|| Verdict::stays(Why::OwnedByOther(rivals.clone()), Ruling::DEFAULT));
         let by_rule = || {
-            let inside = || displacement_obstacle(decider, other, &Effect::Remove, Displacing::Adjusting).flatten();
+            let inside =
+                || displacement_obstacle(decider, other, &Effect::Remove, Displacing::Adjusting).unwrap_or_default();
             obstacle_to_adjusting(decider, other, &Effect::Remove).or_else(inside)
         };
         if let Some(obstacle) = held.or(claimed).or_else(|| is_there.then(by_rule).flatten()) {
@@ -83,8 +84,7 @@ fn make_room(decider: &mut Decider<'_, '_>, member: SiteId, others: Vec<SiteId>)
 fn remove(decider: &mut Decider<'_, '_>, other: SiteId, member: SiteId) {
     let tree = decider.tree;
     let own_effects = tree.subtree(other).filter_map(|id| Some((id, decider.effect(id)?.clone())));
-    if View::new(tree, own_effects, decider.reading.redeclaring()).value(tree, other).is_some()
-        || tree[other].live.is_none()
+    if View::new(tree, own_effects, decider.reading.declarer).value(tree, other).is_some() || tree[other].live.is_none()
     {
         for inner in tree.subtree(other).skip(1) {
             (decider.verdicts.by_site[inner], decider.verdicts.covered_by[inner]) = (None, Some(other));

@@ -2,14 +2,14 @@
 
 use std::cmp::Ordering;
 
-use super::{adjust, changes_read_by, obstacle_to_adjusting, veto};
+use super::adjusting::{adjust, changes_read_by, obstacle_to_adjusting, veto};
 use crate::document::{Path, Segment, Value};
 use crate::engine::decide::decider::Decider;
 use crate::engine::decide::verdict::{Bound, Fault, Flaw, Ruling, Verdict, Via, Why};
 use crate::engine::model::{FieldValue, Reason};
-use crate::engine::read::{Effect, ROOT, SiteId, View};
-use crate::policy::expression::{Expression, ExpressionError, Variable};
-use crate::policy::{Mode, Range, Shape};
+use crate::engine::read::{Effect, SiteId, View};
+use crate::policy::expression::{Expression, ExpressionError};
+use crate::policy::{Range, Shape};
 
 #[derive(Default, PartialEq)]
 struct Bounds {
@@ -64,11 +64,7 @@ fn bounds(decider: &Decider<'_, '_>, id: SiteId, range: &Range, next: &View) -> 
 
 fn bound_field(decider: &Decider<'_, '_>, id: SiteId, expression: &Expression) -> Option<Path> {
     let read = expression.as_plain_path()?;
-    let start = match read.variable {
-        Variable::Next => ROOT,
-        Variable::Item => decider.tree[id].item?,
-        _ => return None,
-    };
+    let start = decider.tree.start_in_next(id, read.variable)?;
     Some(
         decider
             .tree
@@ -123,17 +119,12 @@ pub fn requested_values(decider: &mut Decider<'_, '_>) {
 fn clamp(decider: &Decider<'_, '_>, id: SiteId, bound: &Bound) -> Option<Effect> {
     let (tree, wish) = (decider.tree, FieldValue::Value(bound.value.clone()));
     let live = tree[id].queued_value().or(tree.live_value(id));
-    let is_enough =
-        match (decider.verdict(id)?.ruling.mode, live.and_then(|live| tree[id].shape.order(live, &bound.value))) {
-            // A floor never lowers a value, and a ceiling never raises one, even to meet a bound.
-            (_, Some(Ordering::Equal))
-            | (Mode::AtLeast, Some(Ordering::Greater))
-            | (Mode::AtMost, Some(Ordering::Less)) => true,
-            _ => decider
-                .own_entry(id)
-                .and_then(|entry| entry.rewrite.as_ref())
-                .is_some_and(|rewrite| live.is_some() && tree.same(id, &rewrite.sent, &wish)),
-        };
+    let order = live.and_then(|live| tree[id].shape.order(live, &bound.value));
+    // A floor never lowers a value, and a ceiling never raises one, even to meet a bound.
+    let is_better = decider.verdict(id)?.ruling.mode.limit().is_some_and(|limit| order == Some(limit.good_side()));
+    let rewrite = decider.own_entry(id).and_then(|entry| entry.footprint.rewrite.as_ref());
+    let is_rewritten = live.is_some() && rewrite.is_some_and(|rewrite| tree.same(id, &rewrite.sent, &wish));
+    let is_enough = order == Some(Ordering::Equal) || is_better || is_rewritten;
     (!is_enough).then_some(Effect::Set(wish))
 }
 

@@ -2,11 +2,13 @@
 
 use super::{Reshaper, Stored};
 use crate::document::{Segment, Value};
-use crate::engine::model::{Entry, Field, FieldValue, Purpose, Reason, Rewrite, Write};
+use crate::engine::model::{
+    Applied, Claim, Entry, Field, FieldValue, Footprint, Original, Purpose, Reason, Rewrite, Stance, Write,
+};
 use crate::engine::read::tree::SiteId;
 
 /// Picks one of an entry's values.
-pub type Aspect = fn(&Entry) -> &Option<FieldValue>;
+pub type Aspect = fn(&Entry) -> Option<&FieldValue>;
 
 /// A digest was met, from which no document can be made.
 pub struct Sealed;
@@ -14,7 +16,7 @@ pub struct Sealed;
 impl Stored {
     /// The document that one aspect of `manager`'s entries makes, at a place named `segment`.
     pub fn document(&self, segment: &Segment, manager: &str, aspect: Aspect) -> Result<Option<Value>, Sealed> {
-        let own = self.field.entry(manager).and_then(|entry| aspect(entry).as_ref());
+        let own = self.field.entry(manager).and_then(aspect);
         let mut named = self.items_of(manager);
         if let Some(FieldValue::Order(order)) = own {
             named.sort_by_key(|(segment, ..)| order.iter().position(|item| item == *segment).unwrap_or(usize::MAX));
@@ -56,12 +58,12 @@ impl Reshaper<'_> {
             match self.joined_entry(stored, id, &manager, &field) {
                 Ok(entry) => {
                     field.writes.extend(joined_write(stored, &manager, entry.as_ref()));
-                    field.seen = field.seen.take().or(entry.as_ref().and_then(|entry| entry.left.clone()));
+                    field.seen = field.seen.take().or(entry.as_ref().and_then(|entry| entry.footprint.left.clone()));
                     field.entries.extend(entry);
                 }
                 Err(Sealed) => {
                     field.entries.extend(
-                        sealed_claim(stored, &manager).filter(|_| field.entries.iter().all(|entry| !entry.has_claim)),
+                        sealed_claim(stored, &manager).filter(|_| field.entries.iter().all(|entry| !entry.has_claim())),
                     );
                     self.must_adopt.push(manager);
                 }
@@ -81,40 +83,39 @@ impl Reshaper<'_> {
             |aspect: Aspect| Ok(stored.document(&self.tree[id].segment, manager, aspect)?.map(FieldValue::Value));
         let entries: Vec<_> = stored.fields().into_iter().filter_map(|field| field.entry(manager)).collect();
         let Some(first) = entries.first() else { return Ok(None) };
-        let declared = document(|entry| &entry.declared)?;
+        let declared = document(Entry::declared)?;
         // What is declared and was never to be sent is part of the one value all the same.
-        let last_applied = document(|entry| {
-            if entry.last_applied.is_none() && is_never_sent(entry) { &entry.declared } else { &entry.last_applied }
-        })?;
-        let left = document(|entry| &entry.left)?;
-        let is_rewritten = entries.iter().any(|entry| entry.rewrite.is_some());
+        let last_applied =
+            document(|entry| entry.last_applied().or(entry.declared().filter(|_| is_never_sent(entry))))?;
+        let left = document(|entry| entry.footprint.left.as_ref())?;
+        let is_rewritten = entries.iter().any(|entry| entry.footprint.rewrite.is_some());
         let rewrite = last_applied.clone().filter(|_| is_rewritten).map(|sent| Rewrite {
             sent,
             form: left.clone(),
             was_ignored: false,
         });
         // Managers that shared a list by its items cannot all hold it as one value. The first does.
-        let agrees = joined.entries.iter().all(|other| {
-            !other.has_claim || self.tree.same_or_both_missing(id, other.declared.as_ref(), declared.as_ref())
-        });
+        let agrees = joined
+            .entries
+            .iter()
+            .all(|other| !other.has_claim() || self.tree.same_or_both_missing(id, other.declared(), declared.as_ref()));
+        let claim = if agrees && entries.iter().any(|entry| entry.has_claim()) { Claim::Held } else { Claim::None };
+        let was_written = entries.iter().any(|entry| entry.footprint.original != Original::NeverWritten);
+        let original: Aspect = |entry| match &entry.footprint.original {
+            Original::Was(value) => value.as_ref(),
+            Original::NeverWritten => entry.footprint.left.as_ref(),
+        };
+        let original = if was_written { Original::Was(document(original)?) } else { Original::NeverWritten };
+        let adopting = entries.iter().find(|entry| entry.applied == Applied::Adoptable).unwrap_or(first);
         Ok(Some(Entry {
-            manager: manager.into(),
             position: stored.field.entry(manager).map_or(0, |entry| entry.position),
-            is_dropping: declared.is_none() && entries.iter().any(|entry| entry.is_dropping),
-            is_adopting: entries.iter().any(|entry| entry.is_adopting),
-            has_claim: agrees && declared.is_some() && entries.iter().any(|entry| entry.has_claim),
-            left,
-            original: entries
-                .iter()
-                .any(|entry| entry.original.is_some())
-                .then(|| document(|entry| entry.original.as_ref().unwrap_or(&entry.left)))
-                .transpose()?,
-            rewrite,
+            applied: adopting
+                .applied
+                .reshaped(last_applied.or_else(|| declared.clone().filter(|_| stored.below.is_empty()))),
+            stance: Stance::reshaped(declared, claim, entries.iter().any(|entry| entry.is_dropping())),
+            footprint: Footprint { left, original, rewrite },
             standing: first.standing.clone(),
-            since: first.since,
-            last_applied: last_applied.or_else(|| declared.clone().filter(|_| stored.below.is_empty())),
-            declared,
-            ..Entry::default()
+            ..Entry::new(&first.manager, first.since)
         }))
     }
 }
@@ -122,31 +123,23 @@ impl Reshaper<'_> {
 /// Keeps others off the joined value until its manager declares it again.
 fn sealed_claim(stored: &Stored, manager: &str) -> Option<Entry> {
     let claims =
-        || stored.fields().into_iter().filter_map(|field| field.entry(manager)).filter(|entry| entry.has_claim);
+        || stored.fields().into_iter().filter_map(|field| field.entry(manager)).filter(|entry| entry.has_claim());
     let digest = stored.fields().into_iter().find_map(|field| {
-        field.entry(manager)?.declared.clone().filter(|wish| matches!(wish, FieldValue::Secret(_)))
+        field.entry(manager)?.declared().cloned().filter(|wish| matches!(wish, FieldValue::Secret(_)))
     })?;
-    Some(Entry {
-        manager: manager.into(),
-        declared: Some(digest),
-        has_claim: true,
-        since: claims().next()?.since,
-        ..Entry::default()
-    })
+    Some(Entry { stance: Stance::Declares(digest, Claim::Held), ..Entry::new(&manager.into(), claims().next()?.since) })
 }
 
 fn is_never_sent(entry: &Entry) -> bool {
-    use Reason::{MustBeAbsent, NeverSent};
-    entry.declared == Some(FieldValue::EmptyList) || matches!(entry.standing.unmet, Some(NeverSent | MustBeAbsent))
+    entry.declared() == Some(&FieldValue::EmptyList)
+        || matches!(entry.standing.unmet, Some(Reason::NeverSent | Reason::MustBeAbsent))
 }
 
 /// An unfinished write to any part becomes one of all that the manager declares.
 fn joined_write(stored: &Stored, manager: &str, entry: Option<&Entry>) -> Option<Write> {
-    let is_own = |write: &&Write| {
-        write.manager == manager && write.is_open() && matches!(write.purpose, Purpose::Declared(_) | Purpose::Drop)
-    };
+    let is_own = |write: &&Write| write.is_open_wish_of(manager);
     let write = stored.fields().into_iter().flat_map(|field| &field.writes).find(is_own)?;
-    let (value, before) = (entry?.declared.clone(), entry?.left.clone());
+    let (value, before) = (entry?.declared().cloned(), entry?.footprint.left.clone());
     Some(Write {
         purpose: value.clone().map_or(Purpose::Drop, Purpose::Declared),
         value,

@@ -48,7 +48,7 @@ pub fn for_policy<'s>(state: &'s State, policy: &Policy, environment: Environmen
         place.field = Field::clone(field);
     }
     let mut reshaper =
-        Reshaper { tree: Tree::new(policy, environment, None, state.fields.len()), must_adopt: Vec::new() };
+        Reshaper { tree: Tree::bare(policy, environment, None, state.fields.len()), must_adopt: Vec::new() };
     reshaper.carry(root, ROOT);
 
     let mut head = state.head.clone();
@@ -75,7 +75,7 @@ impl Reshaper<'_> {
             }
             _ => false,
         });
-        let is_container = |entry: &Entry| matches!(entry.declared, Some(FieldValue::Exists | FieldValue::EmptyList));
+        let is_container = |entry: &Entry| matches!(entry.declared(), Some(FieldValue::Exists | FieldValue::EmptyList));
         let was_container = !stored.below.is_empty() || stored.field.entries.iter().any(is_container);
         let is_now_single = shape.is_atomic()
             || is_in_set
@@ -100,32 +100,33 @@ impl Reshaper<'_> {
     /// The order of a list and the presence of an object are fields only under some traits.
     fn fit_container_fields(&self, stored: &mut Stored, id: SiteId) {
         let site = &self.tree[id];
-        let is_order = |wish: &Option<FieldValue>| matches!(wish, Some(FieldValue::Order(_)));
+        let is_order = |wish: Option<&FieldValue>| matches!(wish, Some(FieldValue::Order(_)));
         let orders: Vec<_> =
             stored.managers().into_iter().filter_map(|manager| Some((stored.order_of(&manager)?, manager))).collect();
         if !site.shape.is_ordered() || site.is_unit {
-            stored.field.entries.retain(|entry| !is_order(&entry.declared));
-            stored.field.writes.retain(|write| !is_order(&write.value));
+            stored.field.entries.retain(|entry| !is_order(entry.declared()));
+            stored.field.writes.retain(|write| !is_order(write.value.as_ref()));
             return;
         }
         stored.field.seen.take_if(|seen| matches!(seen, FieldValue::Order(_)));
         for ((order, like), manager) in orders {
-            let order = Some(FieldValue::Order(order.into()));
-            stored.field.seen = order.clone();
-            match stored.field.entry_mut(&manager) {
-                Some(entry) if entry.last_applied == entry.declared => {
-                    (entry.declared, entry.last_applied, entry.left) = (order.clone(), order.clone(), order)
-                }
-                Some(entry) => (entry.declared, entry.last_applied) = (order, None),
+            let order = FieldValue::Order(order.into());
+            stored.field.seen = Some(order.clone());
+            let Some(entry) = stored.field.entry_mut(&manager) else {
                 // Whether it may have the claim is for its next proposal to say.
-                None => stored.field.entries.push(Entry {
-                    manager,
-                    declared: order.clone(),
-                    last_applied: order,
-                    since: like.since,
-                    ..Entry::default()
-                }),
+                let mut entry = Entry::new(&manager, like.since);
+                entry.declare(order.clone(), 0);
+                entry.settle(order);
+                stored.field.entries.push(entry);
+                continue;
+            };
+            if entry.last_applied() == entry.declared() {
+                entry.settle(order.clone());
+                entry.footprint.left = Some(order.clone());
+            } else {
+                entry.forget_applied();
             }
+            entry.declare(order, entry.position);
         }
     }
 
@@ -133,12 +134,12 @@ impl Reshaper<'_> {
         // A digest does not say whether it was made of a list or an object.
         let could_be_split = !self.tree[id].shape.is_atomic();
         let is_unreadable =
-            |entry: &&Entry| could_be_split && matches!(entry.last_applied, Some(FieldValue::Secret(_)));
+            |entry: &&Entry| could_be_split && matches!(entry.last_applied(), Some(FieldValue::Secret(_)));
         self.must_adopt.extend(field.entries.iter().filter(is_unreadable).map(|entry| entry.manager.clone()));
         field.values_mut().for_each(|wish| *wish = self.tree.seal(id, wish));
         // A value that was written while live still showed it is there all the same.
-        field.is_hidden = self.tree[id].shape.is_write_only()
-            && (field.is_hidden || field.seen.as_ref().is_some_and(FieldValue::is_single));
+        field.is_hidden =
+            !self.tree[id].is_visible && (field.is_hidden || field.seen.as_ref().is_some_and(FieldValue::is_single));
         if !field.is_empty() {
             self.tree.absorb(id, field);
         }
@@ -147,7 +148,7 @@ impl Reshaper<'_> {
 
 impl Stored {
     fn is_empty_list(&self) -> bool {
-        self.field.entries.iter().any(|entry| entry.declared == Some(FieldValue::EmptyList))
+        self.field.entries.iter().any(|entry| entry.declared() == Some(&FieldValue::EmptyList))
     }
 
     /// This record and all below it.
@@ -172,14 +173,14 @@ impl Stored {
         let items = self.below.iter().filter(|(segment, _)| segment.is_item());
         let mut items: Vec<_> =
             items.filter_map(|(segment, item)| Some((segment, item, item.field.entry(manager)?))).collect();
-        items.sort_by_key(|(_, _, entry)| (entry.declared.is_none(), entry.position));
+        items.sort_by_key(|(_, _, entry)| (entry.declared().is_none(), entry.position));
         items
     }
 
     /// The order in which `manager` declares items, and the entry of one of them.
     fn order_of(&self, manager: &str) -> Option<(Vec<Segment>, Entry)> {
         let mut items = self.items_of(manager);
-        items.retain(|(_, _, entry)| entry.declared.is_some());
+        items.retain(|(_, _, entry)| entry.declared().is_some());
         Some((items.iter().map(|(segment, ..)| (*segment).clone()).collect(), items.first()?.2.clone()))
     }
 }

@@ -4,7 +4,7 @@
 use std::borrow::Cow;
 use std::sync::Arc;
 
-use crate::engine::model::{Entry, Environment, FieldValue, State};
+use crate::engine::model::{Claim, Entry, Environment, FieldValue, State};
 
 pub fn forget<'s>(state: &'s State, environment: Environment<'_>) -> Cow<'s, State> {
     let mut state = Cow::Borrowed(state);
@@ -21,12 +21,13 @@ pub fn forget<'s>(state: &'s State, environment: Environment<'_>) -> Cow<'s, Sta
 
 /// Digests made under another key match nothing.
 fn forget_digests(state: &mut State) {
-    let is_secret = |wish: &Option<FieldValue>| matches!(wish, Some(FieldValue::Secret(_)));
-    let has_secret = |entry: &Entry| is_secret(&entry.declared) || is_secret(&entry.last_applied);
+    let is_secret = |value: Option<&FieldValue>| matches!(value, Some(FieldValue::Secret(_)));
+    let has_secret = |entry: &Entry| is_secret(entry.declared()) || is_secret(entry.last_applied());
     for field in state.fields.iter_mut().filter(|field| field.entries.iter().any(has_secret)).map(Arc::make_mut) {
         (field.seen, field.mask, field.writes) = Default::default();
         for entry in &mut field.entries {
-            (entry.last_applied, entry.rewrite) = (None, None);
+            entry.forget_applied();
+            entry.footprint.rewrite = None;
             state.head.manager_mut(&entry.manager).has_adopted = false;
         }
     }
@@ -38,8 +39,10 @@ fn forget_all_that_was_applied(state: &mut State) {
         field.writes.clear();
         field.seen.take_if(|_| field.is_hidden);
         for entry in &mut field.entries {
-            (entry.last_applied, entry.left, entry.original, entry.rewrite, entry.lost_to) = Default::default();
-            entry.is_adopting = false;
+            (entry.applied, entry.footprint) = Default::default();
+            if !entry.has_claim() {
+                entry.set_claim(Claim::None, entry.since);
+            }
         }
     }
     state.fields.retain(|field| !field.is_empty());

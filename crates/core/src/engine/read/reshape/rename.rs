@@ -6,7 +6,7 @@ use foldhash::HashSet;
 use super::join::Aspect;
 use super::{Reshaper, Stored};
 use crate::document::{Segment, Selector, Text, Value};
-use crate::engine::model::{Entry, Field, FieldValue, Purpose};
+use crate::engine::model::{Entry, Field, FieldValue, Footprint, Purpose, Stance};
 use crate::engine::read::tree::SiteId;
 use crate::policy::Form;
 
@@ -29,9 +29,8 @@ impl Reshaper<'_> {
             let values = |aspect: Aspect| {
                 items.iter().map(|(segment, own)| own.identifying_value(segment, &manager, aspect)).collect::<Vec<_>>()
             };
-            let declared = values(|entry| if entry.declared.is_some() { &entry.declared } else { &entry.last_applied });
-            let applied =
-                values(|entry| if entry.last_applied.is_some() { &entry.last_applied } else { &entry.declared });
+            let declared = values(|entry| entry.declared().or(entry.last_applied()));
+            let applied = values(|entry| entry.last_applied().or(entry.declared()));
             if [&declared, &applied].into_iter().any(|values| shape.form(&Value::list(values.clone())) != Form::Items) {
                 return self.join(&stored, id);
             }
@@ -42,14 +41,13 @@ impl Reshaper<'_> {
                 own.exchange_keys(old, shape.key_fields());
                 // A change that has not landed is, under the new names, one item dropped and another added.
                 if !names.contains(&in_live.identity) {
-                    let dropped = own.with_entries(&|entry| Entry {
-                        declared: None,
-                        is_dropping: true,
-                        has_claim: false,
+                    let dropped = own.with_entries(&|entry| Entry { stance: Stance::Drops, ..entry.clone() });
+                    renamed.below.entry(in_live.segment).or_default().merge(dropped);
+                    own = own.with_entries(&|entry| Entry {
+                        applied: entry.applied.reshaped(None),
+                        footprint: Footprint { left: None, ..entry.footprint.clone() },
                         ..entry.clone()
                     });
-                    renamed.below.entry(in_live.segment).or_default().merge(dropped);
-                    own = own.with_entries(&|entry| Entry { last_applied: None, left: None, ..entry.clone() });
                 }
                 renamed.below.entry(wanted.segment).or_default().merge(own);
             }
@@ -88,7 +86,9 @@ impl Stored {
     fn without_secrets(&self) -> Self {
         let mut field = self.field.clone();
         field.entries.retain(|entry| {
-            ![&entry.declared, &entry.last_applied].into_iter().any(|wish| matches!(wish, Some(FieldValue::Secret(_))))
+            ![entry.declared(), entry.last_applied()]
+                .into_iter()
+                .any(|wish| matches!(wish, Some(FieldValue::Secret(_))))
         });
         Self {
             field,
@@ -118,7 +118,7 @@ impl Stored {
     fn exchange_keys(&mut self, old: &Segment, new_keys: &[Text]) {
         self.below.retain(|segment, _| segment.key().is_none_or(|key| !new_keys.contains(key)));
         let Segment::Item { selector: Selector::Keys(old_keys), .. } = old else { return };
-        if self.field.entries.iter().any(|entry| entry.declared.as_ref().is_some_and(FieldValue::is_single)) {
+        if self.field.entries.iter().any(|entry| entry.declared().is_some_and(FieldValue::is_single)) {
             return;
         }
         for (key, value) in old_keys.iter().filter(|(key, value)| !new_keys.contains(key) && !value.is_null()) {
@@ -127,10 +127,7 @@ impl Stored {
                 ..self.field.clone()
             };
             field.values_mut().for_each(|wish| *wish = FieldValue::Value(value.clone()));
-            field
-                .entries
-                .iter_mut()
-                .for_each(|entry: &mut Entry| (entry.position, entry.reverts, entry.fight_until) = Default::default());
+            field.entries.iter_mut().for_each(|entry: &mut Entry| (entry.position, entry.reverts) = Default::default());
             field.writes.retain(|write| write.purpose != Purpose::Drop);
             self.below.insert(Segment::Key(key.clone()), Self { field, ..Self::default() });
         }

@@ -4,7 +4,7 @@ use indexmap::IndexMap;
 
 use super::Stored;
 use crate::document::{Segment, Text, Value};
-use crate::engine::model::{Entry, FieldValue, Purpose, Rewrite, Write};
+use crate::engine::model::{Entry, FieldValue, Footprint, Original, Purpose, Reverts, Rewrite, Stance, Write};
 use crate::policy::{Form, Shape};
 
 /// The parts of a value, by identity: each with its name, its place and its value.
@@ -20,8 +20,8 @@ struct Splitter<'s, 'p> {
 /// Splits one level: what goes below is split in its turn.
 pub fn split(stored: &mut Stored, shape: &Shape<'_>, is_unit: bool, keys: &[Text]) {
     let splitter = Splitter { shape, is_unit, keys };
-    let seen = splitter.parts(&stored.field.seen);
-    stored.field.seen = splitter.rest(&stored.field.seen).or(seen.as_ref().map(|_| FieldValue::Exists));
+    let seen = splitter.parts(stored.field.seen.as_ref());
+    stored.field.seen = splitter.rest(stored.field.seen.as_ref()).or(seen.as_ref().map(|_| FieldValue::Exists));
     for entry in std::mem::take(&mut stored.field.entries) {
         splitter.entry(entry, stored);
     }
@@ -37,8 +37,8 @@ pub fn split(stored: &mut Stored, shape: &Shape<'_>, is_unit: bool, keys: &[Text
 
 impl Splitter<'_, '_> {
     /// `None` unless this is a value that now has parts.
-    fn parts(&self, wish: &Option<FieldValue>) -> Option<Parts> {
-        let value = wish.as_ref()?.as_value()?;
+    fn parts(&self, wish: Option<&FieldValue>) -> Option<Parts> {
+        let value = wish?.as_value()?;
         let part = |value: &Value| FieldValue::Value(value.clone());
         match self.shape.form(value) {
             Form::Single => None,
@@ -63,9 +63,9 @@ impl Splitter<'_, '_> {
     }
 
     /// What is left at this place once the parts have gone below.
-    fn rest(&self, wish: &Option<FieldValue>) -> Option<FieldValue> {
-        let Some(parts) = self.parts(wish) else { return wish.clone() };
-        let is_list = wish.as_ref()?.as_value()?.as_list().is_some();
+    fn rest(&self, wish: Option<&FieldValue>) -> Option<FieldValue> {
+        let Some(parts) = self.parts(wish) else { return wish.cloned() };
+        let is_list = wish?.as_value()?.as_list().is_some();
         match (self.is_unit, parts.is_empty(), is_list) {
             (true, ..) | (_, true, false) => Some(FieldValue::Exists),
             (_, true, true) => Some(FieldValue::EmptyList),
@@ -75,61 +75,60 @@ impl Splitter<'_, '_> {
     }
 
     fn entry(&self, entry: Entry, stored: &mut Stored) {
-        let original = entry.original.clone().flatten();
-        let (sent, form) = entry.rewrite.clone().map(|rewrite| (Some(rewrite.sent), rewrite.form)).unwrap_or_default();
-        let [declared, applied, left, original, sent, form] =
-            [&entry.declared, &entry.last_applied, &entry.left, &original, &sent, &form].map(|wish| self.parts(wish));
+        let Footprint { left, original, rewrite } = &entry.footprint;
+        let (sent, form) = rewrite.as_ref().map(|rewrite| (&rewrite.sent, rewrite.form.as_ref())).unzip();
+        let first = if let Original::Was(value) = original { value.as_ref() } else { None };
+        let [declared, applied, left_parts, first, sent, form] =
+            [entry.declared(), entry.last_applied(), left.as_ref(), first, sent, form.flatten()]
+                .map(|value| self.parts(value));
         if declared.is_none() && applied.is_none() {
             return stored.field.entries.push(entry);
         }
         let known = [&declared, &applied].into_iter().flatten().flatten();
         let names: IndexMap<_, _> = known.rev().map(|(identity, (segment, ..))| (identity, segment)).collect();
         for (identity, segment) in names.into_iter().rev() {
-            let part = |parts: &Option<Parts>| parts.as_ref()?.get(identity).map(|(_, _, wish)| wish.clone());
-            let is_declared = part(&declared).is_some();
-            let rewrite = part(&sent).filter(|sent| Some(sent) != part(&form).as_ref()).zip(entry.rewrite.as_ref());
+            let part = |parts: &Option<Parts>| parts.as_ref()?.get(identity).map(|(_, _, value)| value.clone());
+            let rewrite = part(&sent).filter(|sent| Some(sent) != part(&form).as_ref()).zip(rewrite.as_ref());
             stored.below.entry(segment.clone()).or_default().field.entries.push(Entry {
-                declared: part(&declared),
+                stance: Stance::reshaped(part(&declared), entry.claim().clone(), entry.is_active()),
                 position: declared.as_ref().and_then(|parts| parts.get(identity)).map_or(0, |(_, place, _)| *place),
-                is_dropping: !is_declared && (entry.is_dropping || entry.declared.is_some()),
-                last_applied: part(&applied),
-                left: part(&left),
-                original: entry.original.as_ref().map(|_| part(&original)),
-                rewrite: rewrite.map(|(sent, whole)| Rewrite {
-                    sent,
-                    form: part(&form),
-                    was_ignored: whole.was_ignored,
-                }),
-                has_claim: entry.has_claim && is_declared,
-                reverts: Vec::new(),
-                fight_until: None,
+                applied: entry.applied.reshaped(part(&applied)),
+                footprint: Footprint {
+                    left: part(&left_parts),
+                    original: original.map(|_| part(&first)),
+                    rewrite: rewrite.map(|(sent, whole)| Rewrite {
+                        sent,
+                        form: part(&form),
+                        was_ignored: whole.was_ignored,
+                    }),
+                },
+                reverts: Reverts::default(),
                 ..entry.clone()
             });
         }
-        let [declared, last_applied, left] =
-            [&entry.declared, &entry.last_applied, &entry.left].map(|wish| self.rest(wish));
-        if declared.is_some() || (entry.is_dropping && left.is_some()) {
-            let has_claim = entry.has_claim && declared != Some(FieldValue::EmptyList);
-            let original = entry.original.as_ref().map(|original| original.as_ref().map(|_| FieldValue::Exists));
+        let [declared, applied, left] =
+            [entry.declared(), entry.last_applied(), left.as_ref()].map(|value| self.rest(value));
+        if declared.is_some() || (entry.is_dropping() && left.is_some()) {
             stored.field.entries.push(Entry {
-                declared,
-                last_applied,
-                left,
-                has_claim,
-                original,
-                rewrite: None,
+                stance: Stance::reshaped(declared, entry.claim().clone(), true),
+                applied: entry.applied.reshaped(applied),
+                footprint: Footprint {
+                    left,
+                    original: original.map(|value| value.map(|_| FieldValue::Exists)),
+                    rewrite: None,
+                },
                 ..entry
             });
         }
     }
 
     fn write(&self, write: Write, stored: &mut Stored) {
-        let Some(value) = self.parts(&write.value) else { return stored.field.writes.push(write) };
-        let before = self.parts(&write.before).unwrap_or_default();
+        let Some(value) = self.parts(write.value.as_ref()) else { return stored.field.writes.push(write) };
+        let before = self.parts(write.before.as_ref()).unwrap_or_default();
         let purpose = |wish: Option<&FieldValue>| match (&write.purpose, wish) {
             (Purpose::Declared(_), Some(wish)) => Purpose::Declared(wish.clone()),
             (Purpose::Declared(_), None) => Purpose::Drop,
-            (other, _) => other.clone(),
+            (Purpose::Drop | Purpose::Incidental | Purpose::Edit, _) => write.purpose.clone(),
         };
         for (identity, (segment, ..)) in
             value.iter().chain(before.iter().filter(|(identity, _)| !value.contains_key(*identity)))
@@ -144,11 +143,11 @@ impl Splitter<'_, '_> {
             };
             stored.below.entry(segment.clone()).or_default().field.writes.push(inner);
         }
-        if let Some(rest) = self.rest(&write.value).filter(|rest| *rest != FieldValue::EmptyList) {
+        if let Some(rest) = self.rest(write.value.as_ref()).filter(|rest| *rest != FieldValue::EmptyList) {
             stored.field.writes.push(Write {
                 purpose: purpose(Some(&rest)),
                 value: Some(rest),
-                before: self.rest(&write.before),
+                before: self.rest(write.before.as_ref()),
                 ..write
             });
         }

@@ -6,7 +6,7 @@ use foldhash::HashMap;
 
 use super::{HoldMarks, ROOT, Site, SiteId, Tree};
 use crate::document::{Path, Segment, Selector, Text, Value};
-use crate::engine::model::{Environment, Field, FieldValue};
+use crate::engine::model::{Entry, Environment, Field, FieldValue};
 use crate::policy::{Form, ListKind, Policy, Shape};
 
 impl<'a> Site<'a> {
@@ -30,6 +30,7 @@ impl<'a> Site<'a> {
             list: None,
             clash: None,
             is_version: false,
+            is_visible: !shape.is_write_only(),
             is_secret: shape.is_sensitive()
                 || live.is_some_and(|v| shape.form(v) == Form::Single && shape.holds_secret(v)),
             holds: HoldMarks::default(),
@@ -42,7 +43,8 @@ impl<'a> Site<'a> {
 }
 
 impl<'a> Tree<'a> {
-    pub fn new(
+    /// A tree with no fields yet, for `reshape` to fill.
+    pub(in crate::engine::read) fn bare(
         policy: &'a Policy,
         environment: Environment<'a>,
         live: Option<&'a Value>,
@@ -62,7 +64,7 @@ impl<'a> Tree<'a> {
     }
 
     /// Adds the stored records.
-    pub fn remember(&mut self, fields: &[Arc<Field>]) {
+    pub(in crate::engine::read) fn remember(&mut self, fields: &[Arc<Field>]) {
         // Neighbours share most of their path, so the way to the last one is kept.
         let (mut last, mut way) = (&[][..], vec![ROOT]);
         for (slot, field) in fields.iter().enumerate() {
@@ -83,7 +85,7 @@ impl<'a> Tree<'a> {
     }
 
     /// Adds to a site's record what it does not have yet.
-    pub fn absorb(&mut self, id: SiteId, other: Field) {
+    pub(in crate::engine::read) fn absorb(&mut self, id: SiteId, other: Field) {
         let field = self.field_mut(id);
         if field.seen.is_none() {
             (field.seen, field.writer) = (other.seen, other.writer);
@@ -97,18 +99,16 @@ impl<'a> Tree<'a> {
         field.writes.extend(other.writes);
         // Fields that were apart may have had holders who now disagree. The earliest keeps its claim.
         let entries = self[id].entries();
-        let held = entries
-            .iter()
-            .filter(|entry| entry.has_claim)
-            .min_by_key(|entry| entry.since)
-            .and_then(|entry| entry.declared.as_ref());
+        let held =
+            entries.iter().filter(|entry| entry.has_claim()).min_by_key(|entry| entry.since).and_then(Entry::declared);
         let agrees: Vec<_> =
-            entries.iter().map(|entry| self.same_or_both_missing(id, entry.declared.as_ref(), held)).collect();
-        self.field_mut(id).entries.iter_mut().zip(agrees).for_each(|(entry, agrees)| entry.has_claim &= agrees);
+            entries.iter().map(|entry| self.same_or_both_missing(id, entry.declared(), held)).collect();
+        let entries = self.field_mut(id).entries.iter_mut().zip(agrees);
+        entries.filter(|(_, agrees)| !agrees).for_each(|(entry, _)| entry.lose_claim(entry.since));
     }
 
     /// Adds what the caller declares.
-    pub fn declare(&mut self, desired: &'a Value) {
+    pub(in crate::engine::read) fn declare(&mut self, desired: &'a Value) {
         self[ROOT].desired = Some(desired);
         self.declare_members(ROOT, desired);
     }
@@ -131,7 +131,7 @@ impl<'a> Tree<'a> {
         let form = match site.shape.form(value) {
             Form::Items if live_is_atomic_list => Form::Single,
             _ if is_in_set => Form::Single,
-            form => form,
+            form @ (Form::Single | Form::Members | Form::Items) => form,
         };
         site.desired = Some(value);
         match form {
@@ -167,7 +167,7 @@ impl<'a> Tree<'a> {
     }
 
     /// Marks the paths that an edit removes.
-    pub fn mark_removed(&mut self, paths: &'a [Path]) {
+    pub(in crate::engine::read) fn mark_removed(&mut self, paths: &'a [Path]) {
         for path in paths {
             match path
                 .segments()
@@ -207,7 +207,7 @@ impl<'a> Tree<'a> {
 
     /// Adds the parts of live that matter although nobody names them: what the policy watches, and
     /// what a write would displace. Call it last.
-    pub fn survey(&mut self) {
+    pub(in crate::engine::read) fn survey(&mut self) {
         let mut is_displaced = Vec::new();
         let mut id = ROOT;
         while id < self.len() {
@@ -234,9 +234,8 @@ impl<'a> Tree<'a> {
             return false;
         };
         let is_list = desired.as_list().is_some();
-        site.live_form.is_some_and(|form| form != if is_list { Form::Items } else { Form::Members })
-            && !site.shape.is_write_only()
-            || site.entries().iter().any(|entry| entry.declared.as_ref().is_some_and(|wish| !self.fits(wish, is_list)))
+        site.live_form.is_some_and(|form| form != if is_list { Form::Items } else { Form::Members }) && site.is_visible
+            || site.entries().iter().any(|entry| entry.declared().is_some_and(|wish| !self.fits(wish, is_list)))
             || site.children.iter().any(|child| self[*child].segment.is_item() != is_list && !self[*child].is_version)
     }
 
@@ -274,17 +273,17 @@ impl<'a> Tree<'a> {
         }
     }
 
-    pub fn site_at(&mut self, path: &Path) -> SiteId {
+    fn site_at(&mut self, path: &Path) -> SiteId {
         path.segments().iter().fold(ROOT, |id, segment| self.site_below(id, segment))
     }
 
     /// The child of `parent` that `segment` names, made if there is none.
-    pub fn site_below(&mut self, parent: SiteId, segment: &Segment) -> SiteId {
+    pub(in crate::engine::read) fn site_below(&mut self, parent: SiteId, segment: &Segment) -> SiteId {
         let live = match segment {
             Segment::Key(key) => {
                 self[parent].live.filter(|_| self[parent].live_form == Some(Form::Members)).and_then(|v| v.get(key))
             }
-            _ => {
+            Segment::Index(_) | Segment::Item { .. } => {
                 self.add_live_items(parent);
                 None
             }

@@ -2,9 +2,9 @@
 
 use foldhash::HashMap;
 
-use super::{ROOT, SiteId, Tree};
+use super::{InFlight, ROOT, SiteId, Tree};
 use crate::document::{Segment, Value};
-use crate::engine::model::{Digest, Field, FieldValue};
+use crate::engine::model::{Digest, FieldValue, REDACTED};
 use crate::policy::Form;
 
 impl<'a> Tree<'a> {
@@ -24,10 +24,23 @@ impl<'a> Tree<'a> {
         site.live_form.is_some_and(|form| form != Form::Single) && site.live.is_some_and(is_like_desired)
     }
 
-    /// The record of a `writeOnly` value that the target is known to have here.
-    pub fn hidden(&self, id: SiteId) -> Option<&Field> {
-        let field = self[id].field.as_deref().filter(|field| field.is_hidden)?;
-        (self[id].shape.is_write_only() && self.is_in_existing_unit(id)).then_some(field)
+    /// Whether this is an item or `whole` object that live does not have.
+    pub fn is_missing_unit(&self, id: SiteId) -> bool {
+        self[id].is_unit && self.live_value(id).is_none()
+    }
+
+    /// A site with a write in flight that decides what is at `id`: itself, or one above that is
+    /// being created, replaced or removed.
+    pub fn write_in_flight(&self, id: SiteId) -> Option<SiteId> {
+        let decides = |site: SiteId, write: &InFlight| {
+            site == id || self[site].is_unit || write.value.as_ref().is_none_or(FieldValue::is_single)
+        };
+        self.upwards(id).find(|site| self[*site].in_flight.as_ref().is_some_and(|write| decides(*site, write)))
+    }
+
+    /// The list that a merge patch has to send whole to write `value` here.
+    pub fn rewritten_list(&self, id: SiteId, value: Option<&FieldValue>) -> Option<SiteId> {
+        self[id].list.or(matches!(value, Some(FieldValue::Order(_))).then_some(id))
     }
 
     /// Whether there is something to remove: a value other than what its absence means, or a hidden one.
@@ -85,8 +98,27 @@ impl<'a> Tree<'a> {
             FieldValue::Value(value) if self[id].is_secret || self[id].shape.holds_secret(value) => {
                 FieldValue::Secret(self.digest(id, value))
             }
-            other => other.clone(),
+            FieldValue::Value(_)
+            | FieldValue::Secret(_)
+            | FieldValue::Exists
+            | FieldValue::Order(_)
+            | FieldValue::EmptyList => wish.clone(),
         }
+    }
+
+    /// Values of this site, as an answer or the history may show them.
+    pub fn shown<const N: usize>(&self, id: SiteId, values: [Option<&Value>; N]) -> [Option<Value>; N] {
+        let has_secret = self.policy.has_secrets && self.subtree(id).any(|inner| self[inner].is_secret);
+        let shown = |value: &Value| {
+            if has_secret || self[id].shape.holds_secret(value) { REDACTED.into() } else { value.clone() }
+        };
+        values.map(|value| value.map(shown))
+    }
+
+    /// Whether the target has `value` queued here.
+    pub fn has_queued(&self, id: SiteId, value: Option<&FieldValue>) -> bool {
+        let queued = self[id].queued_value().map(|queued| FieldValue::Value(queued.clone()));
+        queued.zip(value).is_some_and(|(queued, value)| self.same(id, &queued, value))
     }
 
     fn digest(&self, id: SiteId, value: &Value) -> Digest {

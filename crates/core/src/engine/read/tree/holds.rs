@@ -1,70 +1,75 @@
 //! Finds the sites that each hold covers.
 
-use super::{ROOT, SiteId, Tree};
-use crate::document::{Pattern, Segment, Step};
+use super::{HoldMarks, ROOT, SiteId, Tree};
+use crate::document::{Listed, Matcher, States};
 use crate::engine::model::Hold;
 
-impl<'a> Tree<'a> {
-    /// Marks the sites under `holds` and the environment's pauses, as `manager` meets them.
-    pub fn mark_holds(&mut self, holds: &'a [Hold], manager: &str) {
-        self.holds = holds.iter().chain(self.environment.pauses).filter(|hold| hold.is_active(self.now())).collect();
-        // Of several holds on one site, the one that ends last says how long it is held.
-        self.holds.sort_by_key(|hold| hold.until);
-        for (place, hold) in self.holds.clone().into_iter().enumerate() {
-            let is_own = hold.holder.as_ref().is_some_and(|holder| holder == manager);
-            for pattern in &hold.paths {
-                self.mark_below(ROOT, &Marker { place, is_own, pattern }, &pattern.start());
-            }
-        }
-    }
+/// The holds whose patterns have reached one state, each as a place in the tree's `holds`.
+#[derive(Default)]
+struct Reached {
+    /// A pattern of theirs ends here.
+    ending: Vec<usize>,
+    /// One without a wildcard passes here.
+    passing: Vec<usize>,
+}
 
-    fn mark_below(&mut self, id: SiteId, marker: &Marker<'_>, states: &[usize]) {
-        let pattern = marker.pattern;
-        if states.contains(&pattern.0.len()) {
-            for id in self.subtree(id).collect::<Vec<_>>() {
-                *(if marker.is_own { &mut self[id].holds.own } else { &mut self[id].holds.other }) = Some(marker.place);
-            }
+impl<'a> Tree<'a> {
+    /// Marks the sites under `holds` and the pauses, as `manager` meets them.
+    pub(in crate::engine::read) fn mark_holds(&mut self, holds: &'a [Hold], manager: &str) {
+        self.holds = holds.iter().chain(self.environment.pauses).filter(|hold| hold.is_active(self.now())).collect();
+        if self.holds.is_empty() {
             return;
         }
-        // A wildcard could go on below any value, so it counts only where it finds something.
-        let is_literal = pattern.literal_steps() == pattern.0.len();
-        let finds_something = || {
-            [self[id].live, self[id].desired]
-                .into_iter()
-                .flatten()
-                .any(|v| states.iter().any(|at| pattern.matches_within(*at, v)))
-        };
-        if id != ROOT && !marker.is_own && (is_literal || finds_something()) {
-            self[id].holds.inside = Some(marker.place);
-        }
-        for child in self[id].children.clone() {
-            let states = pattern.advance(states, &|step| self.takes(step, child));
-            if !states.is_empty() {
-                self.mark_below(child, marker, &states);
+        // Of several holds on one site, the one that ends last says how long it is held.
+        self.holds.sort_by_key(|hold| hold.until);
+        let mut matcher = Matcher::<Reached>::default();
+        for (place, hold) in self.holds.iter().enumerate() {
+            for pattern in &hold.paths {
+                let literal = (pattern.literal_steps() == pattern.0.len()).then_some(place);
+                matcher.add(&pattern.0, |reached| reached.passing.extend(literal)).ending.push(place);
             }
+        }
+        let mut states = Vec::with_capacity(self.len());
+        for id in self.ids() {
+            states.push(if id == ROOT {
+                matcher.start()
+            } else {
+                self.advance(&matcher, &states[self[id].parent], id)
+            });
+            self[id].holds = self.marks(&matcher, &states[id], id, manager);
         }
     }
 
     /// A hold names an item as a person saw it: by any of its fields, or by its place in live.
-    fn takes(&self, step: &Step, id: SiteId) -> bool {
+    fn advance(&self, matcher: &Matcher<Reached>, above: &States, id: SiteId) -> States {
         let site = &self[id];
-        match (step, &site.segment) {
-            (Step::Literal(Segment::Index(index)), Segment::Item { .. }) => {
-                site.live.is_some() && site.live_index == *index
-            }
-            (Step::Literal(Segment::Item { selector, nth }), segment) if segment.is_item() => {
-                let is_that_repeat = *nth == 1 || matches!(segment, Segment::Item { nth: actual, .. } if actual == nth);
-                let selects = |item| self[site.parent].shape.selects(selector, item);
-                is_that_repeat
-                    && (step.matches(segment) || [site.live, site.desired].into_iter().flatten().any(selects))
-            }
-            (_, segment) => step.matches(segment),
+        let item = Listed {
+            name: Some(&site.segment),
+            index: site.live.map(|_| site.live_index),
+            values: [site.live, site.desired],
+        };
+        match site.segment.key() {
+            Some(key) => matcher.after_key(above, key),
+            None => matcher.after_item(above, |name| self[site.parent].shape.names(name, item)),
         }
     }
-}
 
-struct Marker<'a> {
-    place: usize,
-    is_own: bool,
-    pattern: &'a Pattern,
+    fn marks(&self, matcher: &Matcher<Reached>, states: &States, id: SiteId, manager: &str) -> HoldMarks {
+        let site = &self[id];
+        let is_own = |place: &usize| self.holds[*place].holder.as_deref() == Some(manager);
+        let ending = || matcher.notes(states).flat_map(|reached| &reached.ending).copied();
+        let above = self[site.parent].holds;
+        let other = ending().filter(|place| !is_own(place)).max().max(above.other);
+        let own = ending().filter(is_own).max().max(above.own);
+        if id == ROOT || other.is_some() {
+            return HoldMarks { other, own, inside: None };
+        }
+        let latest_other = |places: &[usize]| places.iter().copied().filter(|place| !is_own(place)).max();
+        let mut inside = matcher.notes(states).filter_map(|reached| latest_other(&reached.passing)).max();
+        // A wildcard could go on below any value, so it counts only where it finds something.
+        for value in [site.live, site.desired].into_iter().flatten() {
+            matcher.search(states, value, &mut |reached| inside = inside.max(latest_other(&reached.ending)));
+        }
+        HoldMarks { other, own, inside }
+    }
 }

@@ -4,6 +4,7 @@
 
 mod build;
 mod compare;
+mod hidden;
 mod holds;
 mod taint;
 
@@ -12,9 +13,11 @@ use std::sync::Arc;
 use foldhash::HashMap;
 use smallvec::SmallVec;
 
+pub use hidden::Likeness;
+
 use crate::document::{Path, Segment, Text, Value};
 use crate::engine::model::{Entry, Environment, Field, FieldValue, Hold, Time, Write};
-use crate::policy::expression::ExpressionError;
+use crate::policy::expression::{ExpressionError, Origin, Variable};
 use crate::policy::{Form, Policy, Shape};
 
 pub type SiteId = usize;
@@ -69,6 +72,8 @@ pub struct Site<'a> {
     /// something of another form.
     pub clash: Option<SiteId>,
     pub is_version: bool,
+    /// Live shows what the target has here. It does not for a `writeOnly` value.
+    pub is_visible: bool,
     /// Its value must not be stored or shown.
     pub is_secret: bool,
 
@@ -180,6 +185,15 @@ impl<'a> Tree<'a> {
 
     pub fn child(&self, parent: SiteId, segment: &Segment) -> Option<SiteId> {
         self.by_identity.get(&(parent, self[parent].shape.identity(segment))).copied()
+    }
+
+    /// The site that `variable` stands for in an expression at `id`, if a patch can change what it reads there.
+    pub fn start_in_next(&self, id: SiteId, variable: Variable) -> Option<SiteId> {
+        match variable.source() {
+            Origin::Next => Some(ROOT),
+            Origin::Item => self[id].item,
+            Origin::Document | Origin::Annotations | Origin::Other => None,
+        }
     }
 
     /// The deepest site on the way that `keys` lead from `start`, and whether that is their end.

@@ -2,10 +2,10 @@
 
 use super::{ROOT, SiteId, Tree};
 use crate::document::Value;
-use crate::policy::expression::{Read, Variable};
+use crate::policy::expression::{Origin, Read};
 
 impl Tree<'_> {
-    pub fn mark_derived_secrets(&mut self) {
+    pub(in crate::engine::read) fn mark_derived_secrets(&mut self) {
         if !self.policy.has_secrets {
             return;
         }
@@ -29,13 +29,13 @@ impl Tree<'_> {
     }
 
     fn reads_secret(&self, id: SiteId, read: &Read) -> bool {
-        let start = match read.variable {
-            Variable::Desired | Variable::Live | Variable::Next => ROOT,
-            Variable::Item => self[id].item.unwrap_or(id),
-            Variable::Overrides | Variable::Annotations => {
+        let start = match read.variable.source() {
+            Origin::Document | Origin::Next => ROOT,
+            Origin::Item => self[id].item.unwrap_or(id),
+            Origin::Annotations => {
                 return self.policy.overrides.iter().any(|entry| self.policy.is_secret_override(entry));
             }
-            _ => return false,
+            Origin::Other => return false,
         };
         let shape = read.keys.iter().fold(self[start].shape.clone(), |shape, key| shape.key(key));
         let holds_secret = |document: &Value| {

@@ -1,0 +1,148 @@
+//! The longer sentences: on claims, holds, writes in flight and refusals.
+
+use std::collections::BTreeSet;
+
+use super::words::{Explainer, bound, name, rule, show, show_wish};
+use crate::document::Path;
+use crate::engine::decide::{Bound, Fault, Flaw, Gain, Release, Rival, Verdict};
+use crate::engine::model::{FOREVER, FieldValue, format_time, name_some};
+use crate::engine::read::{Effect, SiteId};
+
+impl Explainer<'_> {
+    pub fn in_flight(&self, id: SiteId, site: SiteId) -> String {
+        let Some(write) = &self.tree[site].in_flight else { return String::new() };
+        let what = match &write.value {
+            None => "removal".to_owned(),
+            Some(FieldValue::Exists) => "creation".to_owned(),
+            Some(wish) => format!("write of {}", show_wish(self.tree, site, wish)),
+        };
+        let place = if site == id { String::new() } else { format!(" at {}", name(self.tree, site)) };
+        let (manager, until) = (&write.manager, format_time(write.until));
+        if write.is_stale_read {
+            format!("This read may predate the {what}{place} by {manager}. Read again; reads may lag until {until}.")
+        } else {
+            format!("The {what}{place} by {manager} is still in flight. Ask again later; it is awaited until {until}.")
+        }
+    }
+
+    pub fn held(&self, hold: usize) -> String {
+        let hold = self.tree.holds[hold];
+        let until = if hold.until == FOREVER { String::new() } else { format!(" until {}", format_time(hold.until)) };
+        match &hold.holder {
+            Some(holder) => format!("{holder} holds it{until}: {}. Wait, or ask them to lift the hold.", hold.because),
+            None => format!("Writes are paused{until}: {}. Wait, or ask an operator to resume.", hold.because),
+        }
+    }
+
+    pub fn owned(&self, id: SiteId, rivals: &[Rival]) -> String {
+        let Some(first) = rivals.first() else { return String::new() };
+        let place = if first.site == id { "it".to_owned() } else { name(self.tree, first.site) };
+        let declared = self.tree[first.site].entry(&first.manager).and_then(|entry| entry.declared());
+        let value = declared
+            .filter(|wish| **wish != FieldValue::Exists)
+            .map(|wish| format!(" with {}", show_wish(self.tree, first.site, wish)))
+            .unwrap_or_default();
+        let verb = if rivals.iter().all(|rival| rival.manager == first.manager) { "claims" } else { "claim" };
+        let ways_out = if self.proposal.force {
+            "have them drop it, or release them if they are gone; force takes nothing here"
+        } else {
+            "have them drop it, release them if they are gone, or use force"
+        };
+        format!("{} {verb} {place}{value}. Agree on one value, {ways_out}.", holders(rivals))
+    }
+
+    pub fn fault(&self, id: SiteId, fault: &Fault, rule: &str) -> String {
+        match fault {
+            Fault::Expression(error) => format!("The policy cannot decide it: {error}. Correct the policy or the document."),
+            Fault::Unsettled => "The policy's expressions on `next` never settle for it: each answer changes what they read. Make one read `live` or `desired`.".to_owned(),
+            Fault::Unordered(a, b) => format!(
+                "The policy cannot order {} and {}. Correct the value, or give the field a `compare` that knows both.",
+                show(self.tree, id, a), show(self.tree, id, b)
+            ),
+            Fault::MaskInCreation => "The declared value is only the mask that live showed. Pass the real secret.".to_owned(),
+Fault::NeverAdjusted => format!("Under {rule} it is never sent. Change it at the target first, or change the rule."),
+            Fault::SecretInList(secret) => format!(
+                "A merge patch sends the list whole, and would lose the write-only value at {}. Ask for a JSON Patch, or declare that value too.",
+                name(self.tree, *secret)
+            ),
+        }
+    }
+
+    pub fn out_of_range(&self, id: SiteId, limit: &Bound) -> String {
+        let (wanted, edge) = (self.desired(id), show(self.tree, id, &limit.value));
+        let (side, within, widen) = if limit.is_max { ("above", "less", "raise") } else { ("below", "more", "lower") };
+        let is_asked = |field: &Path| self.proposal.desired.at(field).is_some_and(|asked| *asked != limit.value);
+        let other_way = match &limit.field {
+            Some(field) if is_asked(field) => format!("; this request cannot move {field}, for the reason given there"),
+            Some(field) => format!(", or {widen} {field} to {wanted} in the same request"),
+            None => String::new(),
+        };
+        format!("Refused: {wanted} is {side} {}. Ask for {edge} or {within}{other_way}.", bound(self.tree, id, limit))
+    }
+
+    pub fn invalid(&self, id: SiteId, flaw: &Flaw) -> String {
+        match flaw {
+            Flaw::EditOfMissing => {
+                "Refused: an edit cannot create a resource. Propose the whole document instead.".to_owned()
+            }
+            Flaw::RemovedAndDesired => "Refused: the edit both sets and removes it. Keep one of the two.".to_owned(),
+            Flaw::BoundsCrossed(min, max) => {
+                format!(
+                    "Refused: {} would be above {}. Move both in the same request.",
+                    bound(self.tree, id, min),
+                    bound(self.tree, id, max)
+                )
+            }
+            Flaw::TwoMembers(first, second) => {
+                format!("Refused: it may have only one of `{first}` and `{second}`. Declare one.")
+            }
+        }
+    }
+
+    pub fn taken(&self, id: SiteId, verdict: &Verdict<'_>, sent: &str) -> String {
+        let how = if self.proposal.force {
+            "by force".to_owned()
+        } else {
+            format!("by the precedence of {}", rule(verdict.ruling))
+        };
+        let change =
+            if verdict.effect == Some(Effect::Remove) { "Removed".to_owned() } else { format!("Set to {sent}") };
+        match &verdict.claim {
+            Gain::Seize(rivals) => format!(
+                "{change} {how}; live has {}. The claim passes from {} to {}.",
+                self.live(id),
+                holders(rivals),
+                self.proposal.manager
+            ),
+            Gain::None | Gain::Take => format!(
+                "{change} {how}; live has {}. Its holder keeps the claim and will set it back; take a hold to keep it away.",
+                self.live(id)
+            ),
+        }
+    }
+
+    pub fn released(&self, id: SiteId, verdict: &Verdict<'_>, release: &Release) -> String {
+        let why = match release {
+            Release::DeclaredBy(other) => format!("{other} still declares it"),
+            Release::NeverApplied => format!("{} never set it", self.proposal.manager),
+            Release::ChangedSince if self.tree[id].live.is_none() => {
+                return "No longer declared, and already missing from live.".to_owned();
+            }
+            Release::ChangedSince => {
+                format!("live no longer shows what {} left there{}", self.proposal.manager, self.by_writer(id))
+            }
+            Release::Kept => format!("{} keeps dropped fields", rule(verdict.ruling)),
+            Release::NothingToRestore => "there is no other value from before to restore".to_owned(),
+            Release::ItemsFollow => {
+                return "Not removed: the items after it would move into its place. Remove those first, or with it."
+                    .to_owned();
+            }
+        };
+        format!("No longer declared, but it stays, as {why}. To delete it anyway, name it in an edit's `remove`.")
+    }
+}
+
+fn holders(rivals: &[Rival]) -> String {
+    let names: BTreeSet<_> = rivals.iter().map(|rival| rival.manager.as_str()).collect();
+    name_some(names.into_iter())
+}

@@ -1,0 +1,38 @@
+//! The state after a decision, as it is being made.
+
+use std::sync::Arc;
+
+use uuid::Uuid;
+
+use crate::engine::model::{Entry, Field, Head, Time};
+use crate::engine::read::{SiteId, Tree};
+
+/// The state after a decision.
+pub struct Recorded {
+    pub head: Head,
+    /// The record of each site.
+    pub fields: Vec<Option<Arc<Field>>>,
+    /// The id of the patch, if there is one.
+    pub patch_id: Option<Uuid>,
+    /// The patch was handed out before, and never confirmed.
+    pub is_resend: bool,
+    /// The sites where what the caller declares, or how that fares, has changed, in order.
+    pub news: Vec<SiteId>,
+    pub has_new_overrides: bool,
+}
+
+impl Recorded {
+    pub fn entry(&self, id: SiteId, manager: &str) -> Option<&Entry> {
+        self.fields[id].as_ref()?.entry(manager)
+    }
+
+    /// Whether `manager` is in a fight over the field.
+    pub fn is_fighting(&self, id: SiteId, manager: &str, now: Time) -> bool {
+        self.entry(id, manager).is_some_and(|entry| entry.reverts.fight(now).is_some())
+    }
+
+    pub(super) fn field_mut(&mut self, tree: &Tree<'_>, id: SiteId) -> &mut Field {
+        let new = || Arc::new(Field { path: tree.path(id), ..Field::default() });
+        Arc::make_mut(self.fields[id].get_or_insert_with(new))
+    }
+}

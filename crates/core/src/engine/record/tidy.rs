@@ -1,0 +1,35 @@
+//! Forgets what time has ended.
+
+use std::sync::Arc;
+
+use foldhash::HashSet;
+use uuid::Uuid;
+
+use crate::engine::model::{Entry, Stage, State, Time, Write};
+use crate::policy::Policy;
+
+/// It is done only along with a real change, never for its own sake.
+/// The patch that is being `handed_out` stays whole, however long ago it was first.
+pub fn tidy(state: &mut State, policy: &Policy, now: Time, handed_out: Option<Uuid>) {
+    let is_over = |write: &Write| match write.stage {
+        Stage::Landed { until } | Stage::Presumed { until } => until <= now,
+        // These wait for their manager's next proposal, however long that takes.
+        _ if write.purpose.is_wish() => false,
+        _ if handed_out.is_some_and(|id| write.patches.contains(&id)) => false,
+        Stage::Accepted { until } => until <= now,
+        Stage::Unconfirmed => write.since + policy.in_flight_for <= now,
+    };
+    let has_old = |entry: &Entry| entry.reverts.deadlines(policy.fight).any(|deadline| deadline <= now);
+    for field in
+        state.fields.iter_mut().filter(|field| field.writes.iter().any(is_over) || field.entries.iter().any(has_old))
+    {
+        let field = Arc::make_mut(field);
+        field.writes.retain(|write| !is_over(write) || field.path.is_root() && write.stage == Stage::Unconfirmed);
+        field.entries.iter_mut().for_each(|entry| entry.reverts.forget_old(now, policy.fight));
+    }
+    state.fields.retain(|field| !field.is_empty());
+    state.head.holds.retain(|hold| hold.is_active(now));
+    let open: HashSet<_> =
+        state.fields.iter().flat_map(|field| &field.writes).flat_map(|write| &write.patches).collect();
+    state.head.patches.retain(|patch| open.contains(&patch.id));
+}

@@ -1,0 +1,68 @@
+//! What is stored about one place.
+
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+
+use super::entry::Entry;
+use super::write::Write;
+use crate::document::{Text, Value};
+use crate::engine;
+use crate::format::{Decoded, is_default, path, value};
+
+#[derive(Serialize, Deserialize)]
+pub struct Field {
+    pub path: String,
+    seen: Value,
+    #[serde(default, skip_serializing_if = "is_default")]
+    writer: Text,
+    /// The hold that covers it, for the `ownership` view, which cannot match patterns.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    hold: Option<usize>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    hidden: bool,
+    #[serde(default, skip_serializing_if = "Value::is_null")]
+    mask: Value,
+    entries: Vec<Entry>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    writes: Vec<Write>,
+}
+
+impl From<&engine::Field> for Field {
+    fn from(field: &engine::Field) -> Self {
+        Self {
+            path: field.path.to_string(),
+            seen: value::encode(field.seen.as_ref()),
+            writer: field.writer.clone(),
+            hold: None,
+            hidden: field.is_hidden,
+            mask: value::encode(field.mask.as_ref()),
+            entries: field.entries.iter().map(|entry| Entry::encode(entry, field.seen.as_ref())).collect(),
+            writes: field.writes.iter().map(Write::from).collect(),
+        }
+    }
+}
+
+impl Field {
+    pub fn under(self, hold: Option<usize>) -> Self {
+        Self { hold, ..self }
+    }
+
+    pub fn decode(self) -> Decoded<Arc<engine::Field>> {
+        let seen = value::decode(self.seen)?;
+        let mut entries = Vec::with_capacity(self.entries.len());
+        for entry in self.entries {
+            entries.push(entry.decode(&seen)?);
+        }
+        let writes = self.writes.into_iter().map(Write::decode).collect::<Decoded<_>>()?;
+        Ok(Arc::new(engine::Field {
+            path: path(&self.path)?,
+            seen,
+            is_hidden: self.hidden,
+            mask: value::decode(self.mask)?,
+            writer: self.writer,
+            entries,
+            writes,
+        }))
+    }
+}

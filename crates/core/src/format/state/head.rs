@@ -1,0 +1,175 @@
+//! What is stored about a resource as a whole.
+
+use serde::{Deserialize, Serialize};
+use uuid::Uuid;
+
+use crate::document::{Path, Text, Value};
+use crate::engine;
+use crate::format::{Decoded, FormatError, is_default, path, time};
+
+#[derive(Serialize, Deserialize, Default)]
+#[serde(default, rename_all = "camelCase")]
+pub struct Head {
+    layout: Text,
+    key_id: u32,
+    #[serde(skip_serializing_if = "is_default")]
+    recoveries: i64,
+    #[serde(skip_serializing_if = "is_default")]
+    uid: Text,
+    #[serde(skip_serializing_if = "is_default")]
+    replaced_uid: Text,
+    managers: Vec<Manager>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    holds: Vec<Hold>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    patches: Vec<Patch>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    refusals: Vec<Refusal>,
+}
+
+#[derive(Serialize, Deserialize)]
+struct Manager {
+    name: Text,
+    adopted: bool,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    generations: Vec<(Text, i64)>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    overrides: Vec<Override>,
+}
+
+#[derive(Serialize, Deserialize)]
+struct Override {
+    name: Text,
+    annotation: Text,
+    path: Option<String>,
+    value: Option<Value>,
+}
+
+/// Times are microseconds since 1970.
+#[derive(Serialize, Deserialize)]
+struct Hold {
+    holder: Option<Text>,
+    paths: Vec<String>,
+    because: Text,
+    since: i64,
+    until: i64,
+}
+
+#[derive(Serialize, Deserialize)]
+struct Patch {
+    id: Uuid,
+    manager: Text,
+    writes: usize,
+    accepted: bool,
+}
+
+#[derive(Serialize, Deserialize)]
+struct Refusal {
+    manager: Text,
+    edit: bool,
+    summary: Text,
+    fingerprint: Text,
+    since: i64,
+}
+
+impl From<&engine::Head> for Head {
+    fn from(head: &engine::Head) -> Self {
+        let in_force = |o: &engine::OverrideInForce| Override {
+            name: o.name.clone(),
+            annotation: o.annotation.clone(),
+            path: o.path.as_ref().map(Path::to_string),
+            value: o.value.clone(),
+        };
+        let manager = |m: &engine::Manager| Manager {
+            name: m.name.clone(),
+            adopted: m.has_adopted,
+            generations: m.generations.clone(),
+            overrides: m.overrides.iter().map(in_force).collect(),
+        };
+        let hold = |hold: &engine::Hold| Hold {
+            holder: hold.holder.clone(),
+            paths: hold.paths.iter().map(ToString::to_string).collect(),
+            because: hold.because.clone(),
+            since: hold.since.timestamp_micros(),
+            until: hold.until.timestamp_micros(),
+        };
+        let refusal = |r: &engine::Refusal| Refusal {
+            manager: r.manager.clone(),
+            edit: r.is_edit,
+            summary: r.summary.clone(),
+            fingerprint: r.fingerprint.clone(),
+            since: r.since.timestamp_micros(),
+        };
+        Self {
+            layout: head.layout.clone(),
+            key_id: head.digest_key_id,
+            recoveries: head.recoveries,
+            uid: head.uid.clone(),
+            replaced_uid: head.replaced_uid.clone(),
+            managers: head.managers.iter().map(manager).collect(),
+            holds: head.holds.iter().map(hold).collect(),
+            patches: head
+                .patches
+                .iter()
+                .map(|p| Patch { id: p.id, manager: p.manager.clone(), writes: p.writes, accepted: p.is_accepted })
+                .collect(),
+            refusals: head.refusals.iter().map(refusal).collect(),
+        }
+    }
+}
+
+impl Head {
+    pub fn decode(self) -> Decoded<engine::Head> {
+        let in_force = |o: Override| {
+            Ok(engine::OverrideInForce {
+                name: o.name,
+                annotation: o.annotation,
+                path: o.path.as_deref().map(path).transpose()?,
+                value: o.value,
+            })
+        };
+        let manager = |m: Manager| {
+            Ok(engine::Manager {
+                name: m.name,
+                has_adopted: m.adopted,
+                generations: m.generations,
+                overrides: m.overrides.into_iter().map(in_force).collect::<Decoded<_>>()?,
+            })
+        };
+        let hold = |hold: Hold| {
+            let paths =
+                hold.paths.iter().map(|path| path.parse().map_err(|_| FormatError::Damaged)).collect::<Decoded<_>>()?;
+            Ok(engine::Hold {
+                holder: hold.holder,
+                paths,
+                because: hold.because,
+                since: time(hold.since)?,
+                until: time(hold.until)?,
+            })
+        };
+        let refusal = |r: Refusal| {
+            Ok(engine::Refusal {
+                manager: r.manager,
+                is_edit: r.edit,
+                summary: r.summary,
+                fingerprint: r.fingerprint,
+                since: time(r.since)?,
+            })
+        };
+        Ok(engine::Head {
+            layout: self.layout,
+            digest_key_id: self.key_id,
+            recoveries: self.recoveries,
+            uid: self.uid,
+            replaced_uid: self.replaced_uid,
+            managers: self.managers.into_iter().map(manager).collect::<Decoded<_>>()?,
+            holds: self.holds.into_iter().map(hold).collect::<Decoded<_>>()?,
+            patches: self
+                .patches
+                .into_iter()
+                .map(|p| engine::OpenPatch { id: p.id, manager: p.manager, writes: p.writes, is_accepted: p.accepted })
+                .collect(),
+            refusals: self.refusals.into_iter().map(refusal).collect::<Decoded<_>>()?,
+        })
+    }
+}

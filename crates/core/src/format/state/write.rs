@@ -1,0 +1,101 @@
+//! One field of a patch.
+
+use serde::{Deserialize, Serialize};
+use uuid::Uuid;
+
+use crate::document::{Text, Value};
+use crate::engine::{self, Purpose, Stage};
+use crate::format::value::{self, required};
+use crate::format::{Decoded, FormatError, is_default, time};
+
+#[derive(Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Write {
+    manager: Text,
+    patches: Vec<Uuid>,
+    since: i64,
+    stage: StoredStage,
+    value: Value,
+    before: Value,
+    purpose: StoredPurpose,
+    #[serde(default, skip_serializing_if = "is_default")]
+    took_claim: bool,
+    #[serde(default, skip_serializing_if = "is_default")]
+    revert: bool,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+enum StoredStage {
+    Unconfirmed,
+    Accepted(i64),
+    Presumed(i64),
+    Landed(i64),
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+enum StoredPurpose {
+    /// The write's own value was declared.
+    Declared,
+    /// This value was declared, and another is sent for it.
+    StandsFor(Value),
+    Drop,
+    Incidental,
+    Edit,
+}
+
+impl From<&engine::Write> for Write {
+    fn from(write: &engine::Write) -> Self {
+        Self {
+            manager: write.manager.clone(),
+            patches: write.patches.clone(),
+            since: write.since.timestamp_micros(),
+            stage: match write.stage {
+                Stage::Unconfirmed => StoredStage::Unconfirmed,
+                Stage::Accepted { until } => StoredStage::Accepted(until.timestamp_micros()),
+                Stage::Presumed { until } => StoredStage::Presumed(until.timestamp_micros()),
+                Stage::Landed { until } => StoredStage::Landed(until.timestamp_micros()),
+            },
+            value: value::encode(write.value.as_ref()),
+            before: value::encode(write.before.as_ref()),
+            purpose: match &write.purpose {
+                Purpose::Declared(declared) if write.value.as_ref() == Some(declared) => StoredPurpose::Declared,
+                Purpose::Declared(declared) => StoredPurpose::StandsFor(value::encode(Some(declared))),
+                Purpose::Drop => StoredPurpose::Drop,
+                Purpose::Incidental => StoredPurpose::Incidental,
+                Purpose::Edit => StoredPurpose::Edit,
+            },
+            took_claim: write.took_claim,
+            revert: write.is_revert,
+        }
+    }
+}
+
+impl Write {
+    pub fn decode(self) -> Decoded<engine::Write> {
+        let value = value::decode(self.value)?;
+        Ok(engine::Write {
+            manager: self.manager,
+            patches: self.patches,
+            stage: match self.stage {
+                StoredStage::Unconfirmed => Stage::Unconfirmed,
+                StoredStage::Accepted(until) => Stage::Accepted { until: time(until)? },
+                StoredStage::Presumed(until) => Stage::Presumed { until: time(until)? },
+                StoredStage::Landed(until) => Stage::Landed { until: time(until)? },
+            },
+            purpose: match self.purpose {
+                StoredPurpose::Declared => Purpose::Declared(value.clone().ok_or(FormatError::Damaged)?),
+                StoredPurpose::StandsFor(declared) => Purpose::Declared(required(declared)?),
+                StoredPurpose::Drop => Purpose::Drop,
+                StoredPurpose::Incidental => Purpose::Incidental,
+                StoredPurpose::Edit => Purpose::Edit,
+            },
+            before: value::decode(self.before)?,
+            took_claim: self.took_claim,
+            is_revert: self.revert,
+            since: time(self.since)?,
+            value,
+        })
+    }
+}
