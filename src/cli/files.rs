@@ -4,10 +4,11 @@ use std::io::Read;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, anyhow, ensure};
+use serde::de::IgnoredAny;
 use walkdir::WalkDir;
 
 use crate::broker::PolicyFile;
-use crate::document::yaml;
+use crate::document::{Value, json, yaml};
 
 /// The names and texts of the files in `deploy/policies`: the shipped policies and their scenarios.
 pub const SHIPPED: &[(&str, &str)] = include!(concat!(env!("OUT_DIR"), "/shipped.rs"));
@@ -55,13 +56,53 @@ pub fn read(path: &Path) -> anyhow::Result<String> {
         .and_then(|file| file.take(LARGEST_FILE + 1).read_to_end(&mut bytes))
         .with_context(|| format!("cannot read {}", path.display()))?;
     ensure!(bytes.len() as u64 <= LARGEST_FILE, "{} is over the limit of 16 MiB for a file", path.display());
-    String::from_utf8(bytes).map_err(|_| anyhow!("{} is not UTF-8 text; save it as UTF-8", path.display()))
+    let text =
+        String::from_utf8(bytes).map_err(|_| anyhow!("{} is not UTF-8 text; save it as UTF-8", path.display()))?;
+    // YAML would read a comment or a missing comma as part of some text.
+    if is_json(path) {
+        serde_json::from_str::<IgnoredAny>(without_mark(&text)).map_err(|error| not_json(path, &error))?;
+    }
+    Ok(text)
 }
 
-/// A JSON or YAML file, as JSON text.
+fn is_json(path: &Path) -> bool {
+    path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("json"))
+}
+
+fn without_mark(text: &str) -> &str {
+    text.trim_start_matches('\u{feff}')
+}
+
+fn not_json(path: &Path, error: &serde_json::Error) -> anyhow::Error {
+    anyhow!(
+        "{} is not valid JSON: {error}; JSON has no comments, and a comma between members but not after the last",
+        path.display()
+    )
+}
+
+/// One resource from a JSON or YAML file, as JSON text.
 pub fn read_document(path: &Path) -> anyhow::Result<String> {
-    let document = yaml::parse_one(&read(path)?, "document").and_then(|node| node.document());
-    Ok(document.map_err(|mistake| anyhow!("{}:{mistake}", path.display()))?.to_string())
+    let (text, name) = (read(path)?, path.display());
+    let document = if is_json(path) {
+        json::parse_value(without_mark(&text)).map_err(|error| anyhow!("{name}: {error}"))?
+    } else {
+        let document = yaml::parse_one(&text, "document").and_then(|node| node.document());
+        document.map_err(|mistake| anyhow!("{name}:{mistake}"))?
+    };
+    ensure!(document.as_object().is_some(), "{name} must hold an object, not {}", document.kind());
+    ensure!(
+        !is_kubernetes_list(&document),
+        "{name} is a List of resources; pass one of its items, as `kubectl get KIND NAME` prints it"
+    );
+    Ok(document.to_string())
+}
+
+/// No pattern of a policy would match inside its items, so their secrets would be stored in the clear.
+fn is_kubernetes_list(document: &Value) -> bool {
+    let is_named = document.get("metadata").and_then(|metadata| metadata.get("name")).is_some();
+    let kind = document.get("kind").and_then(Value::as_str).unwrap_or_default();
+    document.get("items").is_some()
+        && (kind == "List" || (kind.ends_with("List") && document.get("apiVersion").is_some() && !is_named))
 }
 
 pub fn read_policies(paths: &[PathBuf]) -> anyhow::Result<Vec<PolicyFile>> {

@@ -7,7 +7,7 @@ use uuid::Uuid;
 
 use super::{ArchiveError, Record};
 use crate::document::Text;
-use crate::engine::{ResourceKey, State, Time, FieldValue};
+use crate::engine::{FieldValue, ResourceKey, State, Time};
 use crate::format::{self, FORMAT, FormatError};
 use crate::store::listing::Summary;
 use crate::store::{PolicyRevision, ResourceId, SettingsChange, Store, StoreError, tags};
@@ -266,5 +266,7 @@ fn newer_format(line: &[u8]) -> Option<u32> {
 
 fn has_digests(state: &State) -> bool {
     let entries = state.fields.iter().flat_map(|field| &field.entries);
-    entries.flat_map(|entry| [entry.declared(), entry.last_applied()]).any(|wish| matches!(wish, Some(FieldValue::Secret(_))))
+    entries
+        .flat_map(|entry| [entry.declared(), entry.last_applied()])
+        .any(|wish| matches!(wish, Some(FieldValue::Secret(_))))
 }

@@ -83,3 +83,13 @@ steps:
   - outside: {users: []}
   - propose: app
     expect: {patch: null}
+---
+scenario: a plain change beside a hidden writeOnly member passes the format check
+policy: {kind: x, fields: {stringData.*: {writeOnly: true}}}
+steps:
+  - propose: g
+    desired: {stringData: {user: app}, n: 1}
+    stored: {stringData: null}
+  - propose: g
+    change: {n: 2}
+    expect: {patch: {n: 2}}

@@ -170,6 +170,7 @@ mod tests {
         for (comparison, a, b, order) in [
             (C::Exact, "9007199254740993", "9007199254740992.0", Some(Greater)),
             (C::Exact, "1", "1.0", Some(Equal)),
+            (C::Exact, "12345678901234567.89", "12345678901234567.88", Some(Greater)),
             (C::Exact, r#""1""#, "2", None),
             (C::Quantity, r#""1G""#, r#""1Gi""#, Some(Less)),
             (C::Version, r#""1.30.0-rc9""#, r#""1.30-rc10""#, Some(Less)),

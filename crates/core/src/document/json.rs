@@ -1,9 +1,12 @@
-//! Reads JSON text strictly: no duplicate keys, bounded size and nesting.
+//! Reads JSON text strictly: no duplicate keys, bounded size and nesting. Numbers stay as they were written.
 
+use std::cell::Cell;
 use std::fmt;
 use std::sync::Arc;
 
 use serde::de::{self, Deserialize, DeserializeSeed, Deserializer, MapAccess, SeqAccess, Visitor};
+
+use serde_json::value::RawValue;
 
 use super::{Object, Text, Value};
 
@@ -25,7 +28,7 @@ pub enum JsonError {
     NotAnObject(&'static str),
 }
 
-/// Reads a resource: an object, whose `null` members are left out at every depth.
+/// Reads a resource, which is an object.
 pub fn parse_document(text: &str) -> Result<Value, JsonError> {
     if text.len() > MAX_BYTES {
         return Err(JsonError::TooLarge(text.len()));
@@ -34,9 +37,7 @@ pub fn parse_document(text: &str) -> Result<Value, JsonError> {
     if text.trim_start().is_empty() {
         return Err(JsonError::Empty);
     }
-    let mut input = serde_json::Deserializer::from_str(text);
-    let value = Reader { depth_left: MAX_DEPTH, keep_nulls: false }.deserialize(&mut input)?;
-    input.end()?;
+    let value = parse(text, MAX_DEPTH)?;
     match value {
         Value::Object(_) => Ok(value),
         other => Err(JsonError::NotAnObject(other.kind())),
@@ -45,23 +46,63 @@ pub fn parse_document(text: &str) -> Result<Value, JsonError> {
 
 /// Reads any JSON value as it stands.
 pub fn parse_value(text: &str) -> Result<Value, serde_json::Error> {
-    serde_json::from_str(text)
+    // Stored values sit inside a wrapper or two of their own.
+    parse(text, MAX_DEPTH + 2)
 }
 
+fn parse(text: &str, depth: usize) -> Result<Value, serde_json::Error> {
+    let (mut input, numbers) =
+        (serde_json::Deserializer::from_str(text), Numbers { rest: text.into(), passed: 0.into() });
+    let value = Reader { depth_left: depth, numbers: &numbers }.deserialize(&mut input)?;
+    input.end().map(|()| value)
+}
+
+/// Only from JSON text that is in memory.
 impl<'de> Deserialize<'de> for Value {
     fn deserialize<D: Deserializer<'de>>(input: D) -> Result<Self, D::Error> {
-        // Stored values sit inside a wrapper or two of their own.
-        Reader { depth_left: MAX_DEPTH + 2, keep_nulls: true }.deserialize(input)
+        parse_value(<&RawValue>::deserialize(input)?.get()).map_err(de::Error::custom)
+    }
+}
+
+/// Finds the spelling of a number that the parser has rounded to a double. The parser's own `arbitrary_precision`
+/// would change how every other library in the program reads numbers.
+struct Numbers<'t> {
+    rest: Cell<&'t str>,
+    /// How many integers the parser has read in `rest`.
+    passed: Cell<usize>,
+}
+
+impl<'t> Numbers<'t> {
+    fn pass(&self, integer: Value) -> Value {
+        self.passed.set(self.passed.get() + 1);
+        integer
+    }
+
+    /// The number that the parser has just read.
+    fn latest(&self) -> Option<&'t str> {
+        std::iter::from_fn(|| self.next()).nth(self.passed.take())
+    }
+
+    fn next(&self) -> Option<&'t str> {
+        let (rest, mut is_in_string, mut is_escaped) = (self.rest.get(), false, false);
+        let start = rest.bytes().position(|byte| {
+            is_in_string ^= byte == b'"' && !is_escaped;
+            is_escaped = byte == b'\\' && !is_escaped;
+            !is_in_string && (byte == b'-' || byte.is_ascii_digit())
+        })?;
+        let after = rest[start..].trim_start_matches(|c: char| c.is_ascii_digit() || "+-.eE".contains(c));
+        self.rest.set(after);
+        Some(&rest[start..rest.len() - after.len()])
     }
 }
 
 #[derive(Clone, Copy)]
-struct Reader {
+struct Reader<'n, 't> {
     depth_left: usize,
-    keep_nulls: bool,
+    numbers: &'n Numbers<'t>,
 }
 
-impl Reader {
+impl Reader<'_, '_> {
     fn nested<E: de::Error>(self) -> Result<Self, E> {
         match self.depth_left.checked_sub(1) {
             Some(depth_left) => Ok(Self { depth_left, ..self }),
@@ -70,7 +111,7 @@ impl Reader {
     }
 }
 
-impl<'de> DeserializeSeed<'de> for Reader {
+impl<'de> DeserializeSeed<'de> for Reader<'_, '_> {
     type Value = Value;
 
     fn deserialize<D: Deserializer<'de>>(self, input: D) -> Result<Value, D::Error> {
@@ -78,7 +119,7 @@ impl<'de> DeserializeSeed<'de> for Reader {
     }
 }
 
-impl<'de> Visitor<'de> for Reader {
+impl<'de> Visitor<'de> for Reader<'_, '_> {
     type Value = Value;
 
     fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
@@ -94,15 +135,15 @@ impl<'de> Visitor<'de> for Reader {
     }
 
     fn visit_i64<E>(self, value: i64) -> Result<Value, E> {
-        Ok(Value::Int(value))
+        Ok(self.numbers.pass(Value::Int(value)))
     }
 
     fn visit_u64<E>(self, value: u64) -> Result<Value, E> {
-        Ok(value.into())
+        Ok(self.numbers.pass(value.into()))
     }
 
-    fn visit_f64<E>(self, value: f64) -> Result<Value, E> {
-        Ok(Value::Float(value))
+    fn visit_f64<E: de::Error>(self, _: f64) -> Result<Value, E> {
+        self.numbers.latest().map(|text| Value::Decimal(text.into())).ok_or_else(|| E::custom("expected a number"))
     }
 
     fn visit_str<E>(self, value: &str) -> Result<Value, E> {
@@ -124,12 +165,9 @@ impl<'de> Visitor<'de> for Reader {
         while let Some(key) = input.next_key::<Text>()? {
             members.push((key, input.next_value_seed(reader)?));
         }
-        let object = Object::from_members(members)
-            .map_err(|key| de::Error::custom(format_args!("duplicate key {}", Value::Text(key).brief())))?;
-        if self.keep_nulls || object.iter().all(|(_, value)| !value.is_null()) {
-            return Ok(Value::Object(object));
-        }
-        Ok(Value::object(object.iter().filter(|(_, v)| !v.is_null()).map(|(k, v)| (k.clone(), v.clone()))))
+        Object::from_members(members)
+            .map(Value::Object)
+            .map_err(|key| de::Error::custom(format_args!("duplicate key {}", Value::Text(key).brief())))
     }
 }
 
@@ -148,9 +186,23 @@ mod tests {
     }
 
     #[test]
-    fn null_members_go_and_null_items_stay() {
+    fn any_number_comes_back_as_it_was_written() {
+        let text = r#"{"a":[1,"2 \"3.5\\",-0,1.10,7,8,1E+3],"b4":null,"c":340282366920938463463374607431768211455,"d":1e-400}"#;
+        assert_eq!(parse_document(text).unwrap().to_string(), text);
+    }
+
+    #[test]
+    fn numbers_are_equal_only_if_they_are_exactly_equal() {
+        let canonical = |text| parse_value(text).unwrap().canonical().to_string();
+        assert_eq!(["1e3", "1000.00", "-0", "0.50", "1e20"].map(canonical), ["1000", "1000", "0", "0.5", "1e+20"]);
+        assert_eq!(["12345678901234567.890", "1234567890123456789e-2"].map(canonical), ["1234567890123456789e-2"; 2]);
+        assert_ne!(canonical("100000000000000000001"), canonical("100000000000000000000"));
+    }
+
+    #[test]
+    fn null_members_can_be_left_out_and_null_items_stay() {
         let document = parse_document(r#"{"a":null,"b":[null,{"c":null}]}"#).unwrap();
-        assert_eq!(document.to_string(), r#"{"b":[null,{}]}"#);
+        assert_eq!(document.without_nulls().to_string(), r#"{"b":[null,{}]}"#);
     }
 
     #[test]

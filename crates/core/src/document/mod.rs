@@ -19,7 +19,7 @@ pub use compare::Comparison;
 pub use edit::EditError;
 pub use matcher::{Matcher, PatternSet, States};
 pub use name::{NameError, check_name};
-pub use number::{parse_number, parse_quantity};
+pub use number::{number_as_json, parse_number, parse_quantity};
 pub use path::{Listed, Path, Segment, Selector};
 pub use pattern::{Pattern, Step};
 pub use suggest::{did_you_mean, nearest};

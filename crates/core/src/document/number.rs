@@ -1,6 +1,8 @@
 //! Exact decimal numbers, and Kubernetes quantities such as `100m` and `1Gi`.
 
-use bigdecimal::BigDecimal;
+use bigdecimal::{BigDecimal, ToPrimitive};
+
+use super::{Text, Value};
 
 /// Longer texts and larger exponents would make arithmetic slow, so they do not parse.
 const MOST_BYTES: usize = 400;
@@ -10,6 +12,23 @@ const LARGEST_EXPONENT: u32 = 999;
 pub fn parse_number(text: &str) -> Option<BigDecimal> {
     let (number, suffix) = split_decimal(text)?;
     scale_by_exponent(number, suffix)
+}
+
+/// The one spelling of a JSON number. Stored digests are made of it, so it must not change.
+pub(super) fn canonical(written: &Text) -> Value {
+    let Some(number) = parse_number(written) else { return Value::Decimal(written.clone()) };
+    let whole = number.to_i64().map(Value::Int).or(number.to_u64().map(Value::Uint)).filter(|_| number.is_integer());
+    let is_exact = |double: &Value| parse_number(&double.to_string()).as_ref() == Some(&number);
+    whole.or_else(|| written.parse().ok().and_then(Value::from_double).filter(is_exact)).unwrap_or_else(|| {
+        let (digits, scale) = number.normalized().into_bigint_and_exponent();
+        Value::Decimal(format!("{digits}e{}", -scale).into())
+    })
+}
+
+/// A number as people type it, such as `.5` or `+1`, in JSON's grammar.
+pub fn number_as_json(text: &str) -> Option<Value> {
+    let number = parse_number(text)?;
+    super::json::parse_value(text).or_else(|_| super::json::parse_value(&number.to_string())).ok()
 }
 
 /// Parses a Kubernetes quantity.

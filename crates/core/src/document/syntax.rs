@@ -224,7 +224,7 @@ mod tests {
             prop_oneof![
                 Just(Value::Null),
                 any::<i64>().prop_map(Value::Int),
-                finite.prop_map(Value::Float),
+                finite.prop_map(|number| Value::from_double(number).unwrap()),
                 text().prop_map(Value::Text)
             ]
         };

@@ -1,16 +1,17 @@
-//! A JSON value that is cheap to clone and keeps every 64-bit integer and double.
+//! A JSON value that is cheap to clone and keeps every number as it was written.
 
 use std::fmt;
-use std::hash::{Hash, Hasher};
+
 use std::sync::Arc;
 
-use serde::{Serialize, Serializer};
+use serde::ser::{Error, Serialize, Serializer};
+use serde_json::value::RawValue;
 
 /// An immutable string that is cheap to clone.
 pub type Text = smol_str::SmolStr;
 
 /// A JSON value. `==` compares spelling, so `1` differs from `1.0`; see [`Value::canonical`].
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub enum Value {
     #[default]
     Null,
@@ -18,8 +19,8 @@ pub enum Value {
     Int(i64),
     /// Only for integers above `i64::MAX`.
     Uint(u64),
-    /// Always finite.
-    Float(f64),
+    /// Any other number, as JSON text.
+    Decimal(Text),
     Text(Text),
     List(Arc<Vec<Value>>),
     Object(Object),
@@ -143,7 +144,7 @@ impl Value {
     }
 
     pub fn is_number(&self) -> bool {
-        matches!(self, Self::Int(_) | Self::Uint(_) | Self::Float(_))
+        matches!(self, Self::Int(_) | Self::Uint(_) | Self::Decimal(_))
     }
 
     pub fn is_empty_container(&self) -> bool {
@@ -155,21 +156,33 @@ impl Value {
         match self {
             Self::Null => "null",
             Self::Bool(_) => "a boolean",
-            Self::Int(_) | Self::Uint(_) | Self::Float(_) => "a number",
+            Self::Int(_) | Self::Uint(_) | Self::Decimal(_) => "a number",
             Self::Text(_) => "a string",
             Self::List(_) => "a list",
             Self::Object(_) => "an object",
         }
     }
 
-    /// This value with whole doubles turned into integers, so that `==` finds 1 equal to 1.0.
+    /// This value with each number in one spelling, so that `==` finds 1 equal to 1.0.
     pub fn canonical(&self) -> Self {
+        self.map_decimals(&super::number::canonical)
+    }
+
+    /// This value as a program sees it that reads numbers into doubles.
+    pub fn rounded(&self) -> Self {
+        self.map_decimals(&|text| text.parse().ok().and_then(Self::from_double).unwrap_or_default())
+    }
+
+    /// `None` if it is not finite.
+    pub fn from_double(number: f64) -> Option<Self> {
+        serde_json::Number::from_f64(number).map(|number| Self::Decimal(number.to_string().into()))
+    }
+
+    fn map_decimals(&self, change: &impl Fn(&Text) -> Self) -> Self {
         match self {
-            // The casts are exact: the value is whole and within the type's range.
-            Self::Float(n) if n.fract() == 0.0 && (i64::MIN as f64..0.0).contains(n) => Self::Int(*n as i64),
-            Self::Float(n) if n.fract() == 0.0 && (0.0..u64::MAX as f64).contains(n) => Self::from(*n as u64),
-            Self::List(items) => Self::list(items.iter().map(Self::canonical)),
-            Self::Object(object) => Self::object(object.iter().map(|(k, v)| (k.clone(), v.canonical()))),
+            Self::Decimal(text) => change(text),
+            Self::List(items) => Self::list(items.iter().map(|item| item.map_decimals(change))),
+            Self::Object(object) => Self::object(object.iter().map(|(k, v)| (k.clone(), v.map_decimals(change)))),
             other => other.clone(),
         }
     }
@@ -177,12 +190,29 @@ impl Value {
     /// This value without members that are `null`. Items stay, since later ones would shift.
     pub fn without_nulls(&self) -> Self {
         match self {
+            _ if !self.has_null_members() => self.clone(),
             Self::List(items) => Self::list(items.iter().map(Self::without_nulls)),
             Self::Object(object) => {
                 Self::object(object.iter().filter(|(_, v)| !v.is_null()).map(|(k, v)| (k.clone(), v.without_nulls())))
             }
             other => other.clone(),
         }
+    }
+
+    pub fn has_null_members(&self) -> bool {
+        self.has_within(&|value| {
+            value.as_object().is_some_and(|object| object.iter().any(|(_, member)| member.is_null()))
+        })
+    }
+
+    /// Whether this value, or anything in it, is `wanted`.
+    pub fn has_within(&self, wanted: &impl Fn(&Self) -> bool) -> bool {
+        wanted(self)
+            || match self {
+                Self::List(items) => items.iter().any(|item| item.has_within(wanted)),
+                Self::Object(object) => object.iter().any(|(_, member)| member.has_within(wanted)),
+                _ => false,
+            }
     }
 
     /// The JSON text, cut short for a sentence.
@@ -194,40 +224,6 @@ impl Value {
             text.push('…');
         }
         text
-    }
-}
-
-impl PartialEq for Value {
-    fn eq(&self, other: &Self) -> bool {
-        match (self, other) {
-            (Self::Null, Self::Null) => true,
-            (Self::Bool(a), Self::Bool(b)) => a == b,
-            (Self::Int(a), Self::Int(b)) => a == b,
-            (Self::Uint(a), Self::Uint(b)) => a == b,
-            (Self::Float(a), Self::Float(b)) => a.to_bits() == b.to_bits(),
-            (Self::Text(a), Self::Text(b)) => a == b,
-            (Self::List(a), Self::List(b)) => a == b,
-            (Self::Object(a), Self::Object(b)) => a == b,
-            _ => false,
-        }
-    }
-}
-
-impl Eq for Value {}
-
-impl Hash for Value {
-    fn hash<H: Hasher>(&self, state: &mut H) {
-        std::mem::discriminant(self).hash(state);
-        match self {
-            Self::Null => {}
-            Self::Bool(value) => value.hash(state),
-            Self::Int(value) => value.hash(state),
-            Self::Uint(value) => value.hash(state),
-            Self::Float(value) => value.to_bits().hash(state),
-            Self::Text(value) => value.hash(state),
-            Self::List(value) => value.hash(state),
-            Self::Object(value) => value.hash(state),
-        }
     }
 }
 
@@ -256,7 +252,9 @@ impl Serialize for Value {
             Self::Bool(value) => serializer.serialize_bool(*value),
             Self::Int(value) => serializer.serialize_i64(*value),
             Self::Uint(value) => serializer.serialize_u64(*value),
-            Self::Float(value) => serializer.serialize_f64(*value),
+            Self::Decimal(text) => {
+                serde_json::from_str::<&RawValue>(text).map_err(S::Error::custom)?.serialize(serializer)
+            }
             Self::Text(value) => serializer.serialize_str(value),
             Self::List(items) => serializer.collect_seq(items.iter()),
             Self::Object(object) => serializer.collect_map(object.iter()),

@@ -6,7 +6,7 @@ use serde::de::{Deserialize, Deserializer, MapAccess, SeqAccess, Visitor};
 use serde_saphyr::{Location, Spanned};
 
 use super::json::MAX_DEPTH;
-use super::{Text, Value, did_you_mean};
+use super::{Text, Value, did_you_mean, number_as_json};
 
 /// A line and column, both counted from 1.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -62,6 +62,7 @@ pub fn parse(text: &str) -> Result<Vec<Node>, Mistake> {
     let nodes = text.len() + 100_000;
     let options = serde_saphyr::options! {
         strict_booleans: true,
+        reject_unsupported_tags: true,
         allow_numeric_underscores: false,
         with_snippet: false,
         budget: serde_saphyr::budget! {
@@ -98,16 +99,18 @@ pub fn parse_one(text: &str, what: &str) -> Result<Node, Mistake> {
 fn locate(raw: Spanned<Raw>, text: &str) -> Result<Node, Mistake> {
     let at = raw.referenced.into();
     let content = match raw.value {
-        Raw::Scalar(value) => {
-            if value.is_number() {
-                refuse_leading_zero(raw.defined, text)?;
-            }
-            Content::Scalar(value)
-        }
+        Raw::Scalar(value) => Content::Scalar(as_meant(value, raw.defined, text)?),
         Raw::List(items) => Content::List(items.into_iter().map(|item| locate(item, text)).collect::<Result<_, _>>()?),
         Raw::Map(members) => {
+            let mut keys = foldhash::HashSet::default();
             let member = |(key, value): (Spanned<String>, _)| {
-                Ok(Member { key: key.value.into(), at: key.referenced.into(), node: locate(value, text)? })
+                refuse_broken_json(key.defined, text)?;
+                let (at, key) = (key.referenced.into(), Text::from(key.value));
+                if !keys.insert(key.clone()) {
+                    let message = format!("duplicate key {}: in JSON every key is text", Value::Text(key).brief());
+                    return Err(Mistake { at, message });
+                }
+                Ok(Member { key, at, node: locate(value, text)? })
             };
             Content::Map(members.into_iter().map(member).collect::<Result<_, _>>()?)
         }
@@ -115,18 +118,39 @@ fn locate(raw: Spanned<Raw>, text: &str) -> Result<Node, Mistake> {
     Ok(Node { at, content })
 }
 
-/// `0644` is 420 to kubectl and 644 in YAML 1.2. Either guess could end up in a patch.
-fn refuse_leading_zero(location: Location, text: &str) -> Result<(), Mistake> {
-    let span = location.span();
-    let bytes = span.byte_offset().zip(span.byte_len());
-    let written = bytes.and_then(|(start, len)| text.get(start as usize..(start + len) as usize)).unwrap_or_default();
+fn written(location: Location, text: &str) -> &str {
+    let bytes = location.span().byte_offset().zip(location.span().byte_len());
+    bytes.and_then(|(start, len)| text.get(start as usize..(start + len) as usize)).unwrap_or_default()
+}
+
+/// A scalar with all its digits, unless it may have been meant as something else.
+fn as_meant(value: Value, location: Location, text: &str) -> Result<Value, Mistake> {
+    refuse_broken_json(location, text)?;
+    let written = written(location, text);
     match written.trim_start_matches(['+', '-']).strip_prefix('0') {
-        Some(digits) if !digits.is_empty() && digits.bytes().all(|byte| byte.is_ascii_digit()) => Err(Mistake {
-            at: location.into(),
-            message: format!("{written} could be octal, decimal or text; write 0o{digits}, {digits} or \"{written}\""),
-        }),
-        _ => Ok(()),
+        // `0644` is 420 to kubectl and 644 in YAML 1.2. Either guess could end up in a patch.
+        Some(digits) if value.is_number() && !digits.is_empty() && digits.bytes().all(|byte| byte.is_ascii_digit()) => {
+            Err(Mistake {
+                at: location.into(),
+                message: format!(
+                    "{written} could be octal, decimal or text; write 0o{digits}, {digits} or \"{written}\""
+                ),
+            })
+        }
+        _ if matches!(value, Value::Decimal(_)) => Ok(number_as_json(written).unwrap_or(value)),
+        _ => Ok(value),
     }
+}
+
+/// JSON with a comment or without a comma can still be YAML, in which the next member is part of some text.
+fn refuse_broken_json(location: Location, text: &str) -> Result<(), Mistake> {
+    let written = written(location, text);
+    let is_broken = !written.starts_with(['"', '\''])
+        && (written.contains('"')
+            || written.split_whitespace().any(|word| word.starts_with("//") || word.starts_with("/*")))
+        && text.trim_start().strip_prefix('{').is_some_and(|members| members.trim_start().starts_with(['"', '/']));
+    let message = "this looks like JSON with a comment or a missing comma; correct it, or put this text in quotes";
+    if is_broken { Err(Mistake { at: location.into(), message: message.to_owned() }) } else { Ok(()) }
 }
 
 impl Node {
@@ -289,17 +313,16 @@ impl<'de> Visitor<'de> for RawVisitor {
         Ok(Raw::Scalar(value.into()))
     }
 
-    // As in JSON, an integer that 64 bits cannot hold is a double.
     fn visit_i128<E>(self, value: i128) -> Result<Raw, E> {
-        Ok(Raw::Scalar(Value::Float(value as f64)))
+        Ok(Raw::Scalar(Value::Decimal(value.to_string().into())))
     }
 
     fn visit_u128<E>(self, value: u128) -> Result<Raw, E> {
-        Ok(Raw::Scalar(Value::Float(value as f64)))
+        Ok(Raw::Scalar(Value::Decimal(value.to_string().into())))
     }
 
-    fn visit_f64<E>(self, value: f64) -> Result<Raw, E> {
-        Ok(Raw::Scalar(Value::Float(value)))
+    fn visit_f64<E: serde::de::Error>(self, value: f64) -> Result<Raw, E> {
+        Value::from_double(value).map(Raw::Scalar).ok_or_else(|| E::custom("JSON cannot hold this number"))
     }
 
     fn visit_str<E>(self, value: &str) -> Result<Raw, E> {
@@ -341,6 +364,40 @@ mod tests {
     fn json_reads_the_same_as_with_a_json_parser() {
         let text = r#"{"<<":{"a":1},"big":18446744073709551615,"bigger":18446744073709551617,"e":1e3,"f":1.0,"s":"\ud83d\ude00\u0000\/","n":"null","z":-0.0}"#;
         assert_eq!(read(text), json::parse_value(text).unwrap().to_string());
+    }
+
+    #[test]
+    fn numbers_keep_all_their_digits() {
+        let long = "9".repeat(50);
+        assert_eq!(
+            read(&format!("[12345678901234567.89, .5, +1.50, {long}]")),
+            format!("[12345678901234567.89,0.5,1.50,{long}]")
+        );
+    }
+
+    #[test]
+    fn what_json_cannot_hold_is_refused() {
+        for tagged in ["size: !Ref Size", "a: !Join [x, y]", "a: !If {b: 1}", "!Key a: 1", "--- !Doc\na: 1"] {
+            assert!(read(tagged).contains("tag"), "{}", read(tagged));
+        }
+        assert_eq!(read("a: !!str 1"), r#"{"a":"1"}"#);
+        for twice in ["{1: a, '1': b}", "{true: a, 'true': b}", "x: &x {1: a}\ny: {<<: *x, '1': b}"] {
+            assert!(read(twice).contains("duplicate"), "{}", read(twice));
+        }
+        assert_eq!(read("x: &x {a: 1}\ny: {<<: *x, a: 2}"), r#"{"x":{"a":1},"y":{"a":2}}"#);
+    }
+
+    #[test]
+    fn broken_json_is_not_read_as_yaml() {
+        for members in [
+            "\"min\": 1, // raised\n \"max\": 5",
+            "\"min\": 1\n \"max\": 5",
+            "\"min\": 1 /* low */",
+            "// a note\n\"min\": 1",
+        ] {
+            assert!(parse(&format!("{{\n {members}\n}}")).is_err(), "{members}");
+        }
+        assert_eq!(read(r#"{"url": http://a, "b": "// c"}"#), r#"{"b":"// c","url":"http://a"}"#);
     }
 
     #[test]

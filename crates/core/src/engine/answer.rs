@@ -71,7 +71,7 @@ fn field(tree: &Tree<'_>, note: Note<'_>, recorded: &Recorded, next: &View) -> F
     let Note { subject, path, reason, action, is_blocked, message, rule, annotation } = note;
     let values = subject
         .filter(|(id, _)| *id != ROOT)
-        .map(|(id, _)| tree.shown(id, [tree[id].desired, tree[id].live, next.value(tree, id)]));
+        .map(|(id, _)| tree.shown(id, [tree[id].desired, tree[id].live, next.value(tree, id).as_ref()]));
     let [desired, live, next] = values.unwrap_or_default();
     let owners = subject.map(|(id, verdict)| owners_of(tree, id, verdict, recorded)).unwrap_or_default();
     FieldDecision { path, action, reason, message, owners, desired, live, next, rule, annotation, is_blocked }

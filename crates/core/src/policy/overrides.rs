@@ -5,7 +5,7 @@ use std::cmp::Ordering;
 use super::expression::Expression;
 use super::load::Reader;
 use crate::document::yaml::{Member, Node};
-use crate::document::{Comparison, Path, Text, Value, json, parse_number};
+use crate::document::{Comparison, Path, Text, Value, number_as_json};
 
 pub(super) const OVERRIDE_KEYS: &[&str] =
     &["annotation", "key", "type", "min", "max", "allowed", "when", "path", "merge", "default"];
@@ -51,11 +51,7 @@ impl OverrideType {
         match self {
             Self::String => Some(text.into()),
             Self::Bool => text.to_ascii_lowercase().parse().ok().map(Value::Bool),
-            Self::Number => {
-                // JSON's grammar lacks `.5` and `+1`, which people type.
-                let number = parse_number(&text)?;
-                json::parse_value(&text).or_else(|_| json::parse_value(&number.to_string())).ok()
-            }
+            Self::Number => number_as_json(&text),
             Self::Duration | Self::Quantity => {
                 let value = Value::from(text);
                 self.comparison().canonical(&value).map(|_| value)

@@ -1,16 +1,33 @@
 //! Applies patches with an implementation that is not the engine's, and checks that the formats agree.
 
 use super::check::difference;
-use crate::document::Value;
+use crate::document::{Value, json};
 use crate::engine::{Decision, Outcome};
 use crate::policy::{PatchFormat, Policy};
 
+/// Marks a number that travels as text, since the library would round it.
+const NUMBER: &str = "\0number ";
+
 fn to_serde(value: &Value) -> serde_json::Value {
-    serde_json::to_value(value).unwrap_or_default()
+    match value {
+        Value::Decimal(text) => format!("{NUMBER}{text}").into(),
+        Value::List(items) => items.iter().map(to_serde).collect(),
+        Value::Object(object) => object.iter().map(|(key, member)| (key.as_str(), to_serde(member))).collect(),
+        scalar => serde_json::to_value(scalar).unwrap_or_default(),
+    }
 }
 
 fn from_serde(value: serde_json::Value) -> Value {
-    serde_json::from_value(value).unwrap_or_default()
+    match value {
+        serde_json::Value::String(text) => {
+            text.strip_prefix(NUMBER).map_or(text.as_str().into(), |number| Value::Decimal(number.into()))
+        }
+        serde_json::Value::Array(items) => Value::list(items.into_iter().map(from_serde)),
+        serde_json::Value::Object(members) => {
+            Value::object(members.into_iter().map(|(key, member)| (key, from_serde(member))))
+        }
+        scalar => json::parse_value(&scalar.to_string()).unwrap_or_default(),
+    }
 }
 
 /// `target` after a merge patch.

@@ -205,11 +205,11 @@ impl<'a> Stage<'a> {
         self.uid = step.uid.clone().unwrap_or(self.uid.clone());
         Ok(Proposal {
             manager: step.manager.clone(),
-            desired: desired.without_nulls(),
-            live: seen.map(Value::without_nulls),
+            desired,
+            live: seen.cloned(),
             uid: self.uid.clone(),
             annotations: controller.annotations.clone(),
-            context: controller.context.as_ref().map(Value::without_nulls),
+            context: controller.context.clone(),
             intent: if step.is_edit { Intent::Edit } else { Intent::Declare },
             remove: step.remove.clone(),
             force: step.force,
@@ -255,9 +255,7 @@ impl<'a> Stage<'a> {
         }
         self.may_be_behind |= fate == Write::Accepted;
         match fate {
-            Write::Applied => {
-                self.confirm(&step.manager, id, WriteResult::Applied, self.target.as_ref().map(Value::without_nulls))
-            }
+            Write::Applied => self.confirm(&step.manager, id, WriteResult::Applied, self.target.clone()),
             Write::Failed => self.confirm(&step.manager, id, WriteResult::Failed, None),
             Write::Accepted => self.confirm(&step.manager, id, WriteResult::Accepted, None),
             Write::Unconfirmed | Write::Lost => Ok(()),

@@ -2,7 +2,7 @@
 
 use super::decider::Decider;
 use super::verdict::{Release, Ruling, Verdict, Why};
-use crate::document::Text;
+use crate::document::{Text, Value};
 use crate::engine::model::{Entry, FieldValue, Original, Purpose, Write};
 use crate::engine::read::{Effect, SiteId};
 use crate::policy::{Mode, OnDrop};
@@ -124,7 +124,7 @@ fn still_shows(decider: &Decider<'_, '_>, id: SiteId, left: &FieldValue) -> bool
         return field.seen.as_ref().is_none_or(|written| decider.tree.same(id, written, left));
     }
     let is_alone =
-        *left != FieldValue::Exists || site.is_unit || site.live.is_some_and(|live| live.is_empty_container());
+        *left != FieldValue::Exists || site.is_unit || decider.tree.as_read(id).is_some_and(Value::is_empty_container);
     site.live.is_some() && is_alone && site.queued_value().is_none() && decider.tree.shows(id, Some(left))
 }
 

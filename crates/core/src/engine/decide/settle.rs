@@ -49,7 +49,7 @@ fn find_fixed_point<'a>(reading: &'a Reading<'a>, vetoes: &Vetoes<'a>) -> Verdic
             .filter(|_| verdicts.sends().all(|(id, _)| id != ROOT))
             .unwrap_or_else(|| verdicts.effects(&reading.tree));
         let view = reading.after(&effects);
-        let document = view.document(&reading.tree);
+        let document = view.document(&reading.tree).clone();
         let repeats = earlier.iter().rposition(|(seen, _)| *seen == document);
         if repeats.is_some_and(|at| at + 1 == earlier.len()) {
             return verdicts;

@@ -56,7 +56,7 @@ impl Writer<'_, '_> {
                 }
             }
             (How::Built, Some(value)) if !self.tree[id].segment.is_item() => {
-                self.operations.push(operation("add", pointer, self.unmasked.value(self.tree, id).or(Some(value))))
+                self.operations.push(operation("add", pointer, self.unmasked.as_sent(self.tree, id).or(Some(value))))
             }
             (_, Some(value)) => {
                 self.operations.push(operation(if is_in_live { "replace" } else { "add" }, pointer, Some(value)))
@@ -99,7 +99,7 @@ impl Writer<'_, '_> {
                     // An item that is known by its place must land at that place, or fail.
                     let is_appended = displaced.is_none() && !matches!(tree[item].segment, Segment::Index(_));
                     let to = if is_appended { format!("{pointer}/-") } else { to };
-                    self.operations.push(operation("add", &to, self.patched.value(tree, item)));
+                    self.operations.push(operation("add", &to, self.patched.as_sent(tree, item)));
                 }
             }
             offset.and_then(|offset| rest.remove(offset));
@@ -124,7 +124,7 @@ impl Writer<'_, '_> {
         }
     }
 
-    /// Objects are not tested whole: the target's own copy may have `null` members that live has lost.
+    /// Objects are not tested whole: the target's own copy may have `null` members that a read leaves out.
     fn test_scalars(&mut self, shape: &Shape<'_>, value: &Value, pointer: &str) {
         match value {
             _ if shape.is_sensitive() => {}
@@ -140,7 +140,7 @@ impl Writer<'_, '_> {
             | Value::Bool(_)
             | Value::Int(_)
             | Value::Uint(_)
-            | Value::Float(_)
+            | Value::Decimal(_)
             | Value::Text(_)) => self.tests.push(operation("test", pointer, Some(scalar))),
         }
     }

@@ -21,10 +21,10 @@ fn at(tree: &Tree<'_>, patched: &View, lists: &View, id: SiteId) -> Value {
         return Value::Null;
     };
     match changed.how {
-        How::Replaced => replacing(tree[id].live, value),
-        _ if value.as_list().is_some() => lists.value(tree, id).unwrap_or(value).clone(),
+        How::Replaced => replacing(tree.as_read(id), value),
+        _ if value.as_list().is_some() => lists.as_sent(tree, id).unwrap_or(value).clone(),
         How::Built if !tree.subtree(id).any(|inner| !tree[inner].is_visible) || tree[id].clash.is_some() => {
-            replacing(tree[id].live, value)
+            replacing(tree.as_read(id), value)
         }
         How::Built | How::Edited => {
             let member = |child: &SiteId| Some((tree[*child].segment.key()?.clone(), at(tree, patched, lists, *child)));

@@ -23,7 +23,7 @@ pub fn write(reading: &Reading<'_>, verdicts: &Verdicts<'_>) -> Patch {
         tree.policy.has_secrets.then(|| View::new(tree, unmasking(reading, verdicts).chain(effects), reading.declarer));
     let unmasked = unmasked.as_ref().unwrap_or(&patched);
     let body = match reading.format {
-        _ if !tree.exists() => patched.document(tree),
+        _ if !tree.exists() => patched.document(tree).clone(),
         PatchFormat::JsonPatch => json_patch::write(tree, &patched, unmasked),
         PatchFormat::Merge => merge::write(tree, &patched, unmasked),
     };
@@ -33,7 +33,11 @@ pub fn write(reading: &Reading<'_>, verdicts: &Verdicts<'_>) -> Patch {
 /// The whole resource after `effects`, with the values in flight or queued.
 pub fn document(reading: &Reading<'_>, verdicts: &Verdicts<'_>) -> Value {
     let effects = verdicts.effects(&reading.tree);
-    reading.after(&unmasking(reading, verdicts).chain(effects).collect::<Vec<_>>()).document(&reading.tree)
+    reading
+        .after(&unmasking(reading, verdicts).chain(effects).collect::<Vec<_>>())
+        .as_sent(&reading.tree, ROOT)
+        .cloned()
+        .unwrap_or_else(Value::empty_object)
 }
 
 /// Live's mask is never copied: the caller's own value stands if it is in sync, and else none.
@@ -52,6 +56,7 @@ fn unmasking<'a>(reading: &'a Reading<'_>, verdicts: &'a Verdicts<'_>) -> impl I
         };
         let unmasked = masked
             .filter(|_| !is_replaced())
+            .and(tree.as_read(id))
             .map(|live| site.shape.without_write_only(live).map(FieldValue::Value).into());
         own.map(Effect::Set).or(unmasked).map(|effect| (id, effect))
     })

@@ -9,7 +9,8 @@ impl<'a> Tree<'a> {
     /// Lines up the documents and the state of one call. What it gives is complete.
     pub fn new(inputs: &'a Inputs<'a>) -> Self {
         let (proposal, state, variables) = (inputs.proposal, inputs.state(), &inputs.overridden.variables);
-        let mut tree = Self::bare(inputs.policy, inputs.environment, proposal.live.as_ref(), state.fields.len());
+        let mut tree = Self::bare(inputs.policy, inputs.environment, variables.live.as_ref(), state.fields.len());
+        tree.with_nulls = proposal.live.as_ref().filter(|_| proposal.live != variables.live);
         tree.declare(&variables.desired);
         tree.remember(&state.fields);
         tree.mark_removed(&proposal.remove);

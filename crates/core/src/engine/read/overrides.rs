@@ -19,9 +19,11 @@ type Unusable = (WarningCode, String);
 
 pub fn apply<'a>(policy: &'a Policy, environment: Environment<'a>, proposal: &'a Proposal) -> Overridden<'a> {
     let defaults = policy.overrides.iter().map(|entry| (entry.name.clone(), entry.default.clone().unwrap_or_default()));
-    let desired = without_version(&proposal.desired, policy.version_field.as_ref());
+    let desired = without_version(proposal.desired.without_nulls(), policy.version_field.as_ref());
+    let [live, context] =
+        [&proposal.live, &proposal.context].map(|document| document.as_ref().map(Value::without_nulls));
     // Conditions see the request as it came, so that the order of the overrides never matters.
-    let plain = Variables { policy, environment, proposal, desired, overrides: Value::object(defaults) };
+    let plain = Variables { policy, environment, proposal, desired, live, context, overrides: Value::object(defaults) };
     let mut result = Overridden { variables: plain.clone(), in_force: Vec::new(), warnings: Vec::new() };
 
     for entry in policy.overrides.iter().filter(|entry| proposal.declarer().is_some() || entry.path.is_none()) {
@@ -49,8 +51,7 @@ pub fn apply<'a>(policy: &'a Policy, environment: Environment<'a>, proposal: &'a
 }
 
 /// The version field is never declared, and neither is an object that held nothing else.
-fn without_version(desired: &Value, version: Option<&Path>) -> Value {
-    let mut desired = desired.clone();
+fn without_version(mut desired: Value, version: Option<&Path>) -> Value {
     let segments = version.filter(|path| desired.at(path).is_some()).map(Path::segments).unwrap_or_default();
     for length in (1..=segments.len()).rev() {
         let path: Path = segments[..length].iter().cloned().collect();
@@ -71,7 +72,7 @@ fn read(entry: &Override, text: &str, is_secret: bool) -> Result<Option<Value>, 
         None => Some(Value::from(text)),
         Some(key) => {
             let expected = format!("a JSON object such as {{{}: ...}}", Value::Text(key.clone()));
-            json::parse_document(text).map_err(|_| invalid(&text.into(), &expected))?.get(key).cloned()
+            json::parse_document(text).map_err(|_| invalid(&text.into(), &expected))?.without_nulls().get(key).cloned()
         }
     };
     let Some(given) = given.filter(|given| given.as_str().is_none_or(|text| !text.trim().is_empty())) else {
@@ -90,7 +91,7 @@ fn permit(entry: &Override, value: Value, variables: &Variables<'_>, is_secret: 
         if variable == Variable::DesiredValue {
             at_path(Some(&variables.desired))
         } else if variable == Variable::LiveValue {
-            at_path(variables.proposal.live.as_ref())
+            at_path(variables.live.as_ref())
         } else {
             variables.bind(variable)
         }

@@ -16,6 +16,9 @@ pub struct Variables<'a> {
     pub proposal: &'a Proposal,
     /// The desired document, with overrides applied.
     pub desired: Value,
+    /// These, like `desired`, have no `null` members: to the engine, such a member is missing.
+    pub live: Option<Value>,
+    pub context: Option<Value>,
     /// The value of each override, as an object.
     pub overrides: Value,
 }
@@ -26,7 +29,7 @@ impl Variables<'_> {
         let or_empty = |document: &Option<Value>| document.clone().unwrap_or_else(Value::empty_object);
         Binding::Json(match variable {
             Variable::Desired => self.desired.clone(),
-            Variable::Live | Variable::Next => or_empty(&self.proposal.live),
+            Variable::Live | Variable::Next => or_empty(&self.live),
             Variable::Item | Variable::DesiredValue | Variable::LiveValue | Variable::Value => Value::Null,
             Variable::Writer => "".into(),
             Variable::Manager => Value::Text(self.proposal.manager.clone()),
@@ -35,7 +38,7 @@ impl Variables<'_> {
             Variable::Annotations => {
                 Value::object(self.proposal.annotations.iter().map(|(k, v)| (k.clone(), Value::Text(v.clone()))))
             }
-            Variable::Context => or_empty(&self.proposal.context),
+            Variable::Context => or_empty(&self.context),
             Variable::Overrides => {
                 let durations = self.policy.overrides.iter().filter(|entry| entry.kind == OverrideType::Duration);
                 return Binding::WithDurations(
@@ -51,9 +54,10 @@ impl Variables<'_> {
     pub fn bind_at(&self, tree: &Tree<'_>, id: SiteId, next: &View, variable: Variable) -> Binding {
         let site = &tree[id];
         let value = match variable {
-            Variable::Next => return Binding::Json(next.document(tree)),
+            Variable::Next => return Binding::Json(next.document(tree).clone()),
             Variable::Item => {
-                site.item.and_then(|item| next.value(tree, item).or(tree[item].desired).or(tree[item].live))
+                let item = |item| next.value(tree, item).or_else(|| tree[item].desired.or(tree[item].live).cloned());
+                return Binding::Json(site.item.and_then(item).unwrap_or_default());
             }
             Variable::DesiredValue => site.desired,
             Variable::LiveValue => tree.live_value(id),

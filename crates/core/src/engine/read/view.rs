@@ -1,5 +1,6 @@
 //! The resource as it would be after some effects. Only what they change is built.
 
+use std::cell::OnceCell;
 use std::collections::BTreeMap;
 
 use foldhash::{HashMap, HashSet};
@@ -11,7 +12,10 @@ use crate::engine::model::FieldValue;
 use crate::policy::Form;
 
 #[derive(Default)]
-pub struct View(HashMap<SiteId, Changed>);
+pub struct View {
+    changed: HashMap<SiteId, Changed>,
+    document: OnceCell<Value>,
+}
 
 /// A site that an effect is at or below.
 pub struct Changed {
@@ -53,7 +57,7 @@ impl View {
             {
                 (changed.value, changed.how) = (None, How::Replaced);
             }
-            view.0.insert(id, changed);
+            view.changed.insert(id, changed);
             if id != ROOT {
                 waiting.entry(tree[id].parent).or_default().push(id);
             }
@@ -62,30 +66,40 @@ impl View {
     }
 
     pub fn changed(&self, id: SiteId) -> Option<&Changed> {
-        self.0.get(&id)
+        self.changed.get(&id)
     }
 
-    pub fn document(&self, tree: &Tree<'_>) -> Value {
-        self.value(tree, ROOT).cloned().unwrap_or_else(Value::empty_object)
+    /// The resource as expressions see it.
+    pub fn document(&self, tree: &Tree<'_>) -> &Value {
+        self.document.get_or_init(|| self.value(tree, ROOT).unwrap_or_else(Value::empty_object))
     }
 
-    pub fn value<'v>(&'v self, tree: &'v Tree<'_>, id: SiteId) -> Option<&'v Value> {
-        let own = self.0.get(&id);
+    /// The value at `id`, without `null` members.
+    pub fn value(&self, tree: &Tree<'_>, id: SiteId) -> Option<Value> {
+        self.as_sent(tree, id)
+            .map(|value| if tree.with_nulls.is_some() { value.without_nulls() } else { value.clone() })
+    }
+
+    /// The value at `id`, with all that it carries along from live.
+    pub fn as_sent<'v>(&'v self, tree: &'v Tree<'_>, id: SiteId) -> Option<&'v Value> {
+        let own = self.changed.get(&id);
         let hides = |above: SiteId| {
-            self.0
+            self.changed
                 .get(&above)
                 .is_some_and(|above| above.how == How::Replaced || (above.how == How::Built && own.is_none()))
         };
-        if !self.0.is_empty() && tree.upwards(id).skip(1).any(hides) {
+        if !self.changed.is_empty() && tree.upwards(id).skip(1).any(hides) {
             return None;
         }
-        own.map_or(tree[id].live, |own| own.value.as_ref())
+        own.map_or_else(|| tree.as_read(id), |own| own.value.as_ref())
     }
 
     fn build(&self, tree: &Tree<'_>, id: SiteId, effect: Option<&Effect>, children: Vec<SiteId>) -> Changed {
         let site = &tree[id];
         let replaced = |value| Changed { value, how: How::Replaced, children: Vec::new(), items: Vec::new() };
-        let value_of = |child: SiteId| self.0.get(&child).map_or(tree[child].live, |changed| changed.value.as_ref());
+        let value_of = |child: SiteId| {
+            self.changed.get(&child).map_or_else(|| tree.as_read(child), |changed| changed.value.as_ref())
+        };
         let set_child = children.iter().find(|child| value_of(**child).is_some());
         let is_list = match (effect, set_child) {
             (Some(Effect::Remove), _) => return replaced(None),
@@ -102,11 +116,12 @@ impl View {
                 false
             }
             (None, None) if site.live_form.is_none_or(|form| form == Form::Single) => {
-                return replaced(site.live.cloned());
+                return replaced(tree.as_read(id).cloned());
             }
             (None, None) => site.live_form == Some(Form::Items),
         };
-        let live = site.live.filter(|_| site.live_form == Some(if is_list { Form::Items } else { Form::Members }));
+        let live =
+            tree.as_read(id).filter(|_| site.live_form == Some(if is_list { Form::Items } else { Form::Members }));
         let how = if live.is_some() { How::Edited } else { How::Built };
         let children: Vec<_> = children.into_iter().filter(|child| tree[*child].segment.is_item() == is_list).collect();
         if !is_list {

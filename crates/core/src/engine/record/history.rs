@@ -81,10 +81,10 @@ fn note_refusal(reading: &Reading<'_>, head: &mut Head, outcome: Outcome, accoun
 /// An object or list that is more than one field is shown empty: what is in it may be undeclared.
 fn change(tree: &Tree<'_>, note: &Note<'_>, next: &View) -> Change {
     let values = note.subject.filter(|(id, _)| *id != ROOT).map(|(id, _)| {
-        let after = if note.action == Action::None { tree[id].desired } else { next.value(tree, id) };
+        let after = if note.action == Action::None { tree[id].desired.cloned() } else { next.value(tree, id) };
         let own_part =
             |value: Value| if tree[id].shape.form(&value) == Form::Single { value } else { FieldValue::Exists.shown() };
-        tree.shown(id, [tree[id].live, after]).map(|value| value.map(own_part))
+        tree.shown(id, [tree[id].live, after.as_ref()]).map(|value| value.map(own_part))
     });
     let [before, after] = values.unwrap_or_default();
     let is_plain = matches!(note.reason, Reason::Created | Reason::Changed);

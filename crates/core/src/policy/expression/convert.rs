@@ -67,7 +67,7 @@ fn convert<'v>(value: &'v Value, wanted: &Wanted) -> Box<dyn Val + 'v> {
         Value::Bool(value) => Box::new(CelBool::from(*value)),
         Value::Int(value) => Box::new(CelInt::from(*value)),
         Value::Uint(value) => Box::new(CelUInt::from(*value)),
-        Value::Float(value) => Box::new(CelDouble::from(*value)),
+        Value::Decimal(text) => Box::new(CelDouble::from(text.parse::<f64>().unwrap_or_default())),
         Value::Text(value) => Box::new(CelString::from(value.as_str())),
         Value::List(items) => {
             let seen = if wanted.everything { items.as_slice() } else { &[] };
@@ -83,14 +83,44 @@ fn convert<'v>(value: &'v Value, wanted: &Wanted) -> Box<dyn Val + 'v> {
     }
 }
 
+/// The numbers that an expression has read, by the double that it saw. `None` if several different ones became that double.
+#[derive(Default)]
+pub(super) struct Doubles<'v>(HashMap<u64, Option<&'v Value>>);
+
+impl<'v> Doubles<'v> {
+    pub fn add(&mut self, value: &'v Value, wanted: &Wanted) {
+        match value {
+            Value::Decimal(text) => {
+                let known = self.0.entry(text.parse::<f64>().unwrap_or_default().to_bits()).or_insert(Some(value));
+                known.take_if(|known| known.canonical() != value.canonical());
+            }
+            Value::List(items) if wanted.everything => items.iter().for_each(|item| self.add(item, wanted)),
+            Value::Object(object) if wanted.everything => {
+                object.iter().for_each(|(_, member)| self.add(member, wanted))
+            }
+            _ => wanted
+                .members
+                .iter()
+                .filter_map(|(key, wanted)| Some((value.get(key)?, wanted)))
+                .for_each(|(member, wanted)| self.add(member, wanted)),
+        }
+    }
+
+    /// A number that an expression only passes on comes back with all its digits.
+    pub fn exact(&self, double: f64) -> Option<Value> {
+        self.0.get(&double.to_bits()).map_or(Value::from_double(double), |read| read.cloned())
+    }
+}
+
 /// `None` if JSON has no such value. An empty optional is `null`.
-pub(super) fn to_json(value: &cel::Value) -> Option<Value> {
+pub(super) fn to_json(value: &cel::Value, exact: &dyn Fn(f64) -> Option<Value>) -> Option<Value> {
+    let to_json = |value| to_json(value, exact);
     Some(match value {
         cel::Value::Null => Value::Null,
         cel::Value::Bool(value) => Value::Bool(*value),
         cel::Value::Int(value) => Value::Int(*value),
         cel::Value::UInt(value) => Value::from(*value),
-        cel::Value::Float(value) if value.is_finite() => Value::Float(*value),
+        cel::Value::Float(value) => exact(*value)?,
         cel::Value::String(value) => value.as_str().into(),
         cel::Value::Duration(length) => format!("{}s", length.as_seconds_f64()).into(),
         cel::Value::Timestamp(time) => time.to_rfc3339_opts(SecondsFormat::AutoSi, true).into(),

@@ -4,6 +4,7 @@ mod convert;
 mod meter;
 mod reads;
 
+use std::cell::LazyCell;
 use std::sync::Arc;
 
 use cel::parser::PrattParser;
@@ -181,7 +182,18 @@ impl Expression {
                 context.add_variable_as_val(variable.name(), convert::to_cel(binding, wanted));
             }
             let value = context.resolve(&self.program).map_err(|error| self.describe(&error))?;
-            convert::to_json(&value).ok_or_else(|| "gives a value that JSON cannot hold".to_owned())
+            let doubles = LazyCell::new(|| {
+                let mut doubles = convert::Doubles::default();
+                for ((_, wanted), binding) in self.inputs.iter().zip(&bindings) {
+                    if let Binding::Json(value) | Binding::WithDurations(value, _) = binding {
+                        doubles.add(value, wanted);
+                    }
+                }
+                doubles
+            });
+            let problem =
+                "gives a value that JSON cannot hold, or one of several numbers that a double cannot tell apart";
+            convert::to_json(&value, &|double| doubles.exact(double)).ok_or_else(|| problem.to_owned())
         });
         match result.unwrap_or_else(|| Err("was stopped for doing too much work".to_owned())) {
             Ok(Value::Null) => Ok(None),

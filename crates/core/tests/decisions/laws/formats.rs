@@ -40,15 +40,10 @@ pub fn every_format_gives_the_same_document(world: &World, step: &Step, _: &mut 
     for (name, other) in others {
         let Some((by_merge, other)) = result(&merge).zip(other) else { continue };
         let differing = differing_members(comparable(&by_merge).as_ref(), comparable(&other).as_ref());
-        let [by_merge, other] = [&by_merge, &other].map(|document| without_unset_members(document, step));
+
         let differs = |member: &&str| is_told(step, member) && by_merge.get(member) != other.get(member);
         let member = differing.iter().map(|member| member.as_str()).find(differs);
         ensure(member.is_none(), || format!("at {member:?} the merge patch gives {by_merge}, and {name} {other}"))?;
     }
     Ok(())
-}
-
-/// While a write in flight replaces a value, nothing says whether it leaves the `null`s in it.
-fn without_unset_members(document: &Value, step: &Step) -> Value {
-    if step.read.live.is_some() { document.clone() } else { document.without_nulls() }
 }

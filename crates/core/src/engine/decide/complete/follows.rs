@@ -11,7 +11,7 @@ pub fn bring_along(decider: &mut Decider<'_, '_>) {
     let is_sent_anyway = decider.verdicts.sends().next().is_some();
     for (id, follows) in tree.ids().filter_map(|id| Some((id, tree[id].shape.follows()?))) {
         let Some(next) = decider.next() else { return };
-        let current = decider.reading.before.value(tree, id).or(tree.live_value(id));
+        let current = decider.reading.before.value(tree, id).or(tree.live_value(id).cloned());
         let is_in_next = tree.is_in_existing_unit(id) || decider.effect(tree[id].unit).is_some();
         let is_going = tree.upwards(id).any(|site| decider.effect(site).is_some_and(Effect::replaces_subtree));
         let is_absent = || decider.ruling(id).is_ok_and(|ruling| ruling.mode.removes());
@@ -23,7 +23,7 @@ pub fn bring_along(decider: &mut Decider<'_, '_>) {
             continue;
         }
         let Ok(Some(followed)) = follows.evaluate(&|variable| decider.bind(id, next, variable)) else { continue };
-        if current.is_some_and(|current| tree[id].shape.same(current, &followed)) {
+        if current.as_ref().is_some_and(|current| tree[id].shape.same(current, &followed)) {
             continue;
         }
         let is_never_created =

@@ -48,7 +48,7 @@ fn make_room(decider: &mut Decider<'_, '_>, member: SiteId, others: Vec<SiteId>)
         let rivals =
             conflicting_claims(decider, other, &Effect::Remove, decider.ruling(other).unwrap_or(Ruling::DEFAULT));
         let is_there =
-            decider.reading.before.value(tree, other).or(tree[other].live).is_some() || tree.hidden(other).is_some();
+            decider.reading.before.as_sent(tree, other).or(tree[other].live).is_some() || tree.hidden(other).is_some();
         let held = tree[other]
             .holds
             .other

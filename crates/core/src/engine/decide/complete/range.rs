@@ -161,9 +161,9 @@ pub fn live_values(decider: &mut Decider<'_, '_>) {
             .reading
             .before
             .value(decider.tree, id)
-            .or(decider.tree.live_value(id))
+            .or(decider.tree.live_value(id).cloned())
             .filter(|_| decider.effect(id).is_none());
-        let Some(value) = staying else { continue };
+        let Some(value) = &staying else { continue };
         let moves = |decider: &Decider<'_, '_>, is_max| {
             let when = range.when.iter().filter(|_| before() == Bounds::default());
             when.chain(if is_max { &range.max } else { &range.min })

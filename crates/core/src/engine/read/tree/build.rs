@@ -55,7 +55,15 @@ impl<'a> Tree<'a> {
         let mut sites = Vec::with_capacity(capacity);
         sites.push(Site { is_unit: true, live_form: live.map(|_| Form::Members), ..root });
         let by_identity = HashMap::with_capacity_and_hasher(capacity, Default::default());
-        let mut tree = Self { policy, environment, sites, by_identity, holds: Vec::new(), unaddressable: Vec::new() };
+        let mut tree = Self {
+            policy,
+            environment,
+            sites,
+            by_identity,
+            with_nulls: None,
+            holds: Vec::new(),
+            unaddressable: Vec::new(),
+        };
         if let Some(path) = &policy.version_field {
             let id = tree.site_at(path);
             tree[id].is_version = true;

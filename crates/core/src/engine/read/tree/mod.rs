@@ -28,6 +28,8 @@ pub struct Tree<'a> {
     pub environment: Environment<'a>,
     sites: Vec<Site<'a>>,
     by_identity: HashMap<(SiteId, Segment), SiteId>,
+    /// Live as it was read, if it has `null` members.
+    pub with_nulls: Option<&'a Value>,
     /// The holds and pauses in force.
     pub holds: Vec<&'a Hold>,
     /// Paths in `remove` that name no field.
@@ -156,6 +158,17 @@ impl<'a> Tree<'a> {
 
     pub fn exists(&self) -> bool {
         self[ROOT].live.is_some()
+    }
+
+    /// Live's value with its `null` members, which whatever carries it along must keep.
+    pub fn as_read(&self, id: SiteId) -> Option<&'a Value> {
+        let site = &self[id];
+        match (site.live.and(self.with_nulls), site.segment.key()) {
+            (None, _) => site.live,
+            (document, _) if id == ROOT => document,
+            (_, Some(key)) => self.as_read(site.parent)?.get(key),
+            (_, None) => self.as_read(site.parent)?.as_list()?.get(site.live_index),
+        }
     }
 
     /// `id`, its parent, and so on up to the root.
