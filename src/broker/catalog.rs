@@ -8,7 +8,7 @@ use uuid::Uuid;
 
 use super::{Broker, BrokerError};
 use crate::document::{Text, nearest};
-use crate::engine::{DigestKey, Hold, ResourceKey, Time};
+use crate::engine::{self, DigestKey, Environment, Hold, ResourceKey, State, Time};
 use crate::policy::Policy;
 use crate::store::{Pause, Reach, Settings};
 
@@ -56,6 +56,17 @@ impl Catalog {
 
     pub fn digest_key(&self) -> Result<&DigestKey, BrokerError> {
         self.digest_key.as_ref().ok_or(BrokerError::OtherDigestKey)
+    }
+
+    /// `state` without its values in the clear that the policy has since called secret, if it has any.
+    pub fn concealed(&self, resource: &ResourceKey, state: &State, now: Time) -> Result<Option<State>, BrokerError> {
+        let policy = self.in_force(&resource.kind).and_then(|in_force| in_force.compiled.as_deref());
+        let Some(policy) = policy.filter(|policy| policy.has_secrets && policy.layout != state.head.layout) else {
+            return Ok(None);
+        };
+        let (digest_key, recoveries) = (self.digest_key()?, self.recoveries);
+        let environment = Environment { resource, now, fresh_id: Uuid::nil(), digest_key, recoveries, pauses: &[] };
+        Ok(engine::concealed(state, policy, environment))
     }
 
     pub fn pauses_for(&self, key: &ResourceKey, manager: &str, now: Time) -> Vec<Hold> {

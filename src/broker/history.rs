@@ -45,8 +45,9 @@ fn matching(query: &EventQuery, commit: StoredCommit) -> Vec<HistoryEvent> {
         return Vec::new();
     }
     let (origin, events) = format::decode_events(&events).unwrap_or_else(|cause| {
-        tracing::error!(seq, %cause, "a row of the history cannot be read, and is skipped");
-        Default::default()
+        tracing::error!(seq, %cause, "a row of the history cannot be read");
+        let summary = format!("this part of the history cannot be read: {cause}");
+        (Origin::default(), vec![Event::new(EventKind::Unknown, "", summary, Vec::new())])
     });
     let is_wanted = |change: &Change| {
         query.reason.is_none_or(|reason| change.reason == Some(reason))

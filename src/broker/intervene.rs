@@ -4,7 +4,7 @@ use chrono::TimeDelta;
 
 use super::transact::LoadedResource;
 use super::{Actor, Broker, BrokerError};
-use crate::document::{Pattern, Text, nearest};
+use crate::document::{Pattern, PatternSet, Segment, Step, Text, nearest};
 use crate::engine::{Commit, Event, EventKind, Field, FieldValue, Hold, ResourceKey, State, intervene};
 use crate::format::FormatError;
 
@@ -29,14 +29,8 @@ impl Broker {
         let validate_only = on.validate_only;
         let step = move |loaded: &LoadedResource| {
             loaded.policy()?;
-            let (state, since) = (loaded.state()?, loaded.snapshot.now);
-            let hold = Hold {
-                holder: Some(holder.clone()),
-                paths: paths.clone(),
-                because: because.clone(),
-                since,
-                until: since + length,
-            };
+            let (state, since) = (&*loaded.concealed_state()?, loaded.snapshot.now);
+            let hold = Hold::new(Some(holder.clone()), paths.clone(), because.clone(), since, since + length);
             let commit = intervene::hold(state, hold.clone())?;
             let warnings = if loaded.reads.has(&loaded.key) { undeclared(state, &paths) } else { Vec::new() };
             Ok(((hold, state.fields.is_empty(), warnings), Some(commit).filter(|_| !validate_only)))
@@ -60,8 +54,10 @@ impl Broker {
         holder: Text,
         paths: Vec<Pattern>,
     ) -> Result<Option<Event>, BrokerError> {
-        self.intervene(on, move |loaded| Ok(intervene::lift(loaded.state()?, &holder, &paths, loaded.snapshot.now)))
-            .await
+        self.intervene(on, move |loaded| {
+            Ok(intervene::lift(&*loaded.concealed_state()?, &holder, &paths, loaded.snapshot.now))
+        })
+        .await
     }
 
     pub async fn release(
@@ -70,12 +66,14 @@ impl Broker {
         manager: Text,
         paths: Vec<Pattern>,
     ) -> Result<Option<Event>, BrokerError> {
-        self.intervene(on, move |loaded| Ok(intervene::release(loaded.state()?, &manager, &paths, loaded.snapshot.now)))
-            .await
+        self.intervene(on, move |loaded| {
+            Ok(intervene::release(&*loaded.concealed_state()?, &manager, &paths, loaded.snapshot.now))
+        })
+        .await
     }
 
     pub async fn transfer(&self, on: Intervention<'_>, from: Text, to: Text) -> Result<Option<Event>, BrokerError> {
-        self.intervene(on, move |loaded| Ok(intervene::transfer(loaded.state()?, &from, &to))).await
+        self.intervene(on, move |loaded| Ok(intervene::transfer(&*loaded.concealed_state()?, &from, &to))).await
     }
 
     /// It is also the way out for a state that is damaged, but one from a newer release is left alone.
@@ -119,9 +117,18 @@ fn undeclared(state: &State, paths: &[Pattern]) -> Vec<String> {
     // A path may lead into an atomic value, but a mere presence above it says nothing of its spelling.
     let is_one_value =
         |field: &Field| field.entries.iter().filter_map(|entry| entry.declared()).any(FieldValue::is_single);
-    let names =
-        |path: &Pattern, field: &Field| path.covers(&field.path) || (path.touches(&field.path) && is_one_value(field));
-    let unused = paths.iter().filter(|path| !state.fields.iter().any(|field| names(path, field)));
+    let is_unused = |path: &&Pattern| {
+        let (as_given, by_place) = (PatternSet::from_iter([*path]), PatternSet::from_iter([&any_place(path)]));
+        // Which item of a keyed list is at a place, only the next read can say.
+        let has_named_items =
+            |field: &Field| !field.path.segments().iter().any(|segment| matches!(segment, Segment::Index(_)));
+        !state.fields.iter().any(|field| {
+            as_given.covers(&field.path)
+                || (has_named_items(field) && by_place.covers(&field.path))
+                || (is_one_value(field) && path.touches(&field.path))
+        })
+    };
+    let unused = paths.iter().filter(is_unused);
     let warning = |path: &Pattern| {
         let declared: Vec<_> = state.fields.iter().take(5_000).map(|field| field.path.to_string()).collect();
         let near = nearest(&path.to_string(), declared.iter().map(String::as_str))
@@ -130,4 +137,10 @@ fn undeclared(state: &State, paths: &[Pattern]) -> Vec<String> {
         format!("no manager declares a field at {path} yet{}", near.unwrap_or_default())
     };
     unused.take(5).map(warning).collect()
+}
+
+fn any_place(path: &Pattern) -> Pattern {
+    let step =
+        |step: &Step| if matches!(step, Step::Literal(Segment::Index(_))) { Step::AnyItem } else { step.clone() };
+    Pattern(path.0.iter().map(step).collect())
 }

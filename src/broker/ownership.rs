@@ -40,15 +40,15 @@ impl Broker {
         let Some(text) = past.state else { return Err(self.unknown_resource(key, reads).await) };
         let (is_past, at) = (!past.undos.is_empty(), at.unwrap_or(now));
         let is_heavy = text.len() + past.undos.iter().map(String::len).sum::<usize>() > HEAVY_BYTES;
+        let (catalog, resource) = (self.catalog(Some(past.revision)).await?, key.clone());
         let look_back = move || {
-            let state = format::undo(format::decode_state(&text)?, past.undos.iter().map(String::as_str))?;
-            Ok((state != State::default()).then(|| (blame::fields(&state, at), state.head)))
+            let state = format::decode_state(&text)
+                .and_then(|state| format::undo(state, past.undos.iter().map(String::as_str)));
+            let state = state.map_err(|cause| BrokerError::UnreadableState { key: resource.clone(), cause })?;
+            let state = catalog.concealed(&resource, &state, at)?.unwrap_or(state);
+            Ok::<_, BrokerError>((state != State::default()).then(|| (blame::fields(&state, at), state.head)))
         };
-        match self
-            .compute(is_heavy, look_back)
-            .await?
-            .map_err(|cause| BrokerError::UnreadableState { key: key.clone(), cause })?
-        {
+        match self.compute(is_heavy, look_back).await?? {
             None if is_past => Err(BrokerError::UnknownAtThatTime(key.clone())),
             None => Err(self.unknown_resource(key, reads).await),
             Some((fields, mut head)) => {

@@ -40,11 +40,7 @@ impl Broker {
             ));
         }
         let until = length.map_or(FOREVER, |length| change.now + length);
-        let pause = Pause {
-            id: Uuid::new_v4(),
-            selector,
-            hold: Hold { holder: None, paths, because, since: change.now, until },
-        };
+        let pause = Pause { id: Uuid::new_v4(), selector, hold: Hold::new(None, paths, because, change.now, until) };
         if validate_only {
             return Ok(pause);
         }

@@ -1,6 +1,7 @@
 //! Runs a step of the engine on one resource, serialisably: its result is stored only if the
 //! resource and the settings are still as it found them, and else it runs again.
 
+use std::borrow::Cow;
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
 use std::time::{Duration, Instant};
@@ -51,6 +52,13 @@ impl LoadedResource {
         self.stored
             .as_deref()
             .map_err(|cause| BrokerError::UnreadableState { key: self.key.clone(), cause: cause.clone() })
+    }
+
+    /// The same, without values in the clear that the policy has since called secret. It is what a step that needs
+    /// no policy starts from, and what any commit keeps as the past.
+    pub fn concealed_state(&self) -> Result<Cow<'_, State>, BrokerError> {
+        let state = self.state()?;
+        Ok(self.catalog.concealed(&self.key, state, self.snapshot.now)?.map_or(Cow::Borrowed(state), Cow::Owned))
     }
 
     pub fn environment<'a>(&'a self, pauses: &'a [Hold]) -> Result<Environment<'a>, BrokerError> {
@@ -212,7 +220,7 @@ fn run<T>(
     let origin =
         Origin { source: call.source.clone(), policy_revision: loaded.policy_revision(), ..call.actor.origin() };
     let state = Arc::new(commit.state.clone());
-    let old = loaded.stored.clone().unwrap_or_default();
+    let old = if loaded.stored.is_ok() { loaded.concealed_state()? } else { Cow::default() };
     let commit = NewCommit::new(&loaded.key, &loaded.snapshot, &old, commit, origin, fresh_id());
     let cached = CachedState { version: commit.version, state, stored_bytes: commit.state_bytes() };
     Ok((answer, Some((commit, cached))))

@@ -98,6 +98,7 @@ pub(super) fn event_type(kind: EventKind) -> i32 {
         EventKind::Resume => proto::EventType::Resume,
         EventKind::PolicyChange => proto::EventType::PolicyChange,
         EventKind::Recover => proto::EventType::Recover,
+        EventKind::Unknown => proto::EventType::Unspecified,
     }
     .into()
 }

@@ -88,7 +88,12 @@ impl Summary {
                 || entries().any(|entry| entry.standing.unmet.is_some_and(Reason::is_blocked)),
             is_overridden: state.head.managers.iter().any(|manager| !manager.overrides.is_empty()),
             held_until: state.head.holds.iter().map(|hold| hold.until).max(),
-            fighting_until: entries().filter_map(|entry| entry.reverts.fight_until).max(),
+            fighting_until: state
+                .fields
+                .iter()
+                .flat_map(|field| field.reverts())
+                .filter_map(|(_, reverts)| reverts.fight_until)
+                .max(),
             in_flight_since: writes()
                 .filter(|write| matches!(write.stage, Stage::Accepted { .. }))
                 .map(|write| write.since)

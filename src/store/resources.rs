@@ -58,6 +58,7 @@ pub struct NewCommit {
 /// What it takes to see a resource as it was.
 pub struct Past {
     pub now: Time,
+    pub revision: Uuid,
     /// Commits before this may have been pruned.
     pub horizon: Option<Time>,
     pub state: Option<String>,
@@ -196,9 +197,16 @@ impl Store {
     pub async fn read_past(&self, id: ResourceId, at: Option<Time>) -> Result<Past, StoreError> {
         const PAST: &str = "
             SELECT statement_timestamp(), horizon, (SELECT state FROM fieldwarden.resources WHERE id = $1),
-                ARRAY(SELECT undo FROM fieldwarden.commits WHERE resource_id = $1 AND at > $2 AND undo <> '' ORDER BY at DESC, seq DESC)
+                ARRAY(SELECT undo FROM fieldwarden.commits WHERE resource_id = $1 AND at > $2 AND undo <> '' ORDER BY at DESC, seq DESC),
+                revision
             FROM fieldwarden.settings";
         let row = self.session().await?.fetch_one(sqlx::query(PAST).bind(id.0).bind(at)).await?;
-        Ok(Past { now: row.try_get(0)?, horizon: row.try_get(1)?, state: row.try_get(2)?, undos: row.try_get(3)? })
+        Ok(Past {
+            now: row.try_get(0)?,
+            horizon: row.try_get(1)?,
+            state: row.try_get(2)?,
+            undos: row.try_get(3)?,
+            revision: row.try_get(4)?,
+        })
     }
 }

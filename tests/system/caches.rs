@@ -49,13 +49,13 @@ impl Pair {
             0 => *target = merged(Some(target), &some_change(random)),
             1 => wishes[manager] = merged(Some(&wishes[manager]), &some_change(random)),
             2 => {
-                let hold = Hold {
-                    holder: Some(name),
-                    paths: vec![Pattern::everything()],
-                    because: "a test".into(),
-                    since: now,
-                    until: now + TimeDelta::minutes(2),
-                };
+                let hold = Hold::new(
+                    Some(name),
+                    vec![Pattern::everything()],
+                    "a test".into(),
+                    now,
+                    now + TimeDelta::minutes(2),
+                );
                 assert_eq!(replica.hold(key, hold.clone()), plain.hold(key, hold));
             }
             3 => assert_eq!(

@@ -29,7 +29,8 @@ fn query(caller: &Caller, filter: &EventFilter) -> Checked<EventQuery> {
         path: request::optional_pattern("filter.path", &filter.path)?,
         manager: request::optional_name("filter.manager", &filter.manager)?,
         reason: Reason::all().find(|known| present::reason(Some(*known)) == reason as i32),
-        event_kind: EventKind::all().find(|known| present::event_type(*known) == kind as i32),
+        event_kind: EventKind::all()
+            .find(|known| *known != EventKind::Unknown && present::event_type(*known) == kind as i32),
         decision_id: request::optional_id("filter.decision_id", &filter.decision_id)?,
         start: request::time("filter.start_time", filter.start_time.as_ref())?,
         end: request::time("filter.end_time", filter.end_time.as_ref())?,

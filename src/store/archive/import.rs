@@ -146,7 +146,7 @@ impl Importer {
 
     async fn add(&mut self, record: Record) -> Result<(), ArchiveError> {
         match record {
-            Record::Fieldwarden { format, .. } if format != FORMAT => {
+            Record::Fieldwarden { format, .. } if !(1..=FORMAT).contains(&format) => {
                 return Err(self.unreadable(FormatError::Newer(format)));
             }
             Record::Fieldwarden { digest_key, digest_key_fingerprint, horizon, recoveries, .. } => {

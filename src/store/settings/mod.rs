@@ -82,7 +82,7 @@ fn pause(row: &PgRow) -> sqlx::Result<Pause> {
             name: text("name")?,
             manager: text("manager")?,
         },
-        hold: Hold { holder: None, paths, because: text("because")?, since: row.try_get("created_at")?, until },
+        hold: Hold::new(None, paths, text("because")?, row.try_get("created_at")?, until),
     })
 }
 

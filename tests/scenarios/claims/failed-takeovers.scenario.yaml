@@ -72,3 +72,23 @@ steps:
   - {propose: b, desired: {tier: l}, force: true, write: lost}
   - {propose: b, write: failed, expect: {patch: {tier: l}}}
   - {propose: b, expect: {outcome: BLOCKED, owners: {tier: a}}}
+---
+scenario: a failed forced write of an object over a list gives the claims back
+policy: {kind: k, fields: {x: {keys: [name]}}}
+target: {}
+steps:
+  - {propose: a, desired: {x: [{name: n, v: 1}]}}
+  - propose: b
+    desired: {x: {y: 2}}
+    expect: {outcome: BLOCKED}
+  - {propose: b, force: true, write: failed}
+  - propose: b
+    expect: {outcome: BLOCKED}
+---
+scenario: a force that never landed and was dropped gives the claim back
+target: {}
+steps:
+  - {propose: owner, desired: {tier: gold}}
+  - {propose: hasty, desired: {tier: silver}, force: true, write: lost}
+  - {propose: hasty, desired: {}}
+  - {propose: third, desired: {tier: bronze}, expect: {outcome: BLOCKED}}

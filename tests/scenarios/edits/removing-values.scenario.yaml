@@ -63,3 +63,16 @@ steps:
   - {propose: cli, edit: true, desired: {}, remove: ['finalizers[="x"]'], expect: {outcome: BLOCKED}}
   - {propose: cli, edit: true, force: true, desired: {}, remove: ['finalizers[="x"]'], expect: {patch: {finalizers: [y]}}}
   - {propose: a, expect: {patch: {finalizers: [y, x]}}}
+---
+scenario: an edit can remove an item that has a create-only field in it
+policy:
+  kind: example.Balancer
+  fields: {backends: {keys: [group]}}
+  rules: [{path: "backends[*].capacity", mode: initial}]
+target: {backends: [{group: a, capacity: 1}, {group: b, capacity: 1}]}
+steps:
+  - propose: cleanup
+    edit: true
+    desired: {}
+    remove: ['backends[group="a"]']
+    expect: {patch: {backends: [{group: b, capacity: 1}]}}

@@ -56,3 +56,13 @@ steps:
   - propose: operator
     desired: {ports: [{port: 80}]}
     expect: {patch: {ports: [{port: 80}]}}
+---
+scenario: a hold on an index of a keyed list stays with that item
+policy: {kind: example.Balancer, fields: {backends: {keys: [name]}}}
+target: {}
+steps:
+  - {propose: operator, desired: {backends: [{name: east, weight: 1}, {name: west, weight: 1}]}}
+  - {hold: on-call, paths: ["backends[1].weight"], for: 1h}
+  - {propose: on-call, edit: true, desired: {backends: [{name: west, weight: 0}]}}
+  - {propose: operator, desired: {backends: [{name: west, weight: 1}]}}
+  - {propose: operator, expect: {target: {'backends[name="west"].weight': 0}}}

@@ -126,3 +126,10 @@ steps:
   - propose: m
     desired: {l: [{k: c}, {k: b}, {k: a}]}
     expect: {outcome: UPDATE}
+---
+scenario: newly declaring an item before another is a change of order
+policy: {kind: example.Proxy, fields: {filters: {list: set, ordered: true}}, rules: [{path: filters, mode: onChange}]}
+target: {filters: [route, auth]}
+steps:
+  - {propose: operator, desired: {filters: [route]}}
+  - {propose: operator, desired: {filters: [auth, route]}, expect: {patch: {filters: [auth, route]}}}

@@ -38,3 +38,20 @@ steps:
   - {propose: a, desired: {class: l}, stored: {class: s, queue.class: l}}
   - {propose: a, expect: {outcome: WAIT, warnings: [], requeueAfter: 5m}}
   - {propose: b, desired: {class: s, days: 7}, expect: {patch: {days: 7}, reasons: {class: OWNED_BY_OTHER}, document: {class: l, days: 7, queue: {class: l}}}}
+---
+scenario: rewriting a list does not send the old value of a queued field
+policy:
+  kind: example.Database
+  fields:
+    nodes: {keys: [name]}
+    "nodes[*].class": {pending: "item.?queuedClass"}
+  rules: [{path: "nodes[*].class", mode: onChange}]
+target: {nodes: [{name: main, class: small}]}
+steps:
+  - {propose: sizer, desired: {nodes: [{name: main, class: small}]}}
+  - propose: sizer
+    desired: {nodes: [{name: main, class: large}]}
+    stored: {"nodes[0].class": small, "nodes[0].queuedClass": large}
+  - propose: replicator
+    desired: {nodes: [{name: copy}]}
+    expect: {patch: {nodes: [{name: main, class: large, queuedClass: large}, {name: copy}]}}

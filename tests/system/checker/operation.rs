@@ -179,11 +179,7 @@ impl Model {
             }
             Operation::Hold { manager, path } => {
                 let (holder, paths) = (Some(manager.into()), vec![path.parse().unwrap()]);
-                intervene::hold(
-                    state,
-                    engine::Hold { holder, paths, because: "why".into(), since: now, until: now + HOLD_LENGTH },
-                )
-                .ok()
+                intervene::hold(state, engine::Hold::new(holder, paths, "why".into(), now, now + HOLD_LENGTH)).ok()
             }
             Operation::Lift { manager } => intervene::lift(state, manager, &[Pattern::everything()], now),
             Operation::ApplyPolicy(_) => unreachable!("it is no decision"),

@@ -5,7 +5,7 @@ use chrono::TimeDelta;
 use crate::engine::decide::{Verdict, Verdicts, Why, is_blocked};
 use crate::engine::explain::{Account, Note};
 use crate::engine::model::{Decision, FieldDecision, Outcome, Owner, Proposal, owners};
-use crate::engine::patch;
+use crate::engine::patch::Outlook;
 use crate::engine::read::{ROOT, Reading, SiteId, Tree, View};
 use crate::engine::record::Recorded;
 use crate::policy::Policy;
@@ -30,20 +30,19 @@ pub fn decision(
         .collect();
     let earliest = ends.iter().flatten().min().map_or(DEFAULT_REQUEUE, |end| *end - tree.now());
 
-    let (patch, update_mask) = outcome
-        .has_patch()
-        .then(|| patch::write(reading, verdicts))
-        .map(|patch| (patch.body, patch.update_mask))
-        .unzip();
-    let has_document =
-        reading.proposal.include_document && (outcome.has_patch() || tree.exists()) && outcome != Outcome::Rejected;
+    let has_document = reading.proposal.include_document && outcome != Outcome::Rejected;
+    let outlook = (outcome.has_patch() || has_document).then(|| Outlook::new(reading, verdicts));
+    let patched = outlook.as_ref().filter(|_| outcome.has_patch());
     Decision {
         id: None,
         outcome,
         format: reading.format,
-        patch,
-        document: has_document.then(|| patch::document(reading, verdicts)),
-        update_mask: update_mask.unwrap_or_default(),
+        patch: patched.map(Outlook::patch),
+        document: outlook
+            .as_ref()
+            .filter(|_| has_document && (outcome.has_patch() || tree.exists()))
+            .and_then(Outlook::document),
+        update_mask: patched.map(Outlook::update_mask).unwrap_or_default(),
         fields: account.notes.into_iter().map(|note| field(tree, note, recorded, next)).collect(),
         warnings: account.warnings,
         summary: account.summary,

@@ -5,7 +5,8 @@ use uuid::Uuid;
 
 use crate::document::{Path, Text, Value};
 use crate::engine::model::{
-    Entry, Field, FieldValue, Holds, OverrideInForce, Owner, Reason, Stage, State, Time, annotation_of, owners,
+    Aftermath, Entry, Field, FieldValue, Holds, OverrideInForce, Owner, Reason, Removal, Stage, State, Time,
+    annotation_of, owners,
 };
 
 /// All that is known about one field.
@@ -21,7 +22,7 @@ pub struct FieldBlame {
 }
 
 /// What one manager wants for a field.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct ManagersWish {
     pub manager: Text,
     /// `None` if it wants the field dropped.
@@ -62,10 +63,21 @@ fn blame_field(state: &State, field: &Field, holds: &Holds<'_>, now: Time) -> Fi
         annotation: override_of(state, entry, &field.path)
             .map(|in_force| in_force.annotation.clone())
             .unwrap_or_default(),
-        fight_until: entry.reverts.fight(now),
+        fight_until: field.fight(&entry.manager, now),
     };
     let is_wish =
         |entry: &&Entry| entry.is_dropping() || entry.declared().is_some_and(|wish| *wish != FieldValue::EmptyList);
+    // A removal by rule is worth showing while it does not stick.
+    let is_troubled = |removal: &&Removal| {
+        let has_entry = field.entry(&removal.manager).is_some_and(|entry| is_wish(&entry));
+        !has_entry && (matches!(removal.aftermath, Aftermath::Ignored(_)) || removal.reverts.fight(now).is_some())
+    };
+    let removals = field.removals.iter().filter(is_troubled).map(|removal| ManagersWish {
+        manager: removal.manager.clone(),
+        unmet: Some(Reason::MustBeAbsent),
+        fight_until: removal.reverts.fight(now),
+        ..ManagersWish::default()
+    });
     let unfinished = field.writes.iter().filter(|write| write.is_open()).map(|write| UnfinishedWrite {
         manager: write.manager.clone(),
         decision_id: write.patches.last().copied(),
@@ -78,7 +90,7 @@ fn blame_field(state: &State, field: &Field, holds: &Holds<'_>, now: Time) -> Fi
         value: field.seen.as_ref().map(FieldValue::shown),
         writer: field.writer.clone(),
         owners: owners::of_field(field, holds.over(&field.path).map(|(_, hold)| hold)),
-        wishes: field.entries.iter().filter(is_wish).map(wish).collect(),
+        wishes: field.entries.iter().filter(is_wish).map(wish).chain(removals).collect(),
         writes: unfinished.collect(),
     }
 }

@@ -30,11 +30,14 @@ pub fn confirm(
 
 fn find_patch(head: &Head, confirmation: &Confirmation) -> Result<Option<Uuid>, EngineError> {
     let own = head.patches.iter().filter(|patch| patch.manager == confirmation.manager);
-    let meant: Vec<_> =
-        own.filter(|patch| confirmation.decision_id.map_or(patch.is_accepted, |id| patch.id == id)).collect();
+    let meant: Vec<_> = own
+        .filter(|patch| {
+            confirmation.decision_id.map_or(patch.result == Some(WriteResult::Accepted), |id| patch.id == id)
+        })
+        .collect();
     match meant.as_slice() {
         [] => Ok(None),
-        [patch] => Ok((!patch.is_accepted || confirmation.result != WriteResult::Accepted).then_some(patch.id)),
+        [patch] => Ok(patch.takes(confirmation.result).then_some(patch.id)),
         several => Err(EngineError::AmbiguousConfirmation(several.len())),
     }
 }
@@ -52,7 +55,7 @@ fn apply(
     let inputs = Inputs::new(stored, policy, &read, environment);
     let (state, mut tree) = (inputs.state(), Tree::new(&inputs));
 
-    let mut head = state.head.clone();
+    let mut head = inputs.head();
     let mut changes = Vec::new();
     let is_creation = tree[ROOT].writes().iter().any(|write| write.patches.contains(&patch));
     for id in tree.ids() {
@@ -66,7 +69,9 @@ fn apply(
         }
     }
     for open in head.patches.iter_mut().filter(|open| open.id == patch) {
-        open.is_accepted = true;
+        open.result = Some(confirmation.result);
+        open.writes =
+            tree.ids().flat_map(|id| tree[id].writes()).filter(|write| write.patches.last() == Some(&patch)).count();
     }
 
     let what = if is_creation { "the creation".to_owned() } else { format!("the write to {}", name_changes(&changes)) };
@@ -88,7 +93,7 @@ fn apply(
 }
 
 fn applied(tree: &mut Tree<'_>, head: &mut Head, id: SiteId, write: Write) -> Option<Change> {
-    if !write.is_open() {
+    if matches!(write.stage, Stage::Presumed { .. }) {
         return None;
     }
     let site = &tree[id];
@@ -114,13 +119,11 @@ fn accepted(tree: &mut Tree<'_>, head: &mut Head, id: SiteId, write: Write, patc
     change
 }
 
-fn failed(tree: &mut Tree<'_>, id: SiteId, mut write: Write, patch: Uuid) -> Change {
-    let is_latest = write.patches.last() == Some(&patch);
-    if is_latest {
-        return fail(tree, id, &write);
+fn failed(tree: &mut Tree<'_>, id: SiteId, write: Write, patch: Uuid) -> Change {
+    if write.patches.last() == Some(&patch) {
+        return fail(tree, id, write);
     }
     // A later patch carries the same write, and may still succeed.
-    write.patches.retain(|other| *other != patch);
     let change = change_of(tree, id, &write, write.value.as_ref());
     tree.field_mut(id).writes.push(write);
     change

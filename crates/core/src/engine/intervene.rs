@@ -30,20 +30,22 @@ fn commit(old: &State, mut new: State, event: Event) -> Commit {
     Commit::new(old, new, vec![event], &manager)
 }
 
-/// Takes a hold, which replaces its holder's earlier holds on the same paths.
-pub fn hold(state: &State, hold: Hold) -> Result<Commit, EngineError> {
-    let mut new = state.clone();
+/// Takes a hold, which replaces its holder's earlier holds on the same paths. It stays with the items that
+/// those were pinned to.
+pub fn hold(state: &State, mut hold: Hold) -> Result<Commit, EngineError> {
+    let (mut new, mut pins) = (state.clone(), Vec::new());
     let holds = &mut new.head.holds;
     holds
         .iter_mut()
-        .filter(|old| old.holder == hold.holder)
-        .for_each(|old| old.paths.retain(|path| !hold.paths.contains(path)));
+        .filter(|old| old.holder == hold.holder && old.is_active(hold.since))
+        .for_each(|old| pins.extend(old.renew(&hold.paths)));
+    hold.pins = pins;
     holds.retain(|old| old.is_active(hold.since) && !old.paths.is_empty());
     if holds.iter().chain([&hold]).map(|hold| hold.paths.len()).sum::<usize>() > MAX_HELD_PATHS {
         return Err(EngineError::TooManyHolds(MAX_HELD_PATHS));
     }
     for other in holds.iter().filter(|other| other.holder != hold.holder) {
-        if let Some(path) = hold.paths.iter().find(|path| other.paths.iter().any(|held| held.overlaps(path))) {
+        if let Some(path) = hold.patterns().find(|path| other.patterns().any(|held| held.overlaps(path))) {
             let holder = other.holder.clone().unwrap_or_default();
             return Err(EngineError::HoldOverlaps {
                 path: path.to_string(),
@@ -64,9 +66,9 @@ pub fn hold(state: &State, hold: Hold) -> Result<Commit, EngineError> {
 /// Ends `holder`'s holds on what `paths` include.
 pub fn lift(state: &State, holder: &str, paths: &[Pattern], now: Time) -> Option<Commit> {
     let mut new = state.clone();
-    let mut lifted = Vec::new();
+    let (wanted, mut lifted) = (PatternSet::from_iter(paths), Vec::new());
     for hold in new.head.holds.iter_mut().filter(|hold| hold.holder.as_deref() == Some(holder) && hold.is_active(now)) {
-        lifted.extend(hold.paths.extract_if(.., |held| paths.iter().any(|path| path.includes(held))));
+        lifted.extend(hold.end(|held| wanted.includes(held)));
     }
     new.head.holds.retain(|hold| !hold.paths.is_empty());
     let summary = format!("the hold of {holder} on {} was lifted", name_paths(&lifted));
@@ -85,6 +87,17 @@ pub fn release(state: &State, manager: &str, paths: &[Pattern], now: Time) -> Op
         changes.push(Change { before: entry.declared().map(FieldValue::shown), ..change });
         entry.release(now);
     }
+    let is_trace = |field: &Field| {
+        field.removal(manager).is_some()
+            || field.writes.iter().any(|write| write.manager == manager && write.has_failed())
+    };
+    for field in
+        new.fields.iter_mut().filter(|field| is_trace(field) && released.covers(&field.path)).map(Arc::make_mut)
+    {
+        field.removals.retain(|removal| removal.manager != manager);
+        field.writes.retain(|write| write.manager != manager || !write.has_failed());
+    }
+    new.resolve_takeovers(now);
     if paths.contains(&Pattern::everything()) {
         new.head.refusals.retain(|refusal| refusal.manager != manager);
         new.head.managers.iter_mut().filter(|known| known.name == manager).for_each(|known| known.overrides.clear());
@@ -105,13 +118,7 @@ pub fn transfer(state: &State, from: &str, to: &Text) -> Option<Commit> {
         }
     };
     let mut changes = Vec::new();
-    let is_named = |field: &Field| {
-        let in_entries = field.entries.iter().flat_map(|entry| [Some(&entry.manager), entry.claim().taker()]).flatten();
-        in_entries
-            .chain(field.writes.iter().map(|write| &write.manager))
-            .chain([&field.writer])
-            .any(|name| name == from)
-    };
+    let is_named = |field: &Field| field.clone().names_mut().any(|name| name == from);
     for field in new.fields.iter_mut().filter(|field| is_named(field) && from != to) {
         let field = Arc::make_mut(field);
         if let Some((old, own)) = field.entry(from).zip(field.entry(to)) {
@@ -122,9 +129,9 @@ pub fn transfer(state: &State, from: &str, to: &Text) -> Option<Commit> {
             changes.extend((!keeps_old).then(|| Change::at(&field.path)));
         }
         changes.extend(field.entry(from).map(|_| Change::at(&field.path)));
-        field.entries.iter_mut().flat_map(Entry::names_mut).for_each(rename);
-        field.writes.iter_mut().for_each(|write| rename(&mut write.manager));
-        rename(&mut field.writer);
+        let has_own_removal = field.removal(to).is_some();
+        field.removals.retain(|removal| removal.manager != from || !has_own_removal);
+        field.names_mut().for_each(rename);
     }
     let head = &mut new.head;
     if let Some(old) =

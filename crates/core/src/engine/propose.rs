@@ -55,7 +55,7 @@ fn decide(inputs: &Inputs<'_>) -> Result<Decided, EngineError> {
     let verdicts = &settle(reading);
     let outcome = outcome_of(reading, verdicts);
     let next = &reading.after(&if outcome.has_patch() { verdicts.effects(&reading.tree) } else { Vec::new() });
-    let recorded = &record::state(reading, verdicts, outcome)?;
+    let recorded = &record::state(reading, verdicts, outcome, next)?;
     let is_fighting = |id| recorded.is_fighting(id, &inputs.proposal.manager, now);
     let account = explain::account(reading, verdicts, outcome, &is_fighting);
     let commit = record::commit(reading, outcome, recorded, &account, next);

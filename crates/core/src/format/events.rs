@@ -3,9 +3,12 @@
 use serde::{Deserialize, Serialize};
 use uuid::Uuid;
 
-use super::{Decoded, FORMAT, FormatError, is_default, path, present, read, write};
+use super::{Decoded, FormatError, is_default, path, present, read, write};
 use crate::document::{Text, Value};
 use crate::engine::{self, EventKind, Reason};
+
+/// Events are still written as in format 1, so an older replica can show them.
+const EVENTS_FORMAT: u32 = 1;
 
 /// What all the events of one commit share.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -40,7 +43,7 @@ struct Source {
 
 #[derive(Serialize, Deserialize)]
 struct Event {
-    r#type: EventKind,
+    r#type: Text,
     #[serde(default, skip_serializing_if = "is_default")]
     manager: Text,
     #[serde(default, skip_serializing_if = "is_default")]
@@ -58,7 +61,7 @@ struct Change {
     #[serde(deserialize_with = "present", skip_serializing_if = "Option::is_none")]
     after: Option<Value>,
     #[serde(skip_serializing_if = "is_default")]
-    reason: Option<Reason>,
+    reason: Option<Text>,
     #[serde(skip_serializing_if = "is_default")]
     rule: Text,
     #[serde(skip_serializing_if = "is_default")]
@@ -70,19 +73,19 @@ pub fn encode_events(origin: Origin, events: Vec<engine::Event>) -> String {
         path: path.to_string(),
         before,
         after,
-        reason,
+        reason: reason.map(|reason| reason.name().into()),
         rule,
         message,
     };
     let event = |engine::Event { kind, manager, decision_id, summary, changes }| Event {
-        r#type: kind,
+        r#type: kind.name().into(),
         manager,
         decision: decision_id,
         summary,
         changes: changes.into_iter().map(change).collect(),
     };
     write(&Events {
-        format: FORMAT,
+        format: EVENTS_FORMAT,
         source: origin.source.map(|engine::Source { name, uid, generation }| Source { name, uid, generation }),
         policy_revision: origin.policy_revision,
         caller: origin.caller,
@@ -94,14 +97,41 @@ pub fn encode_events(origin: Origin, events: Vec<engine::Event>) -> String {
 pub fn decode_events(text: &str) -> Result<(Origin, Vec<engine::Event>), FormatError> {
     let stored: Events = read(text, |stored: &Events| stored.format)?;
     let change = |Change { path: text, before, after, reason, rule, message }| {
-        Ok(engine::Change { path: path(&text)?, before, after, reason, rule, message })
+        let known = reason.as_deref().and_then(Reason::from_name);
+        let message = reason
+            .filter(|_| known.is_none())
+            .map_or(message.clone(), |name| format!("Unknown reason {name}. {message}"));
+        Ok(engine::Change { path: path(&text)?, before, after, reason: known, rule, message })
     };
     let event = |Event { r#type, manager, decision, summary, changes }| {
         let changes = changes.into_iter().map(change).collect::<Decoded<_>>()?;
-        Ok(engine::Event { kind: r#type, manager, decision_id: decision, summary, changes })
+        Ok(engine::Event {
+            kind: EventKind::from_name(&r#type).unwrap_or(EventKind::Unknown),
+            manager,
+            decision_id: decision,
+            summary,
+            changes,
+        })
     };
     let source = stored.source.map(|Source { name, uid, generation }| engine::Source { name, uid, generation });
     let origin =
         Origin { source, policy_revision: stored.policy_revision, caller: stored.caller, trace_id: stored.trace_id };
     Ok((origin, stored.events.into_iter().map(event).collect::<Decoded<_>>()?))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_kind_of_event_or_a_reason_from_a_newer_release_is_shown_as_unknown() {
+        let change = r#"{"path":"size","reason":"FUTURE","message":"Left."}"#;
+        let stored = format!(r#"{{"format":1,"events":[{{"type":"FUTURE","summary":"news","changes":[{change}]}}]}}"#);
+        let event = decode_events(&stored).unwrap().1.remove(0);
+        assert_eq!((event.kind, event.summary.as_str()), (EventKind::Unknown, "news"));
+        assert_eq!(
+            (event.changes[0].reason, event.changes[0].message.as_str()),
+            (None, "Unknown reason FUTURE. Left.")
+        );
+    }
 }

@@ -11,8 +11,9 @@ pub use state::{decode_state, encode_state, encode_undo, undo};
 
 use crate::engine::Time;
 
-/// The version of the formats that this release writes.
-pub const FORMAT: u32 = 1;
+/// The format in which this release writes states and exports. Format 2 only adds members to format 1, so one reader
+/// serves both. It has a number of its own so that an older replica refuses it, instead of dropping those members.
+pub const FORMAT: u32 = 2;
 
 /// Why stored text cannot be read. It never quotes the text.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -31,7 +32,7 @@ struct Versioned {
 /// Reads `text`, whose `format` is known only once it has been read.
 fn read<T: serde::de::DeserializeOwned>(text: &str, format_of: fn(&T) -> u32) -> Result<T, FormatError> {
     match serde_json::from_str(text) {
-        Ok(value) if format_of(&value) == FORMAT => Ok(value),
+        Ok(value) if (1..=FORMAT).contains(&format_of(&value)) => Ok(value),
         _ => match serde_json::from_str(text) {
             Ok(Versioned { format }) if format > FORMAT => Err(FormatError::Newer(format)),
             _ => Err(FormatError::Damaged),

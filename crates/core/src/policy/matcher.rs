@@ -8,8 +8,8 @@ pub(super) struct Place {
     /// The entries of `fields` and of `rules` whose pattern ends here.
     pub fields: Vec<u32>,
     pub rules: Vec<u32>,
-    /// The keys that lead straight to a field with a range.
-    pub ranged_keys: Vec<Text>,
+    /// The keys that lead straight to a field that matters even where it is missing: it has a range, or may have a value queued.
+    pub watched_keys: Vec<Text>,
     /// A pattern that passes here matters for fields that nobody declares.
     pub is_watched: bool,
 }
@@ -20,8 +20,10 @@ pub(super) fn compile(fields: &[FieldTraits], rules: &[Rule]) -> Matcher<Place> 
     for (number, field) in (0..).zip(fields) {
         let steps = &field.pattern.0;
         matcher.add(steps, watching(field.needs_watching())).fields.push(number);
-        if let (Some(_), [parent @ .., Step::Literal(Segment::Key(key))]) = (&field.range, steps.as_slice()) {
-            matcher.add(parent, watching(true)).ranged_keys.push(key.clone());
+        if let [parent @ .., Step::Literal(Segment::Key(key))] = steps.as_slice()
+            && (field.range.is_some() || field.pending.is_some())
+        {
+            matcher.add(parent, watching(true)).watched_keys.push(key.clone());
         }
     }
     for (number, rule) in (0..).zip(rules) {

@@ -9,6 +9,7 @@ mod mode;
 mod overrides;
 mod rule;
 mod shape;
+mod terms;
 mod traits;
 
 use chrono::TimeDelta;
@@ -18,6 +19,7 @@ pub use mode::{Limit, Mode};
 pub use overrides::{Override, OverrideType};
 pub use rule::{OnDrop, Rule, names_manager};
 pub use shape::{Form, Item, Shape};
+pub use terms::Terms;
 pub use traits::{Compare, FieldTraits, ListKind, Range};
 
 use crate::document::{Matcher, Path, Text};

@@ -169,9 +169,9 @@ impl<'p> Shape<'p> {
         self.rules().any(|(_, rule)| rule.mode.removes())
     }
 
-    /// The members of this object that have a range.
-    pub fn ranged_keys(&self) -> impl Iterator<Item = &'p Text> + use<'_, 'p> {
-        self.policy.matcher.notes(&self.states).flat_map(|place| &place.ranged_keys)
+    /// The members of this object that matter even where they are missing.
+    pub fn watched_keys(&self) -> impl Iterator<Item = &'p Text> + use<'_, 'p> {
+        self.policy.matcher.notes(&self.states).flat_map(|place| &place.watched_keys)
     }
 
     pub fn form(&self, value: &Value) -> Form {
@@ -227,6 +227,12 @@ impl<'p> Shape<'p> {
             }
             other => other.clone(),
         }
+    }
+
+    /// The same for each segment of a path from here.
+    pub fn identities(&self, path: &Path) -> Vec<Segment> {
+        let step = |shape: &mut Self, segment| Some(std::mem::replace(shape, shape.child(segment)).identity(segment));
+        path.segments().iter().scan(self.clone(), step).collect()
     }
 
     /// Whether `item` of this list has the keys or the value that `wanted` names.

@@ -162,17 +162,9 @@ impl<'a> Stage<'a> {
                 self.broker.set_time(self.now);
             }
             Action::Hold { manager, paths, length, because } => {
-                let (since, until) = (self.now, self.now + *length);
-                self.broker.hold(
-                    &self.resource,
-                    Hold {
-                        holder: Some(manager.clone()),
-                        paths: paths.clone(),
-                        because: because.clone(),
-                        since,
-                        until,
-                    },
-                )?;
+                let hold =
+                    Hold::new(Some(manager.clone()), paths.clone(), because.clone(), self.now, self.now + *length);
+                self.broker.hold(&self.resource, hold)?;
             }
             Action::Lift(manager) => self.broker.lift(&self.resource, manager)?,
             Action::Release(manager, paths) => self.broker.release(&self.resource, manager, paths)?,

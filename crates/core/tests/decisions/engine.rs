@@ -189,12 +189,8 @@ fn a_json_patch_guards_the_version_and_each_place_in_a_list() {
 #[test]
 fn a_pause_stops_even_a_holder_and_a_creation() {
     let mut resource = Resource::new("");
-    let hold = |holder: Option<&str>, until| Hold {
-        holder: holder.map(Into::into),
-        paths: vec![Pattern::everything()],
-        because: "an incident".into(),
-        since: Time::default(),
-        until,
+    let hold = |holder: Option<&str>, until| {
+        Hold::new(holder.map(Into::into), vec![Pattern::everything()], "an incident".into(), Time::default(), until)
     };
     let in_an_hour = resource.0.now + TimeDelta::hours(1);
     resource.0.hold(&ResourceKey::default(), hold(Some("a"), in_an_hour)).unwrap();

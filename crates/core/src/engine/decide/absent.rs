@@ -2,6 +2,8 @@
 
 use super::decider::{Decider, Undecided, WantsNext};
 use super::verdict::{Ruling, Verdict, Why};
+use super::verdicts::Verdicts;
+use crate::engine::model::{Aftermath, Removal};
 use crate::engine::read::{Effect, SiteId};
 
 /// The verdict, if this rule makes the field absent. A subtree with a field in it that an earlier rule
@@ -23,7 +25,19 @@ pub fn removal<'a>(
             Ok(_) | Err(Undecided::Failed(..)) => return Ok(Some(stays)),
         }
     }
-    Ok(Some(Verdict { effect: tree.has_value(id).then_some(Effect::Remove), ..stays }))
+    if !tree.has_value(id) {
+        return Ok(Some(stays));
+    }
+    let earlier = tree[id].field.as_ref().and_then(|field| field.removal(decider.manager()));
+    let is_repeat = |earlier: &Removal| {
+        decider.reading.declarer.is_some() && tree.now() < earlier.is_repeated_until(tree.policy.fight)
+    };
+    let removes = Verdict { effect: Some(Effect::Remove), ..stays };
+    Ok(Some(match earlier.map(|earlier| &earlier.aftermath) {
+        Some(Aftermath::Defaulted(_)) => Verdict::stays(Why::Defaulted, ruling),
+        Some(Aftermath::Ignored(_)) => Verdict { why: Why::RemovalIgnored, ..removes },
+        Some(Aftermath::Gone) | None => Verdict { is_revert: earlier.is_some_and(is_repeat), ..removes },
+    }))
 }
 
 /// The removal of something in live that the caller does not declare as a field.
@@ -32,10 +46,20 @@ pub fn if_undeclared<'a>(decider: &Decider<'a, '_>, id: SiteId) -> Option<Verdic
     if !tree[id].shape.may_be_absent() || !tree.has_value(id) {
         return None;
     }
-    let verdict = removal(decider, id, decider.ruling(id).ok()?).ok()?.filter(|verdict| verdict.effect.is_some())?;
+    let verdict = removal(decider, id, decider.ruling(id).ok()?)
+        .ok()?
+        .filter(|verdict| verdict.effect.is_some() || verdict.why == Why::Defaulted)?;
     Some(
         tree.write_in_flight(id)
             .map(|writing| Verdict::stays(Why::InFlight(writing), verdict.ruling))
             .unwrap_or(verdict),
     )
+}
+
+/// Removals that the target has ignored make no patch by themselves.
+pub fn hold_back_lone_retries(verdicts: &mut Verdicts<'_>) {
+    let mut sent = verdicts.by_site.iter().flatten().filter(|verdict| verdict.effect.is_some());
+    if sent.all(|verdict| verdict.why == Why::RemovalIgnored) {
+        verdicts.by_site.iter_mut().flatten().for_each(|verdict| verdict.effect = None);
+    }
 }

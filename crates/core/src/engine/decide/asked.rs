@@ -2,7 +2,7 @@
 
 use super::decider::Decider;
 use super::verdict::{Fault, Ruling};
-use crate::engine::model::FieldValue;
+use crate::engine::model::{FieldValue, Purpose, Stage, Write};
 use crate::engine::read::{Effect, Likeness, SiteId, Tree};
 use crate::policy::Limit;
 
@@ -56,12 +56,28 @@ impl Asked<'_, '_, '_> {
     }
 
     pub fn is_adopted(&self) -> bool {
-        self.decider.may_adopt(self.id) && !self.has_no_live_value() && !self.tree.is_missing_unit(self.id)
+        self.decider.may_adopt(self.id)
+            && !self.has_no_live_value()
+            && (!self.tree.is_missing_unit(self.id) || self.decider.is_switched_off(self.id))
     }
 
-    /// A unit that is missing here has been deleted by someone else, and stays deleted.
+    /// A unit that is missing has been deleted by someone else, and a `oneOf` member may have been replaced. Both stay so.
     pub fn has_no_live_value(&self) -> bool {
-        self.tree.live_value(self.id).is_none() && !self.tree[self.id].is_unit && self.tree[self.id].is_visible
+        self.tree.live_value(self.id).is_none()
+            && !self.tree[self.id].is_unit
+            && self.tree[self.id].is_visible
+            && !self.decider.is_switched_off(self.id)
+    }
+
+    /// Whether the target accepted this value, and live now has one that is neither it nor the one from before.
+    pub fn is_overtaken(&self) -> bool {
+        let (tree, id) = (self.tree, self.id);
+        let is_overtaken = |write: &Write| {
+            matches!((write.stage, &write.purpose), (Stage::Accepted { .. }, Purpose::Declared(declared)) if tree.is_same_wish(id, Some(declared), self.want.value()))
+                && Some(&write.manager) == self.decider.reading.declarer
+                && !write.replaced().any(|before| tree.shows(id, before))
+        };
+        tree[id].live.is_some() && tree[id].writes().iter().any(is_overtaken)
     }
 
     /// Whether live is missing, or on the wrong side of the declared value.

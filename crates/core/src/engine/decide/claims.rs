@@ -87,7 +87,11 @@ pub fn displacement_obstacle<'a>(
         if let Some(writing) = tree.write_in_flight(site) {
             return at(site, Verdict::stays(Why::InFlight(writing), Ruling::DEFAULT));
         }
-        if is_in_new_item || !holds_a_field(tree, site) {
+        // An item that is asked to go takes its fields along, as a dropped one does. Their rules are about writing them.
+        let goes_with_item = *want == Effect::Remove
+            && displacing != Displacing::Adjusting
+            && tree.upwards(tree[site].unit).any(|above| above == id);
+        if is_in_new_item || goes_with_item || !holds_a_field(tree, site) {
             continue;
         }
         let ruling = match decider.ruling(site) {

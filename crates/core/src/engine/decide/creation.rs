@@ -56,7 +56,12 @@ pub fn is_part_of_creation(field: &Asked<'_, '_, '_>) -> bool {
         || tree.is_missing_unit(field.id)
             && match field.ruling.mode {
                 Mode::Initial | Mode::Immutable | Mode::Never | Mode::Absent => false,
-                Mode::OnChange => field.is_changed() || field.decider.has_change_inside(field.id),
+                Mode::OnChange if field.decider.is_switched_off(field.id) => false,
+                Mode::OnChange => {
+                    field.is_changed()
+                        || field.decider.has_change_inside(field.id)
+                        || field.decider.is_switching_back(field.id)
+                }
                 Mode::Enforce | Mode::AtLeast | Mode::AtMost => true,
             }
 }

@@ -2,8 +2,8 @@
 
 use super::decider::Decider;
 use super::verdict::{Release, Ruling, Verdict, Why};
-use crate::document::{Text, Value};
-use crate::engine::model::{Entry, FieldValue, Original, Purpose, Write};
+use crate::document::{Segment, Text, Value};
+use crate::engine::model::{Entry, FieldValue, Original, Purpose, Stance, Write};
 use crate::engine::read::{Effect, SiteId};
 use crate::policy::{Mode, OnDrop};
 
@@ -33,10 +33,10 @@ pub fn decide<'a>(decider: &Decider<'a, '_>, id: SiteId) -> Option<Verdict<'a>> 
     let may_be_unseen = |write: &&Write| {
         write.is_unconfirmed_wish_of(&entry.manager, tree.now())
             && write.purpose != Purpose::Drop
-            && tree.now() < write.since + tree.policy.read_lag
+            && tree.now() < write.sent_at + tree.policy.read_lag
     };
     if let Some(write) = site.writes().iter().find(may_be_unseen) {
-        return Some(Verdict::stays(Why::Unseen(write.since + tree.policy.read_lag), Ruling::DEFAULT));
+        return Some(Verdict::stays(Why::Unseen(write.sent_at + tree.policy.read_lag), Ruling::DEFAULT));
     }
     if tree.has_queued(id, entry.footprint.left.as_ref()) {
         return Some(Verdict::stays(Why::Queued, Ruling::DEFAULT));
@@ -60,12 +60,18 @@ pub fn decide<'a>(decider: &Decider<'a, '_>, id: SiteId) -> Option<Verdict<'a>> 
     if let Some(hold) = site.holds.other {
         return Some(Verdict::stays(Why::Held(hold), ruling));
     }
+    if is_replaced(decider, id) {
+        return released(Release::Replaced);
+    }
     if let Some(other) = other_declarer(decider, id, on_drop) {
         return released(Release::DeclaredBy(other));
     }
     let Some(left) = &entry.footprint.left else { return released(Release::NeverApplied) };
     if !still_shows(decider, id, left) {
         return released(Release::ChangedSince);
+    }
+    if entry.stance == Stance::DropIgnored {
+        return Some(Verdict::stays(Why::DropIgnored, ruling));
     }
     let (why, effect) = match on_drop {
         OnDrop::Restore => match original(decider, id, entry) {
@@ -114,6 +120,43 @@ fn other_declarer(decider: &Decider<'_, '_>, id: SiteId, on_drop: OnDrop) -> Opt
     tree.subtree(id)
         .find_map(|site| tree[site].entries().iter().find(|entry| counts(site, entry)))
         .map(|entry| entry.manager.clone())
+}
+
+/// An item that only its place tells from others is the caller's while it has what the caller left in it. Drift that
+/// the rules keep does not count, unless nothing else is left.
+fn is_replaced(decider: &Decider<'_, '_>, id: SiteId) -> bool {
+    let tree = decider.tree;
+    let is_known_by_place = match &tree[id].segment {
+        Segment::Key(_) => false,
+        Segment::Index(_) => true,
+        Segment::Item { selector, .. } => {
+            let second = tree.child(tree[id].parent, &Segment::Item { selector: selector.clone(), nth: 2 });
+            second.is_some_and(|second| tree[second].live.is_some())
+        }
+    };
+    if !is_known_by_place || tree[id].live.is_none() {
+        return false;
+    }
+    let is_own = |inner: &SiteId| {
+        tree[*inner].is_visible
+            && tree[*inner]
+                .entries()
+                .iter()
+                .all(|entry| entry.manager == *decider.manager() || entry.declared().is_none())
+    };
+    let left = |inner: SiteId| {
+        Some((inner, decider.own_entry(inner)?.footprint.left.as_ref().filter(|left| left.is_single())?))
+    };
+    let (kept, changed): (Vec<_>, Vec<_>) = tree
+        .subtree(id)
+        .skip(1)
+        .filter(is_own)
+        .filter_map(left)
+        .partition(|(inner, left)| tree.shows(*inner, Some(left)));
+    let may_drift = |inner: SiteId| {
+        decider.ruling(inner).is_ok_and(|ruling| !ruling.mode.enforces()) || tree[inner].shape.follows().is_some()
+    };
+    changed.iter().any(|(inner, _)| kept.is_empty() || !may_drift(*inner))
 }
 
 /// A unit goes with all that is in it, but a plain object only while it is empty. A value that the

@@ -1,7 +1,7 @@
 //! Gives each field its verdict: a declared one by the table, and a dropped one by the rules for drops.
 
 use super::decider::Decider;
-use super::verdict::{Flaw, Ruling, Verdict, Why};
+use super::verdict::{Flaw, Release, Ruling, Verdict, Why};
 use super::{absent, creation, dropping, table};
 use crate::engine::model::FieldValue;
 use crate::engine::read::{Effect, ROOT, SiteId};
@@ -44,7 +44,8 @@ fn speaks_for_subtree(decider: &Decider<'_, '_>, id: SiteId) -> bool {
     let site = &decider.tree[id];
     let is_verdict_on_all = |verdict: &Verdict<'_>| {
         let is_left_to_parts = matches!(verdict.why, Why::MustBeAbsent | Why::Released(_) | Why::Forgotten);
-        (verdict.why == Why::MustBeAbsent && verdict.effect.is_some())
+        matches!(verdict.why, Why::Defaulted | Why::RemovalIgnored | Why::Released(Release::Replaced))
+            || (verdict.why == Why::MustBeAbsent && verdict.effect.is_some())
             || (!is_left_to_parts && site.is_unit && site.desired.is_none() && id != ROOT)
     };
     site.is_removed

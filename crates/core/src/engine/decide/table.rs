@@ -24,7 +24,7 @@ pub fn decide<'a>(decider: &Decider<'a, '_>, id: SiteId, want: Effect) -> Result
     if verdict.reason() == Reason::OwnedByOther {
         return Ok(creation::with_holders_value(&field, verdict));
     }
-    verdict.is_revert = verdict.is_own_value && field.is_revert();
+    verdict.is_revert |= verdict.is_own_value && field.is_revert();
     verdict.claim = gain(&field, &verdict, rivals, may_take);
     if verdict.is_own_value {
         order::respect_other_orders(decider, id, &mut verdict);
@@ -79,6 +79,7 @@ fn table<'a>(field: &Asked<'a, '_, '_>, rivals: &[Rival], may_take: bool) -> Res
             Mode::Immutable => stays(Why::NeedsReplacement),
             Mode::Initial => settled(Why::InitialOnly),
             Mode::OnChange if field.is_adopted() => settled(Why::Adopted),
+            Mode::OnChange if field.is_overtaken() => settled(Why::Overtaken),
             Mode::OnChange if field.is_changed() || field.has_no_live_value() => sent(Why::Changed),
             Mode::OnChange => settled(Why::DriftKept),
             Mode::AtLeast => limited(Limit::Floor),

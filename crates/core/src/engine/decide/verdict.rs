@@ -88,15 +88,22 @@ pub enum Why {
     Dropped,
     Restored,
     MustBeAbsent,
+    /// The target put a default in its place when it was removed.
+    Defaulted,
+    /// The target kept it when it was removed. The removal goes only with a patch that is sent anyway.
+    RemovalIgnored,
     InitialOnly,
     DriftKept,
     Adopted,
+    /// The target accepted the value, and live has since moved on to another.
+    Overtaken,
     Satisfied,
     NeverSent,
     Follows,
     Rewritten {
         was_ignored: bool,
     },
+    DropIgnored,
     Released(Release),
     /// A dropped field that is gone already, or was none. It is forgotten without a word.
     Forgotten,
@@ -104,6 +111,8 @@ pub enum Why {
     InFlight(SiteId),
     /// A write to this site, in the same list, is in flight.
     ListInFlight(SiteId),
+    /// What the caller would send must have the secret in flight at this site, which it does not know.
+    SecretInFlight(SiteId),
     Queued,
     /// Until then, a read may not show the caller's unconfirmed write.
     Unseen(Time),
@@ -126,6 +135,8 @@ pub enum Release {
     DeclaredBy(Text),
     NeverApplied,
     ChangedSince,
+    /// An item that is known by its place is another one now.
+    Replaced,
     Kept,
     NothingToRestore,
     /// Later items would shift into its place.
@@ -175,16 +186,19 @@ impl Why {
             Self::AdjustedToBound(_) | Self::AdjustedToFollow | Self::AdjustedForMember(_) => Reason::Adjusted,
             Self::Dropped => Reason::Dropped,
             Self::Restored => Reason::Restored,
-            Self::MustBeAbsent => Reason::MustBeAbsent,
+            Self::MustBeAbsent | Self::Defaulted | Self::RemovalIgnored => Reason::MustBeAbsent,
             Self::InitialOnly => Reason::InitialOnly,
-            Self::DriftKept | Self::Adopted => Reason::DriftKept,
+            Self::DriftKept | Self::Adopted | Self::Overtaken => Reason::DriftKept,
             Self::Satisfied => Reason::Satisfied,
             Self::NeverSent | Self::Follows => Reason::NeverSent,
-            Self::Rewritten { .. } => Reason::Rewritten,
+            Self::Rewritten { .. } | Self::DropIgnored => Reason::Rewritten,
             Self::Released(_) | Self::Forgotten => Reason::Released,
-            Self::InFlight(_) | Self::ListInFlight(_) | Self::Queued | Self::Unseen(_) | Self::AwaitsNeighbour => {
-                Reason::Pending
-            }
+            Self::InFlight(_)
+            | Self::ListInFlight(_)
+            | Self::SecretInFlight(_)
+            | Self::Queued
+            | Self::Unseen(_)
+            | Self::AwaitsNeighbour => Reason::Pending,
             Self::Held(_) => Reason::Held,
             Self::OwnedByOther(_) => Reason::OwnedByOther,
             Self::NeedsReplacement => Reason::NeedsReplacement,
@@ -243,7 +257,7 @@ impl<'a> Verdict<'a> {
 
     /// When what the field waits for is known to end.
     pub fn known_end(&self, tree: &Tree<'_>) -> Option<Time> {
-        if let Why::InFlight(site) | Why::ListInFlight(site) = self.why {
+        if let Why::InFlight(site) | Why::ListInFlight(site) | Why::SecretInFlight(site) = self.why {
             tree[site].in_flight.as_ref().map(|write| write.until)
         } else if let Why::Held(hold) = self.why {
             Some(tree.holds[hold].until).filter(|until| *until != FOREVER)
@@ -256,6 +270,11 @@ impl<'a> Verdict<'a> {
 
     /// Takes back this verdict's effect, for the reason that `obstacle` gives.
     pub fn stop(&mut self, obstacle: &Self) {
+        if self.why == Why::RemovalIgnored {
+            // It was only going along, so nothing waits for it.
+            self.effect = None;
+            return;
+        }
         // A manager that only waits keeps its place in the race.
         let keeps_claim = self.claim == Gain::Take && obstacle.reason() == Reason::Pending;
         let ruling =

@@ -49,7 +49,7 @@ fn is_worth_telling(tree: &Tree<'_>, verdicts: &Verdicts<'_>, id: SiteId, verdic
     }
     verdict.why != Why::Forgotten
         && (tree[id].wish != Some(FieldValue::EmptyList)
-            || verdict.why == Why::MustBeAbsent
+            || verdict.reason() == Reason::MustBeAbsent
             || verdict.reason().rejects())
 }
 

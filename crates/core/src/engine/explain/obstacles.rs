@@ -25,6 +25,15 @@ impl Explainer<'_> {
         }
     }
 
+    pub fn secret_in_flight(&self, id: SiteId, site: SiteId) -> String {
+        let whole = if self.proposal.include_document {
+            "The full document"
+        } else {
+            "A JSON Patch adds its object whole, and"
+        };
+        format!("{whole} would undo a secret that only its writer knows. {}", self.in_flight(id, site))
+    }
+
     pub fn held(&self, hold: usize) -> String {
         let hold = self.tree.holds[hold];
         let until = if hold.until == FOREVER { String::new() } else { format!(" until {}", format_time(hold.until)) };
@@ -131,6 +140,7 @@ Fault::NeverAdjusted => format!("Under {rule} it is never sent. Change it at the
             Release::ChangedSince => {
                 format!("live no longer shows what {} left there{}", self.proposal.manager, self.by_writer(id))
             }
+            Release::Replaced => "another item is in its place".to_owned(),
             Release::Kept => format!("{} keeps dropped fields", rule(verdict.ruling)),
             Release::NothingToRestore => "there is no other value from before to restore".to_owned(),
             Release::ItemsFollow => {

@@ -47,6 +47,7 @@ impl Explainer<'_> {
         let site = &self.tree[id];
         match self.why(id, verdict) {
             Sentence::Whole(text) => text,
+            Sentence::Obstacle(cause) if verdict.why == Why::SecretInFlight(id) && site.wish.is_none() => cause,
             Sentence::Obstacle(cause) if verdict.effect.is_some() => {
                 format!("Created with {}, not {}. {cause}", self.sent(id, verdict), self.desired(id))
             }
@@ -155,6 +156,12 @@ impl Explainer<'_> {
             Why::MustBeAbsent if is_removal => {
                 format!("Removed: {} says that it must be absent, whoever sets it.", rule)
             }
+            Why::Defaulted => format!("Left at {}: under {rule} it must be absent, and that is what the target put in its place.", live()),
+            Why::RemovalIgnored if is_removal => format!("Removed again, along with this patch: under {rule} it must be absent, but the target has kept it."),
+            Why::RemovalIgnored => format!("Not removed: under {rule} it must be absent, but the target has kept it. The next patch tries again."),
+            Why::DropIgnored => "No longer declared, but the target kept it when it was removed. Remove it at the target, or release it.".to_owned(),
+            Why::SecretInFlight(site) => return Sentence::Obstacle(self.secret_in_flight(id, *site)),
+            Why::Overtaken => return Sentence::Obstacle(format!("The target accepted this value, and live has moved on since. {} drift stays; declare a new value to send one.", belongs())),
             Why::Released(release) => self.released(id, verdict, release),
             Why::Forgotten => "No longer declared.".to_owned(),
             Why::OutOfRange(limit) => self.out_of_range(id, limit),
@@ -168,6 +175,7 @@ impl Explainer<'_> {
             Why::Invalid(flaw) => self.invalid(id, flaw),
             Why::MustBeAbsent => return Sentence::Obstacle(format!("Under {rule} it must be absent. Stop declaring it, or change the rule.")),
             Why::InitialOnly => return Sentence::Obstacle(format!("{} it is sent only on creation. To change it now, {}, or change the rule.", belongs(), way_out())),
+            Why::DriftKept | Why::Adopted if tree.replaced_member(id).is_some() => return Sentence::Obstacle(format!("Live has another member of this `oneOf` instead. {} it is sent only when what is declared changes; change something in it to switch back.", belongs())),
             Why::DriftKept if tree[id].live.is_none() => return Sentence::Obstacle(format!("Someone else deleted it. {} it is sent only when what is declared changes; change something in it to bring it back.", belongs())),
             Why::DriftKept => return Sentence::Obstacle(format!("{} it is sent only when the declared value changes; declare a new value to send one.", belongs())),
             Why::Adopted => return Sentence::Obstacle(format!("{} a first proposal adopts what is there; declare a new value to send one.", belongs())),

@@ -3,7 +3,7 @@
 use super::words::{Explainer, bound, rule, show};
 use crate::document::{Value, duration};
 use crate::engine::decide::{Bound, Verdict, Why};
-use crate::engine::model::{Entry, Warning, WarningCode};
+use crate::engine::model::{Entry, Reason, Warning, WarningCode};
 use crate::engine::read::{SiteId, writer};
 
 impl Explainer<'_> {
@@ -21,12 +21,14 @@ impl Explainer<'_> {
         let last_applied = self.tree[id].entry(&self.proposal.manager).and_then(Entry::last_applied);
         let is_new_value = || !self.tree.same_or_both_missing(id, last_applied, self.tree[id].wish.as_ref());
         let is_in_fight = matches!(verdict.why, Why::BackingOff(_)) || (verdict.is_revert && verdict.effect.is_some());
-        if matches!(verdict.why, Why::Adopted | Why::InitialOnly) && is_new_value() && !self.is_rejected {
+        let is_disregarded =
+            verdict.why == Why::Overtaken || (matches!(verdict.why, Why::Adopted | Why::InitialOnly) && is_new_value());
+        if is_disregarded && !self.is_rejected {
             Some(self.disregarded(id, verdict))
-        } else if verdict.why == (Why::Rewritten { was_ignored: true }) {
-            Some(self.not_applied(id))
+        } else if matches!(verdict.why, Why::Rewritten { was_ignored: true } | Why::DropIgnored | Why::RemovalIgnored) {
+            Some(self.not_applied(id, verdict))
         } else {
-            (is_in_fight && is_fighting(id)).then(|| self.fight(id))
+            (is_in_fight && is_fighting(id)).then(|| self.fight(id, verdict))
         }
     }
 
@@ -43,6 +45,10 @@ impl Explainer<'_> {
         let (desired, live, rule) = (self.desired(id), self.live(id), rule(verdict.ruling));
         let why = if verdict.why == Why::Adopted {
             format!("under {rule} a first proposal resets nothing. Declare another value to send one")
+        } else if verdict.why == Why::Overtaken {
+            format!(
+                "the target accepted it, live has moved on since, and under {rule} drift stays. Declare another value to send one"
+            )
         } else {
             format!("under {rule} it is sent only on creation. Change it at the target, or declare the live value")
         };
@@ -53,16 +59,24 @@ impl Explainer<'_> {
         )
     }
 
-    fn not_applied(&self, id: SiteId) -> Warning {
+    fn not_applied(&self, id: SiteId, verdict: &Verdict<'_>) -> Warning {
+        let (what, way_out) = match verdict.reason() == Reason::MustBeAbsent {
+            true => {
+                ("its removal".to_owned(), "remove the field; if it cannot, take the field out of the `absent` rule")
+            }
+            false if self.tree[id].wish.is_none() => {
+                ("its removal".to_owned(), "remove the field; if it cannot, give it `onDrop: keep`")
+            }
+            false => (self.desired(id), "write the field; if it cannot, give it `mode: never`"),
+        };
         let message = format!(
-            "The target reported success for {} but kept {}. Check that this endpoint can write the field; if it cannot, give it `mode: never`.",
-            self.desired(id),
+            "The target reported success for {what} but kept {}. Check that this endpoint can {way_out}.",
             self.live(id)
         );
         self.warning(WarningCode::NotApplied, id, message)
     }
 
-    fn fight(&self, id: SiteId) -> Warning {
+    fn fight(&self, id: SiteId, verdict: &Verdict<'_>) -> Warning {
         let other = Some(writer(self.tree, id)).filter(|writer| !writer.is_empty() && *writer != self.proposal.manager);
         let path = Value::from(self.tree.path(id).to_string());
         let (against, ending) = match &other {
@@ -70,11 +84,14 @@ impl Explainer<'_> {
             None => ("someone who does not call the broker", format!("{{path: {path}, mode: onChange}}")),
         };
         let fight = self.tree.policy.fight;
+        let (did, ending) = match verdict.ruling.mode.removes() {
+            true => ("removed this field again", "take the field out of the `absent` rule".to_owned()),
+            false => ("set this field back", format!("end the fight with the rule {ending}")),
+        };
+        let (manager, within) = (&self.proposal.manager, duration::format(fight.within));
         let message = format!(
-            "{} has set this field back {} or more times within {}, against {against}. Stop the other writer, or end the fight with the rule {ending}.",
-            self.proposal.manager,
-            fight.after,
-            duration::format(fight.within)
+            "{manager} has {did} {} or more times within {within}, against {against}. Stop the other writer, or {ending}.",
+            fight.after
         );
         self.warning(WarningCode::Fight, id, message)
     }

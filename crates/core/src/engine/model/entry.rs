@@ -4,7 +4,8 @@ use super::reason::Reason;
 use super::reverts::Reverts;
 use super::time::Time;
 use super::value::FieldValue;
-use crate::document::Text;
+use crate::document::{Path, Text};
+use crate::policy::Terms;
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Entry {
@@ -13,6 +14,8 @@ pub struct Entry {
     /// The place of an item in the manager's own list.
     pub position: usize,
     pub applied: Applied,
+    /// Set while the declared value is withheld, as under `never`: it tells the rules that did so from later ones.
+    pub withheld_under: Option<Terms>,
     pub footprint: Footprint,
     pub standing: Standing,
     /// When the claim or the standing last changed.
@@ -26,6 +29,8 @@ pub enum Stance {
     Declares(FieldValue, Claim),
     /// It has stopped declaring the field, and the removal has not landed.
     Drops,
+    /// The target reported success for that removal, but kept the value.
+    DropIgnored,
     /// An operator has released it. Only what it applied is remembered.
     #[default]
     Released,
@@ -35,8 +40,18 @@ pub enum Stance {
 pub enum Claim {
     None,
     Held,
-    /// This manager took it, with a write that may still fail.
-    LostTo(Text),
+    /// A change of policy has joined fields whose holders disagree. Each keeps the others from writing.
+    Disputed,
+    /// It was taken, with a write that may still fail.
+    LostTo(Box<Takeover>),
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Takeover {
+    pub taker: Text,
+    /// The field that the taker writes, if it is another.
+    pub at: Option<Path>,
+    pub was_disputed: bool,
 }
 
 /// What tells a change by the manager from drift.
@@ -47,8 +62,14 @@ pub enum Applied {
     Nothing,
     /// The manager's first proposal could not adopt the field, so a later one with the same value may.
     Adoptable,
+    /// What was applied can no longer be told, so whatever is declared next is adopted.
+    Unknown,
     /// Last-applied.
     Value(FieldValue),
+    /// The same, as a digest from before a change of layout. If it now has parts, they are adopted.
+    Undivided(FieldValue),
+    /// The same, from a release that rounded long numbers.
+    Rounded(FieldValue),
 }
 
 /// What the manager's writes did to live.
@@ -94,20 +115,20 @@ impl Entry {
     pub fn declared(&self) -> Option<&FieldValue> {
         match &self.stance {
             Stance::Declares(value, _) => Some(value),
-            Stance::Drops | Stance::Released => None,
+            Stance::Drops | Stance::DropIgnored | Stance::Released => None,
         }
     }
 
     pub fn claim(&self) -> &Claim {
         match &self.stance {
             Stance::Declares(_, claim) => claim,
-            Stance::Drops | Stance::Released => &Claim::None,
+            Stance::Drops | Stance::DropIgnored | Stance::Released => &Claim::None,
         }
     }
 
     pub fn has_claim(&self) -> bool {
         match self.claim() {
-            Claim::Held => true,
+            Claim::Held | Claim::Disputed => true,
             Claim::None | Claim::LostTo(_) => false,
         }
     }
@@ -118,7 +139,7 @@ impl Entry {
     }
 
     pub fn is_dropping(&self) -> bool {
-        self.stance == Stance::Drops
+        matches!(self.stance, Stance::Drops | Stance::DropIgnored)
     }
 
     /// Whether the manager declares the field or is dropping it.
@@ -128,8 +149,8 @@ impl Entry {
 
     pub fn last_applied(&self) -> Option<&FieldValue> {
         match &self.applied {
-            Applied::Value(value) => Some(value),
-            Applied::Nothing | Applied::Adoptable => None,
+            Applied::Value(value) | Applied::Undivided(value) | Applied::Rounded(value) => Some(value),
+            Applied::Nothing | Applied::Adoptable | Applied::Unknown => None,
         }
     }
 
@@ -151,7 +172,16 @@ impl Entry {
 
     pub fn start_dropping(&mut self, now: Time) {
         self.set_claim(Claim::None, now);
-        (self.stance, self.footprint.rewrite) = (Stance::Drops, None);
+        if !self.is_dropping() {
+            self.stance = Stance::Drops;
+        }
+        (self.footprint.rewrite, self.withheld_under) = (None, None);
+    }
+
+    pub fn note_ignored_drop(&mut self) {
+        if self.is_dropping() {
+            self.stance = Stance::DropIgnored;
+        }
     }
 
     pub fn release(&mut self, now: Time) {
@@ -178,12 +208,14 @@ impl Entry {
 
     /// `value` took effect, or was disregarded on purpose.
     pub fn settle(&mut self, value: FieldValue) {
-        self.applied = Applied::Value(value);
+        (self.applied, self.withheld_under) = (Applied::Value(value), None);
     }
 
     /// It changes nothing once there is a last-applied value.
     pub fn set_adoptable(&mut self, is_adoptable: bool) {
-        if self.last_applied().is_none() {
+        if matches!(self.applied, Applied::Nothing | Applied::Adoptable)
+            || (self.applied == Applied::Unknown && !is_adoptable)
+        {
             self.applied = if is_adoptable { Applied::Adoptable } else { Applied::Nothing };
         }
     }
@@ -202,12 +234,9 @@ impl Entry {
         before: Option<FieldValue>,
         form: Option<FieldValue>,
         rewrite: Option<Rewrite>,
-        now: Time,
     ) {
         self.settle(declared);
-        if rewrite.as_ref().is_some_and(|rewrite| rewrite.was_ignored) {
-            self.lose_claim(now);
-        } else {
+        if rewrite.as_ref().is_none_or(|rewrite| !rewrite.was_ignored) {
             self.footprint.left = form;
             if self.footprint.original == Original::NeverWritten {
                 self.footprint.original = Original::Was(before);
@@ -226,7 +255,11 @@ impl Entry {
 
     /// Every manager that it names.
     pub fn names_mut(&mut self) -> impl Iterator<Item = &mut Text> {
-        let taker = if let Stance::Declares(_, Claim::LostTo(taker)) = &mut self.stance { Some(taker) } else { None };
+        let taker = if let Stance::Declares(_, Claim::LostTo(takeover)) = &mut self.stance {
+            Some(&mut takeover.taker)
+        } else {
+            None
+        };
         taker.into_iter().chain([&mut self.manager])
     }
 
@@ -235,8 +268,8 @@ impl Entry {
         let (sent, form) = rewrite.as_mut().map(|rewrite| (&mut rewrite.sent, rewrite.form.as_mut())).unzip();
         let declared = if let Stance::Declares(value, _) = &mut self.stance { Some(value) } else { None };
         let applied = match &mut self.applied {
-            Applied::Value(value) => Some(value),
-            Applied::Nothing | Applied::Adoptable => None,
+            Applied::Value(value) | Applied::Undivided(value) | Applied::Rounded(value) => Some(value),
+            Applied::Nothing | Applied::Adoptable | Applied::Unknown => None,
         };
         let original = if let Original::Was(value) = original { value.as_mut() } else { None };
         [declared, applied, left.as_mut(), original, sent, form.flatten()].into_iter().flatten()
@@ -244,8 +277,8 @@ impl Entry {
 }
 
 impl Claim {
-    pub fn taker(&self) -> Option<&Text> {
-        if let Self::LostTo(taker) = self { Some(taker) } else { None }
+    pub fn takeover(&self) -> Option<&Takeover> {
+        if let Self::LostTo(takeover) = self { Some(takeover) } else { None }
     }
 }
 
@@ -265,9 +298,10 @@ impl Applied {
     /// This, once its value has become `value` under another layout.
     pub fn reshaped(&self, value: Option<FieldValue>) -> Self {
         match (value, self) {
+            (Some(value), Self::Rounded(_)) => Self::Rounded(value),
             (Some(value), _) => Self::Value(value),
-            (None, Self::Value(_) | Self::Nothing) => Self::Nothing,
-            (None, Self::Adoptable) => Self::Adoptable,
+            (None, Self::Value(_) | Self::Undivided(_) | Self::Rounded(_)) => Self::Nothing,
+            (None, Self::Nothing | Self::Adoptable | Self::Unknown) => self.clone(),
         }
     }
 }

@@ -29,6 +29,8 @@ named_enum! {
         Resume = "RESUME",
         PolicyChange = "POLICY_CHANGE",
         Recover = "RECOVER",
+        /// One that a newer release stored, or that cannot be read.
+        Unknown = "UNKNOWN",
     }
 }
 

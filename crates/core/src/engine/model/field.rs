@@ -1,9 +1,13 @@
 //! What is remembered about one place in a resource.
 
-use super::entry::Entry;
+use super::entry::{Claim, Entry};
+use super::removal::{Aftermath, Removal};
+use super::reverts::Reverts;
+use super::time::Time;
 use super::value::FieldValue;
 use super::write::{Purpose, Write};
 use crate::document::{Path, Text};
+use crate::policy::Fight;
 
 /// What is remembered about one place.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -19,6 +23,7 @@ pub struct Field {
     pub writer: Text,
     pub entries: Vec<Entry>,
     pub writes: Vec<Write>,
+    pub removals: Vec<Removal>,
 }
 
 impl Field {
@@ -35,7 +40,7 @@ impl Field {
     }
 
     pub fn is_empty(&self) -> bool {
-        self.entries.is_empty() && self.writes.is_empty() && !self.is_hidden
+        self.entries.is_empty() && self.writes.is_empty() && self.removals.is_empty() && !self.is_hidden
     }
 
     /// The entries that have a claim.
@@ -43,12 +48,88 @@ impl Field {
         self.entries.iter().filter(|entry| entry.has_claim())
     }
 
+    pub fn set_claim(&mut self, manager: &str, claim: Claim, now: Time) {
+        if let Some(entry) = self.entry_mut(manager) {
+            entry.set_claim(claim, now);
+        }
+    }
+
+    pub fn removal(&self, manager: &str) -> Option<&Removal> {
+        self.removals.iter().find(|removal| removal.manager == manager)
+    }
+
+    pub fn note_removal(&mut self, manager: &Text, aftermath: Aftermath, at: Time) {
+        let earlier = self.removals.extract_if(.., |removal| removal.manager == *manager).next();
+        let reverts = earlier.map(|earlier| earlier.reverts).unwrap_or_default();
+        self.removals.push(Removal { manager: manager.clone(), at, aftermath, reverts });
+    }
+
+    /// Each manager's reverts, whether by writing or by removing.
+    pub fn reverts(&self) -> impl Iterator<Item = (&Text, &Reverts)> {
+        let by_writing = self.entries.iter().map(|entry| (&entry.manager, &entry.reverts));
+        by_writing.chain(self.removals.iter().map(|removal| (&removal.manager, &removal.reverts)))
+    }
+
+    /// Where `write` is counted, if it is a revert.
+    pub fn reverts_mut(&mut self, write: &Write) -> Option<&mut Reverts> {
+        match write.purpose {
+            _ if !write.is_revert => None,
+            Purpose::Absent => self
+                .removals
+                .iter_mut()
+                .find(|removal| removal.manager == write.manager)
+                .map(|removal| &mut removal.reverts),
+            Purpose::Declared(_) | Purpose::Drop | Purpose::Incidental | Purpose::Edit => {
+                self.entry_mut(&write.manager).map(|entry| &mut entry.reverts)
+            }
+        }
+    }
+
+    /// When `manager`'s fight over this field ends, if it is in one.
+    pub fn fight(&self, manager: &str, now: Time) -> Option<Time> {
+        self.reverts().filter(|(name, _)| *name == manager).filter_map(|(_, reverts)| reverts.fight(now)).max()
+    }
+
+    /// The moments at which something stops counting toward a fight.
+    pub fn fight_deadlines(&self, fight: Fight) -> impl Iterator<Item = Time> {
+        let gone = self.removals.iter().filter(|removal| removal.remains().is_none());
+        self.reverts()
+            .flat_map(move |(_, reverts)| reverts.deadlines(fight))
+            .chain(gone.map(move |removal| removal.is_repeated_until(fight)))
+    }
+
+    pub fn forget_old_reverts(&mut self, now: Time, fight: Fight) {
+        self.entries.iter_mut().for_each(|entry| entry.reverts.forget_old(now, fight));
+        self.removals.retain_mut(|removal| {
+            removal.reverts.forget_old(now, fight);
+            removal.remains().is_some()
+                || now < removal.is_repeated_until(fight)
+                || removal.reverts != Reverts::default()
+        });
+    }
+
+    /// What a fresh read shows, as far as the writes that have just landed can tell.
+    pub fn latest_landed_mut(&mut self) -> Option<&mut Write> {
+        self.writes.iter_mut().rfind(|write| write.has_landed())
+    }
+
+    /// Every manager that it names.
+    pub fn names_mut(&mut self) -> impl Iterator<Item = &mut Text> {
+        let writers = self.writes.iter_mut().map(|write| &mut write.manager).chain([&mut self.writer]);
+        let removers = self.removals.iter_mut().map(|removal| &mut removal.manager);
+        self.entries.iter_mut().flat_map(Entry::names_mut).chain(writers).chain(removers)
+    }
+
     /// Every value in this record.
     pub fn values_mut(&mut self) -> impl Iterator<Item = &mut FieldValue> {
         let in_writes = self.writes.iter_mut().flat_map(|write| {
             let declared = if let Purpose::Declared(value) = &mut write.purpose { Some(value) } else { None };
-            [write.value.as_mut(), write.before.as_mut(), declared].into_iter().flatten()
+            [&mut write.value, &mut write.before].into_iter().chain(&mut write.earlier).flatten().chain(declared)
         });
-        self.entries.iter_mut().flat_map(Entry::values_mut).chain(in_writes).chain(&mut self.seen)
+        let in_removals = self.removals.iter_mut().filter_map(|removal| match &mut removal.aftermath {
+            Aftermath::Gone => None,
+            Aftermath::Defaulted(value) | Aftermath::Ignored(value) => Some(value),
+        });
+        self.entries.iter_mut().flat_map(Entry::values_mut).chain(in_writes).chain(in_removals).chain(&mut self.seen)
     }
 }

@@ -8,6 +8,7 @@ use super::hold::Hold;
 use super::resource::ResourceKey;
 use super::secret::DigestKey;
 use super::time::{Time, format_time};
+use super::write::WriteResult;
 use crate::document::{Path, Text, Value};
 use crate::policy::PatchFormat;
 use crate::policy::expression::TooMuchWork;
@@ -94,13 +95,6 @@ pub struct Confirmation {
     pub result: WriteResult,
     pub live: Option<Value>,
     pub error: String,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum WriteResult {
-    Applied,
-    Accepted,
-    Failed,
 }
 
 /// A request that gets no answer, and changes nothing.

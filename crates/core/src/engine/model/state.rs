@@ -8,8 +8,9 @@ use uuid::Uuid;
 use super::field::Field;
 use super::hold::Hold;
 use super::override_in_force::OverrideInForce;
+use super::takeover::resolved_takeovers;
 use super::time::Time;
-use super::write::Stage;
+use super::write::{Stage, WriteResult};
 use crate::document::Text;
 use crate::policy::Policy;
 
@@ -52,9 +53,22 @@ pub struct Manager {
 pub struct OpenPatch {
     pub id: Uuid,
     pub manager: Text,
-    /// How many writes it had, which tells the same patch from what is left of it.
+    /// How many writes it had when it was handed out or last confirmed, which tells the same patch from what is left of it.
     pub writes: usize,
-    pub is_accepted: bool,
+    /// What its manager last said of it.
+    pub result: Option<WriteResult>,
+}
+
+impl OpenPatch {
+    /// Whether a confirmation with `result` is news. A failure is never the last word, since two replicas of a
+    /// manager can be handed one patch.
+    pub fn takes(&self, result: WriteResult) -> bool {
+        match self.result {
+            None => true,
+            Some(WriteResult::Applied) => false,
+            Some(earlier @ (WriteResult::Accepted | WriteResult::Failed)) => earlier != result,
+        }
+    }
 }
 
 /// A request that left nothing but an event, so that a repeat of it needs no second one.
@@ -90,6 +104,13 @@ impl State {
         }
     }
 
+    /// Gives back, or ends for good, the claims that were taken with a write whose fate is now known.
+    pub fn resolve_takeovers(&mut self, now: Time) {
+        for (place, manager, claim) in resolved_takeovers(self.fields.iter().map(Arc::as_ref).enumerate()) {
+            Arc::make_mut(&mut self.fields[place]).set_claim(&manager, claim, now);
+        }
+    }
+
     /// The fields that differ in `new`, as they are here and as they are there.
     pub fn paired_fields<'a>(&'a self, new: &'a Self) -> Vec<(Option<&'a Field>, Option<&'a Field>)> {
         // Fields keep their order, so most pair up without a search.
@@ -116,11 +137,13 @@ impl State {
     /// The next moment at which time alone could change a decision.
     pub fn next_deadline(&self, now: Time, policy: &Policy) -> Option<Time> {
         let of_writes = self.fields.iter().flat_map(|field| &field.writes).map(|write| match write.stage {
-            Stage::Unconfirmed => write.since + policy.read_lag,
-            Stage::Accepted { until } | Stage::Presumed { until } | Stage::Landed { until } => until,
+            Stage::Unconfirmed => write.sent_at + policy.read_lag,
+            Stage::Accepted { until }
+            | Stage::Presumed { until }
+            | Stage::Failed { until }
+            | Stage::Landed { until } => until,
         });
-        let entries = self.fields.iter().flat_map(|field| &field.entries);
-        let of_fights = entries.flat_map(|entry| entry.reverts.deadlines(policy.fight));
+        let of_fights = self.fields.iter().flat_map(|field| field.fight_deadlines(policy.fight));
         self.head.holds.iter().map(|hold| hold.until).chain(of_writes).chain(of_fights).filter(|at| *at > now).min()
     }
 }

@@ -42,3 +42,6 @@ impl FieldValue {
         }
     }
 }
+
+/// Stands for a value with a secret in it that could not be joined. It matches no value.
+pub const UNKNOWN_SECRET: FieldValue = FieldValue::Secret(Digest { exact: [0; 16], canonical: [0; 16] });

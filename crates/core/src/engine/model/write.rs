@@ -2,6 +2,7 @@
 
 use uuid::Uuid;
 
+use super::entry::Claim;
 use super::time::Time;
 use super::value::FieldValue;
 use crate::document::Text;
@@ -15,12 +16,20 @@ pub struct Write {
     pub stage: Stage,
     /// `None` for a removal.
     pub value: Option<FieldValue>,
+    /// What live showed when it was last handed out.
     pub before: Option<FieldValue>,
+    /// What live showed at earlier tries, the first first. A stale read may show any of these too.
+    pub earlier: Vec<Option<FieldValue>>,
+    /// For a new item, its place in the list.
+    pub place: Option<usize>,
     pub purpose: Purpose,
-    pub took_claim: bool,
+    /// The claim that its manager falls back to if it fails, unless it took none.
+    pub claim_before: Option<Claim>,
     /// It is counted among the manager's reverts, at `since`.
     pub is_revert: bool,
     pub since: Time,
+    /// When it was last handed out. Only under a `readLag` does a resend move it.
+    pub sent_at: Time,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -32,6 +41,11 @@ pub enum Stage {
     },
     /// An accepted `writeOnly` value: no read will show it, so it counts as landed unless it fails.
     Presumed {
+        until: Time,
+    },
+    /// A replica of its manager reported a failure, but another may have sent the same patch. It is kept until a
+    /// read after that time does not show it.
+    Failed {
         until: Time,
     },
     /// Until then, a read of the value from before is stale.
@@ -46,7 +60,9 @@ pub enum Purpose {
     /// This declared value becomes last-applied.
     Declared(FieldValue),
     Drop,
-    /// An adjustment, a removal by rule, or another manager's value in a creation.
+    /// A removal under `mode: absent`.
+    Absent,
+    /// An adjustment, or another manager's value in a creation.
     Incidental,
     Edit,
 }
@@ -56,7 +72,7 @@ impl Write {
     pub fn is_open(&self) -> bool {
         match self.stage {
             Stage::Unconfirmed | Stage::Accepted { .. } => true,
-            Stage::Presumed { .. } | Stage::Landed { .. } => false,
+            Stage::Presumed { .. } | Stage::Failed { .. } | Stage::Landed { .. } => false,
         }
     }
 
@@ -72,9 +88,49 @@ impl Write {
 
     /// When it stops being awaited, if it is accepted and that time has not come.
     pub fn awaited_until(&self, now: Time) -> Option<Time> {
-        match self.stage {
-            Stage::Accepted { until } if now < until => Some(until),
-            Stage::Unconfirmed | Stage::Accepted { .. } | Stage::Presumed { .. } | Stage::Landed { .. } => None,
+        if let Stage::Accepted { until } = self.stage { Some(until).filter(|until| now < *until) } else { None }
+    }
+
+    /// Until when a read may be too old to show it, if it has landed and that time has not come.
+    pub fn lags_until(&self, now: Time) -> Option<Time> {
+        if let Stage::Landed { until } = self.stage { Some(until).filter(|until| now < *until) } else { None }
+    }
+
+    pub fn has_failed(&self) -> bool {
+        matches!(self.stage, Stage::Failed { .. })
+    }
+
+    pub fn has_landed(&self) -> bool {
+        matches!(self.stage, Stage::Landed { .. })
+    }
+
+    /// Each value that it was sent to replace.
+    pub fn replaced(&self) -> impl Iterator<Item = Option<&FieldValue>> {
+        self.earlier.iter().chain([&self.before]).map(Option::as_ref)
+    }
+
+    /// It is handed out again, while live shows `before`.
+    pub fn resend(&mut self, before: Option<FieldValue>, now: Time, reads_lag: bool) {
+        let earlier = std::mem::replace(&mut self.before, before);
+        self.remember(earlier);
+        if reads_lag {
+            self.sent_at = now;
+        }
+        self.stage = Stage::Unconfirmed;
+    }
+
+    /// What is kept of it once it has landed as `form`, so that reads until `until` can be told to be stale.
+    pub fn into_landed(self, form: Option<FieldValue>, until: Time) -> Self {
+        let (stage, patches, purpose) = (Stage::Landed { until }, Vec::new(), Purpose::Incidental);
+        Self { stage, value: form, patches, purpose, claim_before: None, ..self }
+    }
+
+    fn remember(&mut self, earlier: Option<FieldValue>) {
+        const MOST_EARLIER: usize = 3;
+        if self.replaced().all(|known| known != earlier.as_ref()) {
+            self.earlier.push(earlier);
+            // The first stays, as it is the only one that no try can have caused.
+            self.earlier.drain(1..self.earlier.len().saturating_sub(MOST_EARLIER).max(1));
         }
     }
 }
@@ -84,7 +140,14 @@ impl Purpose {
     pub fn is_wish(&self) -> bool {
         match self {
             Self::Declared(_) | Self::Drop => true,
-            Self::Incidental | Self::Edit => false,
+            Self::Absent | Self::Incidental | Self::Edit => false,
         }
     }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum WriteResult {
+    Applied,
+    Accepted,
+    Failed,
 }

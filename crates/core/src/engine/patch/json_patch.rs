@@ -8,10 +8,10 @@ use crate::document::{Segment, Value};
 use crate::engine::read::{Changed, How, ROOT, SiteId, Tree, View};
 use crate::policy::Shape;
 
-/// An object that live hides can only be written whole, as it stands in `unmasked`.
-pub fn write(tree: &Tree<'_>, patched: &View, unmasked: &View) -> Value {
+/// An object that live does not show can only be written whole, as it stands in `future`.
+pub fn write(tree: &Tree<'_>, patched: &View, future: &View) -> Value {
     let mut writer =
-        Writer { tree, patched, unmasked, tests: Vec::new(), operations: Vec::new(), guarded: Default::default() };
+        Writer { tree, patched, future, tests: Vec::new(), operations: Vec::new(), guarded: Default::default() };
     if let Some((path, version)) =
         tree.policy.version_field.as_ref().and_then(|path| Some((path, tree[ROOT].live?.at(path)?)))
     {
@@ -26,7 +26,7 @@ pub fn write(tree: &Tree<'_>, patched: &View, unmasked: &View) -> Value {
 struct Writer<'t, 'a> {
     tree: &'t Tree<'a>,
     patched: &'t View,
-    unmasked: &'t View,
+    future: &'t View,
     tests: Vec<Value>,
     operations: Vec<Value>,
     guarded: HashSet<SiteId>,
@@ -56,7 +56,7 @@ impl Writer<'_, '_> {
                 }
             }
             (How::Built, Some(value)) if !self.tree[id].segment.is_item() => {
-                self.operations.push(operation("add", pointer, self.unmasked.as_sent(self.tree, id).or(Some(value))))
+                self.operations.push(operation("add", pointer, self.future.as_sent(self.tree, id).or(Some(value))))
             }
             (_, Some(value)) => {
                 self.operations.push(operation(if is_in_live { "replace" } else { "add" }, pointer, Some(value)))

@@ -3,9 +3,9 @@
 use crate::document::{Path, Value};
 use crate::engine::read::{How, ROOT, SiteId, Tree, View};
 
-/// Lists are sent whole, as they stand in `lists`.
-pub fn write(tree: &Tree<'_>, patched: &View, lists: &View) -> Value {
-    let mut patch = at(tree, patched, lists, ROOT);
+/// Lists are sent whole, as they stand in `future`.
+pub fn write(tree: &Tree<'_>, patched: &View, future: &View) -> Value {
+    let mut patch = at(tree, patched, future, ROOT);
     if let Some((path, version)) =
         tree.policy.version_field.as_ref().and_then(|path| Some((path, tree[ROOT].live?.at(path)?)))
     {
@@ -15,19 +15,20 @@ pub fn write(tree: &Tree<'_>, patched: &View, lists: &View) -> Value {
     patch
 }
 
-fn at(tree: &Tree<'_>, patched: &View, lists: &View, id: SiteId) -> Value {
+fn at(tree: &Tree<'_>, patched: &View, future: &View, id: SiteId) -> Value {
     let Some((changed, value)) = patched.changed(id).and_then(|changed| Some((changed, changed.value.as_ref()?)))
     else {
         return Value::Null;
     };
     match changed.how {
         How::Replaced => replacing(tree.as_read(id), value),
-        _ if value.as_list().is_some() => lists.as_sent(tree, id).unwrap_or(value).clone(),
+        _ if value.as_list().is_some() => future.as_sent(tree, id).unwrap_or(value).clone(),
         How::Built if !tree.subtree(id).any(|inner| !tree[inner].is_visible) || tree[id].clash.is_some() => {
             replacing(tree.as_read(id), value)
         }
         How::Built | How::Edited => {
-            let member = |child: &SiteId| Some((tree[*child].segment.key()?.clone(), at(tree, patched, lists, *child)));
+            let member =
+                |child: &SiteId| Some((tree[*child].segment.key()?.clone(), at(tree, patched, future, *child)));
             Value::object(changed.children.iter().filter_map(member))
         }
     }

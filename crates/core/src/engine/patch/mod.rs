@@ -9,35 +9,47 @@ use crate::engine::model::FieldValue;
 use crate::engine::read::{Effect, ROOT, Reading, SiteId, View};
 use crate::policy::PatchFormat;
 
-/// A patch, and the paths that it changes.
-pub struct Patch {
-    pub body: Value,
-    pub update_mask: Vec<Path>,
+/// One result, which each format spells in its own way.
+pub struct Outlook<'r> {
+    reading: &'r Reading<'r>,
+    /// Where the patch writes.
+    patched: View,
+    /// The resource as it will be, with the values in flight or queued. Whatever a format has to send whole comes
+    /// from here, so that it undoes no other write. `None` if it is `patched`.
+    future: Option<View>,
 }
 
-pub fn write(reading: &Reading<'_>, verdicts: &Verdicts<'_>) -> Patch {
-    let tree = &reading.tree;
-    let effects = verdicts.effects(tree);
-    let patched = View::new(tree, effects.iter().cloned(), reading.declarer);
-    let unmasked =
-        tree.policy.has_secrets.then(|| View::new(tree, unmasking(reading, verdicts).chain(effects), reading.declarer));
-    let unmasked = unmasked.as_ref().unwrap_or(&patched);
-    let body = match reading.format {
-        _ if !tree.exists() => patched.document(tree).clone(),
-        PatchFormat::JsonPatch => json_patch::write(tree, &patched, unmasked),
-        PatchFormat::Merge => merge::write(tree, &patched, unmasked),
-    };
-    Patch { body, update_mask: merge::update_mask(tree, &patched) }
-}
+impl<'r> Outlook<'r> {
+    pub fn new(reading: &'r Reading<'r>, verdicts: &Verdicts<'_>) -> Self {
+        let effects = verdicts.effects(&reading.tree);
+        let patched = View::new(&reading.tree, effects.iter().cloned(), reading.declarer);
+        let has_more = reading.tree.policy.has_secrets || !reading.awaited.is_empty();
+        let future = has_more.then(|| reading.after(&unmasking(reading, verdicts).chain(effects).collect::<Vec<_>>()));
+        Self { reading, patched, future }
+    }
 
-/// The whole resource after `effects`, with the values in flight or queued.
-pub fn document(reading: &Reading<'_>, verdicts: &Verdicts<'_>) -> Value {
-    let effects = verdicts.effects(&reading.tree);
-    reading
-        .after(&unmasking(reading, verdicts).chain(effects).collect::<Vec<_>>())
-        .as_sent(&reading.tree, ROOT)
-        .cloned()
-        .unwrap_or_else(Value::empty_object)
+    fn future(&self) -> &View {
+        self.future.as_ref().unwrap_or(&self.patched)
+    }
+
+    /// In the caller's format.
+    pub fn patch(&self) -> Value {
+        let tree = &self.reading.tree;
+        match self.reading.format {
+            _ if !tree.exists() => self.patched.document(tree).clone(),
+            PatchFormat::JsonPatch => json_patch::write(tree, &self.patched, self.future()),
+            PatchFormat::Merge => merge::write(tree, &self.patched, self.future()),
+        }
+    }
+
+    pub fn update_mask(&self) -> Vec<Path> {
+        merge::update_mask(&self.reading.tree, &self.patched)
+    }
+
+    /// `None` while it would have the old value of a secret that is being replaced.
+    pub fn document(&self) -> Option<Value> {
+        self.future().as_sent(&self.reading.tree, ROOT).filter(|_| self.reading.awaited_secrets.is_empty()).cloned()
+    }
 }
 
 /// Live's mask is never copied: the caller's own value stands if it is in sync, and else none.

@@ -2,17 +2,24 @@
 
 use std::collections::BTreeMap;
 
+use foldhash::HashSet;
+use uuid::Uuid;
+
 use super::attribution::outside_writer;
+use super::in_flight::{accepted_write, stale_read};
 use super::landing::land;
-use super::tree::{InFlight, ROOT, SiteId, Tree};
+use super::tree::{ROOT, SiteId, Tree};
 use crate::document::Text;
-use crate::engine::model::{Change, Entry, Event, EventKind, FieldValue, Head, Stage, Write, name_changes};
+use crate::engine::model::{
+    Aftermath, Change, Event, EventKind, FieldValue, Head, Write, name_changes, resolved_takeovers,
+};
 
 pub fn catch_up(tree: &mut Tree<'_>, head: &mut Head) -> Vec<Event> {
     let mut landed = BTreeMap::<_, Vec<Change>>::new();
     let mut outside = BTreeMap::<Text, Vec<Change>>::new();
     // Below a change or a write in flight, differences say nothing new.
     let (mut is_explained, mut is_awaited) = (vec![false; tree.len()], vec![false; tree.len()]);
+    let unseen_failures = failed_patches_that_do_not_show(tree);
     let has_vanished = !tree.exists() && tree.ids().any(|id| was_seen(tree, id));
     is_explained[ROOT] = !tree.exists();
 
@@ -24,15 +31,18 @@ pub fn catch_up(tree: &mut Tree<'_>, head: &mut Head) -> Vec<Event> {
         }
         tree[id].in_flight = stale_read(tree, id);
         if tree[id].in_flight.is_none() {
-            while let Some(at) = tree[id].writes().iter().position(|write| has_landed(tree, id, write)) {
+            while let Some(at) = next_to_land(tree, id, &unseen_failures) {
                 let write = tree.field_mut(id).writes.remove(at);
                 let key = (write.manager.clone(), write.patches.last().copied());
                 let form = write.value.clone();
                 landed.entry(key).or_default().push(land(tree, head, id, write, form));
             }
-            tree[id].in_flight = awaited_write(tree, id);
+            tree[id].in_flight = accepted_write(tree, id);
         }
         is_awaited[id] |= tree[id].in_flight.as_ref().is_some_and(|write| write.is_stale_read);
+        if !is_awaited[id] {
+            forget_what_no_longer_shows(tree, id);
+        }
         if !is_awaited[id]
             && let Some((writer, change)) = notice_outside_change(tree, id)
         {
@@ -41,6 +51,11 @@ pub fn catch_up(tree: &mut Tree<'_>, head: &mut Head) -> Vec<Event> {
             }
             is_explained[id] |= tree[id].is_unit;
         }
+    }
+    let fields = tree.ids().filter_map(|id| Some((id, tree[id].field.as_deref()?)));
+    for (id, manager, claim) in resolved_takeovers(fields) {
+        let now = tree.now();
+        tree.field_mut(id).set_claim(&manager, claim, now);
     }
     if has_vanished && !is_awaited[ROOT] {
         outside.insert(Text::default(), vec![Change { before: Some(FieldValue::Exists.shown()), ..Change::default() }]);
@@ -62,54 +77,59 @@ fn was_seen(tree: &Tree<'_>, id: SiteId) -> bool {
     tree[id].field.as_ref().is_some_and(|field| field.is_declared() && field.seen.is_some() && tree[id].is_visible)
 }
 
-fn has_landed(tree: &Tree<'_>, id: SiteId, write: &Write) -> bool {
+/// A write that was reported failed has landed only if its whole patch shows. One field alone may be chance.
+fn failed_patches_that_do_not_show(tree: &Tree<'_>) -> HashSet<Uuid> {
+    let visible = tree.ids().filter(|id| tree[*id].is_visible);
+    let writes = visible.flat_map(|id| tree[id].writes().iter().map(move |write| (id, write)));
+    let unseen = writes.filter(|(id, write)| write.has_failed() && !is_shown(tree, *id, write));
+    unseen.filter_map(|(_, write)| write.patches.last().copied()).collect()
+}
+
+/// A place in the field's writes. One that is open explains what live shows better than one that failed.
+fn next_to_land(tree: &Tree<'_>, id: SiteId, unseen_failures: &HashSet<Uuid>) -> Option<usize> {
+    let first = |wanted: &dyn Fn(&Write) -> bool| {
+        tree[id].writes().iter().position(|write| wanted(write) && is_shown(tree, id, write))
+    };
+    let shows_whole = |write: &Write| write.patches.last().is_some_and(|patch| !unseen_failures.contains(patch));
+    first(&Write::is_open).or_else(|| first(&|write| write.has_failed() && shows_whole(write)))
+}
+
+fn is_shown(tree: &Tree<'_>, id: SiteId, write: &Write) -> bool {
     let site = &tree[id];
     // A removed `writeOnly` value looks the same as one that was never shown.
     let is_visible = site.is_visible || write.value.is_some() || write.before.is_some();
     // So does a value that equals its `missingMeans`, while it is still there.
     let is_still_there = write.value.is_none() && site.live.is_some() && tree.shows(id, write.before.as_ref());
-    write.is_open()
-        && tree.exists()
+    tree.exists()
         && is_visible
         && !is_still_there
         && site.queued_value().is_none()
         && tree.shows(id, write.value.as_ref())
 }
 
-/// The latest write, if this read shows the value from before one that landed a moment ago.
-fn stale_read(tree: &Tree<'_>, id: SiteId) -> Option<InFlight> {
-    let recent = |write: &'_ Write| match write.stage {
-        Stage::Landed { until } if tree.now() < until => Some(until),
-        Stage::Unconfirmed | Stage::Accepted { .. } | Stage::Presumed { .. } | Stage::Landed { .. } => None,
-    };
-    let (latest, until) = tree[id].writes().iter().rev().find_map(|write| Some((write, recent(write)?)))?;
-    let shows_earlier =
-        tree[id].writes().iter().any(|write| recent(write).is_some() && tree.shows(id, write.before.as_ref()));
-    let could_be_old = id == ROOT || tree.exists() || tree[ROOT].in_flight.is_some();
-    // If a later write puts the old value back, the read may as well be fresh. That is where the field is heading either way.
-    let back = tree[id].writes().iter().rev().find(|write| write.is_open() && tree.shows(id, write.value.as_ref()));
-    let Write { manager, value, .. } = back.unwrap_or(latest);
-    (could_be_old && shows_earlier && !tree.shows(id, latest.value.as_ref())).then(|| InFlight {
-        manager: manager.clone(),
-        value: value.clone(),
-        until,
-        is_stale_read: true,
-    })
-}
-
-fn awaited_write(tree: &Tree<'_>, id: SiteId) -> Option<InFlight> {
-    let (write, until) =
-        tree[id].writes().iter().rev().find_map(|write| Some((write, write.awaited_until(tree.now())?)))?;
-    Some(InFlight { manager: write.manager.clone(), value: write.value.clone(), until, is_stale_read: false })
+/// What is remembered of the target's answer to a write holds only while live still shows it.
+fn forget_what_no_longer_shows(tree: &mut Tree<'_>, id: SiteId) {
+    let Some(field) = tree[id].field.clone().filter(|_| tree[id].is_visible) else { return };
+    for (at, entry) in field.entries.iter().enumerate() {
+        if entry.footprint.rewrite.as_ref().is_some_and(|rewrite| !tree.shows(id, rewrite.form.as_ref())) {
+            tree.field_mut(id).entries[at].footprint.rewrite = None;
+        }
+    }
+    for (at, removal) in field.removals.iter().enumerate() {
+        if removal.remains().is_some_and(|remains| !tree.shows(id, Some(remains))) {
+            tree.field_mut(id).removals[at].aftermath = Aftermath::Gone;
+        }
+    }
+    // A stale read that comes later must be taken to miss this change too, and not only the write before it.
+    let latest = field.writes.iter().rfind(|write| write.lags_until(tree.now()).is_some());
+    if latest.is_some_and(|write| !tree.shows(id, write.value.as_ref()) && tree[id].queued_value().is_none()) {
+        let shown = tree.observe(id);
+        tree.field_mut(id).latest_landed_mut().into_iter().for_each(|write| write.value.clone_from(&shown));
+    }
 }
 
 fn notice_outside_change(tree: &mut Tree<'_>, id: SiteId) -> Option<(Text, Change)> {
     let field = tree[id].field.clone().filter(|_| tree[id].is_visible)?;
-    let is_outdated =
-        |entry: &Entry| entry.footprint.rewrite.as_ref().is_some_and(|rewrite| !tree.shows(id, rewrite.form.as_ref()));
-    for entry in field.entries.iter().filter(|entry| is_outdated(entry)).collect::<Vec<_>>() {
-        tree.field_mut(id).entry_mut(&entry.manager)?.footprint.rewrite = None;
-    }
     let is_queued = tree.has_queued(id, field.seen.as_ref());
     let is_order = matches!(field.seen, Some(FieldValue::Order(_)));
     if !field.is_declared() || is_queued || tree.shows(id, field.seen.as_ref()) || (is_order && tree[id].live.is_none())

@@ -4,9 +4,10 @@ use std::borrow::Cow;
 
 use super::incarnation::{Incarnation, check_uid};
 use super::overrides::Overridden;
+use super::pins::pinned;
 use super::{overrides, reshape};
 use crate::document::Text;
-use crate::engine::model::{Environment, Proposal, State};
+use crate::engine::model::{Environment, Head, Hold, Proposal, State};
 use crate::policy::Policy;
 
 pub struct Inputs<'a> {
@@ -15,17 +16,27 @@ pub struct Inputs<'a> {
     pub proposal: &'a Proposal,
     /// What is stored, under this policy's names.
     pub stored: Cow<'a, State>,
+    /// It has values in the clear that the policy now calls secret, so it must be stored again.
+    pub has_bare_secrets: bool,
+    /// Its holds, pinned to the items that live shows.
+    pub holds: Vec<Hold>,
     pub incarnation: Incarnation,
     pub overridden: Overridden<'a>,
 }
 
 impl<'a> Inputs<'a> {
     pub fn new(stored: &'a State, policy: &'a Policy, proposal: &'a Proposal, environment: Environment<'a>) -> Self {
-        let stored = reshape::for_policy(stored, policy, environment);
+        let (stored, has_bare_secrets) = reshape::for_policy(stored, policy, environment);
         let uid = if proposal.live.is_some() { &proposal.uid } else { &Text::default() };
         let incarnation = check_uid(&stored, uid, &proposal.manager);
         let overridden = overrides::apply(policy, environment, proposal);
-        Self { policy, environment, proposal, stored, incarnation, overridden }
+        let holds = pinned(&stored, policy, overridden.variables.live.as_ref());
+        Self { policy, environment, proposal, stored, has_bare_secrets, holds, incarnation, overridden }
+    }
+
+    /// The head to go on from.
+    pub fn head(&self) -> Head {
+        Head { holds: self.holds.clone(), ..self.state().head.clone() }
     }
 
     /// The state to go on from.

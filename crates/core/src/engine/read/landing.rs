@@ -1,88 +1,99 @@
 //! What follows when a write lands or fails, whether a read or a confirmation says so.
 
 use super::tree::{ROOT, SiteId, Tree};
-use crate::engine::model::{Change, Claim, Entry, Field, FieldValue, Head, Purpose, Rewrite, Stage, Write};
+use crate::engine::model::{Aftermath, Change, Claim, Entry, Field, FieldValue, Head, Purpose, Rewrite, Stage, Write};
 
 /// Lands a write that has been taken out of its field. `form` is what the target made of it.
-pub fn land(tree: &mut Tree<'_>, head: &mut Head, id: SiteId, write: Write, form: Option<FieldValue>) -> Change {
-    let now = tree.now();
-    let is_rewritten = write.value.is_some() && !tree.same_or_both_missing(id, form.as_ref(), write.value.as_ref());
+pub fn land(tree: &mut Tree<'_>, head: &mut Head, id: SiteId, mut write: Write, form: Option<FieldValue>) -> Change {
+    let is_rewritten = !tree.same_or_both_missing(id, form.as_ref(), write.value.as_ref());
+    if is_rewritten && tree.same_or_both_missing(id, form.as_ref(), write.before.as_ref()) && !write.earlier.is_empty()
+    {
+        // What the resend found was already the target's form of this value, so an earlier try had landed.
+        write.before = write.earlier.remove(0);
+    }
     let is_unchanged = tree.same_or_both_missing(id, form.as_ref(), write.before.as_ref());
-    let was_ignored = is_rewritten && is_unchanged;
+    let was_ignored =
+        is_rewritten && (is_unchanged || tree.both_mean_missing(id, form.as_ref(), write.before.as_ref()));
     if id == ROOT {
         head.manager_mut(&write.manager).has_adopted = true;
     }
     if write.value.as_ref().is_none_or(FieldValue::is_single) && !was_ignored {
         clear_below(tree, id, &write);
     }
-
     if write.value == Some(FieldValue::Exists) && write.before.is_none() && tree[id].is_unit {
         forget_hidden_values(tree, id, &write);
     }
+    tell_manager(tree, id, &write, form.as_ref(), is_rewritten.then_some(was_ignored));
 
-    let is_write_only = !tree[id].is_visible;
-    let replaces_own = tree[id].entry(&write.manager).is_some_and(|entry| {
-        entry.footprint.left.is_some()
-            && tree.same_or_both_missing(id, entry.footprint.left.as_ref(), write.before.as_ref())
-    });
+    let (change, is_visible) = (change_of(tree, id, &write, form.as_ref()), tree[id].is_visible);
     let field = tree.field_mut(id);
-    field.is_hidden = is_write_only && form.as_ref().is_some_and(FieldValue::is_single);
+    field.is_hidden = !is_visible && form.as_ref().is_some_and(FieldValue::is_single);
+    field.seen = form.clone();
+    field.writes.retain(|other| !other.has_failed());
     if !is_unchanged {
         field.writer = write.manager.clone();
-    }
-    field.seen = form.clone();
-    match (&write.purpose, field.entry_mut(&write.manager)) {
-        (Purpose::Declared(declared), Some(entry)) => {
-            let rewrite = write.value.clone().filter(|_| is_rewritten).map(|sent| Rewrite {
-                sent,
-                form: form.clone(),
-                was_ignored,
-            });
-            entry.land(declared.clone(), write.before.clone(), form.clone(), rewrite, now);
-        }
-        (Purpose::Incidental, Some(entry)) if replaces_own => entry.footprint.left = form.clone(),
-        (Purpose::Drop, _) => {
-            field.entries.retain(|entry| entry.manager != write.manager || entry.declared().is_some())
-        }
-        (Purpose::Declared(_) | Purpose::Incidental | Purpose::Edit, _) => {}
-    }
-    if write.took_claim {
-        settle_taken_claims(tree, id, &write, was_ignored);
-    }
-
-    let change = change_of(tree, id, &write, form.as_ref());
-    let read_lag = tree.policy.read_lag;
-    if !read_lag.is_zero() && !is_unchanged && !is_write_only {
-        let stage = Stage::Landed { until: now + read_lag };
-        tree.field_mut(id).writes.push(Write {
-            stage,
-            value: form,
-            patches: Vec::new(),
-            purpose: Purpose::Incidental,
-            ..write
-        });
+        expect_stale_reads(tree, id, write, form);
     }
     change
 }
 
+/// `rewritten` is set if `form` is not what was sent, and says whether it is the value from before.
+fn tell_manager(tree: &mut Tree<'_>, id: SiteId, write: &Write, form: Option<&FieldValue>, rewritten: Option<bool>) {
+    let (now, manager, was_ignored) = (tree.now(), &write.manager, rewritten == Some(true));
+    let left = tree[id].entry(manager).and_then(|entry| entry.footprint.left.as_ref());
+    let replaces_own = left.is_some() && tree.same_or_both_missing(id, left, write.before.as_ref());
+    let field = tree.field_mut(id);
+    match (&write.purpose, field.entry_mut(manager)) {
+        (Purpose::Declared(declared), Some(entry)) => {
+            let rewrite =
+                rewritten.and(write.value.clone()).map(|sent| Rewrite { sent, form: form.cloned(), was_ignored });
+            entry.land(declared.clone(), write.before.clone(), form.cloned(), rewrite);
+            if was_ignored {
+                entry.set_claim(write.claim_before.clone().unwrap_or(Claim::None), now);
+            }
+        }
+        (Purpose::Drop, Some(entry)) if was_ignored => entry.note_ignored_drop(),
+        (Purpose::Drop, _) => field.entries.retain(|entry| entry.manager != *manager || entry.declared().is_some()),
+        (Purpose::Absent, _) => {
+            let remains = if was_ignored { Aftermath::Ignored } else { Aftermath::Defaulted };
+            field.note_removal(manager, form.cloned().map_or(Aftermath::Gone, remains), now);
+        }
+        (Purpose::Incidental, Some(entry)) if replaces_own => entry.footprint.left = form.cloned(),
+        (Purpose::Declared(_) | Purpose::Incidental | Purpose::Edit, _) => {}
+    }
+}
+
+/// Keeps a write that has landed for as long as reads may lag.
+fn expect_stale_reads(tree: &mut Tree<'_>, id: SiteId, write: Write, form: Option<FieldValue>) {
+    if tree.policy.read_lag.is_zero() || !tree[id].is_visible {
+        return;
+    }
+    // An earlier write above it, of one value or of none, is over: there is an object or a list there now.
+    let is_over = |above: &SiteId| {
+        let latest = tree[*above].writes().iter().rfind(|write| write.has_landed());
+        form.is_some() && latest.is_some_and(|write| write.value.as_ref().is_none_or(FieldValue::is_single))
+    };
+    for above in tree.upwards(id).skip(1).filter(is_over).collect::<Vec<_>>() {
+        tree.field_mut(above).latest_landed_mut().into_iter().for_each(|write| write.value = Some(FieldValue::Exists));
+    }
+    let until = tree.now() + tree.policy.read_lag;
+    tree.field_mut(id).writes.push(write.into_landed(form, until));
+}
+
 /// Undoes what handing out a write did.
-pub fn fail(tree: &mut Tree<'_>, id: SiteId, write: &Write) -> Change {
-    let now = tree.now();
-    if let Some(entry) = tree.field_mut(id).entry_mut(&write.manager) {
-        if write.took_claim {
-            entry.lose_claim(now);
-        }
-        if write.is_revert {
-            entry.reverts.take_back(write.since);
-        }
+pub fn fail(tree: &mut Tree<'_>, id: SiteId, write: Write) -> Change {
+    let (now, change) = (tree.now(), change_of(tree, id, &write, write.value.as_ref()));
+    let stage = Stage::Failed { until: now + tree.policy.in_flight_for };
+    let field = tree.field_mut(id);
+    if let Some(claim) = write.claim_before.clone() {
+        field.set_claim(&write.manager, claim, now);
     }
+    field.reverts_mut(&write).into_iter().for_each(|reverts| reverts.take_back(write.since));
     if matches!(write.stage, Stage::Presumed { .. }) {
-        take_back_presumption(tree.field_mut(id), write);
+        take_back_presumption(field, &write);
     }
-    if write.took_claim {
-        settle_taken_claims(tree, id, write, true);
-    }
-    change_of(tree, id, write, write.value.as_ref())
+    field.writes.push(Write { stage, claim_before: None, is_revert: false, ..write });
+    change
 }
 
 /// What the target has is unknown again, so the value or its removal is sent once more.
@@ -109,8 +120,12 @@ pub fn change_of(tree: &Tree<'_>, id: SiteId, write: &Write, after: Option<&Fiel
 fn clear_below(tree: &mut Tree<'_>, id: SiteId, write: &Write) {
     for below in tree.subtree(id).skip(1).filter(|below| tree[*below].field.is_some()).collect::<Vec<_>>() {
         let field = tree.field_mut(below);
-        (field.seen, field.is_hidden) = (None, false);
+        let before = field.seen.take();
+        field.is_hidden = false;
         field.entries.retain(|entry| entry.manager != write.manager || !entry.is_dropping());
+        if before.is_some() {
+            expect_stale_reads(tree, below, Write { before, earlier: Vec::new(), place: None, ..write.clone() }, None);
+        }
     }
 }
 
@@ -128,37 +143,6 @@ fn forget_hidden_values(tree: &mut Tree<'_>, id: SiteId, write: &Write) {
         for entry in &mut field.entries {
             entry.forget_applied();
             entry.footprint.left = None;
-        }
-    }
-}
-
-/// The claims that a write took are gone for good, or go back to holders that still want them.
-fn settle_taken_claims(tree: &mut Tree<'_>, id: SiteId, write: &Write, give_back: bool) {
-    let now = tree.now();
-    let was_taken = |entry: &Entry| *entry.claim() == Claim::LostTo(write.manager.clone());
-    // A write takes claims above it, inside it, and on the other members of a `oneOf`.
-    let rivals_from = |id: &SiteId| !tree[*id].shape.one_of().is_empty() || tree[*id].clash == Some(*id);
-    let top = tree.upwards(id).filter(rivals_from).last().unwrap_or(id);
-    let is_own_write = |other: &SiteId| {
-        *other != id && tree[*other].writes().iter().any(|w| w.manager == write.manager && w.is_open())
-    };
-    let sites = tree
-        .upwards(top)
-        .skip(1)
-        .chain(tree.subtree(top))
-        .filter(|id| tree[*id].entries().iter().any(was_taken) && !is_own_write(id));
-    for site in sites.collect::<Vec<_>>() {
-        let holder = tree[site].entries().iter().find_map(Entry::claimed);
-        let agrees: Vec<_> = tree[site]
-            .entries()
-            .iter()
-            .map(|entry| {
-                entry.declared().is_some_and(|wish| holder.as_ref().is_none_or(|held| tree.same(site, held, wish)))
-            })
-            .collect();
-        for (entry, agrees) in tree.field_mut(site).entries.iter_mut().zip(agrees).filter(|(entry, _)| was_taken(entry))
-        {
-            entry.set_claim(if give_back && agrees { Claim::Held } else { Claim::None }, now);
         }
     }
 }

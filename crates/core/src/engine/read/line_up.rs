@@ -16,7 +16,7 @@ impl<'a> Tree<'a> {
         tree.mark_removed(&proposal.remove);
         tree.survey();
         tree.mark_derived_secrets();
-        tree.mark_holds(&state.head.holds, &proposal.manager);
+        tree.mark_holds(&inputs.holds, &proposal.manager);
         tree.read_queues(variables);
         tree
     }

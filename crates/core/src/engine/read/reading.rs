@@ -4,13 +4,14 @@ use foldhash::HashMap;
 
 use super::catch_up::catch_up;
 use super::effect::Effect;
+use super::in_flight::{Awaited, awaited};
 use super::incarnation::Incarnation;
 use super::inputs::Inputs;
 use super::tree::{SiteId, Tree};
 use super::variables::Variables;
 use super::view::View;
-use crate::document::{Text, Value};
-use crate::engine::model::{Entry, Event, FieldValue, Head, Proposal};
+use crate::document::{Segment, Text, Value};
+use crate::engine::model::{Claim, Entry, Event, FieldValue, Head, Proposal};
 use crate::policy::PatchFormat;
 
 /// One proposal with all that can be learnt from it before any field is decided.
@@ -27,18 +28,23 @@ pub struct Reading<'a> {
     pub format: PatchFormat,
     /// This is the caller's first proposal for a resource that exists.
     pub is_adopting: bool,
-    /// Live, with the values in flight or queued.
+    /// The values in flight or queued.
     pub awaited: Vec<(SiteId, Effect)>,
+    /// The secrets in flight that the caller cannot supply.
+    pub awaited_secrets: Vec<SiteId>,
+    /// Live, with `awaited`.
     pub before: View,
     /// For each list with a write in flight, a site of such a write.
     pub busy_lists: HashMap<SiteId, SiteId>,
+    /// For each positional list in which the caller has a disputed claim, the site of such a claim.
+    pub disputes: HashMap<SiteId, SiteId>,
     /// For each object that goes with the removals in flight inside it, a site of one of them.
     pub emptying: HashMap<SiteId, SiteId>,
 }
 
 impl<'a> Reading<'a> {
     pub fn new(inputs: &'a Inputs<'a>) -> Self {
-        let (proposal, mut tree, mut head) = (inputs.proposal, Tree::new(inputs), inputs.state().head.clone());
+        let (proposal, mut tree, mut head) = (inputs.proposal, Tree::new(inputs), inputs.head());
         if tree.exists() && !proposal.uid.is_empty() {
             head.uid = proposal.uid.clone();
         }
@@ -46,7 +52,14 @@ impl<'a> Reading<'a> {
             if let Incarnation::New(_, event) = &inputs.incarnation { vec![event.clone()] } else { Vec::new() };
         events.extend(catch_up(&mut tree, &mut head));
 
-        let awaited: Vec<_> = tree.ids().filter_map(|id| Some((id, awaited_effect(&tree, id)?))).collect();
+        let (mut effects, mut awaited_secrets) = (Vec::new(), Vec::new());
+        for id in tree.ids() {
+            match awaited(&tree, id) {
+                Some(Awaited::Effect(effect)) => effects.push((id, effect)),
+                Some(Awaited::Secret) => awaited_secrets.push(id),
+                None => {}
+            }
+        }
         let in_flight = tree.ids().filter(|id| tree[*id].in_flight.is_some());
         let list_of = |id: SiteId| tree.rewritten_list(id, tree[id].in_flight.as_ref()?.value.as_ref());
         let busy_lists = in_flight.filter_map(|id| Some((list_of(id)?, id))).collect();
@@ -58,8 +71,10 @@ impl<'a> Reading<'a> {
             declarer: proposal.declarer(),
             format: proposal.format.unwrap_or(tree.policy.format),
             is_adopting: proposal.declarer().is_some_and(|name| !has_adopted(name)),
-            before: View::new(&tree, awaited.iter().cloned(), None),
-            awaited,
+            before: View::new(&tree, effects.iter().cloned(), None),
+            awaited: effects,
+            awaited_secrets,
+            disputes: disputes(&tree, proposal.declarer()),
             emptying: emptying(&tree),
             busy_lists,
             tree,
@@ -71,6 +86,15 @@ impl<'a> Reading<'a> {
     /// What is remembered of the caller's earlier proposals.
     pub fn own_entry(&self, id: SiteId) -> Option<&Entry> {
         self.tree[id].entry(self.declarer?)
+    }
+
+    /// The value against which the caller's wish counts as changed. A value that was withheld until a new revision of
+    /// the policy was no change by the caller, so it counts as applied.
+    pub fn last_applied(&self, id: SiteId) -> Option<&FieldValue> {
+        let entry = self.own_entry(id)?;
+        let is_revised =
+            entry.withheld_under.is_some_and(|terms| self.tree[id].shape.is_revised_since(terms, &entry.manager));
+        entry.declared().filter(|_| is_revised).or(entry.last_applied())
     }
 
     /// The resource once `effects` are applied, with the values in flight or queued.
@@ -98,14 +122,21 @@ fn emptying(tree: &Tree<'_>) -> HashMap<SiteId, SiteId> {
     emptying
 }
 
-fn awaited_effect(tree: &Tree<'_>, id: SiteId) -> Option<Effect> {
-    let site = &tree[id];
-    match site.in_flight.as_ref().map(|write| &write.value) {
-        // Only a digest of a sensitive value is stored. The caller may know the value.
-        Some(Some(secret @ FieldValue::Secret(_))) => {
-            site.wish.clone().filter(|wish| tree.same(id, wish, secret)).map(Effect::Set)
-        }
-        Some(value) => Some(value.clone().into()),
-        None => site.queued_value().map(|value| Effect::Set(FieldValue::Value(value.clone()))),
-    }
+/// Items that were apart and now share a place: a write anywhere in their list could land in the other manager's.
+fn disputes(tree: &Tree<'_>, manager: Option<&Text>) -> HashMap<SiteId, SiteId> {
+    let is_disputed = |id: &SiteId| {
+        let disagrees = |other: &Entry| {
+            Some(&other.manager) != manager
+                && other.claimed().is_some()
+                && !tree.same_or_both_missing(*id, other.claimed(), tree[*id].wish.as_ref())
+        };
+        manager.and_then(|manager| tree[*id].entry(manager)).is_some_and(|entry| *entry.claim() == Claim::Disputed)
+            && tree[*id].entries().iter().any(disagrees)
+    };
+    let lists = |id| {
+        tree.upwards(id)
+            .filter(|item| matches!(tree[*item].segment, Segment::Index(_)))
+            .map(move |item| (tree[item].parent, id))
+    };
+    tree.ids().filter(|id| tree[*id].list.is_some()).filter(is_disputed).flat_map(lists).collect()
 }

@@ -69,6 +69,12 @@ impl View {
         self.changed.get(&id)
     }
 
+    /// The place of each item that live does not have.
+    pub fn places_of_new_items(&self, tree: &Tree<'_>) -> HashMap<SiteId, usize> {
+        let items = self.changed.values().flat_map(|list| list.items.iter().enumerate());
+        items.filter(|(_, item)| tree[**item].live.is_none()).map(|(place, item)| (*item, place)).collect()
+    }
+
     /// The resource as expressions see it.
     pub fn document(&self, tree: &Tree<'_>) -> &Value {
         self.document.get_or_init(|| self.value(tree, ROOT).unwrap_or_else(Value::empty_object))
@@ -142,20 +148,25 @@ impl View {
             .iter()
             .copied()
             .filter(|item| live.is_some() && tree[*item].live.is_some() && value_of(*item).is_some());
-        let mut new: Vec<_> =
-            children.iter().copied().filter(|item| tree[*item].live.is_none() && value_of(*item).is_some()).collect();
-        new.sort_by_key(|item| match tree[*item].segment {
-            Segment::Index(index) => (false, index),
-            // Items in flight were sent earlier, so they will be there first.
-            Segment::Key(_) | Segment::Item { .. } => (tree[*item].in_flight.is_none(), tree[*item].position),
-        });
+        let added = children.iter().copied().filter(|item| tree[*item].live.is_none() && value_of(*item).is_some());
+        let place_in_flight = |item: &SiteId| tree[*item].in_flight.as_ref()?.place;
+        let (mut sent, mut new): (Vec<_>, Vec<_>) = added.partition(|item| place_in_flight(item).is_some());
+        sent.sort_by_key(place_in_flight);
+        new.sort_by_key(
+            |item| if let Segment::Index(index) = tree[*item].segment { index } else { tree[*item].position },
+        );
         let order: Vec<_> = match effect {
             Some(Effect::Set(FieldValue::Order(order))) => {
                 order.iter().filter_map(|item| tree.child(id, item)).collect()
             }
             _ => Vec::new(),
         };
-        let items = with_repeats_in_turn(tree, id, arrange(kept.collect(), new, &order));
+        let mut items = arrange(kept.collect(), new, &order);
+        // Items in flight go where their own patch put them.
+        for (item, (_, place)) in sent.into_iter().filter_map(|item| Some((item, place_in_flight(&item)?))) {
+            items.insert(place.min(items.len()), item);
+        }
+        let items = with_repeats_in_turn(tree, id, items);
         Changed {
             value: Some(Value::list(items.iter().filter_map(|item| value_of(*item).cloned()))),
             how,

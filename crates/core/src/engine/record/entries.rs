@@ -2,7 +2,7 @@
 
 use super::recorded::Recorded;
 use crate::engine::decide::{Fault, Gain, Verdict, Verdicts, Why};
-use crate::engine::model::{Applied, Claim, Entry, FieldValue, Reason, Reverts, Standing, Write};
+use crate::engine::model::{Applied, Claim, Entry, FieldValue, Reason, Reverts, Standing, Takeover, Write};
 use crate::engine::read::{Reading, SiteId, Tree, outside_writer};
 
 pub fn record(reading: &Reading<'_>, verdicts: &Verdicts<'_>, recorded: &mut Recorded) {
@@ -20,7 +20,11 @@ pub fn record(reading: &Reading<'_>, verdicts: &Verdicts<'_>, recorded: &mut Rec
         // A write that has not been confirmed is forgotten once it is no longer what the caller asks for.
         let is_unseen = verdict.is_some_and(|verdict| matches!(verdict.why, Why::Unseen(_)));
         let is_moot = (!is_same_wish && !is_unseen) || verdict.is_some_and(|verdict| verdict.settles);
-        let is_forgotten = |write: &Write| is_moot && write.is_unconfirmed_wish_of(manager, tree.now());
+        let is_forgotten = |write: &Write| {
+            is_moot
+                && (write.is_unconfirmed_wish_of(manager, tree.now())
+                    || (write.manager == *manager && write.has_failed()))
+        };
         if old != new.as_ref() || site.writes().iter().any(is_forgotten) {
             if !is_same_wish || old.map(|old| &old.standing) != new.as_ref().map(|new| &new.standing) {
                 recorded.news.push(id);
@@ -28,16 +32,33 @@ pub fn record(reading: &Reading<'_>, verdicts: &Verdicts<'_>, recorded: &mut Rec
             store(reading, recorded, id, new, &is_forgotten);
         }
         note_hidden_value(reading, recorded, id, verdict);
-        if let Some(Verdict { claim: Gain::Seize(rivals), effect, .. }) = verdict {
-            for rival in rivals {
-                if let Some(entry) = recorded.field_mut(tree, rival.site).entry_mut(&rival.manager) {
-                    entry.set_claim(
-                        if effect.is_some() { Claim::LostTo(manager.clone()) } else { Claim::None },
-                        tree.now(),
-                    );
-                }
-            }
+        if let Some(verdict) = verdict {
+            take_claims(reading, recorded, id, verdict);
         }
+    }
+}
+
+fn take_claims(reading: &Reading<'_>, recorded: &mut Recorded, id: SiteId, verdict: &Verdict<'_>) {
+    let (tree, now) = (&reading.tree, reading.tree.now());
+    let rivals = match &verdict.claim {
+        Gain::None => return,
+        Gain::Take => &[][..],
+        Gain::Seize(rivals) => rivals,
+    };
+    for rival in rivals {
+        let takeover = Takeover {
+            taker: reading.proposal.manager.clone(),
+            at: (rival.site != id).then(|| recorded.field_mut(tree, id).path.clone()),
+            was_disputed: tree[rival.site].entry(&rival.manager).is_some_and(|entry| *entry.claim() == Claim::Disputed),
+        };
+        let claim = if verdict.effect.is_some() { Claim::LostTo(Box::new(takeover)) } else { Claim::None };
+        recorded.field_mut(tree, rival.site).set_claim(&rival.manager, claim, now);
+    }
+    // Those who are left agree with the caller, so any dispute is over.
+    let is_disputed = |entry: &Entry| *entry.claim() == Claim::Disputed;
+    if recorded.fields[id].iter().flat_map(|field| &field.entries).any(is_disputed) {
+        let entries = recorded.field_mut(tree, id).entries.iter_mut();
+        entries.filter(|entry| is_disputed(entry)).for_each(|entry| entry.set_claim(Claim::Held, now));
     }
 }
 
@@ -86,6 +107,7 @@ fn declared(reading: &Reading<'_>, id: SiteId, wish: &FieldValue, verdict: Optio
         return entry;
     }
     let wish = tree.seal(id, wish);
+    note_withholding(reading, id, &mut entry, verdict);
     if old.is_some() && !tree.is_same_wish(id, entry.declared(), Some(&wish)) {
         declare_anew(reading, id, &mut entry, verdict);
     }
@@ -101,13 +123,28 @@ fn declared(reading: &Reading<'_>, id: SiteId, wish: &FieldValue, verdict: Optio
     // Adoption stays open only while the field has had no chance to be adopted.
     let is_put_off = matches!(verdict.reason(), Reason::Pending | Reason::PolicyError)
         || (!tree.exists() && verdict.reason() != Reason::NeverSent);
-    let is_first = reading.is_adopting && tree.exists() && tree[id].writes().is_empty();
-    entry.set_adoptable(is_put_off && (is_first || entry.applied == Applied::Adoptable));
+    let is_first = reading.is_adopting && tree.exists() && !tree[id].is_being_written();
+    entry.set_adoptable(is_put_off && (is_first || matches!(entry.applied, Applied::Adoptable | Applied::Unknown)));
     if verdict.claim != Gain::None {
         entry.set_claim(Claim::Held, now);
     }
     entry.set_standing(standing(verdict), now);
     entry
+}
+
+/// A withheld value does not become last-applied, so it is sent when a condition flips. If a new revision of the
+/// policy ends the withholding instead, it does.
+fn note_withholding(reading: &Reading<'_>, id: SiteId, entry: &mut Entry, verdict: Option<&Verdict<'_>>) {
+    let reason = verdict.map(|verdict| verdict.unadjusted.unwrap_or(verdict.reason()));
+    let is_same_wish = || reading.tree.is_same_wish(id, entry.declared(), reading.tree[id].wish.as_ref());
+    if matches!(reason, Some(Reason::NeverSent | Reason::MustBeAbsent)) {
+        entry.withheld_under = Some(reading.tree[id].shape.terms(&entry.manager));
+    } else if entry.withheld_under.is_some()
+        && !(matches!(reason, Some(Reason::Pending | Reason::PolicyError)) && is_same_wish())
+    {
+        entry.withheld_under = None;
+        reading.last_applied(id).cloned().into_iter().for_each(|value| entry.settle(value));
+    }
 }
 
 /// The declared value becomes last-applied without a write.
@@ -120,7 +157,7 @@ fn settle_entry(tree: &Tree<'_>, id: SiteId, entry: &mut Entry, wish: FieldValue
         && footprint.rewrite.is_none()
     {
         footprint.left = Some(tree.seal(id, &FieldValue::Value(bound.value.clone())));
-    } else if matches!(why, Why::InitialOnly | Why::DriftKept | Why::Satisfied) {
+    } else if matches!(why, Why::InitialOnly | Why::DriftKept | Why::Overtaken | Why::Satisfied) {
         // The manager now gives way, so any fight is over.
         entry.reverts = Reverts::default();
     }
@@ -138,9 +175,13 @@ fn declare_anew(reading: &Reading<'_>, id: SiteId, entry: &mut Entry, verdict: O
     }
 }
 
-/// A co-holder that asks for a different value loses its claim, so all holders agree.
+/// A co-holder that asks for a different value loses its claim, so all holders agree. One in a dispute keeps it, or
+/// its rival would overwrite what it has in the field.
 fn has_lost_claim(reading: &Reading<'_>, id: SiteId, verdict: Option<&Verdict<'_>>) -> bool {
     let (tree, manager) = (&reading.tree, &reading.proposal.manager);
+    if tree[id].entry(manager).is_some_and(|entry| *entry.claim() == Claim::Disputed) {
+        return false;
+    }
     let wish = tree[id].wish.as_ref();
     let is_other_holder = |entry: &Entry| entry.has_claim() && entry.manager != *manager;
     let disagrees = tree[id]

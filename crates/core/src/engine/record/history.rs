@@ -27,7 +27,7 @@ pub fn commit(
     let mut state =
         State { head: recorded.head.clone(), fields: tree.in_stored_order(|id| recorded.fields[id].as_ref()) };
     let is_new_refusal = note_refusal(reading, &mut state.head, outcome, account);
-    if state == **stored {
+    if state == **stored && !reading.inputs.has_bare_secrets {
         return None;
     }
 

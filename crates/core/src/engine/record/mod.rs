@@ -17,12 +17,17 @@ pub use tidy::tidy;
 use crate::document::Text;
 use crate::engine::decide::Verdicts;
 use crate::engine::model::{EngineError, MAX_MANAGERS, Outcome};
-use crate::engine::read::Reading;
+use crate::engine::read::{Reading, View};
 
 /// A manager that serves one resource from more sources than this forgets the oldest.
 const MOST_SOURCES: usize = 8;
 
-pub fn state(reading: &Reading<'_>, verdicts: &Verdicts<'_>, outcome: Outcome) -> Result<Recorded, EngineError> {
+pub fn state(
+    reading: &Reading<'_>,
+    verdicts: &Verdicts<'_>,
+    outcome: Outcome,
+    next: &View,
+) -> Result<Recorded, EngineError> {
     let (tree, proposal) = (&reading.tree, reading.proposal);
     let (head, in_force) = (reading.head.clone(), reading.inputs.overridden.in_force.as_slice());
     let fields = tree.ids().map(|id| tree[id].field.clone()).collect();
@@ -35,7 +40,7 @@ pub fn state(reading: &Reading<'_>, verdicts: &Verdicts<'_>, outcome: Outcome) -
     if reading.declarer.is_some() {
         entries::record(reading, verdicts, &mut recorded);
     }
-    writes::record(reading, verdicts, &mut recorded);
+    writes::record(reading, verdicts, next, &mut recorded);
     if outcome == Outcome::Create {
         recorded.head.uid = Text::default();
     }
@@ -75,8 +80,12 @@ fn make_room(recorded: &mut Recorded, newcomer: &str) -> Result<(), EngineError>
         .position(|manager| !active.contains(&manager.name))
         .ok_or(EngineError::TooManyManagers)?;
     let idle = recorded.head.managers.remove(idle).name;
-    for field in recorded.fields.iter_mut().flatten().filter(|field| field.entry(&idle).is_some()) {
-        Arc::make_mut(field).entries.retain(|entry| entry.manager != idle);
+    for field in
+        recorded.fields.iter_mut().flatten().filter(|field| field.reverts().any(|(manager, _)| *manager == idle))
+    {
+        let field = Arc::make_mut(field);
+        field.entries.retain(|entry| entry.manager != idle);
+        field.removals.retain(|removal| removal.manager != idle);
     }
     Ok(())
 }

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use uuid::Uuid;
 
-use crate::engine::model::{Entry, Field, Head, Time};
+use crate::engine::model::{Field, Head, Time};
 use crate::engine::read::{SiteId, Tree};
 
 /// The state after a decision.
@@ -22,13 +22,9 @@ pub struct Recorded {
 }
 
 impl Recorded {
-    pub fn entry(&self, id: SiteId, manager: &str) -> Option<&Entry> {
-        self.fields[id].as_ref()?.entry(manager)
-    }
-
     /// Whether `manager` is in a fight over the field.
     pub fn is_fighting(&self, id: SiteId, manager: &str, now: Time) -> bool {
-        self.entry(id, manager).is_some_and(|entry| entry.reverts.fight(now).is_some())
+        self.fields[id].as_ref().is_some_and(|field| field.fight(manager, now).is_some())
     }
 
     pub(super) fn field_mut(&mut self, tree: &Tree<'_>, id: SiteId) -> &mut Field {

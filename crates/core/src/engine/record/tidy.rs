@@ -2,34 +2,55 @@
 
 use std::sync::Arc;
 
-use foldhash::HashSet;
+use foldhash::{HashMap, HashSet};
 use uuid::Uuid;
 
-use crate::engine::model::{Entry, Stage, State, Time, Write};
+use crate::engine::model::{Field, Stage, State, Time, Write};
 use crate::policy::Policy;
 
 /// It is done only along with a real change, never for its own sake.
 /// The patch that is being `handed_out` stays whole, however long ago it was first.
 pub fn tidy(state: &mut State, policy: &Policy, now: Time, handed_out: Option<Uuid>) {
     let is_over = |write: &Write| match write.stage {
-        Stage::Landed { until } | Stage::Presumed { until } => until <= now,
+        Stage::Landed { until } | Stage::Presumed { until } | Stage::Failed { until } => until <= now,
         // These wait for their manager's next proposal, however long that takes.
         _ if write.purpose.is_wish() => false,
         _ if handed_out.is_some_and(|id| write.patches.contains(&id)) => false,
         Stage::Accepted { until } => until <= now,
         Stage::Unconfirmed => write.since + policy.in_flight_for <= now,
     };
-    let has_old = |entry: &Entry| entry.reverts.deadlines(policy.fight).any(|deadline| deadline <= now);
-    for field in
-        state.fields.iter_mut().filter(|field| field.writes.iter().any(is_over) || field.entries.iter().any(has_old))
-    {
+    let has_old = |field: &Field| field.fight_deadlines(policy.fight).any(|deadline| deadline <= now);
+    for field in state.fields.iter_mut().filter(|field| field.writes.iter().any(is_over) || has_old(field)) {
         let field = Arc::make_mut(field);
         field.writes.retain(|write| !is_over(write) || field.path.is_root() && write.stage == Stage::Unconfirmed);
-        field.entries.iter_mut().for_each(|entry| entry.reverts.forget_old(now, policy.fight));
+        field.forget_old_reverts(now, policy.fight);
     }
+    forget_broken_failures(state);
+    state.resolve_takeovers(now);
     state.fields.retain(|field| !field.is_empty());
     state.head.holds.retain(|hold| hold.is_active(now));
     let open: HashSet<_> =
         state.fields.iter().flat_map(|field| &field.writes).flat_map(|write| &write.patches).collect();
     state.head.patches.retain(|patch| open.contains(&patch.id));
+}
+
+/// Only a whole patch can show that a write landed after all, so what is left of one is of no use.
+fn forget_broken_failures(state: &mut State) {
+    let failed_patch = |write: &Write| write.patches.last().copied().filter(|_| write.has_failed());
+    let mut left = HashMap::<_, usize>::default();
+    state
+        .fields
+        .iter()
+        .flat_map(|field| &field.writes)
+        .filter_map(failed_patch)
+        .for_each(|id| *left.entry(id).or_default() += 1);
+    state.head.patches.iter().for_each(|patch| {
+        if left.get(&patch.id) == Some(&patch.writes) {
+            left.remove(&patch.id);
+        }
+    });
+    let is_broken = |write: &Write| failed_patch(write).is_some_and(|id| left.contains_key(&id));
+    for field in state.fields.iter_mut().filter(|field| field.writes.iter().any(is_broken)) {
+        Arc::make_mut(field).writes.retain(|write| !is_broken(write));
+    }
 }

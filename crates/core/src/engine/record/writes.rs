@@ -4,43 +4,49 @@ use uuid::Uuid;
 
 use super::recorded::Recorded;
 use crate::engine::decide::{Gain, Verdict, Verdicts};
-use crate::engine::model::{Entry, FieldValue, OpenPatch, Purpose, Stage, Write};
-use crate::engine::read::{Effect, Reading, SiteId};
+use crate::engine::model::{Claim, Entry, FieldValue, OpenPatch, Purpose, Reason, Stage, Write};
+use crate::engine::read::{Effect, Reading, Site, SiteId, View};
 
 /// How many earlier patches with the same write can still be confirmed.
 const MOST_PATCHES_PER_WRITE: usize = 4;
 
-pub fn record(reading: &Reading<'_>, verdicts: &Verdicts<'_>, recorded: &mut Recorded) {
+pub fn record(reading: &Reading<'_>, verdicts: &Verdicts<'_>, next: &View, recorded: &mut Recorded) {
+    let places = next.places_of_new_items(&reading.tree);
     let sends = verdicts.by_site.iter().enumerate().filter_map(|(id, verdict)| Some((id, verdict.as_ref()?)));
-    let writes: Vec<_> =
-        sends.filter_map(|(id, verdict)| Some((id, new_write(reading, recorded, id, verdict)?))).collect();
+    let writes: Vec<_> = sends
+        .filter_map(|(id, verdict)| {
+            Some((id, Write { place: places.get(&id).copied(), ..new_write(reading, id, verdict)? }))
+        })
+        .collect();
     if writes.is_empty() {
         return;
     }
     let resent = resent_patch(recorded, &writes);
     let id = resent.unwrap_or(reading.tree.environment.fresh_id);
     (recorded.patch_id, recorded.is_resend) = (Some(id), resent.is_some());
-    if resent.is_none() {
+    if resent.is_some() {
+        writes.into_iter().for_each(|(site, write)| resend(reading, recorded, site, write));
+    } else {
         recorded.head.patches.push(OpenPatch {
             id,
             manager: reading.proposal.manager.clone(),
             writes: writes.len(),
-            is_accepted: false,
+            result: None,
         });
         writes.into_iter().for_each(|(site, write)| add(reading, recorded, site, write, id));
     }
 }
 
-fn new_write(reading: &Reading<'_>, recorded: &Recorded, id: SiteId, verdict: &Verdict<'_>) -> Option<Write> {
+fn new_write(reading: &Reading<'_>, id: SiteId, verdict: &Verdict<'_>) -> Option<Write> {
     let (tree, manager) = (&reading.tree, &reading.proposal.manager);
     let effect = verdict.effect.as_ref().filter(|effect| **effect != Effect::Set(FieldValue::EmptyList))?;
     let purpose = match &tree[id].wish {
+        _ if verdict.reason() == Reason::MustBeAbsent => Purpose::Absent,
         _ if reading.declarer.is_none() => Purpose::Edit,
         _ if !verdict.is_own_value => Purpose::Incidental,
         Some(wish) => Purpose::Declared(tree.seal(id, wish)),
         None => Purpose::Drop,
     };
-    let has_claim = |entry: Option<&Entry>| entry.is_some_and(|entry| entry.has_claim());
     Some(Write {
         manager: manager.clone(),
         patches: Vec::new(),
@@ -48,15 +54,30 @@ fn new_write(reading: &Reading<'_>, recorded: &Recorded, id: SiteId, verdict: &V
         value: effect.value().map(|wish| tree.seal(id, wish)),
         before: tree.observe(id),
         purpose,
-        took_claim: has_claim(recorded.entry(id, manager))
-            && (!has_claim(tree[id].entry(manager)) || matches!(verdict.claim, Gain::Seize(_))),
+        claim_before: claim_before(&tree[id], manager, verdict),
+        earlier: Vec::new(),
+        place: None,
+        sent_at: tree.now(),
         is_revert: verdict.is_revert,
         since: tree.now(),
     })
 }
 
+/// A claim that an earlier write took is still only lent, until this one lands.
+fn claim_before(site: &Site<'_>, manager: &str, verdict: &Verdict<'_>) -> Option<Claim> {
+    let earlier = site.writes().iter().find(|write| write.is_open_wish_of(manager));
+    let taken = match (&verdict.claim, site.entry(manager).map_or(&Claim::None, Entry::claim)) {
+        (Gain::None, _) | (Gain::Take, Claim::Held | Claim::Disputed) => None,
+        (Gain::Seize(_), Claim::Disputed) => Some(Claim::Disputed),
+        (Gain::Seize(_), Claim::Held) | (Gain::Take | Gain::Seize(_), Claim::None | Claim::LostTo(_)) => {
+            Some(Claim::None)
+        }
+    };
+    earlier.and_then(|write| write.claim_before.clone()).or(taken)
+}
+
 fn is_same_write(a: &Write, b: &Write) -> bool {
-    a.is_open() && a.manager == b.manager && a.value == b.value && a.purpose == b.purpose
+    !a.has_landed() && a.manager == b.manager && a.value == b.value && a.purpose == b.purpose
 }
 
 /// The unconfirmed patch that had exactly these writes.
@@ -70,23 +91,38 @@ fn resent_patch(recorded: &Recorded, writes: &[(SiteId, Write)]) -> Option<Uuid>
         same.patches.last().copied()
     });
     let id = earlier.next()??;
-    let is_whole =
-        recorded.head.patches.iter().any(|patch| patch.id == id && patch.writes == writes.len() && !patch.is_accepted);
+    let is_whole = recorded
+        .head
+        .patches
+        .iter()
+        .any(|patch| patch.id == id && patch.writes == writes.len() && patch.result.is_none());
     (is_whole && earlier.all(|other| other == Some(id))).then_some(id)
 }
 
+/// A resend is no new revert, but replaces what live shows now.
+fn resend(reading: &Reading<'_>, recorded: &mut Recorded, id: SiteId, write: Write) {
+    let reads_lag = !reading.tree.policy.read_lag.is_zero();
+    for earlier in recorded.field_mut(&reading.tree, id).writes.iter_mut().filter(|old| is_same_write(old, &write)) {
+        earlier.resend(write.before.clone(), write.since, reads_lag);
+        (earlier.place, earlier.claim_before) = (write.place, write.claim_before.clone());
+    }
+}
+
 fn add(reading: &Reading<'_>, recorded: &mut Recorded, id: SiteId, mut write: Write, patch: Uuid) {
-    let (tree, fight) = (&reading.tree, reading.tree.policy.fight);
-    let field = recorded.field_mut(tree, id);
-    if let Some(earlier) = field.writes.iter().find(|old| is_same_write(old, &write)) {
-        // A resend is no new revert, and takes no new claim.
-        write =
-            Write { stage: Stage::Unconfirmed, took_claim: write.took_claim || earlier.took_claim, ..earlier.clone() };
-    } else if let Some(entry) = field.entry_mut(&write.manager).filter(|_| write.is_revert) {
-        entry.reverts.count(write.since, fight);
+    let earlier = recorded.field_mut(&reading.tree, id).writes.iter().find(|old| is_same_write(old, &write)).cloned();
+    if earlier.as_ref().is_some_and(Write::is_open) {
+        resend(reading, recorded, id, write.clone());
+        let field = recorded.field_mut(&reading.tree, id);
+        write = field.writes.iter().find(|old| is_same_write(old, &write)).cloned().unwrap_or(write);
+    } else {
+        // A patch that was reported failed can still be confirmed by the replica that succeeded.
+        write.patches = earlier.map(|earlier| earlier.patches).unwrap_or_default();
+        let reverts = recorded.field_mut(&reading.tree, id).reverts_mut(&write);
+        reverts.into_iter().for_each(|reverts| reverts.count(write.since, reading.tree.policy.fight));
     }
     write.patches.push(patch);
     write.patches.drain(..write.patches.len().saturating_sub(MOST_PATCHES_PER_WRITE));
-    field.writes.retain(|old| old.manager != write.manager || matches!(old.stage, Stage::Landed { .. }));
+    let field = recorded.field_mut(&reading.tree, id);
+    field.writes.retain(|old| old.manager != write.manager || old.has_landed());
     field.writes.push(write);
 }

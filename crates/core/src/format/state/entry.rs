@@ -2,12 +2,14 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::removal::{decode_reverts, encode_reverts};
 use crate::document::{Text, Value};
 use crate::engine::{
-    self, Applied, Claim, FieldValue, Footprint, Original, Reason, Reverts, Rewrite, Stance, Standing, Time,
+    self, Applied, Claim, FieldValue, Footprint, Original, Reason, Rewrite, Stance, Standing, Takeover,
 };
 use crate::format::value::{self, required};
-use crate::format::{Decoded, is_default, present, time};
+use crate::format::{Decoded, is_default, path, present, time};
+use crate::policy::Terms;
 
 /// Left out, `declared` is the field's `seen`, `applied` is `declared`, and `left` is `applied`.
 #[derive(Serialize, Deserialize, Default)]
@@ -30,9 +32,21 @@ pub struct Entry {
     #[serde(skip_serializing_if = "is_default")]
     adopting: bool,
     #[serde(skip_serializing_if = "is_default")]
+    drop_ignored: bool,
+    /// What is special about `applied`.
+    #[serde(skip_serializing_if = "is_default")]
+    applied_as: Option<AppliedAs>,
+    #[serde(skip_serializing_if = "is_default")]
+    withheld_under: Option<u32>,
+    /// Of the claim, or with `lost_to` of the one that was lost.
+    #[serde(skip_serializing_if = "is_default")]
+    disputed: bool,
+    #[serde(skip_serializing_if = "is_default")]
     unclaimed: bool,
     #[serde(skip_serializing_if = "is_default")]
     lost_to: Option<Text>,
+    #[serde(skip_serializing_if = "is_default")]
+    lost_at: Option<String>,
     /// What was sent, its form, and whether it was ignored.
     #[serde(skip_serializing_if = "is_default")]
     rewrite: Option<(Value, Value, bool)>,
@@ -48,10 +62,19 @@ pub struct Entry {
     fight_until: Option<i64>,
 }
 
+#[derive(Clone, Copy, Serialize, Deserialize, PartialEq)]
+#[serde(rename_all = "camelCase")]
+enum AppliedAs {
+    Unknown,
+    Undivided,
+    Rounded,
+}
+
 impl Entry {
     pub fn encode(entry: &engine::Entry, seen: Option<&FieldValue>) -> Self {
         let unless_same = |value: Option<&FieldValue>, default| (value != default).then(|| value::encode(value));
         let Footprint { left, original, rewrite } = &entry.footprint;
+        let (takeover, (reverts, fight_until)) = (entry.claim().takeover(), encode_reverts(&entry.reverts));
         Self {
             manager: entry.manager.clone(),
             since: entry.since.timestamp_micros(),
@@ -66,19 +89,29 @@ impl Entry {
             dropping: entry.is_dropping(),
             adopting: entry.applied == Applied::Adoptable,
             unclaimed: !entry.has_claim(),
-            lost_to: entry.claim().taker().cloned(),
+            drop_ignored: entry.stance == Stance::DropIgnored,
+            applied_as: match entry.applied {
+                Applied::Nothing | Applied::Adoptable | Applied::Value(_) => None,
+                Applied::Unknown => Some(AppliedAs::Unknown),
+                Applied::Undivided(_) => Some(AppliedAs::Undivided),
+                Applied::Rounded(_) => Some(AppliedAs::Rounded),
+            },
+            withheld_under: entry.withheld_under.map(|terms| terms.0),
+            disputed: *entry.claim() == Claim::Disputed || takeover.is_some_and(|takeover| takeover.was_disputed),
+            lost_to: takeover.map(|takeover| takeover.taker.clone()),
+            lost_at: takeover.and_then(|takeover| Some(takeover.at.as_ref()?.to_string())),
             rewrite: rewrite
                 .as_ref()
                 .map(|r| (value::encode(Some(&r.sent)), value::encode(r.form.as_ref()), r.was_ignored)),
             unmet: entry.standing.unmet,
             rule: entry.standing.rule.clone(),
             rule_owner: entry.standing.rule_owner.clone(),
-            reverts: entry.reverts.times.iter().map(Time::timestamp_micros).collect(),
-            fight_until: entry.reverts.fight_until.as_ref().map(Time::timestamp_micros),
+            reverts,
+            fight_until,
         }
     }
 
-    pub fn decode(self, seen: &Option<FieldValue>) -> Decoded<engine::Entry> {
+    pub fn decode(self, seen: &Option<FieldValue>, format: u32) -> Decoded<engine::Entry> {
         let or_same = |stored: Option<Value>, default: &Option<FieldValue>| {
             stored.map_or_else(|| Ok(default.clone()), value::decode)
         };
@@ -86,10 +119,24 @@ impl Entry {
         let last_applied = or_same(self.applied, &declared)?;
         let rewrite =
             |(sent, form, was_ignored)| Ok(Rewrite { sent: required(sent)?, form: value::decode(form)?, was_ignored });
-        let claim = if self.unclaimed { self.lost_to.map_or(Claim::None, Claim::LostTo) } else { Claim::Held };
+        let claim = match (self.unclaimed, self.lost_to) {
+            (false, _) if self.disputed => Claim::Disputed,
+            (false, _) => Claim::Held,
+            (true, None) => Claim::None,
+            (true, Some(taker)) => Claim::LostTo(Box::new(Takeover {
+                taker,
+                at: self.lost_at.as_deref().map(path).transpose()?,
+                was_disputed: self.disputed,
+            })),
+        };
+        // Format 1 rounded long numbers, and did not say under which rules a value was withheld.
+        let has_double = |value: &Value| value.has_within(&|value| matches!(value, Value::Decimal(_)));
+        let is_rounded = format == 1 && last_applied.as_ref().and_then(FieldValue::as_value).is_some_and(has_double);
+        let is_withheld = format == 1 && matches!(self.unmet, Some(Reason::NeverSent | Reason::MustBeAbsent));
         Ok(engine::Entry {
             manager: self.manager,
             position: self.position,
+            withheld_under: self.withheld_under.map(Terms).or(is_withheld.then_some(Terms::UNRECORDED)),
             footprint: Footprint {
                 left: or_same(self.left, &last_applied)?,
                 original: self.original.map(value::decode).transpose()?.map_or(Original::NeverWritten, Original::Was),
@@ -97,20 +144,21 @@ impl Entry {
             },
             stance: match declared {
                 Some(value) => Stance::Declares(value, claim),
+                None if self.drop_ignored => Stance::DropIgnored,
                 None if self.dropping => Stance::Drops,
                 None => Stance::Released,
             },
-            applied: match last_applied {
-                Some(value) => Applied::Value(value),
-                None if self.adopting => Applied::Adoptable,
-                None => Applied::Nothing,
+            applied: match (last_applied, self.applied_as.or(is_rounded.then_some(AppliedAs::Rounded))) {
+                (_, Some(AppliedAs::Unknown)) => Applied::Unknown,
+                (Some(value), Some(AppliedAs::Undivided)) => Applied::Undivided(value),
+                (Some(value), Some(AppliedAs::Rounded)) => Applied::Rounded(value),
+                (Some(value), None) => Applied::Value(value),
+                (None, _) if self.adopting => Applied::Adoptable,
+                (None, _) => Applied::Nothing,
             },
             standing: Standing { unmet: self.unmet, rule: self.rule, rule_owner: self.rule_owner },
             since: time(self.since)?,
-            reverts: Reverts {
-                times: self.reverts.into_iter().map(time).collect::<Decoded<_>>()?,
-                fight_until: self.fight_until.map(time).transpose()?,
-            },
+            reverts: decode_reverts(self.reverts, self.fight_until)?,
         })
     }
 }

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 
 use super::entry::Entry;
+use super::removal::Removal;
 use super::write::Write;
 use crate::document::{Text, Value};
 use crate::engine;
@@ -26,6 +27,8 @@ pub struct Field {
     entries: Vec<Entry>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     writes: Vec<Write>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    removals: Vec<Removal>,
 }
 
 impl From<&engine::Field> for Field {
@@ -39,6 +42,7 @@ impl From<&engine::Field> for Field {
             mask: value::encode(field.mask.as_ref()),
             entries: field.entries.iter().map(|entry| Entry::encode(entry, field.seen.as_ref())).collect(),
             writes: field.writes.iter().map(Write::from).collect(),
+            removals: field.removals.iter().map(Removal::from).collect(),
         }
     }
 }
@@ -48,11 +52,11 @@ impl Field {
         Self { hold, ..self }
     }
 
-    pub fn decode(self) -> Decoded<Arc<engine::Field>> {
+    pub fn decode(self, format: u32) -> Decoded<Arc<engine::Field>> {
         let seen = value::decode(self.seen)?;
         let mut entries = Vec::with_capacity(self.entries.len());
         for entry in self.entries {
-            entries.push(entry.decode(&seen)?);
+            entries.push(entry.decode(&seen, format)?);
         }
         let writes = self.writes.into_iter().map(Write::decode).collect::<Decoded<_>>()?;
         Ok(Arc::new(engine::Field {
@@ -63,6 +67,7 @@ impl Field {
             writer: self.writer,
             entries,
             writes,
+            removals: self.removals.into_iter().map(Removal::decode).collect::<Decoded<_>>()?,
         }))
     }
 }

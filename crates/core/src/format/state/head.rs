@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 use uuid::Uuid;
 
 use crate::document::{Path, Text, Value};
-use crate::engine;
+use crate::engine::{self, Pin, WriteResult};
 use crate::format::{Decoded, FormatError, is_default, path, time};
 
 #[derive(Serialize, Deserialize, Default)]
@@ -53,6 +53,9 @@ struct Hold {
     because: Text,
     since: i64,
     until: i64,
+    /// A path, what it was found to mean, and whether that is fixed.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pins: Vec<(String, String, bool)>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -61,6 +64,8 @@ struct Patch {
     manager: Text,
     writes: usize,
     accepted: bool,
+    #[serde(default, skip_serializing_if = "is_default")]
+    failed: bool,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -92,6 +97,7 @@ impl From<&engine::Head> for Head {
             because: hold.because.clone(),
             since: hold.since.timestamp_micros(),
             until: hold.until.timestamp_micros(),
+            pins: hold.pins.iter().map(|pin| (pin.of.to_string(), pin.at.to_string(), pin.is_fixed)).collect(),
         };
         let refusal = |r: &engine::Refusal| Refusal {
             manager: r.manager.clone(),
@@ -111,7 +117,13 @@ impl From<&engine::Head> for Head {
             patches: head
                 .patches
                 .iter()
-                .map(|p| Patch { id: p.id, manager: p.manager.clone(), writes: p.writes, accepted: p.is_accepted })
+                .map(|p| Patch {
+                    id: p.id,
+                    manager: p.manager.clone(),
+                    writes: p.writes,
+                    accepted: p.result == Some(WriteResult::Accepted),
+                    failed: p.result == Some(WriteResult::Failed),
+                })
                 .collect(),
             refusals: head.refusals.iter().map(refusal).collect(),
         }
@@ -145,6 +157,11 @@ impl Head {
                 because: hold.because,
                 since: time(hold.since)?,
                 until: time(hold.until)?,
+                pins: hold
+                    .pins
+                    .iter()
+                    .map(|(of, at, is_fixed)| Ok(Pin { of: path(of)?, at: path(at)?, is_fixed: *is_fixed }))
+                    .collect::<Decoded<_>>()?,
             })
         };
         let refusal = |r: Refusal| {
@@ -167,7 +184,12 @@ impl Head {
             patches: self
                 .patches
                 .into_iter()
-                .map(|p| engine::OpenPatch { id: p.id, manager: p.manager, writes: p.writes, is_accepted: p.accepted })
+                .map(|p| engine::OpenPatch {
+                    id: p.id,
+                    manager: p.manager,
+                    writes: p.writes,
+                    result: p.accepted.then_some(WriteResult::Accepted).or(p.failed.then_some(WriteResult::Failed)),
+                })
                 .collect(),
             refusals: self.refusals.into_iter().map(refusal).collect::<Decoded<_>>()?,
         })

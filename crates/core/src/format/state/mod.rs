@@ -3,6 +3,7 @@
 mod entry;
 mod field;
 mod head;
+mod removal;
 mod write;
 
 use field::Field;
@@ -46,7 +47,7 @@ pub fn decode_state(text: &str) -> Decoded<engine::State> {
     let state: State = read(text, |state: &State| state.format)?;
     Ok(engine::State {
         head: state.head.decode()?,
-        fields: state.fields.into_iter().map(Field::decode).collect::<Decoded<_>>()?,
+        fields: state.fields.into_iter().map(|field| field.decode(state.format)).collect::<Decoded<_>>()?,
     })
 }
 
@@ -80,7 +81,7 @@ pub fn undo<'t>(state: engine::State, commits: impl Iterator<Item = &'t str>) ->
         }
         undo.added.iter().for_each(|path| drop(fields.swap_remove(path)));
         for field in undo.fields {
-            fields.insert(field.path.clone(), field.decode()?);
+            fields.insert(field.path.clone(), field.decode(undo.format)?);
         }
     }
     Ok(engine::State { head, fields: fields.into_values().collect() })

@@ -39,9 +39,12 @@ pub fn nothing_counts_as_changed_or_dropped(world: &World, step: &Step, random: 
         let is_change = field.reason == Reason::Changed && field.live.is_some() && !is_limit && !is_misshapen;
         let is_drop =
             matches!(field.reason, Reason::Dropped | Reason::Restored) && !at_rest.fields.iter().any(is_unfinished);
+        // Another rule can make what a field follows go missing, which is like a condition that flips.
+        let has_flipped =
+            name == "b" && world.recipe.has("follows") && world.earlier_recipes.last().unwrap().has("follows");
         // A digest cannot be joined or split.
         let has_secret = name == "obj" && world.recipe.has("obj.y");
-        ensure(!(is_change || is_drop) || has_secret, || {
+        ensure(!(is_change || is_drop) || has_secret || has_flipped, || {
             format!("under\n{}\n{} is {}: {}", world.recipe.text(), field.path, field.reason, field.message)
         })?;
     }

@@ -1,6 +1,6 @@
 //! Law 7, and what `blame`, the claims and the secrets rest on.
 
-use fieldwarden_core::engine::{FieldValue, Outcome, OwnerBasis, blame};
+use fieldwarden_core::engine::{self, FieldValue, Outcome, OwnerBasis, ResourceKey, blame};
 use fieldwarden_core::format;
 use rand::rngs::StdRng;
 
@@ -20,8 +20,10 @@ pub fn the_same_input_gives_the_same_decision(world: &World, step: &Step, _: &mu
 
 pub fn the_stored_state_is_sound(world: &World, step: &Step, _: &mut StdRng) -> Checked {
     let decided = world.decide(&step.proposal);
-    let (old, now) = (&world.broker.state, world.broker.now);
-    let new = decided.commit.as_ref().map_or(old, |commit| &commit.state);
+    let (stored, now) = (&world.broker.state, world.broker.now);
+    let concealed = engine::concealed(stored, world.policy(), world.broker.environment(&ResourceKey::default()));
+    let old = concealed.as_ref().unwrap_or(stored);
+    let new = decided.commit.as_ref().map_or(stored, |commit| &commit.state);
     let undo = format::encode_undo(old, new);
     let undone = format::undo(new.clone(), [undo.as_str()].into_iter()).map_err(|error| error.to_string())?;
     ensure(blame::fields(&undone, now) == blame::fields(old, now) && undone.head == old.head, || {

@@ -183,7 +183,7 @@ impl World {
 
     /// Says what became of the patch.
     fn send(&mut self, step: &Step, decision: &Decision, random: &mut StdRng) -> &'static str {
-        let fates = ["applied", "applied", "applied", "applied", "rewritten", "accepted", "accepted"];
+        let fates = ["applied", "applied", "applied", "applied", "rewritten", "undone", "accepted", "accepted"];
         let mishaps =
             ["unconfirmed", "lost", "failed", "applied after a twin failed", "unconfirmed after a twin failed"];
         let fate = pick(random, &[&fates[..], &mishaps].concat());
@@ -203,6 +203,10 @@ impl World {
         };
         if let Some(document) = self.target.document.clone().filter(|_| fate == "rewritten") {
             self.target.change(Some(vary(random, &document, 2)));
+        }
+        if fate == "undone" && result == Some(WriteResult::Applied) {
+            self.confirm(step, decision, WriteResult::Applied);
+            self.target.change(step.read.live.clone());
         }
         if fate == "lost" && random.random_bool(0.5) {
             self.disturb_what_is_sent(decision, random);
@@ -257,18 +261,20 @@ impl World {
     fn hold(&mut self, manager: &str, path: &str) -> String {
         let (since, paths) = (self.broker.now, vec![path.parse().unwrap()]);
         let until = since + TimeDelta::minutes(10);
-        let hold = Hold { holder: Some(manager.into()), paths, because: "test".into(), since, until };
+        let hold = Hold::new(Some(manager.into()), paths, "test".into(), since, until);
         let held = self.broker.hold(&ResourceKey::default(), hold);
         self.held_item.take_if(|_| held.is_ok() && path == "items[1]");
         format!("{manager} holds {path}: {held:?}")
     }
 
-    /// Plays one history, asking `law` before each proposal. Notes the reasons and warnings that come up.
-    fn play(seed: u64, variety: Variety, law: Law, reached: &mut BTreeSet<&'static str>) -> Checked {
-        // The law has a generator of its own, so a seed is the same history under each law.
-        let (random, for_law) = (&mut StdRng::seed_from_u64(seed), &mut StdRng::seed_from_u64(!seed));
-        let (mut world, mut log) = (Self::random(random, variety), Vec::new());
-        for _ in 0..STEPS_PER_HISTORY {
+    /// Plays some `steps` of one history, asking `law` before each proposal. Notes the reasons and warnings that come up.
+    fn play(seed: u64, steps: &[u64], variety: Variety, law: Law, reached: &mut BTreeSet<&'static str>) -> Checked {
+        // Each step has generators of its own, so a history is the same under each law, and steps can be left out.
+        let generator = |number: u64| StdRng::seed_from_u64(seed << 8 | number);
+        let mut world = Self::random(&mut generator(255), variety);
+        let mut log = Vec::new();
+        for number in steps {
+            let random = &mut generator(2 * number);
             log.append(&mut world.log);
             let manager = pick(random, &MANAGERS);
             if random.random_bool(0.35) {
@@ -277,7 +283,7 @@ impl World {
             }
             let step = world.random_step(manager, random);
             log.push(format!("{step}"));
-            if let Err(broken) = law(&world, &step, for_law) {
+            if let Err(broken) = law(&world, &step, &mut generator(2 * number + 1)) {
                 let Decision { summary, patch, .. } = world.decide(&step.proposal).decision;
                 let (log, target) = (log.join("\n"), world.target.finished().unwrap_or_default());
                 return Err(format!(
@@ -307,15 +313,23 @@ impl std::fmt::Display for Step {
     }
 }
 
-/// Plays the histories of `seeds`, and gives the reasons and warnings that came up. It fails with the
-/// shortest history that breaks `law`.
+/// Plays the histories of `seeds`, and gives the reasons and warnings that came up. It fails with the first few that
+/// break `law`, each without the steps that it does not need.
 pub fn check(law: Law, variety: Variety, seeds: std::ops::Range<u64>) -> BTreeSet<&'static str> {
-    const MOST_FAILURES: usize = 30;
+    const MOST_FAILURES: usize = 3;
     let mut reached = BTreeSet::new();
-    let failures = seeds.filter_map(|seed| World::play(seed, variety, law, &mut reached).err());
-    let mut failures: Vec<_> = failures.take(MOST_FAILURES).collect();
-    failures.sort_by_key(String::len);
-    let others: Vec<_> = failures.iter().skip(1).filter_map(|failure| failure.lines().next()).collect();
-    assert!(failures.is_empty(), "{}\n\nAlso:\n{}", failures[0], others.join("\n"));
+    let mut shortest_failure = |seed| {
+        let mut steps = Vec::from_iter(0..STEPS_PER_HISTORY);
+        let mut failure = World::play(seed, &steps, variety, law, &mut reached).err()?;
+        for left_out in (0..STEPS_PER_HISTORY).rev().chain(0..STEPS_PER_HISTORY) {
+            let fewer: Vec<_> = steps.iter().copied().filter(|step| *step != left_out).collect();
+            if let Err(shorter) = World::play(seed, &fewer, variety, law, &mut reached) {
+                (steps, failure) = (fewer, shorter);
+            }
+        }
+        Some(failure)
+    };
+    let failures: Vec<_> = seeds.filter_map(&mut shortest_failure).take(MOST_FAILURES).collect();
+    assert!(failures.is_empty(), "{}", failures.join("\n\n"));
     reached
 }

@@ -1,9 +1,10 @@
 //! Joins a subtree into the one value that the policy now takes it for.
 
 use super::{Reshaper, Stored};
-use crate::document::{Segment, Value};
+use crate::document::{Segment, Text, Value};
 use crate::engine::model::{
-    Applied, Claim, Entry, Field, FieldValue, Footprint, Original, Purpose, Reason, Rewrite, Stance, Write,
+    Applied, Claim, Entry, Field, FieldValue, Footprint, Original, Purpose, Reason, Rewrite, Stance, Takeover,
+    UNKNOWN_SECRET, Write,
 };
 use crate::engine::read::tree::SiteId;
 
@@ -53,32 +54,23 @@ impl Stored {
 
 impl Reshaper<'_> {
     pub fn join(&mut self, stored: &Stored, id: SiteId) -> Stored {
+        // What is left behind in the joining may be secret now.
+        self.has_bare_secrets |= self.tree.policy.has_secrets;
         let mut field = Field::default();
         for manager in stored.managers() {
-            match self.joined_entry(stored, id, &manager, &field) {
+            match self.joined_entry(stored, id, &manager) {
                 Ok(entry) => {
                     field.writes.extend(joined_write(stored, &manager, entry.as_ref()));
                     field.seen = field.seen.take().or(entry.as_ref().and_then(|entry| entry.footprint.left.clone()));
                     field.entries.extend(entry);
                 }
-                Err(Sealed) => {
-                    field.entries.extend(
-                        sealed_claim(stored, &manager).filter(|_| field.entries.iter().all(|entry| !entry.has_claim())),
-                    );
-                    self.must_adopt.push(manager);
-                }
+                Err(Sealed) => field.entries.extend(sealed_entry(stored, &manager)),
             }
         }
         Stored { field, ..Stored::default() }
     }
 
-    fn joined_entry(
-        &self,
-        stored: &Stored,
-        id: SiteId,
-        manager: &str,
-        joined: &Field,
-    ) -> Result<Option<Entry>, Sealed> {
+    fn joined_entry(&self, stored: &Stored, id: SiteId, manager: &str) -> Result<Option<Entry>, Sealed> {
         let document =
             |aspect: Aspect| Ok(stored.document(&self.tree[id].segment, manager, aspect)?.map(FieldValue::Value));
         let entries: Vec<_> = stored.fields().into_iter().filter_map(|field| field.entry(manager)).collect();
@@ -94,12 +86,7 @@ impl Reshaper<'_> {
             form: left.clone(),
             was_ignored: false,
         });
-        // Managers that shared a list by its items cannot all hold it as one value. The first does.
-        let agrees = joined
-            .entries
-            .iter()
-            .all(|other| !other.has_claim() || self.tree.same_or_both_missing(id, other.declared(), declared.as_ref()));
-        let claim = if agrees && entries.iter().any(|entry| entry.has_claim()) { Claim::Held } else { Claim::None };
+        let claim = claim_to_whole(&entries);
         let was_written = entries.iter().any(|entry| entry.footprint.original != Original::NeverWritten);
         let original: Aspect = |entry| match &entry.footprint.original {
             Original::Was(value) => value.as_ref(),
@@ -120,14 +107,19 @@ impl Reshaper<'_> {
     }
 }
 
-/// Keeps others off the joined value until its manager declares it again.
-fn sealed_claim(stored: &Stored, manager: &str) -> Option<Entry> {
-    let claims =
-        || stored.fields().into_iter().filter_map(|field| field.entry(manager)).filter(|entry| entry.has_claim());
-    let digest = stored.fields().into_iter().find_map(|field| {
-        field.entry(manager)?.declared().cloned().filter(|wish| matches!(wish, FieldValue::Secret(_)))
-    })?;
-    Some(Entry { stance: Stance::Declares(digest, Claim::Held), ..Entry::new(&manager.into(), claims().next()?.since) })
+/// A claim on any part keeps others off the whole. So does one that was taken by a write that may still fail.
+fn claim_to_whole(entries: &[&Entry]) -> Claim {
+    let lent = entries.iter().find_map(|entry| entry.claim().takeover());
+    let lent = lent.map(|takeover| Claim::LostTo(Box::new(Takeover { at: None, ..takeover.clone() })));
+    entries.iter().any(|entry| entry.has_claim()).then_some(Claim::Held).or(lent).unwrap_or(Claim::None)
+}
+
+/// Keeps the claim on a joined value that is unknown until its manager declares it again.
+fn sealed_entry(stored: &Stored, manager: &Text) -> Option<Entry> {
+    let entries: Vec<_> = stored.fields().into_iter().filter_map(|field| field.entry(manager)).collect();
+    let declaring = entries.iter().find(|entry| entry.declared().is_some())?;
+    let stance = Stance::Declares(UNKNOWN_SECRET, claim_to_whole(&entries));
+    Some(Entry { stance, applied: Applied::Unknown, ..Entry::new(manager, declaring.since) })
 }
 
 fn is_never_sent(entry: &Entry) -> bool {
@@ -144,6 +136,8 @@ fn joined_write(stored: &Stored, manager: &str, entry: Option<&Entry>) -> Option
         purpose: value.clone().map_or(Purpose::Drop, Purpose::Declared),
         value,
         before,
+        earlier: Vec::new(),
+        place: None,
         is_revert: false,
         ..write.clone()
     })

@@ -16,7 +16,7 @@ use indexmap::{IndexMap, IndexSet};
 
 use super::tree::{ROOT, SiteId, Tree};
 use crate::document::{Segment, Selector, Text};
-use crate::engine::model::{Entry, Environment, Field, FieldValue, State};
+use crate::engine::model::{Applied, Entry, Environment, Field, FieldValue, State};
 use crate::policy::{ListKind, Policy};
 
 /// The stored fields at and below one place.
@@ -28,16 +28,28 @@ struct Stored {
 
 struct Reshaper<'a> {
     tree: Tree<'a>,
-    /// Managers with a sensitive value whose digest could not be joined or split.
-    must_adopt: Vec<Text>,
+    /// Some stored value may be a secret now.
+    has_bare_secrets: bool,
 }
 
-/// `state` with its fields named as `policy` names them.
-pub fn for_policy<'s>(state: &'s State, policy: &Policy, environment: Environment<'_>) -> Cow<'s, State> {
+/// `state` with its fields named as `policy` names them, and whether it had values in the clear that are secret now.
+pub fn for_policy<'s>(state: &'s State, policy: &Policy, environment: Environment<'_>) -> (Cow<'s, State>, bool) {
     let state = outdated::forget(state, environment);
     if state.head.layout == policy.layout {
-        return state;
+        return (state, false);
     }
+    let (state, has_bare_secrets) = with_layout(&state, policy, environment);
+    (Cow::Owned(state), has_bare_secrets)
+}
+
+/// What to show, and to keep as the past, in place of a `state` that has values in the clear which `policy` calls secret.
+pub fn concealed(state: &State, policy: &Policy, environment: Environment<'_>) -> Option<State> {
+    let may_have_some = policy.has_secrets && state.head.layout != policy.layout;
+    let (state, has_bare_secrets) = may_have_some.then(|| with_layout(state, policy, environment))?;
+    has_bare_secrets.then_some(state)
+}
+
+fn with_layout(state: &State, policy: &Policy, environment: Environment<'_>) -> (State, bool) {
     let mut root = Stored::default();
     for field in &state.fields {
         let place = field
@@ -48,18 +60,18 @@ pub fn for_policy<'s>(state: &'s State, policy: &Policy, environment: Environmen
         place.field = Field::clone(field);
     }
     let mut reshaper =
-        Reshaper { tree: Tree::bare(policy, environment, None, state.fields.len()), must_adopt: Vec::new() };
+        Reshaper { tree: Tree::bare(policy, environment, None, state.fields.len()), has_bare_secrets: false };
     reshaper.carry(root, ROOT);
+    reshaper.seal();
 
     let mut head = state.head.clone();
     head.layout = policy.layout.clone();
-    for manager in head.managers.iter_mut().filter(|manager| reshaper.must_adopt.contains(&manager.name)) {
-        manager.has_adopted = false;
-    }
     for in_force in head.managers.iter_mut().flat_map(|manager| &mut manager.overrides) {
-        in_force.value.take_if(|_| in_force.path.as_ref().is_some_and(|path| policy.root().at(path).is_sensitive()));
+        let is_secret = in_force.path.as_ref().is_some_and(|path| policy.root().at(path).is_sensitive())
+            || policy.overrides.iter().any(|entry| entry.name == in_force.name && policy.is_secret_override(entry));
+        reshaper.has_bare_secrets |= in_force.value.take_if(|_| is_secret).is_some();
     }
-    Cow::Owned(State { head, fields: reshaper.tree.fields() })
+    (State { head, fields: reshaper.tree.fields() }, reshaper.has_bare_secrets)
 }
 
 impl Reshaper<'_> {
@@ -131,17 +143,31 @@ impl Reshaper<'_> {
     }
 
     fn place(&mut self, mut field: Field, id: SiteId) {
-        // A digest does not say whether it was made of a list or an object.
-        let could_be_split = !self.tree[id].shape.is_atomic();
-        let is_unreadable =
-            |entry: &&Entry| could_be_split && matches!(entry.last_applied(), Some(FieldValue::Secret(_)));
-        self.must_adopt.extend(field.entries.iter().filter(is_unreadable).map(|entry| entry.manager.clone()));
-        field.values_mut().for_each(|wish| *wish = self.tree.seal(id, wish));
+        for entry in &mut field.entries {
+            // A digest does not say whether it was made of a list or an object.
+            if let Applied::Value(digest @ FieldValue::Secret(_)) = &entry.applied
+                && !self.tree[id].shape.is_atomic()
+            {
+                entry.applied = Applied::Undivided(digest.clone());
+            }
+        }
         // A value that was written while live still showed it is there all the same.
         field.is_hidden =
             !self.tree[id].is_visible && (field.is_hidden || field.seen.as_ref().is_some_and(FieldValue::is_single));
         if !field.is_empty() {
             self.tree.absorb(id, field);
+        }
+    }
+
+    /// Turns the values that are secret now into digests.
+    fn seal(&mut self) {
+        self.tree.mark_derived_secrets();
+        for id in self.tree.ids().filter(|_| self.tree.policy.has_secrets) {
+            let Some(bare) = self.tree[id].field.clone() else { continue };
+            let mut sealed = Field::clone(&bare);
+            sealed.values_mut().for_each(|value| *value = self.tree.seal(id, value));
+            self.has_bare_secrets |= sealed != *bare;
+            *self.tree.field_mut(id) = sealed;
         }
     }
 }

@@ -4,7 +4,7 @@
 use std::borrow::Cow;
 use std::sync::Arc;
 
-use crate::engine::model::{Claim, Entry, Environment, FieldValue, State};
+use crate::engine::model::{Applied, Claim, Entry, Environment, FieldValue, State};
 
 pub fn forget<'s>(state: &'s State, environment: Environment<'_>) -> Cow<'s, State> {
     let mut state = Cow::Borrowed(state);
@@ -24,11 +24,9 @@ fn forget_digests(state: &mut State) {
     let is_secret = |value: Option<&FieldValue>| matches!(value, Some(FieldValue::Secret(_)));
     let has_secret = |entry: &Entry| is_secret(entry.declared()) || is_secret(entry.last_applied());
     for field in state.fields.iter_mut().filter(|field| field.entries.iter().any(has_secret)).map(Arc::make_mut) {
-        (field.seen, field.mask, field.writes) = Default::default();
+        (field.seen, field.mask, field.writes, field.removals) = Default::default();
         for entry in &mut field.entries {
-            entry.forget_applied();
-            entry.footprint.rewrite = None;
-            state.head.manager_mut(&entry.manager).has_adopted = false;
+            (entry.applied, entry.footprint.rewrite) = (Applied::Unknown, None);
         }
     }
 }
@@ -36,10 +34,10 @@ fn forget_digests(state: &mut State) {
 /// A restored state knows nothing of the writes since its backup. Claims and holds stay: they only keep writes back.
 fn forget_all_that_was_applied(state: &mut State) {
     for field in state.fields.iter_mut().map(Arc::make_mut) {
-        field.writes.clear();
+        (field.writes, field.removals) = Default::default();
         field.seen.take_if(|_| field.is_hidden);
         for entry in &mut field.entries {
-            (entry.applied, entry.footprint) = Default::default();
+            (entry.applied, entry.withheld_under, entry.footprint) = Default::default();
             if !entry.has_claim() {
                 entry.set_claim(Claim::None, entry.since);
             }

@@ -100,6 +100,7 @@ impl Stored {
         let mut field = self.field.clone();
         field.entries.retain(|entry| entry.manager == manager);
         field.writes.retain(|write| write.manager == manager);
+        field.removals.clear();
         let below = self.below.iter().map(|(segment, inner)| (segment.clone(), inner.part_of(manager)));
         Self { field, below: below.filter(|(_, inner)| !inner.is_empty()).collect() }
     }

@@ -128,16 +128,22 @@ impl Splitter<'_, '_> {
         let purpose = |wish: Option<&FieldValue>| match (&write.purpose, wish) {
             (Purpose::Declared(_), Some(wish)) => Purpose::Declared(wish.clone()),
             (Purpose::Declared(_), None) => Purpose::Drop,
-            (Purpose::Drop | Purpose::Incidental | Purpose::Edit, _) => write.purpose.clone(),
+            (Purpose::Drop | Purpose::Absent | Purpose::Incidental | Purpose::Edit, _) => write.purpose.clone(),
         };
-        for (identity, (segment, ..)) in
+        for (identity, (segment, place, _)) in
             value.iter().chain(before.iter().filter(|(identity, _)| !value.contains_key(*identity)))
         {
             let part = |parts: &Parts| parts.get(identity).map(|(_, _, wish)| wish.clone());
             let inner = Write {
                 purpose: purpose(part(&value).as_ref()),
                 value: part(&value),
+                place: segment.is_item().then_some(*place),
                 before: part(&before),
+                earlier: write
+                    .earlier
+                    .iter()
+                    .map(|earlier| self.parts(earlier.as_ref()).and_then(|parts| part(&parts)))
+                    .collect(),
                 is_revert: false,
                 ..write.clone()
             };
@@ -148,6 +154,7 @@ impl Splitter<'_, '_> {
                 purpose: purpose(Some(&rest)),
                 value: Some(rest),
                 before: self.rest(write.before.as_ref()),
+                earlier: Vec::new(),
                 ..write
             });
         }

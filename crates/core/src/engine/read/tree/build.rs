@@ -6,7 +6,7 @@ use foldhash::HashMap;
 
 use super::{HoldMarks, ROOT, Site, SiteId, Tree};
 use crate::document::{Path, Segment, Selector, Text, Value};
-use crate::engine::model::{Entry, Environment, Field, FieldValue};
+use crate::engine::model::{Claim, Entry, Environment, Field, FieldValue, UNKNOWN_SECRET};
 use crate::policy::{Form, ListKind, Policy, Shape};
 
 impl<'a> Site<'a> {
@@ -105,14 +105,20 @@ impl<'a> Tree<'a> {
             }
         }
         field.writes.extend(other.writes);
-        // Fields that were apart may have had holders who now disagree. The earliest keeps its claim.
-        let entries = self[id].entries();
-        let held =
-            entries.iter().filter(|entry| entry.has_claim()).min_by_key(|entry| entry.since).and_then(Entry::declared);
-        let agrees: Vec<_> =
-            entries.iter().map(|entry| self.same_or_both_missing(id, entry.declared(), held)).collect();
-        let entries = self.field_mut(id).entries.iter_mut().zip(agrees);
-        entries.filter(|(_, agrees)| !agrees).for_each(|(entry, _)| entry.lose_claim(entry.since));
+        for removal in other.removals {
+            if field.removal(&removal.manager).is_none() {
+                field.removals.push(removal);
+            }
+        }
+        // Fields that were apart may have had holders who now disagree, or whose values are unknown.
+        let holders: Vec<_> = self[id].entries().iter().filter(|entry| entry.has_claim()).collect();
+        let agree = |pair: &[&Entry]| {
+            pair.iter().all(|entry| entry.declared() != Some(&UNKNOWN_SECRET))
+                && self.same_or_both_missing(id, pair[0].declared(), pair[1].declared())
+        };
+        let claim = if holders.windows(2).all(agree) { Claim::Held } else { Claim::Disputed };
+        let holders = self.field_mut(id).entries.iter_mut().filter(|entry| entry.has_claim());
+        holders.for_each(|entry| entry.set_claim(claim.clone(), entry.since));
     }
 
     /// Adds what the caller declares.
@@ -267,7 +273,7 @@ impl<'a> Tree<'a> {
             keys.extend(site.shape.one_of());
         }
         if is_watched && (is_object || is_desired_object) {
-            keys.extend(site.shape.ranged_keys());
+            keys.extend(site.shape.watched_keys());
         }
         if let Some(live) = site.live.and_then(Value::as_object).filter(|_| is_object && (all || is_watched)) {
             keys.extend(live.iter().map(|(key, _)| key).filter(|key| all || site.shape.key(key).is_watched()));

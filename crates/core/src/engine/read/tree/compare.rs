@@ -3,7 +3,7 @@
 use foldhash::HashMap;
 
 use super::{InFlight, ROOT, SiteId, Tree};
-use crate::document::{Segment, Value};
+use crate::document::{Segment, Text, Value};
 use crate::engine::model::{Digest, FieldValue, REDACTED};
 use crate::policy::Form;
 
@@ -27,6 +27,15 @@ impl<'a> Tree<'a> {
     /// Whether this is an item or `whole` object that live does not have.
     pub fn is_missing_unit(&self, id: SiteId) -> bool {
         self[id].is_unit && self.live_value(id).is_none()
+    }
+
+    /// The `oneOf` member at or above `id` that live does not have, if live has another instead.
+    pub fn replaced_member(&self, id: SiteId) -> Option<SiteId> {
+        self.upwards(id).take_while(|site| self[*site].live.is_none() && *site != ROOT).find(|site| {
+            let (parent, names) = (&self[self[*site].parent], self[self[*site].parent].shape.one_of());
+            let is_in_live = |name: &Text| parent.live.is_some_and(|live| live.get(name).is_some());
+            self[*site].segment.key().is_some_and(|key| names.contains(key)) && names.iter().any(is_in_live)
+        })
     }
 
     /// A site with a write in flight that decides what is at `id`: itself, or one above that is
@@ -152,6 +161,12 @@ impl<'a> Tree<'a> {
 
     pub fn same_or_both_missing(&self, id: SiteId, a: Option<&FieldValue>, b: Option<&FieldValue>) -> bool {
         a.zip(b).map_or(a == b, |(a, b)| self.same(id, a, b))
+    }
+
+    /// Whether each is missing, or is what its absence means.
+    pub fn both_mean_missing(&self, id: SiteId, a: Option<&FieldValue>, b: Option<&FieldValue>) -> bool {
+        let default = self[id].shape.missing_means().map(|default| FieldValue::Value(default.clone()));
+        [a, b].into_iter().all(|value| value.is_none() || self.same_or_both_missing(id, value, default.as_ref()))
     }
 
     /// Two orders differ only if they disagree on items that both have.

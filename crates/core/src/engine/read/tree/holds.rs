@@ -24,7 +24,7 @@ impl<'a> Tree<'a> {
         self.holds.sort_by_key(|hold| hold.until);
         let mut matcher = Matcher::<Reached>::default();
         for (place, hold) in self.holds.iter().enumerate() {
-            for pattern in &hold.paths {
+            for pattern in hold.patterns() {
                 let literal = (pattern.literal_steps() == pattern.0.len()).then_some(place);
                 matcher.add(&pattern.0, |reached| reached.passing.extend(literal)).ending.push(place);
             }

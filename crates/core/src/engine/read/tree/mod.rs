@@ -102,6 +102,8 @@ pub struct InFlight {
     pub manager: Text,
     pub value: Option<FieldValue>,
     pub until: Time,
+    /// When a new item was sent, and its place in the list.
+    pub place: Option<(Time, usize)>,
     /// It has landed, and this read is older than it.
     pub is_stale_read: bool,
 }
@@ -131,6 +133,11 @@ impl Site<'_> {
 
     pub fn writes(&self) -> &[Write] {
         self.field.as_ref().map_or(&[], |field| &field.writes)
+    }
+
+    /// Whether a write here has landed a moment ago, or may yet.
+    pub fn is_being_written(&self) -> bool {
+        self.writes().iter().any(|write| !write.has_failed())
     }
 
     pub fn queued_value(&self) -> Option<&Value> {
