@@ -57,9 +57,9 @@ fn apply(
 
     let mut head = inputs.head();
     let mut changes = Vec::new();
-    let is_creation = tree[ROOT].writes().iter().any(|write| write.patches.contains(&patch));
+    let is_creation = tree[ROOT].writes().iter().any(|write| write.is_part_of(patch));
     for id in tree.ids() {
-        if let Some(at) = tree[id].writes().iter().position(|write| write.patches.contains(&patch)) {
+        if let Some(at) = tree[id].writes().iter().position(|write| write.is_part_of(patch)) {
             let write = tree.field_mut(id).writes.remove(at);
             changes.extend(match confirmation.result {
                 WriteResult::Applied => applied(&mut tree, &mut head, id, write),
@@ -70,8 +70,11 @@ fn apply(
     }
     for open in head.patches.iter_mut().filter(|open| open.id == patch) {
         open.result = Some(confirmation.result);
-        open.writes =
-            tree.ids().flat_map(|id| tree[id].writes()).filter(|write| write.patches.last() == Some(&patch)).count();
+        open.writes = tree
+            .ids()
+            .flat_map(|id| tree[id].writes())
+            .filter(|write| !write.has_landed() && write.patches.last() == Some(&patch))
+            .count();
     }
 
     let what = if is_creation { "the creation".to_owned() } else { format!("the write to {}", name_changes(&changes)) };
@@ -100,6 +103,8 @@ fn applied(tree: &mut Tree<'_>, head: &mut Head, id: SiteId, write: Write) -> Op
     let is_queued = tree.has_queued(id, write.value.as_ref());
     let is_as_sent = !tree.exists() || !site.is_visible || is_queued || tree.shows(id, write.value.as_ref());
     let form = if is_as_sent { write.value.clone() } else { tree.observe(id) };
+    // This write explains what the next read shows.
+    tree.field_mut(id).writes.retain(|other| !other.has_failed());
     if id == ROOT {
         // Otherwise the next read would show another manager's lost creation as landed, and so as having replaced this one.
         tree.field_mut(id).writes.retain(|other| other.stage != Stage::Unconfirmed);

@@ -51,7 +51,7 @@ impl Asked<'_, '_, '_> {
         let rewrite = self.decider.own_entry(self.id)?.footprint.rewrite.as_ref()?;
         let is_current = self.tree.is_in_existing_unit(self.id) && self.tree[self.id].queued_value().is_none();
         let is_same = self.tree.is_same_wish(self.id, Some(&rewrite.sent), self.want.value())
-            && !self.decider.has_change_inside(self.id);
+            && !self.decider.has_new_wish_inside(self.id);
         (is_current && is_same).then_some(rewrite.was_ignored)
     }
 

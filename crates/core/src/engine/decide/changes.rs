@@ -76,6 +76,18 @@ impl Decider<'_, '_> {
         self.tree.is_missing_unit(id) && self.tree.subtree(id).skip(1).any(is_changed)
     }
 
+    /// Whether anything in a missing item is declared otherwise than in the caller's last proposal.
+    pub fn has_new_wish_inside(&self, id: SiteId) -> bool {
+        let is_new = |inner| {
+            !self.tree.is_same_wish(
+                inner,
+                self.own_entry(inner).and_then(Entry::declared),
+                self.tree[inner].wish.as_ref(),
+            )
+        };
+        self.tree.is_missing_unit(id) && self.tree.subtree(id).skip(1).any(is_new)
+    }
+
     /// Whether what live has would be adopted, since nothing is known of what the caller applied.
     pub fn may_adopt(&self, id: SiteId) -> bool {
         let Some(entry) = self.own_entry(id) else {

@@ -144,19 +144,21 @@ fn is_replaced(decider: &Decider<'_, '_>, id: SiteId) -> bool {
                 .iter()
                 .all(|entry| entry.manager == *decider.manager() || entry.declared().is_none())
     };
-    let left = |inner: SiteId| {
-        Some((inner, decider.own_entry(inner)?.footprint.left.as_ref().filter(|left| left.is_single())?))
-    };
-    let (kept, changed): (Vec<_>, Vec<_>) = tree
+    let own = tree
         .subtree(id)
         .skip(1)
         .filter(is_own)
-        .filter_map(left)
-        .partition(|(inner, left)| tree.shows(*inner, Some(left)));
+        .filter_map(|inner| Some((inner, decider.own_entry(inner)?.footprint.left.as_ref())));
+    let values = own.filter(|(_, left)| left.is_none_or(FieldValue::is_single));
+    let (kept, others): (Vec<_>, Vec<_>) =
+        values.partition(|(inner, left)| left.is_some() && tree.shows(*inner, *left));
     let may_drift = |inner: SiteId| {
         decider.ruling(inner).is_ok_and(|ruling| !ruling.mode.enforces()) || tree[inner].shape.follows().is_some()
     };
-    changed.iter().any(|(inner, _)| kept.is_empty() || !may_drift(*inner))
+    // A field that the caller never got to write, and that live lacks, says nothing.
+    let is_foreign =
+        |(inner, left): &(SiteId, Option<_>)| (left.is_some() || tree[*inner].live.is_some()) && !may_drift(*inner);
+    others.iter().any(|other| kept.is_empty() || is_foreign(other))
 }
 
 /// A unit goes with all that is in it, but a plain object only while it is empty. A value that the

@@ -6,7 +6,7 @@ use super::secrets_in_lists::{keep_secrets_in_lists, unsupplied_secret};
 use super::verdict::{Fault, Ruling, Verdict, Why};
 use super::{absent, creation, order};
 use crate::engine::model::{Reason, Write};
-use crate::engine::read::{Effect, SiteId, Tree};
+use crate::engine::read::{Effect, ROOT, Reading, SiteId, Tree};
 use crate::policy::PatchFormat;
 
 pub fn stop_what_cannot_be_sent(decider: &mut Decider<'_, '_>) {
@@ -28,8 +28,10 @@ pub fn stop_what_cannot_be_sent(decider: &mut Decider<'_, '_>) {
     absent::hold_back_lone_retries(&mut decider.verdicts);
 
     // Even with nothing to send, the caller has to come back for its document.
-    for &id in decider.reading.awaited_secrets.iter().filter(|_| decider.reading.proposal.include_document) {
-        decider.verdicts.by_site[id].get_or_insert(Verdict::stays(Why::SecretInFlight(id), Ruling::DEFAULT));
+    if let Some(why) = obstacle_to_document(decider.reading)
+        .filter(|_| decider.verdicts.by_site.iter().flatten().all(|verdict| verdict.reason() != Reason::Pending))
+    {
+        decider.verdicts.by_site[ROOT].get_or_insert(Verdict::stays(why, Ruling::DEFAULT));
     }
 }
 
@@ -79,20 +81,27 @@ fn hold_or_flight<'a>(decider: &Decider<'a, '_>, id: SiteId, effect: &Effect) ->
     hold(tree, id)
         .or_else(|| tree.write_in_flight(id).or_else(inside).or_else(emptied).map(Why::InFlight).map(waits))
         .or_else(|| in_list().map(Why::ListInFlight).map(waits))
-        .or_else(|| secret_to_carry(decider, id).map(Why::SecretInFlight).map(waits))
+        .or_else(|| {
+            obstacle_to_document(decider.reading).or_else(|| obstacle_to_adding(decider.reading, id)).map(waits)
+        })
         .or_else(|| decider.vetoes.get(&id).cloned())
 }
 
-/// A secret in flight that the caller does not know, in what it must send whole to write `id`: the full document, or
-/// an object that a JSON Patch adds.
-fn secret_to_carry(decider: &Decider<'_, '_>, id: SiteId) -> Option<SiteId> {
-    let (tree, reading) = (decider.tree, decider.reading);
-    let is_added = |above: &SiteId| reading.format == PatchFormat::JsonPatch && !tree.is_present(*above);
-    reading.awaited_secrets.iter().copied().find(|secret| {
-        let added = tree.upwards(id).skip(1).filter(is_added).last();
-        reading.proposal.include_document
-            || added.is_some_and(|added| tree.upwards(*secret).any(|above| above == added))
-    })
+/// The full document must have every write in flight, or sending it would undo one.
+fn obstacle_to_document(reading: &Reading<'_>) -> Option<Why> {
+    let why =
+        reading.unknown_results.first().copied().map(Why::CannotCarry).or(reading.blurred_until().map(Why::Blurred));
+    why.filter(|_| reading.proposal.include_document)
+}
+
+/// So must an object that a JSON Patch adds in order to write `id`.
+fn obstacle_to_adding(reading: &Reading<'_>, id: SiteId) -> Option<Why> {
+    let tree = &reading.tree;
+    let is_added = |above: SiteId| reading.format == PatchFormat::JsonPatch && !tree.is_present(above);
+    let is_added_along = |write: &&SiteId| {
+        tree.upwards(**write).any(|above| is_added(above) && tree.upwards(id).any(|own| own == above))
+    };
+    reading.unknown_results.iter().find(is_added_along).copied().map(Why::CannotCarry)
 }
 
 /// Nothing in a positional list is written by a manager that disputes a place in it.

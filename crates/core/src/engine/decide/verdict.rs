@@ -111,8 +111,10 @@ pub enum Why {
     InFlight(SiteId),
     /// A write to this site, in the same list, is in flight.
     ListInFlight(SiteId),
-    /// What the caller would send must have the secret in flight at this site, which it does not know.
-    SecretInFlight(SiteId),
+    /// What the caller would send must have the result of the write in flight at this site, which is not known.
+    CannotCarry(SiteId),
+    /// The same for a write that a change of layout has blurred, until then.
+    Blurred(Time),
     Queued,
     /// Until then, a read may not show the caller's unconfirmed write.
     Unseen(Time),
@@ -195,7 +197,8 @@ impl Why {
             Self::Released(_) | Self::Forgotten => Reason::Released,
             Self::InFlight(_)
             | Self::ListInFlight(_)
-            | Self::SecretInFlight(_)
+            | Self::CannotCarry(_)
+            | Self::Blurred(_)
             | Self::Queued
             | Self::Unseen(_)
             | Self::AwaitsNeighbour => Reason::Pending,
@@ -257,11 +260,11 @@ impl<'a> Verdict<'a> {
 
     /// When what the field waits for is known to end.
     pub fn known_end(&self, tree: &Tree<'_>) -> Option<Time> {
-        if let Why::InFlight(site) | Why::ListInFlight(site) | Why::SecretInFlight(site) = self.why {
+        if let Why::InFlight(site) | Why::ListInFlight(site) | Why::CannotCarry(site) = self.why {
             tree[site].in_flight.as_ref().map(|write| write.until)
         } else if let Why::Held(hold) = self.why {
             Some(tree.holds[hold].until).filter(|until| *until != FOREVER)
-        } else if let Why::BackingOff(until) | Why::Unseen(until) = self.why {
+        } else if let Why::BackingOff(until) | Why::Unseen(until) | Why::Blurred(until) = self.why {
             Some(until)
         } else {
             None

@@ -45,7 +45,7 @@ pub fn account<'v>(
 fn is_worth_telling(tree: &Tree<'_>, verdicts: &Verdicts<'_>, id: SiteId, verdict: &Verdict<'_>) -> bool {
     if id == ROOT {
         return verdict.effect.is_none()
-            && (verdict.reason().rejects() || verdicts.by_site[1..].iter().all(Option::is_none));
+            && (verdict.reason().rejects() || tree.exists() || verdicts.by_site[1..].iter().all(Option::is_none));
     }
     verdict.why != Why::Forgotten
         && (tree[id].wish != Some(FieldValue::EmptyList)

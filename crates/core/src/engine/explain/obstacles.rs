@@ -25,13 +25,13 @@ impl Explainer<'_> {
         }
     }
 
-    pub fn secret_in_flight(&self, id: SiteId, site: SiteId) -> String {
+    pub fn cannot_carry(&self, id: SiteId, site: SiteId) -> String {
         let whole = if self.proposal.include_document {
             "The full document"
         } else {
-            "A JSON Patch adds its object whole, and"
+            "A JSON Patch adds its object whole, which"
         };
-        format!("{whole} would undo a secret that only its writer knows. {}", self.in_flight(id, site))
+        format!("{whole} would undo a write whose result cannot be supplied. {}", self.in_flight(id, site))
     }
 
     pub fn held(&self, hold: usize) -> String {

@@ -47,7 +47,7 @@ impl Explainer<'_> {
         let site = &self.tree[id];
         match self.why(id, verdict) {
             Sentence::Whole(text) => text,
-            Sentence::Obstacle(cause) if verdict.why == Why::SecretInFlight(id) && site.wish.is_none() => cause,
+            Sentence::Obstacle(cause) if id == ROOT && self.tree.exists() => cause,
             Sentence::Obstacle(cause) if verdict.effect.is_some() => {
                 format!("Created with {}, not {}. {cause}", self.sent(id, verdict), self.desired(id))
             }
@@ -160,8 +160,9 @@ impl Explainer<'_> {
             Why::RemovalIgnored if is_removal => format!("Removed again, along with this patch: under {rule} it must be absent, but the target has kept it."),
             Why::RemovalIgnored => format!("Not removed: under {rule} it must be absent, but the target has kept it. The next patch tries again."),
             Why::DropIgnored => "No longer declared, but the target kept it when it was removed. Remove it at the target, or release it.".to_owned(),
-            Why::SecretInFlight(site) => return Sentence::Obstacle(self.secret_in_flight(id, *site)),
-            Why::Overtaken => return Sentence::Obstacle(format!("The target accepted this value, and live has moved on since. {} drift stays; declare a new value to send one.", belongs())),
+            Why::CannotCarry(site) => return Sentence::Obstacle(self.cannot_carry(id, *site)),
+            Why::Blurred(until) => return Sentence::Obstacle(format!("The full document could undo a write that was in flight when the policy changed. Ask for a patch alone, or again after {}.", format_time(*until))),
+Why::Overtaken => return Sentence::Obstacle(format!("The target accepted this value, and live has moved on since. {} drift stays; declare a new value to send one.", belongs())),
             Why::Released(release) => self.released(id, verdict, release),
             Why::Forgotten => "No longer declared.".to_owned(),
             Why::OutOfRange(limit) => self.out_of_range(id, limit),

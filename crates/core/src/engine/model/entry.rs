@@ -206,6 +206,11 @@ impl Entry {
         }
     }
 
+    /// The write with which it took its claim came to nothing. If it has lost that claim meanwhile, it has none to return to.
+    pub fn fall_back(&mut self, claim_before: Claim, now: Time) {
+        self.set_claim(if self.has_claim() { claim_before } else { Claim::None }, now);
+    }
+
     /// `value` took effect, or was disregarded on purpose.
     pub fn settle(&mut self, value: FieldValue) {
         (self.applied, self.withheld_under) = (Applied::Value(value), None);

@@ -30,6 +30,8 @@ pub struct Head {
     pub digest_key_id: u32,
     /// How many recoveries there had been when a manager last wrote this state.
     pub recoveries: i64,
+    /// Until then, a write may be in flight that a change of layout has made impossible to place.
+    pub blurred_until: Option<Time>,
     pub uid: Text,
     pub replaced_uid: Text,
     pub managers: Vec<Manager>,
@@ -144,6 +146,14 @@ impl State {
             | Stage::Landed { until } => until,
         });
         let of_fights = self.fields.iter().flat_map(|field| field.fight_deadlines(policy.fight));
-        self.head.holds.iter().map(|hold| hold.until).chain(of_writes).chain(of_fights).filter(|at| *at > now).min()
+        self.head
+            .holds
+            .iter()
+            .map(|hold| hold.until)
+            .chain(self.head.blurred_until)
+            .chain(of_writes)
+            .chain(of_fights)
+            .filter(|at| *at > now)
+            .min()
     }
 }

@@ -17,10 +17,18 @@ pub fn resolved_takeovers<'f>(fields: impl Iterator<Item = (usize, &'f Field)> +
     for (place, field) in fields.clone() {
         for (entry, takeover) in field.entries.iter().filter_map(|entry| Some((entry, entry.claim().takeover()?))) {
             let written = takeover.at.as_ref().map_or(Some(field), |path| by_path.get(path).copied());
+            let is_free = field
+                .holders()
+                .all(|holder| agree(holder, entry) || (takeover.was_disputed && *holder.claim() == Claim::Disputed));
             let claim = match written.map_or(Progress::Failed, |written| progress(written, &takeover.taker)) {
                 Progress::UnderWay => continue,
-                Progress::Failed if takeover.was_disputed => Claim::Disputed,
-                Progress::Failed if field.holders().all(|holder| agree(holder, entry)) => Claim::Held,
+                Progress::Failed if is_free => {
+                    if takeover.was_disputed {
+                        Claim::Disputed
+                    } else {
+                        Claim::Held
+                    }
+                }
                 Progress::Failed | Progress::Landed => Claim::None,
             };
             resolved.push((place, entry.manager.clone(), claim));

@@ -104,6 +104,16 @@ impl Write {
         matches!(self.stage, Stage::Landed { .. })
     }
 
+    /// Whether a confirmation of `patch` is about it.
+    pub fn is_part_of(&self, patch: Uuid) -> bool {
+        !self.has_landed() && self.patches.contains(&patch)
+    }
+
+    /// Until when a read may not show it, if it has been accepted or has landed.
+    pub fn unseen_until(&self, now: Time) -> Option<Time> {
+        self.awaited_until(now).or(self.lags_until(now))
+    }
+
     /// Each value that it was sent to replace.
     pub fn replaced(&self) -> impl Iterator<Item = Option<&FieldValue>> {
         self.earlier.iter().chain([&self.before]).map(Option::as_ref)
@@ -121,8 +131,7 @@ impl Write {
 
     /// What is kept of it once it has landed as `form`, so that reads until `until` can be told to be stale.
     pub fn into_landed(self, form: Option<FieldValue>, until: Time) -> Self {
-        let (stage, patches, purpose) = (Stage::Landed { until }, Vec::new(), Purpose::Incidental);
-        Self { stage, value: form, patches, purpose, claim_before: None, ..self }
+        Self { stage: Stage::Landed { until }, value: form, purpose: Purpose::Incidental, claim_before: None, ..self }
     }
 
     fn remember(&mut self, earlier: Option<FieldValue>) {

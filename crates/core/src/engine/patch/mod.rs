@@ -46,9 +46,12 @@ impl<'r> Outlook<'r> {
         merge::update_mask(&self.reading.tree, &self.patched)
     }
 
-    /// `None` while it would have the old value of a secret that is being replaced.
+    /// `None` while it would lack a write in flight.
     pub fn document(&self) -> Option<Value> {
-        self.future().as_sent(&self.reading.tree, ROOT).filter(|_| self.reading.awaited_secrets.is_empty()).cloned()
+        self.future()
+            .as_sent(&self.reading.tree, ROOT)
+            .filter(|_| self.reading.unknown_results.is_empty() && self.reading.blurred_until().is_none())
+            .cloned()
     }
 }
 

@@ -85,13 +85,13 @@ fn failed_patches_that_do_not_show(tree: &Tree<'_>) -> HashSet<Uuid> {
     unseen.filter_map(|(_, write)| write.patches.last().copied()).collect()
 }
 
-/// A place in the field's writes. One that is open explains what live shows better than one that failed.
+/// A place in the field's writes. One that is open lands last, as it is the likelier writer.
 fn next_to_land(tree: &Tree<'_>, id: SiteId, unseen_failures: &HashSet<Uuid>) -> Option<usize> {
     let first = |wanted: &dyn Fn(&Write) -> bool| {
         tree[id].writes().iter().position(|write| wanted(write) && is_shown(tree, id, write))
     };
     let shows_whole = |write: &Write| write.patches.last().is_some_and(|patch| !unseen_failures.contains(patch));
-    first(&Write::is_open).or_else(|| first(&|write| write.has_failed() && shows_whole(write)))
+    first(&|write| write.has_failed() && shows_whole(write)).or_else(|| first(&Write::is_open))
 }
 
 fn is_shown(tree: &Tree<'_>, id: SiteId, write: &Write) -> bool {

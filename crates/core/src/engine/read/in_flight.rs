@@ -1,5 +1,7 @@
 //! The writes that a read does not show yet: those that the target has accepted, and those that the read is too old for.
 
+use foldhash::HashSet;
+
 use super::effect::Effect;
 use super::tree::{InFlight, SiteId, Tree};
 use crate::engine::model::{FieldValue, Time, Write};
@@ -56,4 +58,18 @@ pub fn awaited(tree: &Tree<'_>, id: SiteId) -> Option<Awaited> {
         }
         value => Awaited::Effect(value.clone().into()),
     })
+}
+
+/// Whether a read of `list` that misses several patches leaves it open what they made of it: an item has come and
+/// gone, or more than one patch has had a say in its order.
+pub fn has_lost_track(tree: &Tree<'_>, list: SiteId) -> bool {
+    let unseen = |id: SiteId| tree[id].writes().iter().filter(|write| write.unseen_until(tree.now()).is_some());
+    let items = || tree[list].children.iter().copied().filter(|item| tree[*item].segment.is_item());
+    let patches: HashSet<_> = items().chain([list]).flat_map(unseen).map(|write| write.patches.last()).collect();
+    let is_back = |item: SiteId| {
+        unseen(item).count() > 1
+            && unseen(item).next_back().is_some_and(|write| write.value.is_some())
+            && tree[item].live.is_some()
+    };
+    (tree[list].shape.is_ordered() && patches.len() > 1) || items().any(is_back)
 }

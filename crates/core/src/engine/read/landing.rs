@@ -29,7 +29,7 @@ pub fn land(tree: &mut Tree<'_>, head: &mut Head, id: SiteId, mut write: Write, 
     let field = tree.field_mut(id);
     field.is_hidden = !is_visible && form.as_ref().is_some_and(FieldValue::is_single);
     field.seen = form.clone();
-    field.writes.retain(|other| !other.has_failed());
+
     if !is_unchanged {
         field.writer = write.manager.clone();
         expect_stale_reads(tree, id, write, form);
@@ -49,7 +49,7 @@ fn tell_manager(tree: &mut Tree<'_>, id: SiteId, write: &Write, form: Option<&Fi
                 rewritten.and(write.value.clone()).map(|sent| Rewrite { sent, form: form.cloned(), was_ignored });
             entry.land(declared.clone(), write.before.clone(), form.cloned(), rewrite);
             if was_ignored {
-                entry.set_claim(write.claim_before.clone().unwrap_or(Claim::None), now);
+                entry.fall_back(write.claim_before.clone().unwrap_or(Claim::None), now);
             }
         }
         (Purpose::Drop, Some(entry)) if was_ignored => entry.note_ignored_drop(),
@@ -85,8 +85,8 @@ pub fn fail(tree: &mut Tree<'_>, id: SiteId, write: Write) -> Change {
     let (now, change) = (tree.now(), change_of(tree, id, &write, write.value.as_ref()));
     let stage = Stage::Failed { until: now + tree.policy.in_flight_for };
     let field = tree.field_mut(id);
-    if let Some(claim) = write.claim_before.clone() {
-        field.set_claim(&write.manager, claim, now);
+    if let Some((claim, entry)) = write.claim_before.clone().zip(field.entry_mut(&write.manager)) {
+        entry.fall_back(claim, now);
     }
     field.reverts_mut(&write).into_iter().for_each(|reverts| reverts.take_back(write.since));
     if matches!(write.stage, Stage::Presumed { .. }) {

@@ -4,15 +4,15 @@ use foldhash::HashMap;
 
 use super::catch_up::catch_up;
 use super::effect::Effect;
-use super::in_flight::{Awaited, awaited};
+use super::in_flight::{Awaited, awaited, has_lost_track};
 use super::incarnation::Incarnation;
 use super::inputs::Inputs;
 use super::tree::{SiteId, Tree};
 use super::variables::Variables;
 use super::view::View;
 use crate::document::{Segment, Text, Value};
-use crate::engine::model::{Claim, Entry, Event, FieldValue, Head, Proposal};
-use crate::policy::PatchFormat;
+use crate::engine::model::{Claim, Entry, Event, FieldValue, Head, Proposal, Time};
+use crate::policy::{Form, PatchFormat};
 
 /// One proposal with all that can be learnt from it before any field is decided.
 pub struct Reading<'a> {
@@ -30,8 +30,8 @@ pub struct Reading<'a> {
     pub is_adopting: bool,
     /// The values in flight or queued.
     pub awaited: Vec<(SiteId, Effect)>,
-    /// The secrets in flight that the caller cannot supply.
-    pub awaited_secrets: Vec<SiteId>,
+    /// The writes in flight whose result the caller cannot supply, such as another manager's secret.
+    pub unknown_results: Vec<SiteId>,
     /// Live, with `awaited`.
     pub before: View,
     /// For each list with a write in flight, a site of such a write.
@@ -52,17 +52,23 @@ impl<'a> Reading<'a> {
             if let Incarnation::New(_, event) = &inputs.incarnation { vec![event.clone()] } else { Vec::new() };
         events.extend(catch_up(&mut tree, &mut head));
 
-        let (mut effects, mut awaited_secrets) = (Vec::new(), Vec::new());
+        let (mut effects, mut unknown_results) = (Vec::new(), Vec::new());
         for id in tree.ids() {
             match awaited(&tree, id) {
                 Some(Awaited::Effect(effect)) => effects.push((id, effect)),
-                Some(Awaited::Secret) => awaited_secrets.push(id),
+                Some(Awaited::Secret) => unknown_results.push(id),
                 None => {}
             }
         }
         let in_flight = tree.ids().filter(|id| tree[*id].in_flight.is_some());
         let list_of = |id: SiteId| tree.rewritten_list(id, tree[id].in_flight.as_ref()?.value.as_ref());
-        let busy_lists = in_flight.filter_map(|id| Some((list_of(id)?, id))).collect();
+        let busy_lists: HashMap<_, _> = in_flight.filter_map(|id| Some((list_of(id)?, id))).collect();
+        let mut lost_lists: Vec<_> = busy_lists.iter().map(|(list, write)| (*list, *write)).collect();
+        lost_lists.retain(|(list, _)| {
+            tree.subtree(*list).any(|inner| tree[inner].live_form == Some(Form::Items) && has_lost_track(&tree, inner))
+        });
+        unknown_results.extend(lost_lists.into_iter().map(|(_, write)| write));
+        unknown_results.sort_unstable();
         let has_adopted = |name: &Text| head.manager(name).is_some_and(|manager| manager.has_adopted);
         Self {
             inputs,
@@ -73,7 +79,7 @@ impl<'a> Reading<'a> {
             is_adopting: proposal.declarer().is_some_and(|name| !has_adopted(name)),
             before: View::new(&tree, effects.iter().cloned(), None),
             awaited: effects,
-            awaited_secrets,
+            unknown_results,
             disputes: disputes(&tree, proposal.declarer()),
             emptying: emptying(&tree),
             busy_lists,
@@ -81,6 +87,11 @@ impl<'a> Reading<'a> {
             head,
             events,
         }
+    }
+
+    /// Until when the full document cannot be made, because of a change of layout.
+    pub fn blurred_until(&self) -> Option<Time> {
+        self.head.blurred_until.filter(|until| self.tree.now() < *until)
     }
 
     /// What is remembered of the caller's earlier proposals.
@@ -131,6 +142,7 @@ fn disputes(tree: &Tree<'_>, manager: Option<&Text>) -> HashMap<SiteId, SiteId> 
                 && !tree.same_or_both_missing(*id, other.claimed(), tree[*id].wish.as_ref())
         };
         manager.and_then(|manager| tree[*id].entry(manager)).is_some_and(|entry| *entry.claim() == Claim::Disputed)
+            && tree[*id].wish.is_some()
             && tree[*id].entries().iter().any(disagrees)
     };
     let lists = |id| {

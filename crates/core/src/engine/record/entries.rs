@@ -108,8 +108,15 @@ fn declared(reading: &Reading<'_>, id: SiteId, wish: &FieldValue, verdict: Optio
     }
     let wish = tree.seal(id, wish);
     note_withholding(reading, id, &mut entry, verdict);
-    if old.is_some() && !tree.is_same_wish(id, entry.declared(), Some(&wish)) {
+    let is_new_wish = old.is_some() && !tree.is_same_wish(id, entry.declared(), Some(&wish));
+    if is_new_wish {
         declare_anew(reading, id, &mut entry, verdict);
+    }
+    // After a release or a clamp, the new wish can be the very value that the target rewrote.
+    if (is_new_wish || tree.is_missing_unit(id))
+        && !verdict.is_some_and(|verdict| matches!(verdict.why, Why::Rewritten { .. }))
+    {
+        entry.footprint.rewrite = None;
     }
     entry.declare(wish.clone(), tree[id].position);
 
@@ -168,8 +175,6 @@ fn settle_entry(tree: &Tree<'_>, id: SiteId, entry: &mut Entry, wish: FieldValue
 fn declare_anew(reading: &Reading<'_>, id: SiteId, entry: &mut Entry, verdict: Option<&Verdict<'_>>) {
     let tree = &reading.tree;
     entry.change_mind(tree[id].writes().iter().any(|write| write.is_open_wish_of(&entry.manager)));
-    // After a release or a clamp, the new wish can be the very value that the target rewrote.
-    entry.footprint.rewrite.take_if(|_| !verdict.is_some_and(|verdict| matches!(verdict.why, Why::Rewritten { .. })));
     if has_lost_claim(reading, id, verdict) {
         entry.lose_claim(tree.now());
     }

@@ -28,9 +28,15 @@ pub fn tidy(state: &mut State, policy: &Policy, now: Time, handed_out: Option<Uu
     forget_broken_failures(state);
     state.resolve_takeovers(now);
     state.fields.retain(|field| !field.is_empty());
+    state.head.blurred_until.take_if(|until| *until <= now);
     state.head.holds.retain(|hold| hold.is_active(now));
-    let open: HashSet<_> =
-        state.fields.iter().flat_map(|field| &field.writes).flat_map(|write| &write.patches).collect();
+    let open: HashSet<_> = state
+        .fields
+        .iter()
+        .flat_map(|field| &field.writes)
+        .filter(|write| !write.has_landed())
+        .flat_map(|write| &write.patches)
+        .collect();
     state.head.patches.retain(|patch| open.contains(&patch.id));
 }
 

@@ -65,7 +65,8 @@ fn new_write(reading: &Reading<'_>, id: SiteId, verdict: &Verdict<'_>) -> Option
 
 /// A claim that an earlier write took is still only lent, until this one lands.
 fn claim_before(site: &Site<'_>, manager: &str, verdict: &Verdict<'_>) -> Option<Claim> {
-    let earlier = site.writes().iter().find(|write| write.is_open_wish_of(manager));
+    let has_claim = site.entry(manager).is_some_and(Entry::has_claim);
+    let earlier = site.writes().iter().find(|write| has_claim && write.is_open_wish_of(manager));
     let taken = match (&verdict.claim, site.entry(manager).map_or(&Claim::None, Entry::claim)) {
         (Gain::None, _) | (Gain::Take, Claim::Held | Claim::Disputed) => None,
         (Gain::Seize(_), Claim::Disputed) => Some(Claim::Disputed),

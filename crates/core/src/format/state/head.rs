@@ -15,6 +15,8 @@ pub struct Head {
     #[serde(skip_serializing_if = "is_default")]
     recoveries: i64,
     #[serde(skip_serializing_if = "is_default")]
+    blurred_until: Option<i64>,
+    #[serde(skip_serializing_if = "is_default")]
     uid: Text,
     #[serde(skip_serializing_if = "is_default")]
     replaced_uid: Text,
@@ -110,6 +112,7 @@ impl From<&engine::Head> for Head {
             layout: head.layout.clone(),
             key_id: head.digest_key_id,
             recoveries: head.recoveries,
+            blurred_until: head.blurred_until.map(|until| until.timestamp_micros()),
             uid: head.uid.clone(),
             replaced_uid: head.replaced_uid.clone(),
             managers: head.managers.iter().map(manager).collect(),
@@ -177,6 +180,7 @@ impl Head {
             layout: self.layout,
             digest_key_id: self.key_id,
             recoveries: self.recoveries,
+            blurred_until: self.blurred_until.map(time).transpose()?,
             uid: self.uid,
             replaced_uid: self.replaced_uid,
             managers: self.managers.into_iter().map(manager).collect::<Decoded<_>>()?,

@@ -33,7 +33,8 @@ pub fn every_format_gives_the_same_document(world: &World, step: &Step, _: &mut 
     let document = whole.document.as_ref().filter(|_| whole.outcome != Outcome::Create || finished.is_none());
     let others = [
         ("the JSON Patch", result(&json).filter(|_| !waits_for_secret(&json))),
-        ("the full document", document.map(|document| target.unqueued(document))),
+        // It writes every field, which cancels what is queued.
+        ("the full document", document.map(|document| target.without_queues(document, |_| true))),
     ];
     // Live's mask stays under a patch, and is never in a document.
     let comparable = |document: &Value| world.policy().root().without_write_only(document);

@@ -30,10 +30,11 @@ fn may_take_two_patches(world: &World, step: &Step, first: &Decision) -> bool {
         |field: &FieldDecision| field.reason == Reason::DriftKept && field.path.segments().iter().any(Segment::is_item);
     let is_scalar = step.read.live.as_ref().and_then(|live| live.get("items")).is_some_and(Value::is_number);
     let holds = &world.broker.state.head.holds;
-    let holds_by_content = world.recipe.has("items: {list: positional}")
-        && holds.iter().any(|hold| {
-            hold.holder.as_ref() == Some(&step.proposal.manager) && hold.paths[0].to_string() == "items[k=1]"
-        });
+    let mut own_holds = holds.iter().filter(|hold| hold.holder.as_ref() == Some(&step.proposal.manager));
+    let holds_by_content = own_holds.any(|hold| match hold.paths[0].to_string().as_str() {
+        "items[k=1]" => world.recipe.has("items: {list: positional}"),
+        path => path == "items[1]" && hold.pins.is_empty(),
+    });
     (is_scalar && first.fields.iter().any(is_kept_item)) || holds_by_content
 }
 
@@ -42,14 +43,22 @@ pub fn an_applied_patch_leaves_nothing_to_send(world: &World, step: &Step, _: &m
     let (before, first) = (world.clone(), world.reconcile(&step));
     let again = world.propose(&world.again(&step));
     // An edit leaves no last-applied, so nothing can tell it that a value is in place although live does not show it.
-    let is_unknowable = |path: &Path| match world.target.deafness {
-        _ if world.policy().root().at(path).is_write_only() => true,
-        Deafness::ToWrites(name) | Deafness::ToRemovals(name) => member(path) == name,
-        Deafness::None => false,
-    };
-    let is_excused =
-        (step.is_edit() && again.update_mask.iter().any(is_unknowable)) || may_take_two_patches(&before, &step, &first);
-    ensure(again.patch.is_none() || is_excused, || format!("then {} {}", again.summary, again.patch.clone().unwrap()))?;
+    let is_unknowable =
+        |path: &Path| world.policy().root().at(path).is_write_only() || world.target.deafness.concerns(member(path));
+    // The other fields were decided for a `next` that the target did not bring about.
+    let misled = |path: &Path| ["a", "size"].contains(&member(path)) && world.target.deafness.concerns(member(path));
+    let is_excused = first.update_mask.iter().any(misled)
+        || (step.is_edit() && again.update_mask.iter().any(is_unknowable))
+        || may_take_two_patches(&before, &step, &first);
+    ensure(again.patch.is_none() || is_excused, || {
+        format!(
+            "{} {}, then {} {}",
+            first.summary,
+            first.patch.clone().unwrap_or_default(),
+            again.summary,
+            again.patch.clone().unwrap()
+        )
+    })?;
 
     // Only the top-level members are sure to be the same field before and after.
     let is_ignored = |field: &&FieldDecision| {
@@ -62,6 +71,13 @@ pub fn an_applied_patch_leaves_nothing_to_send(world: &World, step: &Step, _: &m
     for field in first.fields.iter().filter(is_ignored).filter(|_| !step.is_edit()) {
         let is_reported =
             again.warnings.iter().any(|warning| warning.code == WarningCode::NotApplied && warning.path == field.path);
+        // After a resend, the value may just as well be what the target made of the first try.
+        let was_resent = before
+            .broker
+            .state
+            .fields
+            .iter()
+            .any(|stored| stored.path == field.path && stored.writes.iter().any(|write| write.is_open()));
         let is_moot =
             again.fields.iter().any(|now| now.path == field.path && (now.rule != field.rule || now.is_blocked));
         let means_missing = world
@@ -71,9 +87,15 @@ pub fn an_applied_patch_leaves_nothing_to_send(world: &World, step: &Step, _: &m
             .missing_means()
             .is_some_and(|default| field.live.as_ref() == Some(default));
         let has_condition = world.policy().root().at(&field.path).rules().any(|(_, rule)| rule.when.is_some());
-        ensure(is_reported || is_moot || means_missing || has_condition || again.outcome == Outcome::Rejected, || {
-            format!("the target ignored {}, but then {}", field.path, again.summary)
-        })?;
+        ensure(
+            is_reported
+                || was_resent
+                || is_moot
+                || means_missing
+                || has_condition
+                || again.outcome == Outcome::Rejected,
+            || format!("the target ignored {}, but then {}", field.path, again.summary),
+        )?;
     }
     Ok(())
 }
@@ -138,19 +160,21 @@ pub fn a_lost_patch_is_sent_again(world: &World, step: &Step, random: &mut StdRn
     let (mut disturbed, mut unharmed) = (harmed.clone(), world.clone());
     disturbed.disturb_what_is_sent(&lost, random);
     unharmed.target = disturbed.target.clone();
-    if disturbed.retry(&step).patch == unharmed.retry(&step).patch
-        && lost.fields.iter().all(|field| field.reason != Reason::InSync)
-    {
+    let resent = disturbed.retry(&step);
+    // Otherwise the change has made a write look landed, or has undone what the first try found in sync.
+    let is_same_write =
+        resent.update_mask == lost.update_mask && lost.fields.iter().all(|field| field.reason != Reason::InSync);
+    if resent.patch == unharmed.retry(&step).patch && is_same_write {
         end_alike("a resend and a drop", &disturbed, &unharmed, &dropping_all(&step), &[])?;
     }
 
     // A failed write gives back what an earlier `force` took, so only a new `force` can bring that change.
-    let claims = oracle::claims(&harmed.broker.state).len();
+
     harmed.confirm(&step, &lost, WriteResult::Failed);
     let others = |world: &World| {
         oracle::claims(&world.broker.state).iter().filter(|(holder, ..)| **holder != step.proposal.manager).count()
     };
-    let rests_on_force = !step.proposal.force && others(&harmed) > others(&world) && claims > 0;
+    let rests_on_force = !step.proposal.force && others(&harmed) > others(&world);
     if rests_on_force { Ok(()) } else { end_alike("a failed write", &harmed, &world, &step, &[]) }
 }
 
@@ -170,14 +194,14 @@ pub fn a_write_that_lands_unconfirmed_is_not_lost(world: &World, step: &Step, _:
         }
         harmed.target.write(&first, &step.read, false);
         // Only a confirmation can show that a write was ignored, or that a write-only value landed.
-        let mut except = if world.recipe.has("writeOnly") { vec!["secret"] } else { Vec::new() };
+        let except = if world.recipe.has("writeOnly") { vec!["secret"] } else { Vec::new() };
         if !matches!(world.target.deafness, Deafness::None) {
             continue;
         }
         end_alike(mishap, &harmed, &unharmed, &step, &[])?;
         // What is still declared is removed in either case, and a write that may not show yet is waited for.
         [&mut harmed, &mut unharmed].into_iter().for_each(|world| world.wait(TimeDelta::minutes(1)));
-        except.dedup();
+
         end_alike(&format!("{mishap} and a drop"), &harmed, &unharmed, &dropping_all(&step), &except)?;
     }
     Ok(())

@@ -1,5 +1,6 @@
 //! Law 7, and what `blame`, the claims and the secrets rest on.
 
+use fieldwarden_core::document::Segment;
 use fieldwarden_core::engine::{self, FieldValue, Outcome, OwnerBasis, ResourceKey, blame};
 use fieldwarden_core::format;
 use rand::rngs::StdRng;
@@ -60,8 +61,11 @@ pub fn the_stored_state_is_sound(world: &World, step: &Step, _: &mut StdRng) -> 
         let is_hold = |owner: &&fieldwarden_core::engine::Owner| owner.basis == OwnerBasis::Hold;
         let holder = blamed.owners.iter().map(|(owner, _)| owner).find(is_hold);
         // The answer also names the hold that stops a field from elsewhere, such as on another part of its creation.
-        let is_stopped_from_elsewhere = holder.is_none() && field.reason == fieldwarden_core::engine::Reason::Held;
-        let is_new = field.live.is_none() && holder.is_none();
+        let is_stopped_from_elsewhere =
+            (holder.is_none() || field.live.is_none()) && field.reason == fieldwarden_core::engine::Reason::Held;
+        // A hold that names an item by its content also covers what is only declared so far.
+        let is_new =
+            holder.is_none() && (field.live.is_none() || matches!(field.path.segments(), [_, Segment::Index(_), ..]));
         ensure(holder == field.owners.iter().find(is_hold) || is_stopped_from_elsewhere || is_new, || {
             format!("for {} the answer has the owners {:?}, and blame {:?}", field.path, field.owners, blamed.owners)
         })?;

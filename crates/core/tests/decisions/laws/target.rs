@@ -21,6 +21,9 @@ pub struct Target {
     /// The documents that a read may still show, the latest last.
     past: Vec<Version>,
     accepted: Vec<Accepted>,
+    /// What an accepted write may never show in, and until when the broker awaits it all the same.
+    in_doubt: Vec<(Time, Members)>,
+    finished_lately: Vec<(Time, Members)>,
     etag: i64,
 }
 
@@ -30,6 +33,12 @@ pub enum Deafness {
     None,
     ToWrites(&'static str),
     ToRemovals(&'static str),
+}
+
+impl Deafness {
+    pub fn concerns(self, member: &str) -> bool {
+        matches!(self, Self::ToWrites(name) | Self::ToRemovals(name) if name == member)
+    }
 }
 
 #[derive(Clone)]
@@ -75,7 +84,17 @@ fn written_members(decision: &Decision) -> Members {
 
 impl Target {
     pub fn new(policy: Arc<Policy>, deafness: Deafness) -> Self {
-        Self { policy, deafness, now: Time::default(), document: None, past: Vec::new(), accepted: Vec::new(), etag: 0 }
+        Self {
+            policy,
+            deafness,
+            now: Time::default(),
+            document: None,
+            past: Vec::new(),
+            accepted: Vec::new(),
+            in_doubt: Vec::new(),
+            finished_lately: Vec::new(),
+            etag: 0,
+        }
     }
 
     /// Reads catch up, and an accepted write that takes too long is abandoned.
@@ -83,6 +102,7 @@ impl Target {
         self.now = now;
         self.past.retain(|version| now < version.until + self.policy.read_lag);
         self.accepted.retain(|write| now < write.until);
+        self.in_doubt.retain(|(until, _)| now < *until);
     }
 
     pub fn is_busy(&self) -> bool {
@@ -92,7 +112,10 @@ impl Target {
     /// A read that misses up to `lag` changes.
     pub fn read(&self, lag: usize) -> Read {
         let start = self.past.len().saturating_sub(lag);
-        let mut untold: Members = self.accepted.iter().flat_map(|write| write.untold.clone()).collect();
+        // One member that has changed can make the target drop a whole JSON Patch.
+        let disturbed = self.accepted.iter().filter(|write| !write.untold.is_empty());
+        let mut untold: Members = disturbed.flat_map(|write| write.untold.union(&write.writes).cloned()).collect();
+        untold.extend(self.in_doubt.iter().flat_map(|(_, members)| members.clone()));
         let mut written = Members::new();
         for (at, version) in self.past.iter().enumerate() {
             // An outside change just after a write can look like a stale read, even in a fresh one.
@@ -104,6 +127,14 @@ impl Target {
 
     /// Someone who never calls the broker changes the resource.
     pub fn change(&mut self, document: Option<Value>) {
+        // Until a read has shown an accepted write, the broker cannot know that it was there to be overwritten.
+        let changed = differing_members(self.document.as_ref(), document.as_ref());
+        self.in_doubt.extend(
+            self.finished_lately
+                .iter()
+                .filter(|(_, writes)| !writes.is_disjoint(&changed) || changed.contains(EXISTENCE))
+                .cloned(),
+        );
         self.store(document, Clone::clone);
     }
 
@@ -164,8 +195,12 @@ impl Target {
 
     pub fn finish_one(&mut self) {
         if !self.accepted.is_empty() {
-            let Accepted { decision, untold, .. } = self.accepted.remove(0);
+            let Accepted { decision, untold, writes, until } = self.accepted.remove(0);
             self.carry_out(&decision, |name| untold.contains(name));
+            if !untold.is_empty() || !matches!(self.deafness, Deafness::None) {
+                self.in_doubt.push((until, writes.clone()));
+            }
+            self.finished_lately.push((until, writes));
         }
     }
 

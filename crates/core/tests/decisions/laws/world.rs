@@ -276,6 +276,7 @@ impl World {
         for number in steps {
             let random = &mut generator(2 * number);
             log.append(&mut world.log);
+            world.wait(TimeDelta::milliseconds(1));
             let manager = pick(random, &MANAGERS);
             if random.random_bool(0.35) {
                 log.push(world.disturb(manager, random));
@@ -316,7 +317,7 @@ impl std::fmt::Display for Step {
 /// Plays the histories of `seeds`, and gives the reasons and warnings that came up. It fails with the first few that
 /// break `law`, each without the steps that it does not need.
 pub fn check(law: Law, variety: Variety, seeds: std::ops::Range<u64>) -> BTreeSet<&'static str> {
-    const MOST_FAILURES: usize = 3;
+    const MOST_FAILURES: usize = 2;
     let mut reached = BTreeSet::new();
     let mut shortest_failure = |seed| {
         let mut steps = Vec::from_iter(0..STEPS_PER_HISTORY);

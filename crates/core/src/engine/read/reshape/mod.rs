@@ -16,7 +16,7 @@ use indexmap::{IndexMap, IndexSet};
 
 use super::tree::{ROOT, SiteId, Tree};
 use crate::document::{Segment, Selector, Text};
-use crate::engine::model::{Applied, Entry, Environment, Field, FieldValue, State};
+use crate::engine::model::{Applied, Entry, Environment, Field, FieldValue, State, Time};
 use crate::policy::{ListKind, Policy};
 
 /// The stored fields at and below one place.
@@ -30,6 +30,8 @@ struct Reshaper<'a> {
     tree: Tree<'a>,
     /// Some stored value may be a secret now.
     has_bare_secrets: bool,
+    /// When the last write in flight that it has joined or renamed stops being awaited.
+    blurred_until: Option<Time>,
 }
 
 /// `state` with its fields named as `policy` names them, and whether it had values in the clear that are secret now.
@@ -59,13 +61,16 @@ fn with_layout(state: &State, policy: &Policy, environment: Environment<'_>) -> 
             .fold(&mut root, |stored, segment| stored.below.entry(segment.clone()).or_default());
         place.field = Field::clone(field);
     }
-    let mut reshaper =
-        Reshaper { tree: Tree::bare(policy, environment, None, state.fields.len()), has_bare_secrets: false };
+    let mut reshaper = Reshaper {
+        tree: Tree::bare(policy, environment, None, state.fields.len()),
+        has_bare_secrets: false,
+        blurred_until: state.head.blurred_until,
+    };
     reshaper.carry(root, ROOT);
     reshaper.seal();
 
     let mut head = state.head.clone();
-    head.layout = policy.layout.clone();
+    (head.layout, head.blurred_until) = (policy.layout.clone(), reshaper.blurred_until);
     for in_force in head.managers.iter_mut().flat_map(|manager| &mut manager.overrides) {
         let is_secret = in_force.path.as_ref().is_some_and(|path| policy.root().at(path).is_sensitive())
             || policy.overrides.iter().any(|entry| entry.name == in_force.name && policy.is_secret_override(entry));
@@ -93,7 +98,16 @@ impl Reshaper<'_> {
             || is_in_set
             || (*shape.list_kind() == ListKind::Atomic && (has_items || stored.is_empty_list()));
 
-        if id != ROOT && was_container && is_now_single {
+        let is_joined = id != ROOT && was_container && is_now_single;
+        if is_joined || !keeps_items {
+            let unseen = stored
+                .fields()
+                .into_iter()
+                .flat_map(|field| &field.writes)
+                .filter_map(|write| write.unseen_until(self.tree.now()));
+            self.blurred_until = self.blurred_until.max(unseen.max());
+        }
+        if is_joined {
             stored = self.join(&stored, id);
         } else if !keeps_items {
             stored = self.rename_items(stored, id);
