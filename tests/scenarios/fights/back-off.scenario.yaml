@@ -88,3 +88,32 @@ steps:
   - {propose: a, allOrNothing: true, change: {name: m}, expect: {outcome: REJECTED, reasons: {disk: BACKING_OFF}}}
   - wait: 11m
   - {propose: a, expect: {patch: {name: m, disk: 10}}}
+---
+scenario: removing an absent field again and again is a fight
+policy: {kind: k, fight: {after: 2, within: 10m, then: backoff}, rules: [{path: debug, mode: absent}]}
+target: {debug: true}
+steps:
+  - {propose: operator, desired: {}, expect: {warnings: []}}
+  - outside: {debug: true}
+  - {propose: operator, expect: {patch: {debug: null}, warnings: []}}
+  - outside: {debug: true}
+  - {propose: operator, expect: {patch: {debug: null}, warnings: [FIGHT]}}
+  - outside: {debug: true}
+  - {propose: operator, expect: {outcome: BLOCKED, reasons: {debug: BACKING_OFF}, requeueAfter: 10m}}
+  - wait: 10m
+  - {propose: operator, expect: {patch: {debug: null}, warnings: []}}
+---
+scenario: absent removals that fail, or are far apart, are no fight
+policy: {kind: k, fight: {after: 2, within: 10m, then: backoff}, rules: [{path: debug, mode: absent}]}
+target: {debug: true}
+steps:
+  - {propose: operator, desired: {}}
+  - outside: {debug: true}
+  - {propose: operator, write: failed}
+  - {propose: operator, write: failed}
+  - {propose: operator, expect: {warnings: []}}
+  - wait: 10m
+  - outside: {debug: true}
+  - {propose: operator, expect: {warnings: []}}
+  - outside: {debug: true}
+  - {propose: operator, expect: {patch: {debug: null}, warnings: []}}

@@ -66,3 +66,19 @@ steps:
   - {propose: on-call, edit: true, desired: {backends: [{name: west, weight: 0}]}}
   - {propose: operator, desired: {backends: [{name: west, weight: 1}]}}
   - {propose: operator, expect: {target: {'backends[name="west"].weight': 0}}}
+---
+scenario: a hold on an index keeps its item when it is renewed, and frees the item that takes the place
+policy: {kind: k, fields: {backends: {keys: [name]}}}
+steps:
+  - {propose: operator, desired: {backends: [{name: east, weight: 1}, {name: west, weight: 1}]}}
+  - {hold: on-call, paths: ["backends[0]"], for: 1h}
+  - {propose: operator}
+  - replace: {backends: [{name: west, weight: 1}, {name: east, weight: 1}]}
+  - {hold: on-call, paths: ["backends[0]"], for: 2h}
+  - propose: operator
+    desired: {backends: [{name: east, weight: 2}, {name: west, weight: 2}]}
+    expect:
+      reasons: {'backends[name="east"].weight': HELD, 'backends[name="west"].weight': CHANGED}
+      owners: {'backends[name="east"].weight': on-call}
+  - lift: on-call
+  - {propose: operator, expect: {reasons: {'backends[name="east"].weight': CHANGED}}}

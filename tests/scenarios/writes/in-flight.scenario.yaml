@@ -150,3 +150,21 @@ steps:
   - wait: 16m
   - propose: m
     expect: {patch: {a: 1}}
+---
+scenario: a JSON Patch that adds an object carries what another manager's write is putting there
+policy: {kind: k, format: jsonPatch}
+target: {}
+steps:
+  - {propose: billing, desired: {meta: {tags: {cost: shop}}}, write: accepted}
+  - outside: {meta: {tags: {cost: shop}}}
+  - propose: labeller
+    desired: {meta: {tags: {team: web}}}
+    seen: {meta: null}
+    expect: {target: {meta.tags: {cost: shop, team: web}}}
+---
+scenario: a JSON Patch waits to add an object in which a secret is in flight
+policy: {kind: k, format: jsonPatch, fields: {auth.token: {sensitive: true}}}
+target: {}
+steps:
+  - {propose: rotator, desired: {auth: {token: new-value}}, write: accepted}
+  - {propose: operator, desired: {auth: {user: app}, size: 1}, expect: {target: {size: 1, auth: null}, reasons: {auth.user: PENDING}}}

@@ -1,80 +1,13 @@
 //! What scenarios cannot say: sources, decision ids, JSON Patches, masks, pauses, keys and limits.
 
-use std::sync::Arc;
-
 use chrono::TimeDelta;
-use fieldwarden_core::document::{Pattern, json};
-use fieldwarden_core::engine::{self, *};
-use fieldwarden_core::policy::{PatchFormat, Policy};
-use fieldwarden_core::scenario::{Broker, MemoryBroker};
+use fieldwarden_core::document::Pattern;
+use fieldwarden_core::engine::*;
+use fieldwarden_core::format;
+use fieldwarden_core::policy::PatchFormat;
+use fieldwarden_core::scenario::Broker;
 
-struct Resource(MemoryBroker);
-
-fn wish(manager: &str, desired: &str, live: &str) -> Proposal {
-    let live = (!live.is_empty()).then(|| json::parse_document(live).unwrap());
-    Proposal { manager: manager.into(), desired: json::parse_document(desired).unwrap(), live, ..Proposal::default() }
-}
-
-impl Resource {
-    fn new(policy: &str) -> Self {
-        let mut broker = MemoryBroker::default();
-        broker.policy = Some(Arc::new(Policy::load(&format!("kind: k\n{policy}")).0.unwrap()));
-        Self(broker)
-    }
-
-    fn decide(&self, proposal: &Proposal, pauses: &[Hold]) -> Result<Decided, EngineError> {
-        let key = ResourceKey::default();
-        engine::propose(
-            &self.0.state,
-            self.0.policy.as_ref().unwrap(),
-            proposal,
-            Environment { pauses, ..self.0.environment(&key) },
-        )
-    }
-
-    fn propose(&mut self, proposal: &Proposal) -> Decision {
-        self.0.propose(&ResourceKey::default(), proposal).unwrap()
-    }
-
-    /// Says whether anything was recorded.
-    fn confirm(&mut self, manager: &str, decision_id: Option<uuid::Uuid>, result: WriteResult) -> Result<bool, String> {
-        let events = self.0.history.len();
-        self.0.confirm(
-            &ResourceKey::default(),
-            &Confirmation { manager: manager.into(), decision_id, result, live: None, error: "no room".to_owned() },
-        )?;
-        Ok(self.0.history.len() > events)
-    }
-
-    fn apply(&mut self, proposal: &Proposal) {
-        let id = self.propose(proposal).id;
-        assert_eq!(self.confirm(&proposal.manager, id, WriteResult::Applied), Ok(true));
-    }
-
-    fn history(&self) -> Vec<String> {
-        let change = |change: &Change| {
-            format!(
-                " [{} {} > {}]",
-                change.path,
-                change.before.clone().unwrap_or_default(),
-                change.after.clone().unwrap_or_default()
-            )
-        };
-        self.0
-            .history
-            .iter()
-            .map(|event| {
-                format!(
-                    "{} {}: {}{}",
-                    event.kind,
-                    event.manager,
-                    event.summary,
-                    event.changes.iter().map(change).collect::<String>()
-                )
-            })
-            .collect()
-    }
-}
+use crate::resource::{Resource, wish};
 
 #[test]
 fn a_proposal_that_changes_nothing_records_nothing() {
@@ -140,7 +73,7 @@ fn only_the_very_same_patch_keeps_its_decision_id() {
 }
 
 #[test]
-fn only_accepted_may_be_followed_by_another_result() {
+fn accepted_may_be_followed_by_another_result_and_applied_by_none() {
     let mut resource = Resource::new("");
     let id = resource.propose(&wish("a", r#"{"x":1}"#, "{}")).id;
     assert_eq!(resource.confirm("a", None, WriteResult::Applied), Ok(false));
@@ -302,4 +235,27 @@ fn the_history_has_each_change_once() {
     resource.propose(&Proposal { uid: "u2".into(), ..wish("b", r#"{"n":2}"#, r#"{"n":2}"#) });
     resource.propose(&wish("b", r#"{"n":2}"#, ""));
     insta::assert_snapshot!(resource.history().join("\n"));
+}
+
+#[test]
+fn a_long_number_that_format_1_rounded_is_no_change() {
+    let policy = "rules: [{path: id, mode: onChange}]";
+    let (exact, rounded) = (r#"{"id":12345678901234567.89}"#, r#"{"id":1.2345678901234568e16}"#);
+    for (format, outcome) in [(1, Outcome::NoChange), (2, Outcome::Update)] {
+        let mut resource = Resource::new(policy);
+        resource.apply(&wish("a", rounded, ""));
+        let stored = format::encode_state(&resource.0.state).replace(r#""format":2"#, &format!(r#""format":{format}"#));
+        resource.0.state = format::decode_state(&stored).unwrap();
+        assert_eq!(resource.propose(&wish("a", exact, r#"{"id":5}"#)).outcome, outcome, "{stored}");
+    }
+}
+
+#[test]
+fn a_success_may_follow_a_failure_but_a_failure_may_not() {
+    let mut resource = Resource::new("");
+    let id = resource.propose(&wish("a", r#"{"x":1}"#, "{}")).id;
+    assert_eq!(resource.confirm("a", id, WriteResult::Failed), Ok(true));
+    assert_eq!(resource.confirm("a", id, WriteResult::Failed), Ok(false));
+    assert_eq!(resource.confirm("a", id, WriteResult::Accepted), Ok(true));
+    assert_eq!(resource.confirm("a", id, WriteResult::Applied), Ok(true));
 }

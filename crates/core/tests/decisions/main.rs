@@ -1,7 +1,10 @@
 //! The engine from outside: the scenarios, the laws, and what neither can say.
 
+mod blame;
 mod engine;
+mod entries;
 mod laws;
+mod resource;
 #[path = "../../../../tests/support/scenarios.rs"]
 mod scenario_files;
 mod scenarios;

@@ -4,25 +4,35 @@ use foldhash::HashSet;
 
 use super::effect::Effect;
 use super::tree::{InFlight, SiteId, Tree};
-use crate::engine::model::{FieldValue, Time, Write};
+use crate::engine::model::{FieldValue, Stage, Time, Write};
 
 /// The latest write, if this read shows the value from before one that landed a moment ago.
 pub fn stale_read(tree: &Tree<'_>, id: SiteId) -> Option<InFlight> {
     let recent = || tree[id].writes().iter().filter_map(|write| Some((write, write.lags_until(tree.now())?)));
     let (latest, until) = recent().next_back()?;
     let shows_earlier = recent().any(|(write, _)| write.replaced().any(|before| tree.shows(id, before)));
-    // If a later write puts the old value back, the read may as well be fresh. That is where the field is heading either way.
+    // If a later write puts the old value back, the read may as well be fresh.
     let is_next = |write: &&Write| {
         write.awaited_until(tree.now()).is_some() || (write.is_open() && tree.shows(id, write.value.as_ref()))
     };
     let write = tree[id].writes().iter().rev().find(is_next).unwrap_or(latest);
-    (will_have_unit(tree, id) && shows_earlier && !tree.shows(id, latest.value.as_ref()))
-        .then(|| InFlight { is_stale_read: true, ..in_flight(write, until) })
+    (will_have_unit(tree, id) && shows_earlier && !tree.shows(id, latest.value.as_ref())).then(|| InFlight {
+        is_stale_read: true,
+        is_in_doubt: write.stage == Stage::Unconfirmed,
+        ..in_flight(write, until)
+    })
 }
 
 fn in_flight(write: &Write, until: Time) -> InFlight {
     let place = write.place.map(|place| (write.sent_at, place));
-    InFlight { manager: write.manager.clone(), value: write.value.clone(), until, place, is_stale_read: false }
+    InFlight {
+        manager: write.manager.clone(),
+        value: write.value.clone(),
+        until,
+        place,
+        is_stale_read: false,
+        is_in_doubt: false,
+    }
 }
 
 pub fn accepted_write(tree: &Tree<'_>, id: SiteId) -> Option<InFlight> {

@@ -62,6 +62,8 @@ impl<'a> Reading<'a> {
         }
         let in_flight = tree.ids().filter(|id| tree[*id].in_flight.is_some());
         let list_of = |id: SiteId| tree.rewritten_list(id, tree[id].in_flight.as_ref()?.value.as_ref());
+        unknown_results
+            .extend(in_flight.clone().filter(|id| tree[*id].in_flight.as_ref().is_some_and(|write| write.is_in_doubt)));
         let busy_lists: HashMap<_, _> = in_flight.filter_map(|id| Some((list_of(id)?, id))).collect();
         let mut lost_lists: Vec<_> = busy_lists.iter().map(|(list, write)| (*list, *write)).collect();
         lost_lists.retain(|(list, _)| {

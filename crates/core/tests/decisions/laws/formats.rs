@@ -42,7 +42,13 @@ pub fn every_format_gives_the_same_document(world: &World, step: &Step, _: &mut 
         let Some((by_merge, other)) = result(&merge).zip(other) else { continue };
         let differing = differing_members(comparable(&by_merge).as_ref(), comparable(&other).as_ref());
 
-        let differs = |member: &&str| is_told(step, member) && by_merge.get(member) != other.get(member);
+        // A removal in flight takes along what it empties, unless the one who sent it declares that.
+        let is_emptied = |member: &str| {
+            is_behind
+                && [&by_merge, &other].iter().all(|document| document.get(member).is_none_or(Value::is_empty_container))
+        };
+        let differs =
+            |member: &&str| is_told(step, member) && by_merge.get(member) != other.get(member) && !is_emptied(member);
         let member = differing.iter().map(|member| member.as_str()).find(differs);
         ensure(member.is_none(), || format!("at {member:?} the merge patch gives {by_merge}, and {name} {other}"))?;
     }

@@ -64,9 +64,10 @@ pub fn the_stored_state_is_sound(world: &World, step: &Step, _: &mut StdRng) -> 
         let is_stopped_from_elsewhere =
             (holder.is_none() || field.live.is_none()) && field.reason == fieldwarden_core::engine::Reason::Held;
         // A hold that names an item by its content also covers what is only declared so far.
-        let is_new =
-            holder.is_none() && (field.live.is_none() || matches!(field.path.segments(), [_, Segment::Index(_), ..]));
-        ensure(holder == field.owners.iter().find(is_hold) || is_stopped_from_elsewhere || is_new, || {
+        let answered = field.owners.iter().find(is_hold);
+        let is_new = holder.is_none_or(|holder| answered.is_some_and(|answered| answered.name == holder.name))
+            && (field.live.is_none() || matches!(field.path.segments(), [_, Segment::Index(_), ..]));
+        ensure(holder == answered || is_stopped_from_elsewhere || is_new, || {
             format!("for {} the answer has the owners {:?}, and blame {:?}", field.path, field.owners, blamed.owners)
         })?;
     }

@@ -106,6 +106,8 @@ pub struct InFlight {
     pub place: Option<(Time, usize)>,
     /// It has landed, and this read is older than it.
     pub is_stale_read: bool,
+    /// The read may be stale, or may show a later write that nobody has confirmed.
+    pub is_in_doubt: bool,
 }
 
 impl<'a> std::ops::Index<SiteId> for Tree<'a> {
