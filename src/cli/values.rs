@@ -96,7 +96,7 @@ pub fn reason_name(reason: proto::Reason) -> String {
 }
 
 pub fn event_type_name(kind: proto::EventType) -> String {
-    kind.as_str_name().trim_start_matches("EVENT_TYPE_").to_owned()
+    kind.as_str_name().trim_start_matches("EVENT_TYPE_").replace("UNSPECIFIED", "UNKNOWN")
 }
 
 pub fn time(timestamp: Option<&proto::Timestamp>) -> String {

@@ -140,3 +140,22 @@ fn a_reader_that_goes_away_is_no_error() {
     let output = command().args(["policy", "schema"]).stdout(writer).stderr(Stdio::piped()).output().unwrap();
     assert_eq!((output.status.code(), output.stderr), (Some(0), Vec::new()));
 }
+
+#[test]
+fn a_document_that_could_be_misread_is_refused_before_any_call() {
+    let folder = tempfile::tempdir().unwrap();
+    let cases = [
+        ("pool.json", "{\"minSize\": 1, // raised\n\"maxSize\": 5}", "is not valid JSON"),
+        ("pool.JSON", "{\"minSize\": 1\n\"maxSize\": 5}", "is not valid JSON"),
+        ("pool.yaml", "size: !Ref PoolSize", "!Ref"),
+        ("pool.yaml", "1: a\n'1': b", "duplicate"),
+        ("pool.yaml", "{kind: List, items: []}", "is a List"),
+        ("pool.json", r#"{"apiVersion": "v1", "kind": "SecretList", "items": []}"#, "is a List"),
+    ];
+    for (name, text, cause) in cases {
+        let file = folder.path().join(name);
+        std::fs::write(&file, text).unwrap();
+        fieldwarden(&["propose", "k", "n", "--as", "me", "--missing", "--desired", file.to_str().unwrap()])
+            .fails_with(1, cause);
+    }
+}

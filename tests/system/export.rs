@@ -74,7 +74,7 @@ async fn a_truncated_or_damaged_export_is_refused_and_changes_nothing() {
         (whole.replacen(r#"\"fields\":["#, r#"\"fields\":"#, 1), "cannot be read: it is damaged"),
         (whole.replacen(first_policy, &first_policy.repeat(2), 1), "changed or damaged"),
         (whole.repeat(2), "cannot be read"),
-        (whole.replacen(r#""format":1"#, r#""format":2"#, 1), "a newer release wrote"),
+        (whole.replacen(r#""format":1"#, r#""format":999"#, 1), "a newer release wrote"),
     ];
     for (file, cause) in damaged {
         let refusal = import(&remote, file.as_bytes()).await.unwrap_err();
@@ -98,6 +98,7 @@ async fn what_each_release_stored_gives_the_same_answers() {
         let (postgres, folder) = (Postgres::start(), repository("tests/fixtures").join(name));
         let (_, remote) = postgres.serve_with_clock(&clock, 0).await;
         story::tell(&remote, &clock).await;
+        story::tell_of_troubles(&remote).await;
         std::fs::create_dir_all(&folder).unwrap();
         // These lines are for one version of psql only.
         let dump: String = postgres

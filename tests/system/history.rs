@@ -289,9 +289,10 @@ async fn the_views_say_what_blame_and_history_say_to_a_role_that_can_read_nothin
     let remote = server.remote().await;
     // The views go by the database's clock, so this story does too.
     story::tell(&remote, &ManualClock::default()).await;
+    story::tell_of_troubles(&remote).await;
     postgres.sql("CREATE ROLE reader; GRANT USAGE ON SCHEMA fieldwarden TO reader; GRANT SELECT ON fieldwarden.ownership, fieldwarden.history TO reader");
 
-    for (name, scope) in [("web", ""), ("api", "prod"), ("db", "prod")] {
+    for (name, scope) in [("web", ""), ("api", "prod"), ("db", "prod"), ("old", "")] {
         let blame = remote
             .history()
             .blame(message!(BlameRequest { resource: story::in_scope(name, scope) }))
@@ -313,8 +314,9 @@ async fn the_views_say_what_blame_and_history_say_to_a_role_that_can_read_nothin
                 wish.rule
             )
         };
-        let mut expected: Vec<_> =
-            blame.fields.iter().flat_map(|field| field.wishes.iter().map(|wish| row(field, wish))).collect();
+        // The view has no row for a field that only a rule removes.
+        let fields = blame.fields.iter().filter(|field| field.path != "debug");
+        let mut expected: Vec<_> = fields.flat_map(|field| field.wishes.iter().map(|wish| row(field, wish))).collect();
         let columns = "path, value, array_to_string(owners, ','), owner_basis, manager, wanted, unmet_reason, rule";
         let mut rows: Vec<_> = postgres
             .sql(&format!("SET ROLE reader; SELECT {columns} FROM fieldwarden.ownership WHERE name = '{name}'"))
@@ -332,4 +334,15 @@ async fn the_views_say_what_blame_and_history_say_to_a_role_that_can_read_nothin
         counts
     );
     assert_eq!(postgres.sql("SELECT has_table_privilege('reader', 'fieldwarden.settings', 'SELECT')"), "f");
+}
+
+#[test]
+#[ignore = "needs Postgres"]
+fn an_event_that_this_release_cannot_read_is_listed_as_unknown() {
+    let postgres = Postgres::start();
+    let server = postgres.serve(&[]);
+    server.run("propose gke.NodePool web --as me --desired - --missing", "a: 1").success();
+    postgres.sql(r#"UPDATE fieldwarden.commits SET events = '{"format":999}' WHERE name = 'web'"#);
+    let shown = server.run("history gke.NodePool web", "").success();
+    assert!(shown.contains("a newer release wrote"), "{shown}");
 }

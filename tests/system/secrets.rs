@@ -83,3 +83,29 @@ async fn a_secret_in_any_position_is_in_no_dump_log_or_answer() {
         );
     }
 }
+
+#[tokio::test]
+#[ignore = "needs Postgres"]
+async fn a_value_that_becomes_sensitive_is_in_no_later_blame_or_commit() {
+    let postgres = Postgres::start();
+    let server = postgres.serve(&[]);
+    let (remote, document) = (server.remote().await, format!(r#"{{"token":"{MARK}"}}"#));
+    let mut vaults =
+        ["proposed", "released"].map(|name| proposal(&resource("vault", name), "app", &document, Some(&document)));
+    apply_policy(&remote, "kind: vault").await;
+    for request in &vaults {
+        propose(&remote, request).await;
+    }
+    let blame = || server.run("blame vault proposed", "").success();
+    assert!(blame().contains(MARK));
+    apply_policy(&remote, "{kind: vault, fields: {token: {sensitive: true}}}").await;
+    assert!(!blame().contains(MARK));
+
+    let copies = || postgres.dump().matches(MARK).count();
+    let before = copies();
+    vaults[0].manager = "bystander".to_owned();
+    propose(&remote, &vaults[0]).await;
+    server.run("release vault released --as app", "").success();
+    assert_eq!(postgres.sql(&format!("SELECT count(*) FROM fieldwarden.resources WHERE state LIKE '%{MARK}%'")), "0");
+    assert!(copies() <= before - 2, "the commits have copied the value");
+}

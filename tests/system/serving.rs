@@ -83,10 +83,10 @@ async fn data_from_a_newer_release_is_refused_and_left_untouched() {
     let server = postgres.serve(&["--cache-mib", "0"]);
     let propose = |name| server.run(&format!("propose gke.NodePool {name} --as me --desired - --missing"), "a: 1");
     ["newer", "damaged", "sound"].into_iter().for_each(|name| drop(propose(name).success()));
-    postgres.sql(r#"UPDATE fieldwarden.resources SET state = '{"format":2}' WHERE name = 'newer'; UPDATE fieldwarden.resources SET state = '{' WHERE name = 'damaged'"#);
+    postgres.sql(r#"UPDATE fieldwarden.resources SET state = '{"format":999}' WHERE name = 'newer'; UPDATE fieldwarden.resources SET state = '{' WHERE name = 'damaged'"#);
     propose("newer").fails_with(1, "a newer release wrote");
     server.run("forget gke.NodePool newer", "").fails_with(1, "a newer release wrote");
-    assert_eq!(postgres.sql("SELECT state FROM fieldwarden.resources WHERE name = 'newer'"), r#"{"format":2}"#);
+    assert_eq!(postgres.sql("SELECT state FROM fieldwarden.resources WHERE name = 'newer'"), r#"{"format":999}"#);
     propose("sound").success();
     assert_eq!(postgres.sql("SELECT name FROM fieldwarden.ownership"), "sound");
     propose("damaged").fails_with(1, "DATA_LOSS");

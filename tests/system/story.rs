@@ -126,6 +126,37 @@ pub async fn tell(remote: &Remote, clock: &ManualClock) {
     clock.set(end());
 }
 
+/// Goes on from [`tell`], with what does not go smoothly: a dispute, ignored removals, a failed takeover, a pinned hold.
+pub async fn tell_of_troubles(remote: &Remote) {
+    const LIVE: &str = r#"{"ports":[{"port":80},{"port":53}],"limits":{"cpu":1,"memory":2},"debug":true,"public":true,"zone":"a","id":12345678901234567.89}"#;
+    let old = in_scope("old", "");
+    let step = async |manager, desired, force, result: Option<WriteResult>| {
+        let mut request = proposal(&old, manager, desired, Some(LIVE));
+        request.force = force;
+        let answer = propose(remote, &request).await;
+        if let Some(result) = result {
+            let mut confirmation = confirmation(&request, &answer, result);
+            confirmation.live_json = LIVE.to_owned();
+            assert!(remote.broker().confirm(confirmation).await.unwrap().into_inner().recorded, "{answer:?}");
+        }
+    };
+    let wish =
+        r#"{"ports":[{"port":80},{"port":53}],"limits":{"cpu":1},"id":12345678901234567.89,"zone":"a","chaos":1}"#;
+    let (with_public, helms) = (wish.replacen('{', r#"{"public":true,"#, 1), r#"{"limits":{"memory":2}}"#);
+    let rules = format!("{POLICY}  - {{path: chaos, mode: never}}\n");
+    apply_policy(remote, &rules).await;
+    step("argo/web", &with_public, false, None).await;
+    step("helm", helms, false, None).await;
+    let rules = format!("{rules}  - {{path: debug, mode: absent}}\n");
+    apply_policy(remote, &rules.replace("fields:", "fields:\n  limits: {atomic: true}")).await;
+    let (paths, duration) = (vec!["ports[1]".to_owned()], Duration::from(std::time::Duration::from_secs(3_600)));
+    let hold = message!(HoldRequest { resource: old.clone(), manager: "on-call", paths: paths, duration: duration });
+    remote.admin().hold(hold).await.unwrap();
+    step("argo/web", wish, false, Some(WriteResult::Applied)).await;
+    step("tofu", r#"{"zone":"b"}"#, true, Some(WriteResult::Failed)).await;
+    step("argo/api", r#"{"zone":"c"}"#, true, None).await;
+}
+
 pub async fn events(remote: &Remote, filter: &EventFilter, page_size: i32) -> Vec<Event> {
     let (mut events, mut request) =
         (Vec::new(), message!(ListEventsRequest { filter: filter.clone(), page_size: page_size }));

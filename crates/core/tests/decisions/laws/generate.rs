@@ -169,7 +169,7 @@ pub fn number(random: &mut StdRng) -> Value {
 fn some_members(random: &mut StdRng, names: &[&'static str]) -> Vec<(&'static str, Value)> {
     let unset = random.random_bool(0.15).then_some(("unset", Value::Null));
     let mut maybe = |name| if random.random_bool(0.6) { Some((name, number(random))) } else { None };
-names.iter().filter_map(|name| maybe(*name)).chain(unset).collect()
+    names.iter().filter_map(|name| maybe(*name)).chain(unset).collect()
 }
 
 fn member(random: &mut StdRng, name: &str) -> Value {
