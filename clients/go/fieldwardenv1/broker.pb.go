@@ -344,7 +344,7 @@ const (
 	Reason_REASON_SATISFIED Reason = 13
 	// A rule says never, or it follows another field.
 	Reason_REASON_NEVER_SENT Reason = 14
-	// The target stored this value in another form, which live still shows.
+	// The target stored this value in another form or ignored its removal, and live still shows that.
 	Reason_REASON_REWRITTEN Reason = 15
 	// No longer declared, and left in place.
 	Reason_REASON_RELEASED Reason = 16
@@ -602,7 +602,7 @@ type ProposeRequest struct {
 	AllOrNothing bool `protobuf:"varint,11,opt,name=all_or_nothing,json=allOrNothing,proto3" json:"all_or_nothing,omitempty"`
 	// How to write `patch_json`.
 	Format PatchFormat `protobuf:"varint,12,opt,name=format,proto3,enum=fieldwarden.v1.PatchFormat" json:"format,omitempty"`
-	// Also give `document_json`.
+	// Also give `document_json`. The outcome is OUTCOME_WAIT while that would undo a write in flight.
 	IncludeDocument bool `protobuf:"varint,13,opt,name=include_document,json=includeDocument,proto3" json:"include_document,omitempty"`
 	// Also list the fields that are in sync.
 	ExplainAll bool `protobuf:"varint,14,opt,name=explain_all,json=explainAll,proto3" json:"explain_all,omitempty"`
@@ -1279,7 +1279,7 @@ type ConfirmRequest struct {
 	Manager string `protobuf:"bytes,2,opt,name=manager,proto3" json:"manager,omitempty"`
 	// From the answer. Empty means this manager's one accepted write.
 	DecisionId string `protobuf:"bytes,3,opt,name=decision_id,json=decisionId,proto3" json:"decision_id,omitempty"`
-	// Required. Only ACCEPTED may be followed by another.
+	// Required. ACCEPTED may be followed by another, and FAILED by another replica's success.
 	Result WriteResult `protobuf:"varint,4,opt,name=result,proto3,enum=fieldwarden.v1.WriteResult" json:"result,omitempty"`
 	// With WRITE_RESULT_APPLIED, optional: the resource as the write itself returned it.
 	LiveJson string `protobuf:"bytes,5,opt,name=live_json,json=liveJson,proto3" json:"live_json,omitempty"`

@@ -29,7 +29,7 @@ const (
 type EventType int32
 
 const (
-	// In a filter, any.
+	// In a filter, any. In an event, one that this broker cannot read.
 	EventType_EVENT_TYPE_UNSPECIFIED EventType = 0
 	// A proposal got a new patch, or changed what a manager declares or how that fares.
 	EventType_EVENT_TYPE_DECISION EventType = 1

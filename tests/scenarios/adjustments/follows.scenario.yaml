@@ -112,3 +112,11 @@ steps:
   - propose: operator
     change: {label: new}
     expect: {patch: {label: new, replicaSize: 2}, reasons: {size: PENDING}}
+---
+scenario: a follower that is neither present nor declared is not added
+policy: {kind: k, fields: {max: {follows: next.min}}}
+target: {min: 1, max: 1}
+steps:
+  - {propose: b, desired: {max: 1}}
+  - outside: {max: null}
+  - {propose: a, desired: {min: 2}, expect: {patch: {min: 2}}}

@@ -92,3 +92,25 @@ steps:
   - {propose: hasty, desired: {tier: silver}, force: true, write: lost}
   - {propose: hasty, desired: {}}
   - {propose: third, desired: {tier: bronze}, expect: {outcome: BLOCKED}}
+---
+scenario: a failed force on a joined value gives each holder its claim back
+policy: {kind: k, fields: {limits: {whole: true}}}
+target: {}
+steps:
+  - {propose: a, desired: {limits: {cpu: 2, memory: 2}}, write: accepted}
+  - {propose: b, desired: {limits: {}}}
+  - policy: {kind: k, fields: {limits: {atomic: true}}}
+  - outside: {limits: {cpu: 2, memory: 2}}
+  - {propose: bystander, desired: {}}
+  - {propose: c, desired: {limits: {}}, force: true, write: failed}
+  - {propose: c, expect: {outcome: BLOCKED, owners: {limits: a}}}
+---
+scenario: a claim that a force displaced comes back when it fails, even after both are joined
+policy: {kind: k}
+steps:
+  - {propose: a, desired: {spec: {limits: {cpu: 1}}}}
+  - {propose: b, desired: {spec: {limits: none}}, force: true, write: accepted}
+  - policy: {kind: k, fields: {spec: {atomic: true}}}
+  - {propose: bystander, desired: {}}
+  - {confirm: b, result: failed}
+  - {propose: b, expect: {outcome: BLOCKED, owners: {spec: a}}}

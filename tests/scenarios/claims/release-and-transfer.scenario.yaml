@@ -148,3 +148,10 @@ steps:
     expect: {outcome: NO_CHANGE, reasons: {max: REWRITTEN}}
   - propose: operator
     expect: {outcome: NO_CHANGE, reasons: {max: REWRITTEN}}
+---
+scenario: a released field is not dropped later
+steps:
+  - {propose: a, desired: {size: 1}}
+  - release: a
+  - {propose: a, desired: {}}
+  - {propose: a, expect: {patch: null}}

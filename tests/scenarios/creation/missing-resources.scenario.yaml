@@ -95,3 +95,10 @@ steps:
   # The controller's cache has not seen the resource yet.
   - {propose: argocd, desired: {spec: {replicas: 2}}, seen: null, write: failed, expect: {outcome: CREATE}}
   - {propose: argocd, expect: {outcome: NO_CHANGE, warnings: [DISREGARDED]}}
+---
+scenario: an empty list is sent only in a creation, and not under never
+policy: {kind: k, fields: {tags: {list: set}, zones: {list: set}}, rules: [{path: zones, mode: never}]}
+steps:
+  - {propose: a, desired: {tags: [], zones: []}, expect: {patch: {tags: []}}}
+  - outside: {tags: null}
+  - {propose: a, change: {size: 1}, expect: {patch: {size: 1}}}

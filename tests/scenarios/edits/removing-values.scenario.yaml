@@ -76,3 +76,9 @@ steps:
     desired: {}
     remove: ['backends[group="a"]']
     expect: {patch: {backends: [{group: b, capacity: 1}]}}
+---
+scenario: a removal that names an item by more than its keys is invalid
+policy: {kind: k, fields: {pools: {keys: [name]}}}
+target: {pools: [{name: web, size: 1}]}
+steps:
+  - {propose: cli, edit: true, desired: {}, remove: ['pools[name="web",size=2]'], expect: {outcome: REJECTED}}

@@ -117,3 +117,13 @@ steps:
   - {propose: operator, expect: {warnings: []}}
   - outside: {debug: true}
   - {propose: operator, expect: {patch: {debug: null}, warnings: []}}
+---
+scenario: the revert that starts a back-off is resent until it lands, and then no more
+policy: {kind: k, readLag: 1m, fight: {after: 1, then: backoff}}
+steps:
+  - {propose: a, desired: {size: 1}}
+  - outside: {size: 2}
+  - {propose: a, write: lost, expect: {warnings: [FIGHT]}}
+  - {propose: a, expect: {patch: {size: 1}}}
+  - outside: {size: 3}
+  - {propose: a, expect: {reasons: {size: BACKING_OFF}}}

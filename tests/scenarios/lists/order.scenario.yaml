@@ -133,3 +133,19 @@ target: {filters: [route, auth]}
 steps:
   - {propose: operator, desired: {filters: [route]}}
   - {propose: operator, desired: {filters: [auth, route]}, expect: {patch: {filters: [auth, route]}}}
+---
+scenario: a new order takes along the items that another manager's order ties to its own
+policy: {kind: k, fields: {steps: {list: set, ordered: true}}}
+target: {steps: [build, test, fetch]}
+steps:
+  - {propose: a, desired: {steps: [build, test]}}
+  - {propose: b, desired: {steps: [fetch, build]}, expect: {patch: {steps: [fetch, build, test]}}}
+---
+scenario: orders that form a cycle need force
+policy: {kind: k, fields: {steps: {list: set, ordered: true}}}
+target: {steps: [x, y, z]}
+steps:
+  - {propose: a, desired: {steps: [x, y]}}
+  - {propose: b, desired: {steps: [y, z]}}
+  - {propose: c, desired: {steps: [z, x]}, expect: {outcome: BLOCKED}}
+  - {propose: c, force: true, expect: {patch: {steps: [z, y, x]}}}

@@ -134,3 +134,10 @@ steps:
     expect: {outcome: UPDATE}
   - propose: m
     expect: {patch: {l: [{k: 1, a: 1}]}}
+---
+scenario: leaving out an empty list is no change that brings a deleted item back
+policy: {kind: k, fields: {pools: {keys: [name]}, "pools[*].tags": {list: set}}, rules: [{path: pools, mode: onChange}]}
+steps:
+  - {propose: a, desired: {pools: [{name: web, tags: []}]}, expect: {patch: {pools: [{name: web, tags: []}]}}}
+  - outside: {pools: []}
+  - {propose: a, desired: {pools: [{name: web}]}, expect: {patch: null}}

@@ -27,3 +27,10 @@ steps:
   - {propose: operator, desired: {probe: {http: /ready}}}
   - replace: {probe: {timeout: 3}}
   - {propose: operator, expect: {patch: {probe: {http: /ready}}}}
+---
+scenario: onChange fills in a missing field of the member that live has
+policy: {kind: k, fields: {probe: {oneOf: [http, tcp]}}, rules: [{path: probe, mode: onChange}]}
+steps:
+  - {propose: operator, desired: {probe: {http: {path: /ready, port: 80}}}}
+  - outside: {probe.http.port: null}
+  - {propose: operator, expect: {patch: {probe: {http: {port: 80}}}}}

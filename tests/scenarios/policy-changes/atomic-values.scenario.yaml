@@ -147,3 +147,11 @@ steps:
   - outside: {limits.cpu: 3}
   - propose: m
     expect: {patch: {limits: {cpu: 1}}, reasons: {limits.cpu: DRIFT_REVERTED}, warnings: []}
+---
+scenario: each part of an unconfirmed write remembers what it replaced
+policy: {kind: k, fields: {limits: {atomic: true}}}
+target: {limits: {cpu: 1}}
+steps:
+  - {propose: a, desired: {limits: {cpu: 2}}, write: unconfirmed}
+  - policy: {kind: k, rules: [{path: limits, onDrop: restore}]}
+  - {propose: a, desired: {}, expect: {patch: {limits: {cpu: 1}}}}

@@ -139,3 +139,26 @@ steps:
   - propose: m
     change: {"l[0].a": 2}
     expect: {outcome: WAIT}
+---
+scenario: a stale read after a change of a list's kind does not undo a write
+policy: {kind: k, readLag: 1m, fields: {rules: {keys: [name]}}}
+target: {rules: [{name: ssh, port: 22}]}
+steps:
+  - {propose: shop, desired: {rules: [{name: web}]}}
+  - policy: {kind: k, readLag: 1m, fields: {rules: {list: positional}}}
+  - propose: admin
+    edit: true
+    desired: {rules: [{port: 2222}]}
+    seen: {"rules[1]": null}
+    expect: {outcome: WAIT, requeueAfter: 1m}
+---
+scenario: a list waits for a write in flight to an item that has no name under its new keys
+policy: {kind: k, fields: {rules: {list: positional}}}
+target: {rules: [{name: ssh, port: 22}]}
+steps:
+  - {propose: cli, edit: true, desired: {rules: [{port: 2222}]}, write: accepted}
+  - policy: {kind: k, fields: {rules: {keys: [name]}}}
+  - {propose: shop, desired: {rules: [{name: web}]}, expect: {outcome: WAIT, requeueAfter: 15m}}
+  - outside: {"rules[0].port": 2222}
+  - wait: 15m
+  - {propose: shop, expect: {patch: {rules: [{name: ssh, port: 2222}, {name: web}]}}}

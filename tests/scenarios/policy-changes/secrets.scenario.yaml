@@ -29,3 +29,11 @@ steps:
   - {propose: a, desired: {password: first-value}, stored: {password: null}}
   - policy: {kind: k, fields: {password: {writeOnly: true}, tags: {list: set}}, rules: [{path: password, mode: onChange}]}
   - {propose: a, desired: {password: second-value}, expect: {patch: {password: second-value}}}
+---
+scenario: an object that is joined around a secret is adopted, whatever is declared next
+policy: {kind: k, fields: {auth.token: {sensitive: true}}, rules: [{path: auth, mode: onChange}]}
+steps:
+  - {propose: a, desired: {auth: {user: app, token: first-value}}}
+  - outside: {auth.user: other}
+  - policy: {kind: k, fields: {auth: {atomic: true}, auth.token: {sensitive: true}}, rules: [{path: auth, mode: onChange}]}
+  - {propose: a, expect: {patch: null, warnings: [DISREGARDED]}}

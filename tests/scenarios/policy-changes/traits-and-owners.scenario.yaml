@@ -63,3 +63,24 @@ steps:
   - {propose: a, desired: {rev: 1, x: 1}}
   - policy: {kind: k, versionField: rev}
   - {propose: a, expect: {outcome: NO_CHANGE}}
+---
+scenario: an object that becomes whole keeps its writes in flight
+policy: {kind: k}
+target: {}
+steps:
+  - {propose: a, desired: {limits: {cpu: 2}}, write: accepted}
+  - policy: {kind: k, fields: {limits: {whole: true}}}
+  - {propose: labeller, desired: {team: shop}, expect: {document: {limits: {cpu: 2}, team: shop}}}
+---
+scenario: a new trait leaves other objects and lists as they are
+policy: {kind: k, fields: {pools: {keys: [name]}}}
+target: {}
+steps:
+  - {propose: a, desired: {limits: {}}}
+  - {propose: b, desired: {limits: {cpu: 1}}}
+  - {propose: c, desired: {pools: [{name: web}]}, write: accepted}
+  - policy: {kind: k, fields: {pools: {keys: [name]}, tags: {list: set}}}
+  - propose: a
+    change: {team: shop}
+    expect: {document: {limits: {cpu: 1}, pools: [{name: web}], team: shop}}
+  - {propose: b, change: {limits.cpu: 2}, expect: {patch: {limits: {cpu: 2}}}}

@@ -174,3 +174,26 @@ steps:
   - policy: {kind: example.Thing, fields: {password: {writeOnly: true}}, rules: [{path: password, mode: absent}]}
   - propose: app
     expect: {outcome: UPDATE}
+---
+scenario: a secret in an accepted creation is not sent again when the resource appears
+policy: {kind: k, fields: {password: {writeOnly: true}}}
+steps:
+  - {propose: a, desired: {size: 1, password: first-value}, write: accepted}
+  - replace: {size: 1}
+  - {propose: a, expect: {outcome: NO_CHANGE}}
+---
+scenario: making sure that an object exists does not lose the hidden value in it
+policy: {kind: k, fields: {auth.password: {writeOnly: true}}}
+target: {}
+steps:
+  - {propose: a, desired: {auth: {password: first-value}}, stored: {auth: null}}
+  - {propose: b, desired: {auth: {}}, stored: {auth: {}}}
+  - {propose: a, expect: {outcome: NO_CHANGE}}
+---
+scenario: a new resource does not make another manager's unchanged value a change
+policy: {kind: k, rules: [{path: size, mode: onChange}]}
+steps:
+  - {propose: a, desired: {size: 1}}
+  - replace: null
+  - {propose: b, desired: {size: 5}}
+  - {propose: a, expect: {reasons: {size: DRIFT_KEPT}}}

@@ -93,3 +93,9 @@ steps:
   - propose: g
     change: {n: 2}
     expect: {patch: {n: 2}}
+---
+scenario: the caller's values take the place of a mask for their whole object
+policy: {kind: k, fields: {auth: {writeOnly: true}}}
+steps:
+  - {propose: a, desired: {auth: {user: app, password: first-value}}, stored: {auth: "***"}}
+  - {propose: a, change: {size: 1}, expect: {document: {auth: {user: app, password: first-value}, size: 1}}}

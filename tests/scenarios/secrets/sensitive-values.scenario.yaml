@@ -86,3 +86,9 @@ steps:
     desired: {n: 2}
     annotations: {db/pw: hunter2}
     expect: {hides: [hunter2]}
+---
+scenario: a field that follows a secret is one
+policy: {kind: k, fields: {token: {sensitive: true}, copy: {follows: next.token}}}
+target: {token: first-value, copy: first-value}
+steps:
+  - {propose: a, desired: {token: second-value}, expect: {target: {copy: second-value}, hides: [first-value, second-value]}}

@@ -196,3 +196,9 @@ steps:
   - outside: {limits: 1}
   - propose: operator
     expect: {patch: {limits: {cpu: 2}}}
+---
+scenario: a scalar does not replace an object with a never field in it
+policy: {kind: k, rules: [{path: limits.cpu, mode: never}]}
+target: {limits: {cpu: 1}}
+steps:
+  - {propose: a, desired: {limits: none}, expect: {outcome: NO_CHANGE, reasons: {limits: NEVER_SENT}}}

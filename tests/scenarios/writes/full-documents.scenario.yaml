@@ -45,7 +45,7 @@ steps:
   - {propose: sizer, desired: {size: 2}}
   - outside: {size: 9}
   - {propose: labeller, desired: {team: shop}, expect: {document: {size: 9, team: shop}}}
-  - {propose: labeller, desired: {team: web}, seen: {size: 1}, expect: {document: {size: 9, team: web}}}
+  - {propose: labeller, desired: {team: web}, seen: {size: 1}, expect: {outcome: WAIT, document: null}}
 ---
 scenario: the full document does not bring back an item that was deleted with a write in flight
 policy: {kind: k, fields: {pools: {keys: [name]}}}
@@ -95,3 +95,12 @@ steps:
   - {propose: cleaner, edit: true, force: true, remove: [debug], desired: {}, write: lost}
   - {propose: labeller, desired: {team: shop}, seen: {debug: null}, expect: {outcome: WAIT, document: null}}
   - {propose: labeller, expect: {document: {debug: true, team: shop}}}
+---
+scenario: the full document waits for a read that may have an object from before its removal and return
+policy: {kind: k, readLag: 1m}
+target: {probe: {port: 80, path: /old}}
+steps:
+  - {propose: a, edit: true, desired: {}, remove: [probe]}
+  - {propose: a, desired: {probe: {port: 81}}}
+  - {propose: labeller, desired: {team: shop}, seen: {probe: {port: 80, path: /old}}, expect: {outcome: WAIT, document: null}}
+  - {propose: labeller, expect: {document: {probe: {port: 81}, team: shop}}}

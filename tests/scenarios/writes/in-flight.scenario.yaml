@@ -168,3 +168,9 @@ target: {}
 steps:
   - {propose: rotator, desired: {auth: {token: new-value}}, write: accepted}
   - {propose: operator, desired: {auth: {user: app}, size: 1}, expect: {target: {size: 1, auth: null}, reasons: {auth.user: PENDING}}}
+---
+scenario: an accepted empty object is not sent twice
+target: {}
+steps:
+  - {propose: a, desired: {cache: {}}, write: accepted}
+  - {propose: a, expect: {outcome: WAIT}}

@@ -116,3 +116,9 @@ steps:
     stored: {a: X}
   - propose: m
     expect: {warnings: []}
+---
+scenario: a rewritten value is sent again after its manager has wanted another
+steps:
+  - {propose: a, desired: {size: 1}, stored: {size: 2}}
+  - {propose: a, desired: {size: 3}, write: failed}
+  - {propose: a, desired: {size: 1}, expect: {patch: {size: 1}}}

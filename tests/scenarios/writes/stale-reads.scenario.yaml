@@ -62,3 +62,41 @@ steps:
   - wait: 10s
   - {propose: y, desired: {ips: [c]}, seen: {ips: [a, b]}, expect: {outcome: WAIT, requeueAfter: 20s}}
   - {propose: y, expect: {patch: {ips: [a, c]}}}
+---
+scenario: a stale read does not bring back a queued value that was cancelled
+policy: {kind: k, readLag: 1m, fields: {class: {pending: live.?queued}}}
+target: {class: small, queued: large}
+steps:
+  - {propose: operator, desired: {class: small}, stored: {queued: null}, expect: {patch: {class: small}}}
+  - {propose: operator, seen: {queued: large}, expect: {outcome: WAIT}}
+  - propose: labeller
+    desired: {team: shop}
+    seen: {queued: large}
+    expect: {document: {class: small, queued: large, team: shop}}
+---
+scenario: a read from before an object was filled does not show its removal as done
+policy: {kind: k, readLag: 1m}
+target: {}
+steps:
+  - {propose: a, edit: true, desired: {probe: {tcp: 80}}}
+  - {propose: a, edit: true, desired: {}, remove: [probe], write: accepted}
+  - {propose: labeller, desired: {team: shop}, seen: {probe: null}}
+  - wait: 1m
+  - {propose: labeller, expect: {document: {team: shop}}}
+---
+scenario: a read from between an object's removal and its return does not make later reads look stale
+policy: {kind: k, readLag: 1m}
+target: {probe: {tcp: 80}}
+steps:
+  - {propose: a, edit: true, desired: {}, remove: [probe]}
+  - {propose: a, desired: {probe: {exec: check}}}
+  - {propose: a, seen: {probe: null}, expect: {outcome: WAIT}}
+  - {propose: labeller, desired: {team: shop}, expect: {document: {probe: {exec: check}, team: shop}}}
+---
+scenario: a read that still has a dropped field waits
+policy: {kind: k, readLag: 1m}
+steps:
+  - {propose: a, desired: {debug: true}}
+  - wait: 1h
+  - {propose: a, desired: {}}
+  - {propose: a, seen: {debug: true}, expect: {outcome: WAIT, reasons: {debug: PENDING}}}

@@ -259,3 +259,29 @@ fn a_success_may_follow_a_failure_but_a_failure_may_not() {
     assert_eq!(resource.confirm("a", id, WriteResult::Accepted), Ok(true));
     assert_eq!(resource.confirm("a", id, WriteResult::Applied), Ok(true));
 }
+
+#[test]
+fn only_those_who_ask_get_the_document_and_not_with_a_rejection() {
+    let resource = Resource::new("fields: {x: {range: {max: 5}}}");
+    let document = |desired, include_document| {
+        let proposal = Proposal { include_document, ..wish("a", desired, r#"{"x":1}"#) };
+        resource.decide(&proposal, &[]).unwrap().decision.document.map(|document| document.to_string())
+    };
+    assert_eq!(document(r#"{"x":2}"#, true).as_deref(), Some(r#"{"x":2}"#));
+    assert_eq!((document(r#"{"x":2}"#, false), document(r#"{"x":9}"#, true)), (None, None));
+}
+
+#[test]
+fn another_managers_patch_of_the_same_field_has_its_own_id() {
+    let mut resource = Resource::new("rules: [{path: x, mode: onChange}]");
+    let ids = [("a", r#"{"x":1}"#), ("b", r#"{"x":2}"#)]
+        .map(|(manager, desired)| resource.propose(&wish(manager, desired, "{}")).id.unwrap());
+    assert_ne!(ids[0], ids[1]);
+}
+
+#[test]
+fn a_json_patch_knows_a_positional_item_by_the_lists_in_it() {
+    let mut resource = Resource::new("format: jsonPatch\nfields: {l: {list: positional}}");
+    let patch = resource.propose(&wish("a", r#"{"l":[{"v":1}]}"#, r#"{"l":[{"to":["x"]}]}"#)).patch.unwrap();
+    assert_eq!(patch.as_list().unwrap()[0].to_string(), r#"{"op":"test","path":"/l/0/to/0","value":"x"}"#);
+}

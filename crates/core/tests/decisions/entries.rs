@@ -2,7 +2,7 @@
 
 use chrono::TimeDelta;
 use fieldwarden_core::document::Value;
-use fieldwarden_core::engine::{Applied, Claim, Entry, FieldValue, Original, Rewrite, Stance, Time};
+use fieldwarden_core::engine::{Applied, Claim, Entry, FieldValue, Original, Reason, Rewrite, Stance, Standing, Time};
 
 fn value(number: i64) -> FieldValue {
     FieldValue::Value(Value::Int(number))
@@ -83,4 +83,15 @@ fn a_change_of_mind_forgets_last_applied_only_over_an_open_write() {
     assert_eq!(entry.applied, Applied::Value(value(1)));
     entry.change_mind(true);
     assert_eq!((&entry.applied, entry.has_claim()), (&Applied::Nothing, true));
+}
+
+#[test]
+fn only_a_manager_that_owns_nothing_dates_from_its_latest_refusal() {
+    let (mut entry, unmet) = (holder(), |reason| Standing { unmet: Some(reason), ..Standing::default() });
+    entry.set_standing(unmet(Reason::Held), minute(2));
+    assert_eq!(entry.since, minute(1));
+    entry.lose_claim(minute(3));
+    entry.set_standing(unmet(Reason::OwnedByOther), minute(4));
+    entry.set_standing(unmet(Reason::OwnedByOther), minute(5));
+    assert_eq!(entry.since, minute(4));
 }

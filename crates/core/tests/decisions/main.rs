@@ -4,6 +4,7 @@ mod blame;
 mod engine;
 mod entries;
 mod laws;
+mod remembering;
 mod resource;
 #[path = "../../../../tests/support/scenarios.rs"]
 mod scenario_files;

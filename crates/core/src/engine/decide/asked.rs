@@ -73,7 +73,9 @@ impl Asked<'_, '_, '_> {
     pub fn is_overtaken(&self) -> bool {
         let (tree, id) = (self.tree, self.id);
         let is_overtaken = |write: &Write| {
-            matches!((write.stage, &write.purpose), (Stage::Accepted { .. }, Purpose::Declared(declared)) if tree.is_same_wish(id, Some(declared), self.want.value()))
+            let Purpose::Declared(declared) = &write.purpose else { return false };
+            matches!(write.stage, Stage::Accepted { .. })
+                && tree.is_same_wish(id, Some(declared), self.want.value())
                 && Some(&write.manager) == self.decider.reading.declarer
                 && !write.replaced().any(|before| tree.shows(id, before))
         };

@@ -84,6 +84,9 @@ fn hold_or_flight<'a>(decider: &Decider<'a, '_>, id: SiteId, effect: &Effect) ->
         .or_else(|| {
             obstacle_to_document(decider.reading).or_else(|| obstacle_to_adding(decider.reading, id)).map(waits)
         })
+        .or_else(|| {
+            decider.reading.list_blurred_until(tree.rewritten_list(id, effect.value())?).map(Why::Blurred).map(waits)
+        })
         .or_else(|| decider.vetoes.get(&id).cloned())
 }
 

@@ -75,9 +75,7 @@ impl Explainer<'_> {
             || owner.map_or(format!("Under {rule}"), |owner| format!("It belongs to {owner} under {rule}, so"));
         let way_out = || owner.map_or("change it at the target".to_owned(), |owner| format!("go through {owner}"));
         Sentence::Whole(match &verdict.why {
-            Why::InSync if !tree[id].is_visible => {
-                "Unchanged since it was last sent; live never shows it.".to_owned()
-            }
+            Why::InSync if !tree[id].is_visible => "Unchanged since it was last sent; live never shows it.".to_owned(),
             Why::Unverifiable => {
                 "Unchanged, so it is not sent; live never shows whether the target has the same.".to_owned()
             }
@@ -109,7 +107,8 @@ impl Explainer<'_> {
             }
             Why::Changed => format!("Set to {}, as {} asks; live has {}.", sent(), self.proposal.manager, live()),
             Why::DriftReverted => format!(
-                "Set back to {}: live has {}{}, and {} enforces the declared value. To keep such changes, give the field an `owner` or `mode: onChange`.",
+                "Set back to {}: live has {}{}, and {} enforces the declared value. To keep such \
+                     changes, give the field an `owner` or `mode: onChange`.",
                 sent(),
                 live(),
                 self.by_writer(id),
@@ -141,65 +140,193 @@ impl Explainer<'_> {
                 format!("Removed, as this patch writes {} and only one of the two may be set.", name(tree, *member))
             }
             Why::Dropped => format!(
-                "Removed: {} no longer declares it, and nobody else does. To leave such fields behind, give them `onDrop: keep`.",
+                "Removed: {} no longer declares it, and nobody else does. To leave such fields behind, \
+                     give them `onDrop: keep`.",
                 self.proposal.manager
             ),
             Why::Restored if is_removal => format!(
-                "Removed: it is no longer declared, and {} restores what was there before, which was nothing.",
+                "Removed: it is no longer declared, and {} restores what was there before, which was \
+                     nothing.",
                 rule
             ),
             Why::Restored => format!(
-                "Set back to {}: it is no longer declared, and {} restores the value from before it was first written.",
+                "Set back to {}: it is no longer declared, and {} restores the value from before it \
+                     was first written.",
                 sent(),
                 rule
             ),
             Why::MustBeAbsent if is_removal => {
                 format!("Removed: {} says that it must be absent, whoever sets it.", rule)
             }
-            Why::Defaulted => format!("Left at {}: under {rule} it must be absent, and that is what the target put in its place.", live()),
-            Why::RemovalIgnored if is_removal => format!("Removed again, along with this patch: under {rule} it must be absent, but the target has kept it."),
-            Why::RemovalIgnored => format!("Not removed: under {rule} it must be absent, but the target has kept it. The next patch tries again."),
-            Why::DropIgnored => "No longer declared, but the target kept it when it was removed. Remove it at the target, or release it.".to_owned(),
+            Why::Defaulted => format!(
+                "Left at {}: under {rule} it must be absent, and that is what the target put in its place.",
+                live()
+            ),
+            Why::RemovalIgnored if is_removal => format!(
+                "Removed again, along with this patch: under {rule} it must be absent, but the target \
+                     has kept it."
+            ),
+            Why::RemovalIgnored => format!(
+                "Not removed: under {rule} it must be absent, but the target has kept it. The next \
+                     patch tries again."
+            ),
+            Why::DropIgnored => "No longer declared, but the target kept it when it was removed. Remove it at the \
+                     target, or release it."
+                .to_owned(),
             Why::CannotCarry(site) => return Sentence::Obstacle(self.cannot_carry(id, *site)),
-            Why::Blurred(until) => return Sentence::Obstacle(format!("The full document could undo a write that was in flight when the policy changed. Ask for a patch alone, or again after {}.", format_time(*until))),
-Why::Overtaken => return Sentence::Obstacle(format!("The target accepted this value, and live has moved on since. {} drift stays; declare a new value to send one.", belongs())),
+            Why::Blurred(until) => {
+                return Sentence::Obstacle(format!(
+                    "A whole list or document could undo a write that was in flight when the policy \
+                     changed. Ask again after {}.",
+                    format_time(*until)
+                ));
+            }
+            Why::Overtaken => {
+                return Sentence::Obstacle(format!(
+                    "The target accepted this value, and live has moved on since. {} drift stays; declare \
+                     a new value to send one.",
+                    belongs()
+                ));
+            }
             Why::Released(release) => self.released(id, verdict, release),
             Why::Forgotten => "No longer declared.".to_owned(),
             Why::OutOfRange(limit) => self.out_of_range(id, limit),
             Why::LiveOutOfRange(limit) => format!(
-                "This request would move {} past the live value {}. Keep that bound at {} or {}, or set this field within it in the same request.",
+                "This request would move {} past the live value {}. Keep that bound at {} or {}, or \
+                     set this field within it in the same request.",
                 bound(tree, id, limit),
                 live(),
                 live(),
                 if limit.is_max { "more" } else { "less" }
             ),
             Why::Invalid(flaw) => self.invalid(id, flaw),
-            Why::MustBeAbsent => return Sentence::Obstacle(format!("Under {rule} it must be absent. Stop declaring it, or change the rule.")),
-            Why::InitialOnly => return Sentence::Obstacle(format!("{} it is sent only on creation. To change it now, {}, or change the rule.", belongs(), way_out())),
-            Why::DriftKept | Why::Adopted if tree.replaced_member(id).is_some() => return Sentence::Obstacle(format!("Live has another member of this `oneOf` instead. {} it is sent only when what is declared changes; change something in it to switch back.", belongs())),
-            Why::DriftKept if tree[id].live.is_none() => return Sentence::Obstacle(format!("Someone else deleted it. {} it is sent only when what is declared changes; change something in it to bring it back.", belongs())),
-            Why::DriftKept => return Sentence::Obstacle(format!("{} it is sent only when the declared value changes; declare a new value to send one.", belongs())),
-            Why::Adopted => return Sentence::Obstacle(format!("{} a first proposal adopts what is there; declare a new value to send one.", belongs())),
-            Why::Satisfied => return Sentence::Obstacle(format!("Under {rule} the declared value is only a {}, and live meets it.", limit(verdict.ruling))),
-            Why::NeverSent if tree[id].is_version => return Sentence::Obstacle("It is the target's version field, which nobody writes.".to_owned()),
-            Why::NeverSent => return Sentence::Obstacle(format!("{} it is never sent. To change it, {}, or change the rule.", belongs(), way_out())),
-            Why::Follows => return Sentence::Obstacle(format!("It follows `{}`, so its declared value is never sent. Change what it follows.", self.followed(id))),
-            Why::Rewritten { was_ignored: true } => return Sentence::Obstacle("The target took this value before and ignored it. It is sent again once desired or live changes.".to_owned()),
-            Why::Rewritten { .. } => return Sentence::Obstacle("That is what the target made of this value when it was sent. It is sent again once desired or live changes.".to_owned()),
+            Why::MustBeAbsent => {
+                return Sentence::Obstacle(format!(
+                    "Under {rule} it must be absent. Stop declaring it, or change the rule."
+                ));
+            }
+            Why::InitialOnly => {
+                return Sentence::Obstacle(format!(
+                    "{} it is sent only on creation. To change it now, {}, or change the rule.",
+                    belongs(),
+                    way_out()
+                ));
+            }
+            Why::DriftKept | Why::Adopted if tree.replaced_member(id).is_some() => {
+                return Sentence::Obstacle(format!(
+                    "Live has another member of this `oneOf` instead. {} it is sent only when what is \
+                     declared changes; change something in it to switch back.",
+                    belongs()
+                ));
+            }
+            Why::DriftKept if tree[id].live.is_none() => {
+                return Sentence::Obstacle(format!(
+                    "Someone else deleted it. {} it is sent only when what is declared changes; change \
+                     something in it to bring it back.",
+                    belongs()
+                ));
+            }
+            Why::DriftKept => {
+                return Sentence::Obstacle(format!(
+                    "{} it is sent only when the declared value changes; declare a new value to send one.",
+                    belongs()
+                ));
+            }
+            Why::Adopted => {
+                return Sentence::Obstacle(format!(
+                    "{} a first proposal adopts what is there; declare a new value to send one.",
+                    belongs()
+                ));
+            }
+            Why::Satisfied => {
+                return Sentence::Obstacle(format!(
+                    "Under {rule} the declared value is only a {}, and live meets it.",
+                    limit(verdict.ruling)
+                ));
+            }
+            Why::NeverSent if tree[id].is_version => {
+                return Sentence::Obstacle("It is the target's version field, which nobody writes.".to_owned());
+            }
+            Why::NeverSent => {
+                return Sentence::Obstacle(format!(
+                    "{} it is never sent. To change it, {}, or change the rule.",
+                    belongs(),
+                    way_out()
+                ));
+            }
+            Why::Follows => {
+                return Sentence::Obstacle(format!(
+                    "It follows `{}`, so its declared value is never sent. Change what it follows.",
+                    self.followed(id)
+                ));
+            }
+            Why::Rewritten { was_ignored: true } => {
+                return Sentence::Obstacle(
+                    "The target took this value before and ignored it. It is sent again once desired or \
+                     live changes."
+                        .to_owned(),
+                );
+            }
+            Why::Rewritten { .. } => {
+                return Sentence::Obstacle(
+                    "That is what the target made of this value when it was sent. It is sent again once \
+                     desired or live changes."
+                        .to_owned(),
+                );
+            }
             Why::InFlight(site) => return Sentence::Obstacle(self.in_flight(id, *site)),
-            Why::ListInFlight(site) => return Sentence::Obstacle(format!("Its list is sent whole, which would undo another write. {}", self.in_flight(id, *site))),
-            Why::Queued => return Sentence::Obstacle("The target has this value queued. Ask again later; nothing else is needed.".to_owned()),
-            Why::Unseen(until) => return Sentence::Obstacle(format!("An unconfirmed write of it may not show yet. Confirm that write, or ask again after {}.", format_time(*until))),
-            Why::AwaitsNeighbour => return Sentence::Obstacle("It is known by its place, and the item before it is not in live. Declare that one so that it is sent, or take it out.".to_owned()),
+            Why::ListInFlight(site) => {
+                return Sentence::Obstacle(format!(
+                    "Its list is sent whole, which would undo another write. {}",
+                    self.in_flight(id, *site)
+                ));
+            }
+            Why::Queued => {
+                return Sentence::Obstacle(
+                    "The target has this value queued. Ask again later; nothing else is needed.".to_owned(),
+                );
+            }
+            Why::Unseen(until) => {
+                return Sentence::Obstacle(format!(
+                    "An unconfirmed write of it may not show yet. Confirm that write, or ask again after {}.",
+                    format_time(*until)
+                ));
+            }
+            Why::AwaitsNeighbour => {
+                return Sentence::Obstacle(
+                    "It is known by its place, and the item before it is not in live. Declare that one so \
+                     that it is sent, or take it out."
+                        .to_owned(),
+                );
+            }
             Why::Held(hold) => return Sentence::Obstacle(self.held(*hold)),
             Why::OwnedByOther(rivals) => return Sentence::Obstacle(self.owned(id, rivals)),
-            Why::NeedsReplacement if tree[id].queued_value().is_some() => return Sentence::Obstacle(format!("The target has another value queued, and under {rule} it is never written again. Cancel that change at the target.")),
-            Why::NeedsReplacement if !tree[id].is_visible => return Sentence::Obstacle(format!("Under {rule} it cannot change once created. Recreate the resource, or declare the value from before.")),
-            Why::NeedsReplacement => return Sentence::Obstacle(format!("Under {rule} it cannot change once created. Recreate the resource, or declare the live value.")),
-            Why::BackingOff(until) => return Sentence::Obstacle(format!(
-                "It keeps being changed{}, so the policy's `fight` setting leaves it alone until {}. Stop the other writer, or give it the field with an `owner` rule.",
-                self.by_writer(id), format_time(*until)
-            )),
+            Why::NeedsReplacement if tree[id].queued_value().is_some() => {
+                return Sentence::Obstacle(format!(
+                    "The target has another value queued, and under {rule} it is never written again. \
+                     Cancel that change at the target."
+                ));
+            }
+            Why::NeedsReplacement if !tree[id].is_visible => {
+                return Sentence::Obstacle(format!(
+                    "Under {rule} it cannot change once created. Recreate the resource, or declare the \
+                     value from before."
+                ));
+            }
+            Why::NeedsReplacement => {
+                return Sentence::Obstacle(format!(
+                    "Under {rule} it cannot change once created. Recreate the resource, or declare the \
+                     live value."
+                ));
+            }
+            Why::BackingOff(until) => {
+                return Sentence::Obstacle(format!(
+                    "It keeps being changed{}, so the policy's `fight` setting leaves it alone until {}. \
+                     Stop the other writer, or give it the field with an `owner` rule.",
+                    self.by_writer(id),
+                    format_time(*until)
+                ));
+            }
             Why::PolicyError(fault) => return Sentence::Obstacle(self.fault(id, fault, &rule)),
         })
     }

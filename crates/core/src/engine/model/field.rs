@@ -124,7 +124,11 @@ impl Field {
     pub fn values_mut(&mut self) -> impl Iterator<Item = &mut FieldValue> {
         let in_writes = self.writes.iter_mut().flat_map(|write| {
             let declared = if let Purpose::Declared(value) = &mut write.purpose { Some(value) } else { None };
-            [&mut write.value, &mut write.before].into_iter().chain(&mut write.earlier).flatten().chain(declared)
+            [&mut write.value, &mut write.before, &mut write.cancels]
+                .into_iter()
+                .chain(&mut write.earlier)
+                .flatten()
+                .chain(declared)
         });
         let in_removals = self.removals.iter_mut().filter_map(|removal| match &mut removal.aftermath {
             Aftermath::Gone => None,

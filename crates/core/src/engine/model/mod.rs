@@ -33,7 +33,7 @@ pub use request::{Confirmation, EngineError, Environment, Intent, MAX_MANAGERS, 
 pub use resource::ResourceKey;
 pub use reverts::Reverts;
 pub use secret::{Digest, DigestKey, REDACTED};
-pub use state::{Head, Manager, OpenPatch, Refusal, State};
+pub use state::{Blurred, Head, Manager, OpenPatch, Refusal, State};
 pub use takeover::resolved_takeovers;
 pub use time::{FOREVER, Time, format_time};
 pub use value::{FieldValue, UNKNOWN_SECRET};

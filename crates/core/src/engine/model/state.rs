@@ -30,14 +30,29 @@ pub struct Head {
     pub digest_key_id: u32,
     /// How many recoveries there had been when a manager last wrote this state.
     pub recoveries: i64,
-    /// Until then, a write may be in flight that a change of layout has made impossible to place.
-    pub blurred_until: Option<Time>,
+    pub blurred: Blurred,
     pub uid: Text,
     pub replaced_uid: Text,
     pub managers: Vec<Manager>,
     pub holds: Vec<Hold>,
     pub patches: Vec<OpenPatch>,
     pub refusals: Vec<Refusal>,
+}
+
+/// What has to wait because a change of layout came while a write was in flight.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Blurred {
+    /// The write's fields were joined, split or renamed, so its exact result is unknown.
+    pub documents_until: Option<Time>,
+    /// It was to an item that has no name in the new layout.
+    pub lists_until: Option<Time>,
+}
+
+impl Blurred {
+    pub fn forget_old(&mut self, now: Time) {
+        self.documents_until.take_if(|until| *until <= now);
+        self.lists_until.take_if(|until| *until <= now);
+    }
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -150,7 +165,8 @@ impl State {
             .holds
             .iter()
             .map(|hold| hold.until)
-            .chain(self.head.blurred_until)
+            .chain(self.head.blurred.documents_until)
+            .chain(self.head.blurred.lists_until)
             .chain(of_writes)
             .chain(of_fights)
             .filter(|at| *at > now)

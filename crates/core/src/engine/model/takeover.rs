@@ -29,7 +29,14 @@ pub fn resolved_takeovers<'f>(fields: impl Iterator<Item = (usize, &'f Field)> +
                         Claim::Held
                     }
                 }
-                Progress::Failed | Progress::Landed => Claim::None,
+                Progress::Failed => Claim::None,
+                Progress::Landed => {
+                    // The holders that were not taken from agree with the taker, so any dispute is over.
+                    let left =
+                        field.holders().filter(|holder| takeover.at.is_none() && *holder.claim() == Claim::Disputed);
+                    resolved.extend(left.map(|holder| (place, holder.manager.clone(), Claim::Held)));
+                    Claim::None
+                }
             };
             resolved.push((place, entry.manager.clone(), claim));
         }

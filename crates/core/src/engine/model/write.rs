@@ -20,8 +20,12 @@ pub struct Write {
     pub before: Option<FieldValue>,
     /// What live showed at earlier tries, the first first. A stale read may show any of these too.
     pub earlier: Vec<Option<FieldValue>>,
+    /// The queued value that it cancels, which a stale read may show as well.
+    pub cancels: Option<FieldValue>,
     /// For a new item, its place in the list.
     pub place: Option<usize>,
+    /// Since it landed, a read has shown what may be an older value or a newer one.
+    pub is_contradicted: bool,
     pub purpose: Purpose,
     /// The claim that its manager falls back to if it fails, unless it took none.
     pub claim_before: Option<Claim>,
@@ -132,6 +136,12 @@ impl Write {
     /// What is kept of it once it has landed as `form`, so that reads until `until` can be told to be stale.
     pub fn into_landed(self, form: Option<FieldValue>, until: Time) -> Self {
         Self { stage: Stage::Landed { until }, value: form, purpose: Purpose::Incidental, claim_before: None, ..self }
+    }
+
+    /// A later write has left `value` in its place, so a read of what this one wrote is stale too.
+    pub fn supersede(&mut self, value: FieldValue) {
+        let earlier = self.value.replace(value);
+        self.remember(earlier);
     }
 
     fn remember(&mut self, earlier: Option<FieldValue>) {

@@ -38,6 +38,9 @@ pub fn catch_up(tree: &mut Tree<'_>, head: &mut Head) -> Vec<Event> {
                 landed.entry(key).or_default().push(land(tree, head, id, write, form));
             }
             tree[id].in_flight = accepted_write(tree, id);
+        } else if tree[id].in_flight.as_ref().is_some_and(|write| write.is_in_doubt) {
+            // The doubt must outlast the write that raised it, which may be forgotten first.
+            tree.field_mut(id).latest_landed_mut().into_iter().for_each(|write| write.is_contradicted = true);
         }
         is_awaited[id] |= tree[id].in_flight.as_ref().is_some_and(|write| write.is_stale_read);
         if !is_awaited[id] {
@@ -120,11 +123,10 @@ fn forget_what_no_longer_shows(tree: &mut Tree<'_>, id: SiteId) {
             tree.field_mut(id).removals[at].aftermath = Aftermath::Gone;
         }
     }
-    // A stale read that comes later must be taken to miss this change too, and not only the write before it.
+    // A stale read that comes later may miss this change too, and not only the write before it.
     let latest = field.writes.iter().rfind(|write| write.lags_until(tree.now()).is_some());
     if latest.is_some_and(|write| !tree.shows(id, write.value.as_ref()) && tree[id].queued_value().is_none()) {
-        let shown = tree.observe(id);
-        tree.field_mut(id).latest_landed_mut().into_iter().for_each(|write| write.value.clone_from(&shown));
+        tree.field_mut(id).latest_landed_mut().into_iter().for_each(|write| write.is_contradicted = true);
     }
 }
 

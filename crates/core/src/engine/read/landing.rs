@@ -11,6 +11,7 @@ pub fn land(tree: &mut Tree<'_>, head: &mut Head, id: SiteId, mut write: Write, 
         // What the resend found was already the target's form of this value, so an earlier try had landed.
         write.before = write.earlier.remove(0);
     }
+    write.cancels.take_if(|queued| tree.has_queued(id, Some(queued)));
     let is_unchanged = tree.same_or_both_missing(id, form.as_ref(), write.before.as_ref());
     let was_ignored =
         is_rewritten && (is_unchanged || tree.both_mean_missing(id, form.as_ref(), write.before.as_ref()));
@@ -32,6 +33,8 @@ pub fn land(tree: &mut Tree<'_>, head: &mut Head, id: SiteId, mut write: Write, 
 
     if !is_unchanged {
         field.writer = write.manager.clone();
+    }
+    if !is_unchanged || write.cancels.is_some() {
         expect_stale_reads(tree, id, write, form);
     }
     change
@@ -64,7 +67,7 @@ fn tell_manager(tree: &mut Tree<'_>, id: SiteId, write: &Write, form: Option<&Fi
 }
 
 /// Keeps a write that has landed for as long as reads may lag.
-fn expect_stale_reads(tree: &mut Tree<'_>, id: SiteId, write: Write, form: Option<FieldValue>) {
+fn expect_stale_reads(tree: &mut Tree<'_>, id: SiteId, mut write: Write, form: Option<FieldValue>) {
     if tree.policy.read_lag.is_zero() || !tree[id].is_visible {
         return;
     }
@@ -74,7 +77,13 @@ fn expect_stale_reads(tree: &mut Tree<'_>, id: SiteId, write: Write, form: Optio
         form.is_some() && latest.is_some_and(|write| write.value.as_ref().is_none_or(FieldValue::is_single))
     };
     for above in tree.upwards(id).skip(1).filter(is_over).collect::<Vec<_>>() {
-        tree.field_mut(above).latest_landed_mut().into_iter().for_each(|write| write.value = Some(FieldValue::Exists));
+        tree.field_mut(above).latest_landed_mut().into_iter().for_each(|write| write.supersede(FieldValue::Exists));
+    }
+    // An item that another write has just added is where that one put it.
+    if let Some(earlier) =
+        tree[id].writes().iter().rfind(|earlier| earlier.has_landed()).filter(|earlier| earlier.value == form)
+    {
+        (write.place, write.sent_at) = (earlier.place, earlier.sent_at);
     }
     let until = tree.now() + tree.policy.read_lag;
     tree.field_mut(id).writes.push(write.into_landed(form, until));
@@ -124,7 +133,12 @@ fn clear_below(tree: &mut Tree<'_>, id: SiteId, write: &Write) {
         field.is_hidden = false;
         field.entries.retain(|entry| entry.manager != write.manager || !entry.is_dropping());
         if before.is_some() {
-            expect_stale_reads(tree, below, Write { before, earlier: Vec::new(), place: None, ..write.clone() }, None);
+            expect_stale_reads(
+                tree,
+                below,
+                Write { before, earlier: Vec::new(), cancels: None, place: None, ..write.clone() },
+                None,
+            );
         }
     }
 }

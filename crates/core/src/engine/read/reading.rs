@@ -4,7 +4,7 @@ use foldhash::HashMap;
 
 use super::catch_up::catch_up;
 use super::effect::Effect;
-use super::in_flight::{Awaited, awaited, has_lost_track};
+use super::in_flight::{Awaited, awaited, has_lost_track, is_in_doubt, unseen};
 use super::incarnation::Incarnation;
 use super::inputs::Inputs;
 use super::tree::{SiteId, Tree};
@@ -62,8 +62,7 @@ impl<'a> Reading<'a> {
         }
         let in_flight = tree.ids().filter(|id| tree[*id].in_flight.is_some());
         let list_of = |id: SiteId| tree.rewritten_list(id, tree[id].in_flight.as_ref()?.value.as_ref());
-        unknown_results
-            .extend(in_flight.clone().filter(|id| tree[*id].in_flight.as_ref().is_some_and(|write| write.is_in_doubt)));
+        unknown_results.extend(in_flight.clone().filter(|id| is_in_doubt(&tree, *id)));
         let busy_lists: HashMap<_, _> = in_flight.filter_map(|id| Some((list_of(id)?, id))).collect();
         let mut lost_lists: Vec<_> = busy_lists.iter().map(|(list, write)| (*list, *write)).collect();
         lost_lists.retain(|(list, _)| {
@@ -91,9 +90,19 @@ impl<'a> Reading<'a> {
         }
     }
 
+    /// Until when `list` cannot be sent, because a read may miss a write that a change of layout has blurred.
+    pub fn list_blurred_until(&self, list: SiteId) -> Option<Time> {
+        let has_write = |_: &Time| self.tree.subtree(list).any(|id| unseen(&self.tree, id).next().is_some());
+        self.blurred_until().filter(has_write).or(self
+            .head
+            .blurred
+            .lists_until
+            .filter(|until| self.tree.now() < *until))
+    }
+
     /// Until when the full document cannot be made, because of a change of layout.
     pub fn blurred_until(&self) -> Option<Time> {
-        self.head.blurred_until.filter(|until| self.tree.now() < *until)
+        self.head.blurred.documents_until.filter(|until| self.tree.now() < *until)
     }
 
     /// What is remembered of the caller's earlier proposals.

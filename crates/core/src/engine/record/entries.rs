@@ -54,9 +54,10 @@ fn take_claims(reading: &Reading<'_>, recorded: &mut Recorded, id: SiteId, verdi
         let claim = if verdict.effect.is_some() { Claim::LostTo(Box::new(takeover)) } else { Claim::None };
         recorded.field_mut(tree, rival.site).set_claim(&rival.manager, claim, now);
     }
-    // Those who are left agree with the caller, so any dispute is over.
+    // Those who are left agree with the caller, so any dispute is over, unless a rival may get its claim back.
     let is_disputed = |entry: &Entry| *entry.claim() == Claim::Disputed;
-    if recorded.fields[id].iter().flat_map(|field| &field.entries).any(is_disputed) {
+    let entries = recorded.fields[id].as_ref().map_or(&[][..], |field| &field.entries);
+    if entries.iter().any(is_disputed) && entries.iter().all(|entry| entry.claim().takeover().is_none()) {
         let entries = recorded.field_mut(tree, id).entries.iter_mut();
         entries.filter(|entry| is_disputed(entry)).for_each(|entry| entry.set_claim(Claim::Held, now));
     }

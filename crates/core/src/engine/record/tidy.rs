@@ -28,7 +28,7 @@ pub fn tidy(state: &mut State, policy: &Policy, now: Time, handed_out: Option<Uu
     forget_broken_failures(state);
     state.resolve_takeovers(now);
     state.fields.retain(|field| !field.is_empty());
-    state.head.blurred_until.take_if(|until| *until <= now);
+    state.head.blurred.forget_old(now);
     state.head.holds.retain(|hold| hold.is_active(now));
     let open: HashSet<_> = state
         .fields

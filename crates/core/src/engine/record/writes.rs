@@ -56,6 +56,8 @@ fn new_write(reading: &Reading<'_>, id: SiteId, verdict: &Verdict<'_>) -> Option
         purpose,
         claim_before: claim_before(&tree[id], manager, verdict),
         earlier: Vec::new(),
+        is_contradicted: false,
+        cancels: tree[id].queued_value().map(|queued| tree.seal(id, &FieldValue::Value(queued.clone()))),
         place: None,
         sent_at: tree.now(),
         is_revert: verdict.is_revert,
@@ -105,6 +107,7 @@ fn resend(reading: &Reading<'_>, recorded: &mut Recorded, id: SiteId, write: Wri
     let reads_lag = !reading.tree.policy.read_lag.is_zero();
     for earlier in recorded.field_mut(&reading.tree, id).writes.iter_mut().filter(|old| is_same_write(old, &write)) {
         earlier.resend(write.before.clone(), write.since, reads_lag);
+        earlier.cancels = write.cancels.clone().or(earlier.cancels.take());
         (earlier.place, earlier.claim_before) = (write.place, write.claim_before.clone());
     }
 }

@@ -15,7 +15,9 @@ pub struct Head {
     #[serde(skip_serializing_if = "is_default")]
     recoveries: i64,
     #[serde(skip_serializing_if = "is_default")]
-    blurred_until: Option<i64>,
+    documents_blurred_until: Option<i64>,
+    #[serde(skip_serializing_if = "is_default")]
+    lists_blurred_until: Option<i64>,
     #[serde(skip_serializing_if = "is_default")]
     uid: Text,
     #[serde(skip_serializing_if = "is_default")]
@@ -112,7 +114,8 @@ impl From<&engine::Head> for Head {
             layout: head.layout.clone(),
             key_id: head.digest_key_id,
             recoveries: head.recoveries,
-            blurred_until: head.blurred_until.map(|until| until.timestamp_micros()),
+            documents_blurred_until: head.blurred.documents_until.map(|until| until.timestamp_micros()),
+            lists_blurred_until: head.blurred.lists_until.map(|until| until.timestamp_micros()),
             uid: head.uid.clone(),
             replaced_uid: head.replaced_uid.clone(),
             managers: head.managers.iter().map(manager).collect(),
@@ -180,7 +183,10 @@ impl Head {
             layout: self.layout,
             digest_key_id: self.key_id,
             recoveries: self.recoveries,
-            blurred_until: self.blurred_until.map(time).transpose()?,
+            blurred: engine::Blurred {
+                documents_until: self.documents_blurred_until.map(time).transpose()?,
+                lists_until: self.lists_blurred_until.map(time).transpose()?,
+            },
             uid: self.uid,
             replaced_uid: self.replaced_uid,
             managers: self.managers.into_iter().map(manager).collect::<Decoded<_>>()?,

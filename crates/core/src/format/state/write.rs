@@ -20,6 +20,8 @@ pub struct Write {
     #[serde(default, skip_serializing_if = "is_default")]
     earlier: Vec<Value>,
     #[serde(default, skip_serializing_if = "is_default")]
+    cancels: Value,
+    #[serde(default, skip_serializing_if = "is_default")]
     place: Option<usize>,
     /// Left out, it is `since`.
     #[serde(default, skip_serializing_if = "is_default")]
@@ -32,6 +34,8 @@ pub struct Write {
     disputed: bool,
     #[serde(default, skip_serializing_if = "is_default")]
     revert: bool,
+    #[serde(default, skip_serializing_if = "is_default")]
+    contradicted: bool,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -86,6 +90,8 @@ impl From<&engine::Write> for Write {
             disputed: write.claim_before == Some(Claim::Disputed),
             revert: write.is_revert,
             place: write.place,
+            contradicted: write.is_contradicted,
+            cancels: value::encode(write.cancels.as_ref()),
         }
     }
 }
@@ -117,6 +123,8 @@ impl Write {
             claim_before: self.took_claim.then_some(if self.disputed { Claim::Disputed } else { Claim::None }),
             is_revert: self.revert,
             place: self.place,
+            is_contradicted: self.contradicted,
+            cancels: value::decode(self.cancels)?,
             since: time(self.since)?,
             value,
         })

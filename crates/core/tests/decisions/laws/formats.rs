@@ -38,6 +38,9 @@ pub fn every_format_gives_the_same_document(world: &World, step: &Step, _: &mut 
     ];
     // Live's mask stays under a patch, and is never in a document.
     let comparable = |document: &Value| world.policy().root().without_write_only(document);
+    let meaning = |document: &Value, member: &str| {
+        document.get(member).or(world.policy().root().key(member).missing_means()).cloned()
+    };
     for (name, other) in others {
         let Some((by_merge, other)) = result(&merge).zip(other) else { continue };
         let differing = differing_members(comparable(&by_merge).as_ref(), comparable(&other).as_ref());
@@ -47,8 +50,9 @@ pub fn every_format_gives_the_same_document(world: &World, step: &Step, _: &mut 
             is_behind
                 && [&by_merge, &other].iter().all(|document| document.get(member).is_none_or(Value::is_empty_container))
         };
-        let differs =
-            |member: &&str| is_told(step, member) && by_merge.get(member) != other.get(member) && !is_emptied(member);
+        let differs = |member: &&str| {
+            is_told(step, member) && meaning(&by_merge, member) != meaning(&other, member) && !is_emptied(member)
+        };
         let member = differing.iter().map(|member| member.as_str()).find(differs);
         ensure(member.is_none(), || format!("at {member:?} the merge patch gives {by_merge}, and {name} {other}"))?;
     }

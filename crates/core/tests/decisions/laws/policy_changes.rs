@@ -30,7 +30,11 @@ pub fn nothing_counts_as_changed_or_dropped(world: &World, step: &Step, random: 
     for field in world.propose(&step).fields {
         let name = member(&field.path);
         // The target did not take these, so they are still to be sent.
-        let is_unfinished = |before: &FieldDecision| member(&before.path) == name && before.reason == Reason::Rewritten;
+        let is_unfinished = |before: &FieldDecision| {
+            member(&before.path) == name
+                && (before.reason == Reason::Rewritten
+                    || (before.reason == Reason::MustBeAbsent && before.live.is_some()))
+        };
         let is_misshapen = ["obj", "items"].contains(&name) && live.get(name).is_some_and(|value| value.is_number());
         // Some modes also say CHANGED for a value that live lacks or falls short of.
         let rule = oracle::rule(world.policy(), &step, &live, &field.path).unwrap();

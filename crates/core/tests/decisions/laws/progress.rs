@@ -162,8 +162,12 @@ pub fn a_lost_patch_is_sent_again(world: &World, step: &Step, random: &mut StdRn
     unharmed.target = disturbed.target.clone();
     let resent = disturbed.retry(&step);
     // Otherwise the change has made a write look landed, or has undone what the first try found in sync.
-    let is_same_write =
-        resent.update_mask == lost.update_mask && lost.fields.iter().all(|field| field.reason != Reason::InSync);
+    let sent = |decision: &Decision| {
+        Vec::from_iter(
+            decision.fields.iter().filter(|field| field.action != Action::None).map(|field| field.path.clone()),
+        )
+    };
+    let is_same_write = sent(&resent) == sent(&lost) && lost.fields.iter().all(|field| field.reason != Reason::InSync);
     if resent.patch == unharmed.retry(&step).patch && is_same_write {
         end_alike("a resend and a drop", &disturbed, &unharmed, &dropping_all(&step), &[])?;
     }

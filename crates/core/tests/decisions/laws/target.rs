@@ -138,6 +138,20 @@ impl Target {
         self.store(document, Clone::clone);
     }
 
+    /// The broker has seen unconfirmed writes land. For all it knows they are new, and reads may lag behind them.
+    pub fn note_noticed(&mut self, members: Members, read: &Read) {
+        let until = self.now + self.policy.read_lag;
+        self.in_doubt.push((
+            until,
+            members
+                .iter()
+                .filter(|name| read.untold.contains(*name) || read.untold.contains(EXISTENCE))
+                .cloned()
+                .collect(),
+        ));
+        self.finished_lately.push((until, members));
+    }
+
     fn store(&mut self, mut document: Option<Value>, untold: impl Fn(&Members) -> Members) {
         if let Some(Value::Object(object)) = &mut document {
             if self.policy.root().key("secret").is_write_only() && object.get("secret").is_some() {

@@ -6,7 +6,7 @@ use std::collections::{BTreeSet, HashMap};
 use chrono::TimeDelta;
 use fieldwarden_core::document::{Pattern, Value, json};
 use fieldwarden_core::engine::{
-    self, Confirmation, Decided, Decision, Hold, Intent, Proposal, ResourceKey, WriteResult,
+    self, Confirmation, Decided, Decision, EventKind, Hold, Intent, Proposal, ResourceKey, WriteResult,
 };
 use fieldwarden_core::policy::Policy;
 use fieldwarden_core::scenario::{Broker, MemoryBroker};
@@ -14,6 +14,7 @@ use rand::rngs::StdRng;
 use rand::{RngExt, SeedableRng};
 
 use super::generate::{HOLDS, MANAGERS, MEMBERS, Recipe, Variety, number, pick, vary, vary_member};
+
 use super::target::{Deafness, Read, Target};
 
 pub const STEPS_PER_HISTORY: u64 = 25;
@@ -127,7 +128,17 @@ impl World {
 
     pub fn propose(&mut self, step: &Step) -> Decision {
         self.note_read(step.read.live.clone());
-        self.broker.propose(&ResourceKey::default(), &step.proposal).unwrap()
+        let known = self.broker.history.len();
+        let decision = self.broker.propose(&ResourceKey::default(), &step.proposal).unwrap();
+        let landed = self.broker.history[known..].iter().filter(|event| event.kind == EventKind::Landed);
+        self.target.note_noticed(
+            landed
+                .flat_map(|event| &event.changes)
+                .filter_map(|change| change.path.to_string().split(['.', '[']).next().map(Into::into))
+                .collect(),
+            &step.read,
+        );
+        decision
     }
 
     fn note_read(&mut self, live: Option<Value>) {

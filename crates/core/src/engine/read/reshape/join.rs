@@ -137,6 +137,7 @@ fn joined_write(stored: &Stored, manager: &str, entry: Option<&Entry>) -> Option
         value,
         before,
         earlier: Vec::new(),
+        cancels: None,
         place: None,
         is_revert: false,
         ..write.clone()

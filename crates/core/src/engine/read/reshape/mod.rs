@@ -16,7 +16,7 @@ use indexmap::{IndexMap, IndexSet};
 
 use super::tree::{ROOT, SiteId, Tree};
 use crate::document::{Segment, Selector, Text};
-use crate::engine::model::{Applied, Entry, Environment, Field, FieldValue, State, Time};
+use crate::engine::model::{Applied, Blurred, Entry, Environment, Field, FieldValue, State, Time, Write};
 use crate::policy::{ListKind, Policy};
 
 /// The stored fields at and below one place.
@@ -30,8 +30,7 @@ struct Reshaper<'a> {
     tree: Tree<'a>,
     /// Some stored value may be a secret now.
     has_bare_secrets: bool,
-    /// When the last write in flight that it has joined or renamed stops being awaited.
-    blurred_until: Option<Time>,
+    blurred: Blurred,
 }
 
 /// `state` with its fields named as `policy` names them, and whether it had values in the clear that are secret now.
@@ -64,13 +63,13 @@ fn with_layout(state: &State, policy: &Policy, environment: Environment<'_>) -> 
     let mut reshaper = Reshaper {
         tree: Tree::bare(policy, environment, None, state.fields.len()),
         has_bare_secrets: false,
-        blurred_until: state.head.blurred_until,
+        blurred: state.head.blurred,
     };
     reshaper.carry(root, ROOT);
     reshaper.seal();
 
     let mut head = state.head.clone();
-    (head.layout, head.blurred_until) = (policy.layout.clone(), reshaper.blurred_until);
+    (head.layout, head.blurred) = (policy.layout.clone(), reshaper.blurred);
     for in_force in head.managers.iter_mut().flat_map(|manager| &mut manager.overrides) {
         let is_secret = in_force.path.as_ref().is_some_and(|path| policy.root().at(path).is_sensitive())
             || policy.overrides.iter().any(|entry| entry.name == in_force.name && policy.is_secret_override(entry));
@@ -99,18 +98,21 @@ impl Reshaper<'_> {
             || (*shape.list_kind() == ListKind::Atomic && (has_items || stored.is_empty_list()));
 
         let is_joined = id != ROOT && was_container && is_now_single;
-        if is_joined || !keeps_items {
-            let unseen = stored
-                .fields()
-                .into_iter()
-                .flat_map(|field| &field.writes)
-                .filter_map(|write| write.unseen_until(self.tree.now()));
-            self.blurred_until = self.blurred_until.max(unseen.max());
-        }
+        let is_list = |write: &Write| {
+            write.value.as_ref().and_then(FieldValue::as_value).is_some_and(|value| value.as_list().is_some())
+        };
+        let splits_list =
+            !is_now_single && *shape.list_kind() != ListKind::Atomic && stored.field.writes.iter().any(is_list);
+        let unseen =
+            if is_joined || !keeps_items || splits_list { stored.unseen_writes(self.tree.now()) } else { Vec::new() };
+        self.blurred.documents_until = self.blurred.documents_until.max(unseen.iter().max().copied());
         if is_joined {
             stored = self.join(&stored, id);
         } else if !keeps_items {
             stored = self.rename_items(stored, id);
+            if stored.unseen_writes(self.tree.now()).len() < unseen.len() {
+                self.blurred.lists_until = self.blurred.lists_until.max(unseen.iter().max().copied());
+            }
         }
         if !is_in_set {
             split::split(&mut stored, &shape, self.tree[id].is_unit, self.tree.key_fields(id));
@@ -194,6 +196,11 @@ impl Stored {
     /// This record and all below it.
     fn fields(&self) -> Vec<&Field> {
         [&self.field].into_iter().chain(self.below.values().flat_map(Self::fields)).collect()
+    }
+
+    /// For each write at or below it that a read may not show, until when.
+    fn unseen_writes(&self, now: Time) -> Vec<Time> {
+        self.fields().into_iter().flat_map(|field| &field.writes).filter_map(|write| write.unseen_until(now)).collect()
     }
 
     fn managers(&self) -> IndexSet<Text> {

@@ -139,6 +139,7 @@ impl Splitter<'_, '_> {
                 value: part(&value),
                 place: segment.is_item().then_some(*place),
                 before: part(&before),
+                cancels: None,
                 earlier: write
                     .earlier
                     .iter()
@@ -155,6 +156,7 @@ impl Splitter<'_, '_> {
                 value: Some(rest),
                 before: self.rest(write.before.as_ref()),
                 earlier: Vec::new(),
+                cancels: None,
                 ..write
             });
         }

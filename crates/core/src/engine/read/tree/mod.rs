@@ -106,7 +106,7 @@ pub struct InFlight {
     pub place: Option<(Time, usize)>,
     /// It has landed, and this read is older than it.
     pub is_stale_read: bool,
-    /// The read may be stale, or may show a later write that nobody has confirmed.
+    /// The reads and confirmations so far leave it open what the target has.
     pub is_in_doubt: bool,
 }
 
