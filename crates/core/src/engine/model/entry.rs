@@ -138,6 +138,15 @@ impl Entry {
         self.declared().filter(|_| self.has_claim())
     }
 
+    /// Whether it has claimed, applied and left exactly `value`.
+    pub fn has_settled_claim(&self, value: &FieldValue) -> bool {
+        matches!(&self.stance, Stance::Declares(declared, Claim::Held) if declared == value)
+            && matches!(&self.applied, Applied::Value(applied) if applied == value)
+            && self.footprint.left.as_ref() == Some(value)
+            && self.footprint.rewrite.is_none()
+            && self.withheld_under.is_none()
+    }
+
     pub fn is_dropping(&self) -> bool {
         matches!(self.stance, Stance::Drops | Stance::DropIgnored)
     }

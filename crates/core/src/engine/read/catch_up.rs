@@ -1,6 +1,7 @@
 //! Learns from `live` which writes have landed, and what others have changed.
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
 use foldhash::HashSet;
 use uuid::Uuid;
@@ -11,7 +12,7 @@ use super::landing::land;
 use super::tree::{ROOT, SiteId, Tree};
 use crate::document::Text;
 use crate::engine::model::{
-    Aftermath, Change, Event, EventKind, FieldValue, Head, Write, name_changes, resolved_takeovers,
+    Aftermath, Change, Event, EventKind, Field, FieldValue, Head, Write, name_changes, resolved_takeovers,
 };
 
 pub fn catch_up(tree: &mut Tree<'_>, head: &mut Head) -> Vec<Event> {
@@ -29,7 +30,7 @@ pub fn catch_up(tree: &mut Tree<'_>, head: &mut Head) -> Vec<Event> {
         if tree[id].field.is_none() {
             continue;
         }
-        tree[id].in_flight = stale_read(tree, id);
+        tree[id].in_flight = stale_read(tree, id).map(Box::new);
         if tree[id].in_flight.is_none() {
             while let Some(at) = next_to_land(tree, id, &unseen_failures) {
                 let write = tree.field_mut(id).writes.remove(at);
@@ -37,7 +38,7 @@ pub fn catch_up(tree: &mut Tree<'_>, head: &mut Head) -> Vec<Event> {
                 let form = write.value.clone();
                 landed.entry(key).or_default().push(land(tree, head, id, write, form));
             }
-            tree[id].in_flight = accepted_write(tree, id);
+            tree[id].in_flight = accepted_write(tree, id).map(Box::new);
         } else if tree[id].in_flight.as_ref().is_some_and(|write| write.is_in_doubt) {
             // The doubt must outlast the write that raised it, which may be forgotten first.
             tree.field_mut(id).latest_landed_mut().into_iter().for_each(|write| write.is_contradicted = true);
@@ -112,7 +113,14 @@ fn is_shown(tree: &Tree<'_>, id: SiteId, write: &Write) -> bool {
 
 /// What is remembered of the target's answer to a write holds only while live still shows it.
 fn forget_what_no_longer_shows(tree: &mut Tree<'_>, id: SiteId) {
-    let Some(field) = tree[id].field.clone().filter(|_| tree[id].is_visible) else { return };
+    let remembers = |field: &&Arc<Field>| {
+        !field.writes.is_empty()
+            || !field.removals.is_empty()
+            || field.entries.iter().any(|entry| entry.footprint.rewrite.is_some())
+    };
+    let Some(field) = tree[id].field.as_ref().filter(|field| tree[id].is_visible && remembers(field)).cloned() else {
+        return;
+    };
     for (at, entry) in field.entries.iter().enumerate() {
         if entry.footprint.rewrite.as_ref().is_some_and(|rewrite| !tree.shows(id, rewrite.form.as_ref())) {
             tree.field_mut(id).entries[at].footprint.rewrite = None;
@@ -131,7 +139,7 @@ fn forget_what_no_longer_shows(tree: &mut Tree<'_>, id: SiteId) {
 }
 
 fn notice_outside_change(tree: &mut Tree<'_>, id: SiteId) -> Option<(Text, Change)> {
-    let field = tree[id].field.clone().filter(|_| tree[id].is_visible)?;
+    let field = tree[id].field.as_deref().filter(|_| tree[id].is_visible)?;
     let is_queued = tree.has_queued(id, field.seen.as_ref());
     let is_order = matches!(field.seen, Some(FieldValue::Order(_)));
     if !field.is_declared() || is_queued || tree.shows(id, field.seen.as_ref()) || (is_order && tree[id].live.is_none())

@@ -10,7 +10,7 @@ impl<'a> Tree<'a> {
     pub fn new(inputs: &'a Inputs<'a>) -> Self {
         let (proposal, state, variables) = (inputs.proposal, inputs.state(), &inputs.overridden.variables);
         let mut tree = Self::bare(inputs.policy, inputs.environment, variables.live.as_ref(), state.fields.len());
-        tree.with_nulls = proposal.live.as_ref().filter(|_| proposal.live != variables.live);
+        tree.with_nulls = proposal.live.as_ref().filter(|live| live.has_null_members());
         tree.declare(&variables.desired);
         tree.remember(&state.fields);
         tree.mark_removed(&proposal.remove);

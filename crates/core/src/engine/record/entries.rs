@@ -3,7 +3,7 @@
 use super::recorded::Recorded;
 use crate::engine::decide::{Fault, Gain, Verdict, Verdicts, Why};
 use crate::engine::model::{Applied, Claim, Entry, FieldValue, Reason, Reverts, Standing, Takeover, Write};
-use crate::engine::read::{Reading, SiteId, Tree, outside_writer};
+use crate::engine::read::{Reading, Site, SiteId, Tree, outside_writer};
 
 pub fn record(reading: &Reading<'_>, verdicts: &Verdicts<'_>, recorded: &mut Recorded) {
     let (tree, manager) = (&reading.tree, &reading.proposal.manager);
@@ -11,6 +11,10 @@ pub fn record(reading: &Reading<'_>, verdicts: &Verdicts<'_>, recorded: &mut Rec
         let (site, verdict) = (&tree[id], verdicts.by_site[id].as_ref());
         let old = site.entry(manager);
         let new = match (&site.wish, old) {
+            (Some(wish), Some(old)) if verdict.is_some_and(|verdict| is_at_rest(site, wish, old, verdict)) => {
+                debug_assert_eq!(declared(reading, id, wish, verdict), *old);
+                continue;
+            }
             (Some(wish), _) => Some(declared(reading, id, wish, verdict)),
             (None, Some(old)) => dropped(reading, verdicts, id, old),
             (None, None) => continue,
@@ -36,6 +40,19 @@ pub fn record(reading: &Reading<'_>, verdicts: &Verdicts<'_>, recorded: &mut Rec
             take_claims(reading, recorded, id, verdict);
         }
     }
+}
+
+/// Most fields of most calls are in sync as they were, and it pays not to copy and compare their entries.
+fn is_at_rest(site: &Site<'_>, wish: &FieldValue, old: &Entry, verdict: &Verdict<'_>) -> bool {
+    verdict.why == Why::InSync
+        && verdict.claim == Gain::Take
+        && verdict.settles
+        && !site.is_secret
+        && site.writes().is_empty()
+        && old.has_settled_claim(wish)
+        && old.position == site.position
+        && old.standing == standing(verdict)
+        && site.entries().iter().all(|entry| *entry.claim() != Claim::Disputed)
 }
 
 fn take_claims(reading: &Reading<'_>, recorded: &mut Recorded, id: SiteId, verdict: &Verdict<'_>) {

@@ -126,8 +126,8 @@ impl<'a> Tree<'a> {
 
     /// Whether the target has `value` queued here.
     pub fn has_queued(&self, id: SiteId, value: Option<&FieldValue>) -> bool {
-        let queued = self[id].queued_value().map(|queued| FieldValue::Value(queued.clone()));
-        queued.zip(value).is_some_and(|(queued, value)| self.same(id, &queued, value))
+        let queued = self[id].queued_value().zip(value);
+        queued.is_some_and(|(queued, value)| self.same(id, &FieldValue::Value(queued.clone()), value))
     }
 
     fn digest(&self, id: SiteId, value: &Value) -> Digest {

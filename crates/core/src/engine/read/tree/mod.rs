@@ -80,7 +80,7 @@ pub struct Site<'a> {
     pub is_secret: bool,
 
     pub holds: HoldMarks,
-    pub in_flight: Option<InFlight>,
+    pub in_flight: Option<Box<InFlight>>,
     /// A value other than live's that the target has queued.
     pub queued: Option<Result<Value, ExpressionError>>,
 }
