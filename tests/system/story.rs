@@ -150,7 +150,13 @@ pub async fn tell_of_troubles(remote: &Remote) {
     let rules = format!("{rules}  - {{path: debug, mode: absent}}\n");
     apply_policy(remote, &rules.replace("fields:", "fields:\n  limits: {atomic: true}")).await;
     let (paths, duration) = (vec!["ports[1]".to_owned()], Duration::from(std::time::Duration::from_secs(3_600)));
-    let hold = message!(HoldRequest { resource: old.clone(), manager: "on-call", paths: paths, duration: duration });
+    let hold = message!(HoldRequest {
+        resource: old.clone(),
+        manager: "on-call",
+        paths: paths,
+        duration: duration,
+        because: "a test"
+    });
     remote.admin().hold(hold).await.unwrap();
     step("argo/web", wish, false, Some(WriteResult::Applied)).await;
     step("tofu", r#"{"zone":"b"}"#, true, Some(WriteResult::Failed)).await;

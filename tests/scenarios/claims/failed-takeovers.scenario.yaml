@@ -114,3 +114,10 @@ steps:
   - {propose: bystander, desired: {}}
   - {confirm: b, result: failed}
   - {propose: b, expect: {outcome: BLOCKED, owners: {spec: a}}}
+---
+scenario: a force that never landed does not let its manager remove the value for another member
+policy: {kind: k, fields: {probe: {oneOf: [exec, tcp]}}}
+steps:
+  - {propose: a, desired: {probe: {tcp: 80}}}
+  - {propose: b, desired: {probe: {tcp: 81}}, force: true, write: lost}
+  - {propose: b, desired: {probe: {exec: check}}, expect: {patch: null, reasons: {probe.exec: OWNED_BY_OTHER}}}

@@ -47,3 +47,12 @@ steps:
   - policy: {kind: k, fields: {rules: {list: positional}}}
   - {propose: shop, expect: {outcome: BLOCKED, patch: null}}
   - {propose: admin, expect: {patch: null}}
+---
+scenario: precedence on one field of a disputed item does not end the dispute
+policy: {kind: k, fields: {rules: {keys: [name]}}}
+target: {}
+steps:
+  - {propose: admin, desired: {rules: [{name: ssh, port: 22}]}}
+  - {propose: shop, desired: {rules: [{name: web, port: 443}]}}
+  - policy: {kind: k, fields: {rules: {list: positional}}, rules: [{path: "rules[*].port", precedence: [shop]}]}
+  - {propose: shop, expect: {outcome: BLOCKED, patch: null}}

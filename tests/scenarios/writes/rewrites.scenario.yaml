@@ -122,3 +122,28 @@ steps:
   - {propose: a, desired: {size: 1}, stored: {size: 2}}
   - {propose: a, desired: {size: 3}, write: failed}
   - {propose: a, desired: {size: 1}, expect: {patch: {size: 1}}}
+---
+scenario: a write that fails to cancel a queued value is not sent for ever
+policy: {kind: k, fields: {class: {pending: live.?queued}}}
+target: {class: small, queued: large}
+steps:
+  - {propose: a, desired: {class: small}, expect: {patch: {class: small}}}
+  - {propose: a, expect: {patch: null, warnings: [NOT_APPLIED]}}
+  - replace: {class: large}
+  - {propose: a, expect: {patch: {class: small}}}
+---
+scenario: an ignored order is not sent for ever, although it has another manager's items
+policy: {kind: k, fields: {steps: {list: set, ordered: true}}}
+target: {steps: [build, test, fetch]}
+steps:
+  - {propose: a, desired: {steps: [build, test]}}
+  - {propose: b, desired: {steps: [fetch, build]}, stored: {steps: [build, test, fetch]}}
+  - {propose: b, expect: {patch: null, warnings: [NOT_APPLIED]}}
+---
+scenario: an ignored item that was sent with its holder's value is not sent for ever
+policy: {kind: k, fields: {zones: {list: positional}}}
+target: {}
+steps:
+  - {propose: a, desired: {zones: [east]}, write: lost}
+  - {propose: b, desired: {zones: [west]}, stored: {zones: null}, expect: {patch: {zones: [east]}}}
+  - {propose: b, expect: {patch: null, warnings: [NOT_APPLIED]}}

@@ -49,7 +49,8 @@ impl Asked<'_, '_, '_> {
     /// Whether the target ignored this value, if it stored it in a form that live still shows.
     pub fn rewrite(&self) -> Option<bool> {
         let rewrite = self.decider.own_entry(self.id)?.footprint.rewrite.as_ref()?;
-        let is_current = self.tree.is_in_existing_unit(self.id) && self.tree[self.id].queued_value().is_none();
+        let is_current = self.tree.is_in_existing_unit(self.id)
+            && (rewrite.was_ignored || self.tree[self.id].queued_value().is_none());
         let is_same = self.tree.is_same_wish(self.id, Some(&rewrite.sent), self.want.value())
             && !self.decider.has_new_wish_inside(self.id);
         (is_current && is_same).then_some(rewrite.was_ignored)

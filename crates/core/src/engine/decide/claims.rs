@@ -2,7 +2,7 @@
 
 use super::decider::{Decider, WantsNext};
 use super::verdict::{Fault, Rival, Ruling, Verdict, Via, Why};
-use crate::engine::model::FieldValue;
+use crate::engine::model::{Entry, FieldValue, Takeover};
 use crate::engine::read::{Effect, ROOT, SiteId, Tree};
 use crate::policy::{Form, Mode};
 
@@ -18,10 +18,15 @@ pub enum Displacing {
 /// The other managers' claims that `want` at `id` goes against: on the field, above it or inside it.
 pub fn conflicting_claims(decider: &Decider<'_, '_>, id: SiteId, want: &Effect, ruling: Ruling<'_>) -> Vec<Rival> {
     let tree = decider.tree;
+    // A claim that the caller took is as good as given back if it drops the field before its write has landed.
+    let holds = |site: SiteId, entry: &Entry| {
+        let is_lent = |lent: &Takeover| lent.taker == *decider.manager() && lent.at.is_none();
+        entry.has_claim() || (entry.claim().takeover().is_some_and(is_lent) && tree[site].wish.is_none())
+    };
     let mut rivals = Vec::new();
     let mut add = |site: SiteId, differs: &dyn Fn(&FieldValue) -> bool| {
         let holders =
-            tree[site].entries().iter().filter(|entry| entry.has_claim() && entry.manager != *decider.manager());
+            tree[site].entries().iter().filter(|entry| holds(site, entry) && entry.manager != *decider.manager());
         let against = holders.filter(|entry| entry.declared().is_some_and(differs));
         rivals.extend(against.map(|entry| Rival { site, manager: entry.manager.clone() }));
     };
@@ -29,7 +34,7 @@ pub fn conflicting_claims(decider: &Decider<'_, '_>, id: SiteId, want: &Effect, 
         add(id, &|declared| want.value().is_none_or(|wish| !tree.same(id, declared, wish)));
     }
     for site in displaced(tree, id, want).into_iter().filter(|site| *site != id && tree[*site].holds.own.is_none()) {
-        if tree[site].entries().iter().any(|entry| entry.has_claim())
+        if tree[site].entries().iter().any(|entry| holds(site, entry))
             && decider.ruling(site).ok().is_none_or(|rule| rule.is_plain_enforce())
         {
             let wanted_list =

@@ -110,10 +110,11 @@ fn obstacle_to_adding(reading: &Reading<'_>, id: SiteId) -> Option<Why> {
 /// Nothing in a positional list is written by a manager that disputes a place in it.
 fn dispute<'a>(decider: &Decider<'a, '_>, id: SiteId, verdict: &Verdict<'a>) -> Option<Verdict<'a>> {
     let (tree, disputes) = (decider.tree, &decider.reading.disputes);
-    let site = *(!disputes.is_empty()).then(|| tree.upwards(id).find_map(|above| disputes.get(&above)))??;
-    let rivals = conflicting_claims(decider, site, &tree[site].wish.clone().into(), verdict.ruling);
-    (!rivals.is_empty() && !may_take(decider, &rivals))
-        .then(|| Verdict::stays(Why::OwnedByOther(rivals), Ruling::DEFAULT))
+    let sites = (!disputes.is_empty()).then(|| tree.upwards(id).find_map(|above| disputes.get(&above)))??;
+    let mut rivals =
+        sites.iter().map(|site| conflicting_claims(decider, *site, &tree[*site].wish.clone().into(), verdict.ruling));
+    let rivals = rivals.find(|rivals| !rivals.is_empty() && !may_take(decider, rivals))?;
+    Some(Verdict::stays(Why::OwnedByOther(rivals), Ruling::DEFAULT))
 }
 
 /// A revert that was handed out before the back-off began is still sent.

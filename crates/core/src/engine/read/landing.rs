@@ -5,14 +5,15 @@ use crate::engine::model::{Aftermath, Change, Claim, Entry, Field, FieldValue, H
 
 /// Lands a write that has been taken out of its field. `form` is what the target made of it.
 pub fn land(tree: &mut Tree<'_>, head: &mut Head, id: SiteId, mut write: Write, form: Option<FieldValue>) -> Change {
-    let is_rewritten = !tree.same_or_both_missing(id, form.as_ref(), write.value.as_ref());
+    let mut is_rewritten = !tree.same_or_both_missing(id, form.as_ref(), write.value.as_ref());
     if is_rewritten && tree.same_or_both_missing(id, form.as_ref(), write.before.as_ref()) && !write.earlier.is_empty()
     {
         // What the resend found was already the target's form of this value, so an earlier try had landed.
         write.before = write.earlier.remove(0);
     }
-    write.cancels.take_if(|queued| tree.has_queued(id, Some(queued)));
+    let is_still_queued = write.cancels.take_if(|queued| tree.has_queued(id, Some(queued))).is_some();
     let is_unchanged = tree.same_or_both_missing(id, form.as_ref(), write.before.as_ref());
+    is_rewritten |= is_still_queued && is_unchanged;
     let was_ignored =
         is_rewritten && (is_unchanged || tree.both_mean_missing(id, form.as_ref(), write.before.as_ref()));
     if id == ROOT {
@@ -45,11 +46,13 @@ fn tell_manager(tree: &mut Tree<'_>, id: SiteId, write: &Write, form: Option<&Fi
     let (now, manager, was_ignored) = (tree.now(), &write.manager, rewritten == Some(true));
     let left = tree[id].entry(manager).and_then(|entry| entry.footprint.left.as_ref());
     let replaces_own = left.is_some() && tree.same_or_both_missing(id, left, write.before.as_ref());
+    let is_unit = tree[id].is_unit;
     let field = tree.field_mut(id);
     match (&write.purpose, field.entry_mut(manager)) {
         (Purpose::Declared(declared), Some(entry)) => {
-            let rewrite =
-                rewritten.and(write.value.clone()).map(|sent| Rewrite { sent, form: form.cloned(), was_ignored });
+            // An order is sent with other managers' items in it.
+            let sent = if matches!(declared, FieldValue::Order(_)) { Some(declared) } else { write.value.as_ref() };
+            let rewrite = rewritten.and(sent.cloned()).map(|sent| Rewrite { sent, form: form.cloned(), was_ignored });
             entry.land(declared.clone(), write.before.clone(), form.cloned(), rewrite);
             if was_ignored {
                 entry.fall_back(write.claim_before.clone().unwrap_or(Claim::None), now);
@@ -60,6 +63,10 @@ fn tell_manager(tree: &mut Tree<'_>, id: SiteId, write: &Write, form: Option<&Fi
         (Purpose::Absent, _) => {
             let remains = if was_ignored { Aftermath::Ignored } else { Aftermath::Defaulted };
             field.note_removal(manager, form.cloned().map_or(Aftermath::Gone, remains), now);
+        }
+        // The item was created with its holder's value in place of this manager's.
+        (Purpose::Incidental, Some(entry)) if was_ignored && is_unit && form.is_none() => {
+            entry.footprint.rewrite = entry.declared().cloned().map(|sent| Rewrite { sent, form: None, was_ignored });
         }
         (Purpose::Incidental, Some(entry)) if replaces_own => entry.footprint.left = form.cloned(),
         (Purpose::Declared(_) | Purpose::Incidental | Purpose::Edit, _) => {}

@@ -36,8 +36,8 @@ pub struct Reading<'a> {
     pub before: View,
     /// For each list with a write in flight, a site of such a write.
     pub busy_lists: HashMap<SiteId, SiteId>,
-    /// For each positional list in which the caller has a disputed claim, the site of such a claim.
-    pub disputes: HashMap<SiteId, SiteId>,
+    /// For each positional list in which the caller has disputed claims, their sites.
+    pub disputes: HashMap<SiteId, Vec<SiteId>>,
     /// For each object that goes with the removals in flight inside it, a site of one of them.
     pub emptying: HashMap<SiteId, SiteId>,
 }
@@ -145,7 +145,7 @@ fn emptying(tree: &Tree<'_>) -> HashMap<SiteId, SiteId> {
 }
 
 /// Items that were apart and now share a place: a write anywhere in their list could land in the other manager's.
-fn disputes(tree: &Tree<'_>, manager: Option<&Text>) -> HashMap<SiteId, SiteId> {
+fn disputes(tree: &Tree<'_>, manager: Option<&Text>) -> HashMap<SiteId, Vec<SiteId>> {
     let is_disputed = |id: &SiteId| {
         let disagrees = |other: &Entry| {
             Some(&other.manager) != manager
@@ -161,5 +161,9 @@ fn disputes(tree: &Tree<'_>, manager: Option<&Text>) -> HashMap<SiteId, SiteId> 
             .filter(|item| matches!(tree[*item].segment, Segment::Index(_)))
             .map(move |item| (tree[item].parent, id))
     };
-    tree.ids().filter(|id| tree[*id].list.is_some()).filter(is_disputed).flat_map(lists).collect()
+    let mut disputes = HashMap::<_, Vec<_>>::default();
+    for (list, site) in tree.ids().filter(|id| tree[*id].list.is_some()).filter(is_disputed).flat_map(lists) {
+        disputes.entry(list).or_default().push(site);
+    }
+    disputes
 }

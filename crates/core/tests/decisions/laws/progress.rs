@@ -167,7 +167,10 @@ pub fn a_lost_patch_is_sent_again(world: &World, step: &Step, random: &mut StdRn
             decision.fields.iter().filter(|field| field.action != Action::None).map(|field| field.path.clone()),
         )
     };
-    let is_same_write = sent(&resent) == sent(&lost) && lost.fields.iter().all(|field| field.reason != Reason::InSync);
+    // A write that was reported failed counts as landed only if a read shows all of it before the change.
+    let has_failed = world.broker.state.fields.iter().flat_map(|field| &field.writes).any(|write| write.has_failed());
+    let is_same_write =
+        !has_failed && sent(&resent) == sent(&lost) && lost.fields.iter().all(|field| field.reason != Reason::InSync);
     if resent.patch == unharmed.retry(&step).patch && is_same_write {
         end_alike("a resend and a drop", &disturbed, &unharmed, &dropping_all(&step), &[])?;
     }

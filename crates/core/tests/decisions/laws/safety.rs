@@ -45,7 +45,19 @@ pub fn holds_are_respected(world: &World, step: &Step, _: &mut StdRng) -> Checke
     Ok(())
 }
 
-/// A claim is judged by the name under which it was stored, so a change of layout excuses nothing.
+/// Whether changing `path` undoes the `claimed` value of an item, as the new layout names `holder`'s own items.
+fn goes_against(world: &World, holder: &str, path: &Path, claimed: &Value, after: &Value) -> bool {
+    let documents = world.declared.get(holder).into_iter().flatten();
+    let mut declared = documents.flat_map(|document| oracle::fields(world.policy(), &document.without_nulls()));
+    let now = oracle::fields(world.policy(), after);
+    declared.any(|(own, value)| {
+        (own.starts_with(path) || path.starts_with(&own))
+            && (value == *claimed || value.is_container())
+            && now.get(&own) != Some(&value)
+    })
+}
+
+/// Under a new layout, a claim is judged by the name under which it was stored.
 pub fn claims_are_respected(world: &World, step: &Step, _: &mut StdRng) -> Checked {
     let (state, policy, manager) = (&world.broker.state, world.policy(), &step.proposal.manager);
     let decision = world.decide(&step.proposal).decision;
@@ -82,7 +94,12 @@ pub fn claims_are_respected(world: &World, step: &Step, _: &mut StdRng) -> Check
             (after.at(path).is_none_or(is_lost), culprits.collect())
         } else {
             let [had, has] = [&before, &after].map(|document| oracle::has_at(document, path.segments(), &claimed));
-            (had && !has, changed.iter().filter(|changed| member(changed) == member(path)).collect())
+            let is_culprit = |changed: &&Path| {
+                member(changed) == member(path)
+                    && (!path.segments().iter().any(Segment::is_item)
+                        || goes_against(world, holder, changed, &claimed, &after))
+            };
+            (had && !has, changed.iter().filter(is_culprit).collect())
         };
         ensure(!is_broken || culprits.is_empty() || culprits.into_iter().any(is_excused), || {
             format!("{path} is changed against the claim of {holder}")
