@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use foldhash::HashMap;
 use indexmap::IndexMap;
 use uuid::Uuid;
 
@@ -10,7 +11,7 @@ use super::hold::Hold;
 use super::override_in_force::OverrideInForce;
 use super::takeover::resolved_takeovers;
 use super::time::Time;
-use super::write::{Stage, WriteResult};
+use super::write::{Stage, Write, WriteResult};
 use crate::document::Text;
 use crate::policy::Policy;
 
@@ -113,6 +114,26 @@ impl Head {
 }
 
 impl State {
+    /// Only a whole patch can show that a write landed after all, so what is left of one is of no use.
+    pub fn forget_broken_failures(&mut self) {
+        let failed_patch = |write: &Write| write.patches.last().copied().filter(|_| write.has_failed());
+        let mut left = HashMap::<_, usize>::default();
+        self.fields
+            .iter()
+            .flat_map(|field| &field.writes)
+            .filter_map(failed_patch)
+            .for_each(|id| *left.entry(id).or_default() += 1);
+        self.head.patches.iter().for_each(|patch| {
+            if left.get(&patch.id) == Some(&patch.writes) {
+                left.remove(&patch.id);
+            }
+        });
+        let is_broken = |write: &Write| failed_patch(write).is_some_and(|id| left.contains_key(&id));
+        for field in self.fields.iter_mut().filter(|field| field.writes.iter().any(is_broken)) {
+            Arc::make_mut(field).writes.retain(|write| !is_broken(write));
+        }
+    }
+
     /// Frees the spare room of the fields that no other state shares. It can be most of their size.
     pub fn shrink_to_fit(&mut self) {
         for field in self.fields.iter_mut().filter_map(Arc::get_mut) {

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use foldhash::{HashMap, HashSet};
+use foldhash::HashSet;
 use uuid::Uuid;
 
 use crate::engine::model::{Field, Stage, State, Time, Write};
@@ -25,7 +25,7 @@ pub fn tidy(state: &mut State, policy: &Policy, now: Time, handed_out: Option<Uu
         field.writes.retain(|write| !is_over(write) || field.path.is_root() && write.stage == Stage::Unconfirmed);
         field.forget_old_reverts(now, policy.fight);
     }
-    forget_broken_failures(state);
+    state.forget_broken_failures();
     state.resolve_takeovers(now);
     state.fields.retain(|field| !field.is_empty());
     state.head.blurred.forget_old(now);
@@ -38,25 +38,4 @@ pub fn tidy(state: &mut State, policy: &Policy, now: Time, handed_out: Option<Uu
         .flat_map(|write| &write.patches)
         .collect();
     state.head.patches.retain(|patch| open.contains(&patch.id));
-}
-
-/// Only a whole patch can show that a write landed after all, so what is left of one is of no use.
-fn forget_broken_failures(state: &mut State) {
-    let failed_patch = |write: &Write| write.patches.last().copied().filter(|_| write.has_failed());
-    let mut left = HashMap::<_, usize>::default();
-    state
-        .fields
-        .iter()
-        .flat_map(|field| &field.writes)
-        .filter_map(failed_patch)
-        .for_each(|id| *left.entry(id).or_default() += 1);
-    state.head.patches.iter().for_each(|patch| {
-        if left.get(&patch.id) == Some(&patch.writes) {
-            left.remove(&patch.id);
-        }
-    });
-    let is_broken = |write: &Write| failed_patch(write).is_some_and(|id| left.contains_key(&id));
-    for field in state.fields.iter_mut().filter(|field| field.writes.iter().any(is_broken)) {
-        Arc::make_mut(field).writes.retain(|write| !is_broken(write));
-    }
 }

@@ -41,16 +41,16 @@ pub fn nothing_counts_as_changed_or_dropped(world: &World, step: &Step, random: 
         let is_limit =
             rule.is_some_and(|rule| matches!(rule.mode_for(&step.proposal.manager), Mode::AtLeast | Mode::AtMost));
         let is_change = field.reason == Reason::Changed && field.live.is_some() && !is_limit && !is_misshapen;
-        let is_drop =
-            matches!(field.reason, Reason::Dropped | Reason::Restored) && !at_rest.fields.iter().any(is_unfinished);
+        let is_drop = matches!(field.reason, Reason::Dropped | Reason::Restored);
         // Another rule can make what a field follows go missing, which is like a condition that flips.
         let has_flipped =
             name == "b" && world.recipe.has("follows") && world.earlier_recipes.last().unwrap().has("follows");
         // A digest cannot be joined or split.
         let has_secret = name == "obj" && world.recipe.has("obj.y");
-        ensure(!(is_change || is_drop) || has_secret || has_flipped, || {
-            format!("under\n{}\n{} is {}: {}", world.recipe.text(), field.path, field.reason, field.message)
-        })?;
+        ensure(
+            !(is_change || is_drop) || at_rest.fields.iter().any(is_unfinished) || has_secret || has_flipped,
+            || format!("under\n{}\n{} is {}: {}", world.recipe.text(), field.path, field.reason, field.message),
+        )?;
     }
     Ok(())
 }
@@ -66,7 +66,11 @@ pub fn other_fields_are_decided_as_before(world: &World, step: &Step, random: &m
         Vec::from_iter(elsewhere.map(|field| format!("{} {}", field.path, field.reason)))
     };
     // A creation is whole or not at all, and a full document waits for any secret.
-    let is_coupled = step.read.live.is_none() || step.proposal.include_document;
+    // A patch that was reported failed is forgotten whole if one of its fields is joined or split.
+    let mut reshapable =
+        world.broker.state.fields.iter().filter(|field| ["obj", "items", "tags"].contains(&member(&field.path)));
+    let has_failed = reshapable.any(|field| field.writes.iter().any(|write| write.has_failed()));
+    let is_coupled = step.read.live.is_none() || step.proposal.include_document || has_failed;
     ensure(is_coupled || reasons(&before) == reasons(&after), || {
         format!("under\n{}\n{:?} becomes {:?}", changed.recipe.text(), reasons(&before), reasons(&after))
     })

@@ -2,7 +2,9 @@
 
 use chrono::TimeDelta;
 use fieldwarden_core::document::{Path, Segment, Value};
-use fieldwarden_core::engine::{Action, Decision, FieldDecision, Outcome, Proposal, Reason, WarningCode, WriteResult};
+use fieldwarden_core::engine::{
+    Action, Blurred, Decision, FieldDecision, Outcome, Proposal, Reason, WarningCode, WriteResult,
+};
 use fieldwarden_core::policy::Mode;
 use rand::rngs::StdRng;
 use rand::seq::SliceRandom;
@@ -187,7 +189,12 @@ pub fn a_lost_patch_is_sent_again(world: &World, step: &Step, random: &mut StdRn
 
 /// The write lands, and nobody says so, or the manager's other replica says that it failed.
 pub fn a_write_that_lands_unconfirmed_is_not_lost(world: &World, step: &Step, _: &mut StdRng) -> Checked {
-    let (world, step) = calm(world, step);
+    let (mut world, step) = calm(world, step);
+    // After a change of layout, lists may wait until the writes in flight have expired.
+    let head = &world.broker.state.head;
+    if head.layout != world.policy().layout || head.blurred != Blurred::default() {
+        world.wait(world.policy().in_flight_for);
+    }
     let mut unharmed = world.clone();
     let first = unharmed.reconcile(&step);
     if first.patch.is_none() || may_take_two_patches(&world, &step, &first) {

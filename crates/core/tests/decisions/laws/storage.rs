@@ -34,7 +34,9 @@ pub fn the_stored_state_is_sound(world: &World, step: &Step, _: &mut StdRng) -> 
     // Only a change of layout can join values that their holders disagree on.
     for pair in oracle::claims(new).windows(2).filter(|_| world.earlier_recipes.is_empty()) {
         let [(_, path, a), (_, other, b)] = pair else { continue };
-        ensure(path != other || a == b || matches!(a, FieldValue::Order(_)), || {
+        // The same value is stored as a digest or not, by whether live had a secret in it at the time.
+        let is_half_sealed = matches!(a, FieldValue::Secret(_)) != matches!(b, FieldValue::Secret(_));
+        ensure(path != other || a == b || is_half_sealed || matches!(a, FieldValue::Order(_)), || {
             format!("the holders of {path} disagree")
         })?;
     }

@@ -75,7 +75,9 @@ fn with_layout(state: &State, policy: &Policy, environment: Environment<'_>) -> 
             || policy.overrides.iter().any(|entry| entry.name == in_force.name && policy.is_secret_override(entry));
         reshaper.has_bare_secrets |= in_force.value.take_if(|_| is_secret).is_some();
     }
-    (State { head, fields: reshaper.tree.fields() }, reshaper.has_bare_secrets)
+    let mut state = State { head, fields: reshaper.tree.fields() };
+    state.forget_broken_failures();
+    (state, reshaper.has_bare_secrets)
 }
 
 impl Reshaper<'_> {
