@@ -197,3 +197,12 @@ steps:
   - replace: null
   - {propose: b, desired: {size: 5}}
   - {propose: a, expect: {reasons: {size: DRIFT_KEPT}}}
+---
+scenario: a secret that a new resource never got is not removed from it
+policy: {kind: k, fields: {password: {writeOnly: true}}}
+steps:
+  - {propose: a, desired: {size: 1, password: first-value}, stored: {password: null}}
+  - policy: {kind: k, fields: {password: {writeOnly: true}}, rules: [{path: password, mode: absent}]}
+  - replace: null
+  - {propose: a, expect: {patch: {size: 1}}}
+  - {propose: a, expect: {outcome: NO_CHANGE}}

@@ -153,7 +153,8 @@ fn clear_below(tree: &mut Tree<'_>, id: SiteId, write: &Write) {
 /// Something new has none of the `writeOnly` values that its predecessor had, and no read would say so.
 fn forget_hidden_values(tree: &mut Tree<'_>, id: SiteId, write: &Write) {
     let is_sent_along = |field: &Field| {
-        field.writer == write.manager && field.entry(&write.manager).is_some_and(|entry| entry.declared().is_some())
+        let is_sent = |entry: &Entry| entry.declared().is_some() && entry.withheld_under.is_none();
+        field.writer == write.manager && field.entry(&write.manager).is_some_and(is_sent)
     };
     let is_left_over = |field: &Field| field.is_hidden && !is_sent_along(field);
     for below in

@@ -1,5 +1,7 @@
 //! Laws 3 to 5: patches come to an end, and no change is lost on the way.
 
+use std::collections::BTreeSet;
+
 use chrono::TimeDelta;
 use fieldwarden_core::document::{Path, Segment, Value};
 use fieldwarden_core::engine::{
@@ -49,7 +51,12 @@ pub fn an_applied_patch_leaves_nothing_to_send(world: &World, step: &Step, _: &m
         |path: &Path| world.policy().root().at(path).is_write_only() || world.target.deafness.concerns(member(path));
     // The other fields were decided for a `next` that the target did not bring about.
     let misled = |path: &Path| ["a", "size"].contains(&member(path)) && world.target.deafness.concerns(member(path));
+    // The first patch can carry a value in flight along, and so end the wait for it.
+    let was_waiting = |sent: &FieldDecision| {
+        first.fields.iter().any(|field| field.path == sent.path && field.reason == Reason::Pending)
+    };
     let is_excused = first.update_mask.iter().any(misled)
+        || again.fields.iter().filter(|field| field.action != Action::None).all(was_waiting)
         || (step.is_edit() && again.update_mask.iter().any(is_unknowable))
         || may_take_two_patches(&before, &step, &first);
     ensure(again.patch.is_none() || is_excused, || {
@@ -154,7 +161,13 @@ pub fn a_lost_patch_is_sent_again(world: &World, step: &Step, random: &mut StdRn
     let reasons = |decision: &Decision| Vec::from_iter(decision.fields.iter().map(|field| field.reason));
     let is_news = reasons(&resent.decision) != reasons(&lost) || reasons(&lost).contains(&Reason::Adjusted);
     let events = resent.commit.filter(|_| !is_news).map(|commit| commit.events).unwrap_or_default();
-    ensure((&resent.decision.patch, resent.decision.id, events.len()) == (&lost.patch, lost.id, 0), || {
+    // The operations of a JSON Patch may come in another order.
+    let parts = |decision: &Decision| {
+        let patch = decision.patch.clone().unwrap_or_default();
+        let operations = patch.as_list().map(|operations| BTreeSet::from_iter(operations.iter().map(Value::to_string)));
+        (operations.ok_or(patch), world.target.patched(world.target.document.as_ref(), decision))
+    };
+    ensure((parts(&resent.decision), resent.decision.id, events.len()) == (parts(&lost), lost.id, 0), || {
         format!("resent as {} {:?}, with the events {events:?}", resent.decision.summary, resent.decision.id)
     })?;
 
