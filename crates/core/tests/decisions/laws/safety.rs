@@ -1,7 +1,7 @@
 //! Laws 1 and 2: what a patch may touch, judged by what it does to the real target.
 
 use fieldwarden_core::document::{Path, Pattern, Segment, Value};
-use fieldwarden_core::engine::{Action, Decision, FieldDecision, FieldValue, Hold, Proposal, Reason};
+use fieldwarden_core::engine::{Action, Claim, Decision, Field, FieldDecision, FieldValue, Hold, Proposal, Reason};
 use rand::rngs::StdRng;
 
 use super::ensure;
@@ -46,13 +46,14 @@ pub fn holds_are_respected(world: &World, step: &Step, _: &mut StdRng) -> Checke
 }
 
 /// Whether changing `path` undoes the `claimed` value of an item, as the new layout names `holder`'s own items.
-fn goes_against(world: &World, holder: &str, path: &Path, claimed: &Value, after: &Value) -> bool {
+fn goes_against(world: &World, holder: &str, path: &Path, claimed: &Value, documents: [&Value; 2]) -> bool {
+    let [was, now] = documents.map(|document| oracle::fields(world.policy(), document));
     let documents = world.declared.get(holder).into_iter().flatten();
     let mut declared = documents.flat_map(|document| oracle::fields(world.policy(), &document.without_nulls()));
-    let now = oracle::fields(world.policy(), after);
+
     declared.any(|(own, value)| {
         (own.starts_with(path) || path.starts_with(&own))
-            && (value == *claimed || value.is_container())
+            && (value.is_container() || (value == *claimed && was.get(&own) == Some(claimed)))
             && now.get(&own) != Some(&value)
     })
 }
@@ -88,6 +89,12 @@ pub fn claims_are_respected(world: &World, step: &Step, _: &mut StdRng) -> Check
             FieldValue::Exists => Value::empty_object(),
             _ => continue,
         };
+        // A creation can send only one of the values in a dispute.
+        let is_disputed =
+            |field: &Field| field.path == *path && field.holders().any(|entry| *entry.claim() == Claim::Disputed);
+        if before.at(path).is_none() && state.fields.iter().any(|field| is_disputed(field)) {
+            continue;
+        }
         let (is_broken, culprits): (_, Vec<_>) = if state.head.layout == policy.layout {
             let is_lost = |after: &Value| *wish != FieldValue::Exists && after.without_nulls() != claimed;
             let culprits = changed.iter().filter(|changed| **changed == oracle::identity(policy, path));
@@ -97,7 +104,7 @@ pub fn claims_are_respected(world: &World, step: &Step, _: &mut StdRng) -> Check
             let is_culprit = |changed: &&Path| {
                 member(changed) == member(path)
                     && (!path.segments().iter().any(Segment::is_item)
-                        || goes_against(world, holder, changed, &claimed, &after))
+                        || goes_against(world, holder, changed, &claimed, [&before, &after]))
             };
             (had && !has, changed.iter().filter(is_culprit).collect())
         };

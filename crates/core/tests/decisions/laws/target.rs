@@ -154,7 +154,9 @@ impl Target {
 
     fn store(&mut self, mut document: Option<Value>, untold: impl Fn(&Members) -> Members) {
         if let Some(Value::Object(object)) = &mut document {
-            if self.policy.root().key("secret").is_write_only() && object.get("secret").is_some() {
+            if self.policy.root().key("secret").is_write_only()
+                && object.get("secret").is_some_and(|secret| !secret.is_null())
+            {
                 object.insert("secret".into(), "***".into());
             }
             self.etag += 1;
