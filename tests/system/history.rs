@@ -321,7 +321,7 @@ async fn the_views_say_what_blame_and_history_say_to_a_role_that_can_read_nothin
         let mut rows: Vec<_> = postgres
             .sql(&format!("SET ROLE reader; SELECT {columns} FROM fieldwarden.ownership WHERE name = '{name}'"))
             .lines()
-            .map(|row| row.replace(", ", ","))
+            .map(|row| row.replace(", ", ",").replace(": ", ":"))
             .collect();
         rows.sort();
         expected.sort();
