@@ -27,7 +27,7 @@ def test_the_defaults_pass_lint() -> None:
 
 
 def test_the_default_image_has_the_version_of_the_crate() -> None:
-    version = tomllib.loads((REPOSITORY / "Cargo.toml").read_text())["package"]["version"]
+    version = tomllib.loads((REPOSITORY / "Cargo.toml").read_text())["workspace"]["package"]["version"]
     (deployment,) = rendered("Deployment", {})
     assert deployment["spec"]["template"]["spec"]["containers"][0]["image"] == f"fieldwarden:{version}"
 
