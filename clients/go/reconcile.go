@@ -7,7 +7,8 @@ import (
 )
 
 // WriteFunc sends decision.PatchJson to the target, unparsed, and reports what happened.
-// For OUTCOME_CREATE the patch is the whole document.
+// For OUTCOME_CREATE the patch is the whole document. For OUTCOME_DELETE, which only a
+// [NewDeleteRequest] can get, there is none: it deletes the resource under decision.Preconditions.
 type WriteFunc func(ctx context.Context, decision *fieldwardenv1.ProposeResponse) Written
 
 // Reconciled is what one [Client.Reconcile] did. It is filled in even beside an error.
@@ -24,7 +25,7 @@ type Reconciled struct {
 
 // Reconcile proposes, writes and confirms.
 //
-// It calls write at most once: for OUTCOME_CREATE or OUTCOME_UPDATE, and never with ValidateOnly.
+// It calls write at most once: to create, update or delete, and never with ValidateOnly.
 // Any other outcome, including a conflict or one from a newer broker, is an answer and no error.
 //
 // It returns an error if the broker could not be asked, and then writes nothing. It also returns
@@ -43,7 +44,8 @@ func (c *Client) Reconcile(
 	result := Reconciled{Decision: decision}
 	isCreate := decision.GetOutcome() == fieldwardenv1.Outcome_OUTCOME_CREATE
 	isUpdate := decision.GetOutcome() == fieldwardenv1.Outcome_OUTCOME_UPDATE
-	if request.GetValidateOnly() || !(isCreate || isUpdate) {
+	isDelete := decision.GetOutcome() == fieldwardenv1.Outcome_OUTCOME_DELETE
+	if request.GetValidateOnly() || !(isCreate || isUpdate || isDelete) {
 		return result, nil
 	}
 

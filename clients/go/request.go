@@ -36,3 +36,19 @@ func NewRequest(kind, name, manager string, desiredJSON []byte, observed Observe
 	}
 	return request
 }
+
+// NewLeaveRequest makes a proposal that drops all of a manager's fields, and never creates.
+// A finalizer repeats it until the decision is Done.
+func NewLeaveRequest(kind, name, manager string, observed Observed) *fieldwardenv1.ProposeRequest {
+	request := NewRequest(kind, name, manager, []byte("{}"), observed)
+	request.Intent = fieldwardenv1.Intent_INTENT_LEAVE
+	return request
+}
+
+// NewDeleteRequest is like [NewLeaveRequest], but its outcome is OUTCOME_DELETE if no other manager
+// declares anything of the resource.
+func NewDeleteRequest(kind, name, manager string, observed Observed) *fieldwardenv1.ProposeRequest {
+	request := NewLeaveRequest(kind, name, manager, observed)
+	request.Intent = fieldwardenv1.Intent_INTENT_DELETE
+	return request
+}

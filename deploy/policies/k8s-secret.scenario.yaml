@@ -14,42 +14,53 @@ steps:
   - propose: ci
     expect: {reasons: {data.password: DRIFT_REVERTED}, hides: [c2Vjb25k, dGhpcmQ=]}
 ---
-scenario: stringData is sent once for each change
+scenario: stringData is declared, sent and dropped as data
 policy: k8s-secret.policy.yaml
 steps:
   - propose: ci
-    desired: {type: Opaque, stringData: {password: first-example}}
-    stored: {stringData: null, data.password: Zmlyc3QtZXhhbXBsZQ==}
+    desired: {type: Opaque, stringData: {password: first-example, token: kept-example}}
+    expect: {patch: {type: Opaque, data: {password: Zmlyc3QtZXhhbXBsZQ==, token: a2VwdC1leGFtcGxl}}}
   - propose: ci
     expect: {outcome: NO_CHANGE}
   - propose: ci
     change: {stringData.password: second-example}
-    stored: {stringData: null, data.password: c2Vjb25kLWV4YW1wbGU=}
     expect:
-      patch: {stringData: {password: second-example}}
+      patch: {data: {password: c2Vjb25kLWV4YW1wbGU=}}
       hides: [first-example, second-example, c2Vjb25kLWV4YW1wbGU=]
   - propose: ci
+    change: {stringData.password: null}
+    expect: {patch: {data: {password: null}}, reasons: {data.password: DROPPED}}
+---
+scenario: a first proposal rotates a password, and leaves one that is the same
+policy: k8s-secret.policy.yaml
+target: {data: {password: Zmlyc3QtZXhhbXBsZQ==, token: a2VwdC1leGFtcGxl}}
+steps:
+  - propose: ci
+    desired: {stringData: {password: second-example, token: kept-example}}
+    expect: {patch: {data: {password: c2Vjb25kLWV4YW1wbGU=}}, warnings: []}
+---
+scenario: after a policy under which stringData was write-only, an adopted value is sent and no other
+policy:
+  kind: core.Secret
+  fields: {data: {sensitive: true}, stringData.*: {writeOnly: true}}
+  rules: [{path: stringData, mode: onChange}]
+target: {data: {password: Zmlyc3QtZXhhbXBsZQ==, token: a2VwdC1leGFtcGxl, theirs: eA==}}
+steps:
+  - propose: ci
+    desired: {stringData: {password: second-example, token: kept-example}}
     expect: {outcome: NO_CHANGE}
-  # Only an edit that removes data.password can delete it.
+  - policy: k8s-secret.policy.yaml
   - propose: ci
-    change: {stringData: null}
-    expect: {outcome: NO_CHANGE, reasons: {stringData.password: RELEASED}}
+    expect: {patch: {data: {password: c2Vjb25kLWV4YW1wbGU=}}, hides: [second-example, c2Vjb25kLWV4YW1wbGU=]}
 ---
-scenario: stringData is adopted, with a warning, if the Secret has its keys
+scenario: dropping everything keeps what names the object
 policy: k8s-secret.policy.yaml
-target: {data: {password: Zmlyc3QtZXhhbXBsZQ==}}
 steps:
   - propose: ci
-    desired: {stringData: {password: first-example}}
-    expect: {outcome: NO_CHANGE, warnings: [DISREGARDED]}
----
-scenario: stringData is sent if the Secret lacks one of its keys
-policy: k8s-secret.policy.yaml
-target: {data: {password: Zmlyc3QtZXhhbXBsZQ==}}
-steps:
+    desired: {apiVersion: v1, kind: Secret, metadata: {name: db, namespace: shop}, data: {password: Zmlyc3Q=}}
   - propose: ci
-    desired: {stringData: {password: first-example, token: second-example}}
-    expect: {patch: {stringData: {password: first-example, token: second-example}}}
+    desired: {}
+    expect: {patch: {data: null}, reasons: {metadata.name: RELEASED}}
 ---
 scenario: the default type can be left out but not changed
 policy: k8s-secret.policy.yaml
@@ -77,12 +88,11 @@ policy: k8s-secret.policy.yaml
 steps:
   - propose: ci
     desired: {immutable: true, data: {password: Zmlyc3Q=}, stringData: {token: first-example}}
-    stored: {stringData: null, data.token: Zmlyc3QtZXhhbXBsZQ==}
   - propose: ci
     expect: {outcome: NO_CHANGE}
   - propose: ci
     change: {data.password: c2Vjb25k, stringData.token: second-example}
-    expect: {outcome: BLOCKED, reasons: {data.password: NEEDS_REPLACEMENT, stringData.token: NEEDS_REPLACEMENT}}
+    expect: {outcome: BLOCKED, reasons: {data.password: NEEDS_REPLACEMENT, data.token: NEEDS_REPLACEMENT}}
 ---
 scenario: what the server sets is not sent from an exported manifest
 policy: k8s-secret.policy.yaml

@@ -1,12 +1,6 @@
 kind: core.Service
-versionField: metadata.resourceVersion
-attribution: managedFields
+extends: builtin/kubernetes.Object
 fields:
-  metadata.finalizers: {list: set}
-  metadata.ownerReferences: {keys: [uid]}
-  metadata.ownerReferences[*]: {atomic: true}
-  metadata.annotations: {missingMeans: {}}
-  metadata.labels: {missingMeans: {}}
   spec.ports: {keys: [port, protocol]}
   spec.ports[*].protocol: {missingMeans: TCP}
   spec.selector: {atomic: true, missingMeans: {}}
@@ -24,15 +18,7 @@ fields:
   spec.publishNotReadyAddresses: {missingMeans: false}
 rules:
   - name: set-by-the-server
-    path:
-      - status
-      - metadata.creationTimestamp
-      - metadata.deletionGracePeriodSeconds
-      - metadata.deletionTimestamp
-      - metadata.generation
-      - metadata.managedFields
-      - metadata.selfLink
-      - metadata.uid
+    path: status
     mode: never
     because: Kubernetes sets it
   - name: headless

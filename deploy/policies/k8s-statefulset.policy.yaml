@@ -1,10 +1,6 @@
 kind: apps.StatefulSet
-versionField: metadata.resourceVersion
-attribution: managedFields
+extends: builtin/kubernetes.Workload
 fields:
-  metadata.finalizers: {list: set}
-  metadata.ownerReferences: {keys: [uid]}
-  metadata.ownerReferences[*]: {atomic: true}
   spec.minReadySeconds: {missingMeans: 0}
   spec.podManagementPolicy: {missingMeans: OrderedReady, compare: {normalize: 'value == "" ? "OrderedReady" : value'}}
   spec.serviceName: {missingMeans: ""}
@@ -14,133 +10,7 @@ fields:
   spec.volumeClaimTemplates[*].spec.volumeMode: {missingMeans: Filesystem}
   spec.volumeClaimTemplates[*].status: {missingMeans: {}}
   spec.volumeClaimTemplates[*].status.phase: {missingMeans: Pending}
-
-  # The pod template. From here to `rules`, Deployment, StatefulSet and DaemonSet are the same.
-  spec.template.spec.containers: &named {keys: [name]}
-  spec.template.spec.initContainers: {keys: [name], ordered: true}
-  spec.template.spec.imagePullSecrets: *named
-  spec.template.spec.resourceClaims: *named
-  spec.template.spec.schedulingGates: *named
-  spec.template.spec.volumes: *named
-  spec.template.spec.hostAliases: {keys: [ip]}
-  spec.template.spec.topologySpreadConstraints: {keys: [topologyKey, whenUnsatisfiable]}
-  spec.template.spec.*[*].ports: {keys: [containerPort, protocol]}
-  spec.template.spec.*[*].volumeDevices: {keys: [devicePath]}
-  spec.template.spec.*[*].volumeMounts: {keys: [mountPath]}
-  spec.**.resources.claims: *named
-  # $(NAME) sees only the variables before it.
-  spec.template.spec.*[*].env: {keys: [name], ordered: true}
-
-  # Atomic rather than oneOf, which would refuse the valid `value: ""` beside a valueFrom.
-  spec.**.env[*]: &atomic {atomic: true}
-  spec.**.selector: *atomic
-  spec.**.labelSelector: *atomic
-  spec.**.dataSource: *atomic
-  spec.**.appArmorProfile: *atomic
-  spec.**.seccompProfile: *atomic
-  spec.template.spec.nodeSelector: {atomic: true, missingMeans: {}}
-
-  # The server adds defaults to these, which are invalid when left behind alone.
-  spec.**.livenessProbe: &probe {whole: true, oneOf: [exec, grpc, httpGet, tcpSocket]}
-  spec.**.readinessProbe: *probe
-  spec.**.startupProbe: *probe
-  spec.template.spec.**.grpc: &whole {whole: true}
-  spec.template.spec.**.httpGet: *whole
-  spec.template.spec.volumes[*].*: *whole
-
-  spec.**.lifecycle.*: {oneOf: [exec, httpGet, sleep, tcpSocket]}
-  spec.template.spec.resourceClaims[*]: {oneOf: [resourceClaimName, resourceClaimTemplateName]}
-  spec.template.spec.volumes[*]:
-    oneOf:
-      [awsElasticBlockStore, azureDisk, azureFile, cephfs, cinder, configMap, csi, downwardAPI, emptyDir, ephemeral,
-       fc, flexVolume, flocker, gcePersistentDisk, gitRepo, glusterfs, hostPath, image, iscsi, nfs,
-       persistentVolumeClaim, photonPersistentDisk, portworxVolume, projected, quobyte, rbd, scaleIO, secret,
-       storageos, vsphereVolume]
-
-  spec.**.resources.limits.*: &quantity {compare: quantity}
-  spec.**.resources.requests.*: *quantity
-  spec.**.emptyDir.sizeLimit: *quantity
-  spec.template.spec.overhead.*: *quantity
-
-  # Defaults in keys and in atomic values. Any other default is a field that nobody declares.
-  spec.**.ports[*].protocol: {missingMeans: TCP}
-  spec.**.fieldRef.apiVersion: {missingMeans: v1}
-  spec.**.fileKeyRef.optional: {missingMeans: false}
-  spec.**.resourceFieldRef.divisor: {compare: quantity, missingMeans: "0"}
-  spec.**.serviceAccountToken.expirationSeconds: {missingMeans: 3600}
-
-  # Zeros that the server leaves out. It keeps others, such as `runAsUser: 0`, which mean something.
-  spec.**.hostIPC: &off {missingMeans: false}
-  spec.**.hostNetwork: *off
-  spec.**.hostPID: *off
-  spec.**.readOnly: *off
-  spec.**.stdin: *off
-  spec.**.stdinOnce: *off
-  spec.**.tty: *off
-  spec.**.initialDelaySeconds: &zero {missingMeans: 0}
-  spec.**.ports[*].hostPort: *zero
-  spec.**.volumes[*].*.partition: *zero
-  spec.template.spec.hostname: &blank {missingMeans: ""}
-  spec.template.spec.nodeName: *blank
-  spec.template.spec.priorityClassName: *blank
-  spec.template.spec.serviceAccount: *blank
-  spec.template.spec.serviceAccountName: *blank
-  spec.template.spec.subdomain: *blank
-  spec.template.spec.*[*].workingDir: *blank
-  spec.**.emptyDir.medium: *blank
-  spec.**.env[*].value: *blank
-  spec.**.envFrom[*].prefix: *blank
-  spec.**.httpGet.host: *blank
-  spec.**.ports[*].hostIP: *blank
-  spec.**.ports[*].name: *blank
-  spec.**.resourceFieldRef.containerName: *blank
-  spec.**.seLinuxOptions.*: *blank
-  spec.**.serviceAccountToken.audience: *blank
-  spec.**.spec.volumeName: *blank
-  spec.**.tcpSocket.host: *blank
-  spec.**.tolerations[*].*: *blank
-  spec.**.volumeMounts[*].subPath: *blank
-  spec.**.volumeMounts[*].subPathExpr: *blank
-  spec.**.volumes[*].*.fsType: *blank
-  spec.**.affinity.*.*: &no-items {missingMeans: []}
-  spec.**.args: *no-items
-  spec.**.capabilities.*: *no-items
-  spec.**.command: *no-items
-  spec.**.dnsConfig.*: *no-items
-  spec.**.envFrom: *no-items
-  spec.**.httpHeaders: *no-items
-  spec.**.items: *no-items
-  spec.**.matchExpressions: *no-items
-  spec.**.matchFields: *no-items
-  spec.**.matchLabelKeys: *no-items
-  spec.**.mismatchLabelKeys: *no-items
-  spec.**.namespaces: *no-items
-  spec.**.readinessGates: *no-items
-  spec.**.resizePolicy: *no-items
-  spec.**.supplementalGroups: *no-items
-  spec.**.sysctls: *no-items
-  spec.**.tolerations: *no-items
-  spec.**.values: *no-items
-  "**.metadata.annotations": &no-members {missingMeans: {}}
-  "**.metadata.labels": *no-members
-  spec.**.csi.volumeAttributes: *no-members
-  spec.**.matchLabels: *no-members
-  spec.**.resources.limits: *no-members
-  spec.**.resources.requests: *no-members
-  spec.template.spec.overhead: *no-members
 rules:
-  - name: set-by-the-server
-    path:
-      - status
-      - metadata.creationTimestamp
-      - metadata.deletionGracePeriodSeconds
-      - metadata.deletionTimestamp
-      - metadata.generation
-      - metadata.managedFields
-      - metadata.selfLink
-      - metadata.uid
-    mode: never
-    because: Kubernetes sets it
   - name: autoscaled
     path: spec.replicas
     when: context.?hasAutoscaler.orValue(false)
@@ -168,10 +38,3 @@ rules:
     when: next.?spec.?updateStrategy.?type.orValue("") == "OnDelete"
     mode: absent
     because: Kubernetes refuses it with the type OnDelete
-  - name: service-account-alias
-    path: spec.template.spec.serviceAccount
-    when: >-
-      next.?spec.?template.?spec.?serviceAccountName.orValue("") == ""
-      && desired.?spec.?template.?spec.?serviceAccount.orValue("") == ""
-    mode: absent
-    because: the server would restore a removed serviceAccountName from this old name for it

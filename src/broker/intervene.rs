@@ -1,5 +1,6 @@
 //! Holds, release, transfer and forgetting, each on one resource.
 
+use crate::policy::Policy;
 use chrono::TimeDelta;
 
 use super::transact::LoadedResource;
@@ -28,11 +29,11 @@ impl Broker {
     ) -> Result<(Hold, Vec<String>), BrokerError> {
         let validate_only = on.validate_only;
         let step = move |loaded: &LoadedResource| {
-            loaded.policy()?;
+            let policy = loaded.policy()?;
             let (state, since) = (&*loaded.concealed_state()?, loaded.snapshot.now);
             let hold = Hold::new(Some(holder.clone()), paths.clone(), because.clone(), since, since + length);
             let commit = intervene::hold(state, hold.clone())?;
-            let warnings = if loaded.reads.has(&loaded.key) { undeclared(state, &paths) } else { Vec::new() };
+            let warnings = if loaded.reads.has(&loaded.key) { undeclared(state, policy, &paths) } else { Vec::new() };
             Ok(((hold, state.fields.is_empty(), warnings), Some(commit).filter(|_| !validate_only)))
         };
         let (hold, is_unknown, mut warnings) = self.transact(on.key, on.actor.into(), None, step).await?;
@@ -67,6 +68,7 @@ impl Broker {
         paths: Vec<Pattern>,
     ) -> Result<Option<Event>, BrokerError> {
         self.intervene(on, move |loaded| {
+            let paths = loaded.policy().map_or_else(|_| paths.clone(), |policy| policy.with_aliased(&paths));
             Ok(intervene::release(&*loaded.concealed_state()?, &manager, &paths, loaded.snapshot.now))
         })
         .await
@@ -113,12 +115,12 @@ impl Broker {
 }
 
 /// A hold on a misspelt path protects nothing, and would not say so.
-fn undeclared(state: &State, paths: &[Pattern]) -> Vec<String> {
+fn undeclared(state: &State, policy: &Policy, paths: &[Pattern]) -> Vec<String> {
     // A path may lead into an atomic value, but a mere presence above it says nothing of its spelling.
     let is_one_value =
         |field: &Field| field.entries.iter().filter_map(|entry| entry.declared()).any(FieldValue::is_single);
-    let is_unused = |path: &&Pattern| {
-        let (as_given, by_place) = (PatternSet::from_iter([*path]), PatternSet::from_iter([&any_place(path)]));
+    let is_unused = |path: &Pattern| {
+        let (as_given, by_place) = (PatternSet::from_iter([path]), PatternSet::from_iter([&any_place(path)]));
         // Which item of a keyed list is at a place, only the next read can say.
         let has_named_items =
             |field: &Field| !field.path.segments().iter().any(|segment| matches!(segment, Segment::Index(_)));
@@ -128,7 +130,7 @@ fn undeclared(state: &State, paths: &[Pattern]) -> Vec<String> {
                 || (is_one_value(field) && path.touches(&field.path))
         })
     };
-    let unused = paths.iter().filter(is_unused);
+    let unused = paths.iter().filter(|path| policy.with_aliased(std::slice::from_ref(path)).iter().all(is_unused));
     let warning = |path: &Pattern| {
         let declared: Vec<_> = state.fields.iter().take(5_000).map(|field| field.path.to_string()).collect();
         let near = nearest(&path.to_string(), declared.iter().map(String::as_str))

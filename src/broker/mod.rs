@@ -17,6 +17,7 @@ mod pauses;
 mod policies;
 mod recover;
 mod retention;
+mod shipped;
 mod transact;
 mod watch;
 
@@ -31,6 +32,7 @@ pub use intervene::Intervention;
 pub use ownership::{Blame, ResourcePage};
 pub use policies::{Applied, PolicyFile};
 pub use recover::{RECOVERY_SUMMARY, recover};
+pub use shipped::{BUILTIN, SHIPPED, shipped_policies};
 pub use watch::{Cursor, Watch};
 
 use crate::document::Text;

@@ -1,12 +1,16 @@
 //! Applies, reads and deletes policies.
 
+use super::BUILTIN;
 use super::{Actor, Broker, BrokerError};
 use crate::document::Text;
+use crate::document::check_name;
 use crate::document::yaml::Mistake;
 use crate::engine::{Event, EventKind, ResourceKey};
 use crate::format::Origin;
+use crate::policy::Bases;
 use crate::policy::Policy;
 use crate::store::{PolicyRevision, Reach, SettingsChange};
+use std::collections::BTreeSet;
 
 /// An error message must fit in a call's trailers.
 const MOST_MISTAKES_NAMED: usize = 10;
@@ -31,10 +35,10 @@ struct Checked {
     warnings: Vec<String>,
 }
 
-fn check(files: Vec<PolicyFile>) -> Result<Vec<Checked>, BrokerError> {
+fn check(files: Vec<PolicyFile>, bases: &Bases) -> Result<Vec<Checked>, BrokerError> {
     let (mut checked, mut mistakes) = (Vec::<Checked>::new(), Vec::new());
     for file in files {
-        let (policy, findings) = Policy::load(&file.text);
+        let (policy, findings) = Policy::load_with(&file.text, bases);
         let locate =
             |mistake: &Mistake| format!("{}:{mistake}", if file.name.is_empty() { "policy" } else { &file.name });
         mistakes.extend(findings.errors.iter().map(locate));
@@ -61,7 +65,7 @@ fn expect_revision(kind: &Text, expected: Option<i64>, latest: Option<&PolicyRev
 
 /// Events from before stay as they are, and may show what is a secret from now on.
 fn newly_secret(policy: &Policy, latest: Option<&PolicyRevision>) -> Vec<String> {
-    let Some(old) = latest.and_then(|latest| Policy::load(latest.text.as_ref()?).0) else { return Vec::new() };
+    let Some(old) = latest.and_then(|latest| Policy::load(latest.whole()?).0) else { return Vec::new() };
     let was_secret = |pattern| old.fields.iter().any(|field| field.is_secret() && field.pattern.includes(pattern));
     let new = policy.fields.iter().filter(|field| field.is_secret() && !was_secret(&field.pattern));
     new.map(|field| format!("{} is sensitive from now on, but values recorded earlier stay in the history until it is pruned; rotate them", field.pattern)).collect()
@@ -71,7 +75,7 @@ async fn add_revision(
     change: &mut SettingsChange,
     actor: &Actor,
     kind: &Text,
-    text: Option<String>,
+    (text, resolved): (Option<String>, Option<String>),
     latest: Option<PolicyRevision>,
 ) -> Result<PolicyRevision, BrokerError> {
     let revision = latest.map_or(1, |latest| latest.revision + 1);
@@ -81,6 +85,7 @@ async fn add_revision(
         revision,
         is_deletion: text.is_none(),
         text,
+        resolved,
         created_at: change.now,
         caller: actor.caller.clone(),
     };
@@ -105,7 +110,7 @@ impl Broker {
         allowed: &Reach,
         validate_only: bool,
     ) -> Result<Vec<Applied>, BrokerError> {
-        let checked = self.compute(true, || check(files)).await??;
+        let checked = self.check_with_bases(files, allowed, &actor.reads).await?;
         if let Some(Checked { policy, .. }) = checked.iter().find(|checked| !allowed.has_kind(&checked.policy.kind)) {
             return Err(BrokerError::Denied(actor.caller.clone(), format!("`policies` on {}", policy.kind)));
         }
@@ -114,8 +119,30 @@ impl Broker {
 
     /// Applies those of the files whose kinds have never had a policy. One that was deleted stays so.
     pub async fn fill_policies(&self, files: Vec<PolicyFile>) -> Result<Vec<Applied>, BrokerError> {
-        let checked = self.compute(true, || check(files)).await??;
+        let checked = self.compute(true, || check(files, &BUILTIN)).await??;
         self.apply(&Actor::default(), checked, false, |latest| latest.is_none()).await
+    }
+
+    /// A base is a shipped policy, another of the files, or a policy in force that the caller may read or change.
+    async fn check_with_bases(
+        &self,
+        files: Vec<PolicyFile>,
+        governs: &Reach,
+        reads: &Reach,
+    ) -> Result<Vec<Checked>, BrokerError> {
+        let survey = || {
+            let bases = BUILTIN.clone().with(files.iter().map(|file| file.text.as_str()));
+            let missing: BTreeSet<_> = files.iter().filter_map(|file| bases.missing_for(&file.text)).collect();
+            (files, bases, missing)
+        };
+        let (files, bases, missing) = self.compute(true, survey).await?;
+        let mut stored = Vec::new();
+        for kind in
+            missing.iter().filter(|kind| check_name(kind).is_ok() && (governs.has_kind(kind) || reads.has_kind(kind)))
+        {
+            stored.extend(self.0.store.policy(kind, None).await?);
+        }
+        self.compute(true, move || check(files, &bases.with(stored.iter().filter_map(PolicyRevision::whole)))).await?
     }
 
     async fn apply(
@@ -131,7 +158,10 @@ impl Broker {
             let latest = change.latest_policy(&policy.kind).await?;
             expect_revision(&policy.kind, file.expected_revision, latest.as_ref())?;
             results.push(match latest {
-                Some(latest) if latest.text.as_ref() == Some(&file.text) || !replaces(Some(&latest)) => {
+                Some(latest)
+                    if (latest.text.as_ref() == Some(&file.text) && latest.resolved == policy.resolved)
+                        || !replaces(Some(&latest)) =>
+                {
                     Applied { policy: latest, is_changed: false, warnings }
                 }
                 latest => {
@@ -139,7 +169,14 @@ impl Broker {
                         warnings.extend(newly_secret(&policy, latest.as_ref()));
                     }
                     Applied {
-                        policy: add_revision(&mut change, actor, &policy.kind, Some(file.text), latest).await?,
+                        policy: add_revision(
+                            &mut change,
+                            actor,
+                            &policy.kind,
+                            (Some(file.text), policy.resolved),
+                            latest,
+                        )
+                        .await?,
                         is_changed: true,
                         warnings,
                     }
@@ -190,7 +227,7 @@ impl Broker {
             return Err(self.unknown_policy(kind, None, &actor.reads).await);
         };
         expect_revision(kind, expected_revision, Some(&latest))?;
-        let deletion = add_revision(&mut change, actor, kind, None, Some(latest)).await?;
+        let deletion = add_revision(&mut change, actor, kind, (None, None), Some(latest)).await?;
         change.commit().await?;
         Ok(deletion)
     }
@@ -208,9 +245,15 @@ impl Broker {
                 format!("{revision} is a deletion, and has no text to go back to"),
             )
         };
-        let text = self.policy(kind, Some(revision), &actor.reads).await?.text.ok_or_else(deleted)?;
-        let file = PolicyFile { name: format!("revision {revision}"), text, expected_revision };
-        self.apply_policies(actor, vec![file], &Reach::Everything, false).await?.pop().ok_or(BrokerError::Internal)
+        let earlier = self.policy(kind, Some(revision), &actor.reads).await?;
+        let whole = earlier.whole().ok_or_else(deleted)?.to_owned();
+        let file = PolicyFile { name: format!("revision {revision}"), text: whole, expected_revision };
+        let mut checked = self.compute(true, || check(vec![file], &Bases::default())).await??;
+        // It goes back with the base that it had, whatever that base is now.
+        for Checked { file, policy, .. } in &mut checked {
+            (file.text, policy.resolved) = (earlier.text.clone().unwrap_or_default(), earlier.resolved.clone());
+        }
+        self.apply(actor, checked, false, |_| true).await?.pop().ok_or(BrokerError::Internal)
     }
 
     async fn unknown_policy(&self, kind: &Text, revision: Option<i64>, reads: &Reach) -> BrokerError {

@@ -10,15 +10,11 @@ use walkdir::WalkDir;
 use crate::broker::PolicyFile;
 use crate::document::{Value, json, yaml};
 
-/// The names and texts of the files in `deploy/policies`: the shipped policies and their scenarios.
-pub const SHIPPED: &[(&str, &str)] = include!(concat!(env!("OUT_DIR"), "/shipped.rs"));
-
 /// Room for a document at its limit however it is indented.
 const LARGEST_FILE: u64 = 16 << 20;
 
 /// The files named, and those in the folders named that end in `.{what}.yaml`, `.yml` or `.json`.
 pub fn find(paths: &[PathBuf], what: &str) -> anyhow::Result<Vec<PathBuf>> {
-    let endings = ["yaml", "yml", "json"].map(|extension| format!(".{what}.{extension}"));
     let mut files = indexmap::IndexSet::new();
     for path in paths {
         if !path.is_dir() {
@@ -34,15 +30,23 @@ pub fn find(paths: &[PathBuf], what: &str) -> anyhow::Result<Vec<PathBuf>> {
             .into_iter()
             .filter_entry(is_visible)
             .collect::<Result<Vec<_>, _>>()?;
-        let is_wanted = |entry: &walkdir::DirEntry| {
-            endings.iter().any(|ending| entry.file_name().to_string_lossy().to_lowercase().ends_with(ending))
-        };
-        let found: Vec<_> =
-            entries.into_iter().filter(|entry| entry.file_type().is_file() && is_wanted(entry)).collect();
+        let found: Vec<_> = entries.into_iter().filter(|entry| is_file_of(entry, what)).collect();
         ensure!(!found.is_empty(), "{} has no *.{what}.yaml (or .yml or .json) files", path.display());
         files.extend(found.into_iter().map(walkdir::DirEntry::into_path));
     }
     Ok(files.into_iter().collect())
+}
+
+/// The same for one folder, without those below it and without complaint.
+pub fn directly_in(folder: &Path, what: &str) -> Vec<PathBuf> {
+    let entries = WalkDir::new(folder).follow_links(true).max_depth(1).sort_by_file_name().into_iter().flatten();
+    entries.filter(|entry| is_file_of(entry, what)).map(walkdir::DirEntry::into_path).collect()
+}
+
+fn is_file_of(entry: &walkdir::DirEntry, what: &str) -> bool {
+    let name = entry.file_name().to_string_lossy().to_lowercase();
+    entry.file_type().is_file()
+        && ["yaml", "yml", "json"].iter().any(|ending| name.ends_with(&format!(".{what}.{ending}")))
 }
 
 /// `-` is stdin.
@@ -105,16 +109,30 @@ fn is_kubernetes_list(document: &Value) -> bool {
         && (kind == "List" || (kind.ends_with("List") && document.get("apiVersion").is_some() && !is_named))
 }
 
-pub fn read_policies(paths: &[PathBuf]) -> anyhow::Result<Vec<PolicyFile>> {
-    let policy = |path: &PathBuf| {
-        Ok(PolicyFile { name: path.display().to_string(), text: read(path)?, expected_revision: None })
-    };
-    find(paths, "policy")?.iter().map(policy).collect()
+/// One of the policies in a file.
+pub struct FoundPolicy {
+    pub path: PathBuf,
+    /// How many lines of the file come before it, if the file has several.
+    pub lines_before: Option<u64>,
+    pub text: String,
 }
 
-pub fn shipped_policies() -> Vec<PolicyFile> {
-    let policies = SHIPPED.iter().filter(|(name, _)| name.ends_with(".policy.yaml"));
-    policies
-        .map(|(name, text)| PolicyFile { name: (*name).to_owned(), text: (*text).to_owned(), expected_revision: None })
-        .collect()
+pub fn policies_in(path: &Path) -> anyhow::Result<Vec<FoundPolicy>> {
+    let text = read(path)?;
+    let documents = yaml::split(&text);
+    let found = |&(lines, text): &(u64, &str)| FoundPolicy {
+        path: path.to_owned(),
+        lines_before: (documents.len() > 1).then_some(lines),
+        text: text.to_owned(),
+    };
+    Ok(documents.iter().map(found).collect())
+}
+
+pub fn read_policies(paths: &[PathBuf]) -> anyhow::Result<Vec<PolicyFile>> {
+    let found = find(paths, "policy")?.iter().map(|path| policies_in(path)).collect::<anyhow::Result<Vec<_>>>()?;
+    let file = |FoundPolicy { path, lines_before, text }| {
+        let part = lines_before.map(|lines| format!(" from line {}", lines + 1)).unwrap_or_default();
+        PolicyFile { name: format!("{}{part}", path.display()), text, expected_revision: None }
+    };
+    Ok(found.into_iter().flatten().map(file).collect())
 }

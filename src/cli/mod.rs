@@ -27,7 +27,6 @@ use clap::parser::ValueSource;
 use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 
 pub use bench::{POLICY as BENCH_POLICY, Shape as BenchShape};
-pub use files::SHIPPED;
 use remote::Dial;
 pub use remote::Remote;
 pub use remote_scenarios::RemoteBroker;

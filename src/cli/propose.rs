@@ -21,7 +21,7 @@ pub struct Propose {
     #[arg(long = "as", value_name = "MANAGER")]
     manager: String,
     /// What it wants, as JSON or YAML; - is stdin
-    #[arg(long, value_name = "FILE", required_unless_present = "remove")]
+    #[arg(long, value_name = "FILE", required_unless_present_any = ["remove", "leave", "delete"])]
     desired: Option<PathBuf>,
     /// What the target has
     #[arg(long, value_name = "FILE", group = "observed")]
@@ -44,6 +44,15 @@ pub struct Propose {
     /// In an edit, a path to delete
     #[arg(long, value_name = "PATH", requires = "edit")]
     remove: Vec<String>,
+    /// Drop all of this manager's fields; repeat it until it says done
+    #[arg(long, conflicts_with_all = ["desired", "edit", "delete"])]
+    leave: bool,
+    /// The same, but answer DELETE if no other manager declares anything
+    #[arg(long, conflicts_with_all = ["desired", "edit"])]
+    delete: bool,
+    /// Never create: a missing resource blocks
+    #[arg(long)]
+    update_only: bool,
     /// Take fields that other managers claim
     #[arg(long)]
     force: bool,
@@ -107,7 +116,14 @@ impl Propose {
             uid: self.uid.clone(),
             annotations: self.annotations.iter().cloned().collect(),
             context_json: context?.unwrap_or_default(),
-            intent: if self.edit { proto::Intent::Edit } else { proto::Intent::Unspecified }.into(),
+            intent: match (self.edit, self.leave, self.delete) {
+                (true, ..) => proto::Intent::Edit,
+                (_, true, _) => proto::Intent::Leave,
+                (.., true) => proto::Intent::Delete,
+                _ => proto::Intent::Unspecified,
+            }
+            .into(),
+            update_only: self.update_only,
             remove: self.remove.clone(),
             force: self.force,
             all_or_nothing: self.all_or_nothing,
@@ -132,10 +148,11 @@ impl Propose {
             Printing::Table => print_answer(&answer)?,
             Printing::Patch => {
                 output::note(&answer.summary);
+                if needs_confirming(&answer) {
+                    output::note(format_args!("decision {}", answer.decision_id));
+                }
+                next_steps(&answer).iter().for_each(output::note);
                 if !answer.patch_json.is_empty() {
-                    if !self.dry_run {
-                        output::note(format_args!("decision {}", answer.decision_id));
-                    }
                     output::say(&answer.patch_json)?;
                 }
             }
@@ -148,6 +165,23 @@ impl Propose {
     }
 }
 
+fn needs_confirming(answer: &ProposeResponse) -> bool {
+    (!answer.patch_json.is_empty() || answer.outcome() == proto::Outcome::Delete) && !answer.decision_id.is_empty()
+}
+
+/// What the caller needs besides the patch.
+fn next_steps(answer: &ProposeResponse) -> Vec<String> {
+    let read = answer.preconditions.clone().unwrap_or_default();
+    let done = if answer.done { "nothing of this manager is left" } else { "" };
+    let lines = [
+        ("update group", &*answer.update_group),
+        ("only if its uid is", &read.uid),
+        ("only if its version is", &read.version_json),
+        ("done", done),
+    ];
+    lines.into_iter().filter(|(_, text)| !text.is_empty()).map(|(label, text)| format!("{label}: {text}")).collect()
+}
+
 fn print_answer(answer: &ProposeResponse) -> anyhow::Result<()> {
     output::say(&answer.summary)?;
     for (label, text) in [("patch", &answer.patch_json), ("document", &answer.document_json)] {
@@ -155,9 +189,11 @@ fn print_answer(answer: &ProposeResponse) -> anyhow::Result<()> {
             output::say(format_args!("{label}: {text}"))?;
         }
     }
-    if !answer.patch_json.is_empty() && !answer.decision_id.is_empty() {
+    next_steps(answer).iter().try_for_each(output::say)?;
+    if needs_confirming(answer) {
+        let write = if answer.patch_json.is_empty() { "deletion" } else { "patch" };
         output::say(format_args!(
-            "decision: {} (once the patch is sent, tell `fieldwarden confirm`)",
+            "decision: {} (once the {write} is sent, tell `fieldwarden confirm`)",
             answer.decision_id
         ))?;
     }

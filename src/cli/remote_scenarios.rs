@@ -1,5 +1,6 @@
 //! Plays scenarios through a broker's gRPC API.
 
+use crate::engine::Preconditions;
 use chrono::TimeDelta;
 use tokio::runtime::Handle;
 use tonic::Status;
@@ -76,8 +77,11 @@ impl scenario::Broker for RemoteBroker {
             intent: match proposal.intent {
                 Intent::Declare => proto::Intent::Unspecified,
                 Intent::Edit => proto::Intent::Edit,
+                Intent::Leave => proto::Intent::Leave,
+                Intent::Delete => proto::Intent::Delete,
             }
             .into(),
+            update_only: proposal.update_only,
             remove: texts(&proposal.remove),
             force: proposal.force,
             all_or_nothing: proposal.all_or_nothing,
@@ -215,6 +219,12 @@ fn decision(answer: &ProposeResponse) -> Option<Decision> {
         fields: answer.fields.iter().map(field).collect::<Option<_>>()?,
         warnings: answer.warnings.iter().map(warning).collect::<Option<_>>()?,
         summary: answer.summary.clone(),
+        update_group: answer.update_group.as_str().into(),
+        is_done: answer.done,
+        preconditions: answer
+            .preconditions
+            .as_ref()
+            .map(|read| Preconditions { uid: read.uid.as_str().into(), version: value(&read.version_json) }),
         requeue_after: answer.requeue_after.and_then(|after| TimeDelta::new(after.seconds, after.nanos as u32)),
     })
 }

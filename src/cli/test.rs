@@ -1,5 +1,8 @@
 //! `test`.
 
+use crate::broker::BUILTIN;
+use crate::policy::Bases;
+use crate::scenario::Sources;
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
@@ -78,10 +81,13 @@ type Unreached = IndexMap<String, (String, Vec<Text>)>;
 impl Test {
     pub fn run(self) -> Outcome {
         let (mut report, mut unreached) = (Report::default(), Unreached::new());
-        for path in files::find(&self.paths, "scenario")? {
+        let paths = files::find(&self.paths, "scenario")?;
+        let bases = bases_beside(&paths);
+        for path in paths {
             let beside =
                 |name: &str| files::read(&sibling(&path, name)).map_err(|error| error.root_cause().to_string());
-            let parsed = files::read(&path).map(|text| scenario::parse(&text, &beside));
+            let parsed =
+                files::read(&path).map(|text| scenario::parse(&text, Sources { read_file: &beside, bases: &bases }));
             match parsed {
                 Err(error) => report.scenarios.push(unreadable(
                     &path,
@@ -126,6 +132,14 @@ impl Test {
     }
 }
 
+/// The shipped policies, and those in the scenarios' folders. One that cannot be read is reported where it is named.
+fn bases_beside(scenarios: &[PathBuf]) -> Bases {
+    let folders: BTreeSet<_> = scenarios.iter().filter(|path| path.is_file()).map(|path| sibling(path, ".")).collect();
+    let files = folders.iter().flat_map(|folder| files::directly_in(folder, "policy"));
+    let policies: Vec<_> = files.flat_map(|path| files::policies_in(&path).unwrap_or_default()).collect();
+    BUILTIN.clone().with(policies.iter().map(|policy| policy.text.as_str()))
+}
+
 fn sibling(path: &Path, name: &str) -> PathBuf {
     path.parent().unwrap_or(Path::new("")).join(name)
 }
@@ -146,9 +160,9 @@ fn play(path: &Path, scenario: &Scenario, unreached: &mut Unreached) -> Played {
             file.as_ref()
                 .map_or(format!("{}:{}", path.display(), at.line), |name| sibling(path, name).display().to_string())
         };
-        let (_, rules) = unreached
-            .entry(text.clone())
-            .or_insert_with(|| (place(), policy.rules.iter().map(|rule| rule.name.clone()).collect()));
+        let (_, rules) = unreached.entry(text.clone()).or_insert_with(|| {
+            (place(), policy.rules[..policy.own_rules].iter().map(|rule| rule.name.clone()).collect())
+        });
         rules.retain(|rule| !reached.contains(rule));
     };
     note(&scenario.policy, BTreeSet::new());

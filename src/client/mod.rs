@@ -20,6 +20,7 @@ mod builder;
 mod connection;
 mod retry;
 
+use crate::proto::Intent;
 use std::time::Duration;
 
 pub use builder::Builder;
@@ -52,6 +53,28 @@ pub fn request(
         observed: Some(live_json.map_or(Observed::Missing(true), Observed::LiveJson)),
         ..ProposeRequest::default()
     }
+}
+
+/// A proposal that drops all of a manager's fields, and never creates. A finalizer repeats it until the
+/// decision is `done`.
+pub fn leave(
+    kind: impl Into<String>,
+    name: impl Into<String>,
+    manager: impl Into<String>,
+    live_json: Option<String>,
+) -> ProposeRequest {
+    ProposeRequest { intent: Intent::Leave.into(), ..request(kind, name, manager, "{}", live_json) }
+}
+
+/// Like [`leave`], but if no other manager declares anything the outcome is [`Outcome::Delete`]. The write then
+/// deletes the resource, under the decision's `preconditions`.
+pub fn delete(
+    kind: impl Into<String>,
+    name: impl Into<String>,
+    manager: impl Into<String>,
+    live_json: Option<String>,
+) -> ProposeRequest {
+    ProposeRequest { intent: Intent::Delete.into(), ..request(kind, name, manager, "{}", live_json) }
 }
 
 /// The stable reason of an error from the broker, such as `NO_POLICY`.
@@ -123,9 +146,9 @@ impl Client {
         Builder::new(url.into())
     }
 
-    /// Proposes, calls `write` if there is something to create or update, and confirms its result.
+    /// Proposes, calls `write` if there is something to create, update or delete, and confirms its result.
     ///
-    /// `write` is never called without the broker's patch, nor with `validate_only`. Dropping the
+    /// `write` is never called without the broker's patch or its word to delete, nor with `validate_only`. Dropping the
     /// future at any point is as safe as [`Written::Unknown`].
     pub async fn reconcile<Write: Future<Output = Written>>(
         &self,
@@ -134,7 +157,7 @@ impl Client {
     ) -> Result<Reconciled, Error> {
         let propose = |request| async { self.broker.clone().propose(request).await };
         let decision = retry::call(self.timeout, &request, propose).await.map_err(Error::Broker)?;
-        if request.validate_only || !matches!(decision.outcome(), Outcome::Create | Outcome::Update) {
+        if request.validate_only || !matches!(decision.outcome(), Outcome::Create | Outcome::Update | Outcome::Delete) {
             return Ok(Reconciled { decision, confirm_error: None });
         }
         let confirmation = |result: WriteResult| ConfirmRequest {

@@ -1,5 +1,6 @@
 //! BrokerService.
 
+use crate::document::Value;
 use prost::Message;
 use sha2::{Digest, Sha256};
 use tonic::Request;
@@ -92,18 +93,26 @@ fn proposal(request: ProposeRequest) -> Checked<Proposal> {
             (request::optional_name("source.name", &source.name)?, request::optional_name("source.uid", &source.uid)?);
         Checked::Ok(Source { name, uid, generation: source.generation })
     };
+    let intent = match request::known("intent", request.intent)? {
+        proto::Intent::Unspecified => Intent::Declare,
+        proto::Intent::Edit => Intent::Edit,
+        proto::Intent::Leave => Intent::Leave,
+        proto::Intent::Delete => Intent::Delete,
+    };
     Ok(Proposal {
         manager,
-        desired: request::document("desired_json", &request.desired_json)?,
+        desired: if intent.is_leaving() {
+            Value::empty_object()
+        } else {
+            request::document("desired_json", &request.desired_json)?
+        },
         live,
         uid: request::optional_name("uid", &request.uid)?,
         annotations: request.annotations.into_iter().map(|(name, value)| (name.into(), value.into())).collect(),
         context: request::optional_document("context_json", &request.context_json)?,
         source: request.source.as_ref().map(source).transpose()?,
-        intent: match request::known("intent", request.intent)? {
-            proto::Intent::Unspecified => Intent::Declare,
-            proto::Intent::Edit => Intent::Edit,
-        },
+        intent,
+        update_only: request.update_only,
         remove: request
             .remove
             .iter()
@@ -150,6 +159,7 @@ fn response(Answer { decision, policy_revision }: &Answer) -> ProposeResponse {
         Outcome::Wait => proto::Outcome::Wait,
         Outcome::Blocked => proto::Outcome::Blocked,
         Outcome::Rejected => proto::Outcome::Rejected,
+        Outcome::Delete => proto::Outcome::Delete,
     };
     let warnings = decision.warnings.iter().map(|warning| proto::Warning {
         code: warning.code.to_string(),
@@ -174,6 +184,12 @@ fn response(Answer { decision, policy_revision }: &Answer) -> ProposeResponse {
         }
         .into(),
         omitted_field_count: 0,
+        update_group: decision.update_group.to_string(),
+        done: decision.is_done,
+        preconditions: decision.preconditions.as_ref().map(|read| proto::Preconditions {
+            uid: read.uid.to_string(),
+            version_json: present::json(read.version.as_ref()),
+        }),
     };
     let room = (MAX_MESSAGE_BYTES / 2)
         .saturating_sub(response.encoded_len() + (64 << 10))

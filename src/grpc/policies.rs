@@ -37,13 +37,14 @@ impl PolicyService for Api {
     }
 
     async fn get_policy(&self, request: Request<GetPolicyRequest>) -> Reply<GetPolicyResponse> {
-        let (caller, GetPolicyRequest { kind, revision }) = Caller::of(request)?;
+        let (caller, GetPolicyRequest { kind, revision, resolved }) = Caller::of(request)?;
         let kind = request::name("kind", &kind)?;
         let found = self
             .broker
             .policy(&kind, Some(revision).filter(|revision| *revision != 0), &caller.reads_some(&kind, None)?)
             .await?;
-        reply(GetPolicyResponse { policy: Some(policy(found)) })
+        let text = if resolved { found.whole() } else { found.text.as_deref() }.map(str::to_owned);
+        reply(GetPolicyResponse { policy: Some(policy(PolicyRevision { text, ..found })) })
     }
 
     async fn list_policies(&self, request: Request<ListPoliciesRequest>) -> Reply<ListPoliciesResponse> {

@@ -77,6 +77,8 @@ pub(super) fn reason(reason: Option<Reason>) -> i32 {
         Some(Reason::PolicyError) => proto::Reason::PolicyError,
         Some(Reason::OutOfRange) => proto::Reason::OutOfRange,
         Some(Reason::Invalid) => proto::Reason::Invalid,
+        Some(Reason::Pruned) => proto::Reason::Pruned,
+        Some(Reason::Missing) => proto::Reason::Missing,
     }
     .into()
 }

@@ -1,5 +1,6 @@
 //! The examples in the docs are run, and what the docs list is compared with the code.
 
+use fieldwarden::internal::broker::BUILTIN;
 use std::collections::HashMap;
 
 use fieldwarden::internal::grpc::Rules;
@@ -22,13 +23,12 @@ fn every_yaml_example_is_a_clean_policy_or_a_passing_scenario() {
         for block in blocks {
             examples += 1;
             if !block.lines().any(|line| line.starts_with("scenario:")) {
-                let (_, findings) = Policy::load(block);
+                let (_, findings) = Policy::load_with(block, &BUILTIN);
                 assert!(findings.errors.is_empty() && findings.warnings.is_empty(), "{}: {findings:?}", page.display());
                 continue;
             }
-            for scenario in
-                scenario::parse(block, &|name| named.get(name).cloned().ok_or("it is not on this page".to_owned()))
-            {
+            let read_file = |name: &str| named.get(name).cloned().ok_or("it is not on this page".to_owned());
+            for scenario in scenario::parse(block, scenario::Sources { read_file: &read_file, bases: &BUILTIN }) {
                 let failures = scenario::play(&scenario.unwrap(), &mut MemoryBroker::default()).failures;
                 assert!(failures.is_empty(), "{}: {failures:?}", page.display());
             }

@@ -146,7 +146,7 @@ impl Twins {
             api.create(&Default::default(), &DynamicObject::new(&format!("{name}-{side}"), &widgets())).await.unwrap()
         };
         let (applied, patched) = (create("applied").await, create("patched").await);
-        let imported = import::import(&[yaml::parse_one(DEFINITION, "").unwrap().value()], "Widget", None).unwrap();
+        let imported = import::import(DEFINITION, Some("Widget"), None).unwrap().remove(0);
         let mut broker = MemoryBroker::default();
         broker.policy = Policy::load(&imported.text).0.map(Arc::new);
         Self { api, applied, patched, broker, log: vec![name.to_owned()] }

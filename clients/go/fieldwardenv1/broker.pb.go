@@ -33,6 +33,10 @@ const (
 	Intent_INTENT_UNSPECIFIED Intent = 0
 	// A one-off change of the fields named.
 	Intent_INTENT_EDIT Intent = 1
+	// This manager wants nothing any more, so its fields are dropped. It never creates. Repeat it until `done`.
+	Intent_INTENT_LEAVE Intent = 2
+	// The same, but OUTCOME_DELETE if no other manager declares anything of the resource.
+	Intent_INTENT_DELETE Intent = 3
 )
 
 // Enum value maps for Intent.
@@ -40,10 +44,14 @@ var (
 	Intent_name = map[int32]string{
 		0: "INTENT_UNSPECIFIED",
 		1: "INTENT_EDIT",
+		2: "INTENT_LEAVE",
+		3: "INTENT_DELETE",
 	}
 	Intent_value = map[string]int32{
 		"INTENT_UNSPECIFIED": 0,
 		"INTENT_EDIT":        1,
+		"INTENT_LEAVE":       2,
+		"INTENT_DELETE":      3,
 	}
 )
 
@@ -145,6 +153,8 @@ const (
 	Outcome_OUTCOME_BLOCKED Outcome = 5
 	// The request breaks a constraint or `all_or_nothing`. There is no patch.
 	Outcome_OUTCOME_REJECTED Outcome = 6
+	// Delete the resource, and confirm that like a write. There is no patch. Only with INTENT_DELETE.
+	Outcome_OUTCOME_DELETE Outcome = 7
 )
 
 // Enum value maps for Outcome.
@@ -157,6 +167,7 @@ var (
 		4: "OUTCOME_WAIT",
 		5: "OUTCOME_BLOCKED",
 		6: "OUTCOME_REJECTED",
+		7: "OUTCOME_DELETE",
 	}
 	Outcome_value = map[string]int32{
 		"OUTCOME_UNSPECIFIED": 0,
@@ -166,6 +177,7 @@ var (
 		"OUTCOME_WAIT":        4,
 		"OUTCOME_BLOCKED":     5,
 		"OUTCOME_REJECTED":    6,
+		"OUTCOME_DELETE":      7,
 	}
 )
 
@@ -364,6 +376,10 @@ const (
 	Reason_REASON_OUT_OF_RANGE Reason = 23
 	// Rejects the request: it contradicts itself or the policy.
 	Reason_REASON_INVALID Reason = 24
+	// Removed, as no manager declares it and a rule has `prune`.
+	Reason_REASON_PRUNED Reason = 25
+	// Blocked, as the resource is missing and the request has `update_only`.
+	Reason_REASON_MISSING Reason = 26
 )
 
 // Enum value maps for Reason.
@@ -394,6 +410,8 @@ var (
 		22: "REASON_POLICY_ERROR",
 		23: "REASON_OUT_OF_RANGE",
 		24: "REASON_INVALID",
+		25: "REASON_PRUNED",
+		26: "REASON_MISSING",
 	}
 	Reason_value = map[string]int32{
 		"REASON_UNSPECIFIED":       0,
@@ -421,6 +439,8 @@ var (
 		"REASON_POLICY_ERROR":      22,
 		"REASON_OUT_OF_RANGE":      23,
 		"REASON_INVALID":           24,
+		"REASON_PRUNED":            25,
+		"REASON_MISSING":           26,
 	}
 )
 
@@ -579,7 +599,8 @@ type ProposeRequest struct {
 	Resource *ResourceRef `protobuf:"bytes,1,opt,name=resource,proto3" json:"resource,omitempty"`
 	// The stable name of this source of wishes, such as `autoneg/cluster-a/web`. Required.
 	Manager string `protobuf:"bytes,2,opt,name=manager,proto3" json:"manager,omitempty"`
-	// What the manager wants: a JSON object of at most 3 MiB. `null` is the same as leaving a field out.
+	// What the manager wants: a JSON object of at most 3 MiB. `null` is the same as leaving a field out,
+	// unless the policy calls it `nullable`. Ignored with INTENT_LEAVE and INTENT_DELETE.
 	DesiredJson string `protobuf:"bytes,3,opt,name=desired_json,json=desiredJson,proto3" json:"desired_json,omitempty"`
 	// A request with neither is refused, so a forgotten read never looks like a create.
 	//
@@ -592,7 +613,7 @@ type ProposeRequest struct {
 	Uid string `protobuf:"bytes,6,opt,name=uid,proto3" json:"uid,omitempty"`
 	// The resource's annotations. They have an effect only through the policy's overrides and expressions.
 	Annotations map[string]string `protobuf:"bytes,7,rep,name=annotations,proto3" json:"annotations,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
-	// Whether `desired_json` is all that the manager wants, or a one-off change.
+	// Whether the manager declares all that it wants, makes a one-off change, or leaves.
 	Intent Intent `protobuf:"varint,8,opt,name=intent,proto3,enum=fieldwarden.v1.Intent" json:"intent,omitempty"`
 	// With INTENT_EDIT: paths to delete.
 	Remove []string `protobuf:"bytes,9,rep,name=remove,proto3" json:"remove,omitempty"`
@@ -611,7 +632,9 @@ type ProposeRequest struct {
 	// Where `desired_json` comes from.
 	Source *Source `protobuf:"bytes,16,opt,name=source,proto3" json:"source,omitempty"`
 	// Facts from elsewhere for the policy's expressions, such as whether an HPA exists.
-	ContextJson   string `protobuf:"bytes,17,opt,name=context_json,json=contextJson,proto3" json:"context_json,omitempty"`
+	ContextJson string `protobuf:"bytes,17,opt,name=context_json,json=contextJson,proto3" json:"context_json,omitempty"`
+	// Never create: a missing resource gives OUTCOME_BLOCKED with REASON_MISSING.
+	UpdateOnly    bool `protobuf:"varint,18,opt,name=update_only,json=updateOnly,proto3" json:"update_only,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -776,6 +799,13 @@ func (x *ProposeRequest) GetContextJson() string {
 	return ""
 }
 
+func (x *ProposeRequest) GetUpdateOnly() bool {
+	if x != nil {
+		return x.UpdateOnly
+	}
+	return false
+}
+
 type isProposeRequest_Observed interface {
 	isProposeRequest_Observed()
 }
@@ -862,7 +892,7 @@ func (x *Source) GetGeneration() int64 {
 // A decision.
 type ProposeResponse struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
-	// A UUID, set whenever there is a patch (unless `validate_only`) or something was recorded.
+	// A UUID, set whenever there is a patch or a deletion (unless `validate_only`) or something was recorded.
 	// It stays the same while an unconfirmed patch is resent, so it can be the target's idempotency key.
 	DecisionId string `protobuf:"bytes,1,opt,name=decision_id,json=decisionId,proto3" json:"decision_id,omitempty"`
 	// What to do next.
@@ -887,8 +917,14 @@ type ProposeResponse struct {
 	Format PatchFormat `protobuf:"varint,11,opt,name=format,proto3,enum=fieldwarden.v1.PatchFormat" json:"format,omitempty"`
 	// How many fields were left out of `fields` to keep the answer small. Blocked ones are left out last.
 	OmittedFieldCount int32 `protobuf:"varint,12,opt,name=omitted_field_count,json=omittedFieldCount,proto3" json:"omitted_field_count,omitempty"`
-	unknownFields     protoimpl.UnknownFields
-	sizeCache         protoimpl.SizeCache
+	// The one of the policy's `updateGroups` that the patch is for. Empty for the fields in none.
+	UpdateGroup string `protobuf:"bytes,13,opt,name=update_group,json=updateGroup,proto3" json:"update_group,omitempty"`
+	// With INTENT_LEAVE or INTENT_DELETE: nothing of this manager is left to remove or wait for, so a finalizer may go.
+	Done bool `protobuf:"varint,14,opt,name=done,proto3" json:"done,omitempty"`
+	// Set for OUTCOME_DELETE. Pass them to the target, so that it deletes only what was read.
+	Preconditions *Preconditions `protobuf:"bytes,15,opt,name=preconditions,proto3" json:"preconditions,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
 }
 
 func (x *ProposeResponse) Reset() {
@@ -1005,6 +1041,82 @@ func (x *ProposeResponse) GetOmittedFieldCount() int32 {
 	return 0
 }
 
+func (x *ProposeResponse) GetUpdateGroup() string {
+	if x != nil {
+		return x.UpdateGroup
+	}
+	return ""
+}
+
+func (x *ProposeResponse) GetDone() bool {
+	if x != nil {
+		return x.Done
+	}
+	return false
+}
+
+func (x *ProposeResponse) GetPreconditions() *Preconditions {
+	if x != nil {
+		return x.Preconditions
+	}
+	return nil
+}
+
+// What was read of a resource that is to be deleted.
+type Preconditions struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The request's `uid`.
+	Uid string `protobuf:"bytes,1,opt,name=uid,proto3" json:"uid,omitempty"`
+	// Live's value of the policy's `versionField`, as JSON. Empty if there is none.
+	VersionJson   string `protobuf:"bytes,2,opt,name=version_json,json=versionJson,proto3" json:"version_json,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Preconditions) Reset() {
+	*x = Preconditions{}
+	mi := &file_fieldwarden_v1_broker_proto_msgTypes[4]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Preconditions) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Preconditions) ProtoMessage() {}
+
+func (x *Preconditions) ProtoReflect() protoreflect.Message {
+	mi := &file_fieldwarden_v1_broker_proto_msgTypes[4]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Preconditions.ProtoReflect.Descriptor instead.
+func (*Preconditions) Descriptor() ([]byte, []int) {
+	return file_fieldwarden_v1_broker_proto_rawDescGZIP(), []int{4}
+}
+
+func (x *Preconditions) GetUid() string {
+	if x != nil {
+		return x.Uid
+	}
+	return ""
+}
+
+func (x *Preconditions) GetVersionJson() string {
+	if x != nil {
+		return x.VersionJson
+	}
+	return ""
+}
+
 // What happens to one field. Of the values, a missing one is empty and "(sensitive)" stands for a
 // secret. One over 4 KiB is cut short, and given as a JSON string that ends in "…".
 type FieldDecision struct {
@@ -1037,7 +1149,7 @@ type FieldDecision struct {
 
 func (x *FieldDecision) Reset() {
 	*x = FieldDecision{}
-	mi := &file_fieldwarden_v1_broker_proto_msgTypes[4]
+	mi := &file_fieldwarden_v1_broker_proto_msgTypes[5]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1049,7 +1161,7 @@ func (x *FieldDecision) String() string {
 func (*FieldDecision) ProtoMessage() {}
 
 func (x *FieldDecision) ProtoReflect() protoreflect.Message {
-	mi := &file_fieldwarden_v1_broker_proto_msgTypes[4]
+	mi := &file_fieldwarden_v1_broker_proto_msgTypes[5]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1062,7 +1174,7 @@ func (x *FieldDecision) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use FieldDecision.ProtoReflect.Descriptor instead.
 func (*FieldDecision) Descriptor() ([]byte, []int) {
-	return file_fieldwarden_v1_broker_proto_rawDescGZIP(), []int{4}
+	return file_fieldwarden_v1_broker_proto_rawDescGZIP(), []int{5}
 }
 
 func (x *FieldDecision) GetPath() string {
@@ -1157,7 +1269,7 @@ type Owner struct {
 
 func (x *Owner) Reset() {
 	*x = Owner{}
-	mi := &file_fieldwarden_v1_broker_proto_msgTypes[5]
+	mi := &file_fieldwarden_v1_broker_proto_msgTypes[6]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1169,7 +1281,7 @@ func (x *Owner) String() string {
 func (*Owner) ProtoMessage() {}
 
 func (x *Owner) ProtoReflect() protoreflect.Message {
-	mi := &file_fieldwarden_v1_broker_proto_msgTypes[5]
+	mi := &file_fieldwarden_v1_broker_proto_msgTypes[6]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1182,7 +1294,7 @@ func (x *Owner) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Owner.ProtoReflect.Descriptor instead.
 func (*Owner) Descriptor() ([]byte, []int) {
-	return file_fieldwarden_v1_broker_proto_rawDescGZIP(), []int{5}
+	return file_fieldwarden_v1_broker_proto_rawDescGZIP(), []int{6}
 }
 
 func (x *Owner) GetName() string {
@@ -1209,7 +1321,8 @@ func (x *Owner) GetExpireTime() *timestamppb.Timestamp {
 // Something that a person should look at.
 type Warning struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
-	// DISREGARDED, FIGHT, NOT_APPLIED, OUTSIDE_RANGE, OVERRIDE_INVALID, OVERRIDE_REFUSED; more may be added.
+	// DISREGARDED, FIGHT, NOT_APPLIED, OUTSIDE_RANGE, OVERRIDE_INVALID, OVERRIDE_REFUSED, TRAIT_IGNORED;
+	// more may be added.
 	Code string `protobuf:"bytes,1,opt,name=code,proto3" json:"code,omitempty"`
 	// The field concerned, if there is one.
 	Path string `protobuf:"bytes,2,opt,name=path,proto3" json:"path,omitempty"`
@@ -1221,7 +1334,7 @@ type Warning struct {
 
 func (x *Warning) Reset() {
 	*x = Warning{}
-	mi := &file_fieldwarden_v1_broker_proto_msgTypes[6]
+	mi := &file_fieldwarden_v1_broker_proto_msgTypes[7]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1233,7 +1346,7 @@ func (x *Warning) String() string {
 func (*Warning) ProtoMessage() {}
 
 func (x *Warning) ProtoReflect() protoreflect.Message {
-	mi := &file_fieldwarden_v1_broker_proto_msgTypes[6]
+	mi := &file_fieldwarden_v1_broker_proto_msgTypes[7]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1246,7 +1359,7 @@ func (x *Warning) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Warning.ProtoReflect.Descriptor instead.
 func (*Warning) Descriptor() ([]byte, []int) {
-	return file_fieldwarden_v1_broker_proto_rawDescGZIP(), []int{6}
+	return file_fieldwarden_v1_broker_proto_rawDescGZIP(), []int{7}
 }
 
 func (x *Warning) GetCode() string {
@@ -1291,7 +1404,7 @@ type ConfirmRequest struct {
 
 func (x *ConfirmRequest) Reset() {
 	*x = ConfirmRequest{}
-	mi := &file_fieldwarden_v1_broker_proto_msgTypes[7]
+	mi := &file_fieldwarden_v1_broker_proto_msgTypes[8]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1303,7 +1416,7 @@ func (x *ConfirmRequest) String() string {
 func (*ConfirmRequest) ProtoMessage() {}
 
 func (x *ConfirmRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_fieldwarden_v1_broker_proto_msgTypes[7]
+	mi := &file_fieldwarden_v1_broker_proto_msgTypes[8]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1316,7 +1429,7 @@ func (x *ConfirmRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ConfirmRequest.ProtoReflect.Descriptor instead.
 func (*ConfirmRequest) Descriptor() ([]byte, []int) {
-	return file_fieldwarden_v1_broker_proto_rawDescGZIP(), []int{7}
+	return file_fieldwarden_v1_broker_proto_rawDescGZIP(), []int{8}
 }
 
 func (x *ConfirmRequest) GetResource() *ResourceRef {
@@ -1373,7 +1486,7 @@ type ConfirmResponse struct {
 
 func (x *ConfirmResponse) Reset() {
 	*x = ConfirmResponse{}
-	mi := &file_fieldwarden_v1_broker_proto_msgTypes[8]
+	mi := &file_fieldwarden_v1_broker_proto_msgTypes[9]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1385,7 +1498,7 @@ func (x *ConfirmResponse) String() string {
 func (*ConfirmResponse) ProtoMessage() {}
 
 func (x *ConfirmResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_fieldwarden_v1_broker_proto_msgTypes[8]
+	mi := &file_fieldwarden_v1_broker_proto_msgTypes[9]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1398,7 +1511,7 @@ func (x *ConfirmResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ConfirmResponse.ProtoReflect.Descriptor instead.
 func (*ConfirmResponse) Descriptor() ([]byte, []int) {
-	return file_fieldwarden_v1_broker_proto_rawDescGZIP(), []int{8}
+	return file_fieldwarden_v1_broker_proto_rawDescGZIP(), []int{9}
 }
 
 func (x *ConfirmResponse) GetRecorded() bool {
@@ -1416,7 +1529,7 @@ const file_fieldwarden_v1_broker_proto_rawDesc = "" +
 	"\vResourceRef\x12\x12\n" +
 	"\x04kind\x18\x01 \x01(\tR\x04kind\x12\x12\n" +
 	"\x04name\x18\x02 \x01(\tR\x04name\x12\x14\n" +
-	"\x05scope\x18\x03 \x01(\tR\x05scope\"\xef\x05\n" +
+	"\x05scope\x18\x03 \x01(\tR\x05scope\"\x90\x06\n" +
 	"\x0eProposeRequest\x127\n" +
 	"\bresource\x18\x01 \x01(\v2\x1b.fieldwarden.v1.ResourceRefR\bresource\x12\x18\n" +
 	"\amanager\x18\x02 \x01(\tR\amanager\x12!\n" +
@@ -1436,7 +1549,9 @@ const file_fieldwarden_v1_broker_proto_rawDesc = "" +
 	"explainAll\x12#\n" +
 	"\rvalidate_only\x18\x0f \x01(\bR\fvalidateOnly\x12.\n" +
 	"\x06source\x18\x10 \x01(\v2\x16.fieldwarden.v1.SourceR\x06source\x12!\n" +
-	"\fcontext_json\x18\x11 \x01(\tR\vcontextJson\x1a>\n" +
+	"\fcontext_json\x18\x11 \x01(\tR\vcontextJson\x12\x1f\n" +
+	"\vupdate_only\x18\x12 \x01(\bR\n" +
+	"updateOnly\x1a>\n" +
 	"\x10AnnotationsEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
 	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01B\n" +
@@ -1447,7 +1562,7 @@ const file_fieldwarden_v1_broker_proto_rawDesc = "" +
 	"\x03uid\x18\x02 \x01(\tR\x03uid\x12\x1e\n" +
 	"\n" +
 	"generation\x18\x03 \x01(\x03R\n" +
-	"generation\"\x9e\x04\n" +
+	"generation\"\x9a\x05\n" +
 	"\x0fProposeResponse\x12\x1f\n" +
 	"\vdecision_id\x18\x01 \x01(\tR\n" +
 	"decisionId\x121\n" +
@@ -1464,7 +1579,13 @@ const file_fieldwarden_v1_broker_proto_rawDesc = "" +
 	"\x0fpolicy_revision\x18\n" +
 	" \x01(\x03R\x0epolicyRevision\x123\n" +
 	"\x06format\x18\v \x01(\x0e2\x1b.fieldwarden.v1.PatchFormatR\x06format\x12.\n" +
-	"\x13omitted_field_count\x18\f \x01(\x05R\x11omittedFieldCount\"\xf7\x02\n" +
+	"\x13omitted_field_count\x18\f \x01(\x05R\x11omittedFieldCount\x12!\n" +
+	"\fupdate_group\x18\r \x01(\tR\vupdateGroup\x12\x12\n" +
+	"\x04done\x18\x0e \x01(\bR\x04done\x12C\n" +
+	"\rpreconditions\x18\x0f \x01(\v2\x1d.fieldwarden.v1.PreconditionsR\rpreconditions\"D\n" +
+	"\rPreconditions\x12\x10\n" +
+	"\x03uid\x18\x01 \x01(\tR\x03uid\x12!\n" +
+	"\fversion_json\x18\x02 \x01(\tR\vversionJson\"\xf7\x02\n" +
 	"\rFieldDecision\x12\x12\n" +
 	"\x04path\x18\x01 \x01(\tR\x04path\x12.\n" +
 	"\x06action\x18\x02 \x01(\x0e2\x16.fieldwarden.v1.ActionR\x06action\x12.\n" +
@@ -1498,14 +1619,16 @@ const file_fieldwarden_v1_broker_proto_rawDesc = "" +
 	"\tlive_json\x18\x05 \x01(\tR\bliveJson\x12\x14\n" +
 	"\x05error\x18\x06 \x01(\tR\x05error\"-\n" +
 	"\x0fConfirmResponse\x12\x1a\n" +
-	"\brecorded\x18\x01 \x01(\bR\brecorded*1\n" +
+	"\brecorded\x18\x01 \x01(\bR\brecorded*V\n" +
 	"\x06Intent\x12\x16\n" +
 	"\x12INTENT_UNSPECIFIED\x10\x00\x12\x0f\n" +
-	"\vINTENT_EDIT\x10\x01*`\n" +
+	"\vINTENT_EDIT\x10\x01\x12\x10\n" +
+	"\fINTENT_LEAVE\x10\x02\x12\x11\n" +
+	"\rINTENT_DELETE\x10\x03*`\n" +
 	"\vPatchFormat\x12\x1c\n" +
 	"\x18PATCH_FORMAT_UNSPECIFIED\x10\x00\x12\x16\n" +
 	"\x12PATCH_FORMAT_MERGE\x10\x01\x12\x1b\n" +
-	"\x17PATCH_FORMAT_JSON_PATCH\x10\x02*\x9e\x01\n" +
+	"\x17PATCH_FORMAT_JSON_PATCH\x10\x02*\xb2\x01\n" +
 	"\aOutcome\x12\x17\n" +
 	"\x13OUTCOME_UNSPECIFIED\x10\x00\x12\x12\n" +
 	"\x0eOUTCOME_CREATE\x10\x01\x12\x12\n" +
@@ -1513,7 +1636,8 @@ const file_fieldwarden_v1_broker_proto_rawDesc = "" +
 	"\x11OUTCOME_NO_CHANGE\x10\x03\x12\x10\n" +
 	"\fOUTCOME_WAIT\x10\x04\x12\x13\n" +
 	"\x0fOUTCOME_BLOCKED\x10\x05\x12\x14\n" +
-	"\x10OUTCOME_REJECTED\x10\x06*l\n" +
+	"\x10OUTCOME_REJECTED\x10\x06\x12\x12\n" +
+	"\x0eOUTCOME_DELETE\x10\a*l\n" +
 	"\n" +
 	"OwnerBasis\x12\x1b\n" +
 	"\x17OWNER_BASIS_UNSPECIFIED\x10\x00\x12\x15\n" +
@@ -1525,7 +1649,7 @@ const file_fieldwarden_v1_broker_proto_rawDesc = "" +
 	"\vACTION_NONE\x10\x01\x12\x0e\n" +
 	"\n" +
 	"ACTION_SET\x10\x02\x12\x11\n" +
-	"\rACTION_REMOVE\x10\x03*\xba\x04\n" +
+	"\rACTION_REMOVE\x10\x03*\xe1\x04\n" +
 	"\x06Reason\x12\x16\n" +
 	"\x12REASON_UNSPECIFIED\x10\x00\x12\x12\n" +
 	"\x0eREASON_IN_SYNC\x10\x01\x12\x12\n" +
@@ -1552,7 +1676,9 @@ const file_fieldwarden_v1_broker_proto_rawDesc = "" +
 	"\x12REASON_BACKING_OFF\x10\x15\x12\x17\n" +
 	"\x13REASON_POLICY_ERROR\x10\x16\x12\x17\n" +
 	"\x13REASON_OUT_OF_RANGE\x10\x17\x12\x12\n" +
-	"\x0eREASON_INVALID\x10\x18*y\n" +
+	"\x0eREASON_INVALID\x10\x18\x12\x11\n" +
+	"\rREASON_PRUNED\x10\x19\x12\x12\n" +
+	"\x0eREASON_MISSING\x10\x1a*y\n" +
 	"\vWriteResult\x12\x1c\n" +
 	"\x18WRITE_RESULT_UNSPECIFIED\x10\x00\x12\x18\n" +
 	"\x14WRITE_RESULT_APPLIED\x10\x01\x12\x19\n" +
@@ -1575,7 +1701,7 @@ func file_fieldwarden_v1_broker_proto_rawDescGZIP() []byte {
 }
 
 var file_fieldwarden_v1_broker_proto_enumTypes = make([]protoimpl.EnumInfo, 7)
-var file_fieldwarden_v1_broker_proto_msgTypes = make([]protoimpl.MessageInfo, 10)
+var file_fieldwarden_v1_broker_proto_msgTypes = make([]protoimpl.MessageInfo, 11)
 var file_fieldwarden_v1_broker_proto_goTypes = []any{
 	(Intent)(0),                   // 0: fieldwarden.v1.Intent
 	(PatchFormat)(0),              // 1: fieldwarden.v1.PatchFormat
@@ -1588,42 +1714,44 @@ var file_fieldwarden_v1_broker_proto_goTypes = []any{
 	(*ProposeRequest)(nil),        // 8: fieldwarden.v1.ProposeRequest
 	(*Source)(nil),                // 9: fieldwarden.v1.Source
 	(*ProposeResponse)(nil),       // 10: fieldwarden.v1.ProposeResponse
-	(*FieldDecision)(nil),         // 11: fieldwarden.v1.FieldDecision
-	(*Owner)(nil),                 // 12: fieldwarden.v1.Owner
-	(*Warning)(nil),               // 13: fieldwarden.v1.Warning
-	(*ConfirmRequest)(nil),        // 14: fieldwarden.v1.ConfirmRequest
-	(*ConfirmResponse)(nil),       // 15: fieldwarden.v1.ConfirmResponse
-	nil,                           // 16: fieldwarden.v1.ProposeRequest.AnnotationsEntry
-	(*durationpb.Duration)(nil),   // 17: google.protobuf.Duration
-	(*timestamppb.Timestamp)(nil), // 18: google.protobuf.Timestamp
+	(*Preconditions)(nil),         // 11: fieldwarden.v1.Preconditions
+	(*FieldDecision)(nil),         // 12: fieldwarden.v1.FieldDecision
+	(*Owner)(nil),                 // 13: fieldwarden.v1.Owner
+	(*Warning)(nil),               // 14: fieldwarden.v1.Warning
+	(*ConfirmRequest)(nil),        // 15: fieldwarden.v1.ConfirmRequest
+	(*ConfirmResponse)(nil),       // 16: fieldwarden.v1.ConfirmResponse
+	nil,                           // 17: fieldwarden.v1.ProposeRequest.AnnotationsEntry
+	(*durationpb.Duration)(nil),   // 18: google.protobuf.Duration
+	(*timestamppb.Timestamp)(nil), // 19: google.protobuf.Timestamp
 }
 var file_fieldwarden_v1_broker_proto_depIdxs = []int32{
 	7,  // 0: fieldwarden.v1.ProposeRequest.resource:type_name -> fieldwarden.v1.ResourceRef
-	16, // 1: fieldwarden.v1.ProposeRequest.annotations:type_name -> fieldwarden.v1.ProposeRequest.AnnotationsEntry
+	17, // 1: fieldwarden.v1.ProposeRequest.annotations:type_name -> fieldwarden.v1.ProposeRequest.AnnotationsEntry
 	0,  // 2: fieldwarden.v1.ProposeRequest.intent:type_name -> fieldwarden.v1.Intent
 	1,  // 3: fieldwarden.v1.ProposeRequest.format:type_name -> fieldwarden.v1.PatchFormat
 	9,  // 4: fieldwarden.v1.ProposeRequest.source:type_name -> fieldwarden.v1.Source
 	2,  // 5: fieldwarden.v1.ProposeResponse.outcome:type_name -> fieldwarden.v1.Outcome
-	11, // 6: fieldwarden.v1.ProposeResponse.fields:type_name -> fieldwarden.v1.FieldDecision
-	13, // 7: fieldwarden.v1.ProposeResponse.warnings:type_name -> fieldwarden.v1.Warning
-	17, // 8: fieldwarden.v1.ProposeResponse.requeue_after:type_name -> google.protobuf.Duration
+	12, // 6: fieldwarden.v1.ProposeResponse.fields:type_name -> fieldwarden.v1.FieldDecision
+	14, // 7: fieldwarden.v1.ProposeResponse.warnings:type_name -> fieldwarden.v1.Warning
+	18, // 8: fieldwarden.v1.ProposeResponse.requeue_after:type_name -> google.protobuf.Duration
 	1,  // 9: fieldwarden.v1.ProposeResponse.format:type_name -> fieldwarden.v1.PatchFormat
-	4,  // 10: fieldwarden.v1.FieldDecision.action:type_name -> fieldwarden.v1.Action
-	5,  // 11: fieldwarden.v1.FieldDecision.reason:type_name -> fieldwarden.v1.Reason
-	12, // 12: fieldwarden.v1.FieldDecision.owners:type_name -> fieldwarden.v1.Owner
-	3,  // 13: fieldwarden.v1.Owner.basis:type_name -> fieldwarden.v1.OwnerBasis
-	18, // 14: fieldwarden.v1.Owner.expire_time:type_name -> google.protobuf.Timestamp
-	7,  // 15: fieldwarden.v1.ConfirmRequest.resource:type_name -> fieldwarden.v1.ResourceRef
-	6,  // 16: fieldwarden.v1.ConfirmRequest.result:type_name -> fieldwarden.v1.WriteResult
-	8,  // 17: fieldwarden.v1.BrokerService.Propose:input_type -> fieldwarden.v1.ProposeRequest
-	14, // 18: fieldwarden.v1.BrokerService.Confirm:input_type -> fieldwarden.v1.ConfirmRequest
-	10, // 19: fieldwarden.v1.BrokerService.Propose:output_type -> fieldwarden.v1.ProposeResponse
-	15, // 20: fieldwarden.v1.BrokerService.Confirm:output_type -> fieldwarden.v1.ConfirmResponse
-	19, // [19:21] is the sub-list for method output_type
-	17, // [17:19] is the sub-list for method input_type
-	17, // [17:17] is the sub-list for extension type_name
-	17, // [17:17] is the sub-list for extension extendee
-	0,  // [0:17] is the sub-list for field type_name
+	11, // 10: fieldwarden.v1.ProposeResponse.preconditions:type_name -> fieldwarden.v1.Preconditions
+	4,  // 11: fieldwarden.v1.FieldDecision.action:type_name -> fieldwarden.v1.Action
+	5,  // 12: fieldwarden.v1.FieldDecision.reason:type_name -> fieldwarden.v1.Reason
+	13, // 13: fieldwarden.v1.FieldDecision.owners:type_name -> fieldwarden.v1.Owner
+	3,  // 14: fieldwarden.v1.Owner.basis:type_name -> fieldwarden.v1.OwnerBasis
+	19, // 15: fieldwarden.v1.Owner.expire_time:type_name -> google.protobuf.Timestamp
+	7,  // 16: fieldwarden.v1.ConfirmRequest.resource:type_name -> fieldwarden.v1.ResourceRef
+	6,  // 17: fieldwarden.v1.ConfirmRequest.result:type_name -> fieldwarden.v1.WriteResult
+	8,  // 18: fieldwarden.v1.BrokerService.Propose:input_type -> fieldwarden.v1.ProposeRequest
+	15, // 19: fieldwarden.v1.BrokerService.Confirm:input_type -> fieldwarden.v1.ConfirmRequest
+	10, // 20: fieldwarden.v1.BrokerService.Propose:output_type -> fieldwarden.v1.ProposeResponse
+	16, // 21: fieldwarden.v1.BrokerService.Confirm:output_type -> fieldwarden.v1.ConfirmResponse
+	20, // [20:22] is the sub-list for method output_type
+	18, // [18:20] is the sub-list for method input_type
+	18, // [18:18] is the sub-list for extension type_name
+	18, // [18:18] is the sub-list for extension extendee
+	0,  // [0:18] is the sub-list for field type_name
 }
 
 func init() { file_fieldwarden_v1_broker_proto_init() }
@@ -1641,7 +1769,7 @@ func file_fieldwarden_v1_broker_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_fieldwarden_v1_broker_proto_rawDesc), len(file_fieldwarden_v1_broker_proto_rawDesc)),
 			NumEnums:      7,
-			NumMessages:   10,
+			NumMessages:   11,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

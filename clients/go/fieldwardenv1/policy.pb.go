@@ -184,7 +184,7 @@ type AppliedPolicy struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// The revision now in force, without its text.
 	Policy *Policy `protobuf:"bytes,1,opt,name=policy,proto3" json:"policy,omitempty"`
-	// False if the same text was in force already.
+	// False if the same text, with the same base, was in force already.
 	Changed bool `protobuf:"varint,2,opt,name=changed,proto3" json:"changed,omitempty"`
 	// Parts that have no effect, and consequences to know of.
 	Warnings      []string `protobuf:"bytes,3,rep,name=warnings,proto3" json:"warnings,omitempty"`
@@ -350,7 +350,9 @@ type GetPolicyRequest struct {
 	// Required.
 	Kind string `protobuf:"bytes,1,opt,name=kind,proto3" json:"kind,omitempty"`
 	// Zero for the one in force.
-	Revision      int64 `protobuf:"varint,2,opt,name=revision,proto3" json:"revision,omitempty"`
+	Revision int64 `protobuf:"varint,2,opt,name=revision,proto3" json:"revision,omitempty"`
+	// If the policy `extends` another, give it with all that it inherited when it was applied.
+	Resolved      bool `protobuf:"varint,3,opt,name=resolved,proto3" json:"resolved,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -397,6 +399,13 @@ func (x *GetPolicyRequest) GetRevision() int64 {
 		return x.Revision
 	}
 	return 0
+}
+
+func (x *GetPolicyRequest) GetResolved() bool {
+	if x != nil {
+		return x.Resolved
+	}
+	return false
 }
 
 // A policy.
@@ -912,10 +921,11 @@ const file_fieldwarden_v1_policy_proto_rawDesc = "" +
 	"\x05files\x18\x01 \x03(\v2\x1a.fieldwarden.v1.PolicyFileR\x05files\x12#\n" +
 	"\rvalidate_only\x18\x02 \x01(\bR\fvalidateOnly\"P\n" +
 	"\x15ApplyPoliciesResponse\x127\n" +
-	"\aresults\x18\x01 \x03(\v2\x1d.fieldwarden.v1.AppliedPolicyR\aresults\"B\n" +
+	"\aresults\x18\x01 \x03(\v2\x1d.fieldwarden.v1.AppliedPolicyR\aresults\"^\n" +
 	"\x10GetPolicyRequest\x12\x12\n" +
 	"\x04kind\x18\x01 \x01(\tR\x04kind\x12\x1a\n" +
-	"\brevision\x18\x02 \x01(\x03R\brevision\"C\n" +
+	"\brevision\x18\x02 \x01(\x03R\brevision\x12\x1a\n" +
+	"\bresolved\x18\x03 \x01(\bR\bresolved\"C\n" +
 	"\x11GetPolicyResponse\x12.\n" +
 	"\x06policy\x18\x01 \x01(\v2\x16.fieldwarden.v1.PolicyR\x06policy\"Q\n" +
 	"\x13ListPoliciesRequest\x12\x1b\n" +

@@ -33,8 +33,9 @@ const (
 //
 // For semantics around ctx use and closing/ending streaming RPCs, please refer to https://pkg.go.dev/google.golang.org/grpc/?tab=doc#ClientConn.NewStream.
 type PolicyServiceClient interface {
-	// Stores all the policies or none. A text that is already in force makes no revision. A policy
-	// with errors gives INVALID_ARGUMENT, with one line for each: `file:line:column: message`.
+	// Stores all the policies or none. A text that is already in force makes no revision, unless its base
+	// has changed. A policy with errors gives INVALID_ARGUMENT, with one line for each:
+	// `file:line:column: message`.
 	ApplyPolicies(ctx context.Context, in *ApplyPoliciesRequest, opts ...grpc.CallOption) (*ApplyPoliciesResponse, error)
 	// Gives the policy in force for a kind, or an earlier revision.
 	GetPolicy(ctx context.Context, in *GetPolicyRequest, opts ...grpc.CallOption) (*GetPolicyResponse, error)
@@ -44,7 +45,7 @@ type PolicyServiceClient interface {
 	DeletePolicy(ctx context.Context, in *DeletePolicyRequest, opts ...grpc.CallOption) (*DeletePolicyResponse, error)
 	// Lists a kind's revisions, the latest first.
 	ListPolicyRevisions(ctx context.Context, in *ListPolicyRevisionsRequest, opts ...grpc.CallOption) (*ListPolicyRevisionsResponse, error)
-	// Makes a new revision with the text of an earlier one.
+	// Makes a new revision with the text of an earlier one, and the base that it had then.
 	RollbackPolicy(ctx context.Context, in *RollbackPolicyRequest, opts ...grpc.CallOption) (*RollbackPolicyResponse, error)
 }
 
@@ -114,8 +115,9 @@ func (c *policyServiceClient) RollbackPolicy(ctx context.Context, in *RollbackPo
 // All implementations must embed UnimplementedPolicyServiceServer
 // for forward compatibility
 type PolicyServiceServer interface {
-	// Stores all the policies or none. A text that is already in force makes no revision. A policy
-	// with errors gives INVALID_ARGUMENT, with one line for each: `file:line:column: message`.
+	// Stores all the policies or none. A text that is already in force makes no revision, unless its base
+	// has changed. A policy with errors gives INVALID_ARGUMENT, with one line for each:
+	// `file:line:column: message`.
 	ApplyPolicies(context.Context, *ApplyPoliciesRequest) (*ApplyPoliciesResponse, error)
 	// Gives the policy in force for a kind, or an earlier revision.
 	GetPolicy(context.Context, *GetPolicyRequest) (*GetPolicyResponse, error)
@@ -125,7 +127,7 @@ type PolicyServiceServer interface {
 	DeletePolicy(context.Context, *DeletePolicyRequest) (*DeletePolicyResponse, error)
 	// Lists a kind's revisions, the latest first.
 	ListPolicyRevisions(context.Context, *ListPolicyRevisionsRequest) (*ListPolicyRevisionsResponse, error)
-	// Makes a new revision with the text of an earlier one.
+	// Makes a new revision with the text of an earlier one, and the base that it had then.
 	RollbackPolicy(context.Context, *RollbackPolicyRequest) (*RollbackPolicyResponse, error)
 	mustEmbedUnimplementedPolicyServiceServer()
 }

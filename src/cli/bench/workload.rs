@@ -23,11 +23,7 @@ const VERSION: &str = "@version";
 
 /// The shipped policy under another kind, so that a broker's own policy for Deployments stays as it is.
 pub fn deployment_policy() -> String {
-    include_str!("../../../deploy/policies/k8s-deployment.policy.yaml").replacen(
-        "apps.Deployment",
-        "bench.Deployment",
-        1,
-    )
+    "{kind: bench.Deployment, extends: builtin/apps.Deployment}".to_owned()
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum, serde::Serialize)]

@@ -1,5 +1,6 @@
 //! Plays the shipped stories through a real broker, beside a naive controller.
 
+use crate::broker::{BUILTIN, SHIPPED};
 use anyhow::{Context, anyhow, ensure};
 use tokio::net::TcpListener;
 use tokio::runtime::Handle;
@@ -7,7 +8,7 @@ use tokio::sync::oneshot;
 
 use crate::broker::{Broker, ManualClock, Options};
 use crate::cli::output::{self, say};
-use crate::cli::{Exit, Outcome, Remote, RemoteBroker, SHIPPED, database};
+use crate::cli::{Exit, Outcome, Remote, RemoteBroker, database};
 use crate::document::{Path, Segment, Value};
 use crate::engine::{self, Reason};
 use crate::grpc;
@@ -58,7 +59,12 @@ fn shipped(name: &str) -> Result<String, String> {
 }
 
 fn tell(number: usize, (heading, file, place): (&str, &str, usize), broker: &mut RemoteBroker) -> anyhow::Result<()> {
-    let scenario = scenario::parse(&shipped(file).map_err(|error| anyhow!(error))?, &shipped).into_iter().nth(place);
+    let scenario = scenario::parse(
+        &shipped(file).map_err(|error| anyhow!(error))?,
+        scenario::Sources { read_file: &shipped, bases: &BUILTIN },
+    )
+    .into_iter()
+    .nth(place);
     let scenario: Scenario = scenario.and_then(Result::ok).with_context(|| format!("{file} cannot be read"))?;
     let played = scenario::play(&scenario, broker);
     ensure!(played.failures.is_empty(), "the story in {file} did not go as it should: {:?}", played.failures);

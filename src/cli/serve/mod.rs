@@ -2,6 +2,7 @@
 
 mod network;
 
+use crate::broker::shipped_policies;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, ensure};
@@ -140,7 +141,7 @@ fn signalled() -> std::io::Result<impl Future<Output = ()>> {
 async fn apply_policies(broker: &Broker, own: Vec<PolicyFile>, with_shipped: bool) -> anyhow::Result<()> {
     let mut applied = broker.apply_policies(&Actor::default(), own, &Reach::Everything, false).await?;
     if with_shipped {
-        applied.extend(broker.fill_policies(files::shipped_policies()).await?);
+        applied.extend(broker.fill_policies(shipped_policies()).await?);
     }
     for result in applied.iter().filter(|result| result.is_changed) {
         tracing::debug!(kind = %result.policy.kind, revision = result.policy.revision, "applied a policy");

@@ -104,10 +104,13 @@ fn header(row: &PgRow) -> sqlx::Result<Record> {
 }
 
 fn policy(row: &PgRow) -> sqlx::Result<Record> {
+    let (body, source): (Option<String>, Option<String>) = (row.try_get("body")?, row.try_get("source")?);
+    let (given, resolved) = if source.is_some() { (source, body) } else { (body, None) };
     Ok(Record::Policy {
         kind: text(row, "kind")?,
         revision: row.try_get("revision")?,
-        text: row.try_get("body")?,
+        text: given,
+        resolved,
         created_at: row.try_get("created_at")?,
         caller: text(row, "caller")?,
     })

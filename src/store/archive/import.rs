@@ -160,7 +160,7 @@ impl Importer {
                     )
                     .await?;
             }
-            Record::Policy { kind, revision, text, created_at, caller } => {
+            Record::Policy { kind, revision, text, resolved, created_at, caller } => {
                 if std::mem::replace(&mut self.latest_kind, kind.clone()) != kind {
                     self.change
                         .session
@@ -173,6 +173,7 @@ impl Importer {
                         revision,
                         is_deletion: text.is_none(),
                         text,
+                        resolved,
                         created_at,
                         caller,
                     })

@@ -31,6 +31,9 @@ enum Record {
         kind: Text,
         revision: i64,
         text: Option<String>,
+        /// With all that it inherited, if it extends another.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        resolved: Option<String>,
         created_at: Time,
         caller: Text,
     },

@@ -23,10 +23,10 @@ impl SettingsChange {
     }
 
     pub async fn add_policy(&mut self, policy: &PolicyRevision) -> Result<(), StoreError> {
-        let text = policy.text.as_deref();
-        let insert = sqlx::query("INSERT INTO fieldwarden.policies VALUES ($1, $2, $3, $4, $5, $6)");
+        let (text, source) = (policy.whole(), policy.resolved.as_ref().and(policy.text.as_deref()));
+        let insert = sqlx::query("INSERT INTO fieldwarden.policies VALUES ($1, $2, $3, $4, $5, $6, $7)");
         let insert = insert.bind(policy.kind.as_str()).bind(policy.revision).bind(text).bind(policy_digest(text));
-        self.session.fetch(insert.bind(policy.created_at).bind(policy.caller.as_str())).await.map(drop)
+        self.session.fetch(insert.bind(policy.created_at).bind(policy.caller.as_str()).bind(source)).await.map(drop)
     }
 
     pub async fn pauses(&mut self) -> Result<Vec<Pause>, StoreError> {

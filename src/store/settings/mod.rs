@@ -40,9 +40,18 @@ pub struct PolicyRevision {
     pub revision: i64,
     /// `None` if it was not asked for, or this revision is a deletion.
     pub text: Option<String>,
+    /// The same with all that it inherited, if it extends another.
+    pub resolved: Option<String>,
     pub is_deletion: bool,
     pub created_at: Time,
     pub caller: Text,
+}
+
+impl PolicyRevision {
+    /// The text that decides.
+    pub fn whole(&self) -> Option<&str> {
+        self.resolved.as_deref().or(self.text.as_deref())
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -53,12 +62,15 @@ pub struct Pause {
 }
 
 const POLICY_COLUMNS: &str = "kind, revision, body IS NULL AS is_deletion, created_at, caller";
+const POLICY_TEXTS: &str = "coalesce(source, body) AS text, CASE WHEN source IS NOT NULL THEN body END AS resolved";
+const NO_POLICY_TEXTS: &str = "NULL::text AS text, NULL::text AS resolved";
 
 fn policy_revision(row: &PgRow) -> sqlx::Result<PolicyRevision> {
     Ok(PolicyRevision {
         kind: row.try_get::<&str, _>("kind")?.into(),
         revision: row.try_get("revision")?,
         text: row.try_get("text")?,
+        resolved: row.try_get("resolved")?,
         is_deletion: row.try_get("is_deletion")?,
         created_at: row.try_get("created_at")?,
         caller: row.try_get::<&str, _>("caller")?.into(),
@@ -94,7 +106,7 @@ impl Session {
     /// A revision of a kind's policy with its text; the latest for `None`.
     async fn policy(&mut self, kind: &str, revision: Option<i64>) -> Result<Option<PolicyRevision>, StoreError> {
         let sql = format!(
-            "SELECT {POLICY_COLUMNS}, body AS text FROM fieldwarden.policies WHERE kind = $1 AND revision = coalesce($2, revision) ORDER BY revision DESC LIMIT 1"
+            "SELECT {POLICY_COLUMNS}, {POLICY_TEXTS} FROM fieldwarden.policies WHERE kind = $1 AND revision = coalesce($2, revision) ORDER BY revision DESC LIMIT 1"
         );
         let rows = self.fetch(sqlx::query(sqlx::AssertSqlSafe(sql)).bind(kind).bind(revision)).await?;
         Ok(rows.first().map(policy_revision).transpose()?)
@@ -158,7 +170,7 @@ impl Store {
     /// The policies in force for the kinds after `after`, without their text.
     pub async fn policies(&self, reach: &Reach, after: &str, limit: usize) -> Result<Vec<PolicyRevision>, StoreError> {
         let mut sql = QueryBuilder::new(format!(
-            "SELECT * FROM (SELECT DISTINCT ON (kind) {POLICY_COLUMNS}, NULL::text AS text FROM fieldwarden.policies WHERE kind > "
+            "SELECT * FROM (SELECT DISTINCT ON (kind) {POLICY_COLUMNS}, {NO_POLICY_TEXTS} FROM fieldwarden.policies WHERE kind > "
         ));
         reach.push_condition(false, sql.push_bind(after));
         sql.push(" ORDER BY kind, revision DESC) latest WHERE NOT is_deletion ORDER BY kind LIMIT ")
@@ -175,7 +187,7 @@ impl Store {
         limit: usize,
     ) -> Result<Vec<PolicyRevision>, StoreError> {
         let sql = format!(
-            "SELECT {POLICY_COLUMNS}, NULL::text AS text FROM fieldwarden.policies WHERE kind = $1 AND revision < $2 ORDER BY revision DESC LIMIT $3"
+            "SELECT {POLICY_COLUMNS}, {NO_POLICY_TEXTS} FROM fieldwarden.policies WHERE kind = $1 AND revision < $2 ORDER BY revision DESC LIMIT $3"
         );
         let rows = self.fetch(sqlx::query(sqlx::AssertSqlSafe(sql)).bind(kind).bind(before).bind(limit as i64)).await?;
         Ok(rows.iter().map(policy_revision).collect::<Result<_, _>>()?)

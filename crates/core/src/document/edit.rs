@@ -24,6 +24,19 @@ impl Value {
         Ok(())
     }
 
+    /// Removes the value at `path`, and the objects above it that held nothing else.
+    pub fn take(&mut self, path: &Path) -> Option<Value> {
+        let taken = self.at(path)?.clone();
+        self.unset(path);
+        for above in (1..path.segments().len()).rev().map(|length| path.prefix(length)) {
+            if !self.at(&above).is_some_and(Value::is_empty_container) {
+                break;
+            }
+            self.unset(&above);
+        }
+        Some(taken)
+    }
+
     /// Removes the value at `path`, if there is one.
     pub fn unset(&mut self, path: &Path) {
         if let Some(changed) = without(self, path.segments()) {

@@ -50,7 +50,7 @@ pub fn parse_value(text: &str) -> Result<Value, serde_json::Error> {
     parse(text, MAX_DEPTH + 2)
 }
 
-fn parse(text: &str, depth: usize) -> Result<Value, serde_json::Error> {
+pub(super) fn parse(text: &str, depth: usize) -> Result<Value, serde_json::Error> {
     let (mut input, numbers) =
         (serde_json::Deserializer::from_str(text), Numbers { rest: text.into(), passed: 0.into() });
     let value = Reader { depth_left: depth, numbers: &numbers }.deserialize(&mut input)?;

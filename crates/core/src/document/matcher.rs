@@ -4,7 +4,7 @@
 use foldhash::HashMap;
 use smallvec::SmallVec;
 
-use super::{Listed, Path, Pattern, Segment, Selector, Step, Text, Value};
+use super::{Listed, Path, Pattern, Segment, Selector, Step, Text};
 
 /// The places in the patterns that a path has reached.
 pub type States = SmallVec<[u32; 4]>;
@@ -76,6 +76,15 @@ impl<T> Matcher<T> {
         self.follow(from, |state| [state.keys.get(key).copied(), state.any_key])
     }
 
+    /// The same for a key whose case does not matter.
+    pub fn after_caseless_key(&self, from: &States, key: &str) -> States {
+        let key = &key.to_lowercase();
+        self.follow(from, |state| {
+            let alike = state.keys.iter().filter(move |(known, _)| known.to_lowercase() == *key);
+            alike.map(|(_, next)| Some(*next)).chain([state.any_key])
+        })
+    }
+
     /// `is_named` says whether an item that a pattern names is this one.
     pub fn after_item(&self, from: &States, is_named: impl Fn(&Segment) -> bool) -> States {
         self.follow(from, |state| {
@@ -98,21 +107,6 @@ impl<T> Matcher<T> {
             Step::AnyKey => self.follow(from, |state| [state.any_key]),
             Step::AnyItem => self.follow(from, |state| [state.any_item]),
             Step::AnyDepth => self.follow(from, |_| []),
-        }
-    }
-
-    /// Calls `found` with the notes that `value` and each thing in it reach.
-    pub fn search(&self, states: &States, value: &Value, found: &mut impl FnMut(&T)) {
-        self.notes(states).for_each(&mut *found);
-        if states.is_empty() {
-            return;
-        }
-        for (key, member) in value.as_object().into_iter().flat_map(|object| object.iter()) {
-            self.search(&self.after_key(states, key), member, found);
-        }
-        for (index, item) in value.as_list().unwrap_or_default().iter().enumerate() {
-            let is_named = |name: &Segment| name.names(Listed::unnamed(index, item), Selector::selects);
-            self.search(&self.after_item(states, is_named), item, found);
         }
     }
 
@@ -172,6 +166,13 @@ impl Pattern {
     /// Whether `path` matches, or lies below something that does.
     pub fn covers(&self, path: &Path) -> bool {
         PatternSet::from_iter([self]).covers(path)
+    }
+
+    /// Whether this pattern names every place that `other` names, and not just something above it.
+    pub fn names_all_of(&self, other: &Self) -> bool {
+        let PatternSet(matcher) = PatternSet::from_iter([self]);
+        let states = other.0.iter().fold(matcher.start(), |states, step| matcher.after_step(&states, step));
+        matcher.notes(&states).any(|ends| *ends)
     }
 
     /// Whether this pattern covers `path` or could name something inside it.

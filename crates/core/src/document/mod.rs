@@ -13,6 +13,7 @@ mod suggest;
 mod syntax;
 mod value;
 mod version;
+mod written;
 pub mod yaml;
 
 pub use compare::Comparison;
@@ -26,3 +27,5 @@ pub use suggest::{did_you_mean, nearest};
 pub use syntax::SyntaxError;
 pub use value::{Object, Text, Value};
 pub use version::Version;
+
+pub use written::{Key, TextFormat, Written};

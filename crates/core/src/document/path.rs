@@ -153,6 +153,11 @@ impl Path {
         self.0.iter().cloned().chain([segment]).collect()
     }
 
+    /// Its first `length` segments.
+    pub fn prefix(&self, length: usize) -> Self {
+        self.0.iter().take(length).cloned().collect()
+    }
+
     /// Whether this is `other` or lies below it.
     pub fn starts_with(&self, other: &Self) -> bool {
         self.0.starts_with(&other.0)

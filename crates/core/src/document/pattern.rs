@@ -15,7 +15,7 @@ pub enum Step {
 
 impl Step {
     /// Whether some segment could match both steps.
-    fn intersects(&self, other: &Self) -> bool {
+    pub fn intersects(&self, other: &Self) -> bool {
         let (Self::Literal(a), Self::Literal(b)) = (self, other) else {
             return self.is_item() == other.is_item();
         };

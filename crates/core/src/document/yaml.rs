@@ -96,6 +96,23 @@ pub fn parse_one(text: &str, what: &str) -> Result<Node, Mistake> {
     }
 }
 
+/// The text of each document, after how many lines it starts. A text with one document, or a mistake, stays whole.
+pub fn split(text: &str) -> Vec<(u64, &str)> {
+    let is_marker =
+        |line: &str| line.strip_prefix("---").is_some_and(|rest| rest.chars().next().is_none_or(char::is_whitespace));
+    let (mut starts, mut offset) = (vec![(0, 0)], 0);
+    for (lines, line) in (0..).zip(text.split_inclusive('\n')) {
+        starts.extend((offset > 0 && is_marker(line)).then_some((lines, offset)));
+        offset += line.len();
+    }
+    if starts.len() == 1 || parse(text).map_or(true, |documents| documents.len() < 2) {
+        return vec![(0, text)];
+    }
+    let ends = starts.iter().skip(1).map(|(_, start)| *start).chain([text.len()]);
+    let parts = starts.iter().zip(ends).map(|(&(lines, start), end)| (lines, &text[start..end]));
+    parts.filter(|(_, part)| parse(part).map_or(true, |documents| !documents.is_empty())).collect()
+}
+
 fn locate(raw: Spanned<Raw>, text: &str) -> Result<Node, Mistake> {
     let at = raw.referenced.into();
     let content = match raw.value {

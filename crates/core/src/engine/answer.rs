@@ -2,9 +2,10 @@
 
 use chrono::TimeDelta;
 
+use crate::document::Text;
 use crate::engine::decide::{Verdict, Verdicts, Why, is_blocked};
 use crate::engine::explain::{Account, Note};
-use crate::engine::model::{Decision, FieldDecision, Outcome, Owner, Proposal, owners};
+use crate::engine::model::{Decision, FieldDecision, Outcome, Owner, Preconditions, Proposal, owners};
 use crate::engine::patch::Outlook;
 use crate::engine::read::{ROOT, Reading, SiteId, Tree, View};
 use crate::engine::record::Recorded;
@@ -30,7 +31,9 @@ pub fn decision(
         .collect();
     let earliest = ends.iter().flatten().min().map_or(DEFAULT_REQUEUE, |end| *end - tree.now());
 
-    let has_document = reading.proposal.include_document && outcome != Outcome::Rejected;
+    let has_document = reading.proposal.include_document && !matches!(outcome, Outcome::Rejected | Outcome::Delete);
+    let group =
+        verdicts.update_group.filter(|_| outcome.has_patch()).and_then(|place| tree.policy.update_groups.get(place));
     let outlook = (outcome.has_patch() || has_document).then(|| Outlook::new(reading, verdicts));
     let patched = outlook.as_ref().filter(|_| outcome.has_patch());
     Decision {
@@ -47,10 +50,16 @@ pub fn decision(
         warnings: account.warnings,
         summary: account.summary,
         requeue_after: (!ends.is_empty()).then_some(earliest),
+        update_group: group.map(|group| group.name.clone()).unwrap_or_default(),
+        preconditions: (outcome == Outcome::Delete).then(|| Preconditions {
+            uid: reading.proposal.uid.clone(),
+            version: tree.policy.version_field.as_ref().and_then(|path| tree[ROOT].live?.at(path)).cloned(),
+        }),
+        is_done: reading.proposal.is_leaving() && outcome == Outcome::NoChange,
     }
 }
 
-/// The answer to a read of a resource that has since been recreated.
+/// The answer to a read of a resource that has since been recreated or deleted.
 pub fn of_replaced_resource(policy: &Policy, proposal: &Proposal) -> Decision {
     Decision {
         id: None,
@@ -63,6 +72,9 @@ pub fn of_replaced_resource(policy: &Policy, proposal: &Proposal) -> Decision {
         warnings: Vec::new(),
         summary: format!("WAIT: uid {} belongs to a resource that has been replaced; read it again", proposal.uid),
         requeue_after: Some(DEFAULT_REQUEUE),
+        update_group: Text::default(),
+        preconditions: None,
+        is_done: false,
     }
 }
 

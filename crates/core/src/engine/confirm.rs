@@ -7,7 +7,7 @@ use crate::engine::model::{
     Change, Commit, Confirmation, EngineError, Environment, Event, EventKind, Head, Proposal, Stage, State, Write,
     WriteResult, name_changes,
 };
-use crate::engine::read::{Inputs, ROOT, SiteId, Tree, change_of, fail, land};
+use crate::engine::read::{Inputs, ROOT, SiteId, Tree, change_of, deleted, fail, land};
 use crate::engine::record;
 use crate::policy::Policy;
 use crate::policy::expression::within_budget;
@@ -57,7 +57,18 @@ fn apply(
 
     let mut head = inputs.head();
     let mut changes = Vec::new();
-    let is_creation = tree[ROOT].writes().iter().any(|write| write.is_part_of(patch));
+    let of_resource = state.writes_of_resource().iter().find(|write| write.is_part_of(patch));
+    if let Some(deletion) =
+        of_resource.filter(|write| write.value.is_none() && confirmation.result == WriteResult::Applied)
+    {
+        let (next, change) = deleted(state, deletion, policy, environment.now);
+        return Commit::new(
+            state,
+            next,
+            vec![event(policy, confirmation, patch, "the deletion", vec![change])],
+            &confirmation.manager,
+        );
+    }
     for id in tree.ids() {
         if let Some(at) = tree[id].writes().iter().position(|write| write.is_part_of(patch)) {
             let write = tree.field_mut(id).writes.remove(at);
@@ -77,7 +88,16 @@ fn apply(
             .count();
     }
 
-    let what = if is_creation { "the creation".to_owned() } else { format!("the write to {}", name_changes(&changes)) };
+    let what = match of_resource {
+        Some(write) => if write.value.is_some() { "the creation" } else { "the deletion" }.to_owned(),
+        None => format!("the write to {}", name_changes(&changes)),
+    };
+    let mut next = State { head, fields: tree.fields() };
+    record::tidy(&mut next, policy, environment.now, None);
+    Commit::new(state, next, vec![event(policy, confirmation, patch, &what, changes)], &confirmation.manager)
+}
+
+fn event(policy: &Policy, confirmation: &Confirmation, patch: Uuid, what: &str, changes: Vec<Change>) -> Event {
     let error: String = confirmation.error.chars().take(MOST_ERROR_CHARS).collect();
     let summary = match confirmation.result {
         WriteResult::Applied => format!("APPLIED: the target finished {what}"),
@@ -86,13 +106,7 @@ fn apply(
         WriteResult::Failed if policy.has_secrets || error.is_empty() => format!("FAILED: {what} did not happen"),
         WriteResult::Failed => format!("FAILED: {what} did not happen: {error}"),
     };
-    let event = Event {
-        decision_id: Some(patch),
-        ..Event::new(EventKind::Confirmation, &confirmation.manager, summary, changes)
-    };
-    let mut next = State { head, fields: tree.fields() };
-    record::tidy(&mut next, policy, environment.now, None);
-    Commit::new(state, next, vec![event], &confirmation.manager)
+    Event { decision_id: Some(patch), ..Event::new(EventKind::Confirmation, &confirmation.manager, summary, changes) }
 }
 
 fn applied(tree: &mut Tree<'_>, head: &mut Head, id: SiteId, write: Write) -> Option<Change> {
@@ -101,7 +115,11 @@ fn applied(tree: &mut Tree<'_>, head: &mut Head, id: SiteId, write: Write) -> Op
     }
     let site = &tree[id];
     let is_queued = tree.has_queued(id, write.value.as_ref());
-    let is_as_sent = !tree.exists() || !site.is_visible || is_queued || tree.shows(id, write.value.as_ref());
+    let is_as_sent = !tree.exists()
+        || !site.is_visible
+        || tree.is_unreadable(id)
+        || is_queued
+        || tree.shows(id, write.value.as_ref());
     let form = if is_as_sent { write.value.clone() } else { tree.observe(id) };
     // This write explains what the next read shows.
     tree.field_mut(id).writes.retain(|other| !other.has_failed());

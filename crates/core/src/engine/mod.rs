@@ -28,9 +28,9 @@ pub use confirm::confirm;
 pub use model::{
     Action, Aftermath, Applied, Blurred, Change, Claim, Commit, Confirmation, Decision, Digest, DigestKey, EngineError,
     Entry, Environment, Event, EventKind, FOREVER, Field, FieldDecision, FieldValue, Footprint, Head, Hold, Holds,
-    Intent, MAX_MANAGERS, Manager, OpenPatch, Original, Outcome, OverrideInForce, Owner, OwnerBasis, Pin, Proposal,
-    Purpose, REDACTED, Reason, Refusal, Removal, ResourceKey, Reverts, Rewrite, Source, Stage, Stance, Standing, State,
-    Takeover, Time, Warning, WarningCode, Write, WriteResult, format_time,
+    Intent, MAX_MANAGERS, Manager, OpenPatch, Original, Outcome, OverrideInForce, Owner, OwnerBasis, Pin,
+    Preconditions, Proposal, Purpose, REDACTED, Reason, Refusal, Removal, ResourceKey, Reverts, Rewrite, Source, Stage,
+    Stance, Standing, State, Takeover, Time, Warning, WarningCode, Write, WriteResult, format_time,
 };
 pub use propose::{Decided, propose};
 pub use read::concealed;

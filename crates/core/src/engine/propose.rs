@@ -24,7 +24,8 @@ pub fn propose(
     environment: Environment<'_>,
 ) -> Result<Decided, EngineError> {
     check(state, proposal)?;
-    let mut decided = within_budget(|| decide(&Inputs::new(state, policy, proposal, environment)))??;
+    let mut decided =
+        within_budget(|| decide(&Inputs::new(state, policy, proposal, environment).noticing_deletion()))??;
     if proposal.validate_only {
         (decided.decision.id, decided.commit) = (None, None);
     }

@@ -9,7 +9,10 @@ use sha2::{Digest, Sha256};
 
 use super::expression::{Expression, Variable};
 
-use super::{FieldTraits, Fight, Override, PatchFormat, Policy, Rule, lint, matcher};
+use super::{
+    Alias, Bases, FieldTraits, Fight, ListKind, Override, PatchFormat, Policy, Rule, UpdateGroup, Uses, extends, lint,
+    matcher,
+};
 use crate::document::yaml::{self, Content, Mistake, Node, Position};
 use crate::document::{Text, Value};
 
@@ -29,6 +32,8 @@ pub(super) const POLICY_KEYS: &[&str] = &[
     "fields",
     "rules",
     "overrides",
+    "updateGroups",
+    "extends",
 ];
 pub(super) const FIGHT_KEYS: &[&str] = &["after", "within", "then"];
 /// The time of each revert is stored until this many are known.
@@ -44,8 +49,13 @@ pub struct Findings {
 }
 
 impl Policy {
-    /// Reads a policy from YAML or JSON. There is a policy exactly if there are no errors.
+    /// Reads a policy that extends none, such as a stored one.
     pub fn load(text: &str) -> (Option<Self>, Findings) {
+        Self::load_with(text, &Bases::default())
+    }
+
+    /// Reads a policy from YAML or JSON. There is a policy exactly if there are no errors.
+    pub fn load_with(text: &str, bases: &Bases) -> (Option<Self>, Findings) {
         let node = if text.len() > MAX_POLICY_BYTES {
             let message = format!("the policy is {} bytes, over the limit of 4 MiB", text.len());
             Err(Mistake { at: Position::START, message })
@@ -53,17 +63,29 @@ impl Policy {
             yaml::parse_one(text, "policy")
         };
         match node {
-            Ok(node) => Self::from_node(&node),
+            Ok(node) => Self::from_node(&node, bases),
             Err(mistake) => (None, Findings { errors: vec![mistake], warnings: Vec::new() }),
         }
     }
 
     /// Reads a policy that is part of a larger file.
-    pub fn from_node(node: &Node) -> (Option<Self>, Findings) {
+    pub fn from_node(node: &Node, bases: &Bases) -> (Option<Self>, Findings) {
         let mut reader = Reader::default();
-        let policy = reader.policy(node);
+        let whole = match extends::resolve(node, bases, &mut reader.findings.warnings) {
+            Ok(whole) => whole,
+            Err(mistake) => return (None, Findings { errors: vec![mistake], warnings: Vec::new() }),
+        };
+        let mut policy = reader.policy(whole.as_ref().unwrap_or(node));
         let mut findings = reader.findings;
-        lint::check(&policy, node, &mut findings);
+        lint::check(&policy, whole.as_ref().unwrap_or(node), &mut findings);
+        if let Some((whole, extends)) = whole.zip(node.get("extends")) {
+            extends::attribute_to_base(&mut findings, extends.at);
+            policy.own_rules = node.get("rules").and_then(|rules| rules.items().ok()).map_or(0, <[_]>::len);
+            policy.resolved = Some(extends::text(&whole)).filter(|_| findings.errors.is_empty());
+            if policy.resolved.as_ref().is_some_and(|text| text.len() > MAX_POLICY_BYTES) {
+                findings.errors.push(extends.mistake("with its base, the policy is over the limit of 4 MiB"));
+            }
+        }
         for mistakes in [&mut findings.errors, &mut findings.warnings] {
             mistakes.sort();
             mistakes.dedup();
@@ -93,11 +115,15 @@ impl Reader {
 
         let fields = self.get(node, "fields", Node::members).unwrap_or_default();
         let mut fields: Vec<_> = fields.iter().filter_map(|member| FieldTraits::read(self, member)).collect();
+        let aliases: Vec<_> = fields.iter().filter_map(|field| field.alias.clone()).collect();
+        share_secrecy(&mut fields, &aliases);
         fields.sort_by_cached_key(|field| Reverse((field.pattern.literal_steps(), field.pattern.to_string())));
 
         let rules = self.get(node, "rules", Node::items).unwrap_or_default();
         let rules: Vec<_> = rules.iter().enumerate().map(|(place, rule)| Rule::read(self, place, rule)).collect();
 
+        let groups = self.get(node, "updateGroups", Node::items).unwrap_or_default();
+        let update_groups: Vec<_> = groups.iter().map(|group| UpdateGroup::read(self, group)).collect();
         let formats = [("merge", PatchFormat::Merge), ("jsonPatch", PatchFormat::JsonPatch)];
         Policy {
             kind: node.get("kind").and_then(|kind| self.name(kind)).unwrap_or_default(),
@@ -111,7 +137,13 @@ impl Reader {
             layout: layout(&fields),
             has_secrets: fields.iter().any(FieldTraits::is_secret),
             reads_now: self.reads_now,
-            matcher: matcher::compile(&fields, &rules),
+            matcher: matcher::compile(&fields, &rules, &update_groups, &aliases),
+            conversions: fields.iter().flat_map(FieldTraits::conversions).collect(),
+            uses: uses(&fields),
+            resolved: None,
+            own_rules: rules.len(),
+            update_groups,
+            aliases,
             fields,
             rules,
             overrides,
@@ -199,6 +231,33 @@ impl Reader {
                 None
             }
         }
+    }
+}
+
+/// What is secret under one of an alias's two names is secret under the other.
+fn share_secrecy(fields: &mut Vec<FieldTraits>, aliases: &[Alias]) {
+    let secrets: Vec<_> = fields.iter().filter(|field| field.is_secret()).map(|field| field.pattern.clone()).collect();
+    for alias in aliases.iter().flat_map(|alias| [alias.clone(), alias.reversed()]) {
+        for pattern in secrets.iter().flat_map(|secret| alias.moved(secret)) {
+            match fields.iter_mut().find(|field| field.pattern == pattern) {
+                Some(field) => field.sensitive = Some(true),
+                None => fields.push(FieldTraits { pattern, sensitive: Some(true), ..FieldTraits::default() }),
+            }
+        }
+    }
+}
+
+fn uses(fields: &[FieldTraits]) -> Uses {
+    let any = |has: fn(&FieldTraits) -> bool| fields.iter().any(has);
+    Uses {
+        text: any(|field| field.text.is_some()),
+        caseless: any(|field| field.caseless == Some(true)),
+        nullable: any(|field| field.nullable == Some(true)),
+        clearing: any(|field| field.clear_with.is_some()),
+        unusual_keys: any(|field| match &field.list {
+            Some(ListKind::Keyed(keys)) => keys.iter().any(|key| key.contains('.')),
+            kind => matches!(kind, Some(ListKind::Computed(_))),
+        }),
     }
 }
 

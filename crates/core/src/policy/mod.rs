@@ -1,6 +1,10 @@
 //! Policies: what the data of one kind of resource is, and who decides each field.
 
+mod alias;
+mod conversion;
 pub mod expression;
+mod extends;
+mod groups;
 pub mod import;
 mod lint;
 mod load;
@@ -14,15 +18,19 @@ mod traits;
 
 use chrono::TimeDelta;
 
+pub use alias::Alias;
+pub use conversion::{Conversion, ConversionKind};
+pub use extends::Bases;
+pub use groups::UpdateGroup;
 pub use load::{Findings, MAX_POLICY_BYTES};
 pub use mode::{Limit, Mode};
 pub use overrides::{Override, OverrideType};
 pub use rule::{OnDrop, Rule, names_manager};
-pub use shape::{Form, Item, Shape};
+pub use shape::{Defect, Form, Item, Shape};
 pub use terms::Terms;
-pub use traits::{Compare, FieldTraits, ListKind, Range};
+pub use traits::{Compare, FieldTraits, KeyExpression, ListKind, Range};
 
-use crate::document::{Matcher, Path, Text};
+use crate::document::{Matcher, Path, Pattern, Text};
 
 /// The JSON Schema of a policy file, for editors.
 pub const SCHEMA: &str = include_str!("schema.json");
@@ -42,7 +50,15 @@ pub struct Policy {
     /// The pattern that wins a trait comes first.
     pub fields: Vec<FieldTraits>,
     pub rules: Vec<Rule>,
+    /// How many of the rules are its own. Those of its base come after them.
+    pub own_rules: usize,
     pub overrides: Vec<Override>,
+    pub update_groups: Vec<UpdateGroup>,
+    pub aliases: Vec<Alias>,
+    /// The whole policy as one text, if it extends another.
+    pub resolved: Option<String>,
+    pub conversions: Vec<Conversion>,
+    pub uses: Uses,
     /// Differs between two policies if they could divide a document into fields differently.
     pub layout: Text,
     /// Whether any field is `sensitive` or `writeOnly`.
@@ -50,6 +66,17 @@ pub struct Policy {
     /// Whether any expression reads `now`.
     pub reads_now: bool,
     matcher: Matcher<matcher::Place>,
+}
+
+/// The traits that cost a walk through each document, so that other policies need not pay for it.
+#[derive(Debug)]
+pub struct Uses {
+    pub text: bool,
+    pub caseless: bool,
+    pub nullable: bool,
+    pub clearing: bool,
+    /// Keys by expression, or with a dot.
+    pub unusual_keys: bool,
 }
 
 /// How a patch is written.
@@ -73,6 +100,21 @@ impl Policy {
     /// The shape of a whole resource, from which the shape of any place in it is reached.
     pub fn root(&self) -> Shape<'_> {
         Shape::root(self)
+    }
+
+    /// What `pattern` covers under other names, through the aliases.
+    pub fn aliased(&self, pattern: &Pattern) -> Vec<Pattern> {
+        self.aliases.iter().flat_map(|alias| alias.moved(pattern)).collect()
+    }
+
+    /// `patterns`, and what they cover through the aliases.
+    pub fn with_aliased(&self, patterns: &[Pattern]) -> Vec<Pattern> {
+        patterns.iter().cloned().chain(patterns.iter().flat_map(|pattern| self.aliased(pattern))).collect()
+    }
+
+    /// Where the field that a caller knows as `path` is.
+    pub fn real_path(&self, path: &Path) -> Path {
+        self.aliases.iter().find_map(|alias| alias.moved_path(path)).unwrap_or_else(|| path.clone())
     }
 
     /// Whether the annotation that `entry` reads also supplies a sensitive field.

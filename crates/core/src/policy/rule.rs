@@ -7,7 +7,7 @@ use crate::document::yaml::Node;
 use crate::document::{Pattern, Text};
 
 pub(super) const RULE_KEYS: &[&str] =
-    &["path", "name", "when", "mode", "owner", "others", "precedence", "onDrop", "because"];
+    &["path", "name", "when", "mode", "owner", "others", "precedence", "onDrop", "prune", "because"];
 
 /// Decides the fields at and below its paths, while its condition holds.
 #[derive(Debug)]
@@ -21,6 +21,8 @@ pub struct Rule {
     pub owner: Option<Text>,
     pub precedence: Vec<Text>,
     pub on_drop: Option<OnDrop>,
+    /// What no manager declares is removed from the objects and lists that its paths name.
+    pub prunes: bool,
     pub because: Option<Text>,
 }
 
@@ -45,6 +47,11 @@ impl Rule {
     /// Whether this is `enforce` with no owner, the only rule under which claims count.
     pub fn is_plain_enforce(&self) -> bool {
         self.mode.enforces()
+    }
+
+    /// Whether a value stays, or comes back, when its manager stops declaring it.
+    pub fn keeps_dropped(&self) -> bool {
+        matches!(self.on_drop, Some(OnDrop::Keep | OnDrop::Restore))
     }
 
     /// Whether `precedence` lets `manager` take a field from `holder`.
@@ -77,6 +84,7 @@ impl Rule {
             owner,
             precedence: ranked.iter().filter_map(|name| reader.name(name)).collect(),
             on_drop: reader.get(node, "onDrop", |on_drop| on_drop.choice(&drops)),
+            prunes: reader.get(node, "prune", Node::boolean) == Some(true),
             because: reader.get(node, "because", Node::text).map(|because| because.trim().trim_end_matches('.').into()),
         };
         let has_owner = node.get("owner").is_some();
@@ -84,6 +92,16 @@ impl Rule {
             ("mode", has_owner, "`mode` cannot be combined with `owner`; write `others` for everyone but the owner"),
             ("others", !has_owner, "`others` needs an `owner`; without one, write `mode`"),
             ("precedence", !rule.is_plain_enforce(), "`precedence` works only with `mode: enforce` and no `owner`"),
+            (
+                "prune",
+                rule.prunes && !rule.is_plain_enforce(),
+                "`prune` works only with `mode: enforce` and no `owner`",
+            ),
+            (
+                "prune",
+                rule.prunes && rule.keeps_dropped(),
+                "`prune` would remove what this `onDrop` leaves; keep one of them",
+            ),
         ] {
             if let Some(value) = node.get(key).filter(|_| is_wrong) {
                 reader.error(value.mistake(problem));

@@ -1,9 +1,10 @@
 //! `fields`: what the data is.
 
-use super::expression::{Expression, Variable};
+use super::Alias;
+use super::expression::{Binding, Expression, ExpressionError, Variable};
 use super::load::Reader;
 use crate::document::yaml::{Content, Member, Node};
-use crate::document::{Comparison, Pattern, Text, Value};
+use crate::document::{Comparison, Pattern, Step, Text, TextFormat, Value};
 
 pub(super) const TRAIT_KEYS: &[&str] = &[
     "keys",
@@ -19,11 +20,18 @@ pub(super) const TRAIT_KEYS: &[&str] = &[
     "pending",
     "sensitive",
     "writeOnly",
+    "text",
+    "members",
+    "aliasOf",
+    "encode",
+    "nullable",
+    "clearWith",
+    "optional",
 ];
 pub(super) const RANGE_KEYS: &[&str] = &["min", "max", "when", "requested", "live"];
 
 /// The traits that one pattern gives. `None` leaves a trait to other patterns.
-#[derive(Debug)]
+#[derive(Debug, Default)]
 pub struct FieldTraits {
     pub pattern: Pattern,
     pub list: Option<ListKind>,
@@ -38,15 +46,74 @@ pub struct FieldTraits {
     pub pending: Option<Expression>,
     pub sensitive: Option<bool>,
     pub write_only: Option<bool>,
+    pub text: Option<TextFormat>,
+    /// `members: caseless`.
+    pub caseless: Option<bool>,
+    pub alias: Option<Alias>,
+    pub nullable: Option<bool>,
+    pub clear_with: Option<Value>,
+    pub optional: Option<bool>,
 }
 
 /// How the items of a list are told apart.
 #[derive(Debug, PartialEq, Eq)]
 pub enum ListKind {
     Keyed(Vec<Text>),
+    Computed(Vec<KeyExpression>),
     Set,
     Positional,
     Atomic,
+}
+
+/// A key that is worked out from an item.
+#[derive(Debug)]
+pub struct KeyExpression {
+    pub name: Text,
+    pub expression: Expression,
+}
+
+impl PartialEq for KeyExpression {
+    fn eq(&self, other: &Self) -> bool {
+        self.name == other.name && self.expression.source() == other.expression.source()
+    }
+}
+
+impl Eq for KeyExpression {}
+
+impl KeyExpression {
+    /// `null` if the expression says that the item has none.
+    pub fn of(&self, item: &Value) -> Result<Value, ExpressionError> {
+        // Most keys are plain paths, and a long list would spend a decision's budget on them.
+        let path = self.expression.as_plain_path();
+        match path.and_then(|read| read.keys.iter().try_fold(item, |value, key| value.get(key))) {
+            Some(found) => Ok(found.without_nulls()),
+            None => self.expression.evaluate(&|_| Binding::Json(item.without_nulls())).map(Option::unwrap_or_default),
+        }
+    }
+}
+
+impl ListKind {
+    /// Whether an item keeps its name wherever it moves.
+    pub fn names_items(&self) -> bool {
+        matches!(self, Self::Keyed(_) | Self::Computed(_) | Self::Set)
+    }
+
+    /// The names of the keys in an item's path.
+    pub fn key_names(&self) -> Vec<&Text> {
+        match self {
+            Self::Keyed(keys) => keys.iter().collect(),
+            Self::Computed(keys) => keys.iter().map(|key| &key.name).collect(),
+            Self::Set | Self::Positional | Self::Atomic => Vec::new(),
+        }
+    }
+
+    /// Tells keys by expression from any others.
+    pub fn recipe(&self) -> Option<Text> {
+        let Self::Computed(keys) = self else { return None };
+        Some(
+            Vec::from_iter(keys.iter().map(|key| format!("{}={}", key.name, key.expression.source()))).join(",").into(),
+        )
+    }
 }
 
 #[derive(Debug)]
@@ -87,6 +154,7 @@ impl FieldTraits {
     pub(super) fn layout(&self) -> String {
         let list = match &self.list {
             Some(ListKind::Keyed(keys)) => keys.join(","),
+            Some(computed @ ListKind::Computed(_)) => format!("={}", computed.recipe().unwrap_or_default()),
             Some(ListKind::Set) => "=set".to_owned(),
             Some(ListKind::Positional) => "=positional".to_owned(),
             Some(ListKind::Atomic) => "=atomic".to_owned(),
@@ -95,20 +163,42 @@ impl FieldTraits {
         let is_one_value = (self.follows.is_some() || self.pending.is_some()).then_some(true);
         let flags = [self.ordered, self.atomic, self.whole, self.sensitive, self.write_only, is_one_value];
         let flags: String = flags.iter().map(|flag| flag.map_or('-', |on| if on { 'y' } else { 'n' })).collect();
-        format!("{} {list} {flags}\n", self.pattern)
+        // The traits from here on add nothing unless they are used, as the digest of all this is stored.
+        let text = self.text.as_ref().map(|format| match format {
+            TextFormat::Json | TextFormat::Yaml => " text".to_owned(),
+            TextFormat::Split(_) => " split".to_owned(),
+        });
+        let switch = |name, on: Option<bool>| on.map(|on| format!(" {name}={on}"));
+        let alias = self.alias.as_ref().map(|alias| format!(" alias={} {}", alias.target(), alias.encodes));
+        let conversions = [text, alias, switch("caseless", self.caseless), switch("nullable", self.nullable)];
+        format!("{} {list} {flags}{}\n", self.pattern, String::from_iter(conversions.into_iter().flatten()))
+    }
+
+    /// See [`Shape::container_trait`](super::Shape::container_trait).
+    pub(super) fn container_trait(&self) -> Option<&'static str> {
+        let is_exact =
+            matches!(self.pattern.0.last(), Some(Step::Literal(_))) && !self.pattern.0.contains(&Step::AnyDepth);
+        let traits = [
+            ("keys", self.list.as_ref().is_some_and(|kind| !kind.key_names().is_empty())),
+            ("list", matches!(self.list, Some(ListKind::Set | ListKind::Positional))),
+            ("oneOf", self.one_of.is_some()),
+            ("members", self.caseless == Some(true)),
+            ("whole", self.whole == Some(true)),
+        ];
+        traits.into_iter().find(|(_, is_set)| is_exact && *is_set).map(|(name, _)| name)
     }
 
     pub(super) fn read(reader: &mut Reader, member: &Member) -> Option<Self> {
         let node = &member.node;
         reader.known_keys(node, TRAIT_KEYS);
-        let pattern = reader.parse(&member.key, member.at);
+        let pattern: Option<Pattern> = reader.parse(&member.key, member.at);
         let kinds = [("set", 0), ("positional", 1), ("atomic", 2)];
         let list = reader.get(node, "list", |list| list.choice(&kinds)).map(|kind| match kind {
             0 => ListKind::Set,
             1 => ListKind::Positional,
             _ => ListKind::Atomic,
         });
-        let keys = node.get("keys").map(|keys| ListKind::Keyed(read_names(reader, keys, 1)));
+        let keys = node.get("keys").map(|keys| read_keys(reader, keys));
         Some(Self {
             list: keys.or(list),
             ordered: reader.get(node, "ordered", Node::boolean),
@@ -122,9 +212,53 @@ impl FieldTraits {
             pending: reader.expression(node, "pending"),
             sensitive: reader.get(node, "sensitive", Node::boolean),
             write_only: reader.get(node, "writeOnly", Node::boolean),
+            text: node.get("text").and_then(|text| read_text(reader, text)),
+            caseless: reader.get(node, "members", |members| members.choice(&[("exact", false), ("caseless", true)])),
+            alias: read_alias(reader, node, pattern.as_ref()),
+            nullable: reader.get(node, "nullable", Node::boolean),
+            clear_with: reader.get(node, "clearWith", |value| match value.value().without_nulls() {
+                Value::Null => Err(value.mistake("a removal is sent as null already; give the value that clears it")),
+                value => Ok(value),
+            }),
+            optional: reader.get(node, "optional", Node::boolean),
             pattern: pattern?,
         })
     }
+}
+
+fn read_keys(reader: &mut Reader, node: &Node) -> ListKind {
+    let Some(members) = node.members().ok().filter(|members| !members.is_empty()) else {
+        return ListKind::Keyed(read_names(reader, node, 1));
+    };
+    let key = |Member { key, node, .. }: &Member| {
+        let expression = reader.compile(node, &[Variable::Value])?;
+        if !expression.reads(Variable::Value) {
+            reader.error(node.mistake("a key must read the item, as in `value.destination.host`"));
+        }
+        Some(KeyExpression { name: key.clone(), expression })
+    };
+    ListKind::Computed(members.iter().filter_map(key).collect())
+}
+
+fn read_text(reader: &mut Reader, node: &Node) -> Option<TextFormat> {
+    let expected = || node.mistake("expected json, yaml, or a separator as in {split: \",\"}");
+    if !matches!(node.content, Content::Map(_)) {
+        let format = node.choice(&[("json", TextFormat::Json), ("yaml", TextFormat::Yaml)]);
+        return reader.accept(format.map_err(|_| expected()));
+    }
+    reader.known_keys(node, &["split"]).then_some(())?;
+    let separator = node.get("split").and_then(|split| split.text().ok()).filter(|separator| !separator.is_empty());
+    reader.accept(separator.map(|separator| TextFormat::Split(separator.into())).ok_or_else(expected))
+}
+
+fn read_alias(reader: &mut Reader, node: &Node, source: Option<&Pattern>) -> Option<Alias> {
+    let encodes = reader.get(node, "encode", |encode| encode.choice(&[("base64", ())])).is_some();
+    if let Some(encode) = node.get("encode").filter(|_| node.get("aliasOf").is_none()) {
+        reader.error(encode.mistake("`encode` needs `aliasOf`"));
+    }
+    let path = node.get("aliasOf")?;
+    let target = reader.path(path)?;
+    reader.accept(Alias::new(source?, &target, encodes).map_err(|problem| path.mistake(problem)))
 }
 
 fn read_names(reader: &mut Reader, list: &Node, fewest: usize) -> Vec<Text> {

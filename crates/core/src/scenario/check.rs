@@ -94,6 +94,10 @@ fn unmet_by(expectation: &Expectation, decision: &Decision) -> Option<String> {
             (decision.requeue_after != Some(*expected))
                 .then(|| format!("requeueAfter\n- {}\n+ {actual}", duration::format(*expected)))
         }
+        Expectation::Done(expected) => (*expected != decision.is_done)
+            .then(|| format!("done\n- {expected}\n+ {}{}", decision.is_done, reasons(decision))),
+        Expectation::UpdateGroup(expected) => (*expected != decision.update_group)
+            .then(|| format!("updateGroup\n- {expected:?}\n+ {:?}", decision.update_group)),
         Expectation::Target(..) | Expectation::Hides(_) => None,
     }
 }

@@ -7,12 +7,24 @@ use chrono::{DateTime, TimeDelta};
 
 use crate::document::yaml::{self, Content, Mistake, Node, Position};
 use crate::document::{Path, Pattern, Text, Value, check_name, did_you_mean};
-use crate::engine::{Outcome, Reason, Time, WarningCode, WriteResult};
-use crate::policy::Policy;
+use crate::engine::{Intent, Outcome, Reason, Time, WarningCode, WriteResult};
+use crate::policy::{Bases, Policy};
 
 const SCENARIO_KEYS: &[&str] = &["scenario", "policy", "target", "steps", "name", "start", "source"];
-const EXPECT_KEYS: &[&str] =
-    &["outcome", "patch", "document", "reasons", "owners", "warnings", "says", "hides", "target", "requeueAfter"];
+const EXPECT_KEYS: &[&str] = &[
+    "outcome",
+    "patch",
+    "document",
+    "reasons",
+    "owners",
+    "warnings",
+    "says",
+    "hides",
+    "target",
+    "requeueAfter",
+    "done",
+    "updateGroup",
+];
 /// Each kind of step, and the keys that may go with it.
 const STEPS: &[(&str, &[&str])] = &[
     (
@@ -24,6 +36,9 @@ const STEPS: &[(&str, &[&str])] = &[
             "context",
             "uid",
             "edit",
+            "leave",
+            "delete",
+            "updateOnly",
             "force",
             "allOrNothing",
             "remove",
@@ -57,6 +72,7 @@ pub struct Scenario {
 #[derive(Clone)]
 pub struct LoadedPolicy {
     pub policy: Arc<Policy>,
+    /// With all that it inherits.
     pub text: String,
     /// The file that it is in, if not the scenario's own.
     pub file: Option<String>,
@@ -94,7 +110,8 @@ pub struct Propose {
     pub annotations: Option<BTreeMap<Text, Text>>,
     pub context: Option<Value>,
     pub uid: Option<Text>,
-    pub is_edit: bool,
+    pub intent: Intent,
+    pub update_only: bool,
     pub force: bool,
     pub all_or_nothing: bool,
     pub remove: Vec<Path>,
@@ -124,6 +141,8 @@ pub enum Expectation {
     Hides(String),
     Target(Path, Value),
     RequeueAfter(TimeDelta),
+    Done(bool),
+    UpdateGroup(String),
 }
 
 /// A mistake in a scenario file, or in the policy file that it names.
@@ -141,19 +160,22 @@ impl From<Mistake> for Problems {
 
 struct Problems(Vec<Problem>);
 
-/// Gives the text of a file beside the scenario's.
-type ReadFile<'a> = &'a dyn Fn(&str) -> Result<String, String>;
+/// Where a scenario's policies come from.
+#[derive(Clone, Copy)]
+pub struct Sources<'a> {
+    /// Gives the text of a file beside the scenario's.
+    pub read_file: &'a dyn Fn(&str) -> Result<String, String>,
+    pub bases: &'a Bases,
+}
 
 /// The scenarios in a file. One that has mistakes does not hide the others.
-pub fn parse(text: &str, read_file: ReadFile<'_>) -> Vec<Result<Scenario, Vec<Problem>>> {
+pub fn parse(text: &str, sources: Sources<'_>) -> Vec<Result<Scenario, Vec<Problem>>> {
     let documents = yaml::parse(text).and_then(|documents| match documents.is_empty() {
         true => Err(Mistake { at: Position::START, message: "the file holds no scenario".to_owned() }),
         false => Ok(documents),
     });
     match documents {
-        Ok(documents) => {
-            documents.iter().map(|node| scenario(node, read_file).map_err(|problems| problems.0)).collect()
-        }
+        Ok(documents) => documents.iter().map(|node| scenario(node, sources).map_err(|problems| problems.0)).collect(),
         Err(mistake) => vec![Err(Problems::from(mistake).0)],
     }
 }
@@ -172,7 +194,7 @@ fn optional<'n, T>(
     node.get(key).map(read).transpose()
 }
 
-fn scenario(node: &Node, read_file: ReadFile<'_>) -> Result<Scenario, Problems> {
+fn scenario(node: &Node, sources: Sources<'_>) -> Result<Scenario, Problems> {
     known_keys(node, SCENARIO_KEYS)?;
     let start = |start: &Node| {
         DateTime::parse_from_rfc3339(start.text()?)
@@ -184,9 +206,9 @@ fn scenario(node: &Node, read_file: ReadFile<'_>) -> Result<Scenario, Problems> 
         at: node.at,
         name: optional(node, "name", name)?.unwrap_or("example".into()),
         start: optional(node, "start", start)?.map_or(DEFAULT_START, |start| start.to_utc()),
-        policy: policy(node.get("policy").unwrap_or(&unprotected), read_file)?,
+        policy: policy(node.get("policy").unwrap_or(&unprotected), sources)?,
         target: optional(node, "target", document_or_null)?.flatten(),
-        steps: node.required("steps")?.items()?.iter().map(|node| step(node, read_file)).collect::<Result<_, _>>()?,
+        steps: node.required("steps")?.items()?.iter().map(|node| step(node, sources)).collect::<Result<_, _>>()?,
     };
     if scenario.steps.iter().all(|step| step.expect.is_empty()) {
         return Err(node.mistake("this scenario checks nothing; give a step an `expect`").into());
@@ -194,24 +216,25 @@ fn scenario(node: &Node, read_file: ReadFile<'_>) -> Result<Scenario, Problems> 
     Ok(scenario)
 }
 
-fn policy(node: &Node, read_file: ReadFile<'_>) -> Result<LoadedPolicy, Problems> {
+fn policy(node: &Node, sources: Sources<'_>) -> Result<LoadedPolicy, Problems> {
     let file = node.text().ok().map(str::to_owned);
     let (text, (policy, findings)) = match &file {
         Some(file) => {
-            let text =
-                read_file(file).map_err(|error| node.mistake(format!("cannot read the policy {file}: {error}")))?;
-            let loaded = Policy::load(&text);
+            let text = (sources.read_file)(file)
+                .map_err(|error| node.mistake(format!("cannot read the policy {file}: {error}")))?;
+            let loaded = Policy::load_with(&text, sources.bases);
             (text, loaded)
         }
-        None => (node.value().to_string(), Policy::from_node(node)),
+        None => (node.value().to_string(), Policy::from_node(node, sources.bases)),
     };
     let problems = || {
         Problems(findings.errors.into_iter().map(|mistake| Problem { policy_file: file.clone(), mistake }).collect())
     };
-    Ok(LoadedPolicy { policy: Arc::new(policy.ok_or_else(problems)?), text, file, at: node.at })
+    let policy = policy.ok_or_else(problems)?;
+    Ok(LoadedPolicy { text: policy.resolved.clone().unwrap_or(text), policy: Arc::new(policy), file, at: node.at })
 }
 
-fn step(node: &Node, read_file: ReadFile<'_>) -> Result<Step, Problems> {
+fn step(node: &Node, sources: Sources<'_>) -> Result<Step, Problems> {
     let members = node.members()?;
     let Some((member, (kind, keys))) =
         members.iter().find_map(|member| Some((member, STEPS.iter().find(|(kind, _)| member.key == *kind)?)))
@@ -247,7 +270,7 @@ fn step(node: &Node, read_file: ReadFile<'_>) -> Result<Step, Problems> {
         "lift" => Action::Lift(name(argument)?),
         "release" => Action::Release(name(argument)?, paths()?),
         "transfer" => Action::Transfer(name(argument)?, name(node.required("to")?)?),
-        _ => Action::Policy(policy(argument, read_file)?),
+        _ => Action::Policy(policy(argument, sources)?),
     };
     let mut expect = Vec::new();
     if let Some(expected) = node.get("expect") {
@@ -265,6 +288,12 @@ fn propose(node: &Node, manager: Text) -> Result<Propose, Mistake> {
         return Err(change.mistake("give `desired` or `change`, not both"));
     }
     let flag = |key| optional(node, key, Node::boolean).map(Option::unwrap_or_default);
+    let mut intent = Intent::Declare;
+    for (key, other) in [("edit", Intent::Edit), ("leave", Intent::Leave), ("delete", Intent::Delete)] {
+        if flag(key)? && std::mem::replace(&mut intent, other) != Intent::Declare {
+            return Err(node.mistake("give only one of `edit`, `leave` and `delete`"));
+        }
+    }
     let writes = [
         ("applied", Write::Applied),
         ("unconfirmed", Write::Unconfirmed),
@@ -282,7 +311,8 @@ fn propose(node: &Node, manager: Text) -> Result<Propose, Mistake> {
         annotations: optional(node, "annotations", annotations)?,
         context: optional(node, "context", Node::document)?,
         uid: node.get("uid").map(|uid| as_text(uid).into()),
-        is_edit: flag("edit")?,
+        intent,
+        update_only: flag("updateOnly")?,
         force: flag("force")?,
         all_or_nothing: flag("allOrNothing")?,
         remove: optional(node, "remove", parse_all)?.unwrap_or_default(),
@@ -311,6 +341,8 @@ fn expectations(key: &str, node: &Node, at: Position) -> Result<Vec<(Position, E
         "outcome" => Expectation::Outcome(node.choice(Outcome::NAMED)?),
         "patch" => Expectation::Patch(node.value()),
         "document" => Expectation::Document(node.value()),
+        "done" => Expectation::Done(node.boolean()?),
+        "updateGroup" => Expectation::UpdateGroup(as_text(node)),
         "warnings" => Expectation::Warnings(
             node.one_or_many().iter().map(|code| code.choice(WarningCode::NAMED)).collect::<Result<_, _>>()?,
         ),

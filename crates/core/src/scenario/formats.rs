@@ -30,9 +30,9 @@ fn from_serde(value: serde_json::Value) -> Value {
     }
 }
 
-/// `target` after a merge patch.
+/// `target` after a merge patch. A missing one is created as the patch has it.
 pub fn merged(target: Option<&Value>, patch: &Value) -> Value {
-    let mut target = target.map(to_serde).unwrap_or_default();
+    let Some(mut target) = target.map(to_serde) else { return patch.clone() };
     json_patch::merge(&mut target, &to_serde(patch));
     from_serde(target)
 }
@@ -83,12 +83,12 @@ impl Spellings {
         };
         check("the merge patch", &merged(live, merge_patch))?;
         let what = "the full document (-) lacks a change that the merge patch (+) makes";
-        let twice = comparable(&merged(Some(document), merge_patch));
+        let twice = comparable(&merged(live.and(Some(document)), merge_patch));
         difference(what, &comparable(document), Some(&twice)).map_or(Ok(()), Err)?;
 
-        // A secret can hold back one format alone, and then the two have different things to send.
+        // A secret or a `null` can hold back one format alone, and then the two have different things to send.
         let reasons = |decision: &Decision| Vec::from_iter(decision.fields.iter().map(|field| field.reason));
-        if policy.has_secrets && reasons(&self.merge) != reasons(&self.json) {
+        if (policy.has_secrets || policy.uses.nullable) && reasons(&self.merge) != reasons(&self.json) {
             return Ok(());
         }
         let by_json = patched(live, &self.json, self.json.patch.as_ref().unwrap_or(&Value::list([])))?;

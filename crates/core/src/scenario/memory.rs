@@ -96,7 +96,7 @@ impl Broker for MemoryBroker {
     }
 
     fn release(&mut self, _: &ResourceKey, manager: &Text, paths: &[Pattern]) -> Result<(), String> {
-        self.keep(intervene::release(&self.state, manager, paths, self.now));
+        self.keep(intervene::release(&self.state, manager, &self.policy()?.with_aliased(paths), self.now));
         Ok(())
     }
 

@@ -9,7 +9,7 @@ use super::format::{Action, Changes, Expectation, LoadedPolicy, Propose, Scenari
 use super::formats::{self, Spellings};
 use crate::document::yaml::Position;
 use crate::document::{Pattern, Text, Value};
-use crate::engine::{Confirmation, Decision, Hold, Intent, Proposal, ResourceKey, Time, WriteResult};
+use crate::engine::{Confirmation, Decision, Hold, Intent, Outcome, Proposal, ResourceKey, Time, WriteResult};
 use crate::policy::PatchFormat;
 
 /// What a scenario is played against. An error is the broker's refusal, as text.
@@ -184,12 +184,12 @@ impl<'a> Stage<'a> {
             (Some(desired), ..) => desired.clone(),
             (None, Some(changes), previous) => changed(previous, changes)?,
             (None, None, Some(previous)) => previous,
-            (None, None, None) if !step.remove.is_empty() => Value::empty_object(),
+            (None, None, None) if !step.remove.is_empty() || step.intent.is_leaving() => Value::empty_object(),
             (None, None, None) => {
                 return Err(format!("{} has not proposed before, so this step needs `desired`", step.manager));
             }
         };
-        if !step.is_edit {
+        if step.intent == Intent::Declare {
             controller.desired = Some(desired.clone());
         }
         controller.annotations = step.annotations.clone().unwrap_or(std::mem::take(&mut controller.annotations));
@@ -202,7 +202,8 @@ impl<'a> Stage<'a> {
             uid: self.uid.clone(),
             annotations: controller.annotations.clone(),
             context: controller.context.clone(),
-            intent: if step.is_edit { Intent::Edit } else { Intent::Declare },
+            intent: step.intent,
+            update_only: step.update_only,
             remove: step.remove.clone(),
             force: step.force,
             all_or_nothing: step.all_or_nothing,
@@ -233,17 +234,21 @@ impl<'a> Stage<'a> {
         let decision = self.broker.propose(&self.resource, &proposal)?;
         if let Some((patch, id)) = decision.patch.as_ref().zip(decision.id) {
             let result = formats::patched(self.target.as_ref(), &decision, patch);
-            self.write(step, id, result.ok())?;
+            self.write(step, id, result.ok().map(Some))?;
+        } else if let (Outcome::Delete, Some(id)) = (decision.outcome, decision.id) {
+            self.write(step, id, Some(None))?;
         }
-        Ok((proposal, Decision { patch: spellings.merge.patch, ..decision }))
+        // What only a JSON Patch can say is shown as one.
+        let patch = spellings.merge.patch.filter(|_| decision.patch.is_some()).or(decision.patch.clone());
+        Ok((proposal, Decision { patch, ..decision }))
     }
 
-    /// `result` is the target after the patch, or `None` if it refuses a JSON Patch that was made from a stale read.
-    fn write(&mut self, step: &Propose, id: Uuid, result: Option<Value>) -> Result<(), String> {
+    /// `result` is the target after the write, or `None` if it refuses a JSON Patch that was made from a stale read.
+    fn write(&mut self, step: &Propose, id: Uuid, result: Option<Option<Value>>) -> Result<(), String> {
         self.controllers.entry(step.manager.clone()).or_default().latest_patch = Some(id);
         let fate = if result.is_some() || step.write == Write::Lost { step.write } else { Write::Failed };
         if matches!(fate, Write::Applied | Write::Unconfirmed) {
-            self.target = Some(changed(result, &step.stored)?);
+            self.target = result.flatten().map(|target| changed(Some(target), &step.stored)).transpose()?;
         }
         self.may_be_behind |= fate == Write::Accepted;
         match fate {

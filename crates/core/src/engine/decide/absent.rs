@@ -25,19 +25,22 @@ pub fn removal<'a>(
             Ok(_) | Err(Undecided::Failed(..)) => return Ok(Some(stays)),
         }
     }
-    if !tree.has_value(id) {
-        return Ok(Some(stays));
-    }
+    Ok(Some(if tree.has_value(id) { removal_of_value(decider, id, ruling) } else { stays }))
+}
+
+/// Removes what live has, unless an earlier removal has shown that to be of no use.
+pub fn removal_of_value<'a>(decider: &Decider<'a, '_>, id: SiteId, ruling: Ruling<'a>) -> Verdict<'a> {
+    let tree = decider.tree;
     let earlier = tree[id].field.as_ref().and_then(|field| field.removal(decider.manager()));
     let is_repeat = |earlier: &Removal| {
         decider.reading.declarer.is_some() && tree.now() < earlier.is_repeated_until(tree.policy.fight)
     };
-    let removes = Verdict { effect: Some(Effect::Remove), ..stays };
-    Ok(Some(match earlier.map(|earlier| &earlier.aftermath) {
+    let removes = Verdict { effect: Some(Effect::Remove), ..Verdict::stays(Why::MustBeAbsent, ruling) };
+    match earlier.map(|earlier| &earlier.aftermath) {
         Some(Aftermath::Defaulted(_)) => Verdict::stays(Why::Defaulted, ruling),
         Some(Aftermath::Ignored(_)) => Verdict { why: Why::RemovalIgnored, ..removes },
         Some(Aftermath::Gone) | None => Verdict { is_revert: earlier.is_some_and(is_repeat), ..removes },
-    }))
+    }
 }
 
 /// The removal of something in live that the caller does not declare as a field.

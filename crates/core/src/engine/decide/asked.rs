@@ -40,7 +40,7 @@ impl Asked<'_, '_, '_> {
             return likeness;
         }
         let is_equal = match self.want.value() {
-            None => tree[id].live.is_none(),
+            None => tree[id].is_gone(),
             wish => tree.is_in_existing_unit(id) && tree.shows(id, wish),
         };
         if is_equal { Likeness::Equal } else { Likeness::Differs }

@@ -8,12 +8,15 @@ use crate::engine::model::FieldValue;
 use crate::engine::read::{Effect, ROOT, SiteId};
 use crate::policy::Mode;
 
-/// The verdict on a resource that is missing.
+/// The verdict on a resource that is missing, or is being deleted.
 pub fn of_resource<'a>(decider: &Decider<'a, '_>) -> Option<Verdict<'a>> {
     let tree = decider.tree;
-    (!tree.exists()).then(|| match &tree[ROOT].in_flight {
-        _ if decider.reading.declarer.is_none() => Verdict::stays(Why::Invalid(Flaw::EditOfMissing), Ruling::DEFAULT),
+    (!tree.exists() || tree[ROOT].in_flight.is_some()).then(|| match &tree[ROOT].in_flight {
+        _ if decider.reading.declarer.is_none() && !tree.exists() => {
+            Verdict::stays(Why::Invalid(Flaw::EditOfMissing), Ruling::DEFAULT)
+        }
         Some(_) => Verdict::stays(Why::InFlight(ROOT), Ruling::DEFAULT),
+        None if decider.reading.proposal.update_only => Verdict::stays(Why::Missing, Ruling::DEFAULT),
         None => Verdict {
             is_own_value: false,
             ..Verdict::sends(Why::Created, Effect::Set(FieldValue::Exists), Ruling::DEFAULT)

@@ -1,5 +1,6 @@
 //! One pass over all fields, given a guess at `next`.
 
+use super::groups::Turn;
 use std::cell::{Cell, RefCell};
 
 use foldhash::HashMap;
@@ -24,6 +25,8 @@ pub struct Decider<'a, 'r> {
     /// `None` in the first round, which leaves out the fields that depend on it.
     pub next: Option<&'r View>,
     pub vetoes: &'r Vetoes<'a>,
+    /// Set if only one update group may be sent.
+    pub turn: Option<&'r Turn>,
     pub verdicts: Verdicts<'a>,
     /// Some field was left out for want of `next`.
     pub wants_next: Cell<bool>,
@@ -48,15 +51,19 @@ impl<'a> Undecided<'a> {
 }
 
 impl<'a, 'r> Decider<'a, 'r> {
-    pub fn new(reading: &'a Reading<'a>, next: Option<&'r View>, vetoes: &'r Vetoes<'a>) -> Self {
-        let sites = reading.tree.len();
-        let verdicts = Verdicts { by_site: vec![None; sites], covered_by: vec![None; sites], ..Verdicts::default() };
+    pub fn new(
+        reading: &'a Reading<'a>,
+        next: Option<&'r View>,
+        vetoes: &'r Vetoes<'a>,
+        turn: Option<&'r Turn>,
+    ) -> Self {
         Self {
             reading,
             tree: &reading.tree,
             next,
             vetoes,
-            verdicts,
+            turn,
+            verdicts: Verdicts::none(&reading.tree),
             wants_next: Cell::new(false),
             conditions: RefCell::default(),
         }
@@ -89,7 +96,9 @@ impl<'a, 'r> Decider<'a, 'r> {
         self.first_rule(id, self.manager(), |place, when| {
             let is_per_field =
                 [Variable::DesiredValue, Variable::LiveValue, Variable::Writer].into_iter().any(|v| when.reads(v));
-            let scope = if is_per_field { Some(id) } else { self.tree[id].item.filter(|_| when.reads(Variable::Item)) };
+            let is_per_item =
+                [Variable::Item, Variable::OuterItem, Variable::LiveOuterItem].into_iter().any(|v| when.reads(v));
+            let scope = if is_per_field { Some(id) } else { self.tree[id].item.filter(|_| is_per_item) };
             let view = self.view_for(when)?;
             let mut known = self.conditions.borrow_mut();
             Some(known.entry((place, scope)).or_insert_with(|| when.holds(&|v| self.bind(id, view, v))).clone())
@@ -136,11 +145,7 @@ impl<'a, 'r> Decider<'a, 'r> {
 
     /// The `next` that `expression` is to see; any will do if it reads none.
     pub fn view_for(&self, expression: &Expression) -> Option<&View> {
-        if expression.reads(Variable::Next) || expression.reads(Variable::Item) {
-            self.next()
-        } else {
-            Some(&self.reading.before)
-        }
+        if expression.reads_next() { self.next() } else { Some(&self.reading.before) }
     }
 
     pub fn bind(&self, id: SiteId, next: &View, variable: Variable) -> Binding {

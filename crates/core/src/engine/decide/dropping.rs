@@ -81,6 +81,7 @@ pub fn decide<'a>(decider: &Decider<'a, '_>, id: SiteId) -> Option<Verdict<'a>> 
         OnDrop::Remove | OnDrop::Keep => (Why::Dropped, Effect::Remove),
     };
     Some(match ruling.mode {
+        _ if effect == Effect::Remove && site.is_cleared && tree.hidden(id).is_none() => forgotten,
         Mode::Immutable => Verdict::stays(Why::NeedsReplacement, ruling),
         Mode::Never => Verdict::stays(Why::Released(Release::Kept), ruling),
         Mode::Enforce | Mode::Initial | Mode::OnChange | Mode::AtLeast | Mode::AtMost | Mode::Absent => {

@@ -2,12 +2,13 @@
 
 use super::decider::Decider;
 use super::verdict::{Flaw, Release, Ruling, Verdict, Why};
-use super::{absent, creation, dropping, table};
-use crate::engine::model::FieldValue;
+use super::{absent, creation, dropping, prune, stops, table};
+use crate::engine::model::{Entry, FieldValue, Reason};
 use crate::engine::read::{Effect, ROOT, SiteId};
 
 pub fn each_field(decider: &mut Decider<'_, '_>) {
     decider.verdicts.by_site[ROOT] = creation::of_resource(decider);
+    decider.verdicts.is_about_resource = decider.verdict(ROOT).is_some_and(|verdict| verdict.why == Why::Missing);
     if decider.reading.declarer.is_none() && !decider.tree.exists() {
         return;
     }
@@ -26,6 +27,12 @@ pub fn each_field(decider: &mut Decider<'_, '_>) {
 
 fn decide<'a>(decider: &Decider<'a, '_>, id: SiteId) -> Option<Verdict<'a>> {
     let site = &decider.tree[id];
+    let is_defect = decider.tree.defect(id).is_some_and(|found| found.site == id && site.desired.is_some());
+    let is_asked =
+        is_defect || site.is_declared() || site.is_removed || decider.own_entry(id).is_some_and(Entry::is_active);
+    if let Some(verdict) = stops::defect(decider.tree, id).filter(|_| is_asked) {
+        return Some(verdict);
+    }
     match (&site.wish, site.is_removed) {
         (_, true) if site.desired.is_some() => {
             Some(Verdict::stays(Why::Invalid(Flaw::RemovedAndDesired), Ruling::DEFAULT))
@@ -35,8 +42,15 @@ fn decide<'a>(decider: &Decider<'a, '_>, id: SiteId) -> Option<Verdict<'a>> {
             absent::if_undeclared(decider, id).or_else(|| creation::of_empty_list(decider, id))
         }
         (Some(wish), _) => table::decide(decider, id, Effect::Set(wish.clone())).ok(),
-        (None, _) => absent::if_undeclared(decider, id).or_else(|| dropping::decide(decider, id)),
+        (None, _) => absent::if_undeclared(decider, id).or_else(|| dropped_or_pruned(decider, id)),
     }
+}
+
+/// What a drop would leave behind is nobody's, and so may be pruned.
+fn dropped_or_pruned<'a>(decider: &Decider<'a, '_>, id: SiteId) -> Option<Verdict<'a>> {
+    let dropped = dropping::decide(decider, id);
+    let is_nobodys = dropped.as_ref().is_none_or(|verdict| verdict.reason() == Reason::Released);
+    is_nobodys.then(|| prune::removal(decider, id)).flatten().or(dropped)
 }
 
 /// A removed or replaced subtree has one reason, at its highest path.

@@ -15,11 +15,11 @@ pub fn is_blocked(reading: &Reading<'_>, verdict: &Verdict<'_>) -> bool {
 pub fn outcome_of(reading: &Reading<'_>, verdicts: &Verdicts<'_>) -> Outcome {
     let any = |wanted: &dyn Fn(&Verdict<'_>) -> bool| verdicts.by_site.iter().flatten().any(wanted);
     let has_blocked = any(&|verdict| is_blocked(reading, verdict));
-    if any(&|verdict| verdict.reason().rejects())
-        || !reading.tree.unaddressable.is_empty()
-        || (has_blocked && reading.proposal.all_or_nothing)
+    if verdicts.rejects() || !reading.tree.unaddressable.is_empty() || (has_blocked && reading.proposal.all_or_nothing)
     {
         Outcome::Rejected
+    } else if any(&|verdict| verdict.why == Why::Deleted) {
+        Outcome::Delete
     } else if verdicts.sends().next().is_some() {
         if reading.tree.exists() { Outcome::Update } else { Outcome::Create }
     } else if has_blocked {

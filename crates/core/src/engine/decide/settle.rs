@@ -1,5 +1,7 @@
 //! Deciding and completing depend on `next`, which depends on them. This repeats both until nothing changes.
 
+use super::groups::{self, Turn};
+use super::leaving;
 use foldhash::HashMap;
 
 use super::complete;
@@ -15,9 +17,18 @@ use crate::engine::read::{Effect, ROOT, Reading, SiteId, View};
 const MOST_ROUNDS: usize = 32;
 
 pub fn settle<'a>(reading: &'a Reading<'a>) -> Verdicts<'a> {
+    if let Some(verdict) = leaving::of_resource(reading) {
+        let mut verdicts = Verdicts { is_about_resource: true, ..Verdicts::none(&reading.tree) };
+        verdicts.by_site[ROOT] = Some(verdict);
+        return verdicts;
+    }
+    groups::first_group(reading, without_vetoed(reading, None), |turn| without_vetoed(reading, Some(turn)))
+}
+
+fn without_vetoed<'a>(reading: &'a Reading<'a>, turn: Option<&Turn>) -> Verdicts<'a> {
     let mut vetoes = Vetoes::default();
     loop {
-        let mut verdicts = find_fixed_point(reading, &vetoes);
+        let mut verdicts = find_fixed_point(reading, &vetoes, turn);
         let known = vetoes.len();
         for (id, veto) in verdicts.new_vetoes.drain(..) {
             vetoes.entry(id).or_insert(veto);
@@ -29,11 +40,11 @@ pub fn settle<'a>(reading: &'a Reading<'a>) -> Verdicts<'a> {
 }
 
 /// Starts from live plus the fields that no expression affects, and decides the others again and again.
-fn find_fixed_point<'a>(reading: &'a Reading<'a>, vetoes: &Vetoes<'a>) -> Verdicts<'a> {
+fn find_fixed_point<'a>(reading: &'a Reading<'a>, vetoes: &Vetoes<'a>, turn: Option<&Turn>) -> Verdicts<'a> {
     let mut next: Option<View> = None;
     let mut earlier: Vec<(Value, Vec<(SiteId, Effect)>)> = Vec::new();
     loop {
-        let mut decider = Decider::new(reading, next.as_ref(), vetoes);
+        let mut decider = Decider::new(reading, next.as_ref(), vetoes, turn);
         each_field(&mut decider);
         complete::requested_values(&mut decider);
         let unstopped = (!reading.tree.exists()).then(|| decider.verdicts.effects(&reading.tree));

@@ -3,11 +3,12 @@
 use super::claims::{conflicting_claims, may_take};
 use super::decider::Decider;
 use super::secrets_in_lists::{keep_secrets_in_lists, unsupplied_secret};
-use super::verdict::{Fault, Ruling, Verdict, Why};
+use super::verdict::{Fault, Flaw, Ruling, Verdict, Why};
 use super::{absent, creation, order};
+use crate::document::Value;
 use crate::engine::model::{Reason, Write};
 use crate::engine::read::{Effect, ROOT, Reading, SiteId, Tree};
-use crate::policy::PatchFormat;
+use crate::policy::{PatchFormat, Shape};
 
 pub fn stop_what_cannot_be_sent(decider: &mut Decider<'_, '_>) {
     for id in decider.tree.ids() {
@@ -15,7 +16,8 @@ pub fn stop_what_cannot_be_sent(decider: &mut Decider<'_, '_>) {
         let obstacle = match &verdict.effect {
             Some(effect) => hold_or_flight(decider, id, effect)
                 .or_else(|| dispute(decider, id, verdict))
-                .or_else(|| back_off(decider, id, verdict)),
+                .or_else(|| back_off(decider, id, verdict))
+                .or_else(|| decider.turn?.obstacle(id, effect)),
             None if verdict.reason() == Reason::OwnedByOther => hold(decider.tree, id),
             None => None,
         };
@@ -79,6 +81,8 @@ fn hold_or_flight<'a>(decider: &Decider<'a, '_>, id: SiteId, effect: &Effect) ->
             .filter(|_| *effect != Effect::Remove)
     };
     hold(tree, id)
+        .or_else(|| defect(tree, id))
+        .or_else(|| null_in_merge(decider.reading, id, effect))
         .or_else(|| tree.write_in_flight(id).or_else(inside).or_else(emptied).map(Why::InFlight).map(waits))
         .or_else(|| in_list().map(Why::ListInFlight).map(waits))
         .or_else(|| {
@@ -88,6 +92,32 @@ fn hold_or_flight<'a>(decider: &Decider<'a, '_>, id: SiteId, effect: &Effect) ->
             decider.reading.list_blurred_until(tree.rewritten_list(id, effect.value())?).map(Why::Blurred).map(waits)
         })
         .or_else(|| decider.vetoes.get(&id).cloned())
+}
+
+/// Nothing is written where a document cannot be read as the policy says.
+pub fn defect<'a>(tree: &Tree<'_>, id: SiteId) -> Option<Verdict<'a>> {
+    let found = tree.defect(id)?;
+    let why = if found.is_callers {
+        Why::Invalid(Flaw::Defect(found.site))
+    } else {
+        Why::PolicyError(Fault::Defect(found.site))
+    };
+    Some(Verdict::stays(why, Ruling::DEFAULT))
+}
+
+/// A merge patch takes `null` for a removal, except in what it sends whole.
+fn null_in_merge<'a>(reading: &Reading<'_>, id: SiteId, effect: &Effect) -> Option<Verdict<'a>> {
+    let (tree, site) = (&reading.tree, &reading.tree[id]);
+    let is_merged = reading.format == PatchFormat::Merge && tree.exists() && site.list.is_none();
+    let value = effect.value()?.as_value().filter(|_| is_merged && tree.policy.uses.nullable)?;
+    sets_null(&site.shape, value, site.live)
+        .then(|| Verdict::stays(Why::PolicyError(Fault::NullInMerge), Ruling::DEFAULT))
+}
+
+fn sets_null(shape: &Shape<'_>, value: &Value, live: Option<&Value>) -> bool {
+    let mut members = value.as_object().filter(|_| shape.text().is_none()).into_iter().flat_map(|object| object.iter());
+    (value.is_null() && live != Some(value))
+        || members.any(|(key, member)| sets_null(&shape.key(key), member, live.and_then(|live| live.get(key))))
 }
 
 /// The full document must have every write in flight, or sending it would undo one.

@@ -61,7 +61,8 @@ fn table<'a>(field: &Asked<'a, '_, '_>, rivals: &[Rival], may_take: bool) -> Res
     } else if mode.withholds() {
         stays(Why::NeverSent)
     } else if field.follows {
-        stays(Why::Follows)
+        // Under `onChange`, a value that was disregarded is no change once there is nothing more to follow.
+        Verdict { settles: mode.sends_only_changes(), ..stays(Why::Follows) }
     } else if let Some(error) = field.unreadable_queue() {
         stays(Why::PolicyError(error))
     } else if mode.enforces() && !rivals.is_empty() {

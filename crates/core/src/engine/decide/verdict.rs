@@ -1,10 +1,15 @@
 //! What is decided for one field, and why.
 
+use chrono::TimeDelta;
+
 use crate::document::{Path, Text, Value};
 use crate::engine::model::{FOREVER, FieldValue, Reason, Time};
 use crate::engine::read::{Effect, Site, SiteId, Tree};
 use crate::policy::expression::ExpressionError;
 use crate::policy::{Mode, Rule};
+
+/// How soon a caller should come back for its next update group.
+const BETWEEN_GROUPS: TimeDelta = TimeDelta::seconds(5);
 
 /// The rule that decides a field, and its mode for the caller.
 #[derive(Clone, Copy)]
@@ -15,6 +20,10 @@ pub struct Ruling<'a> {
 
 impl Ruling<'_> {
     pub const DEFAULT: Self = Self { rule: None, mode: Mode::Enforce };
+
+    pub fn prunes(&self) -> bool {
+        self.rule.is_some_and(|rule| rule.prunes)
+    }
 
     pub fn is_plain_enforce(&self) -> bool {
         self.rule.is_none_or(Rule::is_plain_enforce)
@@ -86,7 +95,10 @@ pub enum Why {
     AdjustedToFollow,
     AdjustedForMember(SiteId),
     Dropped,
+    /// Nobody but the caller declares anything of the resource.
+    Deleted,
     Restored,
+    /// Under `mode: absent`, or under `prune`. So are the next two.
     MustBeAbsent,
     /// The target put a default in its place when it was removed.
     Defaulted,
@@ -120,6 +132,12 @@ pub enum Why {
     Unseen(Time),
     /// The item before this one is not there.
     AwaitsNeighbour,
+    /// The changes of this update group go first.
+    AwaitsGroup(usize),
+    /// A write of this other update group is in flight, until then.
+    GroupInFlight(usize, Time),
+    /// The resource is missing, and the caller does not create it.
+    Missing,
     /// A place in the tree's holds.
     Held(usize),
     OwnedByOther(Vec<Rival>),
@@ -141,6 +159,8 @@ pub enum Release {
     Replaced,
     Kept,
     NothingToRestore,
+    /// A key of its item is worked out from it.
+    NamesItem,
     /// Later items would shift into its place.
     ItemsFollow,
 }
@@ -156,6 +176,13 @@ pub enum Fault {
     MaskInCreation,
     /// The list holds this `writeOnly` value, which the caller does not supply.
     SecretInList(SiteId),
+    /// The tree has a defect at this site.
+    Defect(SiteId),
+    NullInMerge,
+    /// The write would give this item other keys.
+    ChangesKey(SiteId),
+    /// No update group can go without another.
+    GroupsDepend,
 }
 
 /// Why a request makes no sense.
@@ -165,6 +192,9 @@ pub enum Flaw {
     RemovedAndDesired,
     BoundsCrossed(Bound, Bound),
     TwoMembers(Text, Text),
+    Defect(SiteId),
+    /// An edit has changes of these two update groups.
+    SpansGroups(usize, usize),
 }
 
 /// One end of a range.
@@ -186,7 +216,7 @@ impl Why {
             Self::Taken => Reason::Taken,
             Self::Clamped(_) => Reason::Clamped,
             Self::AdjustedToBound(_) | Self::AdjustedToFollow | Self::AdjustedForMember(_) => Reason::Adjusted,
-            Self::Dropped => Reason::Dropped,
+            Self::Dropped | Self::Deleted => Reason::Dropped,
             Self::Restored => Reason::Restored,
             Self::MustBeAbsent | Self::Defaulted | Self::RemovalIgnored => Reason::MustBeAbsent,
             Self::InitialOnly => Reason::InitialOnly,
@@ -201,7 +231,10 @@ impl Why {
             | Self::Blurred(_)
             | Self::Queued
             | Self::Unseen(_)
-            | Self::AwaitsNeighbour => Reason::Pending,
+            | Self::AwaitsNeighbour
+            | Self::AwaitsGroup(_)
+            | Self::GroupInFlight(..) => Reason::Pending,
+            Self::Missing => Reason::Missing,
             Self::Held(_) => Reason::Held,
             Self::OwnedByOther(_) => Reason::OwnedByOther,
             Self::NeedsReplacement => Reason::NeedsReplacement,
@@ -244,7 +277,12 @@ impl<'a> Verdict<'a> {
     }
 
     pub fn reason(&self) -> Reason {
-        self.why.reason()
+        if self.is_removal_by_rule() && self.ruling.prunes() { Reason::Pruned } else { self.why.reason() }
+    }
+
+    /// Whether a rule wants the field gone, whoever set it.
+    pub fn is_removal_by_rule(&self) -> bool {
+        self.why.reason() == Reason::MustBeAbsent
     }
 
     /// A `writeOnly` value that is adopted or echoed is taken to exist, although nobody here wrote it.
@@ -264,8 +302,12 @@ impl<'a> Verdict<'a> {
             tree[site].in_flight.as_ref().map(|write| write.until)
         } else if let Why::Held(hold) = self.why {
             Some(tree.holds[hold].until).filter(|until| *until != FOREVER)
-        } else if let Why::BackingOff(until) | Why::Unseen(until) | Why::Blurred(until) = self.why {
+        } else if let Why::BackingOff(until) | Why::Unseen(until) | Why::Blurred(until) | Why::GroupInFlight(_, until) =
+            self.why
+        {
             Some(until)
+        } else if let Why::AwaitsGroup(_) = self.why {
+            Some(tree.now() + BETWEEN_GROUPS)
         } else {
             None
         }

@@ -17,9 +17,21 @@ pub struct Verdicts<'a> {
     pub outside_range: Vec<(SiteId, Value, Bound)>,
     /// Changes that turned out to need an adjustment that cannot be made.
     pub new_vetoes: Vec<(SiteId, Verdict<'a>)>,
+    /// The update group that the patch is for.
+    pub update_group: Option<usize>,
+    /// The verdict on the resource is all that counts, so what the caller has declared stays as it was.
+    pub is_about_resource: bool,
 }
 
 impl Verdicts<'_> {
+    pub fn none(tree: &Tree<'_>) -> Self {
+        Self { by_site: vec![None; tree.len()], covered_by: vec![None; tree.len()], ..Self::default() }
+    }
+
+    pub fn rejects(&self) -> bool {
+        self.by_site.iter().flatten().any(|verdict| verdict.reason().rejects())
+    }
+
     /// The places that the patch writes.
     pub fn sends(&self) -> impl Iterator<Item = (SiteId, &Effect)> {
         self.by_site.iter().enumerate().filter_map(|(id, verdict)| Some((id, verdict.as_ref()?.effect.as_ref()?)))

@@ -8,6 +8,9 @@ use crate::engine::decide::{Verdict, Verdicts, Why, is_blocked};
 use crate::engine::model::{Action, FieldValue, Outcome, Reason, Warning, annotation_of};
 use crate::engine::read::{Effect, ROOT, Reading, SiteId, Tree};
 
+/// One pattern can match every item of a long list.
+const MOST_IGNORED_TRAITS: usize = 5;
+
 pub struct Account<'v> {
     pub notes: Vec<Note<'v>>,
     pub warnings: Vec<Warning>,
@@ -38,13 +41,14 @@ pub fn account<'v>(
     }
     notes.extend(tree.unaddressable.iter().map(|path| unaddressable(path)));
     warnings.extend(verdicts.outside_range.iter().map(|(id, value, bound)| explainer.outside_range(*id, value, bound)));
+    warnings.extend(tree.ids().filter_map(|id| explainer.ignored_trait(id)).take(MOST_IGNORED_TRAITS));
     Account { summary: summary(outcome, &notes, &warnings), notes, warnings }
 }
 
 /// The resource itself is no field, and is listed only if no field can carry its reason.
 fn is_worth_telling(tree: &Tree<'_>, verdicts: &Verdicts<'_>, id: SiteId, verdict: &Verdict<'_>) -> bool {
     if id == ROOT {
-        return verdict.effect.is_none()
+        return verdict.why != Why::Created
             && (verdict.reason().rejects() || tree.exists() || verdicts.by_site[1..].iter().all(Option::is_none));
     }
     verdict.why != Why::Forgotten
@@ -64,7 +68,7 @@ fn note<'v>(reading: &Reading<'_>, explainer: &Explainer<'_>, id: SiteId, verdic
         action: match verdict.effect.as_ref().filter(|_| !explainer.is_rejected) {
             Some(Effect::Set(_)) => Action::Set,
             Some(Effect::Remove) => Action::Remove,
-            None => Action::None,
+            Some(Effect::LeaveOut) | None => Action::None,
         },
         is_blocked: is_blocked(reading, verdict) || verdict.reason().rejects(),
         message: explainer.sentence(id, verdict, &annotation),

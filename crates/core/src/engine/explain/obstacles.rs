@@ -1,9 +1,11 @@
 //! The longer sentences: on claims, holds, writes in flight and refusals.
 
+use crate::engine::read::{Defective, ROOT};
+use crate::policy::Defect;
 use std::collections::BTreeSet;
 
 use super::words::{Explainer, bound, name, rule, show, show_wish};
-use crate::document::Path;
+use crate::document::{Path, Value};
 use crate::engine::decide::{Bound, Fault, Flaw, Gain, Release, Rival, Verdict};
 use crate::engine::model::{FOREVER, FieldValue, format_time, name_some};
 use crate::engine::read::{Effect, SiteId};
@@ -12,11 +14,18 @@ impl Explainer<'_> {
     pub fn in_flight(&self, id: SiteId, site: SiteId) -> String {
         let Some(write) = &self.tree[site].in_flight else { return String::new() };
         let what = match &write.value {
+            None if site == ROOT => "deletion".to_owned(),
             None => "removal".to_owned(),
             Some(FieldValue::Exists) => "creation".to_owned(),
             Some(wish) => format!("write of {}", show_wish(self.tree, site, wish)),
         };
-        let place = if site == id { String::new() } else { format!(" at {}", name(self.tree, site)) };
+        let place = if site == id {
+            String::new()
+        } else if site == ROOT && write.value.is_none() {
+            " of the resource".to_owned()
+        } else {
+            format!(" at {}", name(self.tree, site))
+        };
         let (manager, until) = (&write.manager, format_time(write.until));
         if write.is_stale_read {
             format!("This read may predate the {what}{place} by {manager}. Read again; reads may lag until {until}.")
@@ -68,6 +77,10 @@ impl Explainer<'_> {
                 "The policy cannot order {} and {}. Correct the value, or give the field a `compare` that knows both.",
                 show(self.tree, id, a), show(self.tree, id, b)
             ),
+            Fault::Defect(site) => self.defect(*site),
+            Fault::NullInMerge => "A merge patch takes `null` for a removal. Ask for a JSON Patch, or give the policy `format: jsonPatch`.".to_owned(),
+            Fault::ChangesKey(item) => format!("The keys of {} would not be those that name it. Declare another item instead, or correct the policy's `keys`.", name(self.tree, *item)),
+            Fault::GroupsDepend => "The changes are valid only together, but are in different `updateGroups`. Make them in steps, or put them in one group.".to_owned(),
             Fault::MaskInCreation => "The declared value is only the mask that live showed. Pass the real secret.".to_owned(),
 Fault::NeverAdjusted => format!("Under {rule} it is never sent. Change it at the target first, or change the rule."),
             Fault::SecretInList(secret) => format!(
@@ -95,6 +108,12 @@ Fault::NeverAdjusted => format!("Under {rule} it is never sent. Change it at the
                 "Refused: an edit cannot create a resource. Propose the whole document instead.".to_owned()
             }
             Flaw::RemovedAndDesired => "Refused: the edit both sets and removes it. Keep one of the two.".to_owned(),
+            Flaw::Defect(site) => format!("Refused. {}", self.defect(*site)),
+            Flaw::SpansGroups(first, second) => format!(
+                "Refused: the target takes {} and {} in separate calls. Make one edit for each.",
+                self.group(*first),
+                self.group(*second)
+            ),
             Flaw::BoundsCrossed(min, max) => {
                 format!(
                     "Refused: {} would be above {}. Move both in the same request.",
@@ -106,6 +125,41 @@ Fault::NeverAdjusted => format!("Under {rule} it is never sent. Change it at the
                 format!("Refused: it may have only one of `{first}` and `{second}`. Declare one.")
             }
         }
+    }
+
+    fn defect(&self, site: SiteId) -> String {
+        let (Some(Defective { defect, is_callers, .. }), place) = (self.tree.defect(site), name(self.tree, site))
+        else {
+            return String::new();
+        };
+        match defect {
+            Defect::Unreadable(cause) if *is_callers => {
+                format!("The declared text at {place} cannot be read: it {cause}. Correct it.")
+            }
+            Defect::Unreadable(cause) => format!(
+                "Live's text at {place} cannot be read: it {cause}. It is never overwritten; correct it at the target."
+            ),
+            Defect::SameName(first, second) if !self.tree[site].is_secret => format!(
+                "{} and {} are the same name, as case does not count here. Declare one.",
+                Value::Text(first.clone()),
+                Value::Text(second.clone())
+            ),
+            Defect::SameName(..) => {
+                "Two members have the same name, as case does not count here. Declare one.".to_owned()
+            }
+            Defect::DottedKey(key) => format!(
+                "No item of {place} has a member called `{key}`. To reach into the items, write `keys: {{{}: value.{key}}}`.",
+                key.rsplit('.').next().unwrap_or_default()
+            ),
+            Defect::Unnamed(error) => format!(
+                "The key of an item of {place} cannot be worked out: {error}. Correct the policy or the document."
+            ),
+        }
+    }
+
+    pub fn group(&self, place: usize) -> String {
+        let group = self.tree.policy.update_groups.get(place);
+        group.map_or("the fields in no update group".to_owned(), |group| format!("the update group {}", group.name))
     }
 
     pub fn taken(&self, id: SiteId, verdict: &Verdict<'_>, sent: &str) -> String {
@@ -143,6 +197,9 @@ Fault::NeverAdjusted => format!("Under {rule} it is never sent. Change it at the
             Release::Replaced => "another item is in its place".to_owned(),
             Release::Kept => format!("{} keeps dropped fields", rule(verdict.ruling)),
             Release::NothingToRestore => "there is no other value from before to restore".to_owned(),
+            Release::NamesItem => {
+                return "No longer declared, but it stays, as a key of its item is worked out from it.".to_owned();
+            }
             Release::ItemsFollow => {
                 return "Not removed: the items after it would move into its place. Remove those first, or with it."
                     .to_owned();

@@ -47,14 +47,16 @@ impl Explainer<'_> {
         let site = &self.tree[id];
         match self.why(id, verdict) {
             Sentence::Whole(text) => text,
-            Sentence::Obstacle(cause) if id == ROOT && self.tree.exists() => cause,
+            Sentence::Obstacle(cause) if id == ROOT && (self.tree.exists() || self.proposal.is_leaving()) => cause,
             Sentence::Obstacle(cause) if verdict.effect.is_some() => {
                 format!("Created with {}, not {}. {cause}", self.sent(id, verdict), self.desired(id))
             }
             Sentence::Obstacle(cause) if site.live.is_none() || id == ROOT => {
                 format!("Not {}. {cause}", self.wanted_change(id))
             }
-            Sentence::Obstacle(cause) if site.wish.is_none() => format!("Not removed. {cause}"),
+            Sentence::Obstacle(cause) if site.wish.is_none() || self.tree.is_unreadable(id) => {
+                format!("Not {}. {cause}", self.wanted_change(id))
+            }
             Sentence::Obstacle(cause) => {
                 format!("Not {}; live keeps {}. {cause}", self.wanted_change(id), self.live(id))
             }
@@ -144,6 +146,10 @@ impl Explainer<'_> {
                      give them `onDrop: keep`.",
                 self.proposal.manager
             ),
+            Why::Deleted => format!(
+                "Deleted: {} asks for that, and no other manager declares anything of it.",
+                self.proposal.manager
+            ),
             Why::Restored if is_removal => format!(
                 "Removed: it is no longer declared, and {} restores what was there before, which was \
                      nothing.",
@@ -154,6 +160,9 @@ impl Explainer<'_> {
                      was first written.",
                 sent(),
                 rule
+            ),
+            Why::MustBeAbsent if is_removal && verdict.ruling.prunes() => format!(
+                "Removed: no manager declares it, and {rule} prunes what is not declared. To keep it, declare it or take a hold."
             ),
             Why::MustBeAbsent if is_removal => {
                 format!("Removed: {} says that it must be absent, whoever sets it.", rule)
@@ -189,6 +198,28 @@ impl Explainer<'_> {
                 ));
             }
             Why::Released(release) => self.released(id, verdict, release),
+            Why::Forgotten if id == ROOT => {
+                format!("The resource is missing, so {} has nothing to remove.", self.proposal.manager)
+            }
+            Why::AwaitsGroup(group) => {
+                return Sentence::Obstacle(format!(
+                    "The target takes one sort of change in a call, and this one is for {}. Ask again once it is done.",
+                    self.group(*group)
+                ));
+            }
+            Why::GroupInFlight(group, until) => {
+                return Sentence::Obstacle(format!(
+                    "A write to {} is still in flight. Ask again later; it is awaited until {}.",
+                    self.group(*group),
+                    format_time(*until)
+                ));
+            }
+            Why::Missing => {
+                return Sentence::Obstacle(
+                    "The resource is missing, and this request only updates. Ask again once its owner has created it."
+                        .to_owned(),
+                );
+            }
             Why::Forgotten => "No longer declared.".to_owned(),
             Why::OutOfRange(limit) => self.out_of_range(id, limit),
             Why::LiveOutOfRange(limit) => format!(
@@ -276,8 +307,10 @@ impl Explainer<'_> {
             }
             Why::InFlight(site) => return Sentence::Obstacle(self.in_flight(id, *site)),
             Why::ListInFlight(site) => {
+                let is_text = tree[tree[id].list.unwrap_or(id)].shape.text().is_some();
                 return Sentence::Obstacle(format!(
-                    "Its list is sent whole, which would undo another write. {}",
+                    "Its {} is sent whole, which would undo another write. {}",
+                    if is_text { "string" } else { "list" },
                     self.in_flight(id, *site)
                 ));
             }

@@ -11,6 +11,7 @@ pub fn summary(outcome: Outcome, fields: &[Note<'_>], warnings: &[Warning]) -> S
     for field in fields.iter().filter(|field| field.reason != Reason::InSync) {
         let group = match (field.reason, field.action) {
             (reason, _) if reason.rejects() => (0, "refused", Some(reason)),
+            _ if outcome == Outcome::Delete => (1, "deletes", None),
             (_, Action::Set | Action::Remove) => (1, "sends", None),
             (reason, _) if field.is_blocked => (2, "blocked on", Some(reason)),
             (Reason::Pending, _) => (3, "waits for", None),

@@ -3,7 +3,7 @@
 use super::words::{Explainer, bound, rule, show};
 use crate::document::{Value, duration};
 use crate::engine::decide::{Bound, Verdict, Why};
-use crate::engine::model::{Entry, Reason, Warning, WarningCode};
+use crate::engine::model::{Entry, Warning, WarningCode};
 use crate::engine::read::{SiteId, writer};
 
 impl Explainer<'_> {
@@ -30,6 +30,26 @@ impl Explainer<'_> {
         } else {
             (is_in_fight && is_fighting(id)).then(|| self.fight(id, verdict))
         }
+    }
+
+    /// A policy has no schema, so only a document can show that a trait stands on the wrong kind of value.
+    pub fn ignored_trait(&self, id: SiteId) -> Option<Warning> {
+        let site = &self.tree[id];
+        let (name, value) = site.shape.container_trait().zip(site.desired.filter(|_| site.defect.is_none()))?;
+        let needed = if matches!(name, "keys" | "list") { "a list" } else { "an object" };
+        let advice = if value.as_str().is_some() {
+            "If the string holds one, add `text`; otherwise take the trait out"
+        } else {
+            "Correct the policy or the document"
+        };
+        let message = || {
+            format!(
+                "The policy's `{name}` has no effect here: it needs {needed}, and this is {}. {advice}.",
+                value.kind()
+            )
+        };
+        // An API with two shapes may have an object in one where the other has a list.
+        (!value.is_container() && !value.is_null()).then(|| self.warning(WarningCode::TraitIgnored, id, message()))
     }
 
     pub fn outside_range(&self, id: SiteId, value: &Value, limit: &Bound) -> Warning {
@@ -60,7 +80,10 @@ impl Explainer<'_> {
     }
 
     fn not_applied(&self, id: SiteId, verdict: &Verdict<'_>) -> Warning {
-        let (what, way_out) = match verdict.reason() == Reason::MustBeAbsent {
+        let (what, way_out) = match verdict.is_removal_by_rule() {
+            true if verdict.ruling.prunes() => {
+                ("its removal".to_owned(), "remove the field; if it cannot, give it `mode: never`")
+            }
             true => {
                 ("its removal".to_owned(), "remove the field; if it cannot, take the field out of the `absent` rule")
             }
@@ -86,6 +109,9 @@ impl Explainer<'_> {
         let fight = self.tree.policy.fight;
         let (did, ending) = match verdict.ruling.mode.removes() {
             true => ("removed this field again", "take the field out of the `absent` rule".to_owned()),
+            false if verdict.is_removal_by_rule() => {
+                ("pruned this field again", format!("spare it with the rule {ending}"))
+            }
             false => ("set this field back", format!("end the fight with the rule {ending}")),
         };
         let (manager, within) = (&self.proposal.manager, duration::format(fight.within));

@@ -25,6 +25,7 @@ impl Explainer<'_> {
     pub fn wanted_change(&self, id: SiteId) -> String {
         match &self.tree[id].wish {
             None if id == ROOT => "created".to_owned(),
+            None if self.tree[id].desired.is_some() && self.tree[id].defect.is_some() => "changed".to_owned(),
             None => "removed".to_owned(),
             Some(FieldValue::Order(_)) => "reordered".to_owned(),
             Some(FieldValue::Exists | FieldValue::EmptyList) => "created".to_owned(),

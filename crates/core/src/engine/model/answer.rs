@@ -18,6 +18,7 @@ named_enum! {
         Wait = "WAIT",
         Blocked = "BLOCKED",
         Rejected = "REJECTED",
+        Delete = "DELETE",
     }
 }
 
@@ -29,6 +30,7 @@ named_enum! {
         OutsideRange = "OUTSIDE_RANGE",
         OverrideInvalid = "OVERRIDE_INVALID",
         OverrideRefused = "OVERRIDE_REFUSED",
+        TraitIgnored = "TRAIT_IGNORED",
     }
 }
 
@@ -44,7 +46,7 @@ impl Outcome {
     pub fn has_patch(self) -> bool {
         match self {
             Self::Create | Self::Update => true,
-            Self::NoChange | Self::Wait | Self::Blocked | Self::Rejected => false,
+            Self::NoChange | Self::Wait | Self::Blocked | Self::Rejected | Self::Delete => false,
         }
     }
 }
@@ -62,6 +64,18 @@ pub struct Decision {
     pub warnings: Vec<Warning>,
     pub summary: String,
     pub requeue_after: Option<TimeDelta>,
+    /// The update group that the patch is for, if it has a name.
+    pub update_group: Text,
+    pub preconditions: Option<Preconditions>,
+    /// A manager that leaves has nothing more to remove or wait for.
+    pub is_done: bool,
+}
+
+/// What was read of the resource that is to be deleted.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Preconditions {
+    pub uid: Text,
+    pub version: Option<Value>,
 }
 
 /// What happens to one field. Sensitive values are redacted.

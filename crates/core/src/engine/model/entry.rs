@@ -241,6 +241,11 @@ impl Entry {
         }
     }
 
+    /// Nothing says any more what it applied or left, so it adopts what is there, and a drop removes nothing.
+    pub fn start_over(&mut self) {
+        (self.applied, self.footprint) = (Applied::Unknown, Footprint::default());
+    }
+
     /// The write of `declared` has landed, over `before`, as `form`.
     pub fn land(
         &mut self,

@@ -20,7 +20,7 @@ mod value;
 mod wording;
 mod write;
 
-pub use answer::{Action, Decision, FieldDecision, Outcome, Warning, WarningCode};
+pub use answer::{Action, Decision, FieldDecision, Outcome, Preconditions, Warning, WarningCode};
 pub use entry::{Applied, Claim, Entry, Footprint, Original, Rewrite, Stance, Standing, Takeover};
 pub use event::{Change, Commit, Event, EventKind, name_changes};
 pub use field::Field;

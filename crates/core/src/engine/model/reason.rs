@@ -29,6 +29,8 @@ named_enum! {
         PolicyError = "POLICY_ERROR",
         OutOfRange = "OUT_OF_RANGE",
         Invalid = "INVALID",
+        Pruned = "PRUNED",
+        Missing = "MISSING",
     }
 }
 
@@ -53,6 +55,7 @@ impl Reason {
             | Self::Dropped
             | Self::Restored
             | Self::MustBeAbsent
+            | Self::Pruned
             | Self::InitialOnly
             | Self::DriftKept
             | Self::Satisfied
@@ -60,9 +63,12 @@ impl Reason {
             | Self::Rewritten
             | Self::Released
             | Self::Pending => Weight::None,
-            Self::Held | Self::OwnedByOther | Self::NeedsReplacement | Self::BackingOff | Self::PolicyError => {
-                Weight::Blocks
-            }
+            Self::Held
+            | Self::OwnedByOther
+            | Self::NeedsReplacement
+            | Self::BackingOff
+            | Self::PolicyError
+            | Self::Missing => Weight::Blocks,
             Self::OutOfRange | Self::Invalid => Weight::Rejects,
         }
     }

@@ -45,6 +45,8 @@ pub struct Proposal {
     pub remove: Vec<Path>,
     pub force: bool,
     pub all_or_nothing: bool,
+    /// A missing resource is not created.
+    pub update_only: bool,
     /// `None` for the policy's.
     pub format: Option<PatchFormat>,
     pub include_document: bool,
@@ -59,14 +61,32 @@ pub enum Intent {
     Declare,
     /// A one-off change, which leaves no declaration, claim or last-applied value.
     Edit,
+    /// The manager wants nothing any more.
+    Leave,
+    /// The same, and the resource goes too if nobody else wants anything of it.
+    Delete,
 }
 
 impl Proposal {
     /// The manager, unless nothing is remembered of what it wants.
     pub fn declarer(&self) -> Option<&Text> {
         match self.intent {
-            Intent::Declare => Some(&self.manager),
+            Intent::Declare | Intent::Leave | Intent::Delete => Some(&self.manager),
             Intent::Edit => None,
+        }
+    }
+
+    pub fn is_leaving(&self) -> bool {
+        self.intent.is_leaving()
+    }
+}
+
+impl Intent {
+    /// Whether `desired` is ignored.
+    pub fn is_leaving(self) -> bool {
+        match self {
+            Self::Leave | Self::Delete => true,
+            Self::Declare | Self::Edit => false,
         }
     }
 }

@@ -13,7 +13,7 @@ use super::takeover::resolved_takeovers;
 use super::time::Time;
 use super::write::{Stage, Write, WriteResult};
 use crate::document::Text;
-use crate::policy::Policy;
+use crate::policy::{Conversion, Policy};
 
 /// The memory of one resource.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -27,6 +27,8 @@ pub struct State {
 pub struct Head {
     /// The layout of the policy under which `fields` were named.
     pub layout: Text,
+    /// The conversions of that policy.
+    pub conversions: Vec<Conversion>,
     /// Tells the key under which its digests were made from others.
     pub digest_key_id: u32,
     /// How many recoveries there had been when a manager last wrote this state.
@@ -114,6 +116,11 @@ impl Head {
 }
 
 impl State {
+    /// The writes that create or delete the resource.
+    pub fn writes_of_resource(&self) -> &[Write] {
+        self.fields.iter().find(|field| field.path.is_root()).map_or(&[], |field| &field.writes)
+    }
+
     /// Only a whole patch can show that a write landed after all, so what is left of one is of no use.
     pub fn forget_broken_failures(&mut self) {
         let failed_patch = |write: &Write| write.patches.last().copied().filter(|_| write.has_failed());

@@ -1,5 +1,6 @@
 //! RFC 6902 JSON Patches. All tests come first, so each speaks of the document as it was read.
 
+use super::spelling::Spelling;
 use std::collections::VecDeque;
 
 use foldhash::HashSet;
@@ -9,9 +10,17 @@ use crate::engine::read::{Changed, How, ROOT, SiteId, Tree, View};
 use crate::policy::Shape;
 
 /// An object that live does not show can only be written whole, as it stands in `future`.
-pub fn write(tree: &Tree<'_>, patched: &View, future: &View) -> Value {
-    let mut writer =
-        Writer { tree, patched, future, tests: Vec::new(), operations: Vec::new(), guarded: Default::default() };
+pub fn write(spelling: Spelling<'_, '_>, patched: &View, future: &View) -> Value {
+    let tree = spelling.tree;
+    let mut writer = Writer {
+        tree,
+        spelling,
+        patched,
+        future,
+        tests: Vec::new(),
+        operations: Vec::new(),
+        guarded: Default::default(),
+    };
     if let Some((path, version)) =
         tree.policy.version_field.as_ref().and_then(|path| Some((path, tree[ROOT].live?.at(path)?)))
     {
@@ -25,6 +34,7 @@ pub fn write(tree: &Tree<'_>, patched: &View, future: &View) -> Value {
 
 struct Writer<'t, 'a> {
     tree: &'t Tree<'a>,
+    spelling: Spelling<'t, 'a>,
     patched: &'t View,
     future: &'t View,
     tests: Vec<Value>,
@@ -47,6 +57,7 @@ impl Writer<'_, '_> {
         let Some(changed) = self.patched.changed(id) else { return };
         let is_in_live = self.tree[id].live.is_some();
         match (changed.how, &changed.value) {
+            (How::Edited, Some(value)) if self.tree[id].shape.text().is_some() => self.replace_text(id, value, pointer),
             (How::Edited, Some(Value::List(_))) => self.edit_list(id, changed, pointer),
             (How::Edited, _) => {
                 for (child, key) in
@@ -56,15 +67,23 @@ impl Writer<'_, '_> {
                 }
             }
             (How::Built, Some(value)) if !self.tree[id].segment.is_item() => {
-                self.operations.push(operation("add", pointer, self.future.as_sent(self.tree, id).or(Some(value))))
+                self.put("add", pointer, id, self.future.as_sent(self.tree, id).unwrap_or(value))
             }
-            (_, Some(value)) => {
-                self.operations.push(operation(if is_in_live { "replace" } else { "add" }, pointer, Some(value)))
-            }
+            (_, Some(value)) => self.put(if is_in_live { "replace" } else { "add" }, pointer, id, value),
             (_, None) if is_in_live => self.operations.push(operation("remove", pointer, None)),
             // A `writeOnly` value that live does not show cannot be removed, only cleared.
             (_, None) => self.operations.push(operation("add", pointer, Some(&Value::Null))),
         }
+    }
+
+    fn put(&mut self, name: &str, pointer: &str, id: SiteId, value: &Value) {
+        self.operations.push(operation(name, pointer, Some(&self.spelling.outgoing(id, value))));
+    }
+
+    /// The string carries the fields of others, so it must still be the one that was read.
+    fn replace_text(&mut self, id: SiteId, value: &Value, pointer: &str) {
+        self.test_scalars(&self.tree[id].shape, self.spelling.live(id).unwrap_or(&Value::Null), pointer);
+        self.put("replace", pointer, id, self.future.as_sent(self.tree, id).unwrap_or(value));
     }
 
     fn edit_list(&mut self, list: SiteId, changed: &Changed, pointer: &str) {
@@ -99,7 +118,7 @@ impl Writer<'_, '_> {
                     // An item that is known by its place must land at that place, or fail.
                     let is_appended = displaced.is_none() && !matches!(tree[item].segment, Segment::Index(_));
                     let to = if is_appended { format!("{pointer}/-") } else { to };
-                    self.operations.push(operation("add", &to, self.patched.as_sent(tree, item)));
+                    self.patched.as_sent(tree, item).into_iter().for_each(|value| self.put("add", &to, item, value));
                 }
             }
             offset.and_then(|offset| rest.remove(offset));
@@ -109,7 +128,11 @@ impl Writer<'_, '_> {
     /// Tests that the item is still at the place where it was read.
     fn guard(&mut self, item: SiteId, list_pointer: &str) {
         let site = &self.tree[item];
-        let Some(live) = site.live.filter(|_| self.guarded.insert(item)) else { return };
+        let Some(live) =
+            self.spelling.live(item).map(|live| site.shape.without_nulls(live)).filter(|_| self.guarded.insert(item))
+        else {
+            return;
+        };
         let pointer = format!("{list_pointer}/{}", site.live_index);
         let keys = self.tree[site.parent].shape.key_fields();
         let tests = self.tests.len();
@@ -120,18 +143,18 @@ impl Writer<'_, '_> {
             }
         }
         if self.tests.len() == tests {
-            self.test_scalars(&site.shape, live, &pointer);
+            self.test_scalars(&site.shape, &live, &pointer);
         }
     }
 
     /// Objects are not tested whole: the target's own copy may have `null` members that a read leaves out.
     fn test_scalars(&mut self, shape: &Shape<'_>, value: &Value, pointer: &str) {
         match value {
-            _ if shape.is_sensitive() => {}
+            _ if shape.is_sensitive() || (shape.text().is_some() && shape.holds_secret(&shape.opened_live(value))) => {}
             Value::Object(object) => {
                 object.iter().for_each(|(key, value)| self.test_scalars(&shape.key(key), value, &member(pointer, key)))
             }
-            Value::List(items) if shape.holds_secret(value) || items.is_empty() => {}
+            Value::List(items) if shape.holds_secret(&shape.opened_live(value)) || items.is_empty() => {}
             Value::List(items) => items
                 .iter()
                 .enumerate()

@@ -2,7 +2,9 @@
 
 mod json_patch;
 mod merge;
+mod spelling;
 
+use self::spelling::Spelling;
 use crate::document::{Path, Value};
 use crate::engine::decide::{Verdicts, Why};
 use crate::engine::model::FieldValue;
@@ -32,13 +34,17 @@ impl<'r> Outlook<'r> {
         self.future.as_ref().unwrap_or(&self.patched)
     }
 
+    fn spelling(&self) -> Spelling<'_, 'r> {
+        Spelling { tree: &self.reading.tree, proposal: self.reading.proposal }
+    }
+
     /// In the caller's format.
     pub fn patch(&self) -> Value {
         let tree = &self.reading.tree;
         match self.reading.format {
-            _ if !tree.exists() => self.patched.document(tree).clone(),
-            PatchFormat::JsonPatch => json_patch::write(tree, &self.patched, self.future()),
-            PatchFormat::Merge => merge::write(tree, &self.patched, self.future()),
+            _ if !tree.exists() => self.spelling().outgoing(ROOT, self.patched.document(tree)),
+            PatchFormat::JsonPatch => json_patch::write(self.spelling(), &self.patched, self.future()),
+            PatchFormat::Merge => merge::write(self.spelling(), &self.patched, self.future()),
         }
     }
 
@@ -51,7 +57,7 @@ impl<'r> Outlook<'r> {
         self.future()
             .as_sent(&self.reading.tree, ROOT)
             .filter(|_| self.reading.unknown_results.is_empty() && self.reading.blurred_until().is_none())
-            .cloned()
+            .map(|document| self.spelling().outgoing(ROOT, document))
     }
 }
 
@@ -69,10 +75,9 @@ fn unmasking<'a>(reading: &'a Reading<'_>, verdicts: &'a Verdicts<'_>) -> impl I
                 verdicts.by_site[inner].as_ref().is_some_and(|v| v.why == Why::InSync || v.effect.is_some())
             })
         };
-        let unmasked = masked
-            .filter(|_| !is_replaced())
-            .and(tree.as_read(id))
-            .map(|live| site.shape.without_write_only(live).map(FieldValue::Value).into());
+        let unmasked = masked.filter(|_| !is_replaced()).and(tree.as_read(id)).map(|live| {
+            site.shape.without_write_only(live).map_or(Effect::LeaveOut, |rest| Effect::Set(FieldValue::Value(rest)))
+        });
         own.map(Effect::Set).or(unmasked).map(|effect| (id, effect))
     })
 }

@@ -7,7 +7,7 @@ use foldhash::HashSet;
 use uuid::Uuid;
 
 use super::attribution::outside_writer;
-use super::in_flight::{accepted_write, stale_read};
+use super::in_flight::{accepted_write, stale_read, unverifiable_write};
 use super::landing::land;
 use super::tree::{ROOT, SiteId, Tree};
 use crate::document::Text;
@@ -28,6 +28,10 @@ pub fn catch_up(tree: &mut Tree<'_>, head: &mut Head) -> Vec<Event> {
         let parent = tree[id].parent;
         (is_explained[id], is_awaited[id]) = (is_explained[parent], is_awaited[parent]);
         if tree[id].field.is_none() {
+            continue;
+        }
+        if tree.is_unreadable(id) {
+            tree[id].in_flight = unverifiable_write(tree, id).map(Box::new);
             continue;
         }
         tree[id].in_flight = stale_read(tree, id).map(Box::new);
@@ -103,7 +107,7 @@ fn is_shown(tree: &Tree<'_>, id: SiteId, write: &Write) -> bool {
     // A removed `writeOnly` value looks the same as one that was never shown.
     let is_visible = site.is_visible || write.value.is_some() || write.before.is_some();
     // So does a value that equals its `missingMeans`, while it is still there.
-    let is_still_there = write.value.is_none() && site.live.is_some() && tree.shows(id, write.before.as_ref());
+    let is_still_there = write.value.is_none() && !site.is_gone() && tree.shows(id, write.before.as_ref());
     tree.exists()
         && is_visible
         && !is_still_there

@@ -7,13 +7,15 @@ use crate::engine::model::FieldValue;
 pub enum Effect {
     Set(FieldValue),
     Remove,
+    /// The place is left out of what is sent whole, which tells the target nothing.
+    LeaveOut,
 }
 
 impl Effect {
     pub fn value(&self) -> Option<&FieldValue> {
         match self {
             Self::Set(wish) => Some(wish),
-            Self::Remove => None,
+            Self::Remove | Self::LeaveOut => None,
         }
     }
 

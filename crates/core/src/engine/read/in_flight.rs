@@ -64,6 +64,16 @@ pub fn accepted_write(tree: &Tree<'_>, id: SiteId) -> Option<InFlight> {
     Some(in_flight(write, until))
 }
 
+/// The latest write that a read may not show, where this one shows nothing at all.
+pub fn unverifiable_write(tree: &Tree<'_>, id: SiteId) -> Option<InFlight> {
+    let write = unseen(tree, id).next_back()?;
+    Some(InFlight {
+        is_in_doubt: true,
+        is_stale_read: write.has_landed(),
+        ..in_flight(write, write.unseen_until(tree.now())?)
+    })
+}
+
 /// Whether the resource and the items around `id` are in live or on their way. If one is neither, someone has
 /// deleted it, and no write to what was in it brings it back.
 fn will_have_unit(tree: &Tree<'_>, id: SiteId) -> bool {
@@ -85,7 +95,7 @@ pub fn awaited(tree: &Tree<'_>, id: SiteId) -> Option<Awaited> {
     let Some(write) = &site.in_flight else {
         return site.queued_value().map(|value| Awaited::Effect(Effect::Set(FieldValue::Value(value.clone()))));
     };
-    will_have_unit(tree, id).then(|| match &write.value {
+    (will_have_unit(tree, id) && !tree.is_unreadable(id)).then(|| match &write.value {
         Some(secret @ FieldValue::Secret(_)) => {
             let known = site.wish.clone().filter(|wish| tree.same(id, wish, secret));
             known.map_or(Awaited::Secret, |value| Awaited::Effect(Effect::Set(value)))

@@ -1,12 +1,15 @@
 //! Tells a recreated resource from the one that it replaced.
 
+use std::sync::Arc;
+
 use crate::document::Text;
-use crate::engine::model::{Event, EventKind, Head, Manager, State};
+use crate::engine::model::{Change, Event, EventKind, Field, FieldValue, Head, Manager, State, Time, Write};
+use crate::policy::Policy;
 
 /// What a request's `uid` says about the stored state.
 pub enum Incarnation {
     Same,
-    /// The resource has been recreated: this is the state to go on from.
+    /// The resource has been recreated or deleted: this is the state to go on from.
     New(Box<State>, Event),
     /// The caller read the resource that was replaced.
     Replaced,
@@ -23,6 +26,36 @@ pub fn check_uid(state: &State, uid: &Text, manager: &str) -> Incarnation {
     if head.uid.is_empty() {
         return Incarnation::Same;
     }
+    let summary = format!(
+        "the resource was recreated: its uid went from {} to {uid}, so claims and last-applied values start over",
+        head.uid
+    );
+    Incarnation::New(
+        Box::new(State { head: successor(head, uid.clone()), fields: Vec::new() }),
+        Event::new(EventKind::Recreated, manager, summary, Vec::new()),
+    )
+}
+
+/// What a read that finds nothing says about the stored state.
+pub fn check_missing(state: &State, policy: &Policy, now: Time) -> Incarnation {
+    let writes = state.writes_of_resource();
+    let may_predate_creation = writes.iter().any(|write| write.value.is_some() && write.lags_until(now).is_some());
+    let deletion = writes.iter().find(|write| write.value.is_none() && write.is_open());
+    let Some(deletion) = deletion.filter(|_| !may_predate_creation) else { return Incarnation::Same };
+    let (after, change) = deleted(state, deletion, policy, now);
+    let event = Event::new(EventKind::Landed, &deletion.manager, "a read showed the deletion".to_owned(), vec![change]);
+    Incarnation::New(Box::new(after), Event { decision_id: deletion.patches.last().copied(), ..event })
+}
+
+/// The state once `deletion` has landed. The write itself stays for as long as a read may still show the resource.
+pub fn deleted(state: &State, deletion: &Write, policy: &Policy, now: Time) -> (State, Change) {
+    let landed = deletion.clone().into_landed(None, now + policy.read_lag);
+    let root = (!policy.read_lag.is_zero()).then(|| Arc::new(Field { writes: vec![landed], ..Field::default() }));
+    let after = State { head: successor(&state.head, Text::default()), fields: root.into_iter().collect() };
+    (after, Change { before: Some(FieldValue::Exists.shown()), ..Change::default() })
+}
+
+fn successor(head: &Head, uid: Text) -> Head {
     // Generations guard against an old replica, whichever resource it writes to.
     let with_sources = head.managers.iter().filter(|manager| !manager.generations.is_empty());
     let managers = with_sources.map(|old| Manager {
@@ -30,22 +63,15 @@ pub fn check_uid(state: &State, uid: &Text, manager: &str) -> Incarnation {
         generations: old.generations.clone(),
         ..Default::default()
     });
-    let fresh = Head {
+    Head {
         layout: head.layout.clone(),
+        conversions: head.conversions.clone(),
         digest_key_id: head.digest_key_id,
         recoveries: head.recoveries,
-        uid: uid.clone(),
-        replaced_uid: head.uid.clone(),
+        uid,
+        replaced_uid: if head.uid.is_empty() { &head.replaced_uid } else { &head.uid }.clone(),
         managers: managers.collect(),
         holds: head.holds.clone(),
         ..Head::default()
-    };
-    let summary = format!(
-        "the resource was recreated: its uid went from {} to {uid}, so claims and last-applied values start over",
-        head.uid
-    );
-    Incarnation::New(
-        Box::new(State { head: fresh, fields: Vec::new() }),
-        Event::new(EventKind::Recreated, manager, summary, Vec::new()),
-    )
+    }
 }

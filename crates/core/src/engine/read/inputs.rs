@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use super::incarnation::{Incarnation, check_uid};
+use super::incarnation::{Incarnation, check_missing, check_uid};
 use super::overrides::Overridden;
 use super::pins::pinned;
 use super::{overrides, reshape};
@@ -32,6 +32,14 @@ impl<'a> Inputs<'a> {
         let overridden = overrides::apply(policy, environment, proposal);
         let holds = pinned(&stored, policy, overridden.variables.live.as_ref());
         Self { policy, environment, proposal, stored, has_bare_secrets, holds, incarnation, overridden }
+    }
+
+    /// For a proposal, in which no `live` means that the resource is missing. A confirmation may just not have one.
+    pub fn noticing_deletion(mut self) -> Self {
+        if self.proposal.live.is_none() {
+            self.incarnation = check_missing(&self.stored, self.policy, self.environment.now);
+        }
+        self
     }
 
     /// The head to go on from.

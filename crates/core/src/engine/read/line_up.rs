@@ -10,11 +10,12 @@ impl<'a> Tree<'a> {
     pub fn new(inputs: &'a Inputs<'a>) -> Self {
         let (proposal, state, variables) = (inputs.proposal, inputs.state(), &inputs.overridden.variables);
         let mut tree = Self::bare(inputs.policy, inputs.environment, variables.live.as_ref(), state.fields.len());
-        tree.with_nulls = proposal.live.as_ref().filter(|live| live.has_null_members());
+        tree.with_nulls = variables.as_read.as_ref().filter(|live| live.has_null_members());
         tree.declare(&variables.desired);
         tree.remember(&state.fields);
         tree.mark_removed(&proposal.remove);
         tree.survey();
+        tree.mark_defects();
         tree.mark_derived_secrets();
         tree.mark_holds(&inputs.holds, &proposal.manager);
         tree.read_queues(variables);

@@ -18,11 +18,11 @@ mod view;
 
 pub use attribution::outside_writer;
 pub use effect::Effect;
-pub use incarnation::Incarnation;
+pub use incarnation::{Incarnation, deleted};
 pub use inputs::Inputs;
 pub use landing::{change_of, fail, land};
 pub use reading::Reading;
 pub use reshape::concealed;
-pub use tree::{Likeness, ROOT, Site, SiteId, Tree};
+pub use tree::{Defective, Likeness, ROOT, Site, SiteId, Tree};
 pub use variables::writer;
 pub use view::{Changed, How, View, arrange};

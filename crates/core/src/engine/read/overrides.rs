@@ -4,7 +4,7 @@ use foldhash::HashSet;
 
 use super::variables::Variables;
 use crate::document::{Path, Value, json, nearest};
-use crate::engine::model::{Environment, OverrideInForce, Proposal, Warning, WarningCode};
+use crate::engine::model::{Environment, Intent, OverrideInForce, Proposal, Warning, WarningCode};
 use crate::policy::expression::{Binding, Variable};
 use crate::policy::{Override, Policy};
 
@@ -19,14 +19,27 @@ type Unusable = (WarningCode, String);
 
 pub fn apply<'a>(policy: &'a Policy, environment: Environment<'a>, proposal: &'a Proposal) -> Overridden<'a> {
     let defaults = policy.overrides.iter().map(|entry| (entry.name.clone(), entry.default.clone().unwrap_or_default()));
-    let desired = without_version(proposal.desired.without_nulls(), policy.version_field.as_ref());
-    let [live, context] =
-        [&proposal.live, &proposal.context].map(|document| document.as_ref().map(Value::without_nulls));
+    let root = policy.root();
+    let mut desired = if proposal.is_leaving() { Value::empty_object() } else { root.declared(&proposal.desired) };
+    // The version field is never declared, and neither is an object that held nothing else.
+    policy.version_field.iter().for_each(|path| drop(desired.take(path)));
+    let as_read = proposal.live.as_ref().map(|live| root.opened_live(live));
+    let (live, context) =
+        (as_read.as_ref().map(|live| root.without_nulls(live)), proposal.context.as_ref().map(Value::without_nulls));
     // Conditions see the request as it came, so that the order of the overrides never matters.
-    let plain = Variables { policy, environment, proposal, desired, live, context, overrides: Value::object(defaults) };
+    let plain = Variables {
+        policy,
+        environment,
+        proposal,
+        desired,
+        live,
+        context,
+        as_read,
+        overrides: Value::object(defaults),
+    };
     let mut result = Overridden { variables: plain.clone(), in_force: Vec::new(), warnings: Vec::new() };
 
-    for entry in policy.overrides.iter().filter(|entry| proposal.declarer().is_some() || entry.path.is_none()) {
+    for entry in policy.overrides.iter().filter(|entry| proposal.intent == Intent::Declare || entry.path.is_none()) {
         let Some(text) = proposal.annotations.get(&entry.annotation) else { continue };
         let is_secret = policy.is_secret_override(entry);
         let used = read(entry, text, is_secret)
@@ -36,7 +49,7 @@ pub fn apply<'a>(policy: &'a Policy, environment: Environment<'a>, proposal: &'a
             Ok(Some(value)) => result.in_force.push(OverrideInForce {
                 name: entry.name.clone(),
                 annotation: entry.annotation.clone(),
-                path: entry.path.clone(),
+                path: entry.path.as_ref().map(|path| policy.real_path(path)),
                 value: (!is_secret).then_some(value),
             }),
             Err((code, problem)) => result.warnings.push(Warning {
@@ -48,19 +61,6 @@ pub fn apply<'a>(policy: &'a Policy, environment: Environment<'a>, proposal: &'a
     }
     result.warnings.extend(unknown_annotations(policy, proposal));
     result
-}
-
-/// The version field is never declared, and neither is an object that held nothing else.
-fn without_version(mut desired: Value, version: Option<&Path>) -> Value {
-    let segments = version.filter(|path| desired.at(path).is_some()).map(Path::segments).unwrap_or_default();
-    for length in (1..=segments.len()).rev() {
-        let path: Path = segments[..length].iter().cloned().collect();
-        if length < segments.len() && !desired.at(&path).is_some_and(Value::is_empty_container) {
-            break;
-        }
-        desired.unset(&path);
-    }
-    desired
 }
 
 fn read(entry: &Override, text: &str, is_secret: bool) -> Result<Option<Value>, Unusable> {
@@ -85,7 +85,14 @@ fn read(entry: &Override, text: &str, is_secret: bool) -> Result<Option<Value>, 
 fn permit(entry: &Override, value: Value, variables: &Variables<'_>, is_secret: bool) -> Result<Value, Unusable> {
     let refused = |problem| Err((WarningCode::OverrideRefused, problem));
     let at_path = |document: Option<&Value>| {
-        Binding::Json(entry.path.as_ref().and_then(|path| document?.at(path)).cloned().unwrap_or_default())
+        Binding::Json(
+            entry
+                .path
+                .as_ref()
+                .and_then(|path| document?.at(&variables.policy.real_path(path)))
+                .cloned()
+                .unwrap_or_default(),
+        )
     };
     let bind = |variable| {
         if variable == Variable::DesiredValue {
@@ -108,13 +115,15 @@ fn permit(entry: &Override, value: Value, variables: &Variables<'_>, is_secret: 
 }
 
 fn put(entry: &Override, value: Value, variables: &mut Variables<'_>) -> Result<Value, Unusable> {
-    if let Some(path) = &entry.path {
-        let mut wanted = value.clone();
+    if let Some(given) = &entry.path {
+        let (path, policy) = (&variables.policy.real_path(given), variables.policy);
+        let alias = policy.aliases.iter().find(|alias| alias.moved_path(given).is_some());
+        let mut wanted = policy.root().at(path).declared(&alias.map_or(value.clone(), |alias| alias.encoded(&value)));
         if entry.appends {
-            let shape = variables.policy.root().at(path).any_item();
+            let shape = policy.root().at(path).any_item();
             let declared = variables.desired.at(path).and_then(Value::as_list).unwrap_or_default();
             let mut known: HashSet<_> = declared.iter().map(|item| shape.canonical(item)).collect();
-            let added = value.as_list().unwrap_or_default().iter().filter(|item| known.insert(shape.canonical(item)));
+            let added = wanted.as_list().unwrap_or_default().iter().filter(|item| known.insert(shape.canonical(item)));
             wanted = Value::list(declared.iter().chain(added).cloned());
         }
         variables.desired.set(path, wanted).map_err(|error| (WarningCode::OverrideRefused, error.to_string()))?;

@@ -1,4 +1,5 @@
-//! Finds the items that holds name by their place or content, and notes them under the names that paths give them.
+//! Finds what holds name by its place, its content, an alias or another case, and notes it under the name that paths
+//! give it.
 
 use crate::document::{Listed, Matcher, Path, Pattern, PatternSet, Segment, States, Step, Value};
 use crate::engine::model::{Hold, Pin, State};
@@ -10,15 +11,16 @@ pub fn pinned(state: &State, policy: &Policy, live: Option<&Value>) -> Vec<Hold>
     for (hold, live) in holds.iter_mut().filter_map(|hold| Some((hold, live?))) {
         hold.pins.retain(|pin| pin.is_fixed);
         for path in hold.paths.iter().filter(|path| hold.pins.iter().all(|pin| pin.of != **path)).collect::<Vec<_>>() {
-            hold.pins.extend(pins_of(path, state, policy, live));
+            let aliased = policy.aliased(path).into_iter().map(|at| Pin { of: path.clone(), at, is_fixed: false });
+            hold.pins.extend(aliased.chain(pins_of(path, state, policy, live)));
         }
     }
     holds
 }
 
 fn pins_of(held: &Pattern, state: &State, policy: &Policy, live: &Value) -> Vec<Pin> {
-    let names_item = |step: &Step| matches!(step, Step::Literal(segment) if segment.is_item());
-    let Some(last) = held.0.iter().rposition(names_item) else { return Vec::new() };
+    let may_differ = |step: &Step| matches!(step, Step::Literal(segment) if segment.is_item() || policy.uses.caseless);
+    let Some(last) = held.0.iter().rposition(may_differ) else { return Vec::new() };
     let (to_item, rest) = held.0.split_at(last + 1);
     let mut finder = Finder { matcher: Matcher::default(), found: Vec::new() };
     *finder.matcher.add(to_item, |_| ()) = true;
@@ -58,7 +60,7 @@ impl Finder {
         }
         for (key, member) in value.as_object().into_iter().flat_map(|object| object.iter()) {
             self.search(
-                &self.matcher.after_key(states, key),
+                &shape.after_key(&self.matcher, states, key),
                 &shape.key(key),
                 &path.child(Segment::Key(key.clone())),
                 member,

@@ -19,6 +19,8 @@ pub struct Variables<'a> {
     /// These, like `desired`, have no `null` members: to the engine, such a member is missing.
     pub live: Option<Value>,
     pub context: Option<Value>,
+    /// Live with its `null` members.
+    pub as_read: Option<Value>,
     /// The value of each override, as an object.
     pub overrides: Value,
 }
@@ -30,7 +32,12 @@ impl Variables<'_> {
         Binding::Json(match variable {
             Variable::Desired => self.desired.clone(),
             Variable::Live | Variable::Next => or_empty(&self.live),
-            Variable::Item | Variable::DesiredValue | Variable::LiveValue | Variable::Value => Value::Null,
+            Variable::Item
+            | Variable::OuterItem
+            | Variable::LiveOuterItem
+            | Variable::DesiredValue
+            | Variable::LiveValue
+            | Variable::Value => Value::Null,
             Variable::Writer => "".into(),
             Variable::Manager => Value::Text(self.proposal.manager.clone()),
             Variable::Scope => Value::Text(self.environment.resource.scope.clone()),
@@ -55,10 +62,11 @@ impl Variables<'_> {
         let site = &tree[id];
         let value = match variable {
             Variable::Next => return Binding::Json(next.document(tree).clone()),
-            Variable::Item => {
+            Variable::Item | Variable::OuterItem => {
                 let item = |item| next.value(tree, item).or_else(|| tree[item].desired.or(tree[item].live).cloned());
-                return Binding::Json(site.item.and_then(item).unwrap_or_default());
+                return Binding::Json(tree.start_in_next(id, variable).and_then(item).unwrap_or_default());
             }
+            Variable::LiveOuterItem => tree.outer_item(id).and_then(|item| tree[item].live),
             Variable::DesiredValue => site.desired,
             Variable::LiveValue => tree.live_value(id),
             Variable::Writer => return Binding::Json(Value::Text(writer(tree, id))),

@@ -37,6 +37,12 @@ pub enum How {
     Edited,
 }
 
+impl Changed {
+    fn replaced(value: Option<Value>) -> Self {
+        Self { value, how: How::Replaced, children: Vec::new(), items: Vec::new() }
+    }
+}
+
 impl View {
     pub fn of_live() -> Self {
         Self::default()
@@ -55,7 +61,7 @@ impl View {
                 && is_abandoned(tree, id, &changed, redeclaring)
                 && !keeps_hidden_value(tree, id, &effects)
             {
-                (changed.value, changed.how) = (None, How::Replaced);
+                changed = Changed::replaced(tree[id].shape.clear_with().cloned());
             }
             view.changed.insert(id, changed);
             if id != ROOT {
@@ -83,7 +89,7 @@ impl View {
     /// The value at `id`, without `null` members.
     pub fn value(&self, tree: &Tree<'_>, id: SiteId) -> Option<Value> {
         self.as_sent(tree, id)
-            .map(|value| if tree.with_nulls.is_some() { value.without_nulls() } else { value.clone() })
+            .map(|value| if tree.with_nulls.is_some() { tree[id].shape.without_nulls(value) } else { value.clone() })
     }
 
     /// The value at `id`, with all that it carries along from live.
@@ -102,14 +108,19 @@ impl View {
 
     fn build(&self, tree: &Tree<'_>, id: SiteId, effect: Option<&Effect>, children: Vec<SiteId>) -> Changed {
         let site = &tree[id];
-        let replaced = |value| Changed { value, how: How::Replaced, children: Vec::new(), items: Vec::new() };
+        let replaced = Changed::replaced;
         let value_of = |child: SiteId| {
             self.changed.get(&child).map_or_else(|| tree.as_read(child), |changed| changed.value.as_ref())
         };
         let set_child = children.iter().find(|child| value_of(**child).is_some());
         let is_list = match (effect, set_child) {
-            (Some(Effect::Remove), _) => return replaced(None),
-            (Some(Effect::Set(FieldValue::Value(value))), _) => return replaced(Some(value.clone())),
+            (Some(Effect::Remove), _) => return replaced(left_by_removal(tree, id)),
+            (Some(Effect::LeaveOut), _) => return replaced(None),
+            (Some(Effect::Set(FieldValue::Value(value))), _) => {
+                return replaced(Some(
+                    site.live.map_or_else(|| value.clone(), |live| site.shape.replacing(live, value)),
+                ));
+            }
             (Some(Effect::Set(FieldValue::Order(_) | FieldValue::EmptyList)), _) => true,
             (_, Some(child)) => tree[*child].segment.is_item(),
             (Some(_), None) => site.desired.is_some_and(|desired| desired.as_list().is_some()),
@@ -133,7 +144,7 @@ impl View {
         if !is_list {
             let start = match (live, &site.segment) {
                 (Some(live), _) => live.clone(),
-                (None, Segment::Item { selector, .. }) => selector.to_item(),
+                (None, Segment::Item { selector, .. }) if !tree.key_fields(id).is_empty() => selector.to_item(),
                 (None, _) => Value::empty_object(),
             };
             let changes = children
@@ -173,6 +184,16 @@ impl View {
             children,
             items,
         }
+    }
+}
+
+/// What `clearWith` puts in the place of a value. An item always goes, and so does the resource.
+fn left_by_removal(tree: &Tree<'_>, id: SiteId) -> Option<Value> {
+    let site = &tree[id];
+    match site.live {
+        _ if id == ROOT || site.segment.is_item() => None,
+        Some(live) => site.shape.cleared(live),
+        None => site.shape.clear_with().filter(|_| !site.is_visible && tree.is_in_existing_unit(id)).cloned(),
     }
 }
 

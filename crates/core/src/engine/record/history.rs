@@ -5,6 +5,7 @@ use sha2::{Digest as _, Sha256};
 use super::recorded::Recorded;
 use super::tidy::tidy;
 use crate::document::Value;
+use crate::engine::decide::Why;
 use crate::engine::explain::{Account, Note};
 use crate::engine::model::{
     Action, Change, Commit, Event, EventKind, FieldValue, Head, Outcome, Reason, Refusal, State,
@@ -54,11 +55,16 @@ pub fn commit(
     Some(Commit::new(stored, state, events, manager))
 }
 
-/// A rejection or a blocked edit leaves nothing else behind. Says if this one is new.
+/// A rejection leaves nothing else behind, and neither does an edit or a whole resource that is blocked. Says if this one is new.
 fn note_refusal(reading: &Reading<'_>, head: &mut Head, outcome: Outcome, account: &Account<'_>) -> bool {
     let (manager, is_edit) = (&reading.proposal.manager, reading.declarer.is_none());
     let is_own = |refusal: &Refusal| refusal.manager == *manager && refusal.is_edit == is_edit;
-    if outcome != Outcome::Rejected && !(is_edit && outcome == Outcome::Blocked) {
+    let is_about_resource = account
+        .notes
+        .iter()
+        .filter_map(|note| note.subject)
+        .any(|(id, verdict)| verdict.why == Why::Missing || (id == ROOT && reading.proposal.is_leaving()));
+    if outcome != Outcome::Rejected && !((is_edit || is_about_resource) && outcome == Outcome::Blocked) {
         head.refusals.retain(|refusal| !is_own(refusal));
         return false;
     }

@@ -2,6 +2,7 @@
 
 mod entries;
 mod history;
+mod leaving;
 mod recorded;
 mod tidy;
 mod writes;
@@ -29,7 +30,7 @@ pub fn state(
     next: &View,
 ) -> Result<Recorded, EngineError> {
     let (tree, proposal) = (&reading.tree, reading.proposal);
-    let (head, in_force) = (reading.head.clone(), reading.inputs.overridden.in_force.as_slice());
+    let head = reading.head.clone();
     let fields = tree.ids().map(|id| tree[id].field.clone()).collect();
     let mut recorded =
         Recorded { head, fields, patch_id: None, is_resend: false, news: Vec::new(), has_new_overrides: false };
@@ -37,19 +38,30 @@ pub fn state(
         entries::record_lost_claims(reading, verdicts, &mut recorded);
         return Ok(recorded);
     }
-    if reading.declarer.is_some() {
+    let is_declaring = reading.declarer.is_some() && !verdicts.is_about_resource;
+    if is_declaring {
         entries::record(reading, verdicts, &mut recorded);
+        leaving::take_back_deletion(reading, &mut recorded);
     }
     writes::record(reading, verdicts, next, &mut recorded);
     if outcome == Outcome::Create {
         recorded.head.uid = Text::default();
     }
 
-    let source = proposal.source.as_ref().filter(|source| source.generation != 0);
-    if reading.declarer.is_none() && source.is_none() {
-        return Ok(recorded);
+    note_manager(reading, is_declaring, &mut recorded)?;
+    if proposal.is_leaving() && outcome == Outcome::NoChange {
+        leaving::forget_manager(reading, &mut recorded);
     }
-    make_room(&mut recorded, &proposal.manager)?;
+    Ok(recorded)
+}
+
+fn note_manager(reading: &Reading<'_>, is_declaring: bool, recorded: &mut Recorded) -> Result<(), EngineError> {
+    let (proposal, in_force) = (reading.proposal, reading.inputs.overridden.in_force.as_slice());
+    let source = proposal.source.as_ref().filter(|source| source.generation != 0);
+    if !is_declaring && source.is_none() {
+        return Ok(());
+    }
+    make_room(recorded, &proposal.manager)?;
     let manager = recorded.head.manager_mut(&proposal.manager);
     if let Some(source) = source {
         match manager.generations.iter_mut().find(|(identity, _)| identity == source.identity()) {
@@ -58,12 +70,12 @@ pub fn state(
         }
         manager.generations.truncate(MOST_SOURCES);
     }
-    if reading.declarer.is_some() {
-        manager.has_adopted |= tree.exists();
+    if is_declaring {
+        manager.has_adopted |= reading.tree.exists();
         recorded.has_new_overrides = manager.overrides != in_force;
         manager.overrides = in_force.to_vec();
     }
-    Ok(recorded)
+    Ok(())
 }
 
 /// At the limit, a manager that declares nothing is forgotten to make room for a new one.

@@ -22,7 +22,9 @@ pub fn tidy(state: &mut State, policy: &Policy, now: Time, handed_out: Option<Uu
     let has_old = |field: &Field| field.fight_deadlines(policy.fight).any(|deadline| deadline <= now);
     for field in state.fields.iter_mut().filter(|field| field.writes.iter().any(is_over) || has_old(field)) {
         let field = Arc::make_mut(field);
-        field.writes.retain(|write| !is_over(write) || field.path.is_root() && write.stage == Stage::Unconfirmed);
+        field.writes.retain(|write| {
+            !is_over(write) || field.path.is_root() && write.value.is_some() && write.stage == Stage::Unconfirmed
+        });
         field.forget_old_reverts(now, policy.fight);
     }
     state.forget_broken_failures();

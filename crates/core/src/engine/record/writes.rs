@@ -4,7 +4,7 @@ use uuid::Uuid;
 
 use super::recorded::Recorded;
 use crate::engine::decide::{Gain, Verdict, Verdicts};
-use crate::engine::model::{Claim, Entry, FieldValue, OpenPatch, Purpose, Reason, Stage, Write};
+use crate::engine::model::{Claim, Entry, FieldValue, OpenPatch, Purpose, Stage, Write};
 use crate::engine::read::{Effect, Reading, Site, SiteId, View};
 
 /// How many earlier patches with the same write can still be confirmed.
@@ -41,7 +41,7 @@ fn new_write(reading: &Reading<'_>, id: SiteId, verdict: &Verdict<'_>) -> Option
     let (tree, manager) = (&reading.tree, &reading.proposal.manager);
     let effect = verdict.effect.as_ref().filter(|effect| **effect != Effect::Set(FieldValue::EmptyList))?;
     let purpose = match &tree[id].wish {
-        _ if verdict.reason() == Reason::MustBeAbsent => Purpose::Absent,
+        _ if verdict.is_removal_by_rule() => Purpose::Absent,
         _ if reading.declarer.is_none() => Purpose::Edit,
         _ if !verdict.is_own_value => Purpose::Incidental,
         Some(wish) => Purpose::Declared(tree.seal(id, wish)),

@@ -6,11 +6,15 @@ use uuid::Uuid;
 use crate::document::{Path, Text, Value};
 use crate::engine::{self, Pin, WriteResult};
 use crate::format::{Decoded, FormatError, is_default, path, time};
+use crate::policy::{Conversion, ConversionKind};
 
 #[derive(Serialize, Deserialize, Default)]
 #[serde(default, rename_all = "camelCase")]
 pub struct Head {
     layout: Text,
+    /// The kind of each, where it applies, and its detail.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    conversions: Vec<(ConversionKind, String, Text)>,
     key_id: u32,
     #[serde(skip_serializing_if = "is_default")]
     recoveries: i64,
@@ -112,6 +116,7 @@ impl From<&engine::Head> for Head {
         };
         Self {
             layout: head.layout.clone(),
+            conversions: head.conversions.iter().map(|c| (c.kind, c.at.to_string(), c.detail.clone())).collect(),
             key_id: head.digest_key_id,
             recoveries: head.recoveries,
             documents_blurred_until: head.blurred.documents_until.map(|until| until.timestamp_micros()),
@@ -181,6 +186,11 @@ impl Head {
         };
         Ok(engine::Head {
             layout: self.layout,
+            conversions: self
+                .conversions
+                .into_iter()
+                .map(|(kind, at, detail)| Ok(Conversion { kind, at: path(&at)?, detail }))
+                .collect::<Decoded<_>>()?,
             digest_key_id: self.key_id,
             recoveries: self.recoveries,
             blurred: engine::Blurred {

@@ -26,6 +26,9 @@ pub enum Variable {
     Live,
     Next,
     Item,
+    /// The item around `item`.
+    OuterItem,
+    LiveOuterItem,
     DesiredValue,
     LiveValue,
     Writer,
@@ -36,7 +39,7 @@ pub enum Variable {
     Context,
     Overrides,
     Now,
-    /// Only in `normalize`.
+    /// Only in `normalize` and in keys.
     Value,
 }
 
@@ -46,6 +49,8 @@ impl Variable {
         Self::Live,
         Self::Next,
         Self::Item,
+        Self::OuterItem,
+        Self::LiveOuterItem,
         Self::DesiredValue,
         Self::LiveValue,
         Self::Writer,
@@ -63,6 +68,8 @@ impl Variable {
             Self::Desired | Self::Live => Origin::Document,
             Self::Next => Origin::Next,
             Self::Item => Origin::Item,
+            Self::OuterItem => Origin::OuterItem,
+            Self::LiveOuterItem => Origin::LiveOuterItem,
             Self::Annotations | Self::Overrides => Origin::Annotations,
             Self::DesiredValue
             | Self::LiveValue
@@ -82,6 +89,8 @@ impl Variable {
             Self::Live => "live",
             Self::Next => "next",
             Self::Item => "item",
+            Self::OuterItem => "outerItem",
+            Self::LiveOuterItem => "liveOuterItem",
             Self::DesiredValue => "desiredValue",
             Self::LiveValue => "liveValue",
             Self::Writer => "writer",
@@ -104,6 +113,8 @@ pub enum Origin {
     Document,
     Next,
     Item,
+    OuterItem,
+    LiveOuterItem,
     Annotations,
     Other,
 }
@@ -160,6 +171,11 @@ impl Expression {
 
     pub fn reads(&self, variable: Variable) -> bool {
         self.inputs.iter().any(|(read, _)| *read == variable)
+    }
+
+    /// Whether its value can depend on the patch.
+    pub fn reads_next(&self) -> bool {
+        [Variable::Next, Variable::Item, Variable::OuterItem].into_iter().any(|variable| self.reads(variable))
     }
 
     /// The places that this expression reads.

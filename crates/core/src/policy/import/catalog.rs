@@ -26,6 +26,20 @@ impl Kind<'_> {
         if self.group.is_empty() { self.version.to_owned() } else { format!("{}/{}", self.group, self.version) }
     }
 
+    pub(super) fn has_version(&self, version: &str) -> bool {
+        self.api_version() == version || self.version == version
+    }
+
+    /// Whether it is something to write, unlike a list of them, an option or an enum.
+    pub(super) fn is_resource(&self) -> bool {
+        let members = self.schema.properties();
+        match members.get("metadata").map(|metadata| &metadata.references) {
+            _ if !self.is_kubernetes() => !members.is_empty() || self.schema.has_broken_reference,
+            Some(names) if !names.is_empty() => names.iter().any(|name| name.ends_with(".ObjectMeta")),
+            _ => self.is_custom,
+        }
+    }
+
     /// Such as `apps.Deployment` or `core.Service`.
     pub(super) fn policy_kind(&self) -> String {
         match self.group {

@@ -10,10 +10,12 @@ use crate::document::Value;
 const MOST_PLACES_NAMED: usize = 3;
 
 /// In the order of the rules: what is never sent cannot be refused as immutable.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Section {
     ReadOnly,
-    Immutable,
+    Identity,
+    /// Once this condition, if any, holds.
+    Immutable(Option<String>),
 }
 
 #[derive(Default)]
@@ -98,12 +100,26 @@ impl Draft {
         if !self.rules.is_empty() {
             writeln!(out, "rules:")?;
         }
+        let mut immutables = 0;
         for (section, places) in &self.rules {
-            let (name, mode, because) = match section {
-                Section::ReadOnly => ("read-only", "never", "the target sets it"),
-                Section::Immutable => ("immutable", "immutable", "the target refuses to change it"),
-            };
-            writeln!(out, "  - name: {name}\n    mode: {mode}\n    because: {because}\n    path:")?;
+            match section {
+                Section::ReadOnly => {
+                    writeln!(out, "  - name: read-only\n    mode: never\n    because: the target sets it")?
+                }
+                Section::Identity => {
+                    writeln!(out, "  - name: identity\n    onDrop: keep\n    because: it names the object")?
+                }
+                Section::Immutable(when) => {
+                    immutables += 1;
+                    let number = if immutables == 1 { String::new() } else { format!("-{immutables}") };
+                    writeln!(
+                        out,
+                        "  - name: immutable{number}\n    mode: immutable\n    because: the target refuses to change it"
+                    )?;
+                    when.iter().try_for_each(|when| writeln!(out, "    when: {}", scalar(when, " !=")))?;
+                }
+            }
+            writeln!(out, "    path:")?;
             places.iter().try_for_each(|place| writeln!(out, "      - {}", pattern(place)))?;
         }
         Ok(())

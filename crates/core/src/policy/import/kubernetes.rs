@@ -20,12 +20,15 @@ pub(super) fn add_conventions(kind: &Kind<'_>, draft: &mut Draft) {
     draft.add_trait("metadata.ownerReferences", "keys: [uid]");
     draft.add_trait("metadata.ownerReferences[*]", "atomic: true");
     SET_BY_THE_SERVER.iter().for_each(|name| draft.add_rule(Section::ReadOnly, &format!("metadata.{name}")));
+    ["apiVersion", "kind", "metadata.name", "metadata.namespace"]
+        .iter()
+        .for_each(|name| draft.add_rule(Section::Identity, name));
     if kind.has_status_apart {
         draft.add_rule(Section::ReadOnly, "status");
     }
     if kind.policy_kind() == "core.Secret" {
         draft.add_trait("data", "sensitive: true");
-        draft.add_trait("stringData", "writeOnly: true");
+        draft.add_trait("stringData", "aliasOf: data, encode: base64");
         draft.add_trait(
             r#"metadata.annotations["kubectl.kubernetes.io/last-applied-configuration"]"#,
             "sensitive: true",

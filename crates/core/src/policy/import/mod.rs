@@ -8,53 +8,106 @@ mod walk;
 
 pub use catalog::{Kind, kinds};
 
+use crate::document::yaml::{self, Mistake};
 use crate::document::{Value, nearest};
 use draft::Draft;
+use indexmap::IndexSet;
+use std::collections::BTreeSet;
+
+/// The most kinds that a refusal names.
+const MOST_NAMED: usize = 5;
 
 /// A policy's text, and what the schema says that it does not.
 pub struct Imported {
+    pub kind: String,
     pub text: String,
     pub notes: Vec<String>,
 }
 
 #[derive(Debug, thiserror::Error)]
 pub enum ImportError {
+    #[error("at {0}")]
+    Unreadable(Mistake),
+    #[error(
+        "it is a Helm template; render it first, as in `helm template --include-crds CHART | fieldwarden policy import -`"
+    )]
+    Template,
+    #[error("it is Swagger 2; convert it to OpenAPI v3, or for Kubernetes read /openapi/v3")]
+    Swagger,
+    #[error("its schemas are in other files, such as {0}; bundle the spec into one file first")]
+    Split(String),
     #[error("it has no CustomResourceDefinition (apiextensions.k8s.io/v1) and no OpenAPI v3 `components.schemas`")]
     NoSchemas,
-    #[error("it has no kind {wanted}{}; it has {}", near.as_ref().map(|near| format!(" (did you mean {near}?)")).unwrap_or_default(), known.join(", "))]
-    UnknownKind { wanted: String, near: Option<String>, known: Vec<String> },
+    #[error("it has no kind {wanted}; {advice}")]
+    UnknownKind { wanted: String, advice: String },
     #[error("it has {kind} in {}; choose one with --api-version", versions.join(" and "))]
     WhichVersion { kind: String, versions: Vec<String> },
 }
 
-/// `kind` is the object's own `kind`, or the name that its policy gets.
-pub fn import(documents: &[Value], kind: &str, api_version: Option<&str>) -> Result<Imported, ImportError> {
-    let all = kinds(documents);
-    Ok(choose(&all, kind, api_version)?.import())
+/// `kind` is the object's own `kind`, or the name that its policy gets. Without one, every resource gets a draft.
+pub fn import(text: &str, kind: Option<&str>, api_version: Option<&str>) -> Result<Vec<Imported>, ImportError> {
+    let is_template =
+        || ["{{-", "{{ .", "{{.", "{{ include", "{{ if", "{{ template"].iter().any(|mark| text.contains(mark));
+    let nodes = yaml::parse(text)
+        .map_err(|mistake| if is_template() { ImportError::Template } else { ImportError::Unreadable(mistake) })?;
+    let documents: Vec<_> = nodes.iter().map(yaml::Node::value).collect();
+    let all = kinds(&documents);
+    let elsewhere =
+        || documents.iter().find_map(reference_out_of_file).map(|file| ImportError::Split(Value::from(file).brief()));
+    let wanted: IndexSet<_> = match kind.filter(|_| !all.is_empty()) {
+        Some(kind) => [kind.to_owned()].into(),
+        None => all
+            .iter()
+            .filter(|kind| kind.is_resource() && api_version.is_none_or(|version| kind.has_version(version)))
+            .map(Kind::policy_kind)
+            .collect(),
+    };
+    if let Some(first) = all.iter().find(|kind| wanted.is_empty() && kind.is_resource()) {
+        return Err(which_version(first.name, all.iter().filter(|kind| kind.name == first.name)));
+    }
+    let chosen = wanted.iter().map(|kind| choose(&all, kind, api_version)).collect::<Result<Vec<_>, _>>();
+    match chosen {
+        Ok(chosen) if !chosen.is_empty() && chosen.iter().all(|kind| !kind.schema.has_broken_reference) => {
+            Ok(chosen.into_iter().map(Kind::import).collect())
+        }
+        _ if documents.iter().any(|document| document.get("swagger").is_some()) => Err(ImportError::Swagger),
+        Ok(_) => Err(elsewhere().unwrap_or(if is_template() { ImportError::Template } else { ImportError::NoSchemas })),
+        Err(error) => Err(error),
+    }
+}
+
+fn reference_out_of_file(value: &Value) -> Option<&str> {
+    let own = value.get("$ref").and_then(Value::as_str).filter(|reference| !reference.starts_with('#'));
+    let inner = || schema::members(Some(value)).map(|(_, member)| member).chain(schema::items(Some(value)));
+    own.or_else(|| inner().find_map(reference_out_of_file))
+}
+
+fn unknown_kind(all: &[Kind<'_>], wanted: &str) -> ImportError {
+    let known: BTreeSet<_> = all.iter().map(|kind| kind.name).collect();
+    let first = |names: Vec<&str>| names[..names.len().min(MOST_NAMED)].join(", ");
+    let advice = match nearest(wanted, known.iter().copied()) {
+        near if !near.is_empty() => format!("did you mean {}?", first(near)),
+        _ if known.len() <= MOST_NAMED => format!("it has {}", first(Vec::from_iter(known))),
+        _ => format!("it has {} kinds, such as {}", known.len(), first(Vec::from_iter(known))),
+    };
+    ImportError::UnknownKind { wanted: wanted.into(), advice }
+}
+
+fn which_version<'k, 'd: 'k>(kind: &str, named: impl Iterator<Item = &'k Kind<'d>>) -> ImportError {
+    ImportError::WhichVersion { kind: kind.into(), versions: named.map(Kind::api_version).collect() }
 }
 
 fn choose<'k, 'd>(all: &'k [Kind<'d>], wanted: &str, version: Option<&str>) -> Result<&'k Kind<'d>, ImportError> {
     let named: Vec<_> = all.iter().filter(|kind| kind.name == wanted || kind.policy_kind() == wanted).collect();
-    let Some(first) = named.first() else {
-        let known: std::collections::BTreeSet<_> = all.iter().map(|kind| kind.name).collect();
-        return Err(if known.is_empty() {
-            ImportError::NoSchemas
-        } else {
-            let near = nearest(wanted, known.iter().copied()).first().map(ToString::to_string);
-            ImportError::UnknownKind { wanted: wanted.into(), near, known: known.into_iter().map(Into::into).collect() }
-        });
-    };
+    let first = named.first().ok_or_else(|| unknown_kind(all, wanted))?;
     let is_one_group = named.iter().all(|kind| kind.group == first.group);
     let is_meant = |kind: &&&Kind| match version {
-        Some(version) => kind.api_version() == version || kind.version == version,
+        Some(version) => kind.has_version(version),
         None => named.len() == 1 || (is_one_group && kind.is_stored),
     };
     match named.iter().filter(is_meant).collect::<Vec<_>>().as_slice() {
         [only, others @ ..] if others.iter().all(|other| other.api_version() == only.api_version()) => Ok(only),
-        _ => Err(ImportError::WhichVersion {
-            kind: wanted.into(),
-            versions: named.iter().map(|kind| kind.api_version()).collect(),
-        }),
+        _ => Err(which_version(wanted, named.iter().copied())),
     }
 }
 
@@ -65,6 +118,6 @@ impl Kind<'_> {
             kubernetes::add_conventions(self, &mut draft);
         }
         walk::describe(self, &mut draft);
-        Imported { text: draft.text(), notes: draft.notes() }
+        Imported { kind: self.policy_kind(), text: draft.text(), notes: draft.notes() }
     }
 }

@@ -5,6 +5,7 @@ use super::schema::{Schema, items, text};
 use super::{Kind, kubernetes};
 use crate::document::json::MAX_DEPTH;
 use crate::document::{Pattern, Segment, Step, Value};
+use std::collections::BTreeSet;
 
 /// A few schemas that each use the next twice describe more places than could ever be written.
 const MOST_PLACES: usize = 30_000;
@@ -22,6 +23,7 @@ struct Above {
     /// It names its item, so it appears in paths.
     is_identity: bool,
     is_required: bool,
+    is_nullable: bool,
 }
 
 struct Walk<'w, 'd> {
@@ -33,6 +35,8 @@ struct Walk<'w, 'd> {
     /// The keys of the lists around here, each with the depth of its items.
     keys: Vec<(usize, Vec<&'d str>)>,
     places: usize,
+    /// How many defaults have been carried over.
+    defaults: usize,
 }
 
 pub(super) fn describe(kind: &Kind<'_>, draft: &mut Draft) {
@@ -40,8 +44,15 @@ pub(super) fn describe(kind: &Kind<'_>, draft: &mut Draft) {
     if let Some(name) = VERSION_FIELDS.iter().find(|name| properties.contains_key(*name) && !kind.is_kubernetes()) {
         draft.version_field = Some(Pattern(vec![key(name)]).to_string());
     }
-    let mut walk =
-        Walk { kind, draft, steps: Vec::new(), open: kind.schema.references.clone(), keys: Vec::new(), places: 0 };
+    let mut walk = Walk {
+        kind,
+        draft,
+        steps: Vec::new(),
+        open: kind.schema.references.clone(),
+        keys: Vec::new(),
+        places: 0,
+        defaults: 0,
+    };
     walk.note_constraints(&kind.schema);
     for (name, schema) in properties.iter().filter(|(name, _)| !kubernetes::covers(kind, name)) {
         walk.visit(key(name), schema, Above { is_required: kind.schema.requires(name), ..Above::default() });
@@ -69,15 +80,30 @@ fn comparison(schema: &Schema<'_>) -> Option<&'static str> {
     }
 }
 
-/// The members of which a `oneOf` requires exactly one.
-fn exclusive_members<'d>(schema: &Schema<'d>) -> Option<Vec<&'d str>> {
-    let only = |alternative: &'d Value| match alternative.get("required")?.as_list()? {
-        [name] => name.as_str(),
-        _ => None,
+/// The members of which these alternatives allow one at most. Istio adds an alternative for having none.
+fn exclusive_members(alternatives: &Value) -> Option<Vec<&str>> {
+    fn only(alternative: &Value) -> Option<&str> {
+        match alternative.get("required")?.as_list()? {
+            [name] => name.as_str(),
+            _ => None,
+        }
+    }
+    let is_none_of = |alternative: &&Value| alternative.get("not").is_some() && alternative.get("required").is_none();
+    let names: Vec<_> = items(Some(alternatives)).filter(|one| !is_none_of(one)).map(only).collect::<Option<_>>()?;
+    let excluded = items(Some(alternatives)).filter(is_none_of).filter_map(|one| one.get("not"));
+    let is_of_these = |not: &Value| {
+        let listed = not.get("anyOf").and_then(Value::as_list).unwrap_or(std::slice::from_ref(not));
+        listed.iter().map(only).collect::<Option<BTreeSet<_>>>() == Some(names.iter().copied().collect())
     };
-    let names: Vec<_> = items(schema.get("oneOf")).map(only).collect::<Option<_>>()?;
-    let is_distinct = names.iter().enumerate().all(|(at, name)| !names[..at].contains(name));
-    (names.len() > 1 && is_distinct).then_some(names)
+    (BTreeSet::from_iter(&names).len() == names.len() && excluded.into_iter().all(is_of_these)).then_some(names)
+}
+
+/// OpenAPI 3.0 has a keyword for it, and 3.1 a type.
+fn is_nullable(schema: &Schema<'_>) -> bool {
+    let alternatives = schema.all("anyOf").chain(schema.all("oneOf")).flat_map(|all| items(Some(all)));
+    schema.is("nullable")
+        || items(schema.get("type")).any(|name| name.as_str() == Some("null"))
+        || alternatives.into_iter().any(|alternative| text(alternative, "type") == "null")
 }
 
 impl<'d> Walk<'_, 'd> {
@@ -114,6 +140,7 @@ impl<'d> Walk<'_, 'd> {
     fn describe(&mut self, schema: &Schema<'d>, above: Above) {
         self.note_constraints(schema);
         let above = self.add_rules(schema, above);
+        let above = self.add_nullability(schema, above);
         if self.add_secrecy(schema, above) {
             return;
         }
@@ -155,13 +182,44 @@ impl<'d> Walk<'_, 'd> {
             return above;
         }
         if is_read_only || is_immutable {
-            self.draft.add_rule(if is_read_only { Section::ReadOnly } else { Section::Immutable }, &self.place());
+            let section = if is_read_only { Section::ReadOnly } else { Section::Immutable(self.once_set(schema)) };
+            self.draft.add_rule(section, &self.place());
         }
         Above {
             is_read_only: above.is_read_only || is_read_only,
             is_immutable: above.is_immutable || is_immutable,
             ..above
         }
+    }
+
+    /// The condition under which `self == oldSelf` applies: the target checks it only if there is an old value.
+    fn once_set(&mut self, schema: &Schema<'d>) -> Option<String> {
+        let has_parts = !schema.properties().is_empty()
+            || ["items", "additionalProperties"].iter().any(|key| schema.get(key).is_some())
+            || schema.is("x-kubernetes-preserve-unknown-fields");
+        if !has_parts {
+            return Some("liveValue != null".to_owned());
+        }
+        let keys = self.steps.iter().map(|step| match step {
+            Step::Literal(Segment::Key(key)) => Some(format!("[?{}]", Value::Text(key.clone()))),
+            _ => None,
+        });
+        let way = keys.collect::<Option<String>>();
+        if way.is_none() {
+            self.note("an immutable object or list inside an item or map is blocked even while it is unset");
+        }
+        Some(format!("live{}.hasValue()", way?))
+    }
+
+    fn add_nullability(&mut self, schema: &Schema<'d>, above: Above) -> Above {
+        let is_nullable = is_nullable(schema) && !above.is_identity;
+        if is_nullable != above.is_nullable && !above.is_read_only {
+            self.add_trait(&format!("nullable: {is_nullable}"));
+            if is_nullable {
+                self.note("`null` is a value, which only `format: jsonPatch` can set outside a list");
+            }
+        }
+        Above { is_nullable, ..above }
     }
 
     /// Says whether the place is a secret, and so needs no further traits.
@@ -215,9 +273,10 @@ impl<'d> Walk<'_, 'd> {
         let is_atomic = schema.text("x-kubernetes-map-type") == "atomic";
         if is_atomic && has_own_fields {
             self.add_trait("atomic: true");
-        } else if let Some(names) = exclusive_members(schema).filter(|_| has_own_fields) {
-            self.add_trait(&format!("oneOf: {}", flow_list(&names)));
+        } else if has_own_fields {
+            self.add_one_of(schema);
         }
+        let defaults_before = self.defaults;
         let inside = Above { is_atomic: above.is_atomic || is_atomic, is_required: false, ..above };
         for (name, member) in &properties {
             let is_key =
@@ -230,7 +289,26 @@ impl<'d> Walk<'_, 'd> {
             Some(_) => self.note("`additionalProperties` beside `properties` is not followed"),
             None => {}
         }
+        // The target fills in defaults only where the object around them exists.
+        if self.defaults > defaults_before
+            && !inside.is_atomic
+            && !above.is_required
+            && !self.steps.last().is_some_and(Step::is_item)
+        {
+            self.add_trait("optional: true");
+        }
         is_atomic || !schema.get("default").is_some_and(Value::is_container)
+    }
+
+    fn add_one_of(&mut self, schema: &Schema<'d>) {
+        let is_about_members = |all: &&Value| items(Some(all)).any(|one| one.get("required").is_some());
+        let mut sets: Vec<_> = schema.all("oneOf").filter(is_about_members).map(exclusive_members).collect();
+        sets.retain(|names| names.as_ref().is_none_or(|names| names.len() > 1));
+        let carried = sets.iter().flatten().next();
+        carried.into_iter().for_each(|names| self.add_trait(&format!("oneOf: {}", flow_list(names))));
+        if sets.len() > usize::from(carried.is_some()) {
+            self.note("a `oneOf` is not carried over, so a switch between its members may be refused");
+        }
     }
 
     fn add_default(&mut self, schema: &Schema<'d>, above: Above, is_one_value: bool) {
@@ -243,6 +321,7 @@ impl<'d> Walk<'_, 'd> {
         }
         if is_one_value || above.is_atomic {
             self.add_trait(&format!("missingMeans: {default}"));
+            self.defaults += 1;
         } else {
             self.note("the default of an object or list with fields of its own is not carried over");
         }

@@ -2,6 +2,7 @@
 
 use super::adjusting::{adjust, changes_read_by, obstacle_to_adjusting, veto};
 use crate::engine::decide::decider::Decider;
+use crate::engine::decide::groups::group_of;
 use crate::engine::decide::verdict::Why;
 use crate::engine::model::FieldValue;
 use crate::engine::read::Effect;
@@ -20,6 +21,10 @@ pub fn bring_along(decider: &mut Decider<'_, '_>) {
             tree[id].clash.is_none_or(|clash| tree.subtree(clash).any(|site| decider.effect(site).is_some()));
         let is_wanted = tree[id].live.is_some() || (tree[id].is_declared() && has_room);
         if !is_sent_anyway || !is_in_next || is_going || !is_wanted || is_absent() {
+            continue;
+        }
+        let is_other_call = decider.turn.is_some_and(|turn| turn.group != group_of(tree, id));
+        if is_other_call && changes_read_by(decider, id, follows).is_empty() {
             continue;
         }
         let Ok(Some(followed)) = follows.evaluate(&|variable| decider.bind(id, next, variable)) else { continue };

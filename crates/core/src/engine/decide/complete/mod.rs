@@ -2,6 +2,7 @@
 
 mod adjusting;
 mod follows;
+mod keys;
 mod one_of;
 mod range;
 
@@ -14,5 +15,6 @@ pub fn the_patch(decider: &mut Decider<'_, '_>) {
         follows::bring_along(decider);
         range::live_values(decider);
         one_of::remove_other_members(decider);
+        keys::keep_names(decider);
     }
 }

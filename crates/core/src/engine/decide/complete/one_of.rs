@@ -47,8 +47,8 @@ fn make_room(decider: &mut Decider<'_, '_>, member: SiteId, others: Vec<SiteId>)
     {
         let rivals =
             conflicting_claims(decider, other, &Effect::Remove, decider.ruling(other).unwrap_or(Ruling::DEFAULT));
-        let is_there =
-            decider.reading.before.as_sent(tree, other).or(tree[other].live).is_some() || tree.hidden(other).is_some();
+        let value = decider.reading.before.as_sent(tree, other).or(tree[other].live);
+        let is_there = value.is_some_and(|value| !tree[other].shape.is_cleared(value)) || tree.hidden(other).is_some();
         let held = tree[other]
             .holds
             .other
@@ -84,7 +84,10 @@ fn make_room(decider: &mut Decider<'_, '_>, member: SiteId, others: Vec<SiteId>)
 fn remove(decider: &mut Decider<'_, '_>, other: SiteId, member: SiteId) {
     let tree = decider.tree;
     let own_effects = tree.subtree(other).filter_map(|id| Some((id, decider.effect(id)?.clone())));
-    if View::new(tree, own_effects, decider.reading.declarer).value(tree, other).is_some() || tree[other].live.is_none()
+    if View::new(tree, own_effects, decider.reading.declarer)
+        .value(tree, other)
+        .is_some_and(|left| !tree[other].shape.is_cleared(&left))
+        || tree[other].live.is_none()
     {
         for inner in tree.subtree(other).skip(1) {
             (decider.verdicts.by_site[inner], decider.verdicts.covered_by[inner]) = (None, Some(other));

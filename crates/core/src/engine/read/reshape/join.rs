@@ -15,6 +15,14 @@ pub type Aspect = fn(&Entry) -> Option<&FieldValue>;
 pub struct Sealed;
 
 impl Stored {
+    /// One record for all of this, which keeps the claims and knows no value.
+    pub fn sealed(&self) -> Field {
+        Field {
+            entries: self.managers().iter().filter_map(|manager| sealed_entry(self, manager)).collect(),
+            ..Field::default()
+        }
+    }
+
     /// The document that one aspect of `manager`'s entries makes, at a place named `segment`.
     pub fn document(&self, segment: &Segment, manager: &str, aspect: Aspect) -> Result<Option<Value>, Sealed> {
         let own = self.field.entry(manager).and_then(aspect);
@@ -39,7 +47,11 @@ impl Stored {
             _ if !items.is_empty() => Some(Value::list(items)),
             None if members.is_empty() => None,
             _ => {
-                let keys = if let Segment::Item { selector, .. } = segment { selector.to_item() } else { Value::Null };
+                let keys = if let (Segment::Item { selector, .. }, None) = (segment, &self.recipe) {
+                    selector.to_item()
+                } else {
+                    Value::Null
+                };
                 members.extend(
                     keys.as_object()
                         .into_iter()

@@ -5,11 +5,13 @@
 //! items get their new names, a subtree that is now one value is joined, and a value that is now
 //! a subtree is split.
 
+mod convert;
 mod join;
 mod outdated;
 mod rename;
 mod split;
 
+use self::convert::Difference;
 use std::borrow::Cow;
 
 use indexmap::{IndexMap, IndexSet};
@@ -24,10 +26,13 @@ use crate::policy::{ListKind, Policy};
 struct Stored {
     field: Field,
     below: IndexMap<Segment, Stored>,
+    /// For an item with keys by expression, which are none of its members: what tells them from other keys.
+    recipe: Option<Text>,
 }
 
 struct Reshaper<'a> {
     tree: Tree<'a>,
+    difference: Difference<'a>,
     /// Some stored value may be a secret now.
     has_bare_secrets: bool,
     blurred: Blurred,
@@ -51,17 +56,19 @@ pub fn concealed(state: &State, policy: &Policy, environment: Environment<'_>) -
 }
 
 fn with_layout(state: &State, policy: &Policy, environment: Environment<'_>) -> (State, bool) {
+    let difference = Difference::new(&state.head.conversions, policy);
+    let state = &difference.apply(state, policy);
     let mut root = Stored::default();
     for field in &state.fields {
-        let place = field
-            .path
-            .segments()
-            .iter()
-            .fold(&mut root, |stored, segment| stored.below.entry(segment.clone()).or_default());
-        place.field = Field::clone(field);
+        let place = field.path.segments().iter().enumerate().fold(&mut root, |stored, (depth, segment)| {
+            let recipe = || segment.is_item().then(|| difference.stored_recipe(&field.path.prefix(depth)))?;
+            stored.below.entry(segment.clone()).or_insert_with(|| Stored { recipe: recipe(), ..Stored::default() })
+        });
+        place.add(Field::clone(field));
     }
     let mut reshaper = Reshaper {
         tree: Tree::bare(policy, environment, None, state.fields.len()),
+        difference,
         has_bare_secrets: false,
         blurred: state.head.blurred,
     };
@@ -69,7 +76,8 @@ fn with_layout(state: &State, policy: &Policy, environment: Environment<'_>) -> 
     reshaper.seal();
 
     let mut head = state.head.clone();
-    (head.layout, head.blurred) = (policy.layout.clone(), reshaper.blurred);
+    (head.layout, head.conversions, head.blurred) =
+        (policy.layout.clone(), policy.conversions.clone(), reshaper.blurred);
     for in_force in head.managers.iter_mut().flat_map(|manager| &mut manager.overrides) {
         let is_secret = in_force.path.as_ref().is_some_and(|path| policy.root().at(path).is_sensitive())
             || policy.overrides.iter().any(|entry| entry.name == in_force.name && policy.is_secret_override(entry));
@@ -82,14 +90,23 @@ fn with_layout(state: &State, policy: &Policy, environment: Environment<'_>) -> 
 
 impl Reshaper<'_> {
     fn carry(&mut self, mut stored: Stored, id: SiteId) {
+        if id != ROOT && self.difference.is_obscured(&self.tree.path(id), &stored.field) {
+            let until = stored.unseen_writes(self.tree.now()).into_iter().max();
+            self.blurred = Blurred {
+                documents_until: self.blurred.documents_until.max(until),
+                lists_until: self.blurred.lists_until.max(until),
+            };
+            self.has_bare_secrets |= self.tree.policy.has_secrets;
+            return self.place(stored.sealed(), id);
+        }
         let shape = self.tree[id].shape.clone();
         let has_items = stored.below.keys().any(Segment::is_item);
         let is_in_set = matches!(self.tree[id].segment, Segment::Item { selector: Selector::Value(_), .. });
-        let keeps_items = stored.below.keys().all(|segment| match (segment, shape.list_kind()) {
+        let keeps_items = stored.below.iter().all(|(segment, item)| match (segment, shape.list_kind()) {
             (Segment::Key(_), _) | (Segment::Index(_), ListKind::Positional) => true,
             (Segment::Item { selector: Selector::Value(_), .. }, kind) => *kind == ListKind::Set,
-            (Segment::Item { selector: Selector::Keys(keys), .. }, _) => {
-                keys.iter().map(|(key, _)| key).eq(shape.key_fields())
+            (Segment::Item { selector: Selector::Keys(keys), .. }, kind) => {
+                keys.iter().map(|(key, _)| key).eq(kind.key_names()) && item.recipe == kind.recipe()
             }
             _ => false,
         });
@@ -191,6 +208,17 @@ impl Reshaper<'_> {
 }
 
 impl Stored {
+    /// An alias can bring a second record to a place. Of one manager's two entries, the first stays.
+    fn add(&mut self, mut field: Field) {
+        if self.field.is_empty() {
+            self.field = field;
+            return;
+        }
+        field.entries.retain(|entry| self.field.entry(&entry.manager).is_none());
+        self.field.entries.extend(field.entries);
+        self.field.writes.extend(field.writes);
+    }
+
     fn is_empty_list(&self) -> bool {
         self.field.entries.iter().any(|entry| entry.declared() == Some(&FieldValue::EmptyList))
     }

@@ -39,6 +39,7 @@ impl Reshaper<'_> {
                 items.into_iter().zip(shape.items(&declared)).zip(shape.items(&applied))
             {
                 own.exchange_keys(old, shape.key_fields());
+                own.recipe = shape.list_kind().recipe();
                 // A change that has not landed is, under the new names, one item dropped and another added.
                 if !names.contains(&in_live.identity) {
                     let dropped = own.with_entries(&|entry| Entry { stance: Stance::Drops, ..entry.clone() });
@@ -72,6 +73,7 @@ impl Stored {
         Self {
             field,
             below: self.below.iter().map(|(segment, inner)| (segment.clone(), inner.with_entries(change))).collect(),
+            recipe: self.recipe.clone(),
         }
     }
 
@@ -93,6 +95,7 @@ impl Stored {
         Self {
             field,
             below: self.below.iter().map(|(segment, inner)| (segment.clone(), inner.without_secrets())).collect(),
+            recipe: self.recipe.clone(),
         }
     }
 
@@ -102,11 +105,12 @@ impl Stored {
         field.writes.retain(|write| write.manager == manager);
         field.removals.clear();
         let below = self.below.iter().map(|(segment, inner)| (segment.clone(), inner.part_of(manager)));
-        Self { field, below: below.filter(|(_, inner)| !inner.is_empty()).collect() }
+        Self { field, below: below.filter(|(_, inner)| !inner.is_empty()).collect(), recipe: self.recipe.clone() }
     }
 
     fn merge(&mut self, other: Self) {
         self.field.seen = self.field.seen.take().or(other.field.seen);
+        self.recipe = other.recipe;
         self.field.is_hidden |= other.field.is_hidden;
         self.field.entries.extend(other.field.entries);
         self.field.writes.extend(other.field.writes);
@@ -118,7 +122,7 @@ impl Stored {
     /// Key fields belong to the item's presence: new ones stop being fields, and old ones start.
     fn exchange_keys(&mut self, old: &Segment, new_keys: &[Text]) {
         self.below.retain(|segment, _| segment.key().is_none_or(|key| !new_keys.contains(key)));
-        let Segment::Item { selector: Selector::Keys(old_keys), .. } = old else { return };
+        let (Segment::Item { selector: Selector::Keys(old_keys), .. }, None) = (old, &self.recipe) else { return };
         if self.field.entries.iter().any(|entry| entry.declared().is_some_and(FieldValue::is_single)) {
             return;
         }

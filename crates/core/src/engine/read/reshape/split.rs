@@ -46,7 +46,9 @@ impl Splitter<'_, '_> {
                 let members = value.as_object()?.iter().filter(|(key, _)| !self.keys.contains(key));
                 Some(
                     members
-                        .map(|(key, value)| (Segment::Key(key.clone()), (Segment::Key(key.clone()), 0, part(value))))
+                        .map(|(key, value)| {
+                            (Segment::Key(self.shape.member_identity(key)), (Segment::Key(key.clone()), 0, part(value)))
+                        })
                         .collect(),
                 )
             }
@@ -56,7 +58,7 @@ impl Splitter<'_, '_> {
                     .items(value.as_list()?)
                     .into_iter()
                     .enumerate()
-                    .filter(|(_, item)| !item.value.is_null());
+                    .filter(|(_, item)| !item.value.is_null() || self.shape.any_item().is_nullable());
                 Some(items.map(|(place, item)| (item.identity, (item.segment, place, part(item.value)))).collect())
             }
         }

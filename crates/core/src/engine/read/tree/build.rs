@@ -21,7 +21,7 @@ impl<'a> Site<'a> {
             live,
             live_form: live.map(|value| shape.form(value)),
             live_index: 0,
-            has_live_items: false,
+            has_live_children: false,
             field: None,
             slot: usize::MAX,
             is_unit: segment.is_item() || shape.is_whole(),
@@ -29,6 +29,9 @@ impl<'a> Site<'a> {
             item: None,
             list: None,
             clash: None,
+            defect: None,
+            is_cleared: false,
+            has_default: true,
             is_version: false,
             is_visible: !shape.is_write_only(),
             is_secret: shape.is_sensitive()
@@ -63,6 +66,7 @@ impl<'a> Tree<'a> {
             with_nulls: None,
             holds: Vec::new(),
             unaddressable: Vec::new(),
+            defects: Vec::new(),
         };
         if let Some(path) = &policy.version_field {
             let id = tree.site_at(path);
@@ -163,9 +167,13 @@ impl<'a> Tree<'a> {
 
     fn declare_items(&mut self, id: SiteId, values: &'a [Value]) {
         self.add_live_items(id);
-        let mut order = Vec::new();
-        for (position, item) in
-            self[id].shape.items(values).into_iter().enumerate().filter(|(_, item)| !item.value.is_null())
+        let (mut order, is_nullable) = (Vec::new(), self[id].shape.any_item().is_nullable());
+        for (position, item) in self[id]
+            .shape
+            .items(values)
+            .into_iter()
+            .enumerate()
+            .filter(|(_, item)| is_nullable || !item.value.is_null())
         {
             let child = self.site_for(id, item.identity, &item.segment, None);
             (self[child].segment, self[child].position) = (item.segment.clone(), position);
@@ -183,7 +191,9 @@ impl<'a> Tree<'a> {
     /// Marks the paths that an edit removes.
     pub(in crate::engine::read) fn mark_removed(&mut self, paths: &'a [Path]) {
         for path in paths {
-            match path
+            match self
+                .policy
+                .real_path(path)
                 .segments()
                 .iter()
                 .try_fold(ROOT, |id, segment| self.addressed(id, segment))
@@ -205,11 +215,10 @@ impl<'a> Tree<'a> {
             (Segment::Key(_), _) if site.live_form == Some(Form::Members) => segment.clone(),
             (Segment::Index(_), ListKind::Positional)
             | (Segment::Item { selector: Selector::Value(_), .. }, ListKind::Set) => segment.clone(),
-            (Segment::Item { selector: Selector::Keys(given), nth }, ListKind::Keyed(keys))
-                if given.len() == keys.len() =>
-            {
-                let in_order = keys
-                    .iter()
+            (Segment::Item { selector: Selector::Keys(given), nth }, kind) if given.len() == kind.key_names().len() => {
+                let in_order = kind
+                    .key_names()
+                    .into_iter()
                     .map(|key| given.iter().find(|(name, _)| name == key).cloned())
                     .collect::<Option<_>>()?;
                 Segment::Item { selector: Selector::Keys(in_order), nth: *nth }
@@ -230,12 +239,14 @@ impl<'a> Tree<'a> {
             let (site, parent) = (&self[id], &self[self[id].parent]);
             let is_member =
                 parent.desired.is_some() && site.segment.key().is_some_and(|key| parent.shape.one_of().contains(key));
+            let may_be_pruned = site.desired.is_none() && parent.may_prune();
             let is_replaced = site.is_removed
+                || may_be_pruned
                 || is_member
                 || clash == Some(id)
                 || site.wish.as_ref().is_some_and(FieldValue::is_single);
             is_displaced.push(is_replaced || is_displaced.get(site.parent) == Some(&true));
-            self.add_live_children(id, is_displaced[id]);
+            self.add_live_children(id, is_displaced[id] || self[id].may_prune());
             id += 1;
         }
     }
@@ -295,6 +306,7 @@ impl<'a> Tree<'a> {
     pub(in crate::engine::read) fn site_below(&mut self, parent: SiteId, segment: &Segment) -> SiteId {
         let live = match segment {
             Segment::Key(key) => {
+                self.add_caseless_members(parent);
                 self[parent].live.filter(|_| self[parent].live_form == Some(Form::Members)).and_then(|v| v.get(key))
             }
             Segment::Index(_) | Segment::Item { .. } => {
@@ -305,15 +317,29 @@ impl<'a> Tree<'a> {
         self.site_for(parent, self[parent].shape.identity(segment), segment, live)
     }
 
+    /// Whatever spelling then leads to such a member, its site has live's.
+    fn add_caseless_members(&mut self, id: SiteId) {
+        let site = &mut self[id];
+        let is_due = site.shape.is_caseless() && site.live_form == Some(Form::Members) && !site.has_live_children;
+        let Some(object) = site.live.and_then(Value::as_object).filter(|_| is_due) else { return };
+        site.has_live_children = true;
+        for (name, value) in object.iter() {
+            let segment = Segment::Key(name.clone());
+            self.site_for(id, self[id].shape.identity(&segment), &segment, Some(value));
+        }
+    }
+
     /// Items are told apart only together, so a list's live items all get sites at once.
     fn add_live_items(&mut self, id: SiteId) {
         let site = &mut self[id];
-        let Some(values) =
-            site.live.and_then(Value::as_list).filter(|_| site.live_form == Some(Form::Items) && !site.has_live_items)
+        let Some(values) = site
+            .live
+            .and_then(Value::as_list)
+            .filter(|_| site.live_form == Some(Form::Items) && !site.has_live_children)
         else {
             return;
         };
-        site.has_live_items = true;
+        site.has_live_children = true;
         for (index, item) in site.shape.items(values).into_iter().enumerate() {
             let child = self.site_for(id, item.identity, &item.segment, Some(item.value));
             self[child].live_index = index;
@@ -331,7 +357,10 @@ impl<'a> Tree<'a> {
             let mut site = Site::new(parent, segment.clone(), above.shape.child(segment), live);
             site.unit = if above.is_unit { parent } else { above.unit };
             site.item = if segment.is_item() { Some(id) } else { above.item };
-            site.list = above.list.or(segment.is_item().then_some(parent));
+            site.list = above.list.or((segment.is_item() || above.shape.text().is_some()).then_some(parent));
+            site.is_cleared =
+                live.is_some_and(|live| above.is_cleared || (!segment.is_item() && site.shape.is_cleared(live)));
+            site.has_default = above.has_default && (above.live.is_some() || !above.shape.is_optional());
             self.sites.push(site);
             self.sites[parent].children.push(id);
         }

@@ -31,9 +31,11 @@ impl<'a> Tree<'a> {
 
     /// The `oneOf` member at or above `id` that live does not have, if live has another instead.
     pub fn replaced_member(&self, id: SiteId) -> Option<SiteId> {
-        self.upwards(id).take_while(|site| self[*site].live.is_none() && *site != ROOT).find(|site| {
+        self.upwards(id).take_while(|site| self[*site].is_gone() && *site != ROOT).find(|site| {
             let (parent, names) = (&self[self[*site].parent], self[self[*site].parent].shape.one_of());
-            let is_in_live = |name: &Text| parent.live.is_some_and(|live| live.get(name).is_some());
+            let is_in_live = |name: &Text| {
+                parent.live.and_then(|live| live.get(name)).is_some_and(|live| !parent.shape.key(name).is_cleared(live))
+            };
             self[*site].segment.key().is_some_and(|key| names.contains(key)) && names.iter().any(is_in_live)
         })
     }
@@ -47,9 +49,10 @@ impl<'a> Tree<'a> {
         self.upwards(id).find(|site| self[*site].in_flight.as_ref().is_some_and(|write| decides(*site, write)))
     }
 
-    /// The list that a merge patch has to send whole to write `value` here.
+    /// The list or `text` string that a merge patch has to send whole to write `value` here.
     pub fn rewritten_list(&self, id: SiteId, value: Option<&FieldValue>) -> Option<SiteId> {
-        self[id].list.or(matches!(value, Some(FieldValue::Order(_))).then_some(id))
+        let is_whole = matches!(value, Some(FieldValue::Order(_))) || self[id].shape.text().is_some();
+        self[id].list.or(is_whole.then_some(id))
     }
 
     /// Whether there is something to remove: a value other than what its absence means, or a hidden one.
@@ -60,17 +63,20 @@ impl<'a> Tree<'a> {
     /// The live value, or what its absence means.
     pub fn live_value(&self, id: SiteId) -> Option<&'a Value> {
         let site = &self[id];
-        site.live
-            .or_else(|| site.shape.missing_means().filter(|_| self.is_in_existing_unit(id) && !site.segment.is_item()))
+        let may_default = || site.has_default && self.is_in_existing_unit(id) && !site.segment.is_item();
+        site.live.or_else(|| site.shape.missing_means().filter(|_| may_default()))
     }
 
     /// Whether live shows `wish`; for `None`, whether it shows nothing.
     pub fn shows(&self, id: SiteId, wish: Option<&FieldValue>) -> bool {
         let site = &self[id];
         match wish {
-            None => site
-                .live
-                .is_none_or(|live| site.shape.missing_means().is_some_and(|default| site.shape.same(default, live))),
+            None => {
+                site.is_cleared
+                    || site.live.is_none_or(|live| {
+                        site.shape.missing_means().is_some_and(|default| site.shape.same(default, live))
+                    })
+            }
             Some(FieldValue::Exists | FieldValue::EmptyList) => {
                 self.is_present(id)
                     || (site.live.is_none() && !site.is_unit && self.live_value(id).is_some_and(Value::is_container))

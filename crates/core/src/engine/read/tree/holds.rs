@@ -24,7 +24,7 @@ impl<'a> Tree<'a> {
         self.holds.sort_by_key(|hold| hold.until);
         let mut matcher = Matcher::<Reached>::default();
         for (place, hold) in self.holds.iter().enumerate() {
-            for pattern in hold.patterns() {
+            for pattern in self.policy.with_aliased(&Vec::from_iter(hold.patterns().cloned())) {
                 let literal = (pattern.literal_steps() == pattern.0.len()).then_some(place);
                 matcher.add(&pattern.0, |reached| reached.passing.extend(literal)).ending.push(place);
             }
@@ -49,7 +49,7 @@ impl<'a> Tree<'a> {
             values: [site.live, site.desired],
         };
         match site.segment.key() {
-            Some(key) => matcher.after_key(above, key),
+            Some(key) => self[site.parent].shape.after_key(matcher, above, key),
             None => matcher.after_item(above, |name| self[site.parent].shape.names(name, item)),
         }
     }
@@ -68,7 +68,8 @@ impl<'a> Tree<'a> {
         let mut inside = matcher.notes(states).filter_map(|reached| latest_other(&reached.passing)).max();
         // A wildcard could go on below any value, so it counts only where it finds something.
         for value in [site.live, site.desired].into_iter().flatten() {
-            matcher.search(states, value, &mut |reached| inside = inside.max(latest_other(&reached.ending)));
+            site.shape
+                .search(matcher, states, value, &mut |reached| inside = inside.max(latest_other(&reached.ending)));
         }
         HoldMarks { other, own, inside }
     }

@@ -4,6 +4,7 @@
 
 mod build;
 mod compare;
+mod defects;
 mod hidden;
 mod holds;
 mod taint;
@@ -13,6 +14,7 @@ use std::sync::Arc;
 use foldhash::HashMap;
 use smallvec::SmallVec;
 
+pub use defects::Defective;
 pub use hidden::Likeness;
 
 use crate::document::{Path, Segment, Text, Value};
@@ -34,12 +36,13 @@ pub struct Tree<'a> {
     pub holds: Vec<&'a Hold>,
     /// Paths in `remove` that name no field.
     pub unaddressable: Vec<&'a Path>,
+    pub defects: Vec<Defective>,
 }
 
 /// One place in the resource.
 pub struct Site<'a> {
     pub parent: SiteId,
-    /// Its name, in the caller's spelling if the caller declares it.
+    /// Its name. An item has the caller's spelling if the caller declares it, and a member has live's.
     pub segment: Segment,
     pub children: SmallVec<[SiteId; 2]>,
     pub shape: Shape<'a>,
@@ -56,7 +59,7 @@ pub struct Site<'a> {
     pub live_form: Option<Form>,
     /// An item's place in the live list.
     pub live_index: usize,
-    has_live_items: bool,
+    has_live_children: bool,
 
     pub field: Option<Arc<Field>>,
     /// The field's place in the stored state.
@@ -68,11 +71,17 @@ pub struct Site<'a> {
     pub unit: SiteId,
     /// The nearest list item, this site included.
     pub item: Option<SiteId>,
-    /// The highest list above, which a merge patch rewrites whole.
+    /// The highest list or `text` string above, which a merge patch rewrites whole.
     pub list: Option<SiteId>,
     /// The highest site, this one included, where the caller's object or list would replace
     /// something of another form.
     pub clash: Option<SiteId>,
+    /// A place in the tree's `defects`, if there is one here or above.
+    pub defect: Option<usize>,
+    /// Live has what `clearWith` leaves of a removal.
+    pub is_cleared: bool,
+    /// No `optional` object above it is missing.
+    pub has_default: bool,
     pub is_version: bool,
     /// Live shows what the target has here. It does not for a `writeOnly` value.
     pub is_visible: bool,
@@ -146,6 +155,16 @@ impl Site<'_> {
         self.queued.as_ref()?.as_ref().ok()
     }
 
+    /// Whether live has nothing here, or only what a removal leaves.
+    pub fn is_gone(&self) -> bool {
+        self.live.is_none() || self.is_cleared
+    }
+
+    /// Whether the caller declares an object or list here that a rule with `prune` names.
+    pub fn may_prune(&self) -> bool {
+        self.desired.is_some() && self.shape.pruning_rules().next().is_some()
+    }
+
     /// Whether the caller declares a field here.
     pub fn is_declared(&self) -> bool {
         self.wish.as_ref().is_some_and(|wish| *wish != FieldValue::EmptyList)
@@ -209,12 +228,18 @@ impl<'a> Tree<'a> {
         self.by_identity.get(&(parent, self[parent].shape.identity(segment))).copied()
     }
 
+    /// The item around the nearest item.
+    pub fn outer_item(&self, id: SiteId) -> Option<SiteId> {
+        self[self[self[id].item?].parent].item
+    }
+
     /// The site that `variable` stands for in an expression at `id`, if a patch can change what it reads there.
     pub fn start_in_next(&self, id: SiteId, variable: Variable) -> Option<SiteId> {
         match variable.source() {
             Origin::Next => Some(ROOT),
             Origin::Item => self[id].item,
-            Origin::Document | Origin::Annotations | Origin::Other => None,
+            Origin::OuterItem => self.outer_item(id),
+            Origin::LiveOuterItem | Origin::Document | Origin::Annotations | Origin::Other => None,
         }
     }
 

@@ -32,6 +32,7 @@ impl Tree<'_> {
         let start = match read.variable.source() {
             Origin::Document | Origin::Next => ROOT,
             Origin::Item => self[id].item.unwrap_or(id),
+            Origin::OuterItem | Origin::LiveOuterItem => self.outer_item(id).unwrap_or(id),
             Origin::Annotations => {
                 return self.policy.overrides.iter().any(|entry| self.policy.is_secret_override(entry));
             }

@@ -1,14 +1,21 @@
 //! What a policy says about one place in a document.
 
+mod clearing;
+mod defect;
+mod incoming;
+mod naming;
+mod outgoing;
+
 use std::cmp::Ordering;
 
-use foldhash::HashMap;
 use smallvec::SmallVec;
 
-use super::expression::Expression;
+pub use defect::Defect;
+pub use naming::Item;
 
+use super::expression::Expression;
 use super::{Compare, FieldTraits, ListKind, Policy, Range, Rule};
-use crate::document::{Comparison, Listed, Path, Segment, Selector, States, Text, Value};
+use crate::document::{Comparison, Listed, Path, Segment, States, Text, TextFormat, Value};
 
 /// The traits and rules that apply at one place. Step from [`Policy::root`] to reach any other.
 #[derive(Clone)]
@@ -21,6 +28,12 @@ pub struct Shape<'p> {
     rules: SmallVec<[u32; 4]>,
     sensitive: bool,
     write_only: bool,
+    nullable: bool,
+    caseless: bool,
+    /// How many objects and lists are around this place.
+    depth: u8,
+    /// The first of the policy's update groups that covers this place, or their number.
+    group: u32,
 }
 
 /// How a value divides into fields.
@@ -34,29 +47,24 @@ pub enum Form {
     Items,
 }
 
-/// An item of a list that is not atomic.
-pub struct Item<'v> {
-    /// Its name, in the document's spelling.
-    pub segment: Segment,
-    /// Its name, in the spelling that all equal items share.
-    pub identity: Segment,
-    pub value: &'v Value,
-}
-
 impl<'p> Shape<'p> {
     pub(super) fn root(policy: &'p Policy) -> Self {
-        let (states, traits, rules) = Default::default();
-        Self { policy, states, traits, rules, sensitive: false, write_only: false }.enter(policy.matcher.start())
+        let (states, traits, rules, sensitive, write_only, nullable, caseless, depth) = Default::default();
+        let group = policy.update_groups.len() as u32;
+        let above = Self { policy, states, traits, rules, sensitive, write_only, nullable, caseless, depth, group };
+        Self { depth, ..above.enter(policy.matcher.start()) }
     }
 
     fn enter(&self, states: States) -> Self {
-        let mut shape = Self { states: States::new(), traits: SmallVec::new(), rules: self.rules.clone(), ..*self };
+        let (rules, depth) = (self.rules.clone(), self.depth.saturating_add(1));
+        let mut shape = Self { states: States::new(), traits: SmallVec::new(), rules, caseless: false, depth, ..*self };
         if states.is_empty() {
             return shape;
         }
         for state in self.policy.matcher.notes(&states) {
             shape.traits.extend_from_slice(&state.fields);
             shape.rules.extend_from_slice(&state.rules);
+            shape.group = state.group.map_or(shape.group, |group| group.min(shape.group));
         }
         shape.states = states;
         shape.traits.sort_unstable();
@@ -64,11 +72,13 @@ impl<'p> Shape<'p> {
         shape.rules.dedup();
         shape.write_only |= shape.find(|field| field.write_only) == Some(true);
         shape.sensitive |= shape.write_only || shape.find(|field| field.sensitive) == Some(true);
+        shape.nullable = shape.find(|field| field.nullable).unwrap_or(shape.nullable);
+        shape.caseless = shape.find(|field| field.caseless) == Some(true);
         shape
     }
 
     pub fn key(&self, key: &str) -> Self {
-        self.enter(self.policy.matcher.after_key(&self.states, key))
+        self.enter(self.after_key(&self.policy.matcher, &self.states, key))
     }
 
     /// The shape that all items of this list share.
@@ -82,11 +92,6 @@ impl<'p> Shape<'p> {
 
     fn item(&self, item: Listed<'_>) -> Self {
         self.enter(self.policy.matcher.after_item(&self.states, |name| self.names(name, item)))
-    }
-
-    /// Whether `name`, in a pattern, means `item` of this list.
-    pub fn names(&self, name: &Segment, item: Listed<'_>) -> bool {
-        name.names(item, |selector, value| self.selects(selector, value))
     }
 
     pub fn at(&self, path: &Path) -> Self {
@@ -103,7 +108,44 @@ impl<'p> Shape<'p> {
     }
 
     pub fn list_kind(&self) -> &'p ListKind {
-        self.find(|field| field.list.as_ref()).unwrap_or(&ListKind::Atomic)
+        let default =
+            || if matches!(self.text(), Some(TextFormat::Split(_))) { &ListKind::Set } else { &ListKind::Atomic };
+        self.find(|field| field.list.as_ref()).unwrap_or_else(default)
+    }
+
+    /// How the string here holds a document, if it does.
+    pub fn text(&self) -> Option<&'p TextFormat> {
+        self.find(|field| field.text.as_ref())
+    }
+
+    pub fn is_caseless(&self) -> bool {
+        self.caseless
+    }
+
+    pub fn is_nullable(&self) -> bool {
+        self.nullable
+    }
+
+    /// Whether the defaults inside this object apply only while it exists.
+    pub fn is_optional(&self) -> bool {
+        self.find(|field| field.optional) == Some(true)
+    }
+
+    /// Its place among the policy's update groups. What is in none comes after them all.
+    pub fn update_group(&self) -> usize {
+        self.group as usize
+    }
+
+    /// The rules with `prune` that name exactly this place.
+    pub fn pruning_rules(&self) -> impl Iterator<Item = &'p Rule> + use<'_, 'p> {
+        let places = self.policy.matcher.notes(&self.states).flat_map(|place| &place.rules);
+        places.map(|place| &self.policy.rules[*place as usize]).filter(|rule| rule.prunes)
+    }
+
+    /// A trait that is meant for an object or list at exactly this place. A wildcard at the end of a pattern, or `**`
+    /// in it, may well match other things too.
+    pub fn container_trait(&self) -> Option<&'static str> {
+        self.find(FieldTraits::container_trait)
     }
 
     /// The names of the key fields, if this is a keyed list.
@@ -115,7 +157,7 @@ impl<'p> Shape<'p> {
     }
 
     pub fn is_ordered(&self) -> bool {
-        self.find(|field| field.ordered) == Some(true) && matches!(self.list_kind(), ListKind::Keyed(_) | ListKind::Set)
+        self.find(|field| field.ordered) == Some(true) && self.list_kind().names_items()
     }
 
     pub fn is_whole(&self) -> bool {
@@ -133,7 +175,7 @@ impl<'p> Shape<'p> {
     }
 
     pub fn missing_means(&self) -> Option<&'p Value> {
-        self.find(|field| field.missing_means.as_ref())
+        self.find(|field| field.missing_means.as_ref()).or_else(|| self.clear_with())
     }
 
     pub fn range(&self) -> Option<&'p Range> {
@@ -182,83 +224,6 @@ impl<'p> Shape<'p> {
         }
     }
 
-    /// Whether each item can have a path of its own, which must never spell out a secret.
-    fn can_name(&self, items: &[Value]) -> bool {
-        let is_secret =
-            |shape: Self, value: Option<&Value>| shape.sensitive || value.is_some_and(|v| shape.holds_secret(v));
-        match self.list_kind() {
-            ListKind::Atomic => false,
-            ListKind::Positional => true,
-            ListKind::Set => {
-                !self.policy.has_secrets || !items.iter().any(|item| is_secret(self.any_item(), Some(item)))
-            }
-            ListKind::Keyed(keys) => items.iter().all(|item| {
-                matches!(item, Value::Object(_) | Value::Null)
-                    && !(self.policy.has_secrets
-                        && keys.iter().any(|key| is_secret(self.any_item().key(key), item.get(key))))
-            }),
-        }
-    }
-
-    /// Names the items of a list whose form is [`Form::Items`].
-    pub fn items<'v>(&self, items: &'v [Value]) -> Vec<Item<'v>> {
-        let (kind, any_item) = (self.list_kind(), self.any_item());
-        let mut counts = HashMap::<Selector, usize>::default();
-        let name = |(index, value): (usize, &'v Value)| {
-            let selector = match kind {
-                ListKind::Keyed(keys) if !value.is_null() => Selector::Keys(
-                    keys.iter().map(|key| (key.clone(), value.get(key).cloned().unwrap_or_default())).collect(),
-                ),
-                ListKind::Keyed(_) | ListKind::Set => Selector::Value(value.clone()),
-                _ => return Item { segment: Segment::Index(index), identity: Segment::Index(index), value },
-            };
-            let shared = any_item.canonical_selector(&selector);
-            let nth = *counts.entry(shared.clone()).and_modify(|count| *count += 1).or_insert(1);
-            Item { segment: Segment::Item { selector, nth }, identity: Segment::Item { selector: shared, nth }, value }
-        };
-        items.iter().enumerate().map(name).collect()
-    }
-
-    /// The spelling of `segment` that all equal items of this list share.
-    pub fn identity(&self, segment: &Segment) -> Segment {
-        match segment {
-            Segment::Item { selector, nth } => {
-                Segment::Item { selector: self.any_item().canonical_selector(selector), nth: *nth }
-            }
-            other => other.clone(),
-        }
-    }
-
-    /// The same for each segment of a path from here.
-    pub fn identities(&self, path: &Path) -> Vec<Segment> {
-        let step = |shape: &mut Self, segment| Some(std::mem::replace(shape, shape.child(segment)).identity(segment));
-        path.segments().iter().scan(self.clone(), step).collect()
-    }
-
-    /// Whether `item` of this list has the keys or the value that `wanted` names.
-    fn selects(&self, wanted: &Selector, item: &Value) -> bool {
-        let found = match wanted {
-            Selector::Keys(keys) => Selector::Keys(
-                keys.iter().map(|(key, _)| (key.clone(), item.get(key).cloned().unwrap_or_default())).collect(),
-            ),
-            Selector::Value(_) => Selector::Value(item.clone()),
-        };
-        let any_item = self.any_item();
-        any_item.canonical_selector(wanted) == any_item.canonical_selector(&found)
-    }
-
-    fn canonical_selector(&self, selector: &Selector) -> Selector {
-        let key = |(name, value): &(Text, Value)| {
-            let shape = self.key(name);
-            let value = if value.is_null() { shape.missing_means().unwrap_or(value) } else { value };
-            (name.clone(), shape.canonical(value))
-        };
-        match selector {
-            Selector::Keys(keys) => Selector::Keys(keys.iter().map(key).collect()),
-            Selector::Value(value) => Selector::Value(self.canonical(value)),
-        }
-    }
-
     /// The one spelling shared by all values that are equal here, by `compare` and `missingMeans`.
     pub fn canonical(&self, value: &Value) -> Value {
         if self.states.is_empty() {
@@ -269,10 +234,17 @@ impl<'p> Shape<'p> {
             Some(Compare::Normalize(expression)) => expression.normalize(value).map(|normal| normal.canonical()),
             None => None,
         };
-        let member = |(key, value): (&Text, &Value)| {
+        let member = |(key, given): (&Text, &Value)| {
             let shape = self.key(key);
-            let value = shape.canonical(value);
-            shape.missing_means().is_none_or(|default| shape.canonical(default) != value).then(|| (key.clone(), value))
+            let value = shape.canonical(given);
+            let is_default = shape
+                .missing_means()
+                .into_iter()
+                .chain(shape.clear_with())
+                .any(|default| shape.canonical(default) == value);
+            let is_cleared =
+                value.is_empty_container() && shape.clear_with().is_none() && shape.cleared(given).is_some();
+            (!is_default && !is_cleared).then(|| (self.member_identity(key), value))
         };
         parsed.unwrap_or_else(|| match value {
             Value::Object(object) => Value::object(object.iter().filter_map(member)),
@@ -281,11 +253,6 @@ impl<'p> Shape<'p> {
             }
             scalar => scalar.canonical(),
         })
-    }
-
-    /// The shape of an item that has no name, because its list is read as one value.
-    fn within_list(&self, index: usize, item: &Value) -> Self {
-        self.item(Listed::unnamed(index, item))
     }
 
     pub fn same(&self, a: &Value, b: &Value) -> bool {
@@ -323,6 +290,19 @@ impl<'p> Shape<'p> {
     /// Whether `value`, or anything in it, is `writeOnly`.
     pub fn holds_write_only(&self, value: &Value) -> bool {
         self.policy.has_secrets && self.any_within(value, &|shape| shape.write_only)
+    }
+
+    /// `value` with each member and item as `change` makes it. A member for which that gives nothing goes.
+    fn map_parts(&self, value: &Value, change: impl Fn(&Self, &Value) -> Option<Value>) -> Value {
+        match value {
+            Value::Object(object) => {
+                Value::object(object.iter().filter_map(|(key, v)| Some((key.clone(), change(&self.key(key), v)?))))
+            }
+            Value::List(items) => Value::list(
+                items.iter().enumerate().map(|(at, v)| change(&self.within_list(at, v), v).unwrap_or_default()),
+            ),
+            scalar => scalar.clone(),
+        }
     }
 
     fn any_within(&self, value: &Value, wanted: &dyn Fn(&Self) -> bool) -> bool {

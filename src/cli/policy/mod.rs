@@ -1,14 +1,13 @@
 //! `policy`.
 
-use std::collections::HashMap;
-use std::path::{Path, PathBuf};
+mod offline;
 
-use anyhow::{Context, anyhow};
+use std::path::PathBuf;
+
 use similar::TextDiff;
 
-use super::output::{self, Output, cell, count};
+use super::output::{self, Output, cell};
 use super::{Dial, Exit, Outcome, Remote, Usage, files, values};
-use crate::document::yaml;
 use crate::policy;
 use crate::proto::{self, *};
 
@@ -40,6 +39,9 @@ pub enum Command {
         /// An earlier revision
         #[arg(long, value_name = "N")]
         revision: Option<i64>,
+        /// With all that it inherits through `extends`
+        #[arg(long)]
+        resolved: bool,
         #[command(flatten)]
         output: Output,
     },
@@ -77,17 +79,18 @@ pub enum Command {
     },
     /// Draft a policy from a CustomResourceDefinition or an OpenAPI v3 document, with no broker
     #[command(after_help = "\
-The policy goes to stdout, and what could not be carried over to stderr.
+The policies go to stdout, and what could not be carried over to stderr.
 
 Examples:
+  fieldwarden policy import crds.yaml > operator.policy.yaml
   fieldwarden policy import crds.yaml --kind Certificate > certificate.policy.yaml
   kubectl get --raw /openapi/v3/apis/batch/v1 | fieldwarden policy import - --kind CronJob")]
     Import {
         /// YAML or JSON; - is stdin
         file: PathBuf,
-        /// As in the object's `kind`; outside Kubernetes, the schema's name
+        /// As in the object's `kind`; outside Kubernetes, the schema's name [default: all in the file]
         #[arg(long)]
-        kind: String,
+        kind: Option<String>,
         /// Such as v1 or example.com/v1 [default: the stored version, or the only one]
         #[arg(long, value_name = "VERSION")]
         api_version: Option<String>,
@@ -100,8 +103,8 @@ impl Command {
     pub async fn run(self, dial: &Dial) -> Outcome {
         let remote = || dial.connect();
         match self {
-            Self::Check { paths } => return check(&paths),
-            Self::Import { file, kind, api_version } => import(&file, &kind, api_version.as_deref()),
+            Self::Check { paths } => return offline::check(&paths),
+            Self::Import { file, kind, api_version } => offline::import(&file, kind.as_deref(), api_version.as_deref()),
             Self::Schema => output::raw(policy::SCHEMA.as_bytes()),
             Self::Apply { paths, expected_revision, dry_run, output } => {
                 let request = ApplyPoliciesRequest { files: read(&paths, expected_revision)?, validate_only: dry_run };
@@ -112,8 +115,8 @@ impl Command {
                     answer.results.iter().try_for_each(|result| print_applied(result, dry_run))
                 }
             }
-            Self::Get { kind, revision, output } => {
-                let found = get(&remote().await?, &kind, revision.unwrap_or(0)).await?;
+            Self::Get { kind, revision, resolved, output } => {
+                let found = get(&remote().await?, &kind, revision.unwrap_or(0), resolved).await?;
                 if output.is_json() {
                     output::json(&GetPolicyResponse { policy: Some(found) })
                 } else {
@@ -152,53 +155,6 @@ impl Command {
     }
 }
 
-fn check(paths: &[PathBuf]) -> Outcome {
-    let (found, mut kinds, mut mistakes) = (files::find(paths, "policy")?, HashMap::new(), Vec::new());
-    for path in &found {
-        let (policy, findings) = match files::read(path) {
-            Ok(text) => policy::Policy::load(&text),
-            Err(error) => {
-                mistakes.push(format!("{error:#}"));
-                continue;
-            }
-        };
-        let mut all: Vec<_> = findings
-            .errors
-            .iter()
-            .map(|mistake| (mistake, "error"))
-            .chain(findings.warnings.iter().map(|mistake| (mistake, "warning")))
-            .collect();
-        all.sort();
-        mistakes.extend(all.iter().map(|(mistake, level)| {
-            format!("{}:{}:{}: {level}: {}", path.display(), mistake.at.line, mistake.at.column, mistake.message)
-        }));
-        if let Some((kind, first)) =
-            policy.and_then(|policy| Some((policy.kind.clone(), kinds.insert(policy.kind, path)?)))
-        {
-            mistakes.push(format!(
-                "{}:1:1: error: {} is a policy for {kind} too; keep one",
-                path.display(),
-                first.display()
-            ));
-        }
-    }
-    mistakes.iter().try_for_each(output::say)?;
-    output::say(format_args!("{} checked, {}", count(found.len(), "file"), count(mistakes.len(), "mistake")))?;
-    Ok(if mistakes.is_empty() { Exit::Done } else { Exit::Failed })
-}
-
-fn import(file: &Path, kind: &str, api_version: Option<&str>) -> anyhow::Result<()> {
-    let documents = yaml::parse(&files::read(file)?).map_err(|mistake| anyhow!("{}:{mistake}", file.display()))?;
-    let documents: Vec<_> = documents.iter().map(yaml::Node::value).collect();
-    let imported = policy::import::import(&documents, kind, api_version)
-        .with_context(|| format!("cannot import from {}", file.display()))?;
-    let findings = policy::Policy::load(&imported.text).1;
-    output::say(imported.text.trim_end())?;
-    imported.notes.iter().for_each(|note| output::note(format_args!("note: {note}")));
-    findings.warnings.iter().for_each(|mistake| output::note(format_args!("warning: {mistake}")));
-    findings.errors.first().map_or(Ok(()), |mistake| Err(anyhow!("the draft needs correcting at {mistake}")))
-}
-
 fn read(paths: &[PathBuf], expected_revision: Option<i64>) -> anyhow::Result<Vec<proto::PolicyFile>> {
     let files = files::read_policies(paths)?;
     if expected_revision.is_some() && files.len() > 1 {
@@ -221,10 +177,10 @@ fn print_applied(result: &AppliedPolicy, dry_run: bool) -> anyhow::Result<()> {
     result.warnings.iter().try_for_each(|warning| output::say(format_args!("  warning: {warning}")))
 }
 
-async fn get(remote: &Remote, kind: &str, revision: i64) -> anyhow::Result<Policy> {
+async fn get(remote: &Remote, kind: &str, revision: i64, resolved: bool) -> anyhow::Result<Policy> {
     Ok(remote
         .policies()
-        .get_policy(GetPolicyRequest { kind: kind.to_owned(), revision })
+        .get_policy(GetPolicyRequest { kind: kind.to_owned(), revision, resolved })
         .await?
         .into_inner()
         .policy
@@ -267,8 +223,16 @@ async fn history(remote: &Remote, kind: String, limit: i32, output: &Output) -> 
             if *deleted { "deleted" } else { "applied" },
             values::time(create_time.as_ref())
         ))?;
-        let before = if *revision > 1 { get(remote, &kind, revision - 1).await?.text } else { String::new() };
-        let after = get(remote, &kind, *revision).await?.text;
+        let texts = async |resolved| {
+            let before =
+                if *revision > 1 { get(remote, &kind, revision - 1, resolved).await?.text } else { String::new() };
+            anyhow::Ok([before, get(remote, &kind, *revision, resolved).await?.text])
+        };
+        let [before, after] = match texts(false).await? {
+            // Only its base has changed.
+            [before, after] if before == after => texts(true).await?,
+            different => different,
+        };
         let [before, after] = [before, after].map(|text| text.replace("\r\n", "\n"));
         output::say(
             TextDiff::configure()

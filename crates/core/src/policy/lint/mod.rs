@@ -1,5 +1,8 @@
 //! Mistakes that show only when the parts of a policy are read together.
 
+mod conversions;
+mod groups;
+
 use std::collections::HashMap;
 
 use super::{Compare, FieldTraits, Findings, ListKind, OnDrop, Policy, Rule, Shape};
@@ -7,7 +10,7 @@ use crate::document::yaml::{Mistake, Node, Position};
 use crate::document::{Pattern, Segment, Selector, Step};
 
 /// Pairs of traits that make no sense on one field.
-const CLASHES: [(&str, &str); 15] = [
+pub(super) const CLASHES: &[(&str, &str)] = &[
     ("keys", "list"),
     ("keys", "atomic"),
     ("keys", "whole"),
@@ -23,6 +26,12 @@ const CLASHES: [(&str, &str); 15] = [
     ("writeOnly", "follows"),
     ("writeOnly", "pending"),
     ("writeOnly", "missingMeans"),
+    ("text", "range"),
+    ("text", "aliasOf"),
+    ("members", "keys"),
+    ("members", "list"),
+    ("members", "oneOf"),
+    ("optional", "missingMeans"),
 ];
 /// Comparing each rule with every earlier one is quadratic, so it stops here.
 const MOST_PATHS_COMPARED: usize = 2_000;
@@ -39,6 +48,7 @@ pub(super) fn check(policy: &Policy, root: &Node, findings: &mut Findings) {
             lint.error(member.at, format!("this is the same pattern as on line {line}; merge the two"));
         }
         lint.field(field, &member.node, member.at);
+        lint.conversions(field, &member.node, member.at);
     }
     let nodes = root.get("rules").and_then(|rules| rules.items().ok()).unwrap_or_default();
     let (mut unconditional, mut names) = (Vec::new(), HashMap::new());
@@ -50,10 +60,13 @@ pub(super) fn check(policy: &Policy, root: &Node, findings: &mut Findings) {
             );
         }
         lint.rule(rule, node, &unconditional);
+        lint.pruning(rule, node);
         if node.get("when").is_none() && unconditional.len() < MOST_PATHS_COMPARED {
             unconditional.extend(rule.paths.iter().map(|path| (path, rule)));
         }
     }
+    lint.update_groups(root);
+    lint.places_in_conversions(root);
     if let Some((path, node)) = policy.version_field.as_ref().zip(root.get("versionField"))
         && path.segments().iter().any(Segment::is_item)
     {
@@ -77,7 +90,7 @@ impl<'a> Lint<'a> {
 
     fn field(&mut self, field: &FieldTraits, node: &Node, at: Position) {
         let set = |key: &str| node.get(key).filter(|value| value.boolean() != Ok(false));
-        for (first, second) in CLASHES {
+        for &(first, second) in CLASHES {
             if let Some((_, value)) = set(first).zip(set(second)) {
                 self.error(value.at, format!("`{second}` cannot be combined with `{first}`; keep one of them"));
             }
@@ -89,7 +102,7 @@ impl<'a> Lint<'a> {
         let shape = self.shape(&field.pattern.0);
         let is_item = field.pattern.0.last().is_some_and(Step::is_item);
         let cannot_be_ordered = match shape.list_kind() {
-            ListKind::Keyed(_) | ListKind::Set => is_item,
+            kind if kind.names_items() => is_item,
             _ => field.list.is_some() || !has_wildcard(&field.pattern),
         };
         if let Some(ordered) = set("ordered").filter(|_| cannot_be_ordered) {
@@ -107,8 +120,9 @@ impl<'a> Lint<'a> {
         if field.is_secret() && !self.names_items_plainly(&field.pattern) {
             self.error(at, "a secret's pattern may name an item only by its list's own `keys` or place, or it would miss it; write [*] for all items");
         }
-        let needs_own_field =
-            ["range", "follows", "pending", "oneOf", "writeOnly"].into_iter().find(|key| set(key).is_some());
+        let needs_own_field = ["range", "follows", "pending", "oneOf", "writeOnly", "optional"]
+            .into_iter()
+            .find(|key| set(key).is_some());
         match (needs_own_field, self.unreachable(&field.pattern)) {
             (_, Some(why)) if field.write_only == Some(true) => {
                 self.error(at, format!("`writeOnly` cannot work here: {why}"))
@@ -157,6 +171,26 @@ impl<'a> Lint<'a> {
         }
     }
 
+    fn pruning(&mut self, rule: &Rule, node: &Node) {
+        for path in rule.paths.iter().filter(|_| rule.prunes) {
+            let later = self.policy.rules.iter().skip_while(|other| !std::ptr::eq(*other, rule));
+            let mut protecting = later.filter(|other| !other.is_plain_enforce() && !other.mode.removes());
+            let is_inside = |inner: &Pattern| path.includes(inner);
+            if let Some(other) = protecting.find(|other| other.paths.iter().any(is_inside)) {
+                self.warn(
+                    node.at,
+                    format!(
+                        "this would prune what {} protects, as it comes first; put that rule above this one",
+                        other.name
+                    ),
+                );
+            }
+            if self.shape(&path.0).is_atomic() {
+                self.warn(node.at, format!("`prune` has no effect on `{path}`: it is atomic, so it is one field"));
+            }
+        }
+    }
+
     /// The shape of a typical place that `steps` match.
     fn shape(&self, steps: &[Step]) -> Shape<'a> {
         steps.iter().fold(self.policy.root(), |shape, step| match step {
@@ -169,6 +203,9 @@ impl<'a> Lint<'a> {
 
     /// Why `pattern` names no field of its own. Past `*` or `**`, that cannot be known.
     fn unreachable(&self, pattern: &Pattern) -> Option<String> {
+        if let Some(alias) = self.policy.aliases.iter().find(|alias| alias.source().includes(pattern)) {
+            return Some(format!("`{}` is an alias, so its fields are at `{}`", alias.source(), alias.target()));
+        }
         let known = pattern.0.iter().take_while(|step| !matches!(step, Step::AnyKey | Step::AnyDepth));
         known.enumerate().skip(1).find_map(|(at, step)| {
             let (parent, shape) = (Pattern(pattern.0[..at].to_vec()), self.shape(&pattern.0[..at]));
@@ -185,7 +222,7 @@ impl<'a> Lint<'a> {
                 (Step::Literal(Segment::Index(_)), kind) => *kind == ListKind::Positional,
                 (Step::Literal(Segment::Item { selector: Selector::Value(_), .. }), kind) => *kind == ListKind::Set,
                 (Step::Literal(Segment::Item { selector: Selector::Keys(keys), .. }), _) => {
-                    keys.iter().all(|(key, _)| shape.key_fields().contains(key))
+                    keys.iter().all(|(key, _)| shape.list_kind().key_names().contains(&key))
                 }
                 _ => true,
             };
@@ -200,9 +237,10 @@ impl<'a> Lint<'a> {
             let list = self.shape(&pattern.0[..at]);
             match (item, list.list_kind()) {
                 (Segment::Index(_), ListKind::Positional) => true,
-                (Segment::Item { selector: Selector::Keys(keys), .. }, ListKind::Keyed(known)) => {
-                    keys.iter().all(|(key, _)| known.contains(key))
-                }
+                (
+                    Segment::Item { selector: Selector::Keys(keys), .. },
+                    kind @ (ListKind::Keyed(_) | ListKind::Computed(_)),
+                ) => keys.iter().all(|(key, _)| kind.key_names().contains(&key)),
                 (_, kind) => *kind == ListKind::Atomic && !has_wildcard(&Pattern(pattern.0[..at].to_vec())),
             }
         })

@@ -1,0 +1,36 @@
+//! Leaving and deleting, where the resource as a whole decides the answer.
+
+use super::verdict::{Ruling, Verdict, Why};
+use crate::engine::model::{Intent, Stage, Write};
+use crate::engine::read::{Effect, ROOT, Reading, Tree};
+
+/// `None` if the fields decide, each as if the caller had dropped it.
+pub fn of_resource<'a>(reading: &Reading<'_>) -> Option<Verdict<'a>> {
+    let (tree, proposal) = (&reading.tree, reading.proposal);
+    let why = match &tree[ROOT].in_flight {
+        _ if !proposal.is_leaving() => return None,
+        Some(_) => Why::InFlight(ROOT),
+        None if !tree.exists() => unseen_creation(tree).unwrap_or(Why::Forgotten),
+        None if proposal.intent == Intent::Leave || !is_only_declarer(tree, &proposal.manager) => return None,
+        None => match tree.holds.iter().rposition(|hold| hold.holder.as_ref() != Some(&proposal.manager)) {
+            Some(hold) => Why::Held(hold),
+            None => {
+                return Some(Verdict { effect: Some(Effect::Remove), ..Verdict::stays(Why::Deleted, Ruling::DEFAULT) });
+            }
+        },
+    };
+    Some(Verdict::stays(why, Ruling::DEFAULT))
+}
+
+fn unseen_creation(tree: &Tree<'_>) -> Option<Why> {
+    let is_creation = |write: &&Write| write.value.is_some() && write.stage == Stage::Unconfirmed;
+    let until =
+        tree[ROOT].writes().iter().filter(is_creation).map(|write| write.sent_at + tree.policy.read_lag).max()?;
+    (tree.now() < until).then_some(Why::Unseen(until))
+}
+
+fn is_only_declarer(tree: &Tree<'_>, manager: &str) -> bool {
+    let mut declared =
+        tree.ids().flat_map(|id| tree[id].entries()).filter(|entry| entry.declared().is_some()).peekable();
+    declared.peek().is_some() && declared.all(|entry| entry.manager == manager)
+}

@@ -1,0 +1,47 @@
+scenario: in the API's shape, the count is the autoscaler's only while it is enabled
+policy: gke-node-pool.policy.yaml
+target: {etag: a, nodeCount: 7, status: RUNNING, autoscaling: {enabled: true, maxNodeCount: 9}}
+steps:
+  - propose: op
+    desired: {nodeCount: 3, status: PROVISIONING, autoscaling: {enabled: true, minNodeCount: 0, maxNodeCount: 9}}
+    expect: {outcome: NO_CHANGE, owners: {nodeCount: cluster-autoscaler}}
+  - propose: op
+    change: {autoscaling.enabled: false}
+    stored: {autoscaling: {maxNodeCount: 9}}
+    expect: {patch: {etag: a, nodeCount: 3, autoscaling: {enabled: false}}}
+  - propose: op
+    expect: {outcome: NO_CHANGE}
+---
+scenario: dropping the autoscaling object disables it
+policy: gke-node-pool.policy.yaml
+steps:
+  - propose: op
+    desired: {name: web, autoscaling: {enabled: true, maxNodeCount: 9}}
+  - propose: op
+    desired: {name: web}
+    expect: {patch: {autoscaling: {enabled: false, maxNodeCount: null}}}
+---
+scenario: a version that upgraded itself is never lowered
+policy: gke-node-pool.policy.yaml
+target: {version: 1.33.5-gke.1200000}
+steps:
+  - propose: op
+    desired: {version: 1.33.5-gke.900000}
+    expect: {outcome: NO_CHANGE, reasons: {version: SATISFIED}}
+  - propose: op
+    desired: {version: 1.33.5}
+    expect: {outcome: NO_CHANGE}
+  - propose: op
+    desired: {version: "1.33"}
+    expect: {outcome: NO_CHANGE}
+  - propose: op
+    desired: {version: "1.34"}
+    stored: {version: 1.34.0-gke.100}
+    expect: {patch: {version: "1.34"}}
+  - propose: op
+    desired: {version: latest}
+    stored: {version: 1.34.1-gke.100}
+    expect: {patch: {version: latest}}
+  - outside: {version: 1.34.2-gke.100}
+  - propose: op
+    expect: {outcome: NO_CHANGE}
