@@ -40,6 +40,22 @@ func TestUpdateLeavesTheAutoscalersField(t *testing.T) {
 	expectConfirmed(t, client, request, "APPLIED")
 }
 
+func TestFinalizerDeletesAndIsThenDone(t *testing.T) {
+	client, created := startBroker(t).client(t), newCreate()
+	kind, name, live := created.Resource.Kind, created.Resource.Name, fieldwarden.Live([]byte(desired))
+	reconcile(t, client, created, reports(fieldwarden.Applied(nil)))
+
+	leaving := fieldwarden.NewLeaveRequest(kind, name, created.Manager, live)
+	leaving.ValidateOnly = true
+	expect(t, "outcome", reconcile(t, client, leaving, mustNotWrite(t)).Decision.Outcome, pb.Outcome_OUTCOME_UPDATE)
+
+	result := reconcile(t, client, fieldwarden.NewDeleteRequest(kind, name, created.Manager, live), reports(fieldwarden.Applied(nil)))
+	expect(t, "outcome", result.Decision.Outcome, pb.Outcome_OUTCOME_DELETE)
+	expect(t, "written", result.Written, fieldwarden.WriteApplied)
+	gone := fieldwarden.NewDeleteRequest(kind, name, created.Manager, fieldwarden.Missing())
+	expect(t, "done", reconcile(t, client, gone, mustNotWrite(t)).Decision.Done, true)
+}
+
 func TestAcceptedWriteIsAwaited(t *testing.T) {
 	client, request := startBroker(t).client(t), newUpdate()
 	expect(t, "written", reconcile(t, client, request, reports(fieldwarden.Accepted())).Written, fieldwarden.WriteAccepted)

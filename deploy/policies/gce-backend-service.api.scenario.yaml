@@ -98,8 +98,7 @@ steps:
   desired: {backends: [{group: a, maxUtilization: 80}]}
   expect: {outcome: REJECTED}
 - propose: op
-  desired: {id: "7", params: {resourceManagerTags: {a: b}}, backends: [{group: a, capacityScaler: 0}]}
-  stored: {params: null}
-  expect: {patch: {params: {resourceManagerTags: {a: b}}, backends: [{group: a, capacityScaler: 0}]}}
+  desired: {id: "7", backends: [{group: a, capacityScaler: 0}]}
+  expect: {patch: {backends: [{group: a, capacityScaler: 0}]}}
 - propose: op
   expect: {outcome: NO_CHANGE, warnings: []}

@@ -50,8 +50,52 @@ fn schemas_that_never_end_or_double_at_each_level_are_cut_short() {
 #[test]
 fn a_kind_or_version_that_is_not_in_the_file_gets_those_that_are() {
     import(&fixture("openapi.yaml"), &["--kind", "database"])
-        .fails_with(1, "no kind database (did you mean Database?); it has Database, Loop, Resource, Rule, Tier");
+        .fails_with(1, "no kind database; did you mean Database?");
     import(&fixture("widget.crd.yaml"), &["--kind", "Widget", "--api-version", "v2"])
         .fails_with(1, "in example.com/v1alpha1 and example.com/v1; choose one with --api-version");
-    import("swagger: '2.0'", &["--kind", "Pet"]).fails_with(1, "no OpenAPI v3 `components.schemas`");
+    let many: serde_json::Map<_, _> = (0..2_000).map(|number| (format!("Kind{number}"), json!({}))).collect();
+    let refused = import(&json!({"components": {"schemas": many}}).to_string(), &["--kind", "zzz"]);
+    refused.fails_with(1, "it has 2000 kinds, such as Kind0, Kind1, ");
+    assert!(refused.stderr.len() < 200, "{}", refused.stderr);
+}
+
+#[test]
+fn a_refusal_names_its_cause() {
+    let template = fixture("widget.crd.yaml").replacen("metadata:", "metadata:\n  labels:\n    {{- include \"labels\" . | nindent 4 }}", 1);
+    for (text, cause) in [
+        ("{swagger: '2.0', definitions: {Pet: {type: object}}}", "it is Swagger 2"),
+        ("{openapi: 3.0.0, components: {schemas: {Pet: {$ref: pet.yaml}}}}", "other files, such as \"pet.yaml\""),
+        ("{openapi: 3.0.0, paths: {/pets: {$ref: paths/pets.yaml}}}", "bundle the spec"),
+        ("{openapi: 3.0.0, components: {schemas: {$ref: schemas.yaml}}}", "bundle the spec"),
+        (&template, "it is a Helm template"),
+        ("kind: Namespace", "no CustomResourceDefinition"),
+    ] {
+        import(text, &["--kind", "Pet"]).fails_with(1, cause);
+        import(text, &[]).fails_with(1, cause);
+    }
+}
+
+#[test]
+fn without_a_kind_every_definition_is_imported_into_one_file() {
+    let widget = fixture("widget.crd.yaml");
+    let policies = import(&format!("{widget}---\n{}", widget.replace("Widget", "Gadget")), &[]).success();
+    let kinds = Vec::from_iter(policies.lines().filter(|line| line.starts_with("kind: ")));
+    assert_eq!(kinds, ["kind: example.com.Widget", "kind: example.com.Gadget"]);
+    let check = |text: &str| run(command().args(["policy", "check", "-"]), text);
+    check(&policies).success();
+    check(&format!("{policies}qqq: 1\n")).fails_with(1, &format!("-:{}:1: error", policies.lines().count() + 1));
+}
+
+#[test]
+fn optional_objects_nulls_and_exclusive_members_are_carried_over() {
+    let one_of = |a: &str, b: &str| json!([{"not": {"anyOf": [{"required": [a]}, {"required": [b]}]}}, {"required": [a]}, {"required": [b]}]);
+    let members = json!({
+        "tls": {"properties": {"enabled": {"type": "boolean", "default": true}}},
+        "values": {"nullable": true, "properties": {"name": {"type": "string"}, "ttl": {"type": ["integer", "null"]}}},
+        "balancer": {"oneOf": one_of("simple", "hash"), "properties": {"simple": {}, "hash": {}}},
+        "route": {"allOf": [{"oneOf": one_of("a", "b")}, {"oneOf": one_of("c", "d")}], "properties": {"a": {}}},
+        "zone": {"type": "string", "x-kubernetes-validations": [{"rule": "self == oldSelf"}]},
+        "disk": {"properties": {"size": {}}, "x-kubernetes-validations": [{"rule": "self == oldSelf"}]},
+    });
+    insta::assert_snapshot!(clean_import(&json!({"components": {"schemas": {"Mesh": {"properties": members}}}}).to_string(), "Mesh"));
 }

@@ -1,9 +1,10 @@
 //! What reading a policy finds.
 
+use fieldwarden::internal::broker::BUILTIN;
 use fieldwarden_core::policy::{Policy, SCHEMA};
 
 fn findings(text: &str) -> String {
-    let (_, findings) = Policy::load(text);
+    let (_, findings) = Policy::load_with(text, &BUILTIN);
     let errors = findings.errors.iter().map(|mistake| format!("error {mistake}\n"));
     errors.chain(findings.warnings.iter().map(|mistake| format!("warning {mistake}\n"))).collect()
 }
@@ -61,6 +62,53 @@ fn an_alias_bomb_and_a_policy_past_the_limit_are_refused() {
 }
 
 #[test]
+fn mistakes_in_how_documents_are_read_and_sent_are_found() {
+    insta::assert_snapshot!(findings(
+        r#"kind: example.Thing
+versionField: conf.etag
+updateGroups:
+  - {name: size, path: size}
+  - {name: size, path: [size.max, "args[*].x"]}
+  - {path: paused}
+fields:
+  conf: {text: toml}
+  env: {text: json}
+  env.token: {writeOnly: true}
+  hosts: {text: {split: ","}, sensitive: true}
+  users: {keys: {who: value.token, what: "1", where: next.a}}
+  users[*].token: {sensitive: true}
+  headers: {members: caseless, keys: [name]}
+  old: {aliasOf: new, compare: number}
+  older: {aliasOf: old}
+  "items[*].a": {aliasOf: b}
+  plain: {encode: base64}
+  taints: {keys: [key], clearWith: [{key: none}]}
+  "taints[*]": {clearWith: {}}
+  ttl: {clearWith: null}
+  blob: {atomic: true}
+rules:
+  - {path: labels, prune: true}
+  - {path: labels.kept, mode: never}
+  - {path: blob, prune: true}
+  - {path: tags, prune: true, mode: onChange}
+  - {path: old.a, mode: never}
+"#
+    ));
+}
+
+#[test]
+fn a_base_that_is_unknown_or_would_lose_its_secrecy_is_pointed_out() {
+    for (policy, finding) in [
+        ("extends: apps.Deployment", "error 2:10: there is no base `apps.Deployment`; did you mean builtin/apps.Deployment?"),
+        ("extends: builtin/core.Secret\nfields: {data: {sensitive: false}}", "cannot undo the secrecy of its base"),
+    ] {
+        let found = findings(&format!("kind: k\n{policy}"));
+        assert!(found.contains(finding), "{found}");
+    }
+    assert_eq!(findings("{kind: k, extends: builtin/apps.Deployment, rules: [{path: spec, mode: never}]}"), "");
+}
+
+#[test]
 fn the_schema_has_exactly_the_keys_that_are_read() {
     fn property_names(schema: &serde_json::Value, names: &mut std::collections::BTreeSet<String>) {
         let members = schema.as_object().into_iter().flatten();
@@ -79,7 +127,7 @@ fn the_schema_has_exactly_the_keys_that_are_read() {
     property_names(&serde_json::from_str(SCHEMA).unwrap(), &mut in_schema);
     // A key that is like no known one is answered with all of them.
     let listed = findings(
-        "{kind: k, qqq: 1, fight: {qqq: 1}, rules: [{qqq: 1}], overrides: {o: {qqq: 1}}, fields: {f: {qqq: 1, range: {qqq: 1}, compare: {qqq: 1}}}}",
+        "{kind: k, qqq: 1, fight: {qqq: 1}, rules: [{qqq: 1}], overrides: {o: {qqq: 1}}, fields: {f: {qqq: 1, range: {qqq: 1}, compare: {qqq: 1}, text: {qqq: 1}}}, updateGroups: [{qqq: 1}]}",
     );
     let read = listed
         .lines()

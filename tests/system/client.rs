@@ -161,3 +161,24 @@ async fn a_create_that_is_accepted_first_is_never_sent_twice() {
     assert_eq!(broker_error(broker.reconcile(create("untold"), no_write).await).code(), Code::Internal);
     assert!(matches!(broker.reconcile(create("untold"), no_write).await, Err(Error::CreateInFlight)));
 }
+
+#[tokio::test]
+#[ignore = "needs Postgres"]
+async fn a_finalizer_deletes_under_the_preconditions_and_is_then_done() {
+    let postgres = Postgres::start();
+    let server = postgres.serve(&[]);
+    let broker = Client::new(&server.url).unwrap();
+    broker.reconcile(create("web"), applied).await.unwrap();
+    let live = || Some(r#"{"size":2,"etag":"7"}"#.to_owned());
+    let mut leaving = client::leave("gke.NodePool", "web", "me", live());
+    leaving.validate_only = true;
+    assert_eq!(broker.reconcile(leaving, no_write).await.unwrap().decision.patch_json, r#"{"etag":"7","size":null}"#);
+
+    let mut deleting = client::delete("gke.NodePool", "web", "me", live());
+    deleting.uid = "u1".to_owned();
+    let decision = broker.reconcile(deleting, applied).await.unwrap().decision;
+    let read = decision.preconditions.clone().unwrap();
+    assert_eq!((decision.outcome(), decision.done, &*read.uid, &*read.version_json), (Outcome::Delete, false, "u1", "\"7\""));
+    assert_eq!(confirmed(&server, "web").await, "APPLIED APPLIED");
+    assert!(broker.reconcile(client::delete("gke.NodePool", "web", "me", None), no_write).await.unwrap().decision.done);
+}

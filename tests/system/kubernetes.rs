@@ -5,7 +5,8 @@ use fieldwarden_core::policy::{Policy, import};
 
 use crate::cluster::Cluster;
 use crate::postgres::Postgres;
-use crate::support::files;
+use crate::support::{Server, command, files, run};
+use serde_json::json;
 
 fn manifest(image: &str) -> String {
     format!(
@@ -67,7 +68,7 @@ fn under_the_shipped_policies_an_unchanged_manifest_changes_nothing() {
         }
         kinds.insert(kind);
     }
-    assert_eq!(kinds.len(), 6, "{kinds:?}");
+    assert_eq!(kinds.len(), 8, "{kinds:?}");
 }
 
 #[test]
@@ -95,4 +96,76 @@ fn every_kind_of_a_live_api_server_imports_to_a_clean_policy() {
     ] {
         assert!(policies["apps.Deployment"].contains(line), "{line} is not in\n{}", policies["apps.Deployment"]);
     }
+}
+
+const DOOR: &str = "
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata: {name: doors.example.com}
+spec:
+  group: example.com
+  scope: Namespaced
+  names: {kind: Door, plural: doors}
+  versions:
+    - name: v1
+      served: true
+      storage: true
+      schema:
+        openAPIV3Schema:
+          type: object
+          properties:
+            spec:
+              type: object
+              properties:
+                tls: {type: object, properties: {enabled: {type: boolean, default: true}}}
+                timeout: {type: integer, nullable: true, default: 30}
+                zone: {type: string, x-kubernetes-validations: [{rule: self == oldSelf}]}
+                disk:
+                  type: object
+                  properties: {size: {type: integer}, class: {type: string}}
+                  x-kubernetes-validations: [{rule: self == oldSelf}]
+";
+
+/// Proposes as `ci`, sends the JSON Patch if there is one, and gives the answer.
+fn reconcile(cluster: &Cluster, server: &Server, (kind, object): (&str, &str), wish: &str, desired: &str) -> serde_json::Value {
+    let live = cluster.file("live.json", &cluster.get(object));
+    let ran = server.run(&format!("propose {kind} {object} --as ci {wish} --live {live} --format json-patch -o json"), desired);
+    let answer: serde_json::Value = serde_json::from_str(&ran.stdout).unwrap();
+    if let Some(patch) = answer["patchJson"].as_str().filter(|patch| !patch.is_empty()) {
+        cluster.kubectl(&["patch", object, "--type", "json", "-p", patch], "");
+    }
+    answer
+}
+
+#[test]
+#[ignore = "needs Postgres and Kubernetes"]
+fn an_imported_policy_sends_what_the_server_takes() {
+    let (postgres, cluster) = (Postgres::start(), Cluster::start(""));
+    let server = postgres.serve(&[]);
+    cluster.define(DOOR);
+    server.run("policy apply -", &run(command().args(["policy", "import", "-"]), DOOR).success()).success();
+    cluster.kubectl(&["create", "-f", "-"], "{apiVersion: example.com/v1, kind: Door, metadata: {name: a}, spec: {}}");
+    let declare = |desired: &str| reconcile(&cluster, &server, ("example.com.Door", "door/a"), "--desired -", desired);
+
+    let spec = json!({"tls": {"enabled": true}, "timeout": null, "zone": "a", "disk": {"size": 1}});
+    declare(&json!({"spec": spec}).to_string());
+    assert_eq!(serde_json::from_str::<serde_json::Value>(&cluster.get("door/a")).unwrap()["spec"], spec);
+    assert_eq!(declare(&json!({"spec": spec}).to_string())["outcome"], "OUTCOME_NO_CHANGE");
+    let changed = declare("spec: {tls: {enabled: true}, timeout: null, zone: b, disk: {size: 1, class: fast}}");
+    assert_eq!(changed["summary"], "BLOCKED: blocked on spec.disk.class, spec.zone (NEEDS_REPLACEMENT)");
+}
+
+#[test]
+#[ignore = "needs Postgres and Kubernetes"]
+fn string_data_rotates_a_password_and_leaving_takes_only_what_was_declared() {
+    let (postgres, cluster) = (Postgres::start(), Cluster::start(""));
+    let server = postgres.serve(&[]);
+    cluster.kubectl(&["create", "secret", "generic", "db", "--from-literal=password=old", "--from-literal=theirs=x"], "");
+    let call = |wish: &str, desired: &str| reconcile(&cluster, &server, ("core.Secret", "secret/db"), wish, desired);
+    let data = || cluster.kubectl(&["get", "secret/db", "-o", "jsonpath={.data}"], "");
+
+    call("--desired -", "{apiVersion: v1, kind: Secret, metadata: {name: db, namespace: default}, stringData: {password: new}}");
+    assert_eq!(data(), r#"{"password":"bmV3","theirs":"eA=="}"#);
+    let [first, second] = [(); 2].map(|()| call("--leave", "")["done"] == true);
+    assert_eq!((first, second, data().as_str()), (false, true, r#"{"theirs":"eA=="}"#));
 }

@@ -111,6 +111,51 @@ fn policies_have_revisions_and_a_folder_is_applied_whole_or_not_at_all() {
 
 #[test]
 #[ignore = "needs Postgres"]
+fn a_policy_keeps_the_base_that_it_was_applied_with() {
+    let (postgres, elsewhere) = (Postgres::start(), Postgres::start());
+    let server = postgres.serve(&[]);
+    let (own, apply) = ("kind: own\nextends: base\n", |text: &str| server.run("policy apply -", text));
+    let sends = |server: &Server| server.run("propose own x --as me --desired - --missing --dry-run -o patch", "{a: 1, b: 1}").success();
+    apply(own).fails_with(1, "there is no base `base`");
+    apply(&format!("{own}---\n{{kind: base, rules: [{{path: a, mode: never}}]}}")).success();
+    apply("{kind: base, rules: [{path: b, mode: never}]}").success();
+    assert_eq!(sends(&server), "{\"b\":1}\n");
+
+    assert_eq!(apply(own).success(), "own: applied as revision 2\n");
+    assert_eq!((apply(own).success().as_str(), sends(&server).as_str()), ("own: unchanged at revision 2\n", "{\"a\":1}\n"));
+    assert!(server.run("policy history own --limit 1", "").success().contains("\n+  - path: b\n"));
+
+    server.run("policy rollback own --to 1", "").success();
+    let copy = elsewhere.serve(&[]);
+    copy.run("import -", &server.run("export -", "").success()).success();
+    for server in [&server, &copy] {
+        assert_eq!((server.run("policy get own", "").success().as_str(), sends(server).as_str()), (own, "{\"b\":1}\n"));
+        assert_eq!(server.run("policy get own --resolved", "").success(), "kind: own\nrules:\n  - path: a\n    mode: never\n");
+    }
+}
+
+#[test]
+#[ignore = "needs Postgres"]
+fn fields_in_strings_and_behind_aliases_show_in_blame_and_the_views() {
+    let postgres = Postgres::start();
+    let server = postgres.serve(&[]);
+    let policy = "{kind: k, fields: {conf: {text: yaml}, conf.token: {sensitive: true}, old: {aliasOf: new}}}";
+    server.run("policy apply -", policy).success();
+    server.run("propose k x --as me --desired - --missing", r#"{conf: "level: info\ntoken: hunter2", old: 1}"#).success();
+    let held = server.run("hold k x old conf.level --as alice --for 1h --because test", "");
+    assert!(!format!("{}{}", held.stdout, held.stderr).contains("no manager declares"), "{}", held.stderr);
+    let live = postgres.file("live.yaml", r#"{conf: "level: info\ntoken: hunter2", new: 1}"#);
+    server.run(&format!("propose k x --as other --desired - --live {live}"), "{}").success();
+    assert_eq!(
+        postgres.sql("SELECT path, wanted, owners FROM fieldwarden.ownership ORDER BY path").trim(),
+        "conf.level|\"info\"|{alice}\nconf.token|\"(sensitive)\"|{me}\nnew|1|{alice}"
+    );
+    let blamed = server.run("blame k x", "").success();
+    assert!(blamed.contains("conf.level") && !(blamed + &postgres.dump()).contains("hunter2"));
+}
+
+#[test]
+#[ignore = "needs Postgres"]
 fn mistakes_get_near_names_and_terminals_get_plain_text_that_fits() {
     let postgres = Postgres::start();
     let server = postgres.serve(&[]);

@@ -19,9 +19,10 @@ impl<'p> Shape<'p> {
         let (Value::Object(old), Value::Object(members), true) = (live, new, self.may_clear_inside(live)) else {
             return new.clone();
         };
+        let names = self.names_in(members);
         let changes = old.iter().map(|(key, old)| {
-            let shape = self.key(key);
-            (key.clone(), members.get(key).map_or_else(|| shape.cleared(old), |new| Some(shape.replacing(old, new))))
+            let (shape, key) = (self.key(key), names(key));
+            (key.clone(), members.get(&key).map_or_else(|| shape.cleared(old), |new| Some(shape.replacing(old, new))))
         });
         Value::Object(members.with_changes(changes.collect()))
     }

@@ -13,8 +13,8 @@ pub(super) const UNREADABLE: &str = "(unreadable) it ";
 impl Shape<'_> {
     /// What the caller declares with `value`.
     pub fn declared(&self, value: &Value) -> Value {
-        let value = self.without_nulls(&self.opened(value, true));
-        if self.policy.aliases.is_empty() { value } else { self.without_aliases(&value) }
+        let value = self.opened(value, true);
+        self.without_nulls(&if self.policy.aliases.is_empty() { value } else { self.without_aliases(&value) })
     }
 
     /// `live` with the document in place of each `text` string.
@@ -78,9 +78,12 @@ impl Shape<'_> {
         let mut value = value.clone();
         let places = self.policy.matcher.notes(&self.states).flat_map(|place| &place.aliases);
         for alias in places.map(|place| &self.policy.aliases[*place as usize]) {
-            let Some(given) = value.take(&alias.from) else { continue };
             let target = self.at(&alias.to);
-            let merged = target.merged(value.at(&alias.to), &target.opened(&alias.encoded(&given), true));
+            let Some(given) = value.take(&alias.from).filter(|given| target.nullable || !given.is_null()) else {
+                continue;
+            };
+            let given = target.without_nulls(&target.opened(&alias.encoded(&given), true));
+            let merged = target.merged(value.at(&alias.to), &given);
             // The way is only of keys, so there is always a place.
             let _ = value.set(&alias.to, merged);
         }
@@ -91,8 +94,11 @@ impl Shape<'_> {
     fn merged(&self, other: Option<&Value>, winner: &Value) -> Value {
         match (other.filter(|other| self.form(other) == self.form(winner)), self.form(winner), winner) {
             (Some(Value::Object(other)), Form::Members, Value::Object(members)) => {
-                let merged =
-                    members.iter().map(|(key, v)| (key.clone(), Some(self.key(key).merged(other.get(key), v))));
+                let names = self.names_in(other);
+                let merged = members.iter().map(|(key, winner)| {
+                    let key = names(key);
+                    (key.clone(), Some(self.key(&key).merged(other.get(&key), winner)))
+                });
                 Value::Object(other.with_changes(merged.collect()))
             }
             (Some(Value::List(other)), Form::Items, Value::List(items)) => {

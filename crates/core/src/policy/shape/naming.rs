@@ -1,5 +1,6 @@
 //! The names that items and members have in paths, and which of them are the same.
 
+use crate::document::Object;
 use foldhash::HashMap;
 
 use super::Shape;
@@ -121,6 +122,13 @@ impl Shape<'_> {
     /// The spelling of a member's name that all equal names share.
     pub fn member_identity(&self, name: &Text) -> Text {
         if self.is_caseless() { name.to_lowercase().into() } else { name.clone() }
+    }
+
+    /// Gives a member's name as `object`, which is here, spells it.
+    pub(super) fn names_in(&self, object: &Object) -> impl Fn(&Text) -> Text {
+        let names = object.iter().filter(|_| self.is_caseless()).map(|(name, _)| (self.member_identity(name), name));
+        let names: HashMap<_, _> = names.collect();
+        move |name| names.get(&self.member_identity(name)).map_or(name, |own| own).clone()
     }
 
     /// Steps other patterns than the policy's, such as those of holds, to a member of this object.

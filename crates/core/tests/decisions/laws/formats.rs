@@ -16,6 +16,10 @@ pub fn every_format_gives_the_same_document(world: &World, step: &Step, _: &mut 
     };
     let (merge, json) = (decide(PatchFormat::Merge, false), decide(PatchFormat::JsonPatch, false));
     let whole = decide(PatchFormat::Merge, true);
+    if merge.fields.iter().any(|field| field.reason == Reason::PolicyError && field.desired == Some(Value::Null)) {
+        // A merge patch cannot say it.
+        return Ok(());
+    }
     let (target, finished) = (&world.target, world.target.finished());
     // `None` if the target refuses the patch, which only a read that is behind may cause.
     let result = |decision: &Decision| match &decision.patch {

@@ -1,5 +1,7 @@
 //! Random policies and documents over one small schema, so that managers often meet.
 
+use fieldwarden_core::policy::Bases;
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use fieldwarden_core::document::{Object, Value, json};
@@ -16,6 +18,7 @@ const LAYOUTS: &[&[&str]] = &[
         "items: {keys: [k]}",
         "items: {keys: [k]}",
         "items: {keys: [k, v]}",
+        "items: {keys: {k: value.k}}",
         "items: {keys: [k], ordered: true}",
         "items: {list: positional}",
     ],
@@ -24,9 +27,20 @@ const LAYOUTS: &[&[&str]] = &[
 ];
 const TRAITS: &[&[&str]] = &[
     &["", "probe: {oneOf: [exec, tcp]}"],
-    &["", "a: {missingMeans: 0}"],
+    &["", "a: {missingMeans: 0}", "a: {clearWith: 0}"],
+    &["", "", "", "obj.x: {clearWith: 0}", "tags: {clearWith: []}"],
+    &["", "", "opt: {nullable: true}"],
     &["", "secret: {sensitive: true}", "secret: {writeOnly: true}"],
     &["", "", "", "obj.y: {sensitive: true}"],
+];
+/// How the target and the managers write documents. See `spelling.rs`.
+const SPELLINGS: &[&[&str]] = &[
+    &["", "", "", "obj: {text: json}", "obj: {text: yaml}"],
+    &["", "", "", "", "items: {text: json}", "items: {text: yaml}"],
+    &["", "", "", "tags: {text: {split: ','}}"],
+    &["", "", "", "obj: {members: caseless}"],
+    &["", "", "", "alias: {aliasOf: token}", "alias: {aliasOf: obj}", "alias: {aliasOf: items}"],
+    &["", "", "", "", "class: {list: set}"],
 ];
 const EXPRESSIONS: &[&[&str]] = &[
     &[
@@ -53,9 +67,12 @@ const MODES: &[&str] = &[
     "mode: absent",
     "onDrop: keep",
     "onDrop: restore",
+    "onDrop: restore",
     "owner: m0",
     "owner: m1, others: onChange",
     "precedence: [m0, m1]",
+    "prune: true",
+    "prune: true",
 ];
 const CONDITIONS: &[&str] =
     &["", "", "", ", when: 'next.?a.orValue(0) > 1'", ", when: 'next.min > 0'", ", when: manager == 'm2'"];
@@ -64,6 +81,7 @@ const SETTINGS: &[&[&str]] = &[
     &["", "", "", "fight: {after: 1, then: backoff}"],
     &["", "", "", "versionField: etag"],
     &["", "format: jsonPatch"],
+    &["", "", "", "updateGroups: [{name: first, path: [a, obj.x, tags]}, {name: second, path: [size, items]}]"],
 ];
 
 pub const MANAGERS: [&str; 3] = ["m0", "m1", "m2"];
@@ -71,7 +89,7 @@ pub const HOLDS: &[&str] =
     &["**", "a", "size", "obj", "obj.x", "items", "items[k=1]", "items[1]", "items[*].w", "tags", "probe.tcp"];
 pub const MEMBERS: &[&str] = &[
     "a", "b", "size", "min", "max", "obj", "obj", "items", "items", "items", "tags", "probe", "class", "secret",
-    "token",
+    "token", "opt",
 ];
 /// A double cannot tell the two of a pair apart.
 pub const LONG_NUMBERS: &[&str] = &[
@@ -111,7 +129,7 @@ fn one_of_each(random: &mut StdRng, choices: &[&[&'static str]]) -> Vec<&'static
 
 impl Recipe {
     pub fn random(random: &mut StdRng, variety: Variety) -> Self {
-        let mut traits = one_of_each(random, TRAITS);
+        let mut traits = [one_of_each(random, TRAITS), one_of_each(random, SPELLINGS)].concat();
         if variety == Variety::Everything {
             traits.extend(one_of_each(random, EXPRESSIONS));
         }
@@ -135,7 +153,9 @@ impl Recipe {
         };
         let has_secret = path == "secret" || (path == "obj" && self.has("obj.y"));
         let mode = match pick(random, MODES) {
-            _ if self.variety == Variety::OnlyClaims => pick(random, &["precedence: [m0, m1]", "precedence: [m2]"]),
+            _ if self.variety == Variety::OnlyClaims => {
+                pick(random, &["precedence: [m0, m1]", "precedence: [m2]", "prune: true"])
+            }
             "onDrop: restore" if has_secret => "mode: onChange",
             mode => mode,
         };
@@ -143,19 +163,44 @@ impl Recipe {
     }
 
     pub fn has(&self, text: &str) -> bool {
-        self.text().contains(text)
+        self.fields().iter().chain(&self.settings).any(|line| line.contains(text))
+            || self.rules.iter().any(|rule| rule.contains(text))
+    }
+
+    fn fields(&self) -> Vec<&'static str> {
+        [&self.layout[..], &self.traits, if self.has_follower { &[FOLLOWER] } else { &[] }].concat()
     }
 
     pub fn text(&self) -> String {
-        let fields = [&self.layout[..], &self.traits, if self.has_follower { &[FOLLOWER] } else { &[] }].concat();
-        let (fields, settings, rules) = (fields.join(", "), self.settings.join("\n"), self.rules.join(", "));
-        format!("kind: example\nfields: {{{fields}}}\n{settings}\nrules: [{rules}]")
+        policy_text("kind: example", &self.fields(), &self.settings, &self.rules)
     }
 
     pub fn policy(&self) -> Arc<Policy> {
-        let (policy, findings) = Policy::load(&self.text());
-        Arc::new(policy.unwrap_or_else(|| panic!("{}\n{findings:?}", self.text())))
+        load(&self.text(), &Bases::default())
     }
+
+    /// The same policy, as it is stored if it takes its traits and its last rules from a base.
+    pub fn extending_policy(&self) -> Arc<Policy> {
+        let (own_rules, inherited_rules) = self.rules.split_at(self.rules.len() / 2);
+        let base = policy_text("kind: base", &self.fields()[self.layout.len()..], &self.settings, inherited_rules);
+        let own = policy_text("kind: example\nextends: base", &self.layout, &[], own_rules);
+        load(load(&own, &Bases::default().with([base.as_str()])).resolved.as_ref().unwrap(), &Bases::default())
+    }
+}
+
+fn policy_text(head: &str, fields: &[&str], settings: &[&str], rules: &[String]) -> String {
+    let mut by_pattern = BTreeMap::<_, Vec<_>>::new();
+    for (pattern, traits) in fields.iter().map(|field| field.split_once(": {").unwrap()) {
+        by_pattern.entry(pattern).or_default().push(traits.strip_suffix('}').unwrap());
+    }
+    let fields =
+        Vec::from_iter(by_pattern.iter().map(|(pattern, traits)| format!("{pattern}: {{{}}}", traits.join(", "))));
+    format!("{head}\nfields: {{{}}}\n{}\nrules: [{}]", fields.join(", "), settings.join("\n"), rules.join(", "))
+}
+
+fn load(text: &str, bases: &Bases) -> Arc<Policy> {
+    let (policy, findings) = Policy::load_with(text, bases);
+    Arc::new(policy.unwrap_or_else(|| panic!("{text}\n{findings:?}")))
 }
 
 pub fn number(random: &mut StdRng) -> Value {
@@ -190,7 +235,8 @@ fn member(random: &mut StdRng, name: &str) -> Value {
                 .into_iter()
                 .map(|key| Value::object([vec![("k", key)], some_members(random, &["v", "w"])].concat())),
         ),
-        "tags" => Value::list(some_keys(random)),
+        "tags" => Value::list(some_keys(random).iter().map(|tag| format!("t{tag}").into())),
+        "opt" if random.random_bool(0.4) => Value::Null,
         "secret" | "token" => format!("hunter-{name}-{}", random.random_range(0..4)).into(),
         "min" => Value::Int(random.random_range(0..3)),
         "max" => Value::Int(random.random_range(1..5)),

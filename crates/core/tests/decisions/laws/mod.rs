@@ -1,11 +1,13 @@
 //! The laws of docs/concepts.md, over random policies, documents and histories.
 
+mod calls;
 mod formats;
 mod generate;
 mod oracle;
 mod policy_changes;
 mod progress;
 mod safety;
+mod spelling;
 mod storage;
 mod target;
 mod world;
@@ -49,6 +51,10 @@ laws! {
     law_7_the_same_input_gives_the_same_decision: storage::the_same_input_gives_the_same_decision, Everything;
     law_8_nothing_counts_as_changed_or_dropped: policy_changes::nothing_counts_as_changed_or_dropped, PlainRules;
     law_8_other_fields_are_decided_as_before: policy_changes::other_fields_are_decided_as_before, PlainRules;
+    law_1_only_what_is_nobody_elses_is_deleted: calls::only_what_is_nobody_elses_is_deleted, Everything;
+    law_3_leaving_comes_to_an_end: calls::leaving_comes_to_an_end, Everything;
+    a_patch_is_for_one_group: calls::a_patch_is_for_one_group, Everything;
+    what_must_be_cleared_never_goes_missing: calls::what_must_be_cleared_never_goes_missing, Everything;
     stored_states_are_sound: storage::the_stored_state_is_sound, Everything;
 }
 

@@ -1,5 +1,6 @@
 //! What the laws need to know of documents and policies, worked out without the engine.
 
+use fieldwarden_core::engine::{Action, FieldDecision};
 use std::collections::HashMap;
 
 use fieldwarden_core::document::{Path, Segment, Selector, Text, Value};
@@ -28,6 +29,10 @@ impl Impact {
         changed.retain(|path| is_told(step, member(path)));
         Some(Self { before, after, changed })
     }
+}
+
+pub fn sent(decision: &Decision) -> impl Iterator<Item = &FieldDecision> {
+    decision.fields.iter().filter(|field| field.action != Action::None)
 }
 
 pub fn is_told(step: &Step, member: &str) -> bool {

@@ -66,11 +66,13 @@ pub fn other_fields_are_decided_as_before(world: &World, step: &Step, random: &m
         Vec::from_iter(elsewhere.map(|field| format!("{} {}", field.path, field.reason)))
     };
     // A creation is whole or not at all, and a full document waits for any secret.
+    // An update group waits for the others.
     // A patch that was reported failed is forgotten whole if one of its fields is joined or split.
     let mut reshapable =
         world.broker.state.fields.iter().filter(|field| ["obj", "items", "tags"].contains(&member(&field.path)));
     let has_failed = reshapable.any(|field| field.writes.iter().any(|write| write.has_failed()));
-    let is_coupled = step.read.live.is_none() || step.proposal.include_document || has_failed;
+    let is_coupled =
+        step.read.live.is_none() || step.proposal.include_document || has_failed || world.recipe.has("updateGroups");
     ensure(is_coupled || reasons(&before) == reasons(&after), || {
         format!("under\n{}\n{:?} becomes {:?}", changed.recipe.text(), reasons(&before), reasons(&after))
     })

@@ -1,5 +1,6 @@
 //! Laws 3 to 5: patches come to an end, and no change is lost on the way.
 
+use fieldwarden_core::engine::Intent;
 use std::collections::BTreeSet;
 
 use chrono::TimeDelta;
@@ -53,7 +54,11 @@ pub fn an_applied_patch_leaves_nothing_to_send(world: &World, step: &Step, _: &m
     let misled = |path: &Path| ["a", "size"].contains(&member(path)) && world.target.deafness.concerns(member(path));
     // The first patch can carry a value in flight along, and so end the wait for it.
     let was_waiting = |sent: &FieldDecision| {
-        first.fields.iter().any(|field| field.path == sent.path && field.reason == Reason::Pending)
+        // An adjustment waits with the update group of its cause.
+        let may_have_waited = |field: &FieldDecision| {
+            field.path == sent.path || (sent.reason == Reason::Adjusted && world.recipe.has("updateGroups"))
+        };
+        first.fields.iter().any(|field| may_have_waited(field) && field.reason == Reason::Pending)
     };
     let is_excused = first.update_mask.iter().any(misled)
         || again.fields.iter().filter(|field| field.action != Action::None).all(was_waiting)
@@ -137,6 +142,13 @@ fn dropping_all(step: &Step) -> Step {
 fn end_alike(mishap: &str, harmed: &World, unharmed: &World, step: &Step, except: &[&str]) -> Checked {
     let [mut harmed, mut unharmed] = [harmed.clone(), unharmed.clone()];
     let (retried, _) = (harmed.retry(step), unharmed.retry(step));
+    // A mishap may leave one of them a group behind.
+    for world in [&mut harmed, &mut unharmed] {
+        for _ in 0..world.policy().update_groups.len() {
+            world.wait(TimeDelta::minutes(1));
+            world.retry(step);
+        }
+    }
     let (is, should_be) = (harmed.target.document, unharmed.target.document);
     let differing = differing_members(is.as_ref(), should_be.as_ref());
     ensure(differing.iter().all(|name| except.contains(&name.as_str())), || {
@@ -318,13 +330,16 @@ pub fn on_change_keeps_drift(world: &World, step: &Step, random: &mut StdRng) ->
 
 /// `onChange` sends an order in which the manager has put one of live's items before another for the first time.
 pub fn on_change_sends_a_new_order(world: &World, step: &Step, random: &mut StdRng) -> Checked {
-    if step.is_edit() || !world.recipe.has("tags: {list: set, ordered") || !is_on_change(world, step, "tags") {
+    if step.proposal.intent != Intent::Declare
+        || !world.recipe.has("tags: {list: set, ordered")
+        || !is_on_change(world, step, "tags")
+    {
         return Ok(());
     }
     let (mut world, mut step) = calm(world, step);
     world.wait(TimeDelta::hours(1));
     world.target.deafness = Deafness::None;
-    let mut tags: Vec<_> = (5..8).map(Value::Int).collect();
+    let mut tags: Vec<_> = ["t5", "t6", "t7"].map(Value::from).into();
     let with_tags = |document: &Value, tags: &[Value]| {
         let mut document = document.clone();
         document.set(&"tags".parse().unwrap(), Value::list(tags.to_vec())).unwrap();

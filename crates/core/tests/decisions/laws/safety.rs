@@ -1,5 +1,6 @@
 //! Laws 1 and 2: what a patch may touch, judged by what it does to the real target.
 
+use fieldwarden_core::document::json;
 use fieldwarden_core::document::{Path, Pattern, Segment, Value};
 use fieldwarden_core::engine::{Action, Claim, Decision, Field, FieldDecision, FieldValue, Hold, Proposal, Reason};
 use rand::rngs::StdRng;
@@ -49,7 +50,8 @@ pub fn holds_are_respected(world: &World, step: &Step, _: &mut StdRng) -> Checke
 fn goes_against(world: &World, holder: &str, path: &Path, claimed: &Value, documents: [&Value; 2]) -> bool {
     let [was, now] = documents.map(|document| oracle::fields(world.policy(), document));
     let documents = world.declared.get(holder).into_iter().flatten();
-    let mut declared = documents.flat_map(|document| oracle::fields(world.policy(), &document.without_nulls()));
+    let mut declared =
+        documents.flat_map(|document| oracle::fields(world.policy(), &world.policy().root().without_nulls(document)));
 
     declared.any(|(own, value)| {
         (own.starts_with(path) || path.starts_with(&own))
@@ -84,8 +86,12 @@ pub fn claims_are_respected(world: &World, step: &Step, _: &mut StdRng) -> Check
                 .is_ok_and(|rule| rule.is_some_and(|rule| !rule.is_plain_enforce()))
     };
     for (holder, path, wish) in oracle::claims(state).into_iter().filter(|(holder, ..)| *holder != manager) {
+        // The target has all names in lower case.
+        let path = &path.to_string().to_lowercase().parse().unwrap_or_default();
         let claimed = match wish {
-            FieldValue::Value(value) if policy.root().at(path).missing_means() != Some(value) => value.clone(),
+            FieldValue::Value(value) if policy.root().at(path).missing_means() != Some(value) => {
+                json::parse_value(&value.to_string().to_lowercase()).unwrap()
+            }
             FieldValue::Exists => Value::empty_object(),
             _ => continue,
         };
@@ -119,11 +125,14 @@ pub fn only_what_was_declared_is_touched(world: &World, step: &Step, _: &mut Std
     let (proposal, decision) = (&step.proposal, world.decide(&step.proposal).decision);
     let Some(Impact { before, after, changed }) = Impact::of(world, step, &decision) else { return Ok(()) };
     let documents = || world.declared.get(proposal.manager.as_str()).into_iter().flatten().chain([&proposal.desired]);
-    let declared: Vec<_> =
-        documents().flat_map(|document| oracle::fields(world.policy(), &document.without_nulls())).collect();
+    let declared: Vec<_> = documents()
+        .flat_map(|document| oracle::fields(world.policy(), &world.policy().root().without_nulls(document)))
+        .collect();
     for path in &changed {
         let answers = answers_over(world, &decision, path);
-        let is_by_policy = answers.iter().any(|field| matches!(field.reason, Reason::Adjusted | Reason::MustBeAbsent));
+        let is_by_policy = answers
+            .iter()
+            .any(|field| matches!(field.reason, Reason::Adjusted | Reason::MustBeAbsent | Reason::Pruned));
         // A dropped item or a replaced subtree takes all that is in it, and a new member replaces a scalar above it.
         let is_displaced = answers.iter().any(|field| {
             let is_whole =

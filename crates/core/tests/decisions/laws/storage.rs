@@ -9,12 +9,12 @@ use super::ensure;
 use super::oracle;
 use super::world::{Checked, Step, World};
 
-/// The state comes once from memory and once from its stored text.
+/// The state comes once from memory and once from its stored text, and the policy once whole and once from a base.
 pub fn the_same_input_gives_the_same_decision(world: &World, step: &Step, _: &mut StdRng) -> Checked {
     let mut reloaded = world.clone();
     reloaded.broker.state =
         format::decode_state(&format::encode_state(&world.broker.state)).map_err(|error| error.to_string())?;
-    reloaded.set_policy(world.recipe.clone());
+    reloaded.target.policy = world.recipe.extending_policy();
     ensure(reloaded.broker.state == world.broker.state, || "the states differ".to_owned())?;
     ensure(reloaded.decide(&step.proposal) == world.decide(&step.proposal), || "the decisions differ".to_owned())
 }
@@ -36,7 +36,8 @@ pub fn the_stored_state_is_sound(world: &World, step: &Step, _: &mut StdRng) -> 
         let [(_, path, a), (_, other, b)] = pair else { continue };
         // The same value is stored as a digest or not, by whether live had a secret in it at the time.
         let is_half_sealed = matches!(a, FieldValue::Secret(_)) != matches!(b, FieldValue::Secret(_));
-        ensure(path != other || a == b || is_half_sealed || matches!(a, FieldValue::Order(_)), || {
+        let is_same = a.as_value().zip(b.as_value()).is_some_and(|(a, b)| world.policy().root().at(path).same(a, b));
+        ensure(path != other || a == b || is_same || is_half_sealed || matches!(a, FieldValue::Order(_)), || {
             format!("the holders of {path} disagree")
         })?;
     }

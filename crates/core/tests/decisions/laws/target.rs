@@ -1,6 +1,7 @@
 //! A simulated API. It takes each format as its RFC says, finishes some writes later, queues and ignores
 //! values, and serves old reads.
 
+use super::spelling;
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
@@ -79,7 +80,7 @@ pub fn differing_members(a: Option<&Value>, b: Option<&Value>) -> Members {
 
 fn written_members(decision: &Decision) -> Members {
     let written = decision.update_mask.iter().map(|path| path.segments()[0].key().unwrap().clone());
-    written.chain((decision.outcome == Outcome::Create).then(|| EXISTENCE.into())).collect()
+    written.chain(matches!(decision.outcome, Outcome::Create | Outcome::Delete).then(|| EXISTENCE.into())).collect()
 }
 
 impl Target {
@@ -179,14 +180,15 @@ impl Target {
         let etag = |document: &Option<Value>| document.as_ref()?.get("etag").cloned();
         let is_current = self.policy.version_field.is_none() || etag(&read.live) == etag(&self.document);
         let writes = written_members(decision);
-        while self
-            .accepted
-            .iter()
-            .any(|earlier| earlier.writes.contains(EXISTENCE) || !earlier.writes.is_disjoint(&writes))
-        {
+        while self.accepted.iter().any(|earlier| {
+            earlier.writes.contains(EXISTENCE)
+                || decision.outcome == Outcome::Delete
+                || !earlier.writes.is_disjoint(&writes)
+        }) {
             self.finish_one();
         }
-        is_current && self.patched(self.document.as_ref(), decision).is_some()
+        let is_deleted = decision.outcome == Outcome::Delete && self.document.is_some();
+        is_current && (is_deleted || self.patched(self.document.as_ref(), decision).is_some())
     }
 
     /// Says whether it took the patch.
@@ -221,6 +223,10 @@ impl Target {
     }
 
     fn carry_out(&mut self, decision: &Decision, is_untold: impl Fn(&str) -> bool) {
+        let untold = |changed: &Members| changed.iter().filter(|name| is_untold(name)).cloned().collect();
+        if decision.outcome == Outcome::Delete {
+            return self.store(None, untold);
+        }
         let Some(Value::Object(mut after)) = self.patched(self.document.as_ref(), decision) else { return };
         let ignored = match self.deafness {
             Deafness::ToWrites(name) => Some(name),
@@ -230,9 +236,7 @@ impl Target {
         if let Some((name, before)) = ignored.zip(self.document.as_ref()) {
             after = after.with_changes(vec![(name.into(), before.get(name).cloned())]);
         }
-        self.store(Some(Value::Object(after)), |changed| {
-            changed.iter().filter(|name| is_untold(name)).cloned().collect()
-        });
+        self.store(Some(Value::Object(after)), untold);
     }
 
     /// The resource once the accepted writes are done.
@@ -251,7 +255,9 @@ impl Target {
             (Some(_), _, PatchFormat::Merge) => Some(merged(document, patch)),
             (Some(document), _, PatchFormat::JsonPatch) => json_patched(document, &without_etag_test(patch)).ok(),
         };
-        let after = apply(document)?;
+        let (written, plain) =
+            (|plain| spelling::written(&self.policy, plain), |written| spelling::plain(&self.policy, &written));
+        let after = plain(apply(document.map(written).as_ref())?);
         if document.is_none_or(|document| self.queues(document).is_empty()) {
             return Some(after);
         }
@@ -260,12 +266,13 @@ impl Target {
         self.queues(document?)
             .iter()
             .for_each(|(field, _)| marked.set(&field.parse().unwrap(), "kept".into()).unwrap());
-        let marked = match decision.format {
+        let marked = written(&marked);
+        let marked = plain(match decision.format {
             PatchFormat::Merge => merged(Some(&marked), patch),
             PatchFormat::JsonPatch => {
                 json_patched(&marked, &operations(patch, |op| op.get("op") != Some(&"test".into()))).ok()?
             }
-        };
+        });
         Some(self.without_queues(&after, |field| marked.at(&field.parse().unwrap()) != Some(&"kept".into())))
     }
 

@@ -1,6 +1,8 @@
 //! A random history: several managers with two replicas each, a target that others change, reads that lag, and
 //! writes that get lost.
 
+use super::spelling;
+use fieldwarden_core::engine::Outcome;
 use std::collections::{BTreeSet, HashMap};
 
 use chrono::TimeDelta;
@@ -53,6 +55,10 @@ pub type Law = fn(&World, &Step, &mut StdRng) -> Checked;
 /// A document as the service hands it to the engine.
 fn as_sent(document: &Value) -> Value {
     json::parse_document(&document.to_string()).unwrap()
+}
+
+fn is_write(decision: &Decision) -> bool {
+    decision.patch.is_some() || decision.outcome == Outcome::Delete
 }
 
 impl World {
@@ -123,13 +129,25 @@ impl World {
     /// Records nothing.
     pub fn decide(&self, proposal: &Proposal) -> Decided {
         let key = ResourceKey::default();
-        engine::propose(&self.broker.state, self.policy(), proposal, self.broker.environment(&key)).unwrap()
+        let mut decided =
+            engine::propose(&self.broker.state, self.policy(), &self.spelled(proposal), self.broker.environment(&key))
+                .unwrap();
+        decided.decision.document = decided.decision.document.map(|document| spelling::plain(self.policy(), &document));
+        decided
+    }
+
+    fn spelled(&self, proposal: &Proposal) -> Proposal {
+        Proposal {
+            desired: spelling::declared(self.policy(), &proposal.manager, &proposal.desired),
+            live: proposal.live.as_ref().map(|live| spelling::written(self.policy(), live)),
+            ..proposal.clone()
+        }
     }
 
     pub fn propose(&mut self, step: &Step) -> Decision {
         self.note_read(step.read.live.clone());
         let known = self.broker.history.len();
-        let decision = self.broker.propose(&ResourceKey::default(), &step.proposal).unwrap();
+        let decision = self.broker.propose(&ResourceKey::default(), &self.spelled(&step.proposal)).unwrap();
         let landed = self.broker.history[known..].iter().filter(|event| event.kind == EventKind::Landed);
         self.target.note_noticed(
             landed
@@ -152,6 +170,7 @@ impl World {
     pub fn confirm(&mut self, step: &Step, decision: &Decision, result: WriteResult) {
         let live = self.target.document.as_ref().filter(|_| result == WriteResult::Applied).map(as_sent);
         self.note_read(live.clone());
+        let live = live.map(|live| spelling::written(self.policy(), &live));
         let (manager, decision_id) = (step.proposal.manager.clone(), decision.id);
         let confirmation = Confirmation { manager, decision_id, result, live, error: String::new() };
         self.broker.confirm(&ResourceKey::default(), &confirmation).unwrap();
@@ -160,7 +179,7 @@ impl World {
     /// Proposes, and sends and confirms the patch.
     pub fn reconcile(&mut self, step: &Step) -> Decision {
         let decision = self.propose(step);
-        if decision.patch.is_some() {
+        if is_write(&decision) {
             let is_taken = self.target.write(&decision, &step.read, true);
             self.confirm(step, &decision, if is_taken { WriteResult::Applied } else { WriteResult::Failed });
         }
@@ -176,7 +195,11 @@ impl World {
         let mut proposal = self.latest_wish(manager).proposal;
         (proposal.force, proposal.all_or_nothing) = (random.random_bool(0.1), random.random_bool(0.05));
         proposal.include_document = random.random_bool(0.2);
-        if random.random_bool(0.1) {
+        proposal.update_only = random.random_bool(0.05);
+        if random.random_bool(0.05) {
+            (proposal.intent, proposal.desired) =
+                (pick(random, &[Intent::Leave, Intent::Delete]), Value::empty_object());
+        } else if random.random_bool(0.1) {
             (proposal.intent, proposal.desired) = (Intent::Edit, vary(random, &Value::empty_object(), 1));
             proposal.remove.extend(random.random_bool(0.4).then(|| pick(random, REMOVALS).parse().unwrap()));
         } else {
@@ -306,7 +329,7 @@ impl World {
             let decision = world.propose(&step);
             reached.extend(decision.fields.iter().map(|field| field.reason.name()));
             reached.extend(decision.warnings.iter().map(|warning| warning.code.name()));
-            let fate = if decision.patch.is_some() { world.send(&step, &decision, random) } else { "no patch" };
+            let fate = if is_write(&decision) { world.send(&step, &decision, random) } else { "no patch" };
             log.push(format!("   {} {} ({fate})", decision.summary, decision.patch.unwrap_or_default()));
             world.broker.history.clear();
         }
@@ -318,7 +341,8 @@ impl std::fmt::Display for Step {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         let Proposal { manager, desired, force, include_document, remove, .. } = &self.proposal;
         write!(f, "{manager} wants {desired}")?;
-        let flags = [(&self.is_edit(), "edit"), (force, "force"), (include_document, "document")];
+        write!(f, " to {:?}", self.proposal.intent)?;
+        let flags = [(&self.proposal.update_only, "updateOnly"), (force, "force"), (include_document, "document")];
         flags.into_iter().filter(|(is_set, _)| **is_set).try_for_each(|(_, name)| write!(f, " {name}"))?;
         remove.iter().try_for_each(|path| write!(f, " remove {path}"))?;
         write!(f, "\n   read {} untold {:?}", self.read.live.clone().unwrap_or_default(), self.read.untold)
