@@ -406,3 +406,70 @@ steps:
     target:
       replicationSpecs[0].regionConfigs[0].analyticsSpecs: {instanceSize: M30}
       replicationSpecs[0].regionConfigs[0].analyticsAutoScaling: {compute: {enabled: false}}
+---
+scenario: a block with no nodes does not set the tier of one that has some
+policy: atlas-cluster.policy.yaml
+target:
+  replicationSpecs:
+  - regionConfigs:
+    - {providerName: AWS, regionName: A, analyticsSpecs: {instanceSize: M30, nodeCount: 0}}
+    - &south {providerName: AWS, regionName: B, analyticsSpecs: {instanceSize: M50, nodeCount: 1}}
+steps:
+- propose: op
+  desired: {backupEnabled: true, replicationSpecs: [{regionConfigs: [*south]}]}
+  expect: {target: {'replicationSpecs[0].regionConfigs[1].analyticsSpecs.instanceSize': M50}}
+- propose: op
+  change: {'replicationSpecs[0].regionConfigs[0].analyticsSpecs.instanceSize': M60}
+  expect: {target: {'replicationSpecs[0].regionConfigs[1].analyticsSpecs.instanceSize': M60}}
+---
+scenario: a move to another region takes a higher tier that is declared, and keeps an autoscaled one
+policy: atlas-cluster.policy.yaml
+steps:
+- propose: op
+  desired:
+    replicationSpecs:
+    - regionConfigs:
+      - providerName: AWS
+        regionName: A
+        electableSpecs: {instanceSize: M30, nodeCount: 3}
+        analyticsSpecs: {instanceSize: M30, nodeCount: 1}
+        autoScaling: &scaling {compute: {enabled: true, maxInstanceSize: M80}}
+        analyticsAutoScaling: *scaling
+- outside:
+    replicationSpecs[0].regionConfigs[0].electableSpecs.instanceSize: M50
+    replicationSpecs[0].regionConfigs[0].analyticsSpecs.instanceSize: M50
+- propose: op
+  change:
+    replicationSpecs[0].regionConfigs[0].regionName: B
+    replicationSpecs[0].regionConfigs[0].electableSpecs.instanceSize: M60
+  expect:
+    target:
+      replicationSpecs[0].regionConfigs[0].electableSpecs.instanceSize: M60
+      replicationSpecs[0].regionConfigs[0].analyticsSpecs.instanceSize: M50
+- {propose: op, expect: {outcome: NO_CHANGE}}
+---
+scenario: taking out the first zone does not give its sizes to the second
+policy: atlas-cluster.policy.yaml
+steps:
+- propose: op
+  desired:
+    replicationSpecs:
+    - {zoneName: EU, regionConfigs: [{providerName: AWS, regionName: A, electableSpecs: {instanceSize: M30}}]}
+    - &us {zoneName: US, regionConfigs: [{providerName: AWS, regionName: B, electableSpecs: {instanceSize: M60}}]}
+- propose: op
+  desired: {replicationSpecs: [*us]}
+  expect: {outcome: BLOCKED, says: make this change in Atlas first}
+- replace: {replicationSpecs: [*us]}
+- {propose: op, expect: {outcome: NO_CHANGE}}
+- {propose: op, change: {'replicationSpecs[0].zoneName': Americas}, expect: {outcome: UPDATE}}
+---
+scenario: dropped read-only nodes go, and a dropped pause ends
+policy: atlas-cluster.policy.yaml
+steps:
+- propose: op
+  desired: {paused: true, replicationSpecs: [{regionConfigs: [{regionName: A, readOnlySpecs: {nodeCount: 2}}]}]}
+- propose: op
+  desired: {replicationSpecs: [{regionConfigs: [{regionName: A}]}]}
+  expect: {patch: {paused: false}}
+- propose: op
+  expect: {target: {'replicationSpecs[0].regionConfigs[0].readOnlySpecs': {nodeCount: 0}}}

@@ -45,3 +45,15 @@ steps:
   - outside: {version: 1.34.2-gke.100}
   - propose: op
     expect: {outcome: NO_CHANGE}
+---
+scenario: limits in total replace those for each zone, and the other way round
+policy: gke-node-pool.policy.yaml
+target: {autoscaling: {enabled: true, minNodeCount: 1, maxNodeCount: 3}}
+steps:
+  - propose: op
+    desired: {autoscaling: {enabled: true, totalMaxNodeCount: 9}}
+    expect: {target: {autoscaling: {enabled: true, totalMaxNodeCount: 9}}}
+  - outside: {autoscaling.totalMinNodeCount: 2}
+  - propose: op
+    desired: {autoscaling: {enabled: true, maxNodeCount: 3}}
+    expect: {target: {autoscaling: {enabled: true, maxNodeCount: 3}}}

@@ -49,8 +49,7 @@ fn schemas_that_never_end_or_double_at_each_level_are_cut_short() {
 
 #[test]
 fn a_kind_or_version_that_is_not_in_the_file_gets_those_that_are() {
-    import(&fixture("openapi.yaml"), &["--kind", "database"])
-        .fails_with(1, "no kind database; did you mean Database?");
+    import(&fixture("openapi.yaml"), &["--kind", "database"]).fails_with(1, "no kind database; did you mean Database?");
     import(&fixture("widget.crd.yaml"), &["--kind", "Widget", "--api-version", "v2"])
         .fails_with(1, "in example.com/v1alpha1 and example.com/v1; choose one with --api-version");
     let many: serde_json::Map<_, _> = (0..2_000).map(|number| (format!("Kind{number}"), json!({}))).collect();
@@ -61,7 +60,11 @@ fn a_kind_or_version_that_is_not_in_the_file_gets_those_that_are() {
 
 #[test]
 fn a_refusal_names_its_cause() {
-    let template = fixture("widget.crd.yaml").replacen("metadata:", "metadata:\n  labels:\n    {{- include \"labels\" . | nindent 4 }}", 1);
+    let template = fixture("widget.crd.yaml").replacen(
+        "metadata:",
+        "metadata:\n  labels:\n    {{- include \"labels\" . | nindent 4 }}",
+        1,
+    );
     for (text, cause) in [
         ("{swagger: '2.0', definitions: {Pet: {type: object}}}", "it is Swagger 2"),
         ("{openapi: 3.0.0, components: {schemas: {Pet: {$ref: pet.yaml}}}}", "other files, such as \"pet.yaml\""),
@@ -97,5 +100,8 @@ fn optional_objects_nulls_and_exclusive_members_are_carried_over() {
         "zone": {"type": "string", "x-kubernetes-validations": [{"rule": "self == oldSelf"}]},
         "disk": {"properties": {"size": {}}, "x-kubernetes-validations": [{"rule": "self == oldSelf"}]},
     });
-    insta::assert_snapshot!(clean_import(&json!({"components": {"schemas": {"Mesh": {"properties": members}}}}).to_string(), "Mesh"));
+    insta::assert_snapshot!(clean_import(
+        &json!({"components": {"schemas": {"Mesh": {"properties": members}}}}).to_string(),
+        "Mesh"
+    ));
 }

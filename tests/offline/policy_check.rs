@@ -97,10 +97,18 @@ rules:
 }
 
 #[test]
-fn a_base_that_is_unknown_or_would_lose_its_secrecy_is_pointed_out() {
+fn what_does_not_fit_a_base_is_pointed_out() {
     for (policy, finding) in [
-        ("extends: apps.Deployment", "error 2:10: there is no base `apps.Deployment`; did you mean builtin/apps.Deployment?"),
+        (
+            "extends: apps.Deployment",
+            "error 2:10: there is no base `apps.Deployment`; did you mean builtin/apps.Deployment?",
+        ),
         ("extends: builtin/core.Secret\nfields: {data: {sensitive: false}}", "cannot undo the secrecy of its base"),
+        ("extends: builtin/core.Secret\nfields: {stringData.conf: {text: yaml}}", "cannot have `text` on either side"),
+        (
+            "extends: builtin/core.Secret\nfields: {stringData.conf: {compare: json}}",
+            "no effect on an alias; give it to `data`",
+        ),
     ] {
         let found = findings(&format!("kind: k\n{policy}"));
         assert!(found.contains(finding), "{found}");

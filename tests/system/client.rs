@@ -178,7 +178,10 @@ async fn a_finalizer_deletes_under_the_preconditions_and_is_then_done() {
     deleting.uid = "u1".to_owned();
     let decision = broker.reconcile(deleting, applied).await.unwrap().decision;
     let read = decision.preconditions.clone().unwrap();
-    assert_eq!((decision.outcome(), decision.done, &*read.uid, &*read.version_json), (Outcome::Delete, false, "u1", "\"7\""));
+    assert_eq!(
+        (decision.outcome(), decision.done, &*read.uid, &*read.version_json),
+        (Outcome::Delete, false, "u1", "\"7\"")
+    );
     assert_eq!(confirmed(&server, "web").await, "APPLIED APPLIED");
     assert!(broker.reconcile(client::delete("gke.NodePool", "web", "me", None), no_write).await.unwrap().decision.done);
 }

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
-use fieldwarden_core::document::{Path, Segment, json, yaml};
+use fieldwarden_core::document::{Path, Segment, json};
 use fieldwarden_core::engine::{Confirmation, Outcome, Proposal, ResourceKey, WriteResult, blame};
 use fieldwarden_core::policy::{Policy, import};
 use fieldwarden_core::scenario::{Broker, MemoryBroker};

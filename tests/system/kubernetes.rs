@@ -127,9 +127,16 @@ spec:
 ";
 
 /// Proposes as `ci`, sends the JSON Patch if there is one, and gives the answer.
-fn reconcile(cluster: &Cluster, server: &Server, (kind, object): (&str, &str), wish: &str, desired: &str) -> serde_json::Value {
+fn reconcile(
+    cluster: &Cluster,
+    server: &Server,
+    (kind, object): (&str, &str),
+    wish: &str,
+    desired: &str,
+) -> serde_json::Value {
     let live = cluster.file("live.json", &cluster.get(object));
-    let ran = server.run(&format!("propose {kind} {object} --as ci {wish} --live {live} --format json-patch -o json"), desired);
+    let ran = server
+        .run(&format!("propose {kind} {object} --as ci {wish} --live {live} --format json-patch -o json"), desired);
     let answer: serde_json::Value = serde_json::from_str(&ran.stdout).unwrap();
     if let Some(patch) = answer["patchJson"].as_str().filter(|patch| !patch.is_empty()) {
         cluster.kubectl(&["patch", object, "--type", "json", "-p", patch], "");
@@ -160,11 +167,15 @@ fn an_imported_policy_sends_what_the_server_takes() {
 fn string_data_rotates_a_password_and_leaving_takes_only_what_was_declared() {
     let (postgres, cluster) = (Postgres::start(), Cluster::start(""));
     let server = postgres.serve(&[]);
-    cluster.kubectl(&["create", "secret", "generic", "db", "--from-literal=password=old", "--from-literal=theirs=x"], "");
+    cluster
+        .kubectl(&["create", "secret", "generic", "db", "--from-literal=password=old", "--from-literal=theirs=x"], "");
     let call = |wish: &str, desired: &str| reconcile(&cluster, &server, ("core.Secret", "secret/db"), wish, desired);
     let data = || cluster.kubectl(&["get", "secret/db", "-o", "jsonpath={.data}"], "");
 
-    call("--desired -", "{apiVersion: v1, kind: Secret, metadata: {name: db, namespace: default}, stringData: {password: new}}");
+    call(
+        "--desired -",
+        "{apiVersion: v1, kind: Secret, metadata: {name: db, namespace: default}, stringData: {password: new}}",
+    );
     assert_eq!(data(), r#"{"password":"bmV3","theirs":"eA=="}"#);
     let [first, second] = [(); 2].map(|()| call("--leave", "")["done"] == true);
     assert_eq!((first, second, data().as_str()), (false, true, r#"{"theirs":"eA=="}"#));

@@ -115,14 +115,19 @@ fn a_policy_keeps_the_base_that_it_was_applied_with() {
     let (postgres, elsewhere) = (Postgres::start(), Postgres::start());
     let server = postgres.serve(&[]);
     let (own, apply) = ("kind: own\nextends: base\n", |text: &str| server.run("policy apply -", text));
-    let sends = |server: &Server| server.run("propose own x --as me --desired - --missing --dry-run -o patch", "{a: 1, b: 1}").success();
+    let sends = |server: &Server| {
+        server.run("propose own x --as me --desired - --missing --dry-run -o patch", "{a: 1, b: 1}").success()
+    };
     apply(own).fails_with(1, "there is no base `base`");
     apply(&format!("{own}---\n{{kind: base, rules: [{{path: a, mode: never}}]}}")).success();
     apply("{kind: base, rules: [{path: b, mode: never}]}").success();
     assert_eq!(sends(&server), "{\"b\":1}\n");
 
     assert_eq!(apply(own).success(), "own: applied as revision 2\n");
-    assert_eq!((apply(own).success().as_str(), sends(&server).as_str()), ("own: unchanged at revision 2\n", "{\"a\":1}\n"));
+    assert_eq!(
+        (apply(own).success().as_str(), sends(&server).as_str()),
+        ("own: unchanged at revision 2\n", "{\"a\":1}\n")
+    );
     assert!(server.run("policy history own --limit 1", "").success().contains("\n+  - path: b\n"));
 
     server.run("policy rollback own --to 1", "").success();
@@ -130,7 +135,10 @@ fn a_policy_keeps_the_base_that_it_was_applied_with() {
     copy.run("import -", &server.run("export -", "").success()).success();
     for server in [&server, &copy] {
         assert_eq!((server.run("policy get own", "").success().as_str(), sends(server).as_str()), (own, "{\"b\":1}\n"));
-        assert_eq!(server.run("policy get own --resolved", "").success(), "kind: own\nrules:\n  - path: a\n    mode: never\n");
+        assert_eq!(
+            server.run("policy get own --resolved", "").success(),
+            "kind: own\nrules:\n  - path: a\n    mode: never\n"
+        );
     }
 }
 
@@ -141,9 +149,11 @@ fn fields_in_strings_and_behind_aliases_show_in_blame_and_the_views() {
     let server = postgres.serve(&[]);
     let policy = "{kind: k, fields: {conf: {text: yaml}, conf.token: {sensitive: true}, old: {aliasOf: new}}}";
     server.run("policy apply -", policy).success();
-    server.run("propose k x --as me --desired - --missing", r#"{conf: "level: info\ntoken: hunter2", old: 1}"#).success();
-    let held = server.run("hold k x old conf.level --as alice --for 1h --because test", "");
-    assert!(!format!("{}{}", held.stdout, held.stderr).contains("no manager declares"), "{}", held.stderr);
+    server
+        .run("propose k x --as me --desired - --missing", r#"{conf: "level: info\ntoken: hunter2", old: 1}"#)
+        .success();
+    let held = server.run("hold k x --path old --path conf.level --as alice --for 1h --because test", "");
+    assert!(!(held.stderr.clone() + &held.success()).contains("no manager declares"));
     let live = postgres.file("live.yaml", r#"{conf: "level: info\ntoken: hunter2", new: 1}"#);
     server.run(&format!("propose k x --as other --desired - --live {live}"), "{}").success();
     assert_eq!(

@@ -141,3 +141,11 @@ steps:
   - {propose: a, desired: {mem: 4Gi}, write: lost, expect: {patch: {mem: 2Gi}}}
   - {propose: a, write: unconfirmed, expect: {patch: {mem: 2Gi}, reasons: {mem: CLAMPED}}}
   - {propose: a, context: {quota: 8Gi}, expect: {outcome: NO_CHANGE, reasons: {mem: DRIFT_KEPT}}}
+---
+scenario: a value that is clamped to one that the target rewrote is not sent at the next proposal either
+policy: {kind: k, fields: {size: {range: {min: 1, requested: clamp}}}}
+target: {size: 5}
+steps:
+  - {propose: op, desired: {size: 1}, stored: {size: 2}}
+  - {propose: op, desired: {size: 0}, expect: {outcome: NO_CHANGE, reasons: {size: CLAMPED}}}
+  - {propose: op, expect: {outcome: NO_CHANGE}}

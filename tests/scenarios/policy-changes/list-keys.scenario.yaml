@@ -162,3 +162,13 @@ steps:
   - outside: {"rules[0].port": 2222}
   - wait: 15m
   - {propose: shop, expect: {patch: {rules: [{name: ssh, port: 2222}, {name: web}]}}}
+---
+scenario: a read from before a write does not undo it after the list was joined and split again
+policy: {kind: k, readLag: 30s, fields: {items: {keys: [k]}}}
+target: {items: []}
+steps:
+  - {propose: one, edit: true, desired: {items: [{k: 1}, {k: 2}]}}
+  - policy: {kind: k, readLag: 30s}
+  - {propose: two, desired: {name: a}, seen: {items: []}}
+  - policy: {kind: k, readLag: 30s, fields: {items: {list: positional}}}
+  - {propose: two, change: {items: [{k: 3}]}, seen: {items: []}, expect: {outcome: WAIT}}

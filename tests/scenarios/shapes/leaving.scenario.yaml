@@ -48,3 +48,12 @@ steps:
     updateOnly: true
     expect: {outcome: BLOCKED, reasons: {a: MISSING}}
   - {propose: op, desired: {a: 2}, expect: {patch: {a: 2}}}
+---
+scenario: a manager whose fields could not go deletes the resource once the others have left
+policy: {kind: k, rules: [{path: a, mode: immutable, onDrop: remove}]}
+steps:
+  - {propose: op, desired: {a: 1}}
+  - {propose: other, desired: {b: 1}}
+  - {propose: op, delete: true, expect: {outcome: BLOCKED, done: false}}
+  - {propose: other, leave: true}
+  - {propose: op, delete: true, expect: {outcome: DELETE}}

@@ -77,7 +77,7 @@ steps:
     expect: {patch: {new: {b: 3}}}
 ---
 scenario: a null in a string that comes through an alias is no field
-policy: {kind: k, fields: {old: {aliasOf: conf}, conf: {text: json}}}
+policy: {kind: k, fields: {old: {aliasOf: conf}, conf: {text: json, nullable: false}}}
 target: {conf: '{"a":1}'}
 steps:
   - propose: op

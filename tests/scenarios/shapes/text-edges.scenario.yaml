@@ -50,3 +50,14 @@ steps:
   - propose: op
     desired: {hosts: "a,b"}
     expect: {patch: {hosts: "a,b"}, warnings: TRAIT_IGNORED, says: add `text`}
+---
+scenario: a key with no value is kept, and a creation is the caller's own text
+policy: {kind: k, fields: {conf: {text: yaml}}}
+steps:
+  - propose: op
+    desired: {conf: "# header\nexporters:\n  debug:\n"}
+    expect: {patch: {conf: "# header\nexporters:\n  debug:\n"}}
+  - propose: op
+    desired: {conf: "exporters:\n  otlp:\n"}
+    expect: {patch: {conf: "exporters:\n  otlp: ~\n"}}
+  - {propose: op, desired: {conf: null}, expect: {patch: {conf: null}}}

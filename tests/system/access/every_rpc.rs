@@ -1,5 +1,6 @@
 //! Calls every RPC that reflection shows, as everyone who should not get in.
 
+use crate::support::eventually;
 use std::collections::{BTreeMap, BTreeSet};
 
 use fieldwarden::proto::*;
@@ -197,7 +198,13 @@ async fn only_health_is_open_and_each_rpc_needs_its_grant() {
         let narrow = NARROW.map(|(name, _)| (secret(name), refused.contains(name)));
         let others = [(secret("ungranted"), true), (secret("root"), false), (signer.sign(json!({})), false)];
         for (token, is_refused) in without.into_iter().chain(narrow).chain(others) {
-            let code = call(&channel, &method, request, bearer(token.clone()).as_deref()).await;
+            let mut code = Code::ResourceExhausted;
+            // An export that was dropped keeps its place for a moment.
+            eventually(false, async || {
+                code = call(&channel, &method, request, bearer(token.clone()).as_deref()).await;
+                code == Code::ResourceExhausted
+            })
+            .await;
             assert_eq!(
                 (code == Code::PermissionDenied, code == Code::Unauthenticated),
                 (is_refused, false),

@@ -252,7 +252,7 @@ fn uses(fields: &[FieldTraits]) -> Uses {
     Uses {
         text: any(|field| field.text.is_some()),
         caseless: any(|field| field.caseless == Some(true)),
-        nullable: any(|field| field.nullable == Some(true)),
+        nullable: any(|field| field.nullable == Some(true) || field.text.is_some()),
         clearing: any(|field| field.clear_with.is_some()),
         unusual_keys: any(|field| match &field.list {
             Some(ListKind::Keyed(keys)) => keys.iter().any(|key| key.contains('.')),

@@ -65,7 +65,11 @@ proptest! {
     fn what_is_written_reads_back_the_same(document in any_document(), is_inline: bool) {
         for format in [TextFormat::Json, TextFormat::Yaml] {
             let text = format.write(&Written::from(&document));
-            prop_assert_eq!(&crate::document::yaml::parse_one(&text, "document").unwrap().value(), &document, "{}", text);
+            let by_another_reader = match format {
+                TextFormat::Json => crate::document::json::parse_value(&text).unwrap(),
+                _ => crate::document::yaml::parse_one(&text, "document").unwrap().value(),
+            };
+            prop_assert_eq!(&by_another_reader, &document, "{}", text);
             let again = format.write(&Written { is_inline, ..read(&format, &text).unwrap() });
             prop_assert_eq!(&read(&format, &again).unwrap().value, &document, "{}", again);
         }

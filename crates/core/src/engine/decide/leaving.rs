@@ -29,8 +29,9 @@ fn unseen_creation(tree: &Tree<'_>) -> Option<Why> {
     (tree.now() < until).then_some(Why::Unseen(until))
 }
 
+/// What the caller has dropped and could not remove yet still counts as its own.
 fn is_only_declarer(tree: &Tree<'_>, manager: &str) -> bool {
-    let mut declared =
-        tree.ids().flat_map(|id| tree[id].entries()).filter(|entry| entry.declared().is_some()).peekable();
-    declared.peek().is_some() && declared.all(|entry| entry.manager == manager)
+    let entries = || tree.ids().flat_map(|id| tree[id].entries());
+    entries().any(|entry| entry.manager == manager && entry.is_active())
+        && entries().all(|entry| entry.manager == manager || entry.declared().is_none())
 }

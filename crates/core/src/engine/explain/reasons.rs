@@ -136,7 +136,7 @@ impl Explainer<'_> {
                 )
             }
             Why::AdjustedToFollow => {
-                format!("Set to {}, as it must follow `{}`; live has {}.", sent(), self.followed(id), live())
+                format!("Set to {}, as it must follow {}; live has {}.", sent(), self.followed(id), live())
             }
             Why::AdjustedForMember(member) => {
                 format!("Removed, as this patch writes {} and only one of the two may be set.", name(tree, *member))
@@ -287,7 +287,7 @@ impl Explainer<'_> {
             }
             Why::Follows => {
                 return Sentence::Obstacle(format!(
-                    "It follows `{}`, so its declared value is never sent. Change what it follows.",
+                    "It follows {}, so its declared value is never sent. Change what it follows.",
                     self.followed(id)
                 ));
             }

@@ -17,8 +17,14 @@ impl Explainer<'_> {
         if writer.is_empty() || writer == self.proposal.manager { String::new() } else { format!(" (by {writer})") }
     }
 
-    pub fn followed(&self, id: SiteId) -> &str {
-        self.tree[id].shape.follows().map_or("", |follows| follows.source())
+    pub fn followed(&self, id: SiteId) -> String {
+        const LONGEST_QUOTED: usize = 80;
+        let source = self.tree[id]
+            .shape
+            .follows()
+            .map(|follows| follows.source())
+            .filter(|source| source.len() <= LONGEST_QUOTED);
+        source.map_or("what the policy's `follows` gives".to_owned(), |source| format!("`{source}`"))
     }
 
     /// What the caller is after, to follow "Not".

@@ -131,9 +131,10 @@ fn declared(reading: &Reading<'_>, id: SiteId, wish: &FieldValue, verdict: Optio
         declare_anew(reading, id, &mut entry, verdict);
     }
     // After a release or a clamp, the new wish can be the very value that the target rewrote.
-    if (is_new_wish || tree.is_missing_unit(id))
-        && !verdict.is_some_and(|verdict| matches!(verdict.why, Why::Rewritten { .. }))
-    {
+    let rests_on_rewrite = |verdict: &Verdict<'_>| {
+        matches!(verdict.why, Why::Rewritten { .. } | Why::Clamped(_)) && verdict.effect.is_none()
+    };
+    if (is_new_wish || tree.is_missing_unit(id)) && !verdict.is_some_and(rests_on_rewrite) {
         entry.footprint.rewrite = None;
     }
     entry.declare(wish.clone(), tree[id].position);

@@ -80,7 +80,7 @@ fn of_definition(definition: &Value) -> Vec<Kind<'_>> {
 
 fn of_open_api(document: &Value) -> Vec<Kind<'_>> {
     let listed = || members(document.get("components").and_then(|components| components.get("schemas")));
-let schemas = || listed().filter(|(name, _)| *name != "$ref");
+    let schemas = || listed().filter(|(name, _)| *name != "$ref");
     let has_status_path = |kind: &str| {
         let mut paths = members(document.get("paths")).filter(|(path, _)| path.ends_with("/status"));
         paths.any(|(_, methods)| {

@@ -28,8 +28,9 @@ impl Lint<'_> {
                 }
             }
         }
+        self.traits_of_alias(&field.pattern, node);
         if let Some(alias) = &field.alias {
-            self.alias(alias, node, at);
+            self.alias(alias, at);
         }
         if field.caseless == Some(true)
             && steps.last().is_some_and(Step::is_item)
@@ -70,14 +71,18 @@ impl Lint<'_> {
         }
     }
 
-    fn alias(&mut self, alias: &Alias, node: &Node, at: Position) {
+    fn traits_of_alias(&mut self, pattern: &Pattern, node: &Node) {
         const OF_AN_ALIAS: [&str; 5] = ["aliasOf", "encode", "sensitive", "nullable", "text"];
-        let (source, target) = (alias.source(), alias.target());
+        let Some(alias) = self.policy.aliases.iter().find(|alias| alias.source().includes(pattern)) else { return };
         for other in
             node.members().unwrap_or_default().iter().filter(|other| !OF_AN_ALIAS.contains(&other.key.as_str()))
         {
-            self.warn(other.at, format!("`{}` has no effect on an alias; give it to `{target}`", other.key));
+            self.warn(other.at, format!("`{}` has no effect on an alias; give it to `{}`", other.key, alias.target()));
         }
+    }
+
+    fn alias(&mut self, alias: &Alias, at: Position) {
+        let (source, target) = (alias.source(), alias.target());
         let mut others = self.policy.aliases.iter().filter(|other| *other != alias).map(Alias::source);
         if let Some(other) = others.find(|other| other.overlaps(&target) || other.overlaps(&source)) {
             self.error(at, format!("this overlaps the alias `{other}`; let each alias name a real path of its own"));
@@ -85,8 +90,16 @@ impl Lint<'_> {
         let enters_text = |path: &Pattern| {
             (alias.within.0.len() + 1..path.0.len()).any(|length| self.shape(&path.0[..length]).text().is_some())
         };
-        if enters_text(&source) || (alias.encodes && self.shape(&target.0).text().is_some()) {
-            self.error(at, "an alias cannot lead out of a `text` string, or be encoded into one");
+        let is_text_inside = |field: &FieldTraits| {
+            field.text.is_some() && (source.includes(&field.pattern) || target.includes(&field.pattern))
+        };
+        let encodes_text =
+            alias.encodes && (self.shape(&target.0).text().is_some() || self.policy.fields.iter().any(is_text_inside));
+        if enters_text(&source) || encodes_text {
+            self.error(
+                at,
+                "an alias cannot lead out of a `text` string, and one with `encode` cannot have `text` on either side",
+            );
         }
     }
 

@@ -173,7 +173,7 @@ impl<'a> Lint<'a> {
 
     fn pruning(&mut self, rule: &Rule, node: &Node) {
         for path in rule.paths.iter().filter(|_| rule.prunes) {
-            let later = self.policy.rules.iter().skip_while(|other| !std::ptr::eq(*other, rule));
+            let later = self.policy.rules.iter().skip_while(|other| !std::ptr::eq(*other, rule)).skip(1);
             let mut protecting = later.filter(|other| !other.is_plain_enforce() && !other.mode.removes());
             let is_inside = |inner: &Pattern| path.includes(inner);
             if let Some(other) = protecting.find(|other| other.paths.iter().any(is_inside)) {

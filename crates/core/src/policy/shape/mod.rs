@@ -57,7 +57,11 @@ impl<'p> Shape<'p> {
 
     fn enter(&self, states: States) -> Self {
         let (rules, depth) = (self.rules.clone(), self.depth.saturating_add(1));
-        let mut shape = Self { states: States::new(), traits: SmallVec::new(), rules, caseless: false, depth, ..*self };
+        // In YAML a key with no value means something, and a string is sent whole, so a `null` in one is a value.
+        let nullable = self.nullable
+            || (self.policy.uses.text && self.text().is_some() && self.find(|field| field.nullable).is_none());
+        let mut shape =
+            Self { states: States::new(), traits: SmallVec::new(), rules, nullable, caseless: false, depth, ..*self };
         if states.is_empty() {
             return shape;
         }

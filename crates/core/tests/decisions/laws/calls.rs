@@ -1,4 +1,4 @@
-//! What a target's calls demand: one update group at a time, no missing member where that means "no change", and a
+//! What a target's calls demand: one update group at a time, its own spelling, no missing member where that means "no change", and a
 //! deletion only of what is nobody else's.
 
 use fieldwarden_core::engine::{Intent, Outcome, Proposal, Reason};
@@ -50,6 +50,12 @@ pub fn what_must_be_cleared_never_goes_missing(world: &World, step: &Step, _: &m
         })?;
     }
     Ok(())
+}
+
+pub fn a_member_keeps_the_spelling_of_live(world: &World, step: &Step, _: &mut StdRng) -> Checked {
+    let patch = world.decide(&step.proposal).decision.patch.unwrap_or_default().to_string();
+    let is_in_live = step.read.live.as_ref().and_then(|live| live.get("obj")?.get("x")).is_some_and(|x| !x.is_null());
+    ensure(!is_in_live || !patch.contains('X'), || "x is sent as X".to_owned())
 }
 
 pub fn only_what_is_nobody_elses_is_deleted(world: &World, step: &Step, _: &mut StdRng) -> Checked {

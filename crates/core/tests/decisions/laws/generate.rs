@@ -36,7 +36,7 @@ const TRAITS: &[&[&str]] = &[
 /// How the target and the managers write documents. See `spelling.rs`.
 const SPELLINGS: &[&[&str]] = &[
     &["", "", "", "obj: {text: json}", "obj: {text: yaml}"],
-    &["", "", "", "", "items: {text: json}", "items: {text: yaml}"],
+    &["", "", "", "", "items: {text: json, nullable: false}", "items: {text: yaml, nullable: false}"],
     &["", "", "", "tags: {text: {split: ','}}"],
     &["", "", "", "obj: {members: caseless}"],
     &["", "", "", "alias: {aliasOf: token}", "alias: {aliasOf: obj}", "alias: {aliasOf: items}"],

@@ -55,6 +55,7 @@ laws! {
     law_3_leaving_comes_to_an_end: calls::leaving_comes_to_an_end, Everything;
     a_patch_is_for_one_group: calls::a_patch_is_for_one_group, Everything;
     what_must_be_cleared_never_goes_missing: calls::what_must_be_cleared_never_goes_missing, Everything;
+    a_member_keeps_the_spelling_of_live: calls::a_member_keeps_the_spelling_of_live, Everything;
     stored_states_are_sound: storage::the_stored_state_is_sound, Everything;
 }
 

@@ -102,7 +102,10 @@ pub fn claims_are_respected(world: &World, step: &Step, _: &mut StdRng) -> Check
             continue;
         }
         let (is_broken, culprits): (_, Vec<_>) = if state.head.layout == policy.layout {
-            let is_lost = |after: &Value| *wish != FieldValue::Exists && after.without_nulls() != claimed;
+            let is_lost = |after: &Value| {
+                *wish != FieldValue::Exists
+                    && !policy.root().at(path).same(&policy.root().at(path).without_nulls(after), &claimed)
+            };
             let culprits = changed.iter().filter(|changed| **changed == oracle::identity(policy, path));
             (after.at(path).is_none_or(is_lost), culprits.collect())
         } else {

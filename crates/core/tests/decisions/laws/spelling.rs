@@ -3,12 +3,15 @@
 
 use fieldwarden_core::document::{Text, TextFormat, Value, json, yaml};
 use fieldwarden_core::policy::Policy;
+use std::collections::BTreeMap;
 
 fn map_members(document: &Value, change: impl Fn(&Text, &Value) -> (Text, Value)) -> Value {
     let Some(object) = document.as_object() else { return document.clone() };
-    let changed = Value::object(object.iter().map(|(name, value)| change(name, value)));
-    assert_eq!(changed.as_object().unwrap().iter().len(), object.iter().len(), "{document} has a member twice");
-    changed
+    // A name in capitals has just been written, and so wins if a stale read has missed the other spelling.
+    let (capitals, others): (Vec<_>, Vec<_>) =
+        object.iter().partition(|(name, _)| name.starts_with(char::is_uppercase));
+    let changed = BTreeMap::from_iter(others.into_iter().chain(capitals).map(|(name, value)| change(name, value)));
+    Value::object(changed)
 }
 
 /// `plain` as the target has it.

@@ -142,8 +142,10 @@ impl Target {
     /// The broker has seen unconfirmed writes land. For all it knows they are new, and reads may lag behind them.
     pub fn note_noticed(&mut self, members: Members, read: &Read) {
         let until = self.now + self.policy.read_lag;
+        // What it saw may be from before a write that is still to come.
+        let awaited = self.accepted.iter().filter(|write| !write.writes.is_disjoint(&members)).map(|write| write.until);
         self.in_doubt.push((
-            until,
+            awaited.fold(until, Time::max),
             members
                 .iter()
                 .filter(|name| read.untold.contains(*name) || read.untold.contains(EXISTENCE))

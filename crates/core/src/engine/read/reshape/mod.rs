@@ -129,9 +129,9 @@ impl Reshaper<'_> {
             stored = self.join(&stored, id);
         } else if !keeps_items {
             stored = self.rename_items(stored, id);
-            if stored.unseen_writes(self.tree.now()).len() < unseen.len() {
-                self.blurred.lists_until = self.blurred.lists_until.max(unseen.iter().max().copied());
-            }
+        }
+        if has_items && stored.unseen_writes(self.tree.now()).len() < unseen.len() {
+            self.blurred.lists_until = self.blurred.lists_until.max(unseen.iter().max().copied());
         }
         if !is_in_set {
             split::split(&mut stored, &shape, self.tree[id].is_unit, self.tree.key_fields(id));
