@@ -1,5 +1,6 @@
 kind: core.ConfigMap
 extends: builtin/kubernetes.Object
+targetVersion: v1
 fields:
   data: {missingMeans: {}}
   binaryData: {missingMeans: {}}

@@ -1,5 +1,6 @@
 kind: batch.CronJob
 extends: builtin/kubernetes.Workload
+targetVersion: v1
 fields:
   spec.jobTemplate.spec.podFailurePolicy.rules[*].onPodConditions[*].status: {missingMeans: "True"}
 rules:

@@ -1,5 +1,6 @@
 kind: apps.DaemonSet
 extends: builtin/kubernetes.Workload
+targetVersion: v1
 fields:
   spec.minReadySeconds: {missingMeans: 0}
   # Half of it left behind under OnDelete turns to zeros, which RollingUpdate later refuses.

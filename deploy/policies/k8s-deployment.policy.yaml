@@ -1,5 +1,6 @@
 kind: apps.Deployment
 extends: builtin/kubernetes.Workload
+targetVersion: v1
 fields:
   spec.minReadySeconds: {missingMeans: 0}
   spec.paused: {missingMeans: false}

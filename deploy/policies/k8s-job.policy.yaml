@@ -1,5 +1,6 @@
 kind: batch.Job
 extends: builtin/kubernetes.Workload
+targetVersion: v1
 fields:
   spec.podFailurePolicy.rules[*].onPodConditions[*].status: {missingMeans: "True"}
 rules:

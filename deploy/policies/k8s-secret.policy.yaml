@@ -1,8 +1,9 @@
 kind: core.Secret
 extends: builtin/kubernetes.Object
+targetVersion: v1
 fields:
-  # kubectl copies the whole manifest into it.
-  metadata.annotations["kubectl.kubernetes.io/last-applied-configuration"]: {sensitive: true}
+  # kubectl and other tools copy the whole manifest into one.
+  metadata.annotations: {sensitive: true}
   type: {missingMeans: Opaque, compare: {normalize: 'value == "" ? "Opaque" : value'}}
   data: {sensitive: true, missingMeans: {}}
   # The server unwraps base64.

@@ -1,5 +1,6 @@
 kind: core.Service
 extends: builtin/kubernetes.Object
+targetVersion: v1
 fields:
   spec.ports: {keys: [port, protocol]}
   spec.ports[*].protocol: {missingMeans: TCP}

@@ -1,5 +1,6 @@
 kind: apps.StatefulSet
 extends: builtin/kubernetes.Workload
+targetVersion: v1
 fields:
   spec.minReadySeconds: {missingMeans: 0}
   spec.podManagementPolicy: {missingMeans: OrderedReady, compare: {normalize: 'value == "" ? "OrderedReady" : value'}}

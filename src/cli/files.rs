@@ -21,9 +21,7 @@ pub fn find(paths: &[PathBuf], what: &str) -> anyhow::Result<Vec<PathBuf>> {
             files.insert(path.clone());
             continue;
         }
-        // A mounted ConfigMap has each file twice: as a link, and in a hidden folder.
-        let is_visible =
-            |entry: &walkdir::DirEntry| entry.depth() == 0 || !entry.file_name().to_string_lossy().starts_with('.');
+
         let entries = WalkDir::new(path)
             .follow_links(true)
             .sort_by_file_name()
@@ -43,6 +41,11 @@ pub fn directly_in(folder: &Path, what: &str) -> Vec<PathBuf> {
     entries.filter(|entry| is_file_of(entry, what)).map(walkdir::DirEntry::into_path).collect()
 }
 
+/// A mounted ConfigMap has each file twice: as a link, and in a hidden folder.
+pub fn is_visible(entry: &walkdir::DirEntry) -> bool {
+    entry.depth() == 0 || !entry.file_name().to_string_lossy().starts_with('.')
+}
+
 fn is_file_of(entry: &walkdir::DirEntry, what: &str) -> bool {
     let name = entry.file_name().to_string_lossy().to_lowercase();
     entry.file_type().is_file()
@@ -54,14 +57,18 @@ pub fn open(path: &Path) -> std::io::Result<Box<dyn Read + Send>> {
     Ok(if path == Path::new("-") { Box::new(std::io::stdin()) } else { Box::new(std::fs::File::open(path)?) })
 }
 
-pub fn read(path: &Path) -> anyhow::Result<String> {
+pub fn read_text(path: &Path) -> anyhow::Result<String> {
     let mut bytes = Vec::new();
     open(path)
         .and_then(|file| file.take(LARGEST_FILE + 1).read_to_end(&mut bytes))
         .with_context(|| format!("cannot read {}", path.display()))?;
     ensure!(bytes.len() as u64 <= LARGEST_FILE, "{} is over the limit of 16 MiB for a file", path.display());
-    let text =
-        String::from_utf8(bytes).map_err(|_| anyhow!("{} is not UTF-8 text; save it as UTF-8", path.display()))?;
+    String::from_utf8(bytes).map_err(|_| anyhow!("{} is not UTF-8 text; save it as UTF-8", path.display()))
+}
+
+/// The same for a file with one document.
+pub fn read(path: &Path) -> anyhow::Result<String> {
+    let text = read_text(path)?;
     // YAML would read a comment or a missing comma as part of some text.
     if is_json(path) {
         serde_json::from_str::<IgnoredAny>(without_mark(&text)).map_err(|error| not_json(path, &error))?;
@@ -69,7 +76,7 @@ pub fn read(path: &Path) -> anyhow::Result<String> {
     Ok(text)
 }
 
-fn is_json(path: &Path) -> bool {
+pub fn is_json(path: &Path) -> bool {
     path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("json"))
 }
 

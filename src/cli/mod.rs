@@ -6,10 +6,13 @@ mod bench;
 mod blame;
 mod database;
 mod demo;
+mod fights;
 mod files;
 mod history;
 mod intervene;
+mod kubernetes;
 mod list;
+mod logging;
 mod output;
 mod pause;
 mod policy;
@@ -43,7 +46,7 @@ const STACK_BYTES: usize = 16 << 20;
     after_help = "\
 Try it:
   fieldwarden demo
-  fieldwarden serve
+  fieldwarden serve --kube
 
 Exit codes: 0 done, 1 failed, 2 bad usage, 3 blocked or rejected."
 )]
@@ -58,6 +61,11 @@ struct Cli {
 enum Command {
     /// Run a broker
     Serve(Box<serve::Serve>),
+    /// Watch a Kubernetes cluster, or apply manifests to it
+    #[command(subcommand)]
+    Kube(kubernetes::Command),
+    /// Show the fields that writers keep setting back, and the policies that would end that
+    Fights(fights::Fights),
     /// Play five stories through a temporary broker, beside what a naive controller would do
     Demo(demo::Demo),
     /// Play scenarios against their policies, with no broker
@@ -155,17 +163,22 @@ pub fn main() -> ExitCode {
         Ok(exit) => ExitCode::from(exit as u8),
         Err(error) if error.is::<output::ReaderGone>() => ExitCode::SUCCESS,
         Err(error) => {
-            let message = error.downcast_ref::<tonic::Status>().map_or_else(|| format!("{error:#}"), remote::describe);
-            output::note(format_args!("error: {message}"));
+            output::note(format_args!("error: {}", describe(&error)));
             ExitCode::from(if error.is::<Usage>() { 2 } else { 1 })
         }
     }
+}
+
+fn describe(error: &anyhow::Error) -> String {
+    error.downcast_ref::<tonic::Status>().map_or_else(|| format!("{error:#}"), remote::describe)
 }
 
 async fn run(Cli { command, dial }: Cli) -> Outcome {
     let remote = || dial.connect();
     match command {
         Command::Serve(command) => command.run().await,
+        Command::Kube(command) => command.run(&dial).await,
+        Command::Fights(command) => command.run(&remote().await?).await,
         Command::Demo(command) => command.run(&dial).await,
         Command::Test(command) => command.run(),
         Command::Policy(command) => command.run(&dial).await,

@@ -1,6 +1,8 @@
 //! The connection to a broker.
 
+use crate::telemetry::inject_trace;
 use std::path::{Path, PathBuf};
+use tonic::transport::Endpoint;
 
 use anyhow::anyhow;
 use tonic::transport::{Certificate, ClientTlsConfig, Identity};
@@ -67,7 +69,9 @@ impl Dial {
         } else {
             "http://"
         };
-        let builder = tls.into_iter().fold(Client::builder(format!("{scheme}{server}")), Builder::tls);
+        let builder = tls
+            .into_iter()
+            .fold(Client::builder(format!("{scheme}{server}")).trace_context(inject_trace), Builder::tls);
         let token = std::env::var(TOKEN_VARIABLE).ok().filter(|token| !token.is_empty());
         let builder = match &self.token_file {
             Some(path) => builder.token_file(path),
@@ -121,6 +125,12 @@ impl Remote {
 
     pub async fn through(builder: Builder) -> anyhow::Result<Self> {
         builder.connect().await.map(Self)
+    }
+
+    /// Through a socket of this process.
+    pub fn private(socket: &Path) -> anyhow::Result<Self> {
+        let channel = Endpoint::from_shared(format!("unix://{}", socket.display()))?.connect_lazy();
+        Ok(Self(Connection::new(channel, Default::default())))
     }
 
     pub fn broker(&self) -> BrokerServiceClient<Connection> {

@@ -1,6 +1,9 @@
 //! Plays scenarios through a broker's gRPC API.
 
+use crate::document::Path;
+use crate::engine::Observation;
 use crate::engine::Preconditions;
+use crate::proto::observe_request;
 use chrono::TimeDelta;
 use tokio::runtime::Handle;
 use tonic::Status;
@@ -120,6 +123,37 @@ impl scenario::Broker for RemoteBroker {
             error: confirmation.error.clone(),
         };
         self.call(self.remote.broker().confirm(request)).map(drop)
+    }
+
+    fn observe(&mut self, resource: &ResourceKey, observation: &Observation) -> Result<Vec<Path>, String> {
+        let result = observation.after.as_ref().map_or(observe_request::Result::Deleted(true), |after| {
+            observe_request::Result::AfterJson(after.to_string())
+        });
+        let request = proto::ObserveRequest {
+            resource: reference(resource),
+            uid: observation.uid.to_string(),
+            version: observation.version,
+            before_json: observation.before.to_string(),
+            result: Some(result),
+            writer: observation.writer.to_string(),
+        };
+        Ok(self
+            .call(self.remote.broker().observe(request))?
+            .recorded_paths
+            .iter()
+            .flat_map(|path| path.parse())
+            .collect())
+    }
+
+    fn fights(&mut self, resource: &ResourceKey) -> Result<Vec<Path>, String> {
+        let selector =
+            proto::Selector { kind: resource.kind.to_string(), name: resource.name.to_string(), ..Default::default() };
+        let found = self.call(
+            self.remote
+                .history()
+                .list_fights(proto::ListFightsRequest { selector: Some(selector), ..Default::default() }),
+        )?;
+        Ok(found.resources.iter().flat_map(|resource| &resource.fights).flat_map(|fight| fight.path.parse()).collect())
     }
 
     fn hold(&mut self, resource: &ResourceKey, hold: Hold) -> Result<(), String> {

@@ -1,8 +1,13 @@
 //! BrokerService.
 
 use crate::document::Value;
+use crate::engine::Observation;
+use crate::policy::Policy;
+use crate::proto::{ObserveRequest, ObserveResponse, observe_request};
+use crate::scenario::{self, MemoryBroker};
 use prost::Message;
 use sha2::{Digest, Sha256};
+use std::sync::Arc;
 use tonic::Request;
 
 use super::access::{Caller, Permission};
@@ -17,6 +22,7 @@ use crate::proto::{self, ConfirmRequest, ConfirmResponse, ProposeRequest, Propos
 use crate::telemetry::metrics;
 
 const MOST_REMOVED_PATHS: usize = 10_000;
+const MOST_RECORDED_PATHS: usize = 1_000;
 /// An answer with more fields than this takes long enough to write that other calls would wait.
 const HEAVY_FIELDS: usize = 500;
 
@@ -48,6 +54,17 @@ impl BrokerService for Api {
             self.broker.confirm(&key, &caller.actor(), request.encoded_len(), move || confirmation(request)).await?;
         tracing::debug!(resource = %key, recorded, "confirmed");
         reply(ConfirmResponse { recorded })
+    }
+
+    async fn observe(&self, request: Request<ObserveRequest>) -> Reply<ObserveResponse> {
+        let (caller, request) = Caller::of(request)?;
+        let key = request::resource(request.resource.as_ref())?;
+        caller.may_on(Permission::Observe, &key)?;
+        let recorded =
+            self.broker.observe(&key, &caller.actor(), request.encoded_len(), move || observation(request)).await?;
+        tracing::debug!(resource = %key, fields = recorded.len(), "observed");
+        let paths = recorded.iter().take(MOST_RECORDED_PATHS).map(ToString::to_string);
+        reply(ObserveResponse { recorded_paths: present::fitting(paths, present::LIST_BYTES) })
     }
 }
 
@@ -149,6 +166,32 @@ fn confirmation(request: ConfirmRequest) -> Checked<Confirmation> {
         live: request::optional_document("live_json", live_json)?,
         error: request.error,
     })
+}
+
+fn observation(request: ObserveRequest) -> Checked<Observation> {
+    let (before, after) = match &request.result {
+        Some(observe_request::Result::AfterJson(after)) => {
+            (request::document("before_json", &request.before_json)?, Some(request::document("after_json", after)?))
+        }
+        Some(observe_request::Result::Deleted(true)) => (Value::empty_object(), None),
+        Some(observe_request::Result::Deleted(false)) | None => {
+            return Err(bad("after_json or deleted", "is required"));
+        }
+    };
+    if request.version <= 0 {
+        return Err(bad("version", "must be above zero, and higher with each write"));
+    }
+    let (uid, writer) =
+        (request::optional_name("uid", &request.uid)?, request::optional_name("writer", &request.writer)?);
+    Ok(Observation { uid, version: request.version, before, after, writer })
+}
+
+/// The answer that a broker would give if it had `policy` and knew nothing of the resource.
+pub fn first_answer(policy: Arc<Policy>, request: ProposeRequest) -> anyhow::Result<ProposeResponse> {
+    let (key, mut broker) = (request::resource(request.resource.as_ref())?, MemoryBroker::default());
+    (broker.policy, broker.now) = (Some(policy), chrono::Utc::now());
+    let decision = scenario::Broker::propose(&mut broker, &key, &proposal(request)?).map_err(anyhow::Error::msg)?;
+    Ok(response(&Answer { decision: Arc::new(decision), policy_revision: 0 }))
 }
 
 fn response(Answer { decision, policy_revision }: &Answer) -> ProposeResponse {

@@ -22,9 +22,10 @@ mod tls;
 mod token;
 
 pub use access::{Access, Rules, hash_token};
+pub use decisions::first_answer;
 pub use limits::Limits;
 pub use request::{MAX_MESSAGE_BYTES, timestamp_to_time};
-pub use server::{Options, serve};
+pub use server::{Options, serve, serve_privately};
 pub use status::code_name;
 pub use tls::{Tls, choose_cryptography};
 

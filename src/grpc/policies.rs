@@ -41,7 +41,7 @@ impl PolicyService for Api {
         let kind = request::name("kind", &kind)?;
         let found = self
             .broker
-            .policy(&kind, Some(revision).filter(|revision| *revision != 0), &caller.reads_some(&kind, None)?)
+            .policy(&kind, Some(revision).filter(|revision| *revision != 0), &caller.reads_policy(&kind)?)
             .await?;
         let text = if resolved { found.whole() } else { found.text.as_deref() }.map(str::to_owned);
         reply(GetPolicyResponse { policy: Some(policy(PolicyRevision { text, ..found })) })

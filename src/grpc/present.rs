@@ -25,12 +25,7 @@ pub(super) fn json(value: Option<&Value>) -> String {
 
 /// A long value is cut short, and given as a string.
 pub(super) fn brief_json(value: Option<&Value>) -> String {
-    let text = json(value);
-    if text.len() <= BRIEF_VALUE_BYTES {
-        text
-    } else {
-        Value::from(format!("{}…", &text[..text.floor_char_boundary(BRIEF_VALUE_BYTES)])).to_string()
-    }
+    json(value.map(|value| value.cut_short(BRIEF_VALUE_BYTES)).as_ref())
 }
 
 /// The first of `messages` that fit in `bytes`, and at least one.

@@ -1,6 +1,10 @@
 //! Serves the API on a socket, with health and reflection.
 
+use futures_util::{Stream, stream};
 use std::time::Duration;
+use tokio::io::{AsyncRead, AsyncWrite};
+use tokio::net::UnixListener;
+use tonic::transport::server::Connected;
 
 use tokio::net::TcpListener;
 use tokio::sync::watch;
@@ -35,6 +39,28 @@ pub async fn serve(
     Options { limits, tls, access }: Options,
     stop: impl Future<Output = ()>,
 ) -> anyhow::Result<()> {
+    serve_on(broker, connections::accept(listener, tls, limits.connections), limits, access, stop).await
+}
+
+/// Serves a part of this process, which needs no grant. Nobody else may be able to open the socket.
+pub async fn serve_privately(broker: Broker, listener: UnixListener) -> anyhow::Result<()> {
+    let incoming = stream::poll_fn(move |context| {
+        listener.poll_accept(context).map(|accepted| Some(accepted.map(|(socket, _)| socket)))
+    });
+    serve_on(broker, incoming, Limits::default(), Access::default(), std::future::pending()).await
+}
+
+async fn serve_on<Socket, Failure>(
+    broker: Broker,
+    incoming: impl Stream<Item = Result<Socket, Failure>>,
+    limits: Limits,
+    access: Access,
+    stop: impl Future<Output = ()>,
+) -> anyhow::Result<()>
+where
+    Socket: AsyncRead + AsyncWrite + Connected + Unpin + Send + 'static,
+    Failure: Into<tower::BoxError>,
+{
     let (stopping, is_stopping) = watch::channel(false);
     let health = health::service(broker.store().availability(), is_stopping.clone()).await;
     let api = Api { broker, access, is_stopping: is_stopping.clone() };
@@ -54,7 +80,7 @@ pub async fn serve(
         .add_service(limited!(PolicyServiceServer))
         .add_service(limited!(HistoryServiceServer))
         .add_service(limited!(AdminServiceServer))
-        .serve_with_incoming_shutdown(connections::accept(listener, tls, limits.connections), async {
+        .serve_with_incoming_shutdown(incoming, async {
             stop.await;
             stopping.send_replace(true);
         });

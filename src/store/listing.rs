@@ -83,7 +83,7 @@ impl Summary {
             sort_key: sort_key(&[&key.kind, &key.name, &key.scope]),
             managers: Vec::from_iter(managers).join("\n"),
             tags,
-            is_forgotten: *state == State::default(),
+            is_forgotten: state.is_vacant(),
             is_blocked: refused.count() > 0
                 || entries().any(|entry| entry.standing.unmet.is_some_and(Reason::is_blocked)),
             is_overridden: state.head.managers.iter().any(|manager| !manager.overrides.is_empty()),
@@ -93,6 +93,7 @@ impl Summary {
                 .iter()
                 .flat_map(|field| field.reverts())
                 .filter_map(|(_, reverts)| reverts.fight_until)
+                .chain(state.head.observed.fields.iter().filter_map(|field| field.fight_until))
                 .max(),
             in_flight_since: writes()
                 .filter(|write| matches!(write.stage, Stage::Accepted { .. }))

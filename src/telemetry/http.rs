@@ -12,11 +12,12 @@ pub async fn serve_http(
     listener: TcpListener,
     scraped: Registry,
     is_ready: watch::Receiver<bool>,
+    why_not: &'static str,
 ) -> std::io::Result<()> {
     let readiness = move || {
         std::future::ready(match *is_ready.borrow() {
             true => (StatusCode::OK, "ready\n"),
-            false => (StatusCode::SERVICE_UNAVAILABLE, "the database does not answer\n"),
+            false => (StatusCode::SERVICE_UNAVAILABLE, why_not),
         })
     };
     let metrics = async move || {

@@ -27,6 +27,8 @@ pub(super) fn start(level: LevelFilter, format: LogFormat, exported: Option<&Sdk
     // An exporter's complaints are not exported, as each would cause the next.
     let otlp = exported.map(|provider| OpenTelemetryTracingBridge::new(provider).with_filter(own.clone()));
     // This module quotes the parts of a database URL or password file that it does not understand.
+    // kube-rs quotes what it cannot parse, which may be a Secret.
+    let own = own.with_target("kube_client", LevelFilter::OFF).with_target("kube_runtime", LevelFilter::OFF);
     let all = own.with_target("sqlx_postgres::options", LevelFilter::OFF).with_default(level.min(LevelFilter::WARN));
     tracing_subscriber::registry().with(all).with(stderr).with(otlp).init();
 }

@@ -68,6 +68,7 @@ pub struct Metrics {
     drift: Counter<u64>,
     conflicts: Counter<u64>,
     fights: Counter<u64>,
+    outside_changes: Counter<u64>,
     overrides: Counter<u64>,
     holds: Counter<u64>,
     cache_lookups: Counter<u64>,
@@ -91,7 +92,8 @@ pub(super) fn start(meter: Meter) {
         fields: counter("fieldwarden.fields", "Fields of proposals that are not in sync, by reason"),
         drift: counter("fieldwarden.drift", "Fields of proposals where an outside change is kept or reverted"),
         conflicts: counter("fieldwarden.conflicts", "Fields of proposals that another manager owns"),
-        fights: counter("fieldwarden.fights", "Fields of proposals that keep being reverted"),
+        fights: counter("fieldwarden.fights", "Times that a field in a fight is set back"),
+        outside_changes: counter("fieldwarden.outside_changes", "Observed changes of fields, by their writer"),
         overrides: counter("fieldwarden.overrides", "Annotations whose value is sent, invalid or refused"),
         holds: counter("fieldwarden.holds", "Holds taken"),
         cache_lookups: counter("fieldwarden.cache.lookups", "Times that a cache had what was current, or had not"),
@@ -187,6 +189,10 @@ impl Decider<'_> {
 
     pub fn fight(&self, rule: &str) {
         self.add(&self.metrics.fights, 1, [self.rule(rule)]);
+    }
+
+    pub fn outside_changes(&self, count: u64) {
+        self.add(&self.metrics.outside_changes, count, []);
     }
 
     pub fn overrides(&self, count: u64, result: &'static str) {

@@ -3,6 +3,7 @@
 //! A call only ever writes to memory. Exporters run on threads of their own, and drop what a slow
 //! collector does not take.
 
+mod agent;
 mod export;
 mod gauges;
 mod http;
@@ -11,9 +12,10 @@ mod logs;
 mod metrics;
 mod spans;
 
+pub use agent::{AgentReadings, Fate, observe_agent};
 pub use export::Telemetry;
 pub use gauges::{Census, Count, Readings, observe};
 pub use http::serve_http;
 pub use logs::LogFormat;
 pub use metrics::{Cache, Decider, Limit, metrics};
-pub use spans::{CallSpan, database_span, step_span, trace_id};
+pub use spans::{CallSpan, database_span, inject_trace, outgoing_span, step_span, trace_id};

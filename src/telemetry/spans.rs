@@ -82,3 +82,15 @@ pub fn database_span(summary: &'static str) -> Option<Span> {
             .start(tracer),
     )
 }
+
+/// Runs a call to a broker in a trace of its own.
+pub async fn outgoing_span<Call: Future>(method: &'static str, call: Call) -> Call::Output {
+    let Some(tracer) = TRACER.get() else { return call.await };
+    let span = tracer.span_builder(method).with_kind(SpanKind::Client).start_with_context(tracer, &Context::new());
+    call.with_context(Context::new().with_span(span)).await
+}
+
+/// The headers by which a broker continues the current trace.
+pub fn inject_trace(headers: &mut std::collections::HashMap<String, String>) {
+    TraceContextPropagator::new().inject(headers);
+}

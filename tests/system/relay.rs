@@ -78,4 +78,8 @@ impl BrokerService for Relay {
         let fault = next_fault(&self.confirmations);
         Ok(Response::new(pass(&fault, self.broker.broker().confirm(request.into_inner())).await?.into_inner()))
     }
+
+    async fn observe(&self, request: Request<ObserveRequest>) -> Result<Response<ObserveResponse>, Status> {
+        self.broker.broker().observe(request.into_inner()).await
+    }
 }

@@ -1521,6 +1521,185 @@ func (x *ConfirmResponse) GetRecorded() bool {
 	return false
 }
 
+// A resource went from one document to another, or was deleted. Tell of one resource's writes in their order.
+type ObserveRequest struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Required.
+	Resource *ResourceRef `protobuf:"bytes,1,opt,name=resource,proto3" json:"resource,omitempty"`
+	// Tells a recreated resource from the old one of the same name.
+	Uid string `protobuf:"bytes,2,opt,name=uid,proto3" json:"uid,omitempty"`
+	// Above zero, and higher with each write. What is not newer than the broker knows is ignored. If the policy's
+	// `versionField` holds whole numbers, it must be that field's value after the write.
+	Version int64 `protobuf:"varint,3,opt,name=version,proto3" json:"version,omitempty"`
+	// The resource before the write. Required with `after_json`.
+	BeforeJson string `protobuf:"bytes,4,opt,name=before_json,json=beforeJson,proto3" json:"before_json,omitempty"`
+	// One is required.
+	//
+	// Types that are valid to be assigned to Result:
+	//
+	//	*ObserveRequest_AfterJson
+	//	*ObserveRequest_Deleted
+	Result isObserveRequest_Result `protobuf_oneof:"result"`
+	// Who made all of these changes. Leave it empty if in doubt, or if this stands for several writes.
+	Writer        string `protobuf:"bytes,7,opt,name=writer,proto3" json:"writer,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ObserveRequest) Reset() {
+	*x = ObserveRequest{}
+	mi := &file_fieldwarden_v1_broker_proto_msgTypes[10]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ObserveRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ObserveRequest) ProtoMessage() {}
+
+func (x *ObserveRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_fieldwarden_v1_broker_proto_msgTypes[10]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ObserveRequest.ProtoReflect.Descriptor instead.
+func (*ObserveRequest) Descriptor() ([]byte, []int) {
+	return file_fieldwarden_v1_broker_proto_rawDescGZIP(), []int{10}
+}
+
+func (x *ObserveRequest) GetResource() *ResourceRef {
+	if x != nil {
+		return x.Resource
+	}
+	return nil
+}
+
+func (x *ObserveRequest) GetUid() string {
+	if x != nil {
+		return x.Uid
+	}
+	return ""
+}
+
+func (x *ObserveRequest) GetVersion() int64 {
+	if x != nil {
+		return x.Version
+	}
+	return 0
+}
+
+func (x *ObserveRequest) GetBeforeJson() string {
+	if x != nil {
+		return x.BeforeJson
+	}
+	return ""
+}
+
+func (x *ObserveRequest) GetResult() isObserveRequest_Result {
+	if x != nil {
+		return x.Result
+	}
+	return nil
+}
+
+func (x *ObserveRequest) GetAfterJson() string {
+	if x != nil {
+		if x, ok := x.Result.(*ObserveRequest_AfterJson); ok {
+			return x.AfterJson
+		}
+	}
+	return ""
+}
+
+func (x *ObserveRequest) GetDeleted() bool {
+	if x != nil {
+		if x, ok := x.Result.(*ObserveRequest_Deleted); ok {
+			return x.Deleted
+		}
+	}
+	return false
+}
+
+func (x *ObserveRequest) GetWriter() string {
+	if x != nil {
+		return x.Writer
+	}
+	return ""
+}
+
+type isObserveRequest_Result interface {
+	isObserveRequest_Result()
+}
+
+type ObserveRequest_AfterJson struct {
+	// The resource after the write.
+	AfterJson string `protobuf:"bytes,5,opt,name=after_json,json=afterJson,proto3,oneof"`
+}
+
+type ObserveRequest_Deleted struct {
+	// It is gone. False is refused.
+	Deleted bool `protobuf:"varint,6,opt,name=deleted,proto3,oneof"`
+}
+
+func (*ObserveRequest_AfterJson) isObserveRequest_Result() {}
+
+func (*ObserveRequest_Deleted) isObserveRequest_Result() {}
+
+// The observation is stored.
+type ObserveResponse struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The fields that entered the history, up to 1,000. Those that it had already are not among them.
+	RecordedPaths []string `protobuf:"bytes,1,rep,name=recorded_paths,json=recordedPaths,proto3" json:"recorded_paths,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ObserveResponse) Reset() {
+	*x = ObserveResponse{}
+	mi := &file_fieldwarden_v1_broker_proto_msgTypes[11]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ObserveResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ObserveResponse) ProtoMessage() {}
+
+func (x *ObserveResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_fieldwarden_v1_broker_proto_msgTypes[11]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ObserveResponse.ProtoReflect.Descriptor instead.
+func (*ObserveResponse) Descriptor() ([]byte, []int) {
+	return file_fieldwarden_v1_broker_proto_rawDescGZIP(), []int{11}
+}
+
+func (x *ObserveResponse) GetRecordedPaths() []string {
+	if x != nil {
+		return x.RecordedPaths
+	}
+	return nil
+}
+
 var File_fieldwarden_v1_broker_proto protoreflect.FileDescriptor
 
 const file_fieldwarden_v1_broker_proto_rawDesc = "" +
@@ -1619,7 +1798,20 @@ const file_fieldwarden_v1_broker_proto_rawDesc = "" +
 	"\tlive_json\x18\x05 \x01(\tR\bliveJson\x12\x14\n" +
 	"\x05error\x18\x06 \x01(\tR\x05error\"-\n" +
 	"\x0fConfirmResponse\x12\x1a\n" +
-	"\brecorded\x18\x01 \x01(\bR\brecorded*V\n" +
+	"\brecorded\x18\x01 \x01(\bR\brecorded\"\xf5\x01\n" +
+	"\x0eObserveRequest\x127\n" +
+	"\bresource\x18\x01 \x01(\v2\x1b.fieldwarden.v1.ResourceRefR\bresource\x12\x10\n" +
+	"\x03uid\x18\x02 \x01(\tR\x03uid\x12\x18\n" +
+	"\aversion\x18\x03 \x01(\x03R\aversion\x12\x1f\n" +
+	"\vbefore_json\x18\x04 \x01(\tR\n" +
+	"beforeJson\x12\x1f\n" +
+	"\n" +
+	"after_json\x18\x05 \x01(\tH\x00R\tafterJson\x12\x1a\n" +
+	"\adeleted\x18\x06 \x01(\bH\x00R\adeleted\x12\x16\n" +
+	"\x06writer\x18\a \x01(\tR\x06writerB\b\n" +
+	"\x06result\"8\n" +
+	"\x0fObserveResponse\x12%\n" +
+	"\x0erecorded_paths\x18\x01 \x03(\tR\rrecordedPaths*V\n" +
 	"\x06Intent\x12\x16\n" +
 	"\x12INTENT_UNSPECIFIED\x10\x00\x12\x0f\n" +
 	"\vINTENT_EDIT\x10\x01\x12\x10\n" +
@@ -1683,10 +1875,11 @@ const file_fieldwarden_v1_broker_proto_rawDesc = "" +
 	"\x18WRITE_RESULT_UNSPECIFIED\x10\x00\x12\x18\n" +
 	"\x14WRITE_RESULT_APPLIED\x10\x01\x12\x19\n" +
 	"\x15WRITE_RESULT_ACCEPTED\x10\x02\x12\x17\n" +
-	"\x13WRITE_RESULT_FAILED\x10\x032\xa7\x01\n" +
+	"\x13WRITE_RESULT_FAILED\x10\x032\xf3\x01\n" +
 	"\rBrokerService\x12J\n" +
 	"\aPropose\x12\x1e.fieldwarden.v1.ProposeRequest\x1a\x1f.fieldwarden.v1.ProposeResponse\x12J\n" +
-	"\aConfirm\x12\x1e.fieldwarden.v1.ConfirmRequest\x1a\x1f.fieldwarden.v1.ConfirmResponseb\x06proto3"
+	"\aConfirm\x12\x1e.fieldwarden.v1.ConfirmRequest\x1a\x1f.fieldwarden.v1.ConfirmResponse\x12J\n" +
+	"\aObserve\x12\x1e.fieldwarden.v1.ObserveRequest\x1a\x1f.fieldwarden.v1.ObserveResponseb\x06proto3"
 
 var (
 	file_fieldwarden_v1_broker_proto_rawDescOnce sync.Once
@@ -1701,7 +1894,7 @@ func file_fieldwarden_v1_broker_proto_rawDescGZIP() []byte {
 }
 
 var file_fieldwarden_v1_broker_proto_enumTypes = make([]protoimpl.EnumInfo, 7)
-var file_fieldwarden_v1_broker_proto_msgTypes = make([]protoimpl.MessageInfo, 11)
+var file_fieldwarden_v1_broker_proto_msgTypes = make([]protoimpl.MessageInfo, 13)
 var file_fieldwarden_v1_broker_proto_goTypes = []any{
 	(Intent)(0),                   // 0: fieldwarden.v1.Intent
 	(PatchFormat)(0),              // 1: fieldwarden.v1.PatchFormat
@@ -1720,38 +1913,43 @@ var file_fieldwarden_v1_broker_proto_goTypes = []any{
 	(*Warning)(nil),               // 14: fieldwarden.v1.Warning
 	(*ConfirmRequest)(nil),        // 15: fieldwarden.v1.ConfirmRequest
 	(*ConfirmResponse)(nil),       // 16: fieldwarden.v1.ConfirmResponse
-	nil,                           // 17: fieldwarden.v1.ProposeRequest.AnnotationsEntry
-	(*durationpb.Duration)(nil),   // 18: google.protobuf.Duration
-	(*timestamppb.Timestamp)(nil), // 19: google.protobuf.Timestamp
+	(*ObserveRequest)(nil),        // 17: fieldwarden.v1.ObserveRequest
+	(*ObserveResponse)(nil),       // 18: fieldwarden.v1.ObserveResponse
+	nil,                           // 19: fieldwarden.v1.ProposeRequest.AnnotationsEntry
+	(*durationpb.Duration)(nil),   // 20: google.protobuf.Duration
+	(*timestamppb.Timestamp)(nil), // 21: google.protobuf.Timestamp
 }
 var file_fieldwarden_v1_broker_proto_depIdxs = []int32{
 	7,  // 0: fieldwarden.v1.ProposeRequest.resource:type_name -> fieldwarden.v1.ResourceRef
-	17, // 1: fieldwarden.v1.ProposeRequest.annotations:type_name -> fieldwarden.v1.ProposeRequest.AnnotationsEntry
+	19, // 1: fieldwarden.v1.ProposeRequest.annotations:type_name -> fieldwarden.v1.ProposeRequest.AnnotationsEntry
 	0,  // 2: fieldwarden.v1.ProposeRequest.intent:type_name -> fieldwarden.v1.Intent
 	1,  // 3: fieldwarden.v1.ProposeRequest.format:type_name -> fieldwarden.v1.PatchFormat
 	9,  // 4: fieldwarden.v1.ProposeRequest.source:type_name -> fieldwarden.v1.Source
 	2,  // 5: fieldwarden.v1.ProposeResponse.outcome:type_name -> fieldwarden.v1.Outcome
 	12, // 6: fieldwarden.v1.ProposeResponse.fields:type_name -> fieldwarden.v1.FieldDecision
 	14, // 7: fieldwarden.v1.ProposeResponse.warnings:type_name -> fieldwarden.v1.Warning
-	18, // 8: fieldwarden.v1.ProposeResponse.requeue_after:type_name -> google.protobuf.Duration
+	20, // 8: fieldwarden.v1.ProposeResponse.requeue_after:type_name -> google.protobuf.Duration
 	1,  // 9: fieldwarden.v1.ProposeResponse.format:type_name -> fieldwarden.v1.PatchFormat
 	11, // 10: fieldwarden.v1.ProposeResponse.preconditions:type_name -> fieldwarden.v1.Preconditions
 	4,  // 11: fieldwarden.v1.FieldDecision.action:type_name -> fieldwarden.v1.Action
 	5,  // 12: fieldwarden.v1.FieldDecision.reason:type_name -> fieldwarden.v1.Reason
 	13, // 13: fieldwarden.v1.FieldDecision.owners:type_name -> fieldwarden.v1.Owner
 	3,  // 14: fieldwarden.v1.Owner.basis:type_name -> fieldwarden.v1.OwnerBasis
-	19, // 15: fieldwarden.v1.Owner.expire_time:type_name -> google.protobuf.Timestamp
+	21, // 15: fieldwarden.v1.Owner.expire_time:type_name -> google.protobuf.Timestamp
 	7,  // 16: fieldwarden.v1.ConfirmRequest.resource:type_name -> fieldwarden.v1.ResourceRef
 	6,  // 17: fieldwarden.v1.ConfirmRequest.result:type_name -> fieldwarden.v1.WriteResult
-	8,  // 18: fieldwarden.v1.BrokerService.Propose:input_type -> fieldwarden.v1.ProposeRequest
-	15, // 19: fieldwarden.v1.BrokerService.Confirm:input_type -> fieldwarden.v1.ConfirmRequest
-	10, // 20: fieldwarden.v1.BrokerService.Propose:output_type -> fieldwarden.v1.ProposeResponse
-	16, // 21: fieldwarden.v1.BrokerService.Confirm:output_type -> fieldwarden.v1.ConfirmResponse
-	20, // [20:22] is the sub-list for method output_type
-	18, // [18:20] is the sub-list for method input_type
-	18, // [18:18] is the sub-list for extension type_name
-	18, // [18:18] is the sub-list for extension extendee
-	0,  // [0:18] is the sub-list for field type_name
+	7,  // 18: fieldwarden.v1.ObserveRequest.resource:type_name -> fieldwarden.v1.ResourceRef
+	8,  // 19: fieldwarden.v1.BrokerService.Propose:input_type -> fieldwarden.v1.ProposeRequest
+	15, // 20: fieldwarden.v1.BrokerService.Confirm:input_type -> fieldwarden.v1.ConfirmRequest
+	17, // 21: fieldwarden.v1.BrokerService.Observe:input_type -> fieldwarden.v1.ObserveRequest
+	10, // 22: fieldwarden.v1.BrokerService.Propose:output_type -> fieldwarden.v1.ProposeResponse
+	16, // 23: fieldwarden.v1.BrokerService.Confirm:output_type -> fieldwarden.v1.ConfirmResponse
+	18, // 24: fieldwarden.v1.BrokerService.Observe:output_type -> fieldwarden.v1.ObserveResponse
+	22, // [22:25] is the sub-list for method output_type
+	19, // [19:22] is the sub-list for method input_type
+	19, // [19:19] is the sub-list for extension type_name
+	19, // [19:19] is the sub-list for extension extendee
+	0,  // [0:19] is the sub-list for field type_name
 }
 
 func init() { file_fieldwarden_v1_broker_proto_init() }
@@ -1763,13 +1961,17 @@ func file_fieldwarden_v1_broker_proto_init() {
 		(*ProposeRequest_LiveJson)(nil),
 		(*ProposeRequest_Missing)(nil),
 	}
+	file_fieldwarden_v1_broker_proto_msgTypes[10].OneofWrappers = []any{
+		(*ObserveRequest_AfterJson)(nil),
+		(*ObserveRequest_Deleted)(nil),
+	}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_fieldwarden_v1_broker_proto_rawDesc), len(file_fieldwarden_v1_broker_proto_rawDesc)),
 			NumEnums:      7,
-			NumMessages:   11,
+			NumMessages:   13,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

@@ -23,6 +23,7 @@ const _ = grpc.SupportPackageIsVersion7
 const (
 	BrokerService_Propose_FullMethodName = "/fieldwarden.v1.BrokerService/Propose"
 	BrokerService_Confirm_FullMethodName = "/fieldwarden.v1.BrokerService/Confirm"
+	BrokerService_Observe_FullMethodName = "/fieldwarden.v1.BrokerService/Observe"
 )
 
 // BrokerServiceClient is the client API for BrokerService service.
@@ -34,6 +35,8 @@ type BrokerServiceClient interface {
 	Propose(ctx context.Context, in *ProposeRequest, opts ...grpc.CallOption) (*ProposeResponse, error)
 	// Says what became of a patch. Safe to retry.
 	Confirm(ctx context.Context, in *ConfirmRequest, opts ...grpc.CallOption) (*ConfirmResponse, error)
+	// Records a write by anyone, for a caller that watches the target. It claims nothing. Safe to retry.
+	Observe(ctx context.Context, in *ObserveRequest, opts ...grpc.CallOption) (*ObserveResponse, error)
 }
 
 type brokerServiceClient struct {
@@ -62,6 +65,15 @@ func (c *brokerServiceClient) Confirm(ctx context.Context, in *ConfirmRequest, o
 	return out, nil
 }
 
+func (c *brokerServiceClient) Observe(ctx context.Context, in *ObserveRequest, opts ...grpc.CallOption) (*ObserveResponse, error) {
+	out := new(ObserveResponse)
+	err := c.cc.Invoke(ctx, BrokerService_Observe_FullMethodName, in, out, opts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
 // BrokerServiceServer is the server API for BrokerService service.
 // All implementations must embed UnimplementedBrokerServiceServer
 // for forward compatibility
@@ -71,6 +83,8 @@ type BrokerServiceServer interface {
 	Propose(context.Context, *ProposeRequest) (*ProposeResponse, error)
 	// Says what became of a patch. Safe to retry.
 	Confirm(context.Context, *ConfirmRequest) (*ConfirmResponse, error)
+	// Records a write by anyone, for a caller that watches the target. It claims nothing. Safe to retry.
+	Observe(context.Context, *ObserveRequest) (*ObserveResponse, error)
 	mustEmbedUnimplementedBrokerServiceServer()
 }
 
@@ -83,6 +97,9 @@ func (UnimplementedBrokerServiceServer) Propose(context.Context, *ProposeRequest
 }
 func (UnimplementedBrokerServiceServer) Confirm(context.Context, *ConfirmRequest) (*ConfirmResponse, error) {
 	return nil, status.Errorf(codes.Unimplemented, "method Confirm not implemented")
+}
+func (UnimplementedBrokerServiceServer) Observe(context.Context, *ObserveRequest) (*ObserveResponse, error) {
+	return nil, status.Errorf(codes.Unimplemented, "method Observe not implemented")
 }
 func (UnimplementedBrokerServiceServer) mustEmbedUnimplementedBrokerServiceServer() {}
 
@@ -133,6 +150,24 @@ func _BrokerService_Confirm_Handler(srv interface{}, ctx context.Context, dec fu
 	return interceptor(ctx, in, info, handler)
 }
 
+func _BrokerService_Observe_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(ObserveRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(BrokerServiceServer).Observe(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: BrokerService_Observe_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(BrokerServiceServer).Observe(ctx, req.(*ObserveRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
 // BrokerService_ServiceDesc is the grpc.ServiceDesc for BrokerService service.
 // It's only intended for direct use with grpc.RegisterService,
 // and not to be introspected or modified (even as a copy)
@@ -147,6 +182,10 @@ var BrokerService_ServiceDesc = grpc.ServiceDesc{
 		{
 			MethodName: "Confirm",
 			Handler:    _BrokerService_Confirm_Handler,
+		},
+		{
+			MethodName: "Observe",
+			Handler:    _BrokerService_Observe_Handler,
 		},
 	},
 	Streams:  []grpc.StreamDesc{},

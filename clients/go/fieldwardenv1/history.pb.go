@@ -1854,6 +1854,381 @@ func (x *ResourceSummary) GetUpdateTime() *timestamppb.Timestamp {
 	return nil
 }
 
+// Asks for a page of resources with fights.
+type ListFightsRequest struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Which resources. Unset for all.
+	Selector *Selector `protobuf:"bytes,1,opt,name=selector,proto3" json:"selector,omitempty"`
+	// How many resources, at most 1,000; zero means 100.
+	PageSize int32 `protobuf:"varint,2,opt,name=page_size,json=pageSize,proto3" json:"page_size,omitempty"`
+	// The `next_page_token` of the page before.
+	PageToken     string `protobuf:"bytes,3,opt,name=page_token,json=pageToken,proto3" json:"page_token,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ListFightsRequest) Reset() {
+	*x = ListFightsRequest{}
+	mi := &file_fieldwarden_v1_history_proto_msgTypes[20]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ListFightsRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ListFightsRequest) ProtoMessage() {}
+
+func (x *ListFightsRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_fieldwarden_v1_history_proto_msgTypes[20]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ListFightsRequest.ProtoReflect.Descriptor instead.
+func (*ListFightsRequest) Descriptor() ([]byte, []int) {
+	return file_fieldwarden_v1_history_proto_rawDescGZIP(), []int{20}
+}
+
+func (x *ListFightsRequest) GetSelector() *Selector {
+	if x != nil {
+		return x.Selector
+	}
+	return nil
+}
+
+func (x *ListFightsRequest) GetPageSize() int32 {
+	if x != nil {
+		return x.PageSize
+	}
+	return 0
+}
+
+func (x *ListFightsRequest) GetPageToken() string {
+	if x != nil {
+		return x.PageToken
+	}
+	return ""
+}
+
+// A page of resources with fights.
+type ListFightsResponse struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// By kind, name and scope.
+	Resources []*ResourceFights `protobuf:"bytes,1,rep,name=resources,proto3" json:"resources,omitempty"`
+	// Empty on the last page.
+	NextPageToken string `protobuf:"bytes,2,opt,name=next_page_token,json=nextPageToken,proto3" json:"next_page_token,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ListFightsResponse) Reset() {
+	*x = ListFightsResponse{}
+	mi := &file_fieldwarden_v1_history_proto_msgTypes[21]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ListFightsResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ListFightsResponse) ProtoMessage() {}
+
+func (x *ListFightsResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_fieldwarden_v1_history_proto_msgTypes[21]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ListFightsResponse.ProtoReflect.Descriptor instead.
+func (*ListFightsResponse) Descriptor() ([]byte, []int) {
+	return file_fieldwarden_v1_history_proto_rawDescGZIP(), []int{21}
+}
+
+func (x *ListFightsResponse) GetResources() []*ResourceFights {
+	if x != nil {
+		return x.Resources
+	}
+	return nil
+}
+
+func (x *ListFightsResponse) GetNextPageToken() string {
+	if x != nil {
+		return x.NextPageToken
+	}
+	return ""
+}
+
+// The fights over one resource.
+type ResourceFights struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Its name.
+	Resource *ResourceRef `protobuf:"bytes,1,opt,name=resource,proto3" json:"resource,omitempty"`
+	// By path.
+	Fights []*Fight `protobuf:"bytes,2,rep,name=fights,proto3" json:"fights,omitempty"`
+	// One for each writer, as the broker cannot know who should win.
+	Remedies []*Remedy `protobuf:"bytes,3,rep,name=remedies,proto3" json:"remedies,omitempty"`
+	// The revision that the remedies add to. Pass it as `expected_revision`.
+	PolicyRevision int64 `protobuf:"varint,4,opt,name=policy_revision,json=policyRevision,proto3" json:"policy_revision,omitempty"`
+	unknownFields  protoimpl.UnknownFields
+	sizeCache      protoimpl.SizeCache
+}
+
+func (x *ResourceFights) Reset() {
+	*x = ResourceFights{}
+	mi := &file_fieldwarden_v1_history_proto_msgTypes[22]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ResourceFights) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ResourceFights) ProtoMessage() {}
+
+func (x *ResourceFights) ProtoReflect() protoreflect.Message {
+	mi := &file_fieldwarden_v1_history_proto_msgTypes[22]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ResourceFights.ProtoReflect.Descriptor instead.
+func (*ResourceFights) Descriptor() ([]byte, []int) {
+	return file_fieldwarden_v1_history_proto_rawDescGZIP(), []int{22}
+}
+
+func (x *ResourceFights) GetResource() *ResourceRef {
+	if x != nil {
+		return x.Resource
+	}
+	return nil
+}
+
+func (x *ResourceFights) GetFights() []*Fight {
+	if x != nil {
+		return x.Fights
+	}
+	return nil
+}
+
+func (x *ResourceFights) GetRemedies() []*Remedy {
+	if x != nil {
+		return x.Remedies
+	}
+	return nil
+}
+
+func (x *ResourceFights) GetPolicyRevision() int64 {
+	if x != nil {
+		return x.PolicyRevision
+	}
+	return 0
+}
+
+// A field that keeps being set back.
+type Fight struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The field.
+	Path string `protobuf:"bytes,1,opt,name=path,proto3" json:"path,omitempty"`
+	// By writer.
+	Sides []*FightSide `protobuf:"bytes,2,rep,name=sides,proto3" json:"sides,omitempty"`
+	// When it counts as over, unless it goes on.
+	ExpireTime    *timestamppb.Timestamp `protobuf:"bytes,3,opt,name=expire_time,json=expireTime,proto3" json:"expire_time,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Fight) Reset() {
+	*x = Fight{}
+	mi := &file_fieldwarden_v1_history_proto_msgTypes[23]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Fight) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Fight) ProtoMessage() {}
+
+func (x *Fight) ProtoReflect() protoreflect.Message {
+	mi := &file_fieldwarden_v1_history_proto_msgTypes[23]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Fight.ProtoReflect.Descriptor instead.
+func (*Fight) Descriptor() ([]byte, []int) {
+	return file_fieldwarden_v1_history_proto_rawDescGZIP(), []int{23}
+}
+
+func (x *Fight) GetPath() string {
+	if x != nil {
+		return x.Path
+	}
+	return ""
+}
+
+func (x *Fight) GetSides() []*FightSide {
+	if x != nil {
+		return x.Sides
+	}
+	return nil
+}
+
+func (x *Fight) GetExpireTime() *timestamppb.Timestamp {
+	if x != nil {
+		return x.ExpireTime
+	}
+	return nil
+}
+
+// One writer in a fight.
+type FightSide struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Empty for an unknown writer that a manager keeps reverting.
+	Writer string `protobuf:"bytes,1,opt,name=writer,proto3" json:"writer,omitempty"`
+	// Its last value, which may be cut short or redacted. Empty for a removal.
+	ValueJson string `protobuf:"bytes,2,opt,name=value_json,json=valueJson,proto3" json:"value_json,omitempty"`
+	// How often it has set the field back, at least. Zero if nobody counted.
+	ReturnCount   int32 `protobuf:"varint,3,opt,name=return_count,json=returnCount,proto3" json:"return_count,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *FightSide) Reset() {
+	*x = FightSide{}
+	mi := &file_fieldwarden_v1_history_proto_msgTypes[24]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *FightSide) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*FightSide) ProtoMessage() {}
+
+func (x *FightSide) ProtoReflect() protoreflect.Message {
+	mi := &file_fieldwarden_v1_history_proto_msgTypes[24]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use FightSide.ProtoReflect.Descriptor instead.
+func (*FightSide) Descriptor() ([]byte, []int) {
+	return file_fieldwarden_v1_history_proto_rawDescGZIP(), []int{24}
+}
+
+func (x *FightSide) GetWriter() string {
+	if x != nil {
+		return x.Writer
+	}
+	return ""
+}
+
+func (x *FightSide) GetValueJson() string {
+	if x != nil {
+		return x.ValueJson
+	}
+	return ""
+}
+
+func (x *FightSide) GetReturnCount() int32 {
+	if x != nil {
+		return x.ReturnCount
+	}
+	return 0
+}
+
+// A way to end a resource's fights.
+type Remedy struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The writer that gets the fields that it fights over.
+	Winner string `protobuf:"bytes,1,opt,name=winner,proto3" json:"winner,omitempty"`
+	// The policy in force, with one more rule for this resource alone.
+	PolicyText    string `protobuf:"bytes,2,opt,name=policy_text,json=policyText,proto3" json:"policy_text,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Remedy) Reset() {
+	*x = Remedy{}
+	mi := &file_fieldwarden_v1_history_proto_msgTypes[25]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Remedy) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Remedy) ProtoMessage() {}
+
+func (x *Remedy) ProtoReflect() protoreflect.Message {
+	mi := &file_fieldwarden_v1_history_proto_msgTypes[25]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Remedy.ProtoReflect.Descriptor instead.
+func (*Remedy) Descriptor() ([]byte, []int) {
+	return file_fieldwarden_v1_history_proto_rawDescGZIP(), []int{25}
+}
+
+func (x *Remedy) GetWinner() string {
+	if x != nil {
+		return x.Winner
+	}
+	return ""
+}
+
+func (x *Remedy) GetPolicyText() string {
+	if x != nil {
+		return x.PolicyText
+	}
+	return ""
+}
+
 var File_fieldwarden_v1_history_proto protoreflect.FileDescriptor
 
 const file_fieldwarden_v1_history_proto_rawDesc = "" +
@@ -2011,7 +2386,34 @@ const file_fieldwarden_v1_history_proto_rawDesc = "" +
 	"conditions\x18\x03 \x03(\x0e2!.fieldwarden.v1.ResourceConditionR\n" +
 	"conditions\x12;\n" +
 	"\vupdate_time\x18\x04 \x01(\v2\x1a.google.protobuf.TimestampR\n" +
-	"updateTime*\x9f\x03\n" +
+	"updateTime\"\x85\x01\n" +
+	"\x11ListFightsRequest\x124\n" +
+	"\bselector\x18\x01 \x01(\v2\x18.fieldwarden.v1.SelectorR\bselector\x12\x1b\n" +
+	"\tpage_size\x18\x02 \x01(\x05R\bpageSize\x12\x1d\n" +
+	"\n" +
+	"page_token\x18\x03 \x01(\tR\tpageToken\"z\n" +
+	"\x12ListFightsResponse\x12<\n" +
+	"\tresources\x18\x01 \x03(\v2\x1e.fieldwarden.v1.ResourceFightsR\tresources\x12&\n" +
+	"\x0fnext_page_token\x18\x02 \x01(\tR\rnextPageToken\"\xd5\x01\n" +
+	"\x0eResourceFights\x127\n" +
+	"\bresource\x18\x01 \x01(\v2\x1b.fieldwarden.v1.ResourceRefR\bresource\x12-\n" +
+	"\x06fights\x18\x02 \x03(\v2\x15.fieldwarden.v1.FightR\x06fights\x122\n" +
+	"\bremedies\x18\x03 \x03(\v2\x16.fieldwarden.v1.RemedyR\bremedies\x12'\n" +
+	"\x0fpolicy_revision\x18\x04 \x01(\x03R\x0epolicyRevision\"\x89\x01\n" +
+	"\x05Fight\x12\x12\n" +
+	"\x04path\x18\x01 \x01(\tR\x04path\x12/\n" +
+	"\x05sides\x18\x02 \x03(\v2\x19.fieldwarden.v1.FightSideR\x05sides\x12;\n" +
+	"\vexpire_time\x18\x03 \x01(\v2\x1a.google.protobuf.TimestampR\n" +
+	"expireTime\"e\n" +
+	"\tFightSide\x12\x16\n" +
+	"\x06writer\x18\x01 \x01(\tR\x06writer\x12\x1d\n" +
+	"\n" +
+	"value_json\x18\x02 \x01(\tR\tvalueJson\x12!\n" +
+	"\freturn_count\x18\x03 \x01(\x05R\vreturnCount\"A\n" +
+	"\x06Remedy\x12\x16\n" +
+	"\x06winner\x18\x01 \x01(\tR\x06winner\x12\x1f\n" +
+	"\vpolicy_text\x18\x02 \x01(\tR\n" +
+	"policyText*\x9f\x03\n" +
 	"\tEventType\x12\x1a\n" +
 	"\x16EVENT_TYPE_UNSPECIFIED\x10\x00\x12\x17\n" +
 	"\x13EVENT_TYPE_DECISION\x10\x01\x12\x1b\n" +
@@ -2036,13 +2438,15 @@ const file_fieldwarden_v1_history_proto_rawDesc = "" +
 	"\x1bRESOURCE_CONDITION_FIGHTING\x10\x02\x12\x1b\n" +
 	"\x17RESOURCE_CONDITION_HELD\x10\x03\x12!\n" +
 	"\x1dRESOURCE_CONDITION_OVERRIDDEN\x10\x04\x12 \n" +
-	"\x1cRESOURCE_CONDITION_IN_FLIGHT\x10\x052\xe3\x02\n" +
+	"\x1cRESOURCE_CONDITION_IN_FLIGHT\x10\x052\xb8\x03\n" +
 	"\x0eHistoryService\x12D\n" +
 	"\x05Blame\x12\x1c.fieldwarden.v1.BlameRequest\x1a\x1d.fieldwarden.v1.BlameResponse\x12S\n" +
 	"\n" +
 	"ListEvents\x12!.fieldwarden.v1.ListEventsRequest\x1a\".fieldwarden.v1.ListEventsResponse\x12X\n" +
 	"\vWatchEvents\x12\".fieldwarden.v1.WatchEventsRequest\x1a#.fieldwarden.v1.WatchEventsResponse0\x01\x12\\\n" +
-	"\rListResources\x12$.fieldwarden.v1.ListResourcesRequest\x1a%.fieldwarden.v1.ListResourcesResponseb\x06proto3"
+	"\rListResources\x12$.fieldwarden.v1.ListResourcesRequest\x1a%.fieldwarden.v1.ListResourcesResponse\x12S\n" +
+	"\n" +
+	"ListFights\x12!.fieldwarden.v1.ListFightsRequest\x1a\".fieldwarden.v1.ListFightsResponseb\x06proto3"
 
 var (
 	file_fieldwarden_v1_history_proto_rawDescOnce sync.Once
@@ -2057,7 +2461,7 @@ func file_fieldwarden_v1_history_proto_rawDescGZIP() []byte {
 }
 
 var file_fieldwarden_v1_history_proto_enumTypes = make([]protoimpl.EnumInfo, 2)
-var file_fieldwarden_v1_history_proto_msgTypes = make([]protoimpl.MessageInfo, 20)
+var file_fieldwarden_v1_history_proto_msgTypes = make([]protoimpl.MessageInfo, 26)
 var file_fieldwarden_v1_history_proto_goTypes = []any{
 	(EventType)(0),                // 0: fieldwarden.v1.EventType
 	(ResourceCondition)(0),        // 1: fieldwarden.v1.ResourceCondition
@@ -2081,70 +2485,85 @@ var file_fieldwarden_v1_history_proto_goTypes = []any{
 	(*ListResourcesRequest)(nil),  // 19: fieldwarden.v1.ListResourcesRequest
 	(*ListResourcesResponse)(nil), // 20: fieldwarden.v1.ListResourcesResponse
 	(*ResourceSummary)(nil),       // 21: fieldwarden.v1.ResourceSummary
-	(*ResourceRef)(nil),           // 22: fieldwarden.v1.ResourceRef
-	(*timestamppb.Timestamp)(nil), // 23: google.protobuf.Timestamp
-	(*Owner)(nil),                 // 24: fieldwarden.v1.Owner
-	(Reason)(0),                   // 25: fieldwarden.v1.Reason
-	(*Source)(nil),                // 26: fieldwarden.v1.Source
-	(*durationpb.Duration)(nil),   // 27: google.protobuf.Duration
+	(*ListFightsRequest)(nil),     // 22: fieldwarden.v1.ListFightsRequest
+	(*ListFightsResponse)(nil),    // 23: fieldwarden.v1.ListFightsResponse
+	(*ResourceFights)(nil),        // 24: fieldwarden.v1.ResourceFights
+	(*Fight)(nil),                 // 25: fieldwarden.v1.Fight
+	(*FightSide)(nil),             // 26: fieldwarden.v1.FightSide
+	(*Remedy)(nil),                // 27: fieldwarden.v1.Remedy
+	(*ResourceRef)(nil),           // 28: fieldwarden.v1.ResourceRef
+	(*timestamppb.Timestamp)(nil), // 29: google.protobuf.Timestamp
+	(*Owner)(nil),                 // 30: fieldwarden.v1.Owner
+	(Reason)(0),                   // 31: fieldwarden.v1.Reason
+	(*Source)(nil),                // 32: fieldwarden.v1.Source
+	(*durationpb.Duration)(nil),   // 33: google.protobuf.Duration
 }
 var file_fieldwarden_v1_history_proto_depIdxs = []int32{
-	22, // 0: fieldwarden.v1.BlameRequest.resource:type_name -> fieldwarden.v1.ResourceRef
-	23, // 1: fieldwarden.v1.BlameRequest.time:type_name -> google.protobuf.Timestamp
-	23, // 2: fieldwarden.v1.BlameResponse.time:type_name -> google.protobuf.Timestamp
+	28, // 0: fieldwarden.v1.BlameRequest.resource:type_name -> fieldwarden.v1.ResourceRef
+	29, // 1: fieldwarden.v1.BlameRequest.time:type_name -> google.protobuf.Timestamp
+	29, // 2: fieldwarden.v1.BlameResponse.time:type_name -> google.protobuf.Timestamp
 	4,  // 3: fieldwarden.v1.BlameResponse.fields:type_name -> fieldwarden.v1.FieldOwnership
 	7,  // 4: fieldwarden.v1.BlameResponse.holds:type_name -> fieldwarden.v1.Hold
 	9,  // 5: fieldwarden.v1.BlameResponse.pauses:type_name -> fieldwarden.v1.Pause
 	10, // 6: fieldwarden.v1.BlameResponse.overrides:type_name -> fieldwarden.v1.Override
 	11, // 7: fieldwarden.v1.BlameResponse.refusals:type_name -> fieldwarden.v1.Refusal
-	24, // 8: fieldwarden.v1.FieldOwnership.owners:type_name -> fieldwarden.v1.Owner
-	23, // 9: fieldwarden.v1.FieldOwnership.owned_since_time:type_name -> google.protobuf.Timestamp
+	30, // 8: fieldwarden.v1.FieldOwnership.owners:type_name -> fieldwarden.v1.Owner
+	29, // 9: fieldwarden.v1.FieldOwnership.owned_since_time:type_name -> google.protobuf.Timestamp
 	5,  // 10: fieldwarden.v1.FieldOwnership.wishes:type_name -> fieldwarden.v1.Wish
 	6,  // 11: fieldwarden.v1.FieldOwnership.writes:type_name -> fieldwarden.v1.UnfinishedWrite
-	25, // 12: fieldwarden.v1.Wish.unmet_reason:type_name -> fieldwarden.v1.Reason
-	23, // 13: fieldwarden.v1.Wish.fight_expire_time:type_name -> google.protobuf.Timestamp
-	23, // 14: fieldwarden.v1.UnfinishedWrite.create_time:type_name -> google.protobuf.Timestamp
-	23, // 15: fieldwarden.v1.UnfinishedWrite.expire_time:type_name -> google.protobuf.Timestamp
-	23, // 16: fieldwarden.v1.Hold.create_time:type_name -> google.protobuf.Timestamp
-	23, // 17: fieldwarden.v1.Hold.expire_time:type_name -> google.protobuf.Timestamp
+	31, // 12: fieldwarden.v1.Wish.unmet_reason:type_name -> fieldwarden.v1.Reason
+	29, // 13: fieldwarden.v1.Wish.fight_expire_time:type_name -> google.protobuf.Timestamp
+	29, // 14: fieldwarden.v1.UnfinishedWrite.create_time:type_name -> google.protobuf.Timestamp
+	29, // 15: fieldwarden.v1.UnfinishedWrite.expire_time:type_name -> google.protobuf.Timestamp
+	29, // 16: fieldwarden.v1.Hold.create_time:type_name -> google.protobuf.Timestamp
+	29, // 17: fieldwarden.v1.Hold.expire_time:type_name -> google.protobuf.Timestamp
 	8,  // 18: fieldwarden.v1.Pause.selector:type_name -> fieldwarden.v1.Selector
-	23, // 19: fieldwarden.v1.Pause.create_time:type_name -> google.protobuf.Timestamp
-	23, // 20: fieldwarden.v1.Pause.expire_time:type_name -> google.protobuf.Timestamp
-	23, // 21: fieldwarden.v1.Refusal.create_time:type_name -> google.protobuf.Timestamp
-	23, // 22: fieldwarden.v1.Event.time:type_name -> google.protobuf.Timestamp
+	29, // 19: fieldwarden.v1.Pause.create_time:type_name -> google.protobuf.Timestamp
+	29, // 20: fieldwarden.v1.Pause.expire_time:type_name -> google.protobuf.Timestamp
+	29, // 21: fieldwarden.v1.Refusal.create_time:type_name -> google.protobuf.Timestamp
+	29, // 22: fieldwarden.v1.Event.time:type_name -> google.protobuf.Timestamp
 	0,  // 23: fieldwarden.v1.Event.type:type_name -> fieldwarden.v1.EventType
-	22, // 24: fieldwarden.v1.Event.resource:type_name -> fieldwarden.v1.ResourceRef
-	26, // 25: fieldwarden.v1.Event.source:type_name -> fieldwarden.v1.Source
+	28, // 24: fieldwarden.v1.Event.resource:type_name -> fieldwarden.v1.ResourceRef
+	32, // 25: fieldwarden.v1.Event.source:type_name -> fieldwarden.v1.Source
 	13, // 26: fieldwarden.v1.Event.changes:type_name -> fieldwarden.v1.FieldChange
-	25, // 27: fieldwarden.v1.FieldChange.reason:type_name -> fieldwarden.v1.Reason
-	25, // 28: fieldwarden.v1.EventFilter.reason:type_name -> fieldwarden.v1.Reason
+	31, // 27: fieldwarden.v1.FieldChange.reason:type_name -> fieldwarden.v1.Reason
+	31, // 28: fieldwarden.v1.EventFilter.reason:type_name -> fieldwarden.v1.Reason
 	0,  // 29: fieldwarden.v1.EventFilter.type:type_name -> fieldwarden.v1.EventType
-	23, // 30: fieldwarden.v1.EventFilter.start_time:type_name -> google.protobuf.Timestamp
-	23, // 31: fieldwarden.v1.EventFilter.end_time:type_name -> google.protobuf.Timestamp
+	29, // 30: fieldwarden.v1.EventFilter.start_time:type_name -> google.protobuf.Timestamp
+	29, // 31: fieldwarden.v1.EventFilter.end_time:type_name -> google.protobuf.Timestamp
 	14, // 32: fieldwarden.v1.ListEventsRequest.filter:type_name -> fieldwarden.v1.EventFilter
 	12, // 33: fieldwarden.v1.ListEventsResponse.events:type_name -> fieldwarden.v1.Event
 	14, // 34: fieldwarden.v1.WatchEventsRequest.filter:type_name -> fieldwarden.v1.EventFilter
 	12, // 35: fieldwarden.v1.WatchEventsResponse.event:type_name -> fieldwarden.v1.Event
 	8,  // 36: fieldwarden.v1.ListResourcesRequest.selector:type_name -> fieldwarden.v1.Selector
 	1,  // 37: fieldwarden.v1.ListResourcesRequest.condition:type_name -> fieldwarden.v1.ResourceCondition
-	27, // 38: fieldwarden.v1.ListResourcesRequest.min_in_flight_age:type_name -> google.protobuf.Duration
+	33, // 38: fieldwarden.v1.ListResourcesRequest.min_in_flight_age:type_name -> google.protobuf.Duration
 	21, // 39: fieldwarden.v1.ListResourcesResponse.resources:type_name -> fieldwarden.v1.ResourceSummary
-	22, // 40: fieldwarden.v1.ResourceSummary.resource:type_name -> fieldwarden.v1.ResourceRef
+	28, // 40: fieldwarden.v1.ResourceSummary.resource:type_name -> fieldwarden.v1.ResourceRef
 	1,  // 41: fieldwarden.v1.ResourceSummary.conditions:type_name -> fieldwarden.v1.ResourceCondition
-	23, // 42: fieldwarden.v1.ResourceSummary.update_time:type_name -> google.protobuf.Timestamp
-	2,  // 43: fieldwarden.v1.HistoryService.Blame:input_type -> fieldwarden.v1.BlameRequest
-	15, // 44: fieldwarden.v1.HistoryService.ListEvents:input_type -> fieldwarden.v1.ListEventsRequest
-	17, // 45: fieldwarden.v1.HistoryService.WatchEvents:input_type -> fieldwarden.v1.WatchEventsRequest
-	19, // 46: fieldwarden.v1.HistoryService.ListResources:input_type -> fieldwarden.v1.ListResourcesRequest
-	3,  // 47: fieldwarden.v1.HistoryService.Blame:output_type -> fieldwarden.v1.BlameResponse
-	16, // 48: fieldwarden.v1.HistoryService.ListEvents:output_type -> fieldwarden.v1.ListEventsResponse
-	18, // 49: fieldwarden.v1.HistoryService.WatchEvents:output_type -> fieldwarden.v1.WatchEventsResponse
-	20, // 50: fieldwarden.v1.HistoryService.ListResources:output_type -> fieldwarden.v1.ListResourcesResponse
-	47, // [47:51] is the sub-list for method output_type
-	43, // [43:47] is the sub-list for method input_type
-	43, // [43:43] is the sub-list for extension type_name
-	43, // [43:43] is the sub-list for extension extendee
-	0,  // [0:43] is the sub-list for field type_name
+	29, // 42: fieldwarden.v1.ResourceSummary.update_time:type_name -> google.protobuf.Timestamp
+	8,  // 43: fieldwarden.v1.ListFightsRequest.selector:type_name -> fieldwarden.v1.Selector
+	24, // 44: fieldwarden.v1.ListFightsResponse.resources:type_name -> fieldwarden.v1.ResourceFights
+	28, // 45: fieldwarden.v1.ResourceFights.resource:type_name -> fieldwarden.v1.ResourceRef
+	25, // 46: fieldwarden.v1.ResourceFights.fights:type_name -> fieldwarden.v1.Fight
+	27, // 47: fieldwarden.v1.ResourceFights.remedies:type_name -> fieldwarden.v1.Remedy
+	26, // 48: fieldwarden.v1.Fight.sides:type_name -> fieldwarden.v1.FightSide
+	29, // 49: fieldwarden.v1.Fight.expire_time:type_name -> google.protobuf.Timestamp
+	2,  // 50: fieldwarden.v1.HistoryService.Blame:input_type -> fieldwarden.v1.BlameRequest
+	15, // 51: fieldwarden.v1.HistoryService.ListEvents:input_type -> fieldwarden.v1.ListEventsRequest
+	17, // 52: fieldwarden.v1.HistoryService.WatchEvents:input_type -> fieldwarden.v1.WatchEventsRequest
+	19, // 53: fieldwarden.v1.HistoryService.ListResources:input_type -> fieldwarden.v1.ListResourcesRequest
+	22, // 54: fieldwarden.v1.HistoryService.ListFights:input_type -> fieldwarden.v1.ListFightsRequest
+	3,  // 55: fieldwarden.v1.HistoryService.Blame:output_type -> fieldwarden.v1.BlameResponse
+	16, // 56: fieldwarden.v1.HistoryService.ListEvents:output_type -> fieldwarden.v1.ListEventsResponse
+	18, // 57: fieldwarden.v1.HistoryService.WatchEvents:output_type -> fieldwarden.v1.WatchEventsResponse
+	20, // 58: fieldwarden.v1.HistoryService.ListResources:output_type -> fieldwarden.v1.ListResourcesResponse
+	23, // 59: fieldwarden.v1.HistoryService.ListFights:output_type -> fieldwarden.v1.ListFightsResponse
+	55, // [55:60] is the sub-list for method output_type
+	50, // [50:55] is the sub-list for method input_type
+	50, // [50:50] is the sub-list for extension type_name
+	50, // [50:50] is the sub-list for extension extendee
+	0,  // [0:50] is the sub-list for field type_name
 }
 
 func init() { file_fieldwarden_v1_history_proto_init() }
@@ -2161,7 +2580,7 @@ func file_fieldwarden_v1_history_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_fieldwarden_v1_history_proto_rawDesc), len(file_fieldwarden_v1_history_proto_rawDesc)),
 			NumEnums:      2,
-			NumMessages:   20,
+			NumMessages:   26,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

@@ -25,6 +25,7 @@ const (
 	HistoryService_ListEvents_FullMethodName    = "/fieldwarden.v1.HistoryService/ListEvents"
 	HistoryService_WatchEvents_FullMethodName   = "/fieldwarden.v1.HistoryService/WatchEvents"
 	HistoryService_ListResources_FullMethodName = "/fieldwarden.v1.HistoryService/ListResources"
+	HistoryService_ListFights_FullMethodName    = "/fieldwarden.v1.HistoryService/ListFights"
 )
 
 // HistoryServiceClient is the client API for HistoryService service.
@@ -40,6 +41,8 @@ type HistoryServiceClient interface {
 	WatchEvents(ctx context.Context, in *WatchEventsRequest, opts ...grpc.CallOption) (HistoryService_WatchEventsClient, error)
 	// Lists resources by kind, name and scope.
 	ListResources(ctx context.Context, in *ListResourcesRequest, opts ...grpc.CallOption) (*ListResourcesResponse, error)
+	// Lists the fields that are being fought over, with a policy that would end it for each writer.
+	ListFights(ctx context.Context, in *ListFightsRequest, opts ...grpc.CallOption) (*ListFightsResponse, error)
 }
 
 type historyServiceClient struct {
@@ -109,6 +112,15 @@ func (c *historyServiceClient) ListResources(ctx context.Context, in *ListResour
 	return out, nil
 }
 
+func (c *historyServiceClient) ListFights(ctx context.Context, in *ListFightsRequest, opts ...grpc.CallOption) (*ListFightsResponse, error) {
+	out := new(ListFightsResponse)
+	err := c.cc.Invoke(ctx, HistoryService_ListFights_FullMethodName, in, out, opts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
 // HistoryServiceServer is the server API for HistoryService service.
 // All implementations must embed UnimplementedHistoryServiceServer
 // for forward compatibility
@@ -122,6 +134,8 @@ type HistoryServiceServer interface {
 	WatchEvents(*WatchEventsRequest, HistoryService_WatchEventsServer) error
 	// Lists resources by kind, name and scope.
 	ListResources(context.Context, *ListResourcesRequest) (*ListResourcesResponse, error)
+	// Lists the fields that are being fought over, with a policy that would end it for each writer.
+	ListFights(context.Context, *ListFightsRequest) (*ListFightsResponse, error)
 	mustEmbedUnimplementedHistoryServiceServer()
 }
 
@@ -140,6 +154,9 @@ func (UnimplementedHistoryServiceServer) WatchEvents(*WatchEventsRequest, Histor
 }
 func (UnimplementedHistoryServiceServer) ListResources(context.Context, *ListResourcesRequest) (*ListResourcesResponse, error) {
 	return nil, status.Errorf(codes.Unimplemented, "method ListResources not implemented")
+}
+func (UnimplementedHistoryServiceServer) ListFights(context.Context, *ListFightsRequest) (*ListFightsResponse, error) {
+	return nil, status.Errorf(codes.Unimplemented, "method ListFights not implemented")
 }
 func (UnimplementedHistoryServiceServer) mustEmbedUnimplementedHistoryServiceServer() {}
 
@@ -229,6 +246,24 @@ func _HistoryService_ListResources_Handler(srv interface{}, ctx context.Context,
 	return interceptor(ctx, in, info, handler)
 }
 
+func _HistoryService_ListFights_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(ListFightsRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(HistoryServiceServer).ListFights(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: HistoryService_ListFights_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(HistoryServiceServer).ListFights(ctx, req.(*ListFightsRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
 // HistoryService_ServiceDesc is the grpc.ServiceDesc for HistoryService service.
 // It's only intended for direct use with grpc.RegisterService,
 // and not to be introspected or modified (even as a copy)
@@ -247,6 +282,10 @@ var HistoryService_ServiceDesc = grpc.ServiceDesc{
 		{
 			MethodName: "ListResources",
 			Handler:    _HistoryService_ListResources_Handler,
+		},
+		{
+			MethodName: "ListFights",
+			Handler:    _HistoryService_ListFights_Handler,
 		},
 	},
 	Streams: []grpc.StreamDesc{

@@ -2,22 +2,26 @@
 
 mod network;
 
-use crate::broker::shipped_policies;
+pub use network::bind;
+
+use std::fs::Permissions;
+use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, ensure};
 use chrono::TimeDelta;
 use clap::builder::BoolishValueParser;
 use futures_util::FutureExt;
-use tokio::signal::unix::{SignalKind, signal};
-use tracing_subscriber::filter::LevelFilter;
+use tokio::net::UnixListener;
 
 use super::database::{self, Running};
-use super::{Exit, Outcome, files, output, values};
-use crate::broker::{Actor, Broker, Options, PolicyFile};
+use super::kubernetes::{Agent, Watching};
+use super::logging::{Logging, signalled};
+use super::{Outcome, Remote, Usage, files, output, values};
+use crate::broker::{Actor, Broker, Options, PolicyFile, shipped_policies};
 use crate::grpc;
 use crate::store::{Database, Reach, Store};
-use crate::telemetry::{self, LogFormat, Telemetry};
+use crate::telemetry::{self, Telemetry};
 use network::Network;
 
 const SHORTEST_DIGEST_KEY: usize = 32;
@@ -26,6 +30,7 @@ const SHORTEST_DIGEST_KEY: usize = 32;
 #[command(after_help = "\
 Examples:
   fieldwarden serve
+  fieldwarden serve --kube
   fieldwarden serve --database-url postgres://warden@db/fieldwarden --policies ./policies
   fieldwarden serve --listen 0.0.0.0:7411 --tls-cert-file tls.crt --tls-key-file tls.key --access-file access.yaml")]
 pub struct Serve {
@@ -52,12 +57,13 @@ pub struct Serve {
     /// The most memory that caches take, in MiB
     #[arg(long, env = "FIELDWARDEN_CACHE_MIB", default_value_t = 56, value_name = "N")]
     cache_mib: u32,
-    /// off, error, warn, info, debug (each decision) or trace
-    #[arg(long, env = "FIELDWARDEN_LOG_LEVEL", default_value = "info", value_name = "LEVEL")]
-    log_level: LevelFilter,
-    /// How logs are written to stderr
-    #[arg(long, env = "FIELDWARDEN_LOG_FORMAT", default_value = "text", value_name = "FORMAT")]
-    log_format: LogFormat,
+    /// Also watch the cluster of the current kubeconfig, as `kube agent` does
+    #[arg(long, env = "FIELDWARDEN_KUBE", value_parser = BoolishValueParser::new())]
+    kube: bool,
+    #[command(flatten)]
+    logging: Logging,
+    #[command(flatten)]
+    watching: Watching,
     #[command(flatten)]
     network: Network,
 }
@@ -75,15 +81,19 @@ fn read_digest_key(file: &Path) -> anyhow::Result<Vec<u8>> {
 
 impl Serve {
     pub async fn run(self) -> Outcome {
-        let telemetry = Telemetry::start(self.log_level, self.log_format, self.network.is_scraped())?;
-        let served = self.serve(&telemetry).await;
-        tokio::task::spawn_blocking(|| telemetry.flush()).await?;
-        served.map(|()| Exit::Done)
+        self.logging.around(self.network.is_scraped(), async |telemetry| self.serve(telemetry).await).await
     }
 
     async fn serve(self, telemetry: &Telemetry) -> anyhow::Result<()> {
         // All that can be wrong with the flags is found before the slow start of a database.
         let sockets = self.network.open().await?;
+        let agent = match self.kube {
+            true => Some(Agent::new(self.watching.clone()).await?),
+            false if self.watching.is_set() => {
+                return Err(Usage("the flags for watching a cluster need --kube".to_owned()).into());
+            }
+            false => None,
+        };
         let (builtin, folders): (Vec<_>, Vec<_>) =
             self.policies.iter().cloned().partition(|path| path == Path::new("builtin"));
         let own_policies = files::read_policies(&folders)?;
@@ -106,11 +116,22 @@ impl Serve {
         let gauges = tokio::spawn(broker.clone().keep_gauges(signalled.clone()));
         if let Some(listener) = sockets.http {
             tracing::info!(address = %listener.local_addr()?, "answering /metrics, /livez and /readyz");
-            tokio::spawn(telemetry::serve_http(listener, telemetry.scraped.clone(), store.availability()));
+            tokio::spawn(telemetry::serve_http(
+                listener,
+                telemetry.scraped.clone(),
+                store.availability(),
+                "the database does not answer\n",
+            ));
         }
         // A broker that nobody reads the output of serves all the same.
-        let _ = output::say(greeting(&sockets.url, &place, has_shipped, sockets.is_open_to_all));
-        grpc::serve(broker, sockets.grpc, sockets.options, signalled).await?;
+        let _ = output::say(greeting(&sockets.url, &place, has_shipped, self.kube, sockets.is_open_to_all));
+        let watching = async {
+            match agent {
+                Some(agent) => watch(agent, broker.clone(), signalled.clone()).await,
+                None => Ok(()),
+            }
+        };
+        tokio::try_join!(grpc::serve(broker.clone(), sockets.grpc, sockets.options, signalled.clone()), watching)?;
         pruning.abort();
         gauges.await?;
         database::stop(&store, running).await
@@ -129,13 +150,15 @@ impl Serve {
     }
 }
 
-/// Signals are caught from the call on, not from the first poll.
-fn signalled() -> std::io::Result<impl Future<Output = ()>> {
-    let (mut terminate, mut interrupt) = (signal(SignalKind::terminate())?, signal(SignalKind::interrupt())?);
-    Ok(async move {
-        tokio::select! { _ = terminate.recv() => {}, _ = interrupt.recv() => {} }
-        tracing::info!("stopping, once the calls under way have finished");
-    })
+/// The agent is a client like any other, through a socket that only this user can open.
+async fn watch(agent: Agent, broker: Broker, stop: impl Future<Output = ()>) -> anyhow::Result<()> {
+    let folder = tempfile::Builder::new()
+        .permissions(Permissions::from_mode(0o700))
+        .tempdir()
+        .context("cannot make a folder for the agent's socket")?;
+    let socket = folder.path().join("broker");
+    let serving = grpc::serve_privately(broker, UnixListener::bind(&socket)?);
+    tokio::select! { served = serving => served, () = agent.run(Remote::private(&socket)?, stop) => Ok(()) }
 }
 
 async fn apply_policies(broker: &Broker, own: Vec<PolicyFile>, with_shipped: bool) -> anyhow::Result<()> {
@@ -150,12 +173,13 @@ async fn apply_policies(broker: &Broker, own: Vec<PolicyFile>, with_shipped: boo
     Ok(())
 }
 
-fn greeting(url: &str, place: &str, has_shipped: bool, is_open_to_all: bool) -> String {
+fn greeting(url: &str, place: &str, has_shipped: bool, is_watching: bool, is_open_to_all: bool) -> String {
     let server = if url == "http://127.0.0.1:7411" { String::new() } else { format!(" --server {url}") };
     let needed = [(url.starts_with("https"), " --ca-file CA"), (!is_open_to_all, " --token-file TOKEN")];
     let server =
         server + &String::from_iter(needed.into_iter().filter_map(|(is_needed, flag)| is_needed.then_some(flag)));
     let next = match has_shipped && is_open_to_all {
+        _ if is_watching => format!("fieldwarden fights{server}"),
         true => {
             format!("echo 'nodeCount: 3' | fieldwarden propose gke.NodePool web --as me --desired - --missing{server}")
         }

@@ -124,7 +124,7 @@ impl Network {
     }
 }
 
-async fn bind(flag: &str, address: &str) -> anyhow::Result<TcpListener> {
+pub async fn bind(flag: &str, address: &str) -> anyhow::Result<TcpListener> {
     TcpListener::bind(address).await.map_err(|error| match error.kind() {
         std::io::ErrorKind::AddrInUse => {
             anyhow!("cannot listen on {address}: it is in use; stop what uses it, or pass another {flag}")

@@ -24,10 +24,11 @@ pub enum Permission {
     Pause,
     Policies,
     Admin,
+    Observe,
 }
 
 impl Permission {
-    pub(super) const NAMED: [(&str, Self); 7] = [
+    pub(super) const NAMED: [(&str, Self); 8] = [
         ("propose", Self::Propose),
         ("force", Self::Force),
         ("read", Self::Read),
@@ -35,6 +36,7 @@ impl Permission {
         ("pause", Self::Pause),
         ("policies", Self::Policies),
         ("admin", Self::Admin),
+        ("observe", Self::Observe),
     ];
 
     fn name(self) -> &'static str {
@@ -155,6 +157,12 @@ impl Caller {
 
     pub fn may_everywhere(&self, permissions: &[Permission]) -> Checked<()> {
         permissions.iter().try_for_each(|permission| self.may_on_all(*permission, "", None))
+    }
+
+    /// An observer needs the policy to know which version of the target's API to read.
+    pub fn reads_policy(&self, kind: &str) -> Checked<Reach> {
+        let observes = self.reach(|grant| grant.allow.contains(&Permission::Observe)).has_kind(kind);
+        if observes { Ok(self.reads()) } else { self.reads_some(kind, None) }
     }
 
     /// What it may read, unless that is nothing of this kind and scope: an empty answer would mislead.

@@ -2,7 +2,9 @@
 
 mod blame;
 mod events;
+mod fights;
 
+use crate::proto::{ListFightsRequest, ListFightsResponse};
 use prost::Message;
 use tonic::Request;
 
@@ -39,6 +41,11 @@ impl HistoryService for Api {
     async fn watch_events(&self, request: Request<WatchEventsRequest>) -> Reply<Self::WatchEventsStream> {
         let (caller, request) = Caller::of(request)?;
         self.reply_stream(&caller, events::watch(&self.broker, &caller, request).await?)
+    }
+
+    async fn list_fights(&self, request: Request<ListFightsRequest>) -> Reply<ListFightsResponse> {
+        let (caller, request) = Caller::of(request)?;
+        reply(fights::page(&self.broker, &caller, request).await?)
     }
 
     async fn list_resources(&self, request: Request<ListResourcesRequest>) -> Reply<ListResourcesResponse> {

@@ -22,7 +22,7 @@ use crate::message;
 use crate::postgres::Postgres;
 use crate::support::*;
 
-const PERMISSIONS: [&str; 7] = ["propose", "force", "read", "hold", "pause", "policies", "admin"];
+const PERMISSIONS: [&str; 8] = ["propose", "force", "observe", "read", "hold", "pause", "policies", "admin"];
 /// Each has every permission, but not for what the requests name.
 const NARROW: [(&str, &str); 3] =
     [("kind", "managers: me, kinds: other"), ("scope", "managers: me, scopes: other"), ("manager", "managers: other")];
@@ -52,6 +52,14 @@ fn cases(pause_id: &str) -> BTreeMap<&'static str, Case> {
             ),
         ),
         (
+            "BrokerService/Observe",
+            (
+                of!(ObserveRequest { resource: target(), version: 1, result: observe_request::Result::Deleted(true) }),
+                "observe",
+                in_scope,
+            ),
+        ),
+        (
             "PolicyService/ApplyPolicies",
             (of!(ApplyPoliciesRequest { files: vec![message!(PolicyFile { text: "kind: k" })] }), "policies", in_scope),
         ),
@@ -60,13 +68,15 @@ fn cases(pause_id: &str) -> BTreeMap<&'static str, Case> {
             (of!(DeletePolicyRequest { kind: "k", expected_revision: 9 }), "policies", in_scope),
         ),
         ("PolicyService/RollbackPolicy", (of!(RollbackPolicyRequest { kind: "k", revision: 1 }), "policies", in_scope)),
-        ("PolicyService/GetPolicy", (of!(GetPolicyRequest { kind: "k" }), "read", "kind")),
+        // Either `read` or `observe` is enough.
+        ("PolicyService/GetPolicy", (of!(GetPolicyRequest { kind: "k" }), "", "kind")),
         ("PolicyService/ListPolicyRevisions", (of!(ListPolicyRevisionsRequest { kind: "k" }), "read", "kind")),
         ("PolicyService/ListPolicies", (Vec::new(), "read", "")),
         ("HistoryService/Blame", (of!(BlameRequest { resource: target() }), "read", in_scope)),
         ("HistoryService/ListEvents", (of!(ListEventsRequest { filter: filter() }), "read", in_scope)),
         ("HistoryService/WatchEvents", (of!(WatchEventsRequest { filter: filter() }), "read", in_scope)),
         ("HistoryService/ListResources", (of!(ListResourcesRequest { selector: selector() }), "read", in_scope)),
+        ("HistoryService/ListFights", (of!(ListFightsRequest { selector: selector() }), "read", in_scope)),
         (
             "AdminService/Hold",
             (

@@ -12,7 +12,7 @@ use sha2::{Digest, Sha256};
 
 use crate::support::Server;
 
-pub const EVERYTHING: &str = "[propose, force, read, hold, pause, policies, admin]";
+pub const EVERYTHING: &str = "[propose, force, observe, read, hold, pause, policies, admin]";
 
 pub fn secret(name: &str) -> String {
     format!("fw_secret-of-{name}")

@@ -215,6 +215,14 @@ impl Value {
             }
     }
 
+    /// Itself, or if its JSON is longer, the start of that as a string.
+    pub fn cut_short(&self, bytes: usize) -> Self {
+        match self.to_string() {
+            text if text.len() <= bytes => self.clone(),
+            text => format!("{}…", &text[..text.floor_char_boundary(bytes)]).into(),
+        }
+    }
+
     /// The JSON text, cut short for a sentence.
     pub fn brief(&self) -> String {
         const MOST_CHARS: usize = 80;

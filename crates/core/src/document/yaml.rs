@@ -58,25 +58,8 @@ pub struct Member {
 /// Reads every document in `text`, leaving out empty ones.
 pub fn parse(text: &str) -> Result<Vec<Node>, Mistake> {
     let text = text.trim_start_matches('\u{feff}');
-    // Every node takes a byte of text, so only aliases can exceed this.
-    let nodes = text.len() + 100_000;
-    let options = serde_saphyr::options! {
-        strict_booleans: true,
-        reject_unsupported_tags: true,
-        allow_numeric_underscores: false,
-        with_snippet: false,
-        budget: serde_saphyr::budget! {
-            max_depth: MAX_DEPTH + 8,
-            max_nodes: nodes,
-            max_events: 2 * nodes,
-            max_documents: 100_000,
-            max_total_scalar_bytes: text.len() + (8 << 20),
-            enforce_alias_anchor_ratio: false,
-        },
-        alias_limits: serde_saphyr::alias_limits! { max_total_replayed_events: 100_000 },
-    };
     let documents: Vec<Spanned<Raw>> =
-        serde_saphyr::from_str_multiple_with_options(text, options).map_err(|error| {
+        serde_saphyr::from_str_multiple_with_options(text, options(text)).map_err(|error| {
             let at = error.location().map_or(Position::START, Position::from);
             let message = error.render_with_formatter(&serde_saphyr::UserMessageFormatter);
             let message = message.split_once(" at line ").map_or(message.as_str(), |(cause, _)| cause);
@@ -96,6 +79,26 @@ pub fn parse_one(text: &str, what: &str) -> Result<Node, Mistake> {
     }
 }
 
+/// The documents as kubectl reads them, by YAML 1.1: `0644` is octal, and `yes` is true. An error quotes nothing.
+pub fn parse_manifests(text: &str) -> Result<Vec<Value>, Mistake> {
+    let mut options = options(text);
+    (options.strict_booleans, options.legacy_octal_numbers, options.allow_numeric_underscores) = (false, true, true);
+    let documents: Vec<serde_json::Value> = serde_saphyr::from_str_multiple_with_options(
+        text.trim_start_matches('\u{feff}'),
+        options,
+    )
+    .map_err(|error| {
+        let is_duplicate = error.to_string().contains("duplicate");
+        let message = if is_duplicate { "this key is given twice" } else { "this is not valid YAML" }.to_owned();
+        Mistake { at: error.location().map_or(Position::START, Position::from), message }
+    })?;
+    let convert = |document: &serde_json::Value| {
+        super::json::parse_value(&document.to_string())
+            .map_err(|error| Mistake { at: Position::START, message: error.to_string() })
+    };
+    documents.iter().map(convert).collect()
+}
+
 /// The text of each document, after how many lines it starts. A text with one document, or a mistake, stays whole.
 pub fn split(text: &str) -> Vec<(u64, &str)> {
     let is_marker =
@@ -111,6 +114,26 @@ pub fn split(text: &str) -> Vec<(u64, &str)> {
     let ends = starts.iter().skip(1).map(|(_, start)| *start).chain([text.len()]);
     let parts = starts.iter().zip(ends).map(|(&(lines, start), end)| (lines, &text[start..end]));
     parts.filter(|(_, part)| parse(part).map_or(true, |documents| !documents.is_empty())).collect()
+}
+
+fn options(text: &str) -> serde_saphyr::Options {
+    // Every node takes a byte of text, so only aliases can exceed this.
+    let nodes = text.len() + 100_000;
+    serde_saphyr::options! {
+        strict_booleans: true,
+        reject_unsupported_tags: true,
+        allow_numeric_underscores: false,
+        with_snippet: false,
+        budget: serde_saphyr::budget! {
+            max_depth: MAX_DEPTH + 8,
+            max_nodes: nodes,
+            max_events: 2 * nodes,
+            max_documents: 100_000,
+            max_total_scalar_bytes: text.len() + (8 << 20),
+            enforce_alias_anchor_ratio: false,
+        },
+        alias_limits: serde_saphyr::alias_limits! { max_total_replayed_events: 100_000 },
+    }
 }
 
 fn locate(raw: Spanned<Raw>, text: &str) -> Result<Node, Mistake> {

@@ -45,12 +45,25 @@ pub struct UnfinishedWrite {
     pub accepted_until: Option<Time>,
 }
 
-/// The declared fields and unfinished writes, in the order of their paths.
+/// The declared fields, unfinished writes and observed changes, in the order of their paths.
 pub fn fields(state: &State, now: Time) -> Vec<FieldBlame> {
     let holds = Holds::new(state.head.holds.iter().filter(|hold| hold.is_active(now)));
     let mut fields: Vec<_> = state.fields.iter().map(|field| blame_field(state, field, &holds, now)).collect();
     fields.retain(|field| !field.wishes.is_empty() || !field.writes.is_empty());
+    let observed = state.head.observed.fields.iter().filter_map(|field| {
+        let (latest, hold) = (field.values.first()?, holds.over(&field.path).map(|(_, hold)| hold));
+        Some(FieldBlame {
+            path: field.path.clone(),
+            value: latest.shown.clone(),
+            writer: latest.writer.clone(),
+            owners: owners::of_field(&Field::default(), hold),
+            wishes: Vec::new(),
+            writes: Vec::new(),
+        })
+    });
+    fields.extend(observed);
     fields.sort_by_cached_key(|field| field.path.to_string());
+    fields.dedup_by(|later, first| later.path == first.path);
     fields
 }
 

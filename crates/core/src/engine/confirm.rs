@@ -56,6 +56,7 @@ fn apply(
     let (state, mut tree) = (inputs.state(), Tree::new(&inputs));
 
     let mut head = inputs.head();
+    tree.version().into_iter().for_each(|version| head.versions.note_written(version));
     let mut changes = Vec::new();
     let of_resource = state.writes_of_resource().iter().find(|write| write.is_part_of(patch));
     if let Some(deletion) =

@@ -17,8 +17,10 @@ pub mod blame;
 mod confirm;
 mod decide;
 mod explain;
+pub mod fights;
 pub mod intervene;
 mod model;
+mod observe;
 mod patch;
 mod propose;
 mod read;
@@ -28,9 +30,11 @@ pub use confirm::confirm;
 pub use model::{
     Action, Aftermath, Applied, Blurred, Change, Claim, Commit, Confirmation, Decision, Digest, DigestKey, EngineError,
     Entry, Environment, Event, EventKind, FOREVER, Field, FieldDecision, FieldValue, Footprint, Head, Hold, Holds,
-    Intent, MAX_MANAGERS, Manager, OpenPatch, Original, Outcome, OverrideInForce, Owner, OwnerBasis, Pin,
-    Preconditions, Proposal, Purpose, REDACTED, Reason, Refusal, Removal, ResourceKey, Reverts, Rewrite, Source, Stage,
-    Stance, Standing, State, Takeover, Time, Warning, WarningCode, Write, WriteResult, format_time,
+    Intent, LastValue, MAX_MANAGERS, Manager, Observation, Observed, ObservedField, OpenPatch, Original, Outcome,
+    OverrideInForce, Owner, OwnerBasis, Pin, Preconditions, Proposal, Purpose, REDACTED, Reason, Refusal, Removal,
+    ResourceKey, Reverts, Rewrite, Source, Stage, Stance, Standing, State, Takeover, Time, Versions, Warning,
+    WarningCode, Write, WriteResult, format_time,
 };
+pub use observe::observe;
 pub use propose::{Decided, propose};
 pub use read::concealed;

@@ -22,6 +22,7 @@ pub const MAX_POLICY_BYTES: usize = 4 << 20;
 pub(super) const POLICY_KEYS: &[&str] = &[
     "apiVersion",
     "kind",
+    "targetVersion",
     "versionField",
     "format",
     "readLag",
@@ -127,6 +128,7 @@ impl Reader {
         let formats = [("merge", PatchFormat::Merge), ("jsonPatch", PatchFormat::JsonPatch)];
         Policy {
             kind: node.get("kind").and_then(|kind| self.name(kind)).unwrap_or_default(),
+            target_version: node.get("targetVersion").and_then(|version| self.name(version)),
             version_field: node.get("versionField").and_then(|path| self.path(path)),
             format: self.get(node, "format", |format| format.choice(&formats)).unwrap_or(PatchFormat::Merge),
             read_lag: self.get(node, "readLag", Node::duration).unwrap_or_default(),

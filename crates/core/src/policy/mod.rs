@@ -1,6 +1,7 @@
 //! Policies: what the data of one kind of resource is, and who decides each field.
 
 mod alias;
+mod amend;
 mod conversion;
 pub mod expression;
 mod extends;
@@ -16,9 +17,11 @@ mod shape;
 mod terms;
 mod traits;
 
+use crate::document::Value;
 use chrono::TimeDelta;
 
 pub use alias::Alias;
+pub use amend::{Award, with_award};
 pub use conversion::{Conversion, ConversionKind};
 pub use extends::Bases;
 pub use groups::UpdateGroup;
@@ -39,6 +42,8 @@ pub const SCHEMA: &str = include_str!("schema.json");
 #[derive(Debug)]
 pub struct Policy {
     pub kind: Text,
+    /// The version of the target's API that it describes.
+    pub target_version: Option<Text>,
     pub version_field: Option<Path>,
     pub format: PatchFormat,
     pub read_lag: TimeDelta,
@@ -100,6 +105,14 @@ impl Policy {
     /// The shape of a whole resource, from which the shape of any place in it is reached.
     pub fn root(&self) -> Shape<'_> {
         Shape::root(self)
+    }
+
+    /// The value of the version field, if that is a whole number or the text of one.
+    pub fn version_in(&self, document: &Value) -> Option<i64> {
+        match document.at(self.version_field.as_ref()?)? {
+            Value::Int(version) => Some(*version),
+            other => other.as_str()?.parse().ok(),
+        }
     }
 
     /// What `pattern` covers under other names, through the aliases.

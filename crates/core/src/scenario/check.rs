@@ -4,19 +4,19 @@ use std::collections::BTreeSet;
 
 use similar::TextDiff;
 
-use super::Broker;
 use super::format::Expectation;
+use super::play::Stage;
 use crate::document::{Path, Value, duration, nearest};
 use crate::engine::{Decision, FieldDecision, Reason};
 
 /// What is wrong, if the expectation does not hold.
-pub(super) fn unmet(
-    expectation: &Expectation,
-    decision: Option<&Decision>,
-    target: Option<&Value>,
-    broker: &mut dyn Broker,
-) -> Option<String> {
+pub(super) fn unmet(expectation: &Expectation, decision: Option<&Decision>, stage: &mut Stage<'_>) -> Option<String> {
+    let (target, broker) = (stage.target.as_ref(), &mut *stage.broker);
     match (expectation, decision) {
+        (Expectation::Recorded(expected), _) => other_paths("the recorded fields", expected, &stage.recorded),
+        (Expectation::Fights(expected), _) => {
+            broker.fights(&stage.resource).map_or_else(Some, |actual| other_paths("the fights", expected, &actual))
+        }
         (Expectation::Target(path, expected), _) => {
             let actual = target.and_then(|target| target.at(path)).map(Value::without_nulls);
             difference(&format!("the target's {path}"), &expected.without_nulls(), actual.as_ref())
@@ -98,8 +98,14 @@ fn unmet_by(expectation: &Expectation, decision: &Decision) -> Option<String> {
             .then(|| format!("done\n- {expected}\n+ {}{}", decision.is_done, reasons(decision))),
         Expectation::UpdateGroup(expected) => (*expected != decision.update_group)
             .then(|| format!("updateGroup\n- {expected:?}\n+ {:?}", decision.update_group)),
-        Expectation::Target(..) | Expectation::Hides(_) => None,
+        Expectation::Target(..) | Expectation::Hides(_) | Expectation::Recorded(_) | Expectation::Fights(_) => None,
     }
+}
+
+fn other_paths(what: &str, expected: &[Path], actual: &[Path]) -> Option<String> {
+    let [expected, actual] =
+        [expected, actual].map(|paths| Vec::from_iter(BTreeSet::from_iter(paths.iter().map(Path::to_string))));
+    (expected != actual).then(|| format!("{what}\n- [{}]\n+ [{}]", expected.join(", "), actual.join(", ")))
 }
 
 fn reasons(decision: &Decision) -> String {

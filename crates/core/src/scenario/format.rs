@@ -24,6 +24,7 @@ const EXPECT_KEYS: &[&str] = &[
     "requeueAfter",
     "done",
     "updateGroup",
+    "fights",
 ];
 /// Each kind of step, and the keys that may go with it.
 const STEPS: &[(&str, &[&str])] = &[
@@ -49,6 +50,7 @@ const STEPS: &[(&str, &[&str])] = &[
     ),
     ("confirm", &["result"]),
     ("outside", &[]),
+    ("observe", &["change", "delete", "uid"]),
     ("replace", &[]),
     ("wait", &[]),
     ("hold", &["paths", "for", "because"]),
@@ -94,9 +96,20 @@ pub enum Action {
     Propose(Box<Propose>),
     Confirm(Text, WriteResult),
     Outside(Changes),
+    /// A write that the broker is told of. Without changes, a deletion.
+    Observe {
+        writer: Text,
+        changes: Option<Changes>,
+        uid: Option<Text>,
+    },
     Replace(Option<Value>),
     Wait(TimeDelta),
-    Hold { manager: Text, paths: Vec<Pattern>, length: TimeDelta, because: Text },
+    Hold {
+        manager: Text,
+        paths: Vec<Pattern>,
+        length: TimeDelta,
+        because: Text,
+    },
     Lift(Text),
     Release(Text, Vec<Pattern>),
     Transfer(Text, Text),
@@ -143,6 +156,8 @@ pub enum Expectation {
     RequeueAfter(TimeDelta),
     Done(bool),
     UpdateGroup(String),
+    Recorded(Vec<Path>),
+    Fights(Vec<Path>),
 }
 
 /// A mistake in a scenario file, or in the policy file that it names.
@@ -256,6 +271,15 @@ fn step(node: &Node, sources: Sources<'_>) -> Result<Step, Problems> {
             Action::Confirm(name(argument)?, result.unwrap_or(WriteResult::Applied))
         }
         "outside" => Action::Outside(changes(argument)?),
+        "observe" => Action::Observe {
+            writer: if argument.is_null() { Text::default() } else { name(argument)? },
+            changes: if optional(node, "delete", Node::boolean)? == Some(true) {
+                None
+            } else {
+                Some(changes(node.required("change")?)?)
+            },
+            uid: node.get("uid").map(|uid| as_text(uid).into()),
+        },
         "replace" => Action::Replace(document_or_null(argument)?),
         "wait" => Action::Wait(argument.duration()?),
         "hold" => {
@@ -274,7 +298,12 @@ fn step(node: &Node, sources: Sources<'_>) -> Result<Step, Problems> {
     };
     let mut expect = Vec::new();
     if let Some(expected) = node.get("expect") {
-        known_keys(expected, if *kind == "propose" { EXPECT_KEYS } else { &["target", "hides"] })?;
+        let keys = match *kind {
+            "propose" => EXPECT_KEYS,
+            "observe" => &["target", "hides", "fights", "recorded"],
+            _ => &["target", "hides", "fights"],
+        };
+        known_keys(expected, keys)?;
         for member in expected.members()? {
             expect.extend(expectations(&member.key, &member.node, member.at)?);
         }
@@ -341,6 +370,8 @@ fn expectations(key: &str, node: &Node, at: Position) -> Result<Vec<(Position, E
         "outcome" => Expectation::Outcome(node.choice(Outcome::NAMED)?),
         "patch" => Expectation::Patch(node.value()),
         "document" => Expectation::Document(node.value()),
+        "recorded" => Expectation::Recorded(parse_all(node)?),
+        "fights" => Expectation::Fights(parse_all(node)?),
         "done" => Expectation::Done(node.boolean()?),
         "updateGroup" => Expectation::UpdateGroup(as_text(node)),
         "warnings" => Expectation::Warnings(

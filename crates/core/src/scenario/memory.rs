@@ -1,5 +1,7 @@
 //! A broker for one resource that is nothing but the engine.
 
+use crate::document::Path;
+use crate::engine::Observation;
 use std::sync::Arc;
 
 use uuid::Uuid;
@@ -83,6 +85,18 @@ impl Broker for MemoryBroker {
             .map_err(|error| error.to_string())?;
         self.keep(commit);
         Ok(())
+    }
+
+    fn observe(&mut self, resource: &ResourceKey, observation: &Observation) -> Result<Vec<Path>, String> {
+        let commit = engine::observe(&self.state, self.policy()?, observation, self.environment(resource))
+            .map_err(|error| error.to_string())?;
+        let recorded = commit.iter().flat_map(Commit::outside_changes).collect();
+        self.keep(commit);
+        Ok(recorded)
+    }
+
+    fn fights(&mut self, _: &ResourceKey) -> Result<Vec<Path>, String> {
+        Ok(engine::fights::fights(&self.state, self.now).into_iter().map(|fight| fight.path).collect())
     }
 
     fn hold(&mut self, _: &ResourceKey, hold: Hold) -> Result<(), String> {

@@ -1,5 +1,7 @@
 //! Plays a scenario's steps against a broker.
 
+use crate::document::Path;
+use crate::engine::Observation;
 use std::collections::{BTreeMap, HashMap};
 
 use uuid::Uuid;
@@ -18,6 +20,9 @@ pub trait Broker {
     fn set_policy(&mut self, policy: &LoadedPolicy) -> Result<(), String>;
     fn propose(&mut self, resource: &ResourceKey, proposal: &Proposal) -> Result<Decision, String>;
     fn confirm(&mut self, resource: &ResourceKey, confirmation: &Confirmation) -> Result<(), String>;
+    /// Gives the fields that entered the history as outside changes.
+    fn observe(&mut self, resource: &ResourceKey, observation: &Observation) -> Result<Vec<Path>, String>;
+    fn fights(&mut self, resource: &ResourceKey) -> Result<Vec<Path>, String>;
     fn hold(&mut self, resource: &ResourceKey, hold: Hold) -> Result<(), String>;
     fn lift(&mut self, resource: &ResourceKey, manager: &Text) -> Result<(), String>;
     fn release(&mut self, resource: &ResourceKey, manager: &Text, paths: &[Pattern]) -> Result<(), String>;
@@ -61,13 +66,16 @@ struct Controller {
     latest_patch: Option<Uuid>,
 }
 
-struct Stage<'a> {
-    broker: &'a mut dyn Broker,
-    resource: ResourceKey,
+pub(super) struct Stage<'a> {
+    pub broker: &'a mut dyn Broker,
+    pub resource: ResourceKey,
     policy: &'a LoadedPolicy,
     now: Time,
-    target: Option<Value>,
+    pub target: Option<Value>,
     uid: Text,
+    /// That of the latest observation, and the fields that it brought into the history.
+    version: i64,
+    pub recorded: Vec<Path>,
     controllers: HashMap<Text, Controller>,
     /// Some write may be in flight or queued, so the full document may have more than the patch.
     may_be_behind: bool,
@@ -84,6 +92,8 @@ pub fn play(scenario: &Scenario, broker: &mut dyn Broker) -> Played {
         now,
         target,
         uid: Text::default(),
+        version: 0,
+        recorded: Vec::new(),
         controllers: HashMap::new(),
         may_be_behind: false,
     };
@@ -101,7 +111,7 @@ pub fn play(scenario: &Scenario, broker: &mut dyn Broker) -> Played {
             Err(message) => played.failures.push(failure((step.at, message))),
             Ok(reconciled) => {
                 let decision = reconciled.as_ref().map(|(_, decision)| decision);
-                let mut unmet = |expectation| check::unmet(expectation, decision, stage.target.as_ref(), stage.broker);
+                let mut unmet = |expectation| check::unmet(expectation, decision, &mut stage);
                 played.failures.extend(
                     step.expect.iter().filter_map(|(at, expectation)| Some(failure((*at, unmet(expectation)?)))),
                 );
@@ -152,10 +162,11 @@ impl<'a> Stage<'a> {
                 let patch = self.controllers.get(manager).and_then(|controller| controller.latest_patch);
                 self.confirm(manager, patch.ok_or(format!("{manager} has had no patch to confirm"))?, *result, None)?;
             }
-            Action::Outside(_) if self.target.is_none() => {
+            Action::Outside(_) | Action::Observe { .. } if self.target.is_none() => {
                 return Err("the target does not exist; make it with `replace`".to_owned());
             }
             Action::Outside(changes) => self.target = Some(changed(self.target.take(), changes)?),
+            Action::Observe { writer, changes, uid } => self.observe(writer, changes.as_ref(), uid.as_ref())?,
             Action::Replace(document) => self.target.clone_from(document),
             Action::Wait(length) => {
                 self.now += *length;
@@ -176,6 +187,23 @@ impl<'a> Stage<'a> {
             Action::Policy(policy) => self.use_policy(policy)?,
         }
         Ok(None)
+    }
+
+    fn observe(&mut self, writer: &Text, changes: Option<&Changes>, uid: Option<&Text>) -> Result<(), String> {
+        let before = self.target.take();
+        self.target = changes.map(|changes| changed(before.clone(), changes)).transpose()?;
+        self.uid = uid.unwrap_or(&self.uid).clone();
+        self.version =
+            self.target.as_ref().and_then(|target| self.policy.policy.version_in(target)).unwrap_or(self.version + 1);
+        let observation = Observation {
+            uid: self.uid.clone(),
+            version: self.version,
+            before: before.unwrap_or_default(),
+            after: self.target.clone(),
+            writer: writer.clone(),
+        };
+        self.recorded = self.broker.observe(&self.resource, &observation)?;
+        Ok(())
     }
 
     fn proposal(&mut self, step: &Propose, seen: Option<&Value>) -> Result<Proposal, String> {

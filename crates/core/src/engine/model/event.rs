@@ -58,12 +58,23 @@ pub struct Change {
 }
 
 impl Change {
+    pub fn deletion() -> Self {
+        Self { before: Some(Value::empty_object()), ..Self::default() }
+    }
+
     pub fn at(path: &Path) -> Self {
         Self { path: path.into(), ..Self::default() }
     }
 }
 
 impl Event {
+    /// `writer` is empty if it is not known.
+    pub fn outside_change(writer: &str, changes: Vec<Change>) -> Self {
+        let who = if writer.is_empty() { "someone who does not call the broker" } else { writer };
+        let did = if changes == [Change::deletion()] { "deleted" } else { "changed" };
+        Self::new(EventKind::OutsideChange, writer, format!("{who} {did} {}", name_changes(&changes)), changes)
+    }
+
     pub fn new(kind: EventKind, manager: &str, summary: String, changes: Vec<Change>) -> Self {
         Self { kind, manager: manager.into(), decision_id: None, summary, changes }
     }
@@ -77,6 +88,13 @@ pub struct Commit {
 }
 
 impl Commit {
+    /// The fields that it records as changed from outside. A deletion is none.
+    pub fn outside_changes(&self) -> impl Iterator<Item = Path> {
+        let changes =
+            self.events.iter().filter(|event| event.kind == EventKind::OutsideChange).flat_map(|event| &event.changes);
+        changes.filter_map(|change| change.path.as_path()).filter(|path| !path.is_root())
+    }
+
     /// Adds the changes of owner that going from `old` to `state` implies.
     pub fn new(old: &State, state: State, mut events: Vec<Event>, manager: &str) -> Self {
         let changes = owner_changes(old, &state);

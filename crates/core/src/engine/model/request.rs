@@ -117,6 +117,19 @@ pub struct Confirmation {
     pub error: String,
 }
 
+/// A write by anyone, as someone who watches the target saw it. No `Debug`: the documents may hold secrets.
+#[derive(Clone, Default)]
+pub struct Observation {
+    pub uid: Text,
+    /// It increases with each write.
+    pub version: i64,
+    pub before: Value,
+    /// `None` if the resource was deleted.
+    pub after: Option<Value>,
+    /// Who made all of these changes, if that is known.
+    pub writer: Text,
+}
+
 /// A request that gets no answer, and changes nothing.
 #[derive(Debug, PartialEq, Eq, thiserror::Error)]
 pub enum EngineError {

@@ -1,5 +1,6 @@
 //! All that is remembered about one resource. Only declared fields and unfinished writes appear.
 
+use super::{Observed, Versions};
 use std::sync::Arc;
 
 use foldhash::HashMap;
@@ -40,6 +41,8 @@ pub struct Head {
     pub holds: Vec<Hold>,
     pub patches: Vec<OpenPatch>,
     pub refusals: Vec<Refusal>,
+    pub versions: Versions,
+    pub observed: Arc<Observed>,
 }
 
 /// What has to wait because a change of layout came while a write was in flight.
@@ -116,6 +119,16 @@ impl Head {
 }
 
 impl State {
+    /// Whether all that it has is about a resource that is gone, and needs keeping only for as long as the history.
+    pub fn is_vacant(&self) -> bool {
+        let Head { managers, holds, refusals, observed, .. } = &self.head;
+        self.fields.is_empty()
+            && managers.is_empty()
+            && holds.is_empty()
+            && refusals.is_empty()
+            && (observed.is_deleted || observed.version == 0)
+    }
+
     /// The writes that create or delete the resource.
     pub fn writes_of_resource(&self) -> &[Write] {
         self.fields.iter().find(|field| field.path.is_root()).map_or(&[], |field| &field.writes)

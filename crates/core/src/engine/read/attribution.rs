@@ -7,16 +7,28 @@ use crate::document::{Segment, Selector, Text, Value, check_name, json};
 
 /// The manager of the latest entry that lists the field at `id`, or nothing.
 pub fn outside_writer(tree: &Tree<'_>, id: SiteId) -> Text {
+    let time = |entry: &&Value| {
+        entry.get("time").and_then(Value::as_str).and_then(|time| DateTime::parse_from_rfc3339(time).ok())
+    };
+    entries_of(tree, id).into_iter().max_by_key(time).map(manager).unwrap_or_default()
+}
+
+/// The manager that lists the field at `id`, if no other does. A write that changes a value takes it from all others.
+pub fn sole_writer(tree: &Tree<'_>, id: SiteId) -> Text {
+    let mut managers = entries_of(tree, id).into_iter().map(manager);
+    managers.next().filter(|first| managers.all(|other| other == *first)).unwrap_or_default()
+}
+
+fn manager(entry: &Value) -> Text {
+    entry.get("manager").and_then(Value::as_str).filter(|name| check_name(name).is_ok()).unwrap_or_default().into()
+}
+
+fn entries_of<'a>(tree: &Tree<'a>, id: SiteId) -> Vec<&'a Value> {
     let live = tree[ROOT].live.filter(|_| tree.policy.reads_managed_fields);
     let entries = live.and_then(|live| live.get("metadata")?.get("managedFields")?.as_list()).unwrap_or_default();
     let mut way: Vec<_> = tree.upwards(id).filter(|id| *id != ROOT).collect();
     way.reverse();
-    let lists_field = |entry: &&Value| entry.get("fieldsV1").is_some_and(|fields| lists(tree, fields, &way));
-    let time = |entry: &&Value| {
-        entry.get("time").and_then(Value::as_str).and_then(|time| DateTime::parse_from_rfc3339(time).ok())
-    };
-    let name = entries.iter().filter(lists_field).max_by_key(time).and_then(|entry| entry.get("manager")?.as_str());
-    name.filter(|name| check_name(name).is_ok()).unwrap_or_default().into()
+    entries.iter().filter(|entry| entry.get("fieldsV1").is_some_and(|fields| lists(tree, fields, &way))).collect()
 }
 
 fn lists(tree: &Tree<'_>, fields: &Value, way: &[SiteId]) -> bool {

@@ -15,7 +15,8 @@ use crate::engine::model::{
     Aftermath, Change, Event, EventKind, Field, FieldValue, Head, Write, name_changes, resolved_takeovers,
 };
 
-pub fn catch_up(tree: &mut Tree<'_>, head: &mut Head) -> Vec<Event> {
+/// Only the sites for which `is_read` holds are looked at.
+pub fn catch_up(tree: &mut Tree<'_>, head: &mut Head, is_read: impl Fn(SiteId) -> bool) -> Vec<Event> {
     let mut landed = BTreeMap::<_, Vec<Change>>::new();
     let mut outside = BTreeMap::<Text, Vec<Change>>::new();
     // Below a change or a write in flight, differences say nothing new.
@@ -27,7 +28,7 @@ pub fn catch_up(tree: &mut Tree<'_>, head: &mut Head) -> Vec<Event> {
     for id in tree.ids() {
         let parent = tree[id].parent;
         (is_explained[id], is_awaited[id]) = (is_explained[parent], is_awaited[parent]);
-        if tree[id].field.is_none() {
+        if tree[id].field.is_none() || !is_read(id) {
             continue;
         }
         if tree.is_unreadable(id) {
@@ -66,18 +67,14 @@ pub fn catch_up(tree: &mut Tree<'_>, head: &mut Head) -> Vec<Event> {
         tree.field_mut(id).set_claim(&manager, claim, now);
     }
     if has_vanished && !is_awaited[ROOT] {
-        outside.insert(Text::default(), vec![Change { before: Some(FieldValue::Exists.shown()), ..Change::default() }]);
+        outside.insert(Text::default(), vec![Change::deletion()]);
     }
 
     let landed = landed.into_iter().map(|((manager, decision_id), changes)| {
         let summary = format!("a read showed the write to {}", name_changes(&changes));
         Event { decision_id, ..Event::new(EventKind::Landed, &manager, summary, changes) }
     });
-    let outside = outside.into_iter().map(|(writer, changes)| {
-        let who = if writer.is_empty() { "someone who does not call the broker" } else { &writer };
-        let did = if tree.exists() { "changed" } else { "deleted" };
-        Event::new(EventKind::OutsideChange, &writer, format!("{who} {did} {}", name_changes(&changes)), changes)
-    });
+    let outside = outside.into_iter().map(|(writer, changes)| Event::outside_change(&writer, changes));
     landed.chain(outside).collect()
 }
 

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use crate::document::Text;
-use crate::engine::model::{Change, Event, EventKind, Field, FieldValue, Head, Manager, State, Time, Write};
+use crate::engine::model::{Change, Event, EventKind, Field, Head, Manager, State, Time, Write};
 use crate::policy::Policy;
 
 /// What a request's `uid` says about the stored state.
@@ -52,10 +52,11 @@ pub fn deleted(state: &State, deletion: &Write, policy: &Policy, now: Time) -> (
     let landed = deletion.clone().into_landed(None, now + policy.read_lag);
     let root = (!policy.read_lag.is_zero()).then(|| Arc::new(Field { writes: vec![landed], ..Field::default() }));
     let after = State { head: successor(&state.head, Text::default()), fields: root.into_iter().collect() };
-    (after, Change { before: Some(FieldValue::Exists.shown()), ..Change::default() })
+    (after, Change::deletion())
 }
 
-fn successor(head: &Head, uid: Text) -> Head {
+/// What outlasts a resource.
+pub fn successor(head: &Head, uid: Text) -> Head {
     // Generations guard against an old replica, whichever resource it writes to.
     let with_sources = head.managers.iter().filter(|manager| !manager.generations.is_empty());
     let managers = with_sources.map(|old| Manager {
@@ -72,6 +73,8 @@ fn successor(head: &Head, uid: Text) -> Head {
         replaced_uid: if head.uid.is_empty() { &head.replaced_uid } else { &head.uid }.clone(),
         managers: managers.collect(),
         holds: head.holds.clone(),
+        versions: head.versions.clone(),
+        observed: head.observed.clone(),
         ..Head::default()
     }
 }

@@ -2,6 +2,7 @@
 
 mod attribution;
 mod catch_up;
+mod differences;
 mod effect;
 mod in_flight;
 mod incarnation;
@@ -17,8 +18,10 @@ mod variables;
 mod view;
 
 pub use attribution::outside_writer;
+pub use catch_up::catch_up;
+pub use differences::{Difference, differences};
 pub use effect::Effect;
-pub use incarnation::{Incarnation, deleted};
+pub use incarnation::{Incarnation, check_missing, deleted, successor};
 pub use inputs::Inputs;
 pub use landing::{change_of, fail, land};
 pub use reading::Reading;

@@ -50,7 +50,7 @@ impl<'a> Reading<'a> {
         }
         let mut events =
             if let Incarnation::New(_, event) = &inputs.incarnation { vec![event.clone()] } else { Vec::new() };
-        events.extend(catch_up(&mut tree, &mut head));
+        events.extend(catch_up(&mut tree, &mut head, |_| true));
 
         let (mut effects, mut unknown_results) = (Vec::new(), Vec::new());
         for id in tree.ids() {

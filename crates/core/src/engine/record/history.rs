@@ -32,6 +32,7 @@ pub fn commit(
         return None;
     }
 
+    state.head.versions.read = tree.version().unwrap_or(state.head.versions.read);
     let mut events = reading.events.clone();
     let is_new_patch = recorded.patch_id.is_some() && !recorded.is_resend;
     if is_new_patch || is_new_refusal || !recorded.news.is_empty() || recorded.has_new_overrides {

@@ -1,5 +1,6 @@
 //! What is stored about a resource as a whole.
 
+use super::observed::Observed;
 use serde::{Deserialize, Serialize};
 use uuid::Uuid;
 
@@ -33,6 +34,12 @@ pub struct Head {
     patches: Vec<Patch>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     refusals: Vec<Refusal>,
+    #[serde(skip_serializing_if = "is_default")]
+    read_version: i64,
+    #[serde(skip_serializing_if = "is_default")]
+    written_versions: Vec<i64>,
+    #[serde(skip_serializing_if = "is_default")]
+    observed: Observed,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -137,6 +144,9 @@ impl From<&engine::Head> for Head {
                 })
                 .collect(),
             refusals: head.refusals.iter().map(refusal).collect(),
+            read_version: head.versions.read,
+            written_versions: head.versions.written.clone(),
+            observed: (&*head.observed).into(),
         }
     }
 }
@@ -212,6 +222,8 @@ impl Head {
                 })
                 .collect(),
             refusals: self.refusals.into_iter().map(refusal).collect::<Decoded<_>>()?,
+            versions: engine::Versions { read: self.read_version, written: self.written_versions },
+            observed: self.observed.decode()?.into(),
         })
     }
 }

@@ -3,6 +3,7 @@
 mod entry;
 mod field;
 mod head;
+mod observed;
 mod removal;
 mod write;
 

@@ -26,7 +26,7 @@ impl Kind<'_> {
         if self.group.is_empty() { self.version.to_owned() } else { format!("{}/{}", self.group, self.version) }
     }
 
-    pub(super) fn has_version(&self, version: &str) -> bool {
+    pub fn has_version(&self, version: &str) -> bool {
         self.api_version() == version || self.version == version
     }
 
@@ -41,7 +41,7 @@ impl Kind<'_> {
     }
 
     /// Such as `apps.Deployment` or `core.Service`.
-    pub(super) fn policy_kind(&self) -> String {
+    pub fn policy_kind(&self) -> String {
         match self.group {
             _ if !self.is_kubernetes() => self.name.to_owned(),
             "" => format!("core.{}", self.name),

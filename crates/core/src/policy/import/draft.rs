@@ -21,6 +21,7 @@ pub(super) enum Section {
 #[derive(Default)]
 pub(super) struct Draft {
     kind: String,
+    pub target_version: Option<String>,
     pub version_field: Option<String>,
     pub reads_managed_fields: bool,
     traits: IndexMap<String, Vec<String>>,
@@ -85,6 +86,9 @@ impl Draft {
 
     fn write(&self, out: &mut String) -> std::fmt::Result {
         writeln!(out, "kind: {}", pattern(&self.kind))?;
+        if let Some(version) = &self.target_version {
+            writeln!(out, "targetVersion: {}", pattern(version))?;
+        }
         if let Some(path) = &self.version_field {
             writeln!(out, "versionField: {}", pattern(path))?;
         }

@@ -14,6 +14,7 @@ const SET_BY_THE_SERVER: [&str; 7] = [
 ];
 
 pub(super) fn add_conventions(kind: &Kind<'_>, draft: &mut Draft) {
+    draft.target_version = Some(kind.version.to_owned());
     draft.version_field = Some("metadata.resourceVersion".to_owned());
     draft.reads_managed_fields = true;
     draft.add_trait("metadata.finalizers", "list: set");
@@ -29,10 +30,7 @@ pub(super) fn add_conventions(kind: &Kind<'_>, draft: &mut Draft) {
     if kind.policy_kind() == "core.Secret" {
         draft.add_trait("data", "sensitive: true");
         draft.add_trait("stringData", "aliasOf: data, encode: base64");
-        draft.add_trait(
-            r#"metadata.annotations["kubectl.kubernetes.io/last-applied-configuration"]"#,
-            "sensitive: true",
-        );
+        draft.add_trait("metadata.annotations", "sensitive: true");
     }
     if !kind.is_custom {
         let problem = "most defaults and immutable fields of a built-in kind, and the zeros that the server leaves out, are not in its schema";

@@ -3,6 +3,7 @@
 mod calls;
 mod formats;
 mod generate;
+mod observing;
 mod oracle;
 mod policy_changes;
 mod progress;
@@ -56,6 +57,7 @@ laws! {
     a_patch_is_for_one_group: calls::a_patch_is_for_one_group, Everything;
     what_must_be_cleared_never_goes_missing: calls::what_must_be_cleared_never_goes_missing, Everything;
     a_member_keeps_the_spelling_of_live: calls::a_member_keeps_the_spelling_of_live, Everything;
+    an_observation_only_records: observing::an_observation_only_records, Everything;
     stored_states_are_sound: storage::the_stored_state_is_sound, Everything;
 }
 

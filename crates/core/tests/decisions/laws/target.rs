@@ -2,7 +2,9 @@
 //! values, and serves old reads.
 
 use super::spelling;
+use fieldwarden_core::engine::Observation;
 use std::collections::BTreeSet;
+use std::collections::VecDeque;
 use std::sync::Arc;
 
 use fieldwarden_core::document::{Text, Value};
@@ -26,6 +28,8 @@ pub struct Target {
     in_doubt: Vec<(Time, Members)>,
     finished_lately: Vec<(Time, Members)>,
     etag: i64,
+    /// The writes that an observer has yet to tell of.
+    pub unobserved: VecDeque<Observation>,
 }
 
 /// What an update cannot do, although the target reports success.
@@ -95,6 +99,7 @@ impl Target {
             in_doubt: Vec::new(),
             finished_lately: Vec::new(),
             etag: 0,
+            unobserved: VecDeque::new(),
         }
     }
 
@@ -156,13 +161,13 @@ impl Target {
     }
 
     fn store(&mut self, mut document: Option<Value>, untold: impl Fn(&Members) -> Members) {
+        self.etag += 1;
         if let Some(Value::Object(object)) = &mut document {
             if self.policy.root().key("secret").is_write_only()
                 && object.get("secret").is_some_and(|secret| !secret.is_null())
             {
                 object.insert("secret".into(), "***".into());
             }
-            self.etag += 1;
             object.insert("etag".into(), Value::Int(self.etag));
         }
         let changed = differing_members(self.document.as_ref(), document.as_ref());
@@ -171,6 +176,14 @@ impl Target {
             write
                 .untold
                 .extend(untold.iter().filter(|name| write.writes.contains(*name) || *name == EXISTENCE).cloned());
+        }
+        if let Some(before) = self.document.clone() {
+            self.unobserved.push_back(Observation {
+                version: self.etag,
+                before,
+                after: document.clone(),
+                ..Observation::default()
+            });
         }
         let document = std::mem::replace(&mut self.document, document);
         self.past.push(Version { document, until: self.now, changed, untold });

@@ -2,6 +2,7 @@
 //! writes that get lost.
 
 use super::spelling;
+use fieldwarden_core::engine::Observation;
 use fieldwarden_core::engine::Outcome;
 use std::collections::{BTreeSet, HashMap};
 
@@ -148,15 +149,38 @@ impl World {
         self.note_read(step.read.live.clone());
         let known = self.broker.history.len();
         let decision = self.broker.propose(&ResourceKey::default(), &self.spelled(&step.proposal)).unwrap();
+        self.note_landed(known, &step.read);
+        decision
+    }
+
+    /// `known` is how long the history was before `read`.
+    fn note_landed(&mut self, known: usize, read: &Read) {
         let landed = self.broker.history[known..].iter().filter(|event| event.kind == EventKind::Landed);
         self.target.note_noticed(
             landed
                 .flat_map(|event| &event.changes)
                 .filter_map(|change| change.path.to_string().split(['.', '[']).next().map(Into::into))
                 .collect(),
-            &step.read,
+            read,
         );
-        decision
+    }
+
+    /// Tells the broker of the oldest write that it has not been told of.
+    pub fn observe(&mut self, writer: &str) -> Option<Observation> {
+        let Observation { before, after, version, .. } = self.target.unobserved.pop_front()?;
+        let written = |plain: &Value| spelling::written(self.policy(), &as_sent(plain));
+        let observation = Observation {
+            version,
+            before: written(&before),
+            after: after.as_ref().map(written),
+            writer: writer.into(),
+            ..Observation::default()
+        };
+        let known = self.broker.history.len();
+        self.note_read(after);
+        self.broker.observe(&ResourceKey::default(), &observation).unwrap();
+        self.note_landed(known, &self.target.read(self.target.unobserved.len()));
+        Some(observation)
     }
 
     fn note_read(&mut self, live: Option<Value>) {
@@ -312,6 +336,13 @@ impl World {
             log.append(&mut world.log);
             world.wait(TimeDelta::milliseconds(1));
             let manager = pick(random, &MANAGERS);
+            // An observer can be told from a stale read only by the version.
+            while world.recipe.has("versionField")
+                && random.random_bool(0.5)
+                && let Some(told) = world.observe(pick(random, &["", "w1", "w2"]))
+            {
+                log.push(format!("observed version {}", told.version));
+            }
             if random.random_bool(0.35) {
                 log.push(world.disturb(manager, random));
                 continue;

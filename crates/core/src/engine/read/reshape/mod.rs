@@ -13,6 +13,7 @@ mod split;
 
 use self::convert::Difference;
 use std::borrow::Cow;
+use std::sync::Arc;
 
 use indexmap::{IndexMap, IndexSet};
 
@@ -78,6 +79,11 @@ fn with_layout(state: &State, policy: &Policy, environment: Environment<'_>) -> 
     let mut head = state.head.clone();
     (head.layout, head.conversions, head.blurred) =
         (policy.layout.clone(), policy.conversions.clone(), reshaper.blurred);
+    if !head.observed.fields.is_empty() {
+        // They only tell of fights, which show again under the new names.
+        Arc::make_mut(&mut head.observed).fields.clear();
+        reshaper.has_bare_secrets |= policy.has_secrets;
+    }
     for in_force in head.managers.iter_mut().flat_map(|manager| &mut manager.overrides) {
         let is_secret = in_force.path.as_ref().is_some_and(|path| policy.root().at(path).is_sensitive())
             || policy.overrides.iter().any(|entry| entry.name == in_force.name && policy.is_secret_override(entry));

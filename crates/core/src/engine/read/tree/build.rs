@@ -298,7 +298,7 @@ impl<'a> Tree<'a> {
         }
     }
 
-    fn site_at(&mut self, path: &Path) -> SiteId {
+    pub(in crate::engine::read) fn site_at(&mut self, path: &Path) -> SiteId {
         path.segments().iter().fold(ROOT, |id, segment| self.site_below(id, segment))
     }
 

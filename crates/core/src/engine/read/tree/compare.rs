@@ -136,7 +136,7 @@ impl<'a> Tree<'a> {
         queued.is_some_and(|(queued, value)| self.same(id, &FieldValue::Value(queued.clone()), value))
     }
 
-    fn digest(&self, id: SiteId, value: &Value) -> Digest {
+    pub(in crate::engine::read) fn digest(&self, id: SiteId, value: &Value) -> Digest {
         self.environment.digest_key.digest(
             self.environment.resource,
             &value.canonical(),

@@ -188,6 +188,11 @@ impl<'a> Tree<'a> {
         self[ROOT].live.is_some()
     }
 
+    /// Live's value of the version field, if that is a whole number.
+    pub fn version(&self) -> Option<i64> {
+        self.policy.version_in(self[ROOT].live?)
+    }
+
     /// Live's value with its `null` members, which whatever carries it along must keep.
     pub fn as_read(&self, id: SiteId) -> Option<&'a Value> {
         let site = &self[id];

@@ -1,0 +1,120 @@
+//! What did someone write, whether or not they asked?
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use super::model::{
+    Change, Commit, EngineError, Environment, Event, EventKind, Head, LastValue, Observation, Proposal, State,
+};
+use super::read::{Difference, Incarnation, Inputs, SiteId, Tree, catch_up, check_missing, differences, successor};
+use super::record;
+use crate::document::{Text, Value};
+use crate::policy::Policy;
+use crate::policy::expression::within_budget;
+
+/// A value is cut short at this many bytes in the history, and at the other in the state.
+const RECORDED_BYTES: usize = 4 << 10;
+const REMEMBERED_BYTES: usize = 200;
+
+/// Records an observation. `None` if it is not news, or changes no field.
+pub fn observe(
+    stored: &State,
+    policy: &Policy,
+    observation: &Observation,
+    environment: Environment<'_>,
+) -> Result<Option<Commit>, EngineError> {
+    if !stored.head.observed.is_news(observation, environment.now) {
+        return Ok(None);
+    }
+    let read =
+        |live: Option<&Value>| Proposal { desired: Value::empty_object(), live: live.cloned(), ..Proposal::default() };
+    let after = read(observation.after.as_ref());
+    Ok(within_budget(|| {
+        let inputs = Inputs::new(stored, policy, &after, environment);
+        let (mut state, events) = match observation.after {
+            Some(_) => changed(
+                &Inputs::new(&State::default(), policy, &read(Some(&observation.before)), environment),
+                &inputs,
+                observation,
+            )?,
+            None => deleted(&inputs, observation),
+        };
+        record::tidy(&mut state, policy, environment.now, None);
+        Some(Commit::new(inputs.state(), state, events, &observation.writer))
+    })?)
+}
+
+/// Whether the managers know of the resource at a later moment than this, or of another one.
+fn is_behind(head: &Head, observation: &Observation) -> bool {
+    let is_other = (!head.uid.is_empty() && head.uid != observation.uid) || head.replaced_uid == observation.uid;
+    (is_other && !observation.uid.is_empty()) || observation.version <= head.versions.read
+}
+
+fn changed(before: &Inputs<'_>, inputs: &Inputs<'_>, observation: &Observation) -> Option<(State, Vec<Event>)> {
+    let (mut tree, mut head) = (Tree::new(inputs), inputs.head());
+    let mut found = Some(differences(&mut Tree::new(before), &mut tree)).filter(|found| !found.is_empty())?;
+    for difference in found.iter_mut().filter(|_| !observation.writer.is_empty()) {
+        difference.values[1].writer.clone_from(&observation.writer);
+    }
+
+    let (is_behind, is_confirmed) =
+        (is_behind(&head, observation), head.versions.written.contains(&observation.version));
+    let news: Vec<_> = found.iter().filter(|found| !is_confirmed && !is_known(&tree, found.site, is_behind)).collect();
+    let mut events = if is_behind { Vec::new() } else { learn(&mut tree, &mut head, &news, &found) };
+    let mut by_writer = BTreeMap::<&Text, Vec<_>>::new();
+    for Difference { path, values, .. } in news {
+        let [before, after] =
+            values.each_ref().map(|value| value.shown.as_ref().map(|shown| shown.cut_short(RECORDED_BYTES)));
+        by_writer.entry(&values[1].writer).or_default().push(Change { before, after, ..Change::at(path) });
+    }
+    events.extend(by_writer.into_iter().map(|(writer, changes)| Event::outside_change(writer, changes)));
+
+    let remembered =
+        |value: LastValue| LastValue { shown: value.shown.map(|shown| shown.cut_short(REMEMBERED_BYTES)), ..value };
+    let observed = Arc::make_mut(&mut head.observed);
+    observed.advance(observation, tree.now());
+    observed.note(
+        found.into_iter().map(|found| (found.path, found.values.map(remembered))).collect(),
+        tree.now(),
+        tree.policy.fight,
+    );
+    Some((State { head, fields: tree.fields() }, events))
+}
+
+/// Whether the history has this change already, or it is a manager's write.
+fn is_known(tree: &Tree<'_>, id: SiteId, is_behind: bool) -> bool {
+    let declared = tree[id].field.as_ref().filter(|field| field.is_declared());
+    declared.is_some_and(|field| is_behind || tree.shows(id, field.seen.as_ref()))
+        || tree[id].writes().iter().any(|write| write.is_open() && tree.shows(id, write.value.as_ref()))
+}
+
+/// Lands the writes that the changes show. The other fields may be older than the managers know them, and stay.
+fn learn(tree: &mut Tree<'_>, head: &mut Head, news: &[&Difference], found: &[Difference]) -> Vec<Event> {
+    let mut is_changed = vec![false; tree.len()];
+    found.iter().flat_map(|found| tree.subtree(found.site)).for_each(|id| is_changed[id] = true);
+    let mut events = catch_up(tree, head, |id| is_changed[id]);
+    events.retain(|event| event.kind != EventKind::OutsideChange);
+    for Difference { site, values: [_, after], .. } in news {
+        if tree[*site].field.is_some() && tree[*site].in_flight.is_none() {
+            tree.field_mut(*site).writer.clone_from(&after.writer);
+        }
+    }
+    events
+}
+
+fn deleted(inputs: &Inputs<'_>, observation: &Observation) -> (State, Vec<Event>) {
+    let (state, now) = (inputs.state(), inputs.environment.now);
+    let is_own = !observation.uid.is_empty() && state.head.uid == observation.uid;
+    let deletion = || vec![Event::outside_change(&observation.writer, vec![Change::deletion()])];
+    let is_known = (!observation.uid.is_empty() && state.head.replaced_uid == observation.uid)
+        || (state.head.uid.is_empty() && observation.version < state.head.versions.read);
+    let (mut state, events) = match check_missing(state, inputs.policy, now) {
+        _ if is_known => (state.clone(), Vec::new()),
+        Incarnation::New(after, landed) if is_own || state.head.uid.is_empty() => (*after, vec![landed]),
+        _ if is_own => (State { head: successor(&state.head, Text::default()), fields: Vec::new() }, deletion()),
+        // Without a uid, what the managers have declared may be for the next resource of this name.
+        Incarnation::New(..) | Incarnation::Same | Incarnation::Replaced => (state.clone(), deletion()),
+    };
+    Arc::make_mut(&mut state.head.observed).advance(observation, now);
+    (state, events)
+}

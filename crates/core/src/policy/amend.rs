@@ -1,0 +1,35 @@
+//! Writes the policy that gives the fields of a fight to one of its writers.
+
+use super::extends;
+use crate::document::yaml::{self, Content, Member, Mistake};
+use crate::document::{Path, Pattern, Value};
+
+/// Who is to have which fields of which resource.
+pub struct Award<'a> {
+    pub scope: &'a str,
+    pub name: &'a str,
+    pub paths: &'a [Path],
+    /// Empty for whoever changes them without calling the broker.
+    pub winner: &'a str,
+}
+
+/// `policy` with a first rule for that resource alone. Its comments are lost.
+pub fn with_award(policy: &str, award: &Award<'_>) -> Result<String, Mistake> {
+    let Award { scope, name, paths, winner } = *award;
+    let when = format!("name == {} && scope == {}", Value::from(name), Value::from(scope));
+    let paths = Value::list(paths.iter().map(|path| Pattern::from(path).to_string().into()));
+    let whose = if winner.is_empty() {
+        "mode: onChange".to_owned()
+    } else {
+        format!("owner: {}, others: onChange", Value::from(winner))
+    };
+    let mut rules = yaml::parse_one(&format!("[{{path: {paths}, when: {}, {whose}}}]", Value::from(when)), "rule")?;
+    let mut policy = yaml::parse_one(policy, "policy")?;
+    if let (Content::Map(members), Content::List(all)) = (&mut policy.content, &mut rules.content) {
+        for earlier in members.extract_if(.., |member| member.key == "rules") {
+            all.extend_from_slice(earlier.node.items().unwrap_or_default());
+        }
+        members.push(Member { key: "rules".into(), at: rules.at, node: rules });
+    }
+    Ok(extends::text(&policy))
+}

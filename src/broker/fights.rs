@@ -1,0 +1,97 @@
+//! The fights over a resource, and the policies that would end them.
+
+use std::collections::BTreeMap;
+
+use super::{BUILTIN, Broker, BrokerError, shipped_policies};
+use crate::document::{Path, Text};
+use crate::engine::fights::{FieldFight, Side, fights};
+use crate::engine::{EventKind, ResourceKey};
+use crate::format;
+use crate::policy::{Award, Policy, with_award};
+use crate::store::{EventQuery, PolicyRevision, Reach};
+
+/// Each costs a read of the history.
+const MOST_OUTSIDERS_LOOKED_UP: usize = 20;
+
+#[derive(Default)]
+pub struct Fights {
+    pub fields: Vec<FieldFight>,
+    /// For each writer, the policy under which it wins.
+    pub remedies: Vec<(Text, String)>,
+    pub policy_revision: i64,
+}
+
+impl Broker {
+    /// One damaged state must not hide the fights of all others, so it has none.
+    pub async fn fights(&self, key: &ResourceKey) -> Result<Fights, BrokerError> {
+        let past = self.0.store.read_past(key.into(), None).await?;
+        let (catalog, now, resource) = (self.catalog(Some(past.revision)).await?, self.time(past.now), key.clone());
+        let read = move || {
+            let state = past.state.and_then(|text| format::decode_state(&text).ok()).unwrap_or_default();
+            Ok::<_, BrokerError>(fights(&catalog.concealed(&resource, &state, now)?.unwrap_or(state), now))
+        };
+        let mut fields = self.compute(true, read).await??;
+        for (place, fight) in fields.iter_mut().filter(|fight| fight.sides.len() == 1).enumerate() {
+            let outsider = if place < MOST_OUTSIDERS_LOOKED_UP { self.outsider(key, fight).await? } else { None };
+            fight.sides.push(outsider.unwrap_or(Side { writer: Text::default(), value: None, returns: 0 }));
+        }
+        let Some(policy) = self.0.store.policy(&key.kind, None).await?.filter(|policy| !policy.is_deletion) else {
+            return Ok(Fights { fields, ..Fights::default() });
+        };
+        let key = key.clone();
+        self.compute(true, move || Fights {
+            remedies: remedies(&key, &policy, &fields),
+            policy_revision: policy.revision,
+            fields,
+        })
+        .await
+    }
+
+    /// Whom a manager keeps reverting. Its own write is the latest in the state, so only the history knows.
+    async fn outsider(&self, key: &ResourceKey, fight: &FieldFight) -> Result<Option<Side>, BrokerError> {
+        let query = EventQuery {
+            reach: Reach::Everything,
+            kind: key.kind.clone(),
+            name: key.name.clone(),
+            scope: Some(key.scope.clone()),
+            path: Some((&fight.path).into()),
+            event_kind: Some(EventKind::OutsideChange),
+            ..EventQuery::default()
+        };
+        let latest = self.events(query, None, 1).await?.0.pop().map(|found| found.event);
+        // The history may be from before the value was a secret.
+        let is_secret = fight.sides.iter().any(|side| side.value == Some(crate::engine::REDACTED.into()));
+        Ok(latest.map(|mut event| Side {
+            value: event
+                .changes
+                .pop()
+                .and_then(|change| change.after)
+                .map(|value| if is_secret { crate::engine::REDACTED.into() } else { value }),
+            writer: event.manager,
+            returns: 0,
+        }))
+    }
+}
+
+fn remedies(key: &ResourceKey, policy: &PolicyRevision, fights: &[FieldFight]) -> Vec<(Text, String)> {
+    let mut by_writer = BTreeMap::<&Text, Vec<Path>>::new();
+    for fight in fights {
+        fight.sides.iter().for_each(|side| by_writer.entry(&side.writer).or_default().push(fight.path.clone()));
+    }
+    let is_shipped = shipped_policies().iter().any(|file| {
+        Some(&file.text) == policy.text.as_ref()
+            && Policy::load_with(&file.text, &BUILTIN).0.is_some_and(|loaded| loaded.resolved == policy.resolved)
+    });
+    let text = if is_shipped {
+        format!("kind: {0}\nextends: builtin/{0}", key.kind)
+    } else {
+        policy.text.clone().unwrap_or_default()
+    };
+    let remedy = |(winner, paths): (&Text, Vec<Path>)| {
+        Some((
+            winner.clone(),
+            with_award(&text, &Award { scope: &key.scope, name: &key.name, paths: &paths, winner }).ok()?,
+        ))
+    };
+    by_writer.into_iter().filter_map(remedy).collect()
+}

@@ -1,0 +1,107 @@
+//! `kube agent`: watches a cluster, and tells a broker of each write.
+
+mod backlog;
+mod choice;
+mod snapshot;
+mod supervise;
+mod watch;
+
+use std::sync::Arc;
+use std::time::Duration;
+
+pub use choice::Watching;
+use futures_util::FutureExt;
+use tokio::sync::watch::Sender;
+
+use super::cluster::Cluster;
+use crate::cli::logging::{Logging, signalled};
+use crate::cli::remote::Dial;
+use crate::cli::serve::bind;
+use crate::cli::{Outcome, Remote, Usage};
+use crate::telemetry;
+use backlog::Backlog;
+use supervise::Supervisor;
+
+/// How long a stopping agent goes on telling the broker of what it has seen.
+const DRAIN_TIME: Duration = Duration::from_secs(5);
+
+#[derive(clap::Args)]
+#[command(after_help = "\
+Examples:
+  fieldwarden kube agent --server https://broker:7411 --token-file token --scope prod
+  fieldwarden kube agent --kinds default,core.Secret --namespaces shop,blog")]
+pub struct Command {
+    /// Where to answer /metrics, /livez and /readyz over HTTP, such as 127.0.0.1:7412
+    #[arg(long, env = "FIELDWARDEN_METRICS_LISTEN", value_name = "HOST:PORT")]
+    metrics_listen: Option<String>,
+    #[command(flatten)]
+    logging: Logging,
+    #[command(flatten)]
+    watching: Watching,
+}
+
+impl Command {
+    pub async fn run(self, dial: &Dial) -> Outcome {
+        self.logging
+            .around(self.metrics_listen.is_some(), async |telemetry| {
+                let (agent, stop) = (Agent::new(self.watching).await?, signalled()?.shared());
+                if let Some(address) = &self.metrics_listen {
+                    let listener = bind("--metrics-listen", address).await?;
+                    tracing::info!(address = %listener.local_addr()?, "answering /metrics, /livez and /readyz");
+                    let is_ready = agent.has_caught_up.subscribe();
+                    tokio::spawn(telemetry::serve_http(
+                        listener,
+                        telemetry.scraped.clone(),
+                        is_ready,
+                        "it has not caught up yet\n",
+                    ));
+                }
+                tokio::select! {
+                    remote = connect(dial) => agent.run(remote?, stop).await,
+                    () = stop.clone() => {}
+                }
+                Ok(())
+            })
+            .await
+    }
+}
+
+/// The broker may start after the agent.
+async fn connect(dial: &Dial) -> anyhow::Result<Remote> {
+    let mut has_warned = false;
+    loop {
+        match dial.connect().await {
+            Err(error) if !error.is::<Usage>() => {
+                if !std::mem::replace(&mut has_warned, true) {
+                    tracing::warn!("{error:#}; trying again every second");
+                }
+                tokio::time::sleep(Duration::from_secs(1)).await;
+            }
+            connected => return connected,
+        }
+    }
+}
+
+pub struct Agent {
+    cluster: Cluster,
+    watching: Watching,
+    has_caught_up: Sender<bool>,
+}
+
+impl Agent {
+    pub async fn new(watching: Watching) -> anyhow::Result<Self> {
+        watching.check()?;
+        Ok(Self { cluster: watching.kubeconfig.connect().await?, watching, has_caught_up: Sender::new(false) })
+    }
+
+    pub async fn run(self, remote: Remote, stop: impl Future<Output = ()>) {
+        let backlog = Arc::new(Backlog::new(remote.clone(), self.watching.scope.clone()));
+        tokio::select! {
+            () = Supervisor::new(self.cluster, self.watching, remote, Arc::clone(&backlog)).run(self.has_caught_up) => {}
+            () = stop => {}
+        }
+        if tokio::time::timeout(DRAIN_TIME, backlog.drain()).await.is_err() {
+            tracing::warn!(writes = backlog.readings().0, "stopping before the broker has been told of everything");
+        }
+    }
+}

@@ -1,0 +1,197 @@
+//! Keeps one watch going for each kind that is wanted, as definitions and policies come and go.
+
+use std::collections::BTreeMap;
+use std::sync::{Arc, Mutex, PoisonError};
+use std::time::Duration;
+
+use futures_util::{FutureExt, StreamExt};
+use k8s_openapi::apiextensions_apiserver::pkg::apis::apiextensions::v1::CustomResourceDefinition;
+use kube::Api;
+use kube::api::ApiResource;
+use kube::core::PartialObjectMeta;
+use kube::runtime::watcher;
+use tokio::sync::Notify;
+use tokio::sync::watch::{Receiver, Sender, channel};
+use tokio::task::JoinSet;
+
+use super::backlog::Backlog;
+use super::choice::Watching;
+use super::watch::{Health, Watch};
+use crate::cli::kubernetes::cluster::Cluster;
+use crate::cli::kubernetes::kinds::{self, Kind};
+use crate::cli::kubernetes::policies::Drafter;
+use crate::cli::remote::is_transient;
+use crate::cli::{Remote, describe};
+use crate::telemetry::{AgentReadings, observe_agent};
+
+/// How often kinds and policies are read again, and how soon after a failure or a new definition.
+const ROUND: Duration = Duration::from_secs(30);
+const SOON: Duration = Duration::from_secs(1);
+/// A definition's schema is published a moment after it is served.
+const QUICK_ROUNDS: u32 = 5;
+
+/// The watches of one kind. They end when it is dropped.
+struct Followed {
+    /// The version that they read, and whether the policy reads `managedFields`.
+    terms: (ApiResource, bool),
+    health: Vec<Receiver<Health>>,
+    _tasks: JoinSet<()>,
+}
+
+impl Followed {
+    fn health(&self) -> Health {
+        self.health.iter().map(|health| *health.borrow()).max().unwrap_or(Health::Starting)
+    }
+}
+
+/// For each kind, its watches or why it has none.
+type Roster = BTreeMap<String, Result<Followed, String>>;
+
+pub struct Supervisor {
+    cluster: Cluster,
+    watching: Watching,
+    remote: Remote,
+    backlog: Arc<Backlog>,
+    roster: Arc<Mutex<Roster>>,
+}
+
+impl Drop for Supervisor {
+    fn drop(&mut self) {
+        self.roster().clear();
+    }
+}
+
+/// How many kinds are watched, failing and skipped.
+fn counts(roster: &Roster) -> [u64; 3] {
+    let mut counts = [0; 3];
+    for followed in roster.values() {
+        counts[match followed.as_ref().map(Followed::health) {
+            Ok(Health::Watching) => 0,
+            Ok(Health::Failing | Health::Starting) => 1,
+            Ok(Health::Forbidden) | Err(_) => 2,
+        }] += 1;
+    }
+    counts
+}
+
+impl Supervisor {
+    pub fn new(cluster: Cluster, watching: Watching, remote: Remote, backlog: Arc<Backlog>) -> Self {
+        let roster = Arc::<Mutex<Roster>>::default();
+        let measured = (Arc::clone(&backlog), Arc::clone(&roster));
+        observe_agent(move || {
+            let (backlog, lag) = measured.0.readings();
+            AgentReadings { backlog, lag, kinds: counts(&measured.1.lock().unwrap_or_else(PoisonError::into_inner)) }
+        });
+        Self { cluster, watching, remote, backlog, roster }
+    }
+
+    fn roster(&self) -> std::sync::MutexGuard<'_, Roster> {
+        self.roster.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    pub async fn run(self, has_caught_up: Sender<bool>) {
+        let definitions = Notify::new();
+        tokio::join!(self.keep_rounds(&definitions, has_caught_up), self.notice_definitions(&definitions));
+    }
+
+    async fn keep_rounds(&self, definitions: &Notify, has_caught_up: Sender<bool>) {
+        let (mut quick_rounds, mut is_failing) = (0, false);
+        loop {
+            match self.round().await {
+                Ok(()) => is_failing = false,
+                Err(error) if !std::mem::replace(&mut is_failing, true) => {
+                    tracing::warn!("{}; trying again", describe(&error))
+                }
+                Err(_) => {}
+            }
+            if !is_failing && !*has_caught_up.borrow() {
+                self.catch_up().await;
+                has_caught_up.send_replace(true);
+            }
+            self.backlog.forget_the_quiet();
+            quick_rounds -= u32::from(quick_rounds > 0);
+            tokio::time::sleep(SOON).await;
+            let rest = if is_failing || quick_rounds > 0 { Duration::ZERO } else { ROUND };
+            if tokio::time::timeout(rest, definitions.notified()).await.is_ok() {
+                quick_rounds = QUICK_ROUNDS;
+            }
+        }
+    }
+
+    /// Without leave to watch them, a new definition shows at the next round.
+    async fn notice_definitions(&self, changed: &Notify) {
+        let api = Api::<PartialObjectMeta<CustomResourceDefinition>>::all(self.cluster.client.clone());
+        let mut events = watcher::watcher(api, watcher::Config::default().page_size(50)).boxed();
+        while let Some(event) = events.next().await {
+            match event {
+                Ok(watcher::Event::Init | watcher::Event::InitApply(_)) => {}
+                Ok(_) => changed.notify_one(),
+                Err(_) => tokio::time::sleep(QUICK_ROUNDS * SOON).await,
+            }
+        }
+    }
+
+    async fn catch_up(&self) {
+        let watches: Vec<_> = self.roster().values().flatten().flat_map(|followed| followed.health.clone()).collect();
+        for mut health in watches {
+            health.wait_for(|health| *health != Health::Starting).map(drop).await;
+        }
+        let [kinds, failing, skipped] = counts(&self.roster());
+        tracing::info!(kinds, failing, skipped, "watching {}", self.cluster.address);
+    }
+
+    async fn round(&self) -> anyhow::Result<()> {
+        let served = kinds::discover(&self.cluster).await?;
+        let unknown: Vec<_> =
+            self.watching.named_kinds().filter(|name| !served.values().any(|kind| kind.is_called(name))).collect();
+        // An API server that is starting lists its custom kinds late, so a watch goes only once it fails too.
+        self.roster().retain(|name, followed| {
+            served.contains_key(name)
+                || unknown.contains(&name.as_str())
+                || followed.as_ref().is_ok_and(|followed| followed.health() == Health::Watching)
+        });
+        unknown.into_iter().for_each(|name| self.skip(name, kinds::unknown(&served, name)));
+        let mut drafter = Drafter::new(&self.cluster);
+        for kind in served.values().filter(|kind| self.watching.wants(kind)) {
+            match self.follow(&mut drafter, kind).await {
+                Err(error) if error.downcast_ref().is_some_and(is_transient) => return Err(error),
+                Err(error) => self.skip(&kind.name, describe(&error)),
+                Ok(()) => {}
+            }
+        }
+        Ok(())
+    }
+
+    fn skip(&self, kind: &str, why: String) {
+        let earlier = self.roster().insert(kind.to_owned(), Err(why.clone()));
+        if earlier.and_then(Result::err).as_ref() != Some(&why) {
+            tracing::warn!("skipping a kind, as {why}");
+        }
+    }
+
+    async fn follow(&self, drafter: &mut Drafter<'_>, kind: &Kind) -> anyhow::Result<()> {
+        let mut governed = drafter.governed(&self.remote, kind).await?;
+        governed.store(&self.remote).await?;
+        let terms = (governed.resource, governed.policy.reads_managed_fields);
+        if self
+            .roster()
+            .get(&kind.name)
+            .is_some_and(|followed| followed.as_ref().is_ok_and(|followed| followed.terms == terms))
+        {
+            return Ok(());
+        }
+        let (mut tasks, mut health) = (JoinSet::new(), Vec::new());
+        for namespace in self.watching.namespaces_of(kind) {
+            let (client, (sender, receiver)) = (self.cluster.client.clone(), channel(Health::Starting));
+            let api = match &namespace {
+                Some(namespace) => Api::namespaced_with(client, namespace, &terms.0),
+                None => Api::all_with(client, &terms.0),
+            };
+            tasks.spawn(Watch::new(&kind.name, terms.1, Arc::clone(&self.backlog)).run(api, sender));
+            health.push(receiver);
+        }
+        tracing::debug!("following {} in {}", kind.name, terms.0.version);
+        self.roster().insert(kind.name.clone(), Ok(Followed { terms, health, _tasks: tasks }));
+        Ok(())
+    }
+}

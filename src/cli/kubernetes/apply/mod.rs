@@ -1,0 +1,171 @@
+//! `kube apply` and `kube delete`.
+
+mod autoscalers;
+mod input;
+mod plan;
+mod prune;
+mod reconcile;
+mod report;
+
+use std::path::PathBuf;
+use std::time::Duration;
+
+use futures_util::{StreamExt, stream};
+
+use super::cluster::Kubeconfig;
+use super::kinds;
+use crate::cli::output;
+use crate::cli::remote::Dial;
+use crate::cli::{Exit, Outcome, Usage};
+use autoscalers::Autoscalers;
+use plan::{Object, Planner};
+use reconcile::{Reconciler, Wish};
+
+const OBJECTS_AT_ONCE: usize = 16;
+/// Kubernetes takes no longer name for a field manager.
+const LONGEST_MANAGER: usize = 128;
+const DEFINITION_TIMEOUT: Duration = Duration::from_secs(30);
+
+#[derive(clap::Args)]
+pub struct Manifests {
+    /// A file, a folder of *.yaml, *.yml and *.json, or - for stdin
+    #[arg(short, long, required = true, value_name = "FILE|FOLDER|-")]
+    filename: Vec<PathBuf>,
+    /// Also read the folders below
+    #[arg(short = 'R', long)]
+    recursive: bool,
+    /// The manager whose manifests these are, such as the name of a release
+    #[arg(long = "as", value_name = "MANAGER")]
+    manager: String,
+    /// For objects that name none [default: the kubeconfig's]
+    #[arg(short, long)]
+    namespace: Option<String>,
+    /// The cluster's name at the broker
+    #[arg(long, default_value = "", hide_default_value = true)]
+    scope: String,
+    /// Show what would change, and write and record nothing
+    #[arg(long)]
+    dry_run: bool,
+    /// Where the manifests come from, such as a commit, for the history
+    #[arg(long, value_name = "TEXT")]
+    source: Option<String>,
+    #[command(flatten)]
+    kubeconfig: Kubeconfig,
+}
+
+#[derive(clap::Args)]
+#[command(after_help = "\
+Examples:
+  helm template web ./chart | fieldwarden kube apply -f - --as web -n shop --prune
+  fieldwarden kube apply -f manifests/ --as platform --dry-run")]
+pub struct Apply {
+    #[command(flatten)]
+    manifests: Manifests,
+    /// Delete what this manager declared and the input no longer has, in the namespaces of -n and of the input
+    #[arg(long)]
+    prune: bool,
+    /// With --prune: also PersistentVolumeClaims, and objects without a namespace
+    #[arg(long, requires = "prune")]
+    prune_all: bool,
+    /// Take fields that other managers claim
+    #[arg(long)]
+    force: bool,
+}
+
+#[derive(clap::Args)]
+pub struct Delete {
+    #[command(flatten)]
+    manifests: Manifests,
+}
+
+impl Manifests {
+    /// Reads and checks everything, and writes nothing.
+    async fn open(&self, dial: &Dial, force: bool) -> anyhow::Result<(Reconciler<'_>, Vec<input::Manifest>)> {
+        if self.manager.is_empty() || self.manager.len() > LONGEST_MANAGER {
+            return Err(Usage(format!("--as needs a name of at most {LONGEST_MANAGER} bytes")).into());
+        }
+        let manifests = input::read(&self.filename, self.recursive)?;
+        let (cluster, remote) = tokio::try_join!(self.kubeconfig.connect(), dial.connect())?;
+        Ok((Reconciler { cluster, remote, options: self, force }, manifests))
+    }
+}
+
+/// How the objects so far have fared.
+struct Progress<'r> {
+    reconciler: &'r Reconciler<'r>,
+    exit: Exit,
+    is_incomplete: bool,
+}
+
+impl<'r> Progress<'r> {
+    fn new(reconciler: &'r Reconciler<'r>) -> Self {
+        Self { reconciler, exit: Exit::Done, is_incomplete: false }
+    }
+
+    /// Reconciles either the namespaces and definitions or the others, and prints their reports.
+    async fn run(&mut self, objects: &[Object], foundations: bool, wish: Wish<'_>) {
+        let (reconciler, chosen) =
+            (self.reconciler, objects.iter().filter(|object| object.is_foundation() == foundations));
+        let mut reports =
+            stream::iter(chosen).map(|object| reconciler.reconcile(object, wish)).buffered(OBJECTS_AT_ONCE);
+        while let Some(report) = reports.next().await {
+            self.exit = worse(self.exit, report.exit);
+            self.is_incomplete |= report.is_incomplete;
+            // A reader that has gone must not stop a deploy halfway.
+            let _ = output::say(report.lines.join("\n"));
+        }
+    }
+
+    /// Namespaces and definitions go last, and only if all else has gone.
+    async fn remove(&mut self, objects: &[Object], wish: Wish<'_>) {
+        let earlier = std::mem::replace(&mut self.exit, Exit::Done);
+        self.run(objects, false, wish).await;
+        if self.exit == Exit::Done {
+            self.run(objects, true, wish).await;
+        } else if objects.iter().any(Object::is_foundation) {
+            output::note("no namespace or definition was deleted, as it would take along what has to stay");
+        }
+        self.exit = worse(earlier, self.exit);
+    }
+}
+
+fn worse(a: Exit, b: Exit) -> Exit {
+    if a == Exit::Failed || b == Exit::Done { a } else { b }
+}
+
+impl Apply {
+    pub async fn run(self, dial: &Dial) -> Outcome {
+        let (reconciler, manifests) = self.manifests.open(dial, self.force).await?;
+        let mut planner = Planner::new(&reconciler, kinds::discover(&reconciler.cluster).await?);
+        let plan = planner.plan(manifests, true).await?;
+        let autoscalers = Autoscalers::find(&reconciler.cluster, &plan.objects).await?;
+        // Whether it may list them is better known before the first write.
+        let leftovers =
+            if self.prune { prune::leftovers(&reconciler, &plan, self.prune_all).await? } else { Vec::new() };
+        let objects = planner.store_drafts(plan.objects).await?;
+
+        let mut progress = Progress::new(&reconciler);
+        progress.run(&objects, true, Wish::Apply(&autoscalers)).await;
+        if !self.manifests.dry_run && !progress.is_incomplete {
+            planner.await_definitions(&objects, DEFINITION_TIMEOUT).await?;
+        }
+        progress.run(&objects, false, Wish::Apply(&autoscalers)).await;
+        if progress.is_incomplete && !leftovers.is_empty() {
+            output::note("nothing was pruned, as not everything was applied");
+        } else {
+            progress.remove(&planner.locate(leftovers).await?, Wish::Prune).await;
+        }
+        Ok(progress.exit)
+    }
+}
+
+impl Delete {
+    pub async fn run(self, dial: &Dial) -> Outcome {
+        let (reconciler, manifests) = self.manifests.open(dial, false).await?;
+        let plan =
+            Planner::new(&reconciler, kinds::discover(&reconciler.cluster).await?).plan(manifests, false).await?;
+        let mut progress = Progress::new(&reconciler);
+        progress.remove(&plan.objects, Wish::Delete).await;
+        Ok(progress.exit)
+    }
+}

@@ -1,0 +1,254 @@
+//! Reads, proposes, writes and confirms one object, and starts again if it has moved meanwhile.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use anyhow::{anyhow, bail};
+
+use super::Manifests;
+use super::autoscalers::Autoscalers;
+use super::plan::Object;
+use super::report::Report;
+use crate::cli::Remote;
+use crate::cli::kubernetes::cluster::{Cluster, Place, status};
+use crate::cli::kubernetes::object::{annotation, path, text_at};
+use crate::client;
+use crate::document::{Value, json};
+use crate::grpc::first_answer;
+use crate::proto::{
+    ConfirmRequest, Intent, Outcome, PatchFormat, ProposeRequest, ProposeResponse, Reason, Source, WriteResult,
+};
+
+const MOST_ROUNDS: u32 = 10;
+const PAUSE: Duration = Duration::from_millis(20);
+
+#[derive(Clone, Copy)]
+pub enum Wish<'a> {
+    Apply(&'a Autoscalers),
+    Delete,
+    Prune,
+}
+
+pub struct Reconciler<'o> {
+    pub cluster: Cluster,
+    pub remote: Remote,
+    pub options: &'o Manifests,
+    pub force: bool,
+}
+
+/// What became of a write.
+enum Written {
+    /// With the object as the server returned it, unless it is gone.
+    Done(Option<String>),
+    /// A deleted object waits for its finalizers.
+    Lingers,
+    /// The object had changed since it was read.
+    Overtaken,
+}
+
+impl Reconciler<'_> {
+    pub fn namespace(&self) -> &str {
+        self.options.namespace.as_deref().unwrap_or(self.cluster.client.default_namespace())
+    }
+
+    pub async fn reconcile(&self, object: &Object, wish: Wish<'_>) -> Report {
+        let mut report = Report::new(&object.identity, wish, self.options.dry_run);
+        let ended = self.rounds(object, wish, &mut report).await;
+        report.finish(ended)
+    }
+
+    async fn rounds(&self, object: &Object, wish: Wish<'_>, report: &mut Report) -> anyhow::Result<()> {
+        for round in 0..MOST_ROUNDS {
+            if round > 0 {
+                tokio::time::sleep(PAUSE * round).await;
+            }
+            let live = self.read(object).await?;
+            if matches!(wish, Wish::Prune)
+                && live.as_ref().and_then(|live| annotation(live, "helm.sh/resource-policy")) == Some("keep")
+            {
+                report.note_kept();
+                return Ok(());
+            }
+            let request = self.request(object, wish, live.as_ref());
+            let answer = match object.governed.as_ref().filter(|governed| governed.draft.is_some()) {
+                Some(governed) => first_answer(Arc::clone(&governed.policy), request.clone())?,
+                None => self.remote.broker().propose(request.clone()).await?.into_inner(),
+            };
+            let place = object
+                .place()
+                .filter(|_| matches!(answer.outcome(), Outcome::Create | Outcome::Update | Outcome::Delete));
+            let Some(place) = place.filter(|_| !self.options.dry_run) else {
+                if answer.outcome() == Outcome::Wait && round + 1 < MOST_ROUNDS && !self.options.dry_run {
+                    continue;
+                }
+                report.note(&answer, live.is_some());
+                return Ok(());
+            };
+            let written = self.write(&place, live.as_ref(), &answer).await;
+            self.confirm(request, &answer, &written).await;
+            match written.map_err(|error| refusal(&error, object))? {
+                Written::Overtaken => {}
+                written => {
+                    report.note(&answer, live.is_some());
+                    let has_more = answer.fields.iter().any(|field| field.reason() == Reason::Pending);
+                    // A manager that leaves is forgotten only once it asks again.
+                    let is_leaving = !matches!(wish, Wish::Apply(_)) && answer.outcome() == Outcome::Update;
+                    if matches!(written, Written::Lingers) || !(has_more || is_leaving) {
+                        return Ok(());
+                    }
+                }
+            }
+        }
+        bail!("it changed again each time that it was read; see `fieldwarden fights`")
+    }
+
+    async fn read(&self, object: &Object) -> anyhow::Result<Option<Value>> {
+        let Some(place) = object.place() else { return Ok(None) };
+        let text = self.cluster.read(&place).await.map_err(|error| refusal(&error, object))?;
+        text.map(|text| json::parse_document(&text).map_err(|error| anyhow!("the live object {error}"))).transpose()
+    }
+
+    fn request(&self, object: &Object, wish: Wish<'_>, live: Option<&Value>) -> ProposeRequest {
+        let (identity, options) = (&object.identity, self.options);
+        let mut request = client::request(
+            &identity.kind,
+            identity.resource_name(),
+            &options.manager,
+            object.desired.to_string(),
+            live.map(Value::to_string),
+        );
+        request.resource.iter_mut().for_each(|resource| resource.scope.clone_from(&options.scope));
+        // An override may be asked for in the manifest, or on the object.
+        for document in live.into_iter().chain([&object.desired]) {
+            let annotations = document.at(&path(&["metadata", "annotations"])).and_then(Value::as_object);
+            let texts = annotations
+                .into_iter()
+                .flat_map(|all| all.iter())
+                .filter_map(|(name, value)| Some((name.to_string(), value.as_str()?.to_owned())));
+            request.annotations.extend(texts);
+        }
+        match wish {
+            Wish::Apply(autoscalers) => {
+                request.context_json = format!(r#"{{"hasAutoscaler":{}}}"#, autoscalers.sizes(identity, live))
+            }
+            Wish::Delete | Wish::Prune => request.set_intent(Intent::Delete),
+        }
+        ProposeRequest {
+            uid: live.map(|live| text_at(live, "metadata.uid")).unwrap_or_default().to_owned(),
+            force: self.force,
+            validate_only: options.dry_run,
+            source: options.source.clone().map(|name| Source { name, ..Source::default() }),
+            ..request
+        }
+    }
+
+    /// Every write is locked to the version that was read, whether or not the policy has a `versionField`.
+    async fn write(&self, place: &Place<'_>, live: Option<&Value>, answer: &ProposeResponse) -> kube::Result<Written> {
+        let [uid, version] = ["metadata.uid", "metadata.resourceVersion"]
+            .map(|keys| live.map(|live| text_at(live, keys)).unwrap_or_default());
+        let (cluster, manager) = (&self.cluster, &self.options.manager);
+        let mut patch = json::parse_value(&answer.patch_json).unwrap_or_default();
+        let sent = match (answer.outcome(), answer.format()) {
+            (Outcome::Create, _) => cluster.create(place, manager, &answer.patch_json).await,
+            (Outcome::Delete, _) => cluster.delete(place, uid, version).await,
+            (_, PatchFormat::JsonPatch) => {
+                let lock = Value::object([
+                    ("op", "test".into()),
+                    ("path", "/metadata/resourceVersion".into()),
+                    ("value", Value::from(version)),
+                ]);
+                let patch = Value::list([lock].into_iter().chain(patch.as_list().unwrap_or_default().iter().cloned()));
+                cluster.patch(place, manager, &patch.to_string(), "application/json-patch+json").await
+            }
+            _ => {
+                // The way is only of keys, so there is always a place.
+                let _ = patch.set(&path(&["metadata", "resourceVersion"]), version.into());
+                cluster.patch(place, manager, &patch.to_string(), "application/merge-patch+json").await
+            }
+        };
+        let now = async |keys| {
+            Ok::<_, kube::Error>(
+                cluster
+                    .read(place)
+                    .await?
+                    .and_then(|text| json::parse_value(&text).ok())
+                    .map(|now| text_at(&now, keys).to_owned())
+                    .unwrap_or_default(),
+            )
+        };
+        match sent {
+            Ok(_) if answer.outcome() == Outcome::Delete => {
+                Ok(if now("metadata.uid").await.is_ok_and(|now| now != uid) {
+                    Written::Done(None)
+                } else {
+                    Written::Lingers
+                })
+            }
+            Ok(returned) => Ok(Written::Done(Some(returned))),
+            // A failed test in a JSON Patch has the status of an invalid object, so only a new read tells them apart.
+            Err(error)
+                if status(&error).is_some_and(|status| [404, 409, 422].contains(&status.code))
+                    && now("metadata.resourceVersion").await.is_ok_and(|now| now != version) =>
+            {
+                Ok(Written::Overtaken)
+            }
+            Err(error) => Err(error),
+        }
+    }
+
+    /// If this is lost, the next proposal shows the broker what landed.
+    async fn confirm(&self, request: ProposeRequest, answer: &ProposeResponse, written: &kube::Result<Written>) {
+        let (result, live_json, error) = match written {
+            Ok(Written::Done(returned)) => (WriteResult::Applied, returned.clone().unwrap_or_default(), String::new()),
+            Ok(Written::Lingers) => (WriteResult::Accepted, String::new(), String::new()),
+            Ok(Written::Overtaken) => {
+                (WriteResult::Failed, String::new(), "the object had changed since it was read".to_owned())
+            }
+            Err(error) if is_refused(error) => (
+                WriteResult::Failed,
+                String::new(),
+                status(error).map(|status| status.message.clone()).unwrap_or_default(),
+            ),
+            Err(_) => return,
+        };
+        let ProposeRequest { resource, manager, .. } = request;
+        let confirmation = ConfirmRequest {
+            resource,
+            manager,
+            decision_id: answer.decision_id.clone(),
+            result: result.into(),
+            live_json,
+            error,
+        };
+        let _ = self.remote.broker().confirm(confirmation).await;
+    }
+}
+
+/// Whether the write certainly did not happen.
+fn is_refused(error: &kube::Error) -> bool {
+    status(error).is_some_and(|status| (400..500).contains(&status.code))
+}
+
+/// A server's message may quote what it was sent, so for a kind with secrets only its fields are named.
+fn refusal(error: &kube::Error, object: &Object) -> anyhow::Error {
+    let has_secrets = object.governed.as_ref().is_some_and(|governed| governed.policy.has_secrets);
+    match status(error) {
+        Some(status)
+            if has_secrets
+                && !status.is_not_found()
+                && !(status.is_forbidden() && status.message.contains(" in API group ")) =>
+        {
+            let fields = Vec::from_iter(
+                status.details.iter().flat_map(|details| &details.causes).map(|cause| cause.field.as_str()),
+            );
+            anyhow!(
+                "the cluster answered {} {} {}; its message may have a secret, and is not shown",
+                status.code,
+                status.reason,
+                fields.join(", ")
+            )
+        }
+        Some(status) => anyhow!("{}", status.message),
+        None => anyhow!("the call to the cluster failed: {error}"),
+    }
+}

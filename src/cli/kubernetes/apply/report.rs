@@ -1,0 +1,98 @@
+//! What is printed for one object.
+
+use super::plan::Identity;
+use super::reconcile::Wish;
+use crate::cli::output::escape;
+use crate::cli::{Exit, describe, values};
+use crate::proto::{Action, FieldDecision, Outcome, ProposeResponse, Reason};
+
+pub struct Report {
+    /// The object's own line, and then those of its fields.
+    pub lines: Vec<String>,
+    pub exit: Exit,
+    /// The object failed, or was refused whole, so what it replaces must stay.
+    pub is_incomplete: bool,
+    /// What has happened to it so far.
+    result: Option<&'static str>,
+    is_leaving: bool,
+    is_dry_run: bool,
+}
+
+impl Report {
+    pub fn new(identity: &Identity, wish: Wish<'_>, is_dry_run: bool) -> Self {
+        Self {
+            lines: vec![identity.to_string()],
+            exit: Exit::Done,
+            is_incomplete: false,
+            result: None,
+            is_leaving: !matches!(wish, Wish::Apply(_)),
+            is_dry_run,
+        }
+    }
+
+    pub fn note_kept(&mut self) {
+        self.result = Some("kept, as its helm.sh/resource-policy asks");
+    }
+
+    /// An answer that was carried out, or needed no write.
+    pub fn note(&mut self, answer: &ProposeResponse, exists: bool) {
+        let (result, exit) = match answer.outcome() {
+            Outcome::Create => ("created", Exit::Done),
+            Outcome::Update if self.is_leaving => ("left to its other managers", Exit::Done),
+            Outcome::Update => ("updated", Exit::Done),
+            Outcome::Delete => ("deleted", Exit::Done),
+            Outcome::NoChange if self.is_leaving && exists => ("left as it is", Exit::Done),
+            Outcome::NoChange if self.is_leaving => ("gone already", Exit::Done),
+            Outcome::NoChange => ("unchanged", Exit::Done),
+            Outcome::Blocked => ("blocked", Exit::Blocked),
+            Outcome::Rejected => ("rejected", Exit::Blocked),
+            Outcome::Wait | Outcome::Unspecified => ("not written, as it has to wait", Exit::Failed),
+        };
+        self.result.get_or_insert(result);
+        self.exit =
+            super::worse(self.exit, if answer.fields.iter().any(|field| field.blocked) { Exit::Blocked } else { exit });
+        self.is_incomplete |=
+            matches!(answer.outcome(), Outcome::Rejected) || (answer.outcome() == Outcome::Blocked && !exists);
+        let warnings = answer
+            .warnings
+            .iter()
+            .map(|warning| format!("warning {} {}: {}", warning.code, values::path(&warning.path), warning.message));
+        for line in Vec::from_iter(answer.fields.iter().flat_map(|field| self.lines_of(field)).chain(warnings)) {
+            let line = format!("  {}", escape(&line));
+            if !self.lines.contains(&line) {
+                self.lines.push(line);
+            }
+        }
+    }
+
+    fn lines_of(&self, field: &FieldDecision) -> Vec<String> {
+        let (path, is_sent) = (values::path(&field.path), field.action() != Action::None);
+        let [live, next] = [&field.live_json, &field.next_json].map(|json| values::value(json));
+        let change = match (field.live_json.is_empty(), field.next_json.is_empty()) {
+            (true, _) => format!("+ {path}: {next}"),
+            (false, true) => format!("- {path}: {live}"),
+            (false, false) => format!("~ {path}: {live} -> {next}"),
+        };
+        let is_taken_back =
+            matches!(field.reason(), Reason::DriftReverted | Reason::Taken) || field.message.starts_with("Put back");
+        // That the server sets a field, or that a name stays, is no news.
+        let is_left_alone =
+            !is_sent && !["set-by-the-server", "read-only", "identity"].contains(&field.rule.as_str()) || field.blocked;
+        let reason = (is_taken_back || is_left_alone)
+            .then(|| format!("{path} ({}): {}", values::reason_name(field.reason()), field.message));
+        (self.is_dry_run && is_sent && !field.path.is_empty()).then_some(change).into_iter().chain(reason).collect()
+    }
+
+    pub fn finish(mut self, ended: anyhow::Result<()>) -> Self {
+        let result = match ended {
+            Ok(()) => self.result.unwrap_or_default().to_owned(),
+            Err(error) => {
+                self.exit = Exit::Failed;
+                format!("failed: {}", escape(&describe(&error)))
+            }
+        };
+        self.is_incomplete |= self.exit == Exit::Failed;
+        self.lines[0] += &format!(": {result}{}", if self.is_dry_run { " (dry run)" } else { "" });
+        self
+    }
+}

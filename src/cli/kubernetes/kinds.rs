@@ -1,0 +1,123 @@
+//! The kinds that a cluster serves.
+
+use std::cmp::Reverse;
+use std::collections::BTreeMap;
+
+use anyhow::Context;
+use kube::api::{ApiResource, GroupVersionKind};
+use kube::discovery::{Discovery, Scope, verbs};
+
+use super::cluster::Cluster;
+use super::object::text_at;
+use crate::document::{Value, nearest};
+
+/// The groups of Kubernetes itself that end in `.k8s.io`. Others that do, such as the Gateway API's, are custom.
+const BUILT_IN: [&str; 19] = [
+    "admissionregistration",
+    "apiextensions",
+    "apiregistration",
+    "authentication",
+    "authorization",
+    "certificates",
+    "coordination",
+    "discovery",
+    "events",
+    "flowcontrol.apiserver",
+    "internal.apiserver",
+    "metrics",
+    "networking",
+    "node",
+    "rbac.authorization",
+    "resource",
+    "scheduling",
+    "storage",
+    "storagemigration",
+];
+
+pub type Kinds = BTreeMap<String, Kind>;
+
+#[derive(Clone)]
+pub struct Kind {
+    /// Such as `apps.Deployment`.
+    pub name: String,
+    /// The preferred one first. There is at least one.
+    pub versions: Vec<ApiResource>,
+    pub is_namespaced: bool,
+    pub can_be_watched: bool,
+    /// The definition that is about to make it, if the cluster does not have it yet.
+    pub definition: Option<Value>,
+}
+
+pub fn kind_name(group: &str, kind: &str) -> String {
+    format!("{}.{kind}", if group.is_empty() { "core" } else { group })
+}
+
+impl Kind {
+    pub fn preferred(&self) -> &ApiResource {
+        &self.versions[0]
+    }
+
+    pub fn is_custom(&self) -> bool {
+        let group = &self.preferred().group;
+        group.contains('.') && group.strip_suffix(".k8s.io").is_none_or(|name| !BUILT_IN.contains(&name))
+    }
+
+    /// By its full name, or as kubectl would take it.
+    pub fn is_called(&self, name: &str) -> bool {
+        let ApiResource { kind, plural, group, .. } = self.preferred();
+        [&self.name, kind, plural, &format!("{plural}.{group}")].iter().any(|own| own.eq_ignore_ascii_case(name))
+    }
+
+    /// What a CustomResourceDefinition defines.
+    pub fn defined_by(definition: &Value) -> Option<Self> {
+        let [group, kind, plural] =
+            ["spec.group", "spec.names.kind", "spec.names.plural"].map(|path| text_at(definition, path));
+        let served = definition
+            .get("spec")?
+            .get("versions")?
+            .as_list()?
+            .iter()
+            .filter(|version| version.get("served") == Some(&Value::Bool(true)));
+        let resource = |version: &Value| {
+            ApiResource::from_gvk_with_plural(&GroupVersionKind::gvk(group, text_at(version, "name"), kind), plural)
+        };
+        let mut versions: Vec<_> = served.map(resource).collect();
+        versions.sort_by_cached_key(|resource| Reverse(kube::core::Version::parse(&resource.version).priority()));
+        let is_namespaced = text_at(definition, "spec.scope") == "Namespaced";
+        (!versions.is_empty()).then(|| Self {
+            name: kind_name(group, kind),
+            versions,
+            is_namespaced,
+            can_be_watched: true,
+            definition: Some(definition.clone()),
+        })
+    }
+}
+
+pub async fn discover(cluster: &Cluster) -> anyhow::Result<Kinds> {
+    let discovery = Discovery::new(cluster.client.clone()).run_aggregated().await;
+    let discovery =
+        discovery.with_context(|| format!("cannot ask the cluster at {} for its kinds", cluster.address))?;
+    let mut kinds = Kinds::new();
+    for group in discovery.groups() {
+        let preferred = group.preferred_version_or_latest();
+        let versions = [preferred].into_iter().chain(group.versions().filter(|version| *version != preferred));
+        for (resource, abilities) in versions.flat_map(|version| group.versioned_resources(version)) {
+            let name = kind_name(&resource.group, &resource.kind);
+            let new = || Kind {
+                name: name.clone(),
+                versions: Vec::new(),
+                is_namespaced: abilities.scope == Scope::Namespaced,
+                can_be_watched: abilities.supports_operation(verbs::LIST) && abilities.supports_operation(verbs::WATCH),
+                definition: None,
+            };
+            kinds.entry(name.clone()).or_insert_with(new).versions.push(resource);
+        }
+    }
+    Ok(kinds)
+}
+
+pub fn unknown(kinds: &Kinds, name: &str) -> String {
+    let near = nearest(name, kinds.keys().map(String::as_str)).first().map(|near| format!("; did you mean {near}?"));
+    format!("the cluster has no kind {name}{}", near.unwrap_or_default())
+}

@@ -1,0 +1,74 @@
+//! What the agent measures.
+
+use std::sync::{Arc, LazyLock};
+use std::time::Duration;
+
+use opentelemetry::KeyValue;
+use opentelemetry::metrics::Counter;
+
+use super::metrics;
+
+/// What became of a write that the agent saw.
+#[derive(Clone, Copy)]
+pub enum Fate {
+    Sent,
+    /// It is told together with another.
+    Merged,
+    /// The backlog had no room.
+    Dropped,
+    /// The object is too large or odd, or the broker refused it.
+    Skipped,
+}
+
+const FATES: [&str; 4] = ["sent", "merged", "dropped", "skipped"];
+
+static WRITES: LazyLock<Option<Counter<u64>>> = LazyLock::new(|| {
+    let counter = metrics()?
+        .meter
+        .u64_counter("fieldwarden.agent.writes")
+        .with_description("Writes that the agent saw, by what became of them")
+        .build();
+    FATES.into_iter().for_each(|fate| counter.add(0, &[KeyValue::new("result", fate)]));
+    Some(counter)
+});
+
+impl Fate {
+    pub fn count(self) {
+        WRITES.iter().for_each(|writes| writes.add(1, &[KeyValue::new("result", FATES[self as usize])]));
+    }
+}
+
+pub struct AgentReadings {
+    pub backlog: u64,
+    /// How long the oldest write has been due.
+    pub lag: Duration,
+    /// How many kinds are watched, failing and skipped.
+    pub kinds: [u64; 3],
+}
+
+pub fn observe_agent(read: impl Fn() -> AgentReadings + Send + Sync + 'static) {
+    let Some(meter) = metrics().map(|metrics| &metrics.meter) else { return };
+    LazyLock::force(&WRITES);
+    let kinds = Arc::new(read);
+    let (backlog, lag) = (Arc::clone(&kinds), Arc::clone(&kinds));
+    meter
+        .u64_observable_gauge("fieldwarden.agent.backlog")
+        .with_description("Writes that the broker has yet to be told of")
+        .with_callback(move |gauge| gauge.observe(backlog().backlog, &[]))
+        .build();
+    meter
+        .f64_observable_gauge("fieldwarden.agent.lag")
+        .with_description("How long the oldest of them has waited")
+        .with_unit("s")
+        .with_callback(move |gauge| gauge.observe(lag().lag.as_secs_f64(), &[]))
+        .build();
+    meter
+        .u64_observable_gauge("fieldwarden.agent.kinds")
+        .with_description("The kinds that the agent is to watch, by how that goes")
+        .with_callback(move |gauge| {
+            for (state, count) in ["watched", "failing", "skipped"].into_iter().zip(kinds().kinds) {
+                gauge.observe(count, &[KeyValue::new("state", state)]);
+            }
+        })
+        .build();
+}
