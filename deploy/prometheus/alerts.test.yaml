@@ -187,3 +187,43 @@ tests:
             exp_annotations:
               summary: Managers have been paused for a day.
               runbook: docs/runbook.md#a-pause-was-left-on
+
+  - name: an agent that stays behind fires and resolves, and a short outage or a small lag does not
+    interval: 1m
+    input_series:
+      - {series: 'fieldwarden_agent_lag_seconds{job="agent", instance="stuck"}', values: 0+60x8 0}
+      - {series: 'fieldwarden_agent_lag_seconds{job="agent", instance="short"}', values: 0 0 0 0 60 120 180 240 0 0}
+      - {series: 'fieldwarden_agent_lag_seconds{job="agent", instance="busy"}', values: 20x9}
+    alert_rule_test:
+      - {alertname: FieldwardenAgentBehind, eval_time: 6m, exp_alerts: []}
+      - alertname: FieldwardenAgentBehind
+        eval_time: 7m
+        exp_alerts:
+          - exp_labels: {severity: warning, job: agent, instance: stuck}
+            exp_annotations:
+              summary: The agent stuck is 7m 0s behind in telling the broker of writes.
+              runbook: docs/runbook.md#the-agent-falls-behind
+      - {alertname: FieldwardenAgentBehind, eval_time: 9m, exp_alerts: []}
+
+  - name: an agent whose watches fail or that has none fires once, and one that skips kinds does not
+    interval: 1m
+    input_series:
+      - {series: 'fieldwarden_agent_kinds{job="agent", instance="cut-off", state="watched"}', values: 9x4 0x5}
+      - {series: 'fieldwarden_agent_kinds{job="agent", instance="cut-off", state="failing"}', values: 1x4 10x5}
+      - {series: 'fieldwarden_agent_kinds{job="agent", instance="refused", state="watched"}', values: 0x10}
+      - {series: 'fieldwarden_agent_kinds{job="agent", instance="narrow", state="watched"}', values: 8x10}
+      - {series: 'fieldwarden_agent_kinds{job="agent", instance="narrow", state="failing"}', values: 0x10}
+      - {series: 'fieldwarden_agent_kinds{job="agent", instance="narrow", state="skipped"}', values: 7x10}
+    alert_rule_test:
+      - {alertname: FieldwardenAgentNotWatching, eval_time: 9m, exp_alerts: []}
+      - alertname: FieldwardenAgentNotWatching
+        eval_time: 10m
+        exp_alerts:
+          - exp_labels: {severity: warning, job: agent, instance: cut-off}
+            exp_annotations:
+              summary: The agent cut-off cannot follow some kinds, or follows none.
+              runbook: docs/runbook.md#the-agent-falls-behind
+          - exp_labels: {severity: warning, job: agent, instance: refused}
+            exp_annotations:
+              summary: The agent refused cannot follow some kinds, or follows none.
+              runbook: docs/runbook.md#the-agent-falls-behind

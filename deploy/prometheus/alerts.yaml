@@ -93,3 +93,24 @@ groups:
         annotations:
           summary: Managers have been paused for a day.
           runbook: docs/runbook.md#a-pause-was-left-on
+
+  # The chart finds this group by its name.
+  - name: fieldwarden-agent
+    rules:
+      - alert: FieldwardenAgentBehind
+        expr: fieldwarden_agent_lag_seconds > 60
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: "The agent {{ $labels.instance }} is {{ $value | humanizeDuration }} behind in telling the broker of writes."
+          runbook: docs/runbook.md#the-agent-falls-behind
+
+      # An agent that sees no writes has no lag.
+      - alert: FieldwardenAgentNotWatching
+        expr: |
+          max without (state) (fieldwarden_agent_kinds{state="failing"} > 0 or fieldwarden_agent_kinds{state="watched"} == 0)
+        for: 10m
+        labels: {severity: warning}
+        annotations:
+          summary: "The agent {{ $labels.instance }} cannot follow some kinds, or follows none."
+          runbook: docs/runbook.md#the-agent-falls-behind

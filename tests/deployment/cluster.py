@@ -65,11 +65,11 @@ class Namespace:
         command = ["helm", "upgrade", "--install", "fieldwarden", str(CHART), "--namespace", self.name, "--values=-"]
         return succeeded(attempt(*command, "--reset-values", stdin=json.dumps(values), env=self.cluster.env))
 
-    def pod_template(self) -> Object:
-        return dict(self.get("deployment", "fieldwarden")["spec"]["template"])
+    def pod_template(self, deployment: str = "fieldwarden") -> Object:
+        return dict(self.get("deployment", deployment)["spec"]["template"])
 
-    def admit_pod(self) -> Result:
+    def admit_pod(self, deployment: str = "fieldwarden") -> Result:
         """Pod Security judges pods, not Deployments, and no controller here makes one from the other."""
-        template = self.pod_template()
+        template = self.pod_template(deployment)
         pod = {"apiVersion": "v1", "kind": "Pod", **template, "metadata": {**template["metadata"], "name": "replica"}}
         return self.attempt("create", "--dry-run=server", "--output=json", "--filename=-", stdin=json.dumps(pod))

@@ -33,3 +33,11 @@ affinity:
       - {topologyKey: kubernetes.io/hostname, labelSelector: {matchLabels: {team: platform}}}
 topologySpreadConstraints:
   - {topologyKey: rack, maxSkew: 1, whenUnsatisfiable: DoNotSchedule, labelSelector: {matchLabels: {team: platform}}}
+agent:
+  enabled: true
+  scope: prod
+  kinds: [default, core.Secret]
+  read: {apiGroups: [example.org], coreResources: [secrets]}
+  ca: {secretName: ca}
+  token: {secretName: agent}
+  env: [{name: FIELDWARDEN_LOG_LEVEL, value: debug}]

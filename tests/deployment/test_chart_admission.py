@@ -57,8 +57,14 @@ def test_every_option_is_accepted_and_reaches_its_object(namespace: Namespace) -
     assert pod["containers"][0]["image"] == f"team/fieldwarden@{values['image']['digest']}"
     assert [port["port"] for port in namespace.get("service", "fieldwarden")["spec"]["ports"]] == [443]
     assert len(namespace.get("networkpolicy", "fieldwarden")["spec"]["ingress"]) == 2
-    assert len(namespace.get("servicemonitors,prometheusrules", "--selector=release=monitoring")["items"]) == 2
-    assert len(namespace.get("configmaps", "--selector=grafana_dashboard=1")["items"]) == 3
+    assert len(namespace.get("servicemonitors,prometheusrules", "--selector=release=monitoring")["items"]) == 3
+    assert len(namespace.get("configmaps", "--selector=grafana_dashboard=1")["items"]) == 4
+
+    agent = json.loads(succeeded(namespace.admit_pod("fieldwarden-agent")))["spec"]
+    for name in ("imagePullSecrets", "nodeSelector", "priorityClassName", "tolerations"):
+        assert agent[name] == pod[name]
+    assert "--kinds=default,core.Secret" in agent["containers"][0]["args"]
+    assert len(namespace.get("networkpolicy", "fieldwarden-agent")["spec"]["ingress"]) == 1
 
 
 def test_a_new_policy_replaces_the_pods(namespace: Namespace) -> None:

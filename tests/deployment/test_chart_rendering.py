@@ -11,6 +11,16 @@ from cluster import CHART, Object
 from processes import REPOSITORY, Result, attempt, failed, succeeded
 
 GRANT = {"callers": ["token:ci"], "allow": ["read"]}
+ISSUER = {"name": "cluster", "issuer": "https://cluster", "audience": "warden", "keysFile": "keys.json"}
+MONITORED = {name: {"enabled": True} for name in ("alerts", "dashboards", "networkPolicy", "serviceMonitor")}
+
+
+def beside(**agent: object) -> Object:
+    return {"access": {"issuers": [ISSUER]}, "agent": {"enabled": True, **agent}}
+
+
+def alone(**agent: object) -> Object:
+    return {"broker": {"enabled": False}, "agent": {"enabled": True, "server": "https://broker:7411", **agent}}
 
 
 def template(values: Object, chart: Path = CHART, release: str = "fieldwarden") -> Result:
@@ -50,6 +60,18 @@ def test_the_default_image_has_the_version_of_the_crate() -> None:
         ({"access": {"grants": [{**GRANT, "allow": ["propose"]}]}}, "managers"),
         ({"access": {"issuers": [{"name": "a", "issuer": "b", "audience": "c"}]}}, "keysUrl"),
         ({"policies": {"files": {"widget": {"kind": "Widget"}}}}, "/policies/files/widget"),
+        ({"broker": {"enabled": False}}, "nothing to install"),
+        ({"agent": {"enabled": True}}, "add an issuer named `cluster`"),
+        (beside(token={"secretName": "agent"}), "under the name `agent`"),
+        (beside(server="https://broker:7411"), "broker.enabled=false"),
+        (beside(kinds=["default", "core.Secret"]), "agent.read.coreResources"),
+        (beside(read={"apiGroups": [""]}), "/agent/read/apiGroups/0"),
+        (beside(read={"coreResources": ["*"]}), "/agent/read/coreResources/0"),
+        (beside(scope="prod*"), "/agent/scope"),
+        (alone(server=""), "agent.server"),
+        (alone(server="http://broker:7411"), "set insecure=true"),
+        ({**alone(server="http://broker:7411", ca={"secretName": "ca"}), "insecure": True}, "would be ignored"),
+        (alone(draftPolicies=True), "grant `policies` in that file"),
     ],
 )
 def test_unsafe_or_mistaken_values_are_refused(values: Object, complaint: str) -> None:
@@ -89,11 +111,59 @@ def test_a_packaged_chart_carries_the_dashboards_and_alerts_unchanged(tmp_path: 
     succeeded(attempt("helm", "package", CHART, "--destination", tmp_path))
     (package,) = tmp_path.glob("*.tgz")
 
-    configs = rendered("ConfigMap", {"dashboards": {"enabled": True}}, package)
+    configs = rendered("ConfigMap", {**beside(), "dashboards": {"enabled": True}}, package)
     labelled = [config for config in configs if config["metadata"]["labels"].get("grafana_dashboard") == "1"]
     carried = {name: json.loads(text) for config in labelled for name, text in config["data"].items()}
     sources = (REPOSITORY / "deploy/grafana/dashboards").glob("*.json")
     assert carried == {f"fieldwarden-{source.name}": json.loads(source.read_text()) for source in sources}
 
-    (rule,) = rendered("PrometheusRule", {"alerts": {"enabled": True}}, package)
+    (rule,) = rendered("PrometheusRule", {**beside(), "alerts": {"enabled": True}}, package)
     assert rule["spec"] == yaml.safe_load((REPOSITORY / "deploy/prometheus/alerts.yaml").read_text())
+
+
+def test_nothing_of_the_agent_is_rendered_while_it_is_off() -> None:
+    objects = [each for each in yaml.safe_load_all(succeeded(template(MONITORED))) if each]
+    assert [each["kind"] for each in objects if "agent" in each["metadata"]["name"]] == []
+    assert "fieldwarden_agent_" not in json.dumps(objects)
+
+
+def test_an_agent_alone_brings_nothing_of_the_broker() -> None:
+    objects = [each for each in yaml.safe_load_all(succeeded(template({**alone(), **MONITORED}))) if each]
+    (rule,) = (each for each in objects if "agent" not in each["metadata"]["name"])
+    assert [group["name"] for group in rule["spec"]["groups"]] == ["fieldwarden-agent"]
+
+
+def test_each_selector_finds_only_its_own_pods_or_service() -> None:
+    objects = [each for each in yaml.safe_load_all(succeeded(template({**beside(), **MONITORED}))) if each]
+    pods = [each["spec"]["template"] for each in objects if each["kind"] == "Deployment"]
+    services = [each for each in objects if each["kind"] == "Service"]
+    for each in objects:
+        spec = each.get("spec", {})
+        if selector := spec.get("selector") or spec.get("podSelector"):
+            wanted = selector.get("matchLabels", selector).items()
+            among = services if each["kind"] == "ServiceMonitor" else pods
+            (found,) = (other["metadata"]["labels"] for other in among if wanted <= other["metadata"]["labels"].items())
+            assert found["app.kubernetes.io/name"] == each["metadata"]["labels"]["app.kubernetes.io/name"]
+
+
+def test_the_network_policy_lets_the_agent_reach_the_broker_and_nobody_reach_the_agent() -> None:
+    policies = {each["metadata"]["name"]: each["spec"] for each in rendered("NetworkPolicy", {**beside(), **MONITORED})}
+    agent = policies["fieldwarden-agent"]
+    assert not agent["ingress"]
+    assert policies["fieldwarden"]["ingress"] == [
+        {"ports": [{"port": "grpc"}], "from": [{"podSelector": agent["podSelector"]}]}
+    ]
+
+
+def test_the_agents_grant_is_to_observe_its_scope_and_follows_the_others() -> None:
+    values = {**beside(scope="prod"), "access": {"issuers": [ISSUER], "grants": [GRANT]}}
+    (config,) = rendered("ConfigMap", values)
+    caller = "jwt:cluster:system:serviceaccount:default:fieldwarden-agent"
+    own = {"callers": [caller], "allow": ["observe"], "scopes": ["prod"]}
+    assert yaml.safe_load(config["data"]["access.yaml"])["grants"] == [GRANT, own]
+
+
+def test_the_agents_variables_replace_the_defaults() -> None:
+    env = [{"name": "OTEL_SERVICE_NAME", "value": "eyes"}, {"name": "FIELDWARDEN_LOG_FORMAT", "value": "text"}]
+    (deployment,) = rendered("Deployment", alone(env=env))
+    assert deployment["spec"]["template"]["spec"]["containers"][0]["env"] == env

@@ -66,7 +66,7 @@ def test_grafanas_dashboards_are_where_its_settings_say(services: Object) -> Non
     assert Path(grafana.env["GF_DASHBOARDS_DEFAULT_HOME_DASHBOARD_PATH"]).is_file()
     (file,) = grafana.mounts["/etc/grafana/provisioning/dashboards"].glob("*.y*ml")
     (provider,) = yaml.safe_load(file.read_text())["providers"]
-    assert len(list(grafana.mounts[provider["options"]["path"]].glob("*.json"))) == 3
+    assert len(list(grafana.mounts[provider["options"]["path"]].glob("*.json"))) == 4
 
 
 def test_demo_traffic_reaches_postgres_prometheus_and_the_collector(

@@ -1,16 +1,24 @@
 from collections.abc import Iterator
+from pathlib import Path
 
 import pytest
 
+import agent
 import postgres
 import traffic
 from grafana import Sources
 
 
 @pytest.fixture(scope="session")
-def sources() -> Iterator[Sources]:
+def kubeconfig() -> Iterator[Path]:
+    with agent.cluster() as file:
+        yield file
+
+
+@pytest.fixture(scope="session")
+def sources(kubeconfig: Path) -> Iterator[Sources]:
     """Prometheus and Postgres after traffic. Tests only read them."""
-    with traffic.recorded() as recorded:
+    with traffic.recorded(kubeconfig) as recorded:
         yield recorded
 
 

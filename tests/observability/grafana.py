@@ -16,7 +16,7 @@ from processes import REPOSITORY
 from prometheus import SCRAPE_SECONDS, Prometheus
 
 FOLDER = REPOSITORY / "deploy/grafana/dashboards"
-NAMES = ("ownership", "resource-history", "service-health")
+NAMES = ("agents", "ownership", "resource-history", "service-health")
 
 Json = dict[str, Any]
 

@@ -4,9 +4,11 @@ import re
 import subprocess
 from concurrent.futures import ThreadPoolExecutor
 
+from agent import Agent
 from broker import Broker
 from postgres import Postgres
 from processes import eventually, spawned
+from prometheus import Prometheus
 from widgets import Widget
 
 
@@ -47,3 +49,23 @@ def overflow_streams(broker: Broker) -> None:
     watch = broker.command("watch")
     with spawned(watch, env={}, stdout=subprocess.DEVNULL), spawned(watch, env={}, stdout=subprocess.DEVNULL):
         eventually(check)
+
+
+def hold_up_an_agent(postgres: Postgres, agent: Agent, metrics: Prometheus) -> None:
+    """A lock keeps the broker from storing one writer's changes until Prometheus has seen the agent lag."""
+
+    def is_locked() -> None:
+        assert postgres.rows(
+            "SELECT pid FROM pg_locks WHERE relation = 'fieldwarden.resources'::regclass AND mode = 'ExclusiveLock'"
+        )
+
+    def lags() -> None:
+        assert metrics.values("fieldwarden_agent_lag_seconds > 1")
+
+    with spawned(postgres.psql(), stdin=subprocess.PIPE) as locker:
+        print("BEGIN; LOCK fieldwarden.resources IN EXCLUSIVE MODE;", file=locker.stdin, flush=True)
+        eventually(is_locked)
+        for value in ("1", "2"):
+            agent.write("busy", "operator", value)
+        eventually(lags)
+        locker.communicate("COMMIT;")

@@ -34,3 +34,14 @@ def test_it_selects_series_that_a_real_broker_has(sources, alert):
     assert selectors
     for selector in selectors:
         assert sources.prometheus.api("series", {"match[]": selector}), selector
+
+
+def test_a_real_agent_that_is_held_up_passes_a_lower_threshold_and_recovers(sources):
+    """The alert itself would take six minutes."""
+    expression, replaced = re.subn(r"> 60$", "> 1", RULES["FieldwardenAgentBehind"]["expr"])
+    assert replaced
+    window = {"query": expression, "start": sources.start, "end": sources.end, "step": 0.5}
+    (series,) = sources.prometheus.api("query_range", window)["result"]
+    assert series["metric"]["job"] == "agent"
+    assert sources.prometheus.values(expression) == {}
+    assert sources.prometheus.values(RULES["FieldwardenAgentNotWatching"]["expr"]) == {}

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import pytest
 
+import agent
 import grafana
 import widgets
 from grafana import View
@@ -105,3 +106,9 @@ def test_awkward_names_select_themselves_and_no_more(sources, name):
     assert columns(view.data("Owners"), "manager", "unmet because") == [(name, "OWNED_BY_OTHER")]
     assert columns(view.data("Timeline"), "manager", "reason") == [(name, "OWNED_BY_OTHER")]
     assert columns(view.data("Events"), "metric", "value") == [("DECISION", "1")]
+
+
+def test_a_field_is_contested_if_two_outside_writers_change_it_but_not_if_one_does(sources):
+    (row,) = (row for row in View(sources, DASHBOARD).data("Most contested fields") if row["kind"] == agent.KIND)
+    assert row["name"].endswith("/disputed")
+    assert columns([row], "path", "outside changes", "managers") == [("data.size", "12", "argocd, helm")]

@@ -2,6 +2,7 @@
 
 import re
 
+import agent
 import broker
 import prometheus
 import widgets
@@ -43,7 +44,7 @@ def test_the_docs_list_every_metric_with_its_labels(sources):
     assert labels_by_metric(series(sources.prometheus)) == documented()
 
 
-def test_otlp_gives_the_same_series_as_a_scrape(database):
+def test_otlp_gives_the_same_series_as_a_scrape(database, kubeconfig):
     with prometheus.receiving_otlp() as receiver:
         variables = {
             "OTEL_EXPORTER_OTLP_METRICS_ENDPOINT": f"{receiver.url}/opentelemetry/v1/metrics",
@@ -51,10 +52,14 @@ def test_otlp_gives_the_same_series_as_a_scrape(database):
         }
         with (
             broker.running(database, variables=variables) as replica,
-            prometheus.scraping({"fieldwarden": [replica.metrics_address]}) as scraper,
+            agent.running(kubeconfig, replica, variables) as watcher,
+            prometheus.scraping(
+                {"fieldwarden": [replica.metrics_address], "agent": [watcher.metrics_address]}
+            ) as scraper,
         ):
             widgets.apply_policy(replica)
             widgets.one_in_each_condition(replica)
+            watcher.fight(rounds=1)
 
             def check():
                 pushed = series(receiver)

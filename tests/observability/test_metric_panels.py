@@ -1,16 +1,17 @@
-"""The two Prometheus dashboards, against a Prometheus that has scraped two brokers."""
+"""The Prometheus dashboards, against a Prometheus that has scraped two brokers and an agent."""
 
 import re
 
 import pytest
 
+import agent
 import grafana
 import widgets
 from grafana import View
 from traffic import AWKWARD_NAMES, BACKTICK
 
 DASHBOARDS = ("ownership", "service-health")
-PANELS = [(name, title) for name in DASHBOARDS for title in grafana.panels(name)]
+PANELS = [(name, title) for name in (*DASHBOARDS, "agents") for title in grafana.panels(name)]
 
 
 @pytest.mark.parametrize(("dashboard", "title"), PANELS)
@@ -33,8 +34,8 @@ def test_the_variables_offer_what_was_seen(sources, dashboard):
     options = {name: set(view.options(name)) for name in grafana.variables(dashboard)}
     assert options.keys() == {"job", "kind", "manager"}
     assert options["job"] == {"fieldwarden"}
-    assert options["kind"] > {widgets.KIND, *AWKWARD_NAMES}
-    assert options["manager"] > {"owner", *AWKWARD_NAMES}
+    assert options["kind"] > {widgets.KIND, agent.KIND, *AWKWARD_NAMES}
+    assert options["manager"] > {"owner", *agent.WRITERS, *AWKWARD_NAMES}
 
 
 def test_a_name_that_cannot_be_quoted_is_not_offered(sources):
@@ -65,3 +66,14 @@ def test_a_write_that_was_sent_is_not_counted_as_prevented(sources):
     reasons = {row["reason"] for row in ownership.data("Writes prevented, by reason")}
     assert reasons >= {"DRIFT_KEPT", "OWNED_BY_OTHER"}
     assert reasons.isdisjoint({"CREATED", "CHANGED", "DRIFT_REVERTED", "PENDING"})
+
+
+def test_the_agents_dashboard_offers_only_the_jobs_of_agents(sources):
+    assert View(sources, "agents").options("job") == ["agent"]
+
+
+def test_writers_that_never_call_the_broker_show_with_their_fight(sources):
+    view = View(sources, "ownership", {"kind": [agent.KIND]})
+    assert {row["manager"] for row in view.data("Who changes most from outside")} >= {*agent.WRITERS}
+    assert {row["manager"] for row in view.data("Who is fighting")} == {*agent.WRITERS}
+    assert view.data("Fighting") == [{"Value": 1}]

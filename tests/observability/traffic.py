@@ -4,7 +4,9 @@ import subprocess
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
+from pathlib import Path
 
+import agent
 import broker
 import mishaps
 import postgres
@@ -21,12 +23,15 @@ BACKTICK = "back`tick"
 
 
 @contextmanager
-def recorded() -> Iterator[Sources]:
+def recorded(kubeconfig: Path) -> Iterator[Sources]:
     with (
         postgres.running() as database,
         broker.running(database, "--max-streams", "1") as first,
         broker.running(database) as second,
-        prometheus.scraping({"fieldwarden": [first.metrics_address, second.metrics_address]}) as metrics,
+        agent.running(kubeconfig, second) as watcher,
+        prometheus.scraping(
+            {"fieldwarden": [first.metrics_address, second.metrics_address], "agent": [watcher.metrics_address]}
+        ) as metrics,
     ):
         start = time.time()
         database.grant_reader()
@@ -38,15 +43,18 @@ def recorded() -> Iterator[Sources]:
 
         mishaps.lose_a_race(database, first, second)
         mishaps.overflow_streams(first)
+        mishaps.hold_up_an_agent(database, watcher, metrics)
         # A rate needs a series to rise between two scrapes.
         for _ in range(2):
             mishaps.fail_a_statement(database, first)
             for name in AWKWARD_NAMES:
                 Widget(second, name, kind=name, scope=name).block(manager=name)
-            metrics.await_scrape(2)
+            watcher.fight(rounds=3)
+            metrics.await_scrape(3)
 
         def have_gauges() -> None:
             assert len(metrics.values(f'fieldwarden_resources{{kind="{widgets.KIND}"}}', "condition")) == 5
+            assert metrics.values(f'fieldwarden_resources{{kind="{agent.KIND}", condition="fighting"}}')
 
         eventually(have_gauges)
         yield Sources(metrics, database, start, time.time())

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from grafana_foundation_sdk.cog.encoder import JSONEncoder
 
+import agents
 import ownership
 import resource_history
 import service_health
@@ -17,7 +18,7 @@ def main() -> None:
     folder: Path = parser.parse_args().folder
 
     folder.mkdir(parents=True, exist_ok=True)
-    for dashboard in (ownership.build(), service_health.build(), resource_history.build()):
+    for dashboard in (ownership.build(), service_health.build(), resource_history.build(), agents.build()):
         name = str(dashboard.uid).removeprefix("fieldwarden-")
         (folder / f"{name}.json").write_text(JSONEncoder(sort_keys=True, indent=2).encode(dashboard) + "\n")
 

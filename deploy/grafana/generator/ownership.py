@@ -28,15 +28,19 @@ DRIFT = f"fieldwarden_drift_total{{{BY_CALLER}}}"
 REVERTS = f'fieldwarden_drift_total{{{BY_CALLER}, result="reverted"}}'
 CONFLICTS = f"fieldwarden_conflicts_total{{{BY_CALLER}}}"
 FIGHTS = f"fieldwarden_fights_total{{{BY_CALLER}}}"
+OUTSIDE = f"fieldwarden_outside_changes_total{{{BY_CALLER}}}"
 HOLDS = f"fieldwarden_holds_total{{{BY_CALLER}}}"
 OVERRIDES = f"fieldwarden_overrides_total{{{BY_CALLER}}}"
 
 AGAIN = "A field counts again each time that its controller asks."
+SET_BACK = "Times that a field in a fight was set back, by a manager or by a writer that an agent saw."
 ANY_MANAGER = "The choice of managers does not apply."
 
 
 def build() -> Dashboard:
-    description = "Writes prevented, conflicts, fights, holds and overrides, by kind, manager and rule."
+    description = (
+        "Writes prevented, outside changes, conflicts, fights, holds and overrides, by kind, manager and rule."
+    )
     page = layout.page("fieldwarden-ownership", "Ownership", description)
     return layout.with_rows(
         page.variables(variables()).time("now-1h", "now").refresh("30s"),
@@ -44,6 +48,7 @@ def build() -> Dashboard:
             "In this time range": _totals(),
             "Now": _conditions(),
             "Writes prevented": _prevented(),
+            "Outside changes": _outside_changes(),
             "Conflicts and fights": _disputes(),
             "Holds, overrides and writes in flight": _exceptions(),
         },
@@ -68,7 +73,7 @@ def _totals() -> list[Builder[Panel]]:
         count("Writes prevented", f"Fields that differ from live and were not sent. {AGAIN}", now(_total(WITHHELD))),
         count("Drift reverted", "Outside changes that a controller was told to undo.", now(_total(REVERTS))),
         count("Conflicts", f"Fields wanted with another value than their owner's. {AGAIN}", now(_total(CONFLICTS))),
-        count("Fight warnings", "Warnings that a manager keeps reverting a field.", now(_total(FIGHTS)), warn_from=1),
+        count("Fight warnings", SET_BACK, now(_total(FIGHTS)), warn_from=1),
         count("Holds taken", "Holds that began.", now(_total(HOLDS))),
         count("Overrides", "Override annotations seen in proposals, whether applied or not.", now(_total(OVERRIDES))),
     ]
@@ -83,7 +88,7 @@ def _conditions() -> list[Builder[Panel]]:
 
     pauses = now(f"sum(max by (job) (fieldwarden_pauses{{{selected('job')}}}))")
     return [
-        condition("fighting", "a manager keeps reverting a field", warn_from=1),
+        condition("fighting", "writers keep setting a field back", warn_from=1),
         condition("blocked", "a manager's latest proposal was blocked or rejected", warn_from=1),
         condition("held", "a hold is in force"),
         condition("overridden", "an annotation overrides a setting"),
@@ -119,6 +124,22 @@ def _prevented() -> list[Builder[Panel]]:
     ]
 
 
+def _outside_changes() -> list[Builder[Panel]]:
+    return [
+        graph(
+            "Outside changes, by writer",
+            "Changes of fields that an agent saw and no proposal had shown. It is empty without an agent.",
+            over_time(_per_minute(OUTSIDE, "manager"), "{{manager}}"),
+            unit="cpm",
+        ),
+        ranking(
+            "Who changes most from outside",
+            "The manager is (unknown) where the agent could not tell who wrote.",
+            top(_total(OUTSIDE, "kind, manager")),
+        ),
+    ]
+
+
 def _disputes() -> list[Builder[Panel]]:
     return [
         graph(
@@ -134,13 +155,13 @@ def _disputes() -> list[Builder[Panel]]:
         ),
         graph(
             "Fight warnings, by manager",
-            "Warnings that a manager keeps reverting a field.",
+            SET_BACK,
             over_time(_per_minute(FIGHTS, "kind, manager"), "{{manager}} on {{kind}}"),
             unit="cpm",
         ),
         ranking(
             "Who is fighting",
-            "Resource history names the fields and the other writers.",
+            "Writers that an agent saw are here too. `fieldwarden fights` names the fields and the other writers.",
             top(_total(FIGHTS, "kind, manager, rule")),
         ),
     ]

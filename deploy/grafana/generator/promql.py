@@ -21,13 +21,22 @@ def selected(*labels: str) -> str:
     return ", ".join(f"{label}=~`${{{label}:regex}}`" for label in labels)
 
 
-def variables() -> list[Builder[model.VariableModel]]:
+def job_variables(metric: str) -> list[Builder[model.VariableModel]]:
+    """The data source, and the jobs that have this metric."""
     return [
         DatasourceVariable("datasource").label("Data source").type("prometheus"),
         # No wildcard here: other services have RPC and database metrics of the same names.
-        _label_variable("job", "fieldwarden_database_up"),
-        _label_variable("kind", "fieldwarden_decisions_total").all_value(".*"),
-        _label_variable("manager", "fieldwarden_decisions_total").all_value(".*"),
+        _label_variable("job", metric),
+    ]
+
+
+def variables() -> list[Builder[model.VariableModel]]:
+    # A writer that only an agent has seen has no decisions.
+    activity = '{__name__=~"fieldwarden_decisions_total|fieldwarden_outside_changes_total"}'
+    return [
+        *job_variables("fieldwarden_database_up"),
+        _label_variable("kind", activity).all_value(".*"),
+        _label_variable("manager", activity).all_value(".*"),
     ]
 
 

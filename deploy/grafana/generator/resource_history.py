@@ -48,16 +48,20 @@ def _variables() -> list[Builder[model.VariableModel]]:
 
 
 def _contested() -> Builder[model.Panel]:
+    disputed = "reason IN ('DRIFT_REVERTED', 'TAKEN', 'OWNED_BY_OTHER', 'BACKING_OFF')"
+    # A field that only one outside writer changes is busy, but not contested.
     statement = f"""
         SELECT kind, name, {SCOPE} AS scope, path,
             count(*) FILTER (WHERE reason = 'DRIFT_REVERTED') AS reverted,
             count(*) FILTER (WHERE reason = 'TAKEN') AS taken,
             count(*) FILTER (WHERE reason IN ('OWNED_BY_OTHER', 'BACKING_OFF')) AS blocked,
-            string_agg(DISTINCT manager, ', ') AS managers,
+            count(*) FILTER (WHERE type = 'OUTSIDE_CHANGE') AS "outside changes",
+            string_agg(DISTINCT nullif(manager, ''), ', ') AS managers,
             max(time) AS latest
         FROM fieldwarden.history
-        WHERE $__timeFilter(time) AND reason IN ('DRIFT_REVERTED', 'TAKEN', 'OWNED_BY_OTHER', 'BACKING_OFF')
+        WHERE $__timeFilter(time) AND ({disputed} OR type = 'OUTSIDE_CHANGE' AND path IS NOT NULL)
         GROUP BY 1, 2, 3, 4
+        HAVING bool_or({disputed}) OR count(DISTINCT nullif(manager, '')) > 1
         ORDER BY count(*) DESC, latest DESC
         LIMIT 50"""
     resource = "&".join(
@@ -65,7 +69,10 @@ def _contested() -> Builder[model.Panel]:
     )
     url = f"/d/{UID}?${{database:queryparam}}&${{__url_time_range}}&{resource}"
     link = DashboardLink("Show this resource").url(url).build()
-    description = "Of every kind and manager. Click a name to choose that resource. A repeated answer counts once."
+    description = (
+        "Fields that were reverted, taken or blocked, or that several outside writers changed, of every kind and "
+        "manager. Click a name to choose that resource. A repeated answer counts once."
+    )
     return rows("Most contested fields", description, sql.table(statement)).override_by_name(
         "name", [model.DynamicConfigValue(id_val="links", value=[link])]
     )

@@ -9,6 +9,50 @@ image:
   # Names of Secrets.
   pullSecrets: []
 
+# False installs the agent alone, for the broker at agent.server.
+broker:
+  enabled: true
+
+# Watches this cluster, and tells the broker who changed each field. It only reads. Its pod shares image, listenHost,
+# both security contexts, podLabels, podAnnotations, priorityClassName, nodeSelector and tolerations with the broker's.
+agent:
+  enabled: false
+  # The cluster's name at the broker.
+  scope: ""
+  # Only these, such as apps.Deployment. `default` stands for the usual ones.
+  kinds: []
+  # Only these. The agent may then read no others.
+  namespaces: []
+  # What it may read besides the built-in kinds that it watches by default.
+  read:
+    # Such as cert-manager.io. "*" is every group, and so includes Secrets.
+    apiGroups: []
+    # Such as serviceaccounts or secrets.
+    coreResources: []
+  # Grants it `policies`, to draft one for each kind that has none. That grant also allows changing any policy.
+  draftPolicies: false
+  # The URL of a remote broker.
+  server: ""
+  # A Secret with the authority of the broker's certificate. Without one, the agent trusts tls.crt of
+  # tls.secretName, or for a remote broker the system's authorities.
+  ca:
+    secretName: ""
+    key: ca.crt
+  # A Secret with a token, whose name in access.tokens is `agent`. Without one, the agent calls as its service
+  # account, whose issuer's name in access.issuers is `cluster`.
+  token:
+    secretName: ""
+    key: token
+  # More variables, such as OTEL_EXPORTER_OTLP_ENDPOINT, in the form of a container's `env`.
+  env: []
+  # It keeps a copy of each object that it watches.
+  resources:
+    requests:
+      cpu: 50m
+      memory: 128Mi
+    limits:
+      memory: 1Gi
+
 # Null leaves the number to an autoscaler.
 replicas: 2
 

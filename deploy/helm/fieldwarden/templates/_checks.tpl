@@ -3,6 +3,9 @@
 {{- $tls := .Values.tls -}}
 {{- $access := .Values.access -}}
 {{- $hasLists := or $access.tokens $access.issuers $access.grants -}}
+{{- if not (or .Values.broker.enabled .Values.agent.enabled) -}}
+{{- fail "there is nothing to install; set broker.enabled or agent.enabled" -}}
+{{- end -}}
 {{- if and (not $tls.enabled) (not .Values.insecure) -}}
 {{- fail "without TLS, tokens and documents cross the network in the clear; keep tls.enabled, or set insecure=true" -}}
 {{- end -}}

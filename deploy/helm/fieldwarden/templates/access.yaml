@@ -1,4 +1,8 @@
-{{- if and .Values.access.enabled (not .Values.access.secretName) }}
+{{- if and .Values.broker.enabled .Values.access.enabled (not .Values.access.secretName) }}
+{{- $file := pick .Values.access "tokens" "issuers" "grants" }}
+{{- if .Values.agent.enabled }}
+{{- $_ := include "fieldwarden.agent.grants" . | fromYamlArray | concat $file.grants | set $file "grants" }}
+{{- end }}
 # It holds hashes of tokens, never the tokens.
 apiVersion: v1
 kind: ConfigMap
@@ -9,5 +13,5 @@ metadata:
     {{- include "fieldwarden.labels" . | nindent 4 }}
 data:
   {{ quote .Values.access.key }}: |
-    {{- pick .Values.access "tokens" "issuers" "grants" | toYaml | nindent 4 }}
+    {{- toYaml $file | nindent 4 }}
 {{- end }}

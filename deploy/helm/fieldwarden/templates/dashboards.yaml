@@ -1,5 +1,6 @@
 {{- if .Values.dashboards.enabled }}
 {{- range $path, $_ := .Files.Glob "files/dashboards/*.json" }}
+{{- if eq (base $path) "agents.json" | ternary $.Values.agent.enabled $.Values.broker.enabled }}
 ---
 apiVersion: v1
 kind: ConfigMap
@@ -16,6 +17,7 @@ data:
   {{- /* The sidecar puts every chart's files in one folder. */}}
   fieldwarden-{{ base $path }}: |
     {{- $.Files.Get $path | trim | nindent 4 }}
+{{- end }}
 {{- else }}
 {{- fail "files/dashboards has no dashboards; check out with symbolic links" }}
 {{- end }}

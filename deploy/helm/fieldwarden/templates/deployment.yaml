@@ -1,4 +1,5 @@
 {{- include "fieldwarden.check" . -}}
+{{- if .Values.broker.enabled -}}
 {{- $folders := include "fieldwarden.folders" . | fromYaml -}}
 apiVersion: apps/v1
 kind: Deployment
@@ -119,3 +120,4 @@ spec:
               {{- include "fieldwarden.selector" $ | nindent 14 }}
         {{- end }}
         {{- end }}
+{{- end }}

@@ -1,4 +1,4 @@
-{{- if .Values.disruptionBudget.enabled }}
+{{- if and .Values.broker.enabled .Values.disruptionBudget.enabled }}
 apiVersion: policy/v1
 kind: PodDisruptionBudget
 metadata:

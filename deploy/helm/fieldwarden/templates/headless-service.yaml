@@ -1,3 +1,4 @@
+{{- if .Values.broker.enabled -}}
 # Gives each replica's address to clients that balance their own calls. The metrics are only here, so that
 # making the other Service a load balancer does not publish them.
 apiVersion: v1
@@ -21,3 +22,4 @@ spec:
       port: 7412
       targetPort: metrics
       appProtocol: http
+{{- end }}

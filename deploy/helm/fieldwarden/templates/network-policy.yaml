@@ -1,4 +1,9 @@
-{{- if .Values.networkPolicy.enabled }}
+{{- if and .Values.broker.enabled .Values.networkPolicy.enabled }}
+{{- $clients := .Values.networkPolicy.clients }}
+{{- if .Values.agent.enabled }}
+{{- $agent := dict "matchLabels" (include "fieldwarden.agent.selector" . | fromYaml) }}
+{{- $clients = append $clients (dict "podSelector" $agent) }}
+{{- end }}
 apiVersion: networking.k8s.io/v1
 kind: NetworkPolicy
 metadata:
@@ -12,7 +17,7 @@ spec:
       {{- include "fieldwarden.selector" . | nindent 6 }}
   policyTypes: [Ingress]
   ingress:
-    {{- range $port, $peers := dict "grpc" .Values.networkPolicy.clients "metrics" .Values.networkPolicy.scrapers }}
+    {{- range $port, $peers := dict "grpc" $clients "metrics" .Values.networkPolicy.scrapers }}
     {{- /* A rule with no peers would let everyone in. */}}
     {{- with $peers }}
     - ports: [{port: {{ $port }}}]

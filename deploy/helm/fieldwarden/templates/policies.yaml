@@ -1,4 +1,4 @@
-{{- if .Values.policies.files }}
+{{- if and .Values.broker.enabled .Values.policies.files }}
 apiVersion: v1
 kind: ConfigMap
 metadata:

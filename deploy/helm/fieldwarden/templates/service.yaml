@@ -1,3 +1,4 @@
+{{- if .Values.broker.enabled -}}
 apiVersion: v1
 kind: Service
 metadata:
@@ -19,3 +20,4 @@ spec:
       port: {{ .Values.service.port }}
       targetPort: grpc
       appProtocol: {{ .Values.tls.enabled | ternary "tls" "grpc" }}
+{{- end }}
