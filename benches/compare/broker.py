@@ -31,7 +31,7 @@ class _Replica:
 def measure(binary: Path, database: Postgres, case: Case, seconds: int, rate: int | None) -> Figures:
     """Starts new brokers, so that their caches and their peak memory are this case's alone."""
     with ExitStack() as stack:
-        variables = extras.Variables(_environment(), _environment())
+        variables = extras.Variables(environment(), environment())
         if case.is_secured:
             stack.enter_context(extras.security(variables))
         if case.is_observed:
@@ -95,6 +95,6 @@ def _generate_load(command: list[str], env: dict[str, str], meter: Meter, timeou
     )
 
 
-def _environment() -> dict[str, str]:
+def environment() -> dict[str, str]:
     """Without the user's own settings, which could change the figures or name a real database."""
     return {name: value for name, value in os.environ.items() if not name.startswith(("FIELDWARDEN_", "OTEL_"))}

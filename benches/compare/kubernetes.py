@@ -24,6 +24,7 @@ class ApiServer:
     tls: ssl.SSLContext
     pid: int
     etcd_pid: int
+    kubeconfig: Path
 
 
 @contextmanager
@@ -39,6 +40,7 @@ def running() -> Iterator[ApiServer]:
                 tls=ssl.create_default_context(cafile=exports["KUBE_CA"]),
                 pid=int((folder / "kube-apiserver.pid").read_text().split()[0]),
                 etcd_pid=int((folder / "etcd.pid").read_text().split()[0]),
+                kubeconfig=folder / "kubeconfig",
             )
         finally:
             subprocess.run([KUBE_UP, "down", folder], check=True)

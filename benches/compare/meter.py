@@ -50,7 +50,7 @@ class Meter:
         return _sum_over_trees([*self._servers, *self._stores], _cpu_with_reaped), generator.user + generator.system
 
     def _server_peak_mib(self) -> float:
-        return sum(map(_peak_resident_mib, self._servers))
+        return sum(map(peak_resident_mib, self._servers))
 
 
 def _cpu_with_reaped(process: psutil.Process) -> float:
@@ -59,7 +59,7 @@ def _cpu_with_reaped(process: psutil.Process) -> float:
     return times.user + times.system + times.children_user + times.children_system
 
 
-def _peak_resident_mib(pid: int) -> float:
+def peak_resident_mib(pid: int) -> float:
     for line in Path(f"/proc/{pid}/status").read_text().splitlines():
         if line.startswith("VmHWM:"):
             return int(line.split()[1]) / 1024

@@ -5,7 +5,7 @@ use std::process::Command;
 
 use kube::config::{KubeConfigOptions, Kubeconfig};
 
-use crate::support::{repository, run};
+use crate::support::{Process, Ran, Server, command, eventually, repository, run, signal};
 
 pub struct Cluster(tempfile::TempDir);
 
@@ -33,10 +33,61 @@ impl Cluster {
         self.path(name).display().to_string()
     }
 
+    /// A program that finds this cluster, and none of the user's settings.
+    pub fn tool(&self, program: &str) -> Command {
+        let mut command = Command::new(program);
+        command.env("HOME", self.0.path()).env("KUBECONFIG", self.path("kubeconfig"));
+        command
+    }
+
+    #[track_caller]
     pub fn kubectl(&self, arguments: &[&str], stdin: &str) -> String {
-        let mut command = Command::new("kubectl");
-        run(command.env("HOME", self.0.path()).env("KUBECONFIG", self.path("kubeconfig")).args(arguments), stdin)
-            .success()
+        run(self.tool("kubectl").args(arguments), stdin).success()
+    }
+
+    /// Its words are separated by spaces.
+    #[track_caller]
+    pub fn ask(&self, words: &str) -> String {
+        self.kubectl(&Vec::from_iter(words.split(' ')), "")
+    }
+
+    /// Runs Helm on the tests' chart, as the release `web`.
+    pub fn helm(&self, verb: &str, flags: &str) -> Ran {
+        let mut helm = self.tool("helm");
+        run(helm.args([verb, "web"]).arg(repository("tests/fixtures/chart")).args(flags.split_whitespace()), "")
+    }
+
+    /// A `kube` command for this cluster.
+    pub fn fieldwarden(&self, broker: &str, words: &str) -> Command {
+        let mut command = command();
+        command.env("KUBECONFIG", self.path("kubeconfig")).arg("kube").args(words.split_whitespace());
+        command.args(["--server", broker]);
+        command
+    }
+
+    /// Starts an agent, and waits until it has caught up.
+    pub async fn agent(&self, broker: &str, flags: &str) -> Process {
+        let agent = Process::start(&mut self.fieldwarden(broker, &format!("agent {flags}")));
+        logs(&agent, "watching https").await;
+        agent
+    }
+
+    pub fn apply(&self, server: &Server, flags: &str, manifests: &str) -> Ran {
+        run(&mut self.fieldwarden(&server.url, &format!("apply -f - {flags}")), manifests)
+    }
+
+    /// Kills the API server, and starts another on the same etcd. That one ends when the result is dropped.
+    pub async fn restart(&self, earlier: Option<Process>) -> Process {
+        let first = || std::fs::read_to_string(self.path("kube-apiserver.pid")).unwrap();
+        let id =
+            earlier.as_ref().map_or_else(|| first().split(' ').next().unwrap().parse().unwrap(), |own| own.child.id());
+        let words = std::fs::read_to_string(format!("/proc/{id}/cmdline")).unwrap();
+        signal(id, "KILL");
+        let is_ready = async || run(self.tool("kubectl").args(["get", "--raw", "/readyz"]), "").code == 0;
+        eventually(false, is_ready).await;
+        let restarted = Process::start(Command::new("kube-apiserver").args(words.split_terminator('\0').skip(1)));
+        eventually(true, is_ready).await;
+        restarted
     }
 
     pub fn get(&self, object: &str) -> String {
@@ -60,4 +111,8 @@ impl Drop for Cluster {
     fn drop(&mut self) {
         run(&mut self.kube_up("down"), "");
     }
+}
+
+pub async fn logs(process: &Process, text: &str) {
+    eventually(text, async || Some(process.log()).filter(|log| !log.contains(text)).unwrap_or(text.to_owned())).await;
 }

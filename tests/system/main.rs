@@ -2,6 +2,7 @@
 //! `cargo test --test system -- --ignored` runs the tests.
 
 mod access;
+mod applying;
 mod bad_input;
 mod caches;
 mod certificates;
@@ -32,3 +33,4 @@ mod story;
 mod support;
 mod telemetry;
 mod watch;
+mod watching;

@@ -9,7 +9,7 @@ use fieldwarden::proto::ProposeResponse;
 use crate::cluster::Cluster;
 use crate::postgres::Postgres;
 use crate::relay::{Fault, Relay};
-use crate::support::{BINARY, Process, eventually};
+use crate::support::{BINARY, Process, Server, eventually};
 
 const APP: &str = "{apiVersion: example.com/v1, kind: App, metadata: {name: web}, spec: {image: 'web:1', replicas: 2}}";
 const SIDECAR: &str = r#"{"spec":{"template":{"spec":{"containers":[{"name":"proxy","image":"proxy:1"}]}}}}"#;
@@ -121,11 +121,25 @@ async fn the_operator_lives_beside_an_autoscaler_a_sidecar_and_a_person() {
 
 #[tokio::test]
 #[ignore = "needs Kubernetes"]
-async fn without_the_broker_the_same_operator_fights_the_autoscaler() {
-    let cluster = cluster_with_app();
+async fn without_the_broker_it_fights_the_autoscaler_and_a_broker_that_watches_names_both() {
+    let (postgres, cluster) = (Postgres::start(), cluster_with_app());
+    let kubeconfig = cluster.path("kubeconfig").display().to_string();
+    let server = Server::start(&["--database-url", &postgres.url, "--kube", "--kubeconfig", &kubeconfig]);
+    eventually(true, async || server.log().contains("watching https")).await;
     let _operator = start_operator(&cluster, "off");
     becomes(&cluster, "2 web:1").await;
-    let before = generation(&cluster);
+    assert_eq!(server.run("fights", "").success(), "no fights\n");
     cluster.kubectl(&AUTOSCALE, "");
-    eventually(true, async || generation(&cluster) >= before + 6).await;
+
+    let fights = || server.run("fights -o json", "").json()["resources"][0].clone();
+    eventually("spec.replicas", async || fights()["fights"][0]["path"].clone()).await;
+    let sides = fights()["fights"][0]["sides"].as_array().unwrap().clone();
+    let sides = Vec::from_iter(sides.iter().map(|side| format!("{} {}", side["writer"], side["valueJson"])));
+    assert_eq!(sides, [r#""app-operator" "2""#, r#""kube-controller-manager" "5""#]);
+    assert!(server.run("list --fighting", "").success().contains("default/web"));
+    println!("{}", server.run("fights", "").success());
+
+    let remedy = server.run("fights --winner kube-controller-manager", "").success();
+    server.run("policy apply -", &remedy).success();
+    assert!(server.run("policy get apps.Deployment", "").success().contains("kube-controller-manager"));
 }

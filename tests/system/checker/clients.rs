@@ -35,6 +35,8 @@ pub struct Clients {
     remotes: Remotes,
     /// What the target has of each resource, and then what each manager wants of it.
     documents: Mutex<[[Value; 4]; RESOURCES]>,
+    /// The latest write to each resource, as a watcher would tell of it.
+    watched: Mutex<[Option<Operation>; RESOURCES]>,
     last_id: AtomicU64,
     pub calls: Mutex<Vec<Call>>,
     pub answers: AtomicUsize,
@@ -53,8 +55,8 @@ impl Clients {
     pub async fn start(remotes: Remotes) -> Self {
         let documents =
             Mutex::new([(); RESOURCES].map(|()| [json!({}), json!({"a": 0}), json!({"b": 0}), json!({"c": 0})]));
-        let (last_id, calls, answers, is_done) = Default::default();
-        let clients = Self { remotes, documents, last_id, calls, answers, is_done };
+        let (watched, last_id, calls, answers, is_done) = Default::default();
+        let clients = Self { remotes, documents, watched, last_id, calls, answers, is_done };
         for resource in 0..RESOURCES {
             clients.call(0, resource, policy(resource, "", 0)).await;
             for broker in 0..BROKERS {
@@ -81,11 +83,19 @@ impl Clients {
                 2..5 => Operation::Hold { manager, path },
                 5..12 => Operation::Lift { manager },
                 roll @ 12..28 => {
-                    let document = &mut self.documents.lock().unwrap()[resource][if roll < 16 { 0 } else { 1 + who }];
                     let value = [Some(0), Some(1), None].choose(&mut random);
-                    json_patch::merge(document, &json!({ path: value }));
+                    let patch = json!({ path: value });
+                    match roll {
+                        ..16 => self.change(resource, ["person", "script"][who % 2], &patch),
+                        _ => json_patch::merge(&mut self.documents.lock().unwrap()[resource][1 + who], &patch),
+                    }
                     continue;
                 }
+                // So some writes are told twice, some late and some never.
+                28..40 => match self.watched.lock().unwrap()[resource].clone() {
+                    Some(observation) => observation,
+                    None => continue,
+                },
                 roll => self.proposal(resource, who, roll == 99),
             };
             if let Some(answer) =
@@ -106,14 +116,19 @@ impl Clients {
         }
     }
 
+    fn change(&self, resource: usize, writer: &'static str, patch: &Value) {
+        let live = &mut self.documents.lock().unwrap()[resource][0];
+        let (before, version) = (live.to_string(), self.last_id.fetch_add(1, SeqCst) as i64 + 1);
+        json_patch::merge(live, patch);
+        self.watched.lock().unwrap()[resource] =
+            Some(Operation::Observe { version, before, after: live.to_string(), writer });
+    }
+
     /// Some writes fail, and some are never confirmed.
     async fn write(&self, resource: usize, manager: &'static str, answer: ProposeResponse, random: &mut StdRng) {
         let (is_applied, decision) = (random.random_bool(0.85), answer.decision_id.parse().unwrap());
         if is_applied {
-            json_patch::merge(
-                &mut self.documents.lock().unwrap()[resource][0],
-                &serde_json::from_str(&answer.patch_json).unwrap(),
-            );
+            self.change(resource, manager, &serde_json::from_str(&answer.patch_json).unwrap());
         }
         if random.random_bool(0.9) {
             self.call(random.random_range(0..BROKERS), resource, Operation::Confirm { manager, decision, is_applied })

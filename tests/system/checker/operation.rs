@@ -23,6 +23,7 @@ const DEADLINE: std::time::Duration = std::time::Duration::from_secs(2);
 pub enum Operation {
     Propose { manager: &'static str, desired: String, live: String, force: bool },
     Confirm { manager: &'static str, decision: Uuid, is_applied: bool },
+    Observe { version: i64, before: String, after: String, writer: &'static str },
     Hold { manager: &'static str, path: &'static str },
     Lift { manager: &'static str },
     ApplyPolicy(String),
@@ -79,6 +80,17 @@ impl Operation {
                     result: result
                 });
                 remote.broker().confirm(traced(request, id)).await?.into_inner().recorded.to_string()
+            }
+            Self::Observe { version, before, after, writer } => {
+                let result = observe_request::Result::AfterJson(after.clone());
+                let request = message!(ObserveRequest {
+                    resource: target,
+                    version: *version,
+                    before_json: before,
+                    result: result,
+                    writer: *writer
+                });
+                remote.broker().observe(traced(request, id)).await?.into_inner().recorded_paths.join(" ")
             }
             Self::Hold { manager, path } => {
                 let (paths, duration) = (vec![path.to_string()], Duration::from(HOLD_LENGTH.to_std().unwrap()));
@@ -176,6 +188,14 @@ impl Model {
                 let confirmation =
                     engine::Confirmation { manager, decision_id, result, live: None, error: String::new() };
                 engine::confirm(state, policy, &confirmation, environment).unwrap()
+            }
+            Operation::Observe { version, ref before, ref after, writer } => {
+                let (before, after) = (json::parse_document(before).unwrap(), json::parse_document(after).ok());
+                let observation =
+                    engine::Observation { version, before, after, writer: writer.into(), ..Default::default() };
+                let commit = engine::observe(state, policy, &observation, environment).unwrap();
+                let paths = commit.iter().flat_map(Commit::outside_changes).map(|path| path.to_string());
+                return (Vec::from_iter(paths).join(" "), commit);
             }
             Operation::Hold { manager, path } => {
                 let (holder, paths) = (Some(manager.into()), vec![path.parse().unwrap()]);
