@@ -25,6 +25,7 @@ const PREFACE: &[u8; 24] = b"PRI * HTTP/2.0\r\n\r\nSM\r\n\r\n";
 const PAUSE_AFTER_ERROR: Duration = Duration::from_millis(100);
 
 /// The other end of a connection.
+#[derive(Default)]
 pub(super) struct Peer {
     /// Without its port.
     pub address: Text,

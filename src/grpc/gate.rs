@@ -137,8 +137,9 @@ impl Checks {
 
     async fn admit(&self, method: &Method, head: &mut http::request::Parts) -> Result<OwnedSemaphorePermit, Status> {
         if !matches!(method.needs, Needs::Nothing) {
-            let peer = head.extensions.get::<Arc<Peer>>().ok_or(BrokerError::Internal)?;
-            let caller = self.access.identify(&head.headers, peer).await?;
+            // A private socket has no address and no certificate.
+            let peer = head.extensions.get::<Arc<Peer>>().cloned().unwrap_or_default();
+            let caller = self.access.identify(&head.headers, &peer).await?;
             if let Some(rate) = &self.rate {
                 rate.check(if caller.name.is_empty() { &peer.address } else { &caller.name })?;
             }

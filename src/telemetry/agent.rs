@@ -1,6 +1,6 @@
 //! What the agent measures.
 
-use std::sync::{Arc, LazyLock};
+use std::sync::{LazyLock, OnceLock};
 use std::time::Duration;
 
 use opentelemetry::KeyValue;
@@ -38,6 +38,7 @@ impl Fate {
     }
 }
 
+#[derive(Default)]
 pub struct AgentReadings {
     pub backlog: u64,
     /// How long the oldest write has been due.
@@ -46,27 +47,33 @@ pub struct AgentReadings {
     pub kinds: [u64; 3],
 }
 
+static READ: OnceLock<Box<dyn Fn() -> AgentReadings + Send + Sync>> = OnceLock::new();
+
 pub fn observe_agent(read: impl Fn() -> AgentReadings + Send + Sync + 'static) {
+    READ.get_or_init(|| Box::new(read));
+}
+
+/// They show zero until there is something to read, so that an agent which never reaches its broker raises an alert.
+pub fn start_agent_gauges() {
     let Some(meter) = metrics().map(|metrics| &metrics.meter) else { return };
     LazyLock::force(&WRITES);
-    let kinds = Arc::new(read);
-    let (backlog, lag) = (Arc::clone(&kinds), Arc::clone(&kinds));
+    let read = || READ.get().map(|read| read()).unwrap_or_default();
     meter
         .u64_observable_gauge("fieldwarden.agent.backlog")
         .with_description("Writes that the broker has yet to be told of")
-        .with_callback(move |gauge| gauge.observe(backlog().backlog, &[]))
+        .with_callback(move |gauge| gauge.observe(read().backlog, &[]))
         .build();
     meter
         .f64_observable_gauge("fieldwarden.agent.lag")
         .with_description("How long the oldest of them has waited")
         .with_unit("s")
-        .with_callback(move |gauge| gauge.observe(lag().lag.as_secs_f64(), &[]))
+        .with_callback(move |gauge| gauge.observe(read().lag.as_secs_f64(), &[]))
         .build();
     meter
         .u64_observable_gauge("fieldwarden.agent.kinds")
         .with_description("The kinds that the agent is to watch, by how that goes")
         .with_callback(move |gauge| {
-            for (state, count) in ["watched", "failing", "skipped"].into_iter().zip(kinds().kinds) {
+            for (state, count) in ["watched", "failing", "skipped"].into_iter().zip(read().kinds) {
                 gauge.observe(count, &[KeyValue::new("state", state)]);
             }
         })

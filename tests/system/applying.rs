@@ -94,11 +94,18 @@ fn nothing_is_lost_to_bad_input_a_failure_or_another_manager() {
 
     apply("--as other", &[&map("a", "key: theirs")]).fails_with(3, "OWNED_BY_OTHER");
     apply("--as other", &[&map("a", "own: theirs")]).success();
-    apply("--as web --prune --scope elsewhere", &[&map("c", "key: x")]).success();
-    assert!(apply("--as web --prune", &[&b]).success().contains("default/a: left to its other managers"));
+    // Neither is what `web` declared: it failed to create the one, and the other has been made anew.
+    apply("--as web", &[&map("d", "key: x")]).success();
+    apply("--as web --scope elsewhere", &[&map("e", "key: x")]).success();
+    for words in ["create configmap c", "delete configmap d", "create configmap d --from-literal=key=x"] {
+        cluster.ask(words);
+    }
+    apply("--as web", &["{apiVersion: v1, kind: ServiceAccount, metadata: {name: bare}}"]).success();
+    let pruned = apply("--as web --prune", &[&b]).success();
+    assert!(pruned.contains("/a: left to its other managers") && pruned.contains("/bare: deleted"), "{pruned}");
     assert_eq!(
         (names(), cluster.ask("get cm/a -o jsonpath={.data}")),
-        ("a b c".to_owned(), r#"{"own":"theirs"}"#.to_owned())
+        ("a b c d e".to_owned(), r#"{"own":"theirs"}"#.to_owned())
     );
 }
 
@@ -112,11 +119,8 @@ fn a_file_as_people_save_it_means_what_kubectl_makes_of_it() {
     let objects = cluster.kubectl(&["create", "-f", "-", "--dry-run=client", "-o", "json"], &clean);
     let items: Result<Vec<serde_json::Value>, _> = serde_json::Deserializer::from_str(&objects).into_iter().collect();
     let list = serde_json::json!({"apiVersion": "v1", "kind": "List", "items": items.unwrap()}).to_string();
-    let wide =
-        [0xfeff].into_iter().chain(clean.replace('\n', "\r\n").encode_utf16()).flat_map(u16::to_le_bytes).collect();
-    let saved: [(_, Vec<u8>); 5] = [
+    let saved: [(_, Vec<u8>); 4] = [
         ("windows.YML", format!("\u{feff}{}", clean.replace('\n', "\r\n")).into()),
-        ("powershell.yaml", wide),
         ("padded.yaml", format!("---\n\n---  \n# empty\n{clean}\n---\n...\n").into()),
         ("stream.json", objects.into()),
         ("list.json", list.into()),
@@ -127,4 +131,8 @@ fn a_file_as_people_save_it_means_what_kubectl_makes_of_it() {
         let ran = run(cluster.fieldwarden(&server.url, "apply --as web").arg("-f").arg(folder.path()), "");
         assert_eq!((ran.code, results(&ran).as_str()), (0, "14 unchanged"), "{name}: {}{}", ran.stdout, ran.stderr);
     }
+    let wide = Vec::from_iter([0xfeff].into_iter().chain(clean.encode_utf16()).flat_map(u16::to_le_bytes));
+    std::fs::write(cluster.path("powershell.yaml"), wide).unwrap();
+    run(cluster.fieldwarden(&server.url, "apply --as web").arg("-f").arg(cluster.path("powershell.yaml")), "")
+        .fails_with(1, "save it as UTF-8");
 }

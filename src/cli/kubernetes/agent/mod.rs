@@ -91,6 +91,7 @@ pub struct Agent {
 impl Agent {
     pub async fn new(watching: Watching) -> anyhow::Result<Self> {
         watching.check()?;
+        telemetry::start_agent_gauges();
         Ok(Self { cluster: watching.kubeconfig.connect().await?, watching, has_caught_up: Sender::new(false) })
     }
 

@@ -165,7 +165,7 @@ impl Supervisor {
     fn skip(&self, kind: &str, why: String) {
         let earlier = self.roster().insert(kind.to_owned(), Err(why.clone()));
         if earlier.and_then(Result::err).as_ref() != Some(&why) {
-            tracing::warn!("skipping a kind, as {why}");
+            tracing::warn!("skipping {kind}: {why}");
         }
     }
 

@@ -27,6 +27,8 @@ pub enum Wish<'a> {
     Apply(&'a Autoscalers),
     Delete,
     Prune,
+    /// The object is not the one that the manager declared, so only its declarations go.
+    Forget,
 }
 
 pub struct Reconciler<'o> {
@@ -54,10 +56,14 @@ impl Reconciler<'_> {
     pub async fn reconcile(&self, object: &Object, wish: Wish<'_>) -> Report {
         let mut report = Report::new(&object.identity, wish, self.options.dry_run);
         let ended = self.rounds(object, wish, &mut report).await;
+        if report.is_uncreated && !self.options.dry_run {
+            // Otherwise a later run would prune whatever someone else has made under this name.
+            let _ = self.remote.broker().propose(self.request(object, Wish::Forget, None)).await;
+        }
         report.finish(ended)
     }
 
-    async fn rounds(&self, object: &Object, wish: Wish<'_>, report: &mut Report) -> anyhow::Result<()> {
+    async fn rounds(&self, object: &Object, mut wish: Wish<'_>, report: &mut Report) -> anyhow::Result<()> {
         for round in 0..MOST_ROUNDS {
             if round > 0 {
                 tokio::time::sleep(PAUSE * round).await;
@@ -68,6 +74,9 @@ impl Reconciler<'_> {
             {
                 report.note_kept();
                 return Ok(());
+            }
+            if matches!(wish, Wish::Prune) && live.is_some() && !self.declares(object, live.as_ref()).await? {
+                wish = Wish::Forget;
             }
             let request = self.request(object, wish, live.as_ref());
             let answer = match object.governed.as_ref().filter(|governed| governed.draft.is_some()) {
@@ -82,24 +91,40 @@ impl Reconciler<'_> {
                     continue;
                 }
                 report.note(&answer, live.is_some());
+                report.is_uncreated = live.is_none() && report.is_incomplete;
                 return Ok(());
             };
             let written = self.write(&place, live.as_ref(), &answer).await;
             self.confirm(request, &answer, &written).await;
+            report.is_uncreated = live.is_none() && written.as_ref().is_err_and(is_refused);
             match written.map_err(|error| refusal(&error, object))? {
                 Written::Overtaken => {}
                 written => {
+                    if let (Written::Done(Some(returned)), Some(live), Wish::Apply(_)) = (&written, &live, wish)
+                        && json::parse_value(returned).is_ok_and(|returned| is_same_content(&returned, live))
+                    {
+                        report.note_no_effect();
+                    }
                     report.note(&answer, live.is_some());
                     let has_more = answer.fields.iter().any(|field| field.reason() == Reason::Pending);
                     // A manager that leaves is forgotten only once it asks again.
                     let is_leaving = !matches!(wish, Wish::Apply(_)) && answer.outcome() == Outcome::Update;
-                    if matches!(written, Written::Lingers) || !(has_more || is_leaving) {
+                    // Only a proposal tells the broker a new object's uid, by which it knows a later one of that name.
+                    let is_new = answer.outcome() == Outcome::Create;
+                    if matches!(written, Written::Lingers) || !(has_more || is_leaving || is_new) {
                         return Ok(());
                     }
                 }
             }
         }
         bail!("it changed again each time that it was read; see `fieldwarden fights`")
+    }
+
+    /// Whether the manager has declared this very object, and not an earlier one of its name.
+    async fn declares(&self, object: &Object, live: Option<&Value>) -> anyhow::Result<bool> {
+        let request =
+            ProposeRequest { validate_only: true, explain_all: true, ..self.request(object, Wish::Forget, live) };
+        Ok(!self.remote.broker().propose(request).await?.into_inner().fields.is_empty())
     }
 
     async fn read(&self, object: &Object) -> anyhow::Result<Option<Value>> {
@@ -132,6 +157,7 @@ impl Reconciler<'_> {
                 request.context_json = format!(r#"{{"hasAutoscaler":{}}}"#, autoscalers.sizes(identity, live))
             }
             Wish::Delete | Wish::Prune => request.set_intent(Intent::Delete),
+            Wish::Forget => request.set_intent(Intent::Leave),
         }
         ProposeRequest {
             uid: live.map(|live| text_at(live, "metadata.uid")).unwrap_or_default().to_owned(),
@@ -222,6 +248,11 @@ impl Reconciler<'_> {
         };
         let _ = self.remote.broker().confirm(confirmation).await;
     }
+}
+
+/// The server stores nothing for a patch that only leaves out defaults, which it fills in again.
+fn is_same_content(returned: &Value, live: &Value) -> bool {
+    text_at(returned, "metadata.resourceVersion") == text_at(live, "metadata.resourceVersion")
 }
 
 /// Whether the write certainly did not happen.

@@ -12,6 +12,8 @@ pub struct Report {
     pub exit: Exit,
     /// The object failed, or was refused whole, so what it replaces must stay.
     pub is_incomplete: bool,
+    /// It did not exist, and certainly was not created.
+    pub is_uncreated: bool,
     /// What has happened to it so far.
     result: Option<&'static str>,
     is_leaving: bool,
@@ -24,6 +26,7 @@ impl Report {
             lines: vec![identity.to_string()],
             exit: Exit::Done,
             is_incomplete: false,
+            is_uncreated: false,
             result: None,
             is_leaving: !matches!(wish, Wish::Apply(_)),
             is_dry_run,
@@ -32,6 +35,10 @@ impl Report {
 
     pub fn note_kept(&mut self) {
         self.result = Some("kept, as its helm.sh/resource-policy asks");
+    }
+
+    pub fn note_no_effect(&mut self) {
+        self.result.get_or_insert("unchanged");
     }
 
     /// An answer that was carried out, or needed no write.
@@ -75,9 +82,11 @@ impl Report {
         };
         let is_taken_back =
             matches!(field.reason(), Reason::DriftReverted | Reason::Taken) || field.message.starts_with("Put back");
-        // That the server sets a field, or that a name stays, is no news.
-        let is_left_alone =
-            !is_sent && !["set-by-the-server", "read-only", "identity"].contains(&field.rule.as_str()) || field.blocked;
+        // That the server sets a field or fills in defaults, or that a name stays, is no news.
+        let is_left_alone = !is_sent
+            && field.reason() != Reason::Rewritten
+            && !["set-by-the-server", "read-only", "identity"].contains(&field.rule.as_str())
+            || field.blocked;
         let reason = (is_taken_back || is_left_alone)
             .then(|| format!("{path} ({}): {}", values::reason_name(field.reason()), field.message));
         (self.is_dry_run && is_sent && !field.path.is_empty()).then_some(change).into_iter().chain(reason).collect()

@@ -28,11 +28,16 @@ fn entries_of<'a>(tree: &Tree<'a>, id: SiteId) -> Vec<&'a Value> {
     let entries = live.and_then(|live| live.get("metadata")?.get("managedFields")?.as_list()).unwrap_or_default();
     let mut way: Vec<_> = tree.upwards(id).filter(|id| *id != ROOT).collect();
     way.reverse();
-    entries.iter().filter(|entry| entry.get("fieldsV1").is_some_and(|fields| lists(tree, fields, &way))).collect()
+    let depths =
+        Vec::from_iter(entries.iter().filter_map(|entry| Some((entry, depth(tree, entry.get("fieldsV1")?, &way)?))));
+    // A manager that made a map and has lost all its members lists it just like one value.
+    let deepest = depths.iter().map(|(_, depth)| *depth).max();
+    depths.into_iter().filter(|(_, depth)| Some(*depth) == deepest).map(|(entry, _)| entry).collect()
 }
 
-fn lists(tree: &Tree<'_>, fields: &Value, way: &[SiteId]) -> bool {
-    let Some((&id, rest)) = way.split_first() else { return true };
+/// How many steps of `way` lead to what `fields` lists, if that is its end or a value around it.
+fn depth(tree: &Tree<'_>, fields: &Value, way: &[SiteId]) -> Option<usize> {
+    let Some((&id, rest)) = way.split_first() else { return Some(0) };
     let site = &tree[id];
     let names_item = |name: &str| match (name.split_once(':'), site.live) {
         (Some(("i", index)), Some(_)) => index.parse() == Ok(site.live_index),
@@ -54,5 +59,6 @@ fn lists(tree: &Tree<'_>, fields: &Value, way: &[SiteId]) -> bool {
             .map(|(_, inner)| inner),
     };
     // What Kubernetes holds as one value is listed with nothing inside.
-    inner.is_some_and(|inner| (inner.is_empty_container() && site.live.is_some()) || lists(tree, inner, rest))
+    let inner = inner?;
+    Some(1 + if inner.is_empty_container() && site.live.is_some() { 0 } else { depth(tree, inner, rest)? })
 }

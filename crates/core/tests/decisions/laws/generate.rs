@@ -159,6 +159,11 @@ impl Recipe {
             "onDrop: restore" if has_secret => "mode: onChange",
             mode => mode,
         };
+        let path = if mode == "prune: true" && random.random_bool(0.5) {
+            pick(random, &["obj", "items", "tags"])
+        } else {
+            path
+        };
         format!("{{path: '{path}', {mode}{condition}}}")
     }
 
