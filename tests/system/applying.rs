@@ -3,7 +3,7 @@
 use crate::cluster::Cluster;
 use crate::postgres::Postgres;
 use crate::support::*;
-use crate::watching::changes;
+use crate::watching::{BELL, changes};
 
 const COUNT_AND_IMAGE: &str = "-o jsonpath={.spec.replicas},{.spec.template.spec.containers[0].image}";
 
@@ -135,4 +135,66 @@ fn a_file_as_people_save_it_means_what_kubectl_makes_of_it() {
     std::fs::write(cluster.path("powershell.yaml"), wide).unwrap();
     run(cluster.fieldwarden(&server.url, "apply --as web").arg("-f").arg(cluster.path("powershell.yaml")), "")
         .fails_with(1, "save it as UTF-8");
+}
+
+#[test]
+#[ignore = "needs Postgres and Kubernetes"]
+fn what_is_still_needed_is_not_pruned_or_deleted() {
+    let (postgres, cluster) = (Postgres::start(), Cluster::start(""));
+    let server = postgres.serve(&[]);
+    let apply = |flags: &str, manifests: &[&str]| cluster.apply(&server, flags, &manifests.join("\n---\n"));
+    let delete = |manifests: &[&str]| {
+        run(&mut cluster.fieldwarden(&server.url, "delete -f - --as web -n shop"), &manifests.join("\n---\n"))
+    };
+    let (own, prune) = ("--as web -n shop", "--as web -n shop --prune --prune-all");
+    let shop = "{apiVersion: v1, kind: Namespace, metadata: {name: shop}}";
+    let bell = |name| format!("{{apiVersion: example.com/v1, kind: Bell, metadata: {{name: {name}}}}}");
+    let user = |used| map("user", &format!("uses: {used}"));
+    apply(own, &[shop, BELL, &bell("own"), &user("old"), &map("old", "key: x")]).success();
+
+    server.run("hold core.ConfigMap shop/user --as alice --for 1h --because outage", "").success();
+    apply(prune, &[&user("new"), &map("new", "key: x")]).fails_with(3, "nothing was pruned");
+    server.run("lift core.ConfigMap shop/user --as alice", "").success();
+
+    cluster.kubectl(&["create", "-f", "-"], &bell("theirs"));
+    let pruned = apply(prune, &[&user("none")]).success();
+    for line in ["bells.example.com: kept, as it would take example.com.Bell theirs", "shop: kept, as it would take"] {
+        assert!(pruned.contains(line) && pruned.contains("shop/old: deleted"), "{pruned}");
+    }
+
+    let kept = map("kept", "key: x").replace("\ndata", "\n  annotations: {helm.sh/resource-policy: keep}\ndata");
+    apply(own, &[&kept]).success();
+    delete(&[shop, &kept, &user("none")]).fails_with(3, "it would take core.ConfigMap shop/kept along");
+    cluster.ask("annotate -n shop cm/kept helm.sh/resource-policy-");
+    apply("--as other -n shop", &[&map("theirs", "key: x")]).success();
+    delete(&[shop, &kept]).fails_with(3, "it would take core.ConfigMap shop/theirs along");
+    assert_eq!(cluster.ask("get namespace/shop -o jsonpath={.status.phase}"), "Active");
+}
+
+#[tokio::test]
+#[ignore = "needs Postgres and Kubernetes"]
+async fn what_a_manifest_leaves_for_others_to_fill_in_stays() {
+    let (postgres, cluster) = (Postgres::start(), Cluster::start("clusterrole-aggregation-controller"));
+    let server = postgres.serve(&[]);
+    let manifests = "
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata: {name: viewer}
+aggregationRule: {clusterRoleSelectors: [{matchLabels: {rbac.authorization.k8s.io/aggregate-to-view: 'true'}}]}
+rules: []
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingWebhookConfiguration
+metadata: {name: checks}
+webhooks:
+  - name: checks.example.com
+    admissionReviewVersions: [v1]
+    sideEffects: None
+    clientConfig: {caBundle: '', service: {namespace: default, name: checks}}
+";
+    cluster.apply(&server, "--as web", manifests).success();
+    eventually(true, async || cluster.ask("get clusterrole/viewer -o jsonpath={.rules}").contains("pods")).await;
+    let injection = r#"[{"op":"add","path":"/webhooks/0/clientConfig/caBundle","value":"Y2E="}]"#;
+    cluster.ask(&format!("patch validatingwebhookconfiguration/checks --type=json -p {injection}"));
+    assert_eq!(results(&cluster.apply(&server, "--as web", manifests)), "2 unchanged");
 }

@@ -72,7 +72,7 @@ async fn each_change_is_recorded_once_through_restarts_of_everything() {
     assert_eq!(postgres.sql("SELECT name FROM fieldwarden.resources ORDER BY 1"), "default/busy\ndefault/doomed");
 }
 
-const BELL: &str = "
+pub const BELL: &str = "
 apiVersion: apiextensions.k8s.io/v1
 kind: CustomResourceDefinition
 metadata: {name: bells.example.com}

@@ -3,6 +3,7 @@
 mod agent;
 mod apply;
 mod cluster;
+mod filled_in;
 mod kinds;
 mod object;
 mod policies;

@@ -54,7 +54,7 @@ impl<'c> Drafter<'c> {
         let found =
             described.iter().find(|found| found.policy_kind() == *name && found.has_version(&kind.preferred().version));
         let text = found.with_context(|| format!("the cluster has not published a schema for {name}"))?.import().text;
-        Ok(vec![text.replacen("kind: ", "kind: schema/", 1), extending("schema")])
+        Ok(vec![text.replacen("kind: ", "kind: schema/", 1), extending("schema") + super::filled_in::rules_for(name)])
     }
 
     async fn open_api(&mut self, resource: &ApiResource) -> anyhow::Result<&Value> {

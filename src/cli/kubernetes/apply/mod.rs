@@ -1,12 +1,14 @@
 //! `kube apply` and `kube delete`.
 
 mod autoscalers;
+mod foundations;
 mod input;
 mod plan;
 mod prune;
 mod reconcile;
 mod report;
 
+use std::collections::BTreeSet;
 use std::path::PathBuf;
 use std::time::Duration;
 
@@ -95,37 +97,49 @@ struct Progress<'r> {
     reconciler: &'r Reconciler<'r>,
     exit: Exit,
     is_incomplete: bool,
+    staying: BTreeSet<plan::Identity>,
+    removed: BTreeSet<plan::Identity>,
+}
+
+/// A reader that has gone must not stop a deploy halfway.
+fn print(text: String) {
+    let _ = output::say(text);
 }
 
 impl<'r> Progress<'r> {
     fn new(reconciler: &'r Reconciler<'r>) -> Self {
-        Self { reconciler, exit: Exit::Done, is_incomplete: false }
+        Self { reconciler, exit: Exit::Done, is_incomplete: false, staying: BTreeSet::new(), removed: BTreeSet::new() }
     }
 
-    /// Reconciles either the namespaces and definitions or the others, and prints their reports.
-    async fn run(&mut self, objects: &[Object], foundations: bool, wish: Wish<'_>) {
-        let (reconciler, chosen) =
-            (self.reconciler, objects.iter().filter(|object| object.is_foundation() == foundations));
+    /// Reconciles them, and prints their reports.
+    async fn run(&mut self, objects: Vec<&Object>, wish: Wish<'_>) {
+        let reconciler = self.reconciler;
         let mut reports =
-            stream::iter(chosen).map(|object| reconciler.reconcile(object, wish)).buffered(OBJECTS_AT_ONCE);
-        while let Some(report) = reports.next().await {
+            stream::iter(&objects).map(|object| reconciler.reconcile(object, wish)).buffered(OBJECTS_AT_ONCE);
+        for object in &objects {
+            let Some(report) = reports.next().await else { break };
             self.exit = worse(self.exit, report.exit);
             self.is_incomplete |= report.is_incomplete;
-            // A reader that has gone must not stop a deploy halfway.
-            let _ = output::say(report.lines.join("\n"));
+            if report.is_removed { &mut self.removed } else { &mut self.staying }.insert(object.identity.clone());
+            print(report.lines.join("\n"));
         }
     }
 
-    /// Namespaces and definitions go last, and only if all else has gone.
-    async fn remove(&mut self, objects: &[Object], wish: Wish<'_>) {
-        let earlier = std::mem::replace(&mut self.exit, Exit::Done);
-        self.run(objects, false, wish).await;
-        if self.exit == Exit::Done {
-            self.run(objects, true, wish).await;
-        } else if objects.iter().any(Object::is_foundation) {
-            output::note("no namespace or definition was deleted, as it would take along what has to stay");
+    /// Namespaces and definitions go last.
+    async fn remove(&mut self, objects: &[Object], kinds: &kinds::Kinds, wish: Wish<'_>) -> anyhow::Result<()> {
+        let (foundations, others): (Vec<_>, _) = objects.iter().partition(|object| object.is_foundation());
+        self.run(others, wish).await;
+        for foundation in foundations {
+            let company = foundations::Company { kinds, staying: &self.staying, removed: &self.removed };
+            match company.needing(self.reconciler, foundation).await? {
+                Some(inner) => {
+                    self.exit = worse(self.exit, if matches!(wish, Wish::Delete) { Exit::Blocked } else { Exit::Done });
+                    print(format!("{}: kept, as it would take {inner} along", foundation.identity));
+                }
+                None => self.run(vec![foundation], wish).await,
+            }
         }
-        self.exit = worse(earlier, self.exit);
+        Ok(())
     }
 }
 
@@ -145,15 +159,17 @@ impl Apply {
         let objects = planner.store_drafts(plan.objects).await?;
 
         let mut progress = Progress::new(&reconciler);
-        progress.run(&objects, true, Wish::Apply(&autoscalers)).await;
-        if !self.manifests.dry_run && !progress.is_incomplete {
+        let (foundations, others) = objects.iter().partition(|object| object.is_foundation());
+        progress.run(foundations, Wish::Apply(&autoscalers)).await;
+        if !self.manifests.dry_run && progress.exit != Exit::Failed {
             planner.await_definitions(&objects, DEFINITION_TIMEOUT).await?;
         }
-        progress.run(&objects, false, Wish::Apply(&autoscalers)).await;
+        progress.run(others, Wish::Apply(&autoscalers)).await;
         if progress.is_incomplete && !leftovers.is_empty() {
             output::note("nothing was pruned, as not everything was applied");
         } else {
-            progress.remove(&planner.locate(leftovers).await?, Wish::Prune).await;
+            let leftovers = planner.locate(leftovers).await?;
+            progress.remove(&leftovers, &planner.kinds, Wish::Prune).await?;
         }
         Ok(progress.exit)
     }
@@ -162,10 +178,10 @@ impl Apply {
 impl Delete {
     pub async fn run(self, dial: &Dial) -> Outcome {
         let (reconciler, manifests) = self.manifests.open(dial, false).await?;
-        let plan =
-            Planner::new(&reconciler, kinds::discover(&reconciler.cluster).await?).plan(manifests, false).await?;
+        let mut planner = Planner::new(&reconciler, kinds::discover(&reconciler.cluster).await?);
+        let plan = planner.plan(manifests, false).await?;
         let mut progress = Progress::new(&reconciler);
-        progress.remove(&plan.objects, Wish::Delete).await;
+        progress.remove(&plan.objects, &planner.kinds, Wish::Delete).await?;
         Ok(progress.exit)
     }
 }

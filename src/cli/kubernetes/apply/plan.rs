@@ -15,7 +15,7 @@ use crate::cli::kubernetes::policies::{Drafter, Governed};
 use crate::cli::{describe, output};
 use crate::document::{Value, json};
 
-const DEFINITION: &str = "apiextensions.k8s.io.CustomResourceDefinition";
+pub const DEFINITION: &str = "apiextensions.k8s.io.CustomResourceDefinition";
 const MOST_MISTAKES_NAMED: usize = 20;
 
 /// An object's kind, namespace and name.
@@ -29,6 +29,15 @@ pub struct Identity {
 impl Identity {
     pub fn resource_name(&self) -> String {
         resource_name(self.namespace.as_deref(), &self.name)
+    }
+}
+
+impl From<crate::proto::ResourceRef> for Identity {
+    fn from(crate::proto::ResourceRef { kind, name, .. }: crate::proto::ResourceRef) -> Self {
+        match name.split_once('/') {
+            Some((namespace, name)) => Self { kind, namespace: Some(namespace.to_owned()), name: name.to_owned() },
+            None => Self { kind, namespace: None, name },
+        }
     }
 }
 
@@ -66,7 +75,7 @@ pub struct Plan {
 pub struct Planner<'r> {
     reconciler: &'r Reconciler<'r>,
     drafter: Drafter<'r>,
-    kinds: Kinds,
+    pub kinds: Kinds,
     governed: HashMap<String, Governed>,
 }
 
@@ -165,7 +174,9 @@ impl<'r> Planner<'r> {
             .map(|governed| &governed.resource.api_version)
             .filter(|right| is_declared && *right != given)
         {
-            bail!("{identity} is in {given}, but its policy describes {right}; write `apiVersion: {right}`");
+            bail!(
+                "{identity} is in {given}, but its policy describes {right}; write `apiVersion: {right}`, or change the policy's `targetVersion`"
+            );
         }
         strip(&mut desired);
         let place = path(&["metadata", "namespace"]);

@@ -23,9 +23,8 @@ pub async fn leftovers(reconciler: &Reconciler<'_>, plan: &Plan, takes_all: bool
         .filter(|found| found.managers.contains(&options.manager))
         .filter_map(|found| found.resource)
     {
-        let (namespace, name) =
-            resource.name.split_once('/').map_or((None, &*resource.name), |(namespace, name)| (Some(namespace), name));
-        let identity = Identity { kind: resource.kind, namespace: namespace.map(str::to_owned), name: name.to_owned() };
+        let identity = Identity::from(resource);
+        let namespace = identity.namespace.as_deref();
         if plan.named.contains(&identity) || namespace.is_some_and(|namespace| !namespaces.contains(namespace)) {
             continue;
         }

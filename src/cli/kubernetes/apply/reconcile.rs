@@ -69,7 +69,7 @@ impl Reconciler<'_> {
                 tokio::time::sleep(PAUSE * round).await;
             }
             let live = self.read(object).await?;
-            if matches!(wish, Wish::Prune)
+            if matches!(wish, Wish::Prune | Wish::Delete)
                 && live.as_ref().and_then(|live| annotation(live, "helm.sh/resource-policy")) == Some("keep")
             {
                 report.note_kept();
@@ -279,7 +279,8 @@ fn refusal(error: &kube::Error, object: &Object) -> anyhow::Error {
                 fields.join(", ")
             )
         }
-        Some(status) => anyhow!("{}", status.message),
+        // What comes before this is the whole object.
+        Some(status) => anyhow!("{}", status.message.rsplit("strict decoding error: ").next().unwrap_or_default()),
         None => anyhow!("the call to the cluster failed: {error}"),
     }
 }

@@ -10,8 +10,9 @@ pub struct Report {
     /// The object's own line, and then those of its fields.
     pub lines: Vec<String>,
     pub exit: Exit,
-    /// The object failed, or was refused whole, so what it replaces must stay.
+    /// Some of it was not written, so it may still need what the input no longer has.
     pub is_incomplete: bool,
+    pub is_removed: bool,
     /// It did not exist, and certainly was not created.
     pub is_uncreated: bool,
     /// What has happened to it so far.
@@ -26,6 +27,7 @@ impl Report {
             lines: vec![identity.to_string()],
             exit: Exit::Done,
             is_incomplete: false,
+            is_removed: false,
             is_uncreated: false,
             result: None,
             is_leaving: !matches!(wish, Wish::Apply(_)),
@@ -48,7 +50,9 @@ impl Report {
             Outcome::Update if self.is_leaving => ("left to its other managers", Exit::Done),
             Outcome::Update => ("updated", Exit::Done),
             Outcome::Delete => ("deleted", Exit::Done),
-            Outcome::NoChange if self.is_leaving && exists => ("left as it is", Exit::Done),
+            Outcome::NoChange if self.is_leaving && exists => {
+                ("left as it is, as this manager does not declare it or another does too", Exit::Done)
+            }
             Outcome::NoChange if self.is_leaving => ("gone already", Exit::Done),
             Outcome::NoChange => ("unchanged", Exit::Done),
             Outcome::Blocked => ("blocked", Exit::Blocked),
@@ -58,13 +62,24 @@ impl Report {
         self.result.get_or_insert(result);
         self.exit =
             super::worse(self.exit, if answer.fields.iter().any(|field| field.blocked) { Exit::Blocked } else { exit });
-        self.is_incomplete |=
-            matches!(answer.outcome(), Outcome::Rejected) || (answer.outcome() == Outcome::Blocked && !exists);
+        self.is_incomplete |= self.exit == Exit::Blocked;
+        self.is_removed = self.is_leaving && (answer.outcome() == Outcome::Delete || !exists);
         let warnings = answer
             .warnings
             .iter()
             .map(|warning| format!("warning {} {}: {}", warning.code, values::path(&warning.path), warning.message));
-        for line in Vec::from_iter(answer.fields.iter().flat_map(|field| self.lines_of(field)).chain(warnings)) {
+        // A new item is shown whole, so its fields need no lines.
+        let mut new_item = None;
+        let outermost = answer.fields.iter().filter(|field| {
+            let is_inside = new_item
+                .is_some_and(|item: &str| field.path.strip_prefix(item).is_some_and(|rest| rest.starts_with('.')));
+            if !is_inside {
+                new_item =
+                    Some(field.path.as_str()).filter(|path| path.ends_with(']') && field.reason() == Reason::Created);
+            }
+            !is_inside || field.reason() != Reason::Created
+        });
+        for line in Vec::from_iter(outermost.flat_map(|field| self.lines_of(field)).chain(warnings)) {
             let line = format!("  {}", escape(&line));
             if !self.lines.contains(&line) {
                 self.lines.push(line);
@@ -85,7 +100,7 @@ impl Report {
         // That the server sets a field or fills in defaults, or that a name stays, is no news.
         let is_left_alone = !is_sent
             && field.reason() != Reason::Rewritten
-            && !["set-by-the-server", "read-only", "identity"].contains(&field.rule.as_str())
+            && !["set-by-the-server", "left-to-the-server", "read-only", "identity"].contains(&field.rule.as_str())
             || field.blocked;
         let reason = (is_taken_back || is_left_alone)
             .then(|| format!("{path} ({}): {}", values::reason_name(field.reason()), field.message));
