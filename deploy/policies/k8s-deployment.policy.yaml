@@ -14,6 +14,15 @@ rules:
     when: context.?hasAutoscaler.orValue(false)
     owner: horizontal-pod-autoscaler
     others: initial
+    # The field managers of Helm, Argo CD, Flux and `kubectl apply`.
+    restrain:
+      - helm
+      - argocd-controller
+      - argocd-application-controller
+      - helm-controller
+      - kustomize-controller
+      - kubectl
+      - kubectl-client-side-apply
     onDrop: keep
     because: an autoscaler sets the count
   # Removing the count would reset it to 1, perhaps just before an autoscaler takes over.

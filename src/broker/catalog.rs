@@ -9,7 +9,7 @@ use uuid::Uuid;
 use super::{Broker, BrokerError};
 use crate::document::{Text, nearest};
 use crate::engine::{self, DigestKey, Environment, Hold, ResourceKey, State, Time};
-use crate::policy::Policy;
+use crate::policy::{Policy, names_manager};
 use crate::store::{Pause, Reach, Settings};
 
 #[derive(Default)]
@@ -69,11 +69,19 @@ impl Catalog {
         Ok(engine::concealed(state, policy, environment))
     }
 
-    pub fn pauses_for(&self, key: &ResourceKey, manager: &str, now: Time) -> Vec<Hold> {
+    /// The pauses in force for a writer that has proved to be `user`. A manager is both.
+    pub fn pauses_for(&self, key: &ResourceKey, writer: &str, user: &str, now: Time) -> Vec<Hold> {
         let applies = |pause: &&Pause| {
-            pause.hold.is_active(now) && pause.selector.selects_resource(key) && pause.selector.selects_manager(manager)
+            pause.is_in_force(now)
+                && pause.selector.selects_resource(key)
+                && (pause.selector.selects_manager(writer) || pause.selector.selects_manager(user))
+                && !pause.exceptions.iter().any(|name| names_manager(name, user))
         };
         self.pauses.iter().filter(applies).map(|pause| pause.hold.clone()).collect()
+    }
+
+    pub fn next_pause(&self, now: Time) -> Option<Time> {
+        self.pauses.iter().filter_map(|pause| pause.start_after(now)).min()
     }
 
     fn updated(&self, settings: Settings, outside_key: Option<DigestKey>) -> Self {

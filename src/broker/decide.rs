@@ -45,7 +45,8 @@ impl Broker {
         let call = Call { actor: actor.clone(), source: proposal.source.clone(), bytes };
         let step = move |loaded: &LoadedResource| {
             let policy = loaded.policy()?;
-            let pauses = loaded.catalog.pauses_for(&loaded.key, &proposal.manager, loaded.snapshot.now);
+            let pauses =
+                loaded.catalog.pauses_for(&loaded.key, &proposal.manager, &proposal.manager, loaded.snapshot.now);
             let Decided { decision, commit } =
                 engine::propose(loaded.state()?, policy, &proposal, loaded.environment(&pauses)?)?;
             let answer = Answer { decision: Arc::new(decision), policy_revision: loaded.policy_revision() };
@@ -85,6 +86,7 @@ fn repeatable(loaded: &LoadedResource, policy: &Policy, pauses: &[Hold], answer:
     let of_state = loaded.state().ok()?.next_deadline(now, policy);
     let until = pauses.iter().map(|pause| pause.until).chain(of_state).min().unwrap_or(FOREVER);
     let counts_down = decision.requeue_after.is_some() && until != FOREVER;
+    let until = until.min(loaded.catalog.next_pause(now).unwrap_or(FOREVER));
     (!policy.reads_now && !counts_down && decision.patch.is_none() && decision.document.is_none()).then(|| {
         CachedAnswer {
             answer: answer.clone(),

@@ -88,9 +88,14 @@ fn remedies(key: &ResourceKey, policy: &PolicyRevision, fights: &[FieldFight]) -
         policy.text.clone().unwrap_or_default()
     };
     let remedy = |(winner, paths): (&Text, Vec<Path>)| {
+        let sides = fights.iter().filter(|fight| paths.contains(&fight.path)).flat_map(|fight| &fight.sides);
+        let losers = sides
+            .map(|side| side.writer.as_str())
+            .filter(|name| !name.is_empty() && name != winner && !name.contains('*'));
+        let losers = &Vec::from_iter(std::collections::BTreeSet::from_iter(losers));
         Some((
             winner.clone(),
-            with_award(&text, &Award { scope: &key.scope, name: &key.name, paths: &paths, winner }).ok()?,
+            with_award(&text, &Award { scope: &key.scope, name: &key.name, paths: &paths, winner, losers }).ok()?,
         ))
     };
     by_writer.into_iter().filter_map(remedy).collect()

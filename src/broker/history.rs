@@ -5,10 +5,12 @@ use std::sync::Arc;
 use super::transact::HEAVY_BYTES;
 use super::{Broker, BrokerError};
 use crate::document::Pattern;
+use crate::document::Text;
 use crate::engine::{Change, Event, EventKind, ResourceKey, Time};
+use crate::format::Covered;
 use crate::format::{self, Origin};
 use crate::policy::names_manager;
-use crate::store::{EventQuery, StoredCommit};
+use crate::store::{EventQuery, Names, StoredCommit};
 
 /// A page ends after this many reads even if it is not full, so that no call takes long.
 const MOST_READS_PER_PAGE: usize = 16;
@@ -34,14 +36,32 @@ fn concerns(wanted: &Pattern, changed: &Pattern) -> bool {
     changed.as_path().map_or_else(|| wanted.overlaps(changed), |path| wanted.touches(&path))
 }
 
+/// Whether a pause covers something that `query` names, and that its caller may read.
+fn covers(kind: &Text, covered: &Covered, query: &EventQuery) -> bool {
+    let narrower =
+        |a: Option<&Text>, b: Option<&Text>| (a.zip(b).is_none_or(|(a, b)| a == b)).then(|| a.or(b).cloned());
+    let kinds = [kind, &query.kind].map(|kind| Some(kind).filter(|kind| !kind.is_empty()));
+    let shared = narrower(kinds[0], kinds[1]).zip(narrower(covered.scope.as_ref(), query.scope.as_ref()));
+    let name = [&covered.name, &query.name]
+        .into_iter()
+        .max_by_key(|name| (name.trim_end_matches('*').len(), !name.ends_with('*')));
+    (covered.name.is_empty() || Names(vec![covered.name.clone()]).meets(&query.name))
+        && shared
+            .zip(name)
+            .is_some_and(|((kind, scope), name)| query.reach.touches(kind.as_deref(), scope.as_deref(), name))
+}
+
 /// The events of `commit` that match, in their order, each with only the changes that match.
 fn matching(query: &EventQuery, commit: StoredCommit) -> Vec<HistoryEvent> {
     let StoredCommit { key, at, seq, xid, events } = commit;
     let is_named = |wanted: &str, actual: &str| wanted.is_empty() || wanted == actual;
-    let is_about = is_named(&query.kind, &key.kind)
-        && is_named(&query.name, &key.name)
-        && query.scope.as_ref().is_none_or(|scope| *scope == key.scope);
-    if !is_about || query.start.is_some_and(|start| at < start) || query.end.is_some_and(|end| at >= end) {
+    let has_name = query.name_start().map_or(is_named(&query.name, &key.name), |start| key.name.starts_with(start));
+    let is_about =
+        is_named(&query.kind, &key.kind) && has_name && query.scope.as_ref().is_none_or(|scope| *scope == key.scope);
+    if !(is_about || query.has_pauses)
+        || query.start.is_some_and(|start| at < start)
+        || query.end.is_some_and(|end| at >= end)
+    {
         return Vec::new();
     }
     let (origin, events) = format::decode_events(&events).unwrap_or_else(|cause| {
@@ -49,6 +69,8 @@ fn matching(query: &EventQuery, commit: StoredCommit) -> Vec<HistoryEvent> {
         let summary = format!("this part of the history cannot be read: {cause}");
         (Origin::default(), vec![Event::new(EventKind::Unknown, "", summary, Vec::new())])
     });
+    let is_covering =
+        query.has_pauses && origin.covers.as_ref().is_some_and(|covered| covers(&key.kind, covered, query));
     let is_wanted = |change: &Change| {
         query.reason.is_none_or(|reason| change.reason == Some(reason))
             && query.path.as_ref().is_none_or(|path| concerns(path, &change.path))
@@ -58,7 +80,7 @@ fn matching(query: &EventQuery, commit: StoredCommit) -> Vec<HistoryEvent> {
         // A policy belongs to its kind in every scope.
         let is_visible =
             if event.kind == EventKind::PolicyChange { query.reach.has_kind(&key.kind) } else { query.reach.has(&key) };
-        let matches = is_visible
+        let matches = ((is_about && is_visible) || is_covering)
             && (!event.changes.is_empty() || (query.path.is_none() && query.reason.is_none()))
             && (query.manager.is_empty() || names_manager(&query.manager, &event.manager))
             && query.event_kind.is_none_or(|kind| kind == event.kind)
@@ -118,7 +140,7 @@ impl Broker {
 
     /// An empty history of a misspelt name must not pass for a quiet one.
     async fn check_resource_is_known(&self, query: &EventQuery) -> Result<(), BrokerError> {
-        if query.kind.is_empty() || query.name.is_empty() {
+        if query.kind.is_empty() || query.name.is_empty() || query.name_start().is_some() {
             return self.check_kind_is_known(&query.kind, &query.reach).await;
         }
         let key = ResourceKey {

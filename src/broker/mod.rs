@@ -3,12 +3,14 @@
 //! Replicas keep no state of their own. Caches are only ever used after a read, begun after the
 //! call arrived, has shown that what they hold is current.
 
+mod admit;
 mod batch;
 mod cache;
 mod catalog;
 mod decide;
 mod digest_key;
 mod error;
+mod expiry;
 mod fights;
 mod gauges;
 mod history;
@@ -33,6 +35,7 @@ pub use fights::Fights;
 pub use history::{EventPosition, HistoryEvent};
 pub use intervene::Intervention;
 pub use ownership::{Blame, ResourcePage};
+pub use pauses::PauseTerms;
 pub use policies::{Applied, PolicyFile};
 pub use recover::{RECOVERY_SUMMARY, recover};
 pub use shipped::{BUILTIN, SHIPPED, shipped_policies};

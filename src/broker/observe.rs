@@ -4,6 +4,7 @@ use super::transact::{Call, HEAVY_BYTES, LoadedResource};
 use super::{Actor, Broker, BrokerError};
 use crate::document::Path;
 use crate::engine::{self, Commit, EventKind, Observation, ResourceKey};
+use crate::store::Start;
 use crate::telemetry::metrics;
 
 impl Broker {
@@ -15,7 +16,11 @@ impl Broker {
         bytes: usize,
         parse: impl FnOnce() -> Result<Observation, BrokerError> + Send + 'static,
     ) -> Result<Vec<Path>, BrokerError> {
-        let observation = self.compute(bytes > HEAVY_BYTES, parse).await??;
+        let mut observation = self.compute(bytes > HEAVY_BYTES, parse).await??;
+        if observation.before_version != 0 {
+            observation.passed =
+                self.0.store.passes(Start::new(key, &observation.uid, observation.before_version)).await?;
+        }
         let step = move |loaded: &LoadedResource| {
             let commit = engine::observe(loaded.state()?, loaded.policy()?, &observation, loaded.environment(&[])?)?;
             Ok(((commit.clone(), loaded.snapshot.now), commit))

@@ -54,7 +54,7 @@ impl Broker {
             Some((fields, mut head)) => {
                 head.holds.retain(|hold| hold.is_active(at));
                 let mut pauses = self.0.store.pauses_at(at).await?;
-                pauses.retain(|pause| pause.selector.selects_resource(key));
+                pauses.retain(|pause| pause.is_in_force(at) && pause.selector.selects_resource(key));
                 Ok(Blame { at, fields, head, pauses })
             }
         }

@@ -7,10 +7,24 @@ use super::{Actor, Broker, BrokerError};
 use crate::document::{Pattern, Text};
 use crate::engine::{Change, Event, EventKind, FOREVER, Hold, ResourceKey, format_time};
 
+use crate::engine::Time;
+use crate::format::{Covered, Origin};
 use crate::store::{Pause, Selector, SettingsChange};
 
 /// Each replica keeps them all, and tries each on every proposal.
 const MOST_PAUSES: usize = 1_000;
+
+/// What a new pause is to be.
+pub struct PauseTerms {
+    pub selector: Selector,
+    pub paths: Vec<Pattern>,
+    /// `None` for now.
+    pub start: Option<Time>,
+    /// `None` for until it is resumed.
+    pub length: Option<TimeDelta>,
+    pub exceptions: Vec<Text>,
+    pub because: Text,
+}
 
 impl Broker {
     pub(super) async fn change_settings(&self) -> Result<SettingsChange, BrokerError> {
@@ -19,28 +33,40 @@ impl Broker {
         Ok(change)
     }
 
-    /// `length` is `None` for a pause that lasts until it is resumed.
-    pub async fn pause(
-        &self,
-        actor: &Actor,
-        selector: Selector,
-        (paths, length, because): (Vec<Pattern>, Option<TimeDelta>, Text),
-        validate_only: bool,
-    ) -> Result<Pause, BrokerError> {
+    /// It replaces one with the same selector, paths and start.
+    pub async fn pause(&self, actor: &Actor, terms: PauseTerms, validate_only: bool) -> Result<Pause, BrokerError> {
+        let PauseTerms { selector, paths, start, length, exceptions, because } = terms;
         if !selector.kind.is_empty() {
             self.catalog(None).await?.policy(&selector.kind, &actor.reads)?;
         }
         let mut change = self.change_settings().await?;
-        let (same, others): (Vec<_>, Vec<_>) =
-            change.pauses().await?.into_iter().partition(|old| old.selector == selector && old.hold.paths == paths);
+        let now = change.now;
+        let starts = start.filter(|start| now < *start);
+        let (same, others): (Vec<_>, Vec<_>) = change
+            .pauses()
+            .await?
+            .into_iter()
+            .partition(|old| old.selector == selector && old.hold.paths == paths && old.start_after(now) == starts);
         if others.len() >= MOST_PAUSES {
             return Err(BrokerError::OverLimit(
                 "this pause".to_owned(),
                 format!("is over the limit of {MOST_PAUSES} in force; resume some"),
             ));
         }
-        let until = length.map_or(FOREVER, |length| change.now + length);
-        let pause = Pause { id: Uuid::new_v4(), selector, hold: Hold::new(None, paths, because, change.now, until) };
+        let until = length.map_or(FOREVER, |length| start.unwrap_or(now) + length);
+        if until <= now || (length.is_some() && until >= FOREVER) {
+            return Err(BrokerError::BadField(
+                "start_time".to_owned(),
+                format!("would make the pause end at {}", format_time(until)),
+            ));
+        }
+        let pause = Pause {
+            id: Uuid::new_v4(),
+            selector,
+            hold: Hold::new(None, paths, because, now, until),
+            starts,
+            exceptions,
+        };
         if validate_only {
             return Ok(pause);
         }
@@ -49,8 +75,28 @@ impl Broker {
         }
         change.add_pause(&pause).await?;
         let end = length.map(|_| format!(" until {}", format_time(until))).unwrap_or_default();
-        let summary = format!("writes to {} are paused{end}: {}", describe(&pause.selector), pause.hold.because);
-        record(change, actor, &pause, EventKind::Pause, summary).await.map(|()| pause)
+        let from = starts.map(|starts| format!(" from {}", format_time(starts))).unwrap_or_default();
+        let except = if pause.exceptions.is_empty() {
+            String::new()
+        } else {
+            format!(", except for {}", pause.exceptions.join(", "))
+        };
+        let summary =
+            format!("writes to {} are paused{from}{end}{except}: {}", describe(&pause.selector), pause.hold.because);
+        record(&mut change, actor, &pause, EventKind::Pause, summary).await?;
+        change.commit().await?;
+        Ok(pause)
+    }
+
+    pub(super) async fn end_expired_pauses(&self) -> Result<(), BrokerError> {
+        let mut change = self.change_settings().await?;
+        for pause in change.expired_pauses().await? {
+            change.end_pause(pause.id).await?;
+            let summary =
+                format!("the pause of {} expired at {}", describe(&pause.selector), format_time(pause.hold.until));
+            record(&mut change, &Actor::default(), &pause, EventKind::PauseExpired, summary).await?;
+        }
+        Ok(change.commit().await?)
     }
 
     pub async fn resume(&self, actor: &Actor, id: Uuid, validate_only: bool) -> Result<Pause, BrokerError> {
@@ -58,14 +104,9 @@ impl Broker {
         let pause = change.pauses().await?.into_iter().find(|pause| pause.id == id).ok_or(BrokerError::UnknownPause)?;
         if !validate_only {
             change.end_pause(id).await?;
-            record(
-                change,
-                actor,
-                &pause,
-                EventKind::Resume,
-                format!("writes to {} are resumed", describe(&pause.selector)),
-            )
-            .await?;
+            let summary = format!("writes to {} are resumed", describe(&pause.selector));
+            record(&mut change, actor, &pause, EventKind::Resume, summary).await?;
+            change.commit().await?;
         }
         Ok(pause)
     }
@@ -76,7 +117,7 @@ impl Broker {
 }
 
 async fn record(
-    mut change: SettingsChange,
+    change: &mut SettingsChange,
     actor: &Actor,
     pause: &Pause,
     kind: EventKind,
@@ -86,8 +127,9 @@ async fn record(
     let name = if selector.name.ends_with('*') { Text::default() } else { selector.name.clone() };
     let about = ResourceKey { scope: selector.scope.clone().unwrap_or_default(), kind: selector.kind.clone(), name };
     let changes = pause.hold.paths.iter().map(|path| Change { path: path.clone(), ..Change::default() }).collect();
-    change.record(&about, actor.origin(), Event::new(kind, &selector.manager, summary, changes)).await?;
-    Ok(change.commit().await?)
+    let covers = Some(Covered { scope: selector.scope.clone(), name: selector.name.clone() });
+    let event = Event::new(kind, &selector.manager, summary, changes);
+    Ok(change.record(&about, Origin { covers, ..actor.origin() }, event).await?)
 }
 
 fn describe(Selector { kind, scope, name, manager }: &Selector) -> String {

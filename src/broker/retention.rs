@@ -14,6 +14,7 @@ const LONGEST_INTERVAL: Duration = Duration::from_secs(60);
 impl Broker {
     /// Prunes all that is older than `retention`, and gives the number of rows.
     pub async fn prune(&self, retention: TimeDelta) -> Result<u64, BrokerError> {
+        self.0.store.forget_old_passes().await?;
         let (cutoff, mut total) = (self.now().await? - retention, 0);
         loop {
             match self.0.store.prune(cutoff, ROWS_PER_BATCH).await? {

@@ -216,11 +216,12 @@ fn run<T>(
     }
     let (answer, commit) = stepped?;
     let Some(mut commit) = commit else { return Ok((answer, None)) };
+    let old = if loaded.stored.is_ok() { loaded.concealed_state()? } else { Cow::default() };
+    crate::engine::intervene::note_expired_holds(&old, &mut commit, loaded.snapshot.now);
     commit.state.shrink_to_fit();
     let origin =
         Origin { source: call.source.clone(), policy_revision: loaded.policy_revision(), ..call.actor.origin() };
     let state = Arc::new(commit.state.clone());
-    let old = if loaded.stored.is_ok() { loaded.concealed_state()? } else { Cow::default() };
     let commit = NewCommit::new(&loaded.key, &loaded.snapshot, &old, commit, origin, fresh_id());
     let cached = CachedState { version: commit.version, state, stored_bytes: commit.state_bytes() };
     Ok((answer, Some((commit, cached))))

@@ -79,7 +79,9 @@ fn print(resources: &[ResourceFights]) -> anyhow::Result<()> {
         output::say("")?;
     }
     output::say(match has_policies {
-        true => "A policy binds the writers that ask the broker, such as `fieldwarden kube apply`.",
+        true => {
+            "A policy binds those who ask the broker and, with `kube agent --gate enforce`, the other writers too, except an autoscaler."
+        }
         false => "For the policies that would end a fight, run `fieldwarden fights KIND NAME`.",
     })
 }

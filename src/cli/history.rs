@@ -14,11 +14,13 @@ const RECONNECT_DELAY: Duration = Duration::from_millis(500);
 struct Filter {
     /// Only resources of this kind
     kind: Option<String>,
-    /// Only those with this name
+    /// Only those with this name or, if it ends in *, with names that start so
     name: Option<String>,
     /// Only those in this scope [default: any]
     #[arg(long)]
     scope: Option<String>,
+    #[command(flatten)]
+    namespace: values::Namespace,
     /// Only changes to fields under this pattern
     #[arg(long, value_name = "PATTERN")]
     path: Option<String>,
@@ -41,9 +43,11 @@ struct Filter {
 
 impl From<Filter> for EventFilter {
     fn from(filter: Filter) -> Self {
+        let name = filter.namespace.qualify(&filter.name.unwrap_or_default());
         Self {
             kind: filter.kind.unwrap_or_default(),
-            name: filter.name.unwrap_or_default(),
+            include_pauses: !name.is_empty(),
+            name,
             scope: filter.scope,
             path: filter.path.unwrap_or_default(),
             manager: filter.manager.unwrap_or_default(),
@@ -101,14 +105,23 @@ impl History {
                 break;
             }
         }
-        if self.output.is_json() { output::json(&all) } else { print(&all, !filter.name.is_empty()) }
-            .map(|()| Exit::Done)
+        if self.output.is_json() {
+            output::json(&all)
+        } else {
+            print(&all, !filter.name.is_empty() && !filter.name.ends_with('*'))
+        }
+        .map(|()| Exit::Done)
     }
 }
 
 fn print(page: &ListEventsResponse, is_named: bool) -> anyhow::Result<()> {
-    let Some(first) = page.events.first() else { return say("no events match") };
-    let is_one_resource = is_named && page.events.iter().all(|event| event.resource == first.resource);
+    if page.events.is_empty() {
+        return say("no events match");
+    }
+    let is_pause =
+        |event: &&Event| matches!(event.r#type(), EventType::Pause | EventType::Resume | EventType::PauseExpired);
+    let resources = Vec::from_iter(page.events.iter().filter(|event| !is_pause(event)).map(|event| &event.resource));
+    let is_one_resource = is_named && resources.iter().all(|resource| *resource == resources[0]);
     let mut header = vec!["TIME", "EVENT", "MANAGER", "WHAT"];
     if !is_one_resource {
         header.insert(1, "RESOURCE");
@@ -117,7 +130,7 @@ fn print(page: &ListEventsResponse, is_named: bool) -> anyhow::Result<()> {
         let mut row = vec![
             cell(values::time(event.time.as_ref())),
             cell(values::event_type_name(event.r#type())),
-            cell(&event.manager),
+            cell(who(event)),
             what(event),
         ];
         if !is_one_resource {
@@ -130,6 +143,14 @@ fn print(page: &ListEventsResponse, is_named: bool) -> anyhow::Result<()> {
         output::note("There may be older events: raise --limit, or pass --until.");
     }
     Ok(())
+}
+
+fn who(event: &Event) -> String {
+    if event.user.is_empty() {
+        event.manager.clone()
+    } else {
+        format!("{} ({})", event.manager, event.user).trim().to_owned()
+    }
 }
 
 /// What happened to each field, or the summary where that says more.
@@ -162,6 +183,8 @@ fn what(event: &Event) -> Vec<String> {
         (false, 0) => {}
         (false, more) => lines.push(format!("and {more} more; narrow it with --path")),
     }
+    let stopped = event.changes.first().filter(|_| event.r#type() == EventType::Stopped);
+    lines.extend(stopped.map(|change| change.message.clone()));
     lines.extend(
         event
             .source
@@ -217,8 +240,7 @@ async fn follow(remote: &Remote, request: &mut WatchEventsRequest, output: &Outp
             Some(event) => {
                 let (time, resource) =
                     (values::time(event.time.as_ref()), values::resource_name(event.resource.as_ref()));
-                let start =
-                    format!("{time}  {resource}  {}  {}", values::event_type_name(event.r#type()), event.manager);
+                let start = format!("{time}  {resource}  {}  {}", values::event_type_name(event.r#type()), who(event));
                 what(event).iter().try_for_each(|line| say(output::escape(&format!("{start}  {line}"))))?;
             }
             None => {}

@@ -12,6 +12,7 @@ It also covers resources that are not known yet.
 
 Examples:
   fieldwarden pause apps.Deployment --scope prod --manager argocd --for 2h --because 'bad release'
+  fieldwarden pause -n shop --from 2030-01-07T18:00:00+01:00 --for 3d --except alice --because sale
   fieldwarden pause --list")]
 pub struct Pause {
     #[command(flatten)]
@@ -22,6 +23,12 @@ pub struct Pause {
     /// Only the fields under this pattern
     #[arg(long = "path", value_name = "PATTERN")]
     paths: Vec<String>,
+    /// When it begins: a time (RFC 3339), a date, or how soon (2h) [default: now]
+    #[arg(long, value_name = "TIME", value_parser = values::parse_start)]
+    from: Option<proto::Timestamp>,
+    /// A manager or Kubernetes user to let through; it can be repeated
+    #[arg(long, value_name = "NAME", value_delimiter = ',')]
+    except: Vec<String>,
     /// How long [default: until it is resumed]
     #[arg(long = "for", value_name = "DURATION", value_parser = values::parse_duration)]
     duration: Option<proto::Duration>,
@@ -31,8 +38,8 @@ pub struct Pause {
     /// Do not ask before pausing everything
     #[arg(short, long)]
     yes: bool,
-    /// List the pauses in force instead
-    #[arg(long, conflicts_with_all = ["because", "kind", "scope", "manager", "paths", "duration"])]
+    /// List the pauses in force or set ahead instead
+    #[arg(long, conflicts_with_all = ["because", "kind", "scope", "manager", "paths", "duration", "from", "except", "namespace"])]
     list: bool,
     #[command(flatten)]
     trial: Trial,
@@ -46,7 +53,20 @@ fn what(pause: &proto::Pause) -> String {
         .filter(|(_, value)| !value.is_empty());
     let parts: Vec<_> =
         parts.chain(scope.map(|scope| ("scope", scope))).map(|(label, value)| format!("{label}={value}")).collect();
-    if parts.is_empty() { "everything".to_owned() } else { parts.join(" ") }
+    let except = if pause.exceptions.is_empty() {
+        String::new()
+    } else {
+        format!(", except for {},", pause.exceptions.join(", "))
+    };
+    (if parts.is_empty() { "everything".to_owned() } else { parts.join(" ") }) + &except
+}
+
+/// When it begins, if that is still to come.
+fn ahead(pause: &proto::Pause) -> Option<String> {
+    pause
+        .start_time
+        .filter(|start| start.seconds > chrono::Utc::now().timestamp())
+        .map(|start| values::time(Some(&start)))
 }
 
 fn until(pause: &proto::Pause) -> String {
@@ -54,7 +74,8 @@ fn until(pause: &proto::Pause) -> String {
 }
 
 pub fn describe(pause: &proto::Pause) -> String {
-    format!("{} is paused until {}: {} (id {})", what(pause), until(pause), pause.because, pause.id)
+    let is = ahead(pause).map_or("is paused".to_owned(), |start| format!("will be paused from {start}"));
+    format!("{} {is} until {}: {} (id {})", what(pause), until(pause), pause.because, pause.id)
 }
 
 impl Pause {
@@ -67,21 +88,40 @@ impl Pause {
             selector: Some(selector),
             paths: self.paths,
             duration: self.duration,
+            start_time: self.from,
+            exceptions: self.except.iter().map(|name| name.trim().to_owned()).collect(),
             because,
             validate_only: self.trial.dry_run,
         };
         let answer = remote.admin().pause(request).await?.into_inner();
-        self.trial.print(&answer, &describe(&answer.pause.clone().unwrap_or_default()))
+        answer
+            .warnings
+            .iter()
+            .for_each(|warning| output::note(format_args!("warning: {warning}; for a namespace, pass -n")));
+        let (pause, known) = (
+            describe(&answer.pause.clone().unwrap_or_default()),
+            count(answer.resource_count as usize, "known resource"),
+        );
+        self.trial.print(&answer, &format!("{pause}\nIt covers {known}, and any others that match."))
     }
 }
 
 async fn list(remote: &Remote, trial: &Trial) -> Outcome {
     let answer = remote.admin().list_pauses(ListPausesRequest {}).await?.into_inner();
-    let row = |pause: &proto::Pause| vec![cell(&pause.id), cell(what(pause)), cell(until(pause)), cell(&pause.because)];
+    let row = |pause: &proto::Pause| {
+        let from = ahead(pause).unwrap_or("in force".to_owned());
+        vec![
+            cell(&pause.id),
+            cell(what(pause).trim_end_matches(',')),
+            cell(from),
+            cell(until(pause)),
+            cell(&pause.because),
+        ]
+    };
     match trial.output.is_json() {
         true => output::json(&answer),
         false if answer.pauses.is_empty() => output::say("nothing is paused"),
-        false => output::table(&["ID", "WHAT", "UNTIL", "BECAUSE"], answer.pauses.iter().map(row)),
+        false => output::table(&["ID", "WHAT", "FROM", "UNTIL", "BECAUSE"], answer.pauses.iter().map(row)),
     }
     .map(|()| Exit::Done)
 }
@@ -99,7 +139,7 @@ pub struct Resume {
     #[arg(long)]
     manager: Option<String>,
     /// The pause's id, as `pause --list` shows it
-    #[arg(long, conflicts_with_all = ["kind", "scope", "manager"])]
+    #[arg(long, conflicts_with_all = ["kind", "scope", "manager", "namespace"])]
     id: Option<String>,
     #[command(flatten)]
     trial: Trial,
@@ -113,10 +153,17 @@ impl Resume {
         let id =
             self.id.or_else(|| in_force.iter().any(|pause| pause.id == selector.kind).then(|| selector.kind.clone()));
         let selector = Some(selector);
-        let (pauses, others): (Vec<_>, Vec<_>) = in_force
-            .into_iter()
-            .partition(|pause| id.as_ref().map_or(pause.selector == selector, |id| *id == pause.id));
-        let remaining: String = others.iter().map(|pause| format!("\nstill in force: {}", describe(pause))).collect();
+        // Ending today's pause must not call off next week's.
+        let has_begun = in_force.iter().any(|pause| pause.selector == selector && ahead(pause).is_none());
+        let is_selected = |pause: &proto::Pause| pause.selector == selector && ahead(pause).is_none() == has_begun;
+        let (pauses, others): (Vec<_>, Vec<_>) =
+            in_force.into_iter().partition(|pause| id.as_ref().map_or(is_selected(pause), |id| *id == pause.id));
+        let remaining: String = others
+            .iter()
+            .map(|pause| {
+                format!("\nstill {}: {}", if ahead(pause).is_some() { "set" } else { "in force" }, describe(pause))
+            })
+            .collect();
         anyhow::ensure!(
             !pauses.is_empty(),
             "no pause in force has this {}{remaining}",

@@ -12,8 +12,8 @@ use super::Remote;
 use crate::broker::ManualClock;
 use crate::document::{Pattern, Text, Value, json};
 use crate::engine::{
-    Action, Confirmation, Decision, FieldDecision, Hold, Intent, Outcome, Owner, OwnerBasis, Proposal, Reason,
-    ResourceKey, Time, Warning, WarningCode, WriteResult,
+    Action, Admission, Confirmation, Decision, Exemption, FieldDecision, Hold, Intent, Outcome, Owner, OwnerBasis,
+    Proposal, Reason, ResourceKey, Review, Time, Warning, WarningCode, WriteResult,
 };
 use crate::grpc::timestamp_to_time;
 use crate::policy::PatchFormat;
@@ -136,6 +136,7 @@ impl scenario::Broker for RemoteBroker {
             before_json: observation.before.to_string(),
             result: Some(result),
             writer: observation.writer.to_string(),
+            before_version: observation.before_version,
         };
         Ok(self
             .call(self.remote.broker().observe(request))?
@@ -143,6 +144,34 @@ impl scenario::Broker for RemoteBroker {
             .iter()
             .flat_map(|path| path.parse())
             .collect())
+    }
+
+    fn admit(&mut self, resource: &ResourceKey, review: &Review) -> Result<(Admission, Vec<String>), String> {
+        let request = proto::AdmitRequest {
+            resource: reference(resource),
+            uid: review.uid.to_string(),
+            before_version: review.version,
+            before_json: json_text(review.before.as_ref()),
+            after_json: json_text(review.after.as_ref()),
+            writer: review.writer.to_string(),
+            user: review.user.to_string(),
+            exemption: match review.exemption {
+                Exemption::None => proto::Exemption::Unspecified,
+                Exemption::Pauses => proto::Exemption::Pauses,
+                Exemption::AllButHolds => proto::Exemption::AllButHolds,
+                Exemption::All => proto::Exemption::All,
+            }
+            .into(),
+            context_json: json_text(review.context.as_ref()),
+            ..Default::default()
+        };
+        let answer = self.call(self.remote.broker().admit(request))?;
+        let admission = match answer.admission() {
+            proto::Admission::Pass | proto::Admission::Unspecified => Admission::Passes,
+            proto::Admission::Amend => Admission::Amended(value(&answer.document_json).unwrap_or_default()),
+            proto::Admission::Refuse => Admission::Refused,
+        };
+        Ok((admission, answer.messages))
     }
 
     fn fights(&mut self, resource: &ResourceKey) -> Result<Vec<Path>, String> {

@@ -42,9 +42,8 @@ struct SweptResource {
 impl Sweep {
     /// The resources that still have the manager, so a run that was cut short can simply be repeated.
     async fn resources(&self, remote: &Remote, verb: &str) -> anyhow::Result<Vec<ResourceRef>> {
-        if let Selection { kind: Some(kind), name: Some(name), scope } = self.selection.clone()
-            && !name.ends_with('*')
-        {
+        let crate::proto::Selector { kind, name, scope, .. } = self.selection.with_manager(None);
+        if !kind.is_empty() && !name.is_empty() && !name.ends_with('*') {
             return Ok(vec![ResourceRef { kind, name, scope: scope.unwrap_or_default() }]);
         }
         if self.manager.is_empty() {

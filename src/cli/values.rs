@@ -17,11 +17,45 @@ pub struct Resource {
     /// The cluster or account that it is in
     #[arg(long, default_value = "", hide_default_value = true)]
     pub scope: String,
+    #[command(flatten)]
+    namespace: Namespace,
+}
+
+#[derive(clap::Args, Clone, Default, PartialEq)]
+pub struct Namespace {
+    /// The Kubernetes namespace, with which names then start
+    #[arg(short, long, value_parser = parse_namespace)]
+    namespace: Option<String>,
+}
+
+fn parse_namespace(text: &str) -> Result<String, &'static str> {
+    // An unset variable must not widen a pause to the whole cluster.
+    let text = text.trim();
+    if text.is_empty() || text.contains(['/', '*']) {
+        Err("expected one namespace, such as shop")
+    } else {
+        Ok(text.to_owned())
+    }
+}
+
+impl Namespace {
+    /// `name` in this namespace. No name stands for all.
+    pub fn qualify(&self, name: &str) -> String {
+        match self.namespace.as_ref().map(|namespace| format!("{namespace}/")) {
+            Some(start) if name.is_empty() => start + "*",
+            Some(start) if !name.starts_with(&start) => start + name,
+            _ => name.to_owned(),
+        }
+    }
 }
 
 impl Resource {
     pub fn to_proto(&self) -> Option<proto::ResourceRef> {
-        Some(proto::ResourceRef { kind: self.kind.clone(), name: self.name.clone(), scope: self.scope.clone() })
+        Some(proto::ResourceRef {
+            kind: self.kind.clone(),
+            name: self.namespace.qualify(&self.name),
+            scope: self.scope.clone(),
+        })
     }
 }
 
@@ -35,14 +69,16 @@ pub struct Selection {
     /// Only those in this scope
     #[arg(long)]
     pub scope: Option<String>,
+    #[command(flatten)]
+    namespace: Namespace,
 }
 
 impl Selection {
     pub fn with_manager(&self, manager: Option<&str>) -> proto::Selector {
-        let Self { kind, name, scope } = self.clone();
+        let Self { kind, name, scope, namespace } = self.clone();
         proto::Selector {
             kind: kind.unwrap_or_default(),
-            name: name.unwrap_or_default(),
+            name: namespace.qualify(&name.unwrap_or_default()),
             scope,
             manager: manager.unwrap_or_default().to_owned(),
         }
@@ -76,6 +112,14 @@ pub fn parse_time(text: &str) -> Result<proto::Timestamp, String> {
     time.map(Into::into).ok_or_else(|| {
         "expected a time such as 2030-01-07T12:00:00Z, a date such as 2030-01-07 (UTC), or how long ago, such as 2h"
             .to_owned()
+    })
+}
+
+/// A bare duration is ahead here, not ago.
+pub fn parse_start(text: &str) -> Result<proto::Timestamp, String> {
+    let ahead = duration::parse(text.trim().trim_start_matches("in ").trim());
+    ahead.map(|length| (Utc::now() + length).into()).or_else(|| parse_time(text).ok()).ok_or_else(|| {
+        "expected a time such as 2030-01-07T18:00:00+01:00, a date such as 2030-01-07 (UTC), or how soon, such as 2h".to_owned()
     })
 }
 

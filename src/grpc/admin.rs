@@ -18,6 +18,7 @@ use crate::store::Exporter;
 use crate::telemetry::metrics;
 
 const MOST_PATHS_NAMED: usize = 1_000;
+const MOST_EXCEPTIONS: usize = 100;
 const BYTES_PER_PART: usize = 1 << 20;
 /// An export or import keeps a transaction open, so its client may not keep it waiting for longer.
 const LONGEST_STALL: Duration = Duration::from_secs(30);
@@ -49,16 +50,29 @@ impl AdminService for Api {
     }
 
     async fn pause(&self, request: Request<PauseRequest>) -> Reply<PauseResponse> {
-        let (caller, PauseRequest { selector, paths, duration, because, validate_only }) = Caller::of(request)?;
+        let (caller, PauseRequest { selector, paths, duration, because, validate_only, start_time, exceptions }) =
+            Caller::of(request)?;
         let selector = request::selector(selector.as_ref())?;
-        caller.may_on_all(Permission::Pause, &selector.kind, selector.scope.as_deref())?;
-        let terms = (
-            request::patterns(&paths)?,
-            request::duration("duration", duration.as_ref())?,
-            request::name("because", &because)?,
-        );
-        let pause = self.broker.pause(&caller.actor(), selector, terms, validate_only).await?;
-        reply(PauseResponse { pause: Some(present::pause(&pause)) })
+        caller.may_on_named(Permission::Pause, &selector.kind, selector.scope.as_deref(), &selector.name)?;
+        if exceptions.len() > MOST_EXCEPTIONS {
+            return Err(bad("exceptions", format!("is over the limit of {MOST_EXCEPTIONS} names")).into());
+        }
+        let (resource_count, is_scope_known) =
+            self.broker.store().count_selected(&selector).await.map_err(BrokerError::from)?;
+        let warnings = selector.scope.iter().filter(|_| !is_scope_known).map(|scope| {
+            format!("no resource has been seen in the scope \"{scope}\"; a scope is a cluster or account, and a namespace is the start of a name")
+        });
+        let warnings = warnings.collect();
+        let terms = broker::PauseTerms {
+            selector,
+            paths: request::patterns(&paths)?,
+            start: request::time("start_time", start_time.as_ref())?,
+            length: request::duration("duration", duration.as_ref())?,
+            exceptions: exceptions.iter().map(|name| request::name("exceptions", name)).collect::<Checked<_>>()?,
+            because: request::name("because", &because)?,
+        };
+        let pause = self.broker.pause(&caller.actor(), terms, validate_only).await?;
+        reply(PauseResponse { pause: Some(present::pause(&pause)), resource_count, warnings })
     }
 
     async fn resume(&self, request: Request<ResumeRequest>) -> Reply<ResumeResponse> {
@@ -68,16 +82,18 @@ impl AdminService for Api {
         let pause = self.broker.pauses().await?.into_iter().find(|pause| pause.id == id);
         let selector = pause.ok_or(BrokerError::UnknownPause)?.selector;
         // The usual message would say what is paused.
-        caller.may_on_all(Permission::Pause, &selector.kind, selector.scope.as_deref()).map_err(|_| {
-            BrokerError::Denied(caller.name.clone(), "`pause` on all that this pause covers".to_owned())
-        })?;
+        caller.may_on_named(Permission::Pause, &selector.kind, selector.scope.as_deref(), &selector.name).map_err(
+            |_| BrokerError::Denied(caller.name.clone(), "`pause` on all that this pause covers".to_owned()),
+        )?;
         let pause = self.broker.resume(&caller.actor(), id, validate_only).await?;
         reply(ResumeResponse { pause: Some(present::pause(&pause)) })
     }
 
     async fn list_pauses(&self, request: Request<ListPausesRequest>) -> Reply<ListPausesResponse> {
         let (caller, mut pauses) = (Caller::of(request)?.0, self.broker.pauses().await?);
-        pauses.retain(|pause| caller.reads_some(&pause.selector.kind, pause.selector.scope.as_deref()).is_ok());
+        pauses.retain(|pause| {
+            caller.reads_some(&pause.selector.kind, pause.selector.scope.as_deref(), &pause.selector.name).is_ok()
+        });
         reply(ListPausesResponse { pauses: pauses.iter().map(present::pause).collect() })
     }
 

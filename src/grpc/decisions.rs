@@ -1,9 +1,7 @@
 //! BrokerService.
 
 use crate::document::Value;
-use crate::engine::Observation;
 use crate::policy::Policy;
-use crate::proto::{ObserveRequest, ObserveResponse, observe_request};
 use crate::scenario::{self, MemoryBroker};
 use prost::Message;
 use sha2::{Digest, Sha256};
@@ -11,6 +9,7 @@ use std::sync::Arc;
 use tonic::Request;
 
 use super::access::{Caller, Permission};
+use super::outsiders;
 use super::request::{self, Checked, MAX_MESSAGE_BYTES, bad};
 use super::{Api, Reply, present, reply, tally};
 use crate::broker::{Answer, BrokerError, Fingerprint};
@@ -22,7 +21,6 @@ use crate::proto::{self, ConfirmRequest, ConfirmResponse, ProposeRequest, Propos
 use crate::telemetry::metrics;
 
 const MOST_REMOVED_PATHS: usize = 10_000;
-const MOST_RECORDED_PATHS: usize = 1_000;
 /// An answer with more fields than this takes long enough to write that other calls would wait.
 const HEAVY_FIELDS: usize = 500;
 
@@ -56,15 +54,14 @@ impl BrokerService for Api {
         reply(ConfirmResponse { recorded })
     }
 
-    async fn observe(&self, request: Request<ObserveRequest>) -> Reply<ObserveResponse> {
+    async fn observe(&self, request: Request<proto::ObserveRequest>) -> Reply<proto::ObserveResponse> {
         let (caller, request) = Caller::of(request)?;
-        let key = request::resource(request.resource.as_ref())?;
-        caller.may_on(Permission::Observe, &key)?;
-        let recorded =
-            self.broker.observe(&key, &caller.actor(), request.encoded_len(), move || observation(request)).await?;
-        tracing::debug!(resource = %key, fields = recorded.len(), "observed");
-        let paths = recorded.iter().take(MOST_RECORDED_PATHS).map(ToString::to_string);
-        reply(ObserveResponse { recorded_paths: present::fitting(paths, present::LIST_BYTES) })
+        reply(outsiders::observe(&self.broker, &caller, request).await?)
+    }
+
+    async fn admit(&self, request: Request<proto::AdmitRequest>) -> Reply<proto::AdmitResponse> {
+        let (caller, request) = Caller::of(request)?;
+        reply(outsiders::admit(&self.broker, &caller, request).await?)
     }
 }
 
@@ -166,24 +163,6 @@ fn confirmation(request: ConfirmRequest) -> Checked<Confirmation> {
         live: request::optional_document("live_json", live_json)?,
         error: request.error,
     })
-}
-
-fn observation(request: ObserveRequest) -> Checked<Observation> {
-    let (before, after) = match &request.result {
-        Some(observe_request::Result::AfterJson(after)) => {
-            (request::document("before_json", &request.before_json)?, Some(request::document("after_json", after)?))
-        }
-        Some(observe_request::Result::Deleted(true)) => (Value::empty_object(), None),
-        Some(observe_request::Result::Deleted(false)) | None => {
-            return Err(bad("after_json or deleted", "is required"));
-        }
-    };
-    if request.version <= 0 {
-        return Err(bad("version", "must be above zero, and higher with each write"));
-    }
-    let (uid, writer) =
-        (request::optional_name("uid", &request.uid)?, request::optional_name("writer", &request.writer)?);
-    Ok(Observation { uid, version: request.version, before, after, writer })
 }
 
 /// The answer that a broker would give if it had `policy` and knew nothing of the resource.

@@ -35,6 +35,7 @@ const METHODS: &[Method] = &[
     method("fieldwarden.v1.BrokerService/Propose", Needs::Grant(Propose), Lane::Proposals),
     call("fieldwarden.v1.BrokerService/Confirm", Propose),
     method("fieldwarden.v1.BrokerService/Observe", Needs::Grant(Permission::Observe), Lane::Proposals),
+    method("fieldwarden.v1.BrokerService/Admit", Needs::Grant(Permission::Observe), Lane::Proposals),
     call("fieldwarden.v1.PolicyService/ApplyPolicies", Policies),
     call("fieldwarden.v1.PolicyService/DeletePolicy", Policies),
     call("fieldwarden.v1.PolicyService/RollbackPolicy", Policies),

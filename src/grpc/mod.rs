@@ -11,6 +11,7 @@ mod health;
 mod history;
 mod limits;
 mod methods;
+mod outsiders;
 mod policies;
 mod present;
 mod reload;

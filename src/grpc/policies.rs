@@ -71,7 +71,7 @@ impl PolicyService for Api {
         let (caller, ListPolicyRevisionsRequest { kind, page_size, page_token }) = Caller::of(request)?;
         let (kind, size) = (request::name("kind", &kind)?, request::page_size(page_size, DEFAULT_PAGE)?);
         let (reads, before) =
-            (caller.reads_some(&kind, None)?, token::decode("page_token", kind.as_bytes(), &page_token)?);
+            (caller.reads_some(&kind, None, "")?, token::decode("page_token", kind.as_bytes(), &page_token)?);
         let found = self.broker.policy_revisions(&kind, before, size + 1, &reads).await?;
         let next_page_token = token::encode(kind.as_bytes(), (found.len() > size).then(|| found[size - 1].revision));
         reply(ListPolicyRevisionsResponse {

@@ -95,6 +95,9 @@ pub(super) fn event_type(kind: EventKind) -> i32 {
         EventKind::Resume => proto::EventType::Resume,
         EventKind::PolicyChange => proto::EventType::PolicyChange,
         EventKind::Recover => proto::EventType::Recover,
+        EventKind::Stopped => proto::EventType::Stopped,
+        EventKind::HoldExpired => proto::EventType::HoldExpired,
+        EventKind::PauseExpired => proto::EventType::PauseExpired,
         EventKind::Unknown => proto::EventType::Unspecified,
     }
     .into()
@@ -127,5 +130,16 @@ pub(super) fn pause(pause: &Pause) -> proto::Pause {
         name: pause.selector.name.to_string(),
         manager: pause.selector.manager.to_string(),
     };
-    proto::Pause { id: pause.id.to_string(), selector: Some(selector), paths, because, create_time, expire_time }
+    let (start_time, exceptions) =
+        (pause.starts.map(timestamp), pause.exceptions.iter().map(ToString::to_string).collect());
+    proto::Pause {
+        id: pause.id.to_string(),
+        selector: Some(selector),
+        paths,
+        because,
+        create_time,
+        expire_time,
+        start_time,
+        exceptions,
+    }
 }

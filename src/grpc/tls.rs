@@ -34,15 +34,32 @@ pub struct Tls(watch::Receiver<Arc<ServerConfig>>);
 
 impl Tls {
     pub async fn load(certificate: PathBuf, key: PathBuf, client_authorities: Option<PathBuf>) -> anyhow::Result<Self> {
+        Self::load_for("h2", certificate, key, client_authorities).await
+    }
+
+    /// `protocol` is its name in ALPN.
+    pub async fn load_for(
+        protocol: &'static str,
+        certificate: PathBuf,
+        key: PathBuf,
+        client_authorities: Option<PathBuf>,
+    ) -> anyhow::Result<Self> {
         let paths = Vec::from_iter([certificate, key].into_iter().chain(client_authorities));
         let build = {
             let paths = paths.clone();
             move |contents: &[Vec<u8>], _: Option<&ServerConfig>| {
                 let texts = contents.iter().map(|pem| pem.strip_prefix("\u{feff}".as_bytes()).unwrap_or(pem));
-                configure(&Vec::from_iter(paths.iter().map(PathBuf::as_path).zip(texts)))
+                configure(protocol, &Vec::from_iter(paths.iter().map(PathBuf::as_path).zip(texts)))
             }
         };
         reload::follow("certificates", paths, build).await.map(Self)
+    }
+
+    /// Also says whether the client has shown a certificate that one of the authorities signed.
+    pub async fn accept_any(&self, socket: TcpStream) -> std::io::Result<(TlsStream<TcpStream>, bool)> {
+        let (stream, _) = self.accept(socket).await?;
+        let is_known = stream.get_ref().1.peer_certificates().is_some();
+        Ok((stream, is_known))
     }
 
     /// The handshake has verified the client's certificate, if it showed one.
@@ -61,7 +78,7 @@ fn certificates((path, pem): (&Path, &[u8])) -> anyhow::Result<Vec<CertificateDe
         .with_context(|| format!("{} has no certificate in PEM form", path.display()))
 }
 
-fn configure(files: &[(&Path, &[u8])]) -> anyhow::Result<ServerConfig> {
+fn configure(protocol: &str, files: &[(&Path, &[u8])]) -> anyhow::Result<ServerConfig> {
     let ((chain_path, _), (key_path, key)) = (files[0], files[1]);
     // The parser's own error could quote a line of the key.
     let key = PrivateKeyDer::from_pem_slice(key)
@@ -85,7 +102,7 @@ fn configure(files: &[(&Path, &[u8])]) -> anyhow::Result<ServerConfig> {
         .with_client_cert_verifier(verifier)
         .with_single_cert(certificates(files[0])?, key)
         .with_context(|| format!("{} is not a usable key for {}", key_path.display(), chain_path.display()))?;
-    config.alpn_protocols = vec![b"h2".to_vec()];
+    config.alpn_protocols = vec![protocol.into()];
     Ok(config)
 }
 

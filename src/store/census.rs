@@ -25,7 +25,11 @@ impl Store {
             Ok(Count { kind: row.try_get(0)?, condition: row.try_get(1)?, resources, age: row.try_get(3)? })
         };
         let counts = self.fetch(sqlx::query(COUNT)).await?.iter().map(count).collect::<sqlx::Result<_>>()?;
-        Ok(Census { counts, pauses: self.pauses_at(self.now().await?).await?.len() as u64 })
+        let now = self.now().await?;
+        Ok(Census {
+            counts,
+            pauses: self.pauses_at(now).await?.iter().filter(|pause| pause.is_in_force(now)).count() as u64,
+        })
     }
 
     /// Takes or renews the lease, unless another replica has it. A length of zero gives it up.

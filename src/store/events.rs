@@ -21,6 +21,7 @@ const BYTES_PER_READ: i64 = 4 << 20;
 pub struct EventQuery {
     pub reach: Reach,
     pub kind: Text,
+    /// A name, or the start of one followed by `*`.
     pub name: Text,
     pub scope: Option<Text>,
     pub path: Option<Pattern>,
@@ -30,6 +31,8 @@ pub struct EventQuery {
     pub decision_id: Option<Uuid>,
     pub start: Option<Time>,
     pub end: Option<Time>,
+    /// Also the events of wider pauses that cover what it names.
+    pub has_pauses: bool,
 }
 
 /// The events of one commit, not yet decoded.
@@ -62,12 +65,18 @@ pub struct WatchBatch {
 impl EventQuery {
     fn resource(&self) -> Option<ResourceId> {
         let key = ResourceKey { scope: self.scope.clone()?, kind: self.kind.clone(), name: self.name.clone() };
-        (!key.kind.is_empty() && !key.name.is_empty()).then(|| (&key).into())
+        (!key.kind.is_empty() && !key.name.is_empty() && self.name_start().is_none() && !self.has_pauses)
+            .then(|| (&key).into())
+    }
+
+    pub fn name_start(&self) -> Option<&str> {
+        self.name.strip_suffix('*')
     }
 
     /// A matching row has all of the first tags, and one of the second if there are any.
     fn tags(&self) -> (Vec<i64>, Vec<i64>) {
-        let named = [("kind", &self.kind), ("name", &self.name), ("manager", &self.manager)];
+        let whole_name = if self.name_start().is_some() { &Text::default() } else { &self.name };
+        let named = [("kind", &self.kind), ("name", whole_name), ("manager", &self.manager)];
         let mut all: Vec<_> =
             named.iter().filter(|(_, value)| !value.is_empty()).map(|(what, value)| tags::tag(what, value)).collect();
         all.extend(self.scope.as_ref().map(|scope| tags::tag("scope", scope)));
@@ -79,13 +88,21 @@ impl EventQuery {
 
     fn push_tags(&self, sql: &mut QueryBuilder<Postgres>) {
         let (all, any) = self.tags();
-        sql.push("true");
+        sql.push("(true");
         if !all.is_empty() {
             sql.push(" AND tags @> ").push_bind(all);
         }
         if !any.is_empty() {
             sql.push(" AND tags && ").push_bind(any);
         }
+        if let Some(start) = self.name_start() {
+            sql.push(" AND name ^@ ").push_bind(start.to_owned());
+        }
+        if self.has_pauses {
+            let of_pauses = [EventKind::Pause, EventKind::Resume, EventKind::PauseExpired];
+            sql.push(" OR tags && ").push_bind(of_pauses.map(|kind| tags::tag("type", kind.name())));
+        }
+        sql.push(")");
     }
 
     fn push_times(&self, sql: &mut QueryBuilder<Postgres>, from: Option<(Time, i64)>) {
@@ -141,12 +158,13 @@ impl Store {
         limit: usize,
     ) -> Result<(Vec<StoredCommit>, bool), StoreError> {
         const LATEST_FIRST: &str = "at DESC, seq DESC";
-        let is_tagged = query.resource().is_none() && query.tags() != Default::default();
+        let is_tagged =
+            query.resource().is_none() && (query.tags() != Default::default() || query.name_start().is_some());
         let mut rows = Vec::new();
         // One decision has few events, and they are seldom the latest.
         if query.decision_id.is_none() || !is_tagged {
             let mut sql = QueryBuilder::new(
-                "WITH found AS (SELECT resource_id, at, seq FROM (SELECT resource_id, at, seq, tags FROM fieldwarden.commits WHERE ",
+                "WITH found AS (SELECT resource_id, at, seq FROM (SELECT resource_id, at, seq, name, tags FROM fieldwarden.commits WHERE ",
             );
             query.push_times(&mut sql, from);
             if let Some(id) = query.resource() {
@@ -205,7 +223,7 @@ impl Store {
         let end = last.unwrap_or(WatchPosition { xid: reach.try_get(0)?, seq: 0 }).max(from);
 
         let mut sql = QueryBuilder::new(
-            "WITH found AS (SELECT resource_id, at, seq FROM (SELECT resource_id, at, seq, tags FROM fieldwarden.commits WHERE (xid, seq) >= (",
+            "WITH found AS (SELECT resource_id, at, seq FROM (SELECT resource_id, at, seq, name, tags FROM fieldwarden.commits WHERE (xid, seq) >= (",
         );
         sql.push_bind(from.xid)
             .push(", ")

@@ -197,6 +197,30 @@ impl Store {
         Ok(rows.iter().map(|row| listed(row, query.now)).collect::<Result<_, _>>()?)
     }
 
+    /// How many resources `selector` matches, whatever its manager, and whether any at all is in its scope.
+    pub async fn count_selected(
+        &self,
+        Selector { kind, scope, name, .. }: &Selector,
+    ) -> Result<(i64, bool), StoreError> {
+        const COUNT: &str = "
+            SELECT count(*) FILTER (WHERE NOT is_forgotten AND $1 IN ('', kind) AND ($2 IN ('', name) OR name ^@ $3)), count(*) > 0
+            FROM fieldwarden.resources WHERE scope = coalesce($4, scope)";
+        let count = sqlx::query(COUNT)
+            .bind(kind.as_str())
+            .bind(name.as_str())
+            .bind(name.strip_suffix('*'))
+            .bind(scope.as_deref());
+        let row = self.session().await?.fetch_one(count).await?;
+        Ok((row.try_get(0)?, row.try_get(1)?))
+    }
+
+    /// Some of the resources whose holds have all run out, and are still stored.
+    pub async fn with_expired_holds(&self, now: Time) -> Result<Vec<ResourceKey>, StoreError> {
+        let expired =
+            sqlx::query("SELECT scope, kind, name FROM fieldwarden.resources WHERE held_until <= $1 LIMIT 500");
+        Ok(self.fetch(expired.bind(now)).await?.iter().map(resource_key).collect::<Result<_, _>>()?)
+    }
+
     /// Resources whose names sort near `key`, or that have its name under another kind.
     pub async fn neighbours(&self, key: &ResourceKey) -> Result<Vec<ResourceKey>, StoreError> {
         const NEAR: &str = "

@@ -79,3 +79,41 @@ pub fn start_agent_gauges() {
         })
         .build();
 }
+
+/// What the gate made of a write or, while it only warns, would have.
+#[derive(Clone, Copy)]
+pub enum Reviewed {
+    Passed,
+    Amended,
+    Refused,
+    /// It passed, as the broker could not be asked or gave no answer.
+    Unchecked,
+}
+
+const RESULTS: [&str; 4] = ["passed", "amended", "refused", "unchecked"];
+
+/// Counts the gate's reviews.
+pub struct Reviews(Option<Counter<u64>>, KeyValue);
+
+impl Reviews {
+    pub fn start(mode: &'static str) -> Self {
+        let counter = metrics().map(|metrics| {
+            metrics
+                .meter
+                .u64_counter("fieldwarden.gate.reviews")
+                .with_description("Writes that the gate was shown, by its answer")
+                .build()
+        });
+        let reviews = Self(counter, KeyValue::new("mode", mode));
+        RESULTS.into_iter().for_each(|result| reviews.add(0, result));
+        reviews
+    }
+
+    pub fn count(&self, reviewed: Reviewed) {
+        self.add(1, RESULTS[reviewed as usize]);
+    }
+
+    fn add(&self, count: u64, result: &'static str) {
+        self.0.iter().for_each(|counter| counter.add(count, &[KeyValue::new("result", result), self.1.clone()]));
+    }
+}

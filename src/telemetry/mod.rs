@@ -12,7 +12,7 @@ mod logs;
 mod metrics;
 mod spans;
 
-pub use agent::{AgentReadings, Fate, observe_agent, start_agent_gauges};
+pub use agent::{AgentReadings, Fate, Reviewed, Reviews, observe_agent, start_agent_gauges};
 pub use export::Telemetry;
 pub use gauges::{Census, Count, Readings, observe};
 pub use http::serve_http;

@@ -79,6 +79,10 @@ impl BrokerService for Relay {
         Ok(Response::new(pass(&fault, self.broker.broker().confirm(request.into_inner())).await?.into_inner()))
     }
 
+    async fn admit(&self, request: Request<AdmitRequest>) -> Result<Response<AdmitResponse>, Status> {
+        self.broker.broker().admit(request.into_inner()).await
+    }
+
     async fn observe(&self, request: Request<ObserveRequest>) -> Result<Response<ObserveResponse>, Status> {
         self.broker.broker().observe(request.into_inner()).await
     }

@@ -12,6 +12,7 @@ import (
 	protoreflect "google.golang.org/protobuf/reflect/protoreflect"
 	protoimpl "google.golang.org/protobuf/runtime/protoimpl"
 	durationpb "google.golang.org/protobuf/types/known/durationpb"
+	timestamppb "google.golang.org/protobuf/types/known/timestamppb"
 	reflect "reflect"
 	sync "sync"
 	unsafe "unsafe"
@@ -360,12 +361,16 @@ type PauseRequest struct {
 	Selector *Selector `protobuf:"bytes,1,opt,name=selector,proto3" json:"selector,omitempty"`
 	// Patterns. None means whole resources.
 	Paths []string `protobuf:"bytes,2,rep,name=paths,proto3" json:"paths,omitempty"`
-	// How long. Unset for until it is resumed.
+	// How long, from its start. Unset for until it is resumed.
 	Duration *durationpb.Duration `protobuf:"bytes,3,opt,name=duration,proto3" json:"duration,omitempty"`
 	// Shown to those whom it blocks. Required.
 	Because string `protobuf:"bytes,4,opt,name=because,proto3" json:"because,omitempty"`
 	// Store nothing.
-	ValidateOnly  bool `protobuf:"varint,5,opt,name=validate_only,json=validateOnly,proto3" json:"validate_only,omitempty"`
+	ValidateOnly bool `protobuf:"varint,5,opt,name=validate_only,json=validateOnly,proto3" json:"validate_only,omitempty"`
+	// When it begins. Unset for now.
+	StartTime *timestamppb.Timestamp `protobuf:"bytes,6,opt,name=start_time,json=startTime,proto3" json:"start_time,omitempty"`
+	// Up to 100 managers and users to let through, each with the names below it.
+	Exceptions    []string `protobuf:"bytes,7,rep,name=exceptions,proto3" json:"exceptions,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -435,11 +440,29 @@ func (x *PauseRequest) GetValidateOnly() bool {
 	return false
 }
 
+func (x *PauseRequest) GetStartTime() *timestamppb.Timestamp {
+	if x != nil {
+		return x.StartTime
+	}
+	return nil
+}
+
+func (x *PauseRequest) GetExceptions() []string {
+	if x != nil {
+		return x.Exceptions
+	}
+	return nil
+}
+
 // The pause is in force.
 type PauseResponse struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// The pause.
-	Pause         *Pause `protobuf:"bytes,1,opt,name=pause,proto3" json:"pause,omitempty"`
+	Pause *Pause `protobuf:"bytes,1,opt,name=pause,proto3" json:"pause,omitempty"`
+	// How many of the resources that the broker knows it covers.
+	ResourceCount int64 `protobuf:"varint,2,opt,name=resource_count,json=resourceCount,proto3" json:"resource_count,omitempty"`
+	// What may be misspelt in the selector.
+	Warnings      []string `protobuf:"bytes,3,rep,name=warnings,proto3" json:"warnings,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -477,6 +500,20 @@ func (*PauseResponse) Descriptor() ([]byte, []int) {
 func (x *PauseResponse) GetPause() *Pause {
 	if x != nil {
 		return x.Pause
+	}
+	return nil
+}
+
+func (x *PauseResponse) GetResourceCount() int64 {
+	if x != nil {
+		return x.ResourceCount
+	}
+	return 0
+}
+
+func (x *PauseResponse) GetWarnings() []string {
+	if x != nil {
+		return x.Warnings
 	}
 	return nil
 }
@@ -619,7 +656,7 @@ func (*ListPausesRequest) Descriptor() ([]byte, []int) {
 	return file_fieldwarden_v1_admin_proto_rawDescGZIP(), []int{9}
 }
 
-// The pauses in force.
+// The pauses in force, and those that are set ahead.
 type ListPausesResponse struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// The oldest first.
@@ -1311,7 +1348,7 @@ var File_fieldwarden_v1_admin_proto protoreflect.FileDescriptor
 
 const file_fieldwarden_v1_admin_proto_rawDesc = "" +
 	"\n" +
-	"\x1afieldwarden/v1/admin.proto\x12\x0efieldwarden.v1\x1a\x1bfieldwarden/v1/broker.proto\x1a\x1cfieldwarden/v1/history.proto\x1a\x1egoogle/protobuf/duration.proto\"X\n" +
+	"\x1afieldwarden/v1/admin.proto\x12\x0efieldwarden.v1\x1a\x1bfieldwarden/v1/broker.proto\x1a\x1cfieldwarden/v1/history.proto\x1a\x1egoogle/protobuf/duration.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"X\n" +
 	"\fIntervention\x12\x18\n" +
 	"\achanged\x18\x01 \x01(\bR\achanged\x12\x18\n" +
 	"\asummary\x18\x02 \x01(\tR\asummary\x12\x14\n" +
@@ -1332,15 +1369,22 @@ const file_fieldwarden_v1_admin_proto_rawDesc = "" +
 	"\x05paths\x18\x03 \x03(\tR\x05paths\x12#\n" +
 	"\rvalidate_only\x18\x04 \x01(\bR\fvalidateOnly\"D\n" +
 	"\fLiftResponse\x124\n" +
-	"\x06result\x18\x01 \x01(\v2\x1c.fieldwarden.v1.InterventionR\x06result\"\xd0\x01\n" +
+	"\x06result\x18\x01 \x01(\v2\x1c.fieldwarden.v1.InterventionR\x06result\"\xab\x02\n" +
 	"\fPauseRequest\x124\n" +
 	"\bselector\x18\x01 \x01(\v2\x18.fieldwarden.v1.SelectorR\bselector\x12\x14\n" +
 	"\x05paths\x18\x02 \x03(\tR\x05paths\x125\n" +
 	"\bduration\x18\x03 \x01(\v2\x19.google.protobuf.DurationR\bduration\x12\x18\n" +
 	"\abecause\x18\x04 \x01(\tR\abecause\x12#\n" +
-	"\rvalidate_only\x18\x05 \x01(\bR\fvalidateOnly\"<\n" +
+	"\rvalidate_only\x18\x05 \x01(\bR\fvalidateOnly\x129\n" +
+	"\n" +
+	"start_time\x18\x06 \x01(\v2\x1a.google.protobuf.TimestampR\tstartTime\x12\x1e\n" +
+	"\n" +
+	"exceptions\x18\a \x03(\tR\n" +
+	"exceptions\"\x7f\n" +
 	"\rPauseResponse\x12+\n" +
-	"\x05pause\x18\x01 \x01(\v2\x15.fieldwarden.v1.PauseR\x05pause\"D\n" +
+	"\x05pause\x18\x01 \x01(\v2\x15.fieldwarden.v1.PauseR\x05pause\x12%\n" +
+	"\x0eresource_count\x18\x02 \x01(\x03R\rresourceCount\x12\x1a\n" +
+	"\bwarnings\x18\x03 \x03(\tR\bwarnings\"D\n" +
 	"\rResumeRequest\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12#\n" +
 	"\rvalidate_only\x18\x02 \x01(\bR\fvalidateOnly\"=\n" +
@@ -1413,34 +1457,35 @@ func file_fieldwarden_v1_admin_proto_rawDescGZIP() []byte {
 
 var file_fieldwarden_v1_admin_proto_msgTypes = make([]protoimpl.MessageInfo, 23)
 var file_fieldwarden_v1_admin_proto_goTypes = []any{
-	(*Intervention)(nil),        // 0: fieldwarden.v1.Intervention
-	(*HoldRequest)(nil),         // 1: fieldwarden.v1.HoldRequest
-	(*HoldResponse)(nil),        // 2: fieldwarden.v1.HoldResponse
-	(*LiftRequest)(nil),         // 3: fieldwarden.v1.LiftRequest
-	(*LiftResponse)(nil),        // 4: fieldwarden.v1.LiftResponse
-	(*PauseRequest)(nil),        // 5: fieldwarden.v1.PauseRequest
-	(*PauseResponse)(nil),       // 6: fieldwarden.v1.PauseResponse
-	(*ResumeRequest)(nil),       // 7: fieldwarden.v1.ResumeRequest
-	(*ResumeResponse)(nil),      // 8: fieldwarden.v1.ResumeResponse
-	(*ListPausesRequest)(nil),   // 9: fieldwarden.v1.ListPausesRequest
-	(*ListPausesResponse)(nil),  // 10: fieldwarden.v1.ListPausesResponse
-	(*ReleaseRequest)(nil),      // 11: fieldwarden.v1.ReleaseRequest
-	(*ReleaseResponse)(nil),     // 12: fieldwarden.v1.ReleaseResponse
-	(*TransferRequest)(nil),     // 13: fieldwarden.v1.TransferRequest
-	(*TransferResponse)(nil),    // 14: fieldwarden.v1.TransferResponse
-	(*ForgetRequest)(nil),       // 15: fieldwarden.v1.ForgetRequest
-	(*ForgetResponse)(nil),      // 16: fieldwarden.v1.ForgetResponse
-	(*ExportRequest)(nil),       // 17: fieldwarden.v1.ExportRequest
-	(*ExportResponse)(nil),      // 18: fieldwarden.v1.ExportResponse
-	(*ImportRequest)(nil),       // 19: fieldwarden.v1.ImportRequest
-	(*ImportResponse)(nil),      // 20: fieldwarden.v1.ImportResponse
-	(*RecoverRequest)(nil),      // 21: fieldwarden.v1.RecoverRequest
-	(*RecoverResponse)(nil),     // 22: fieldwarden.v1.RecoverResponse
-	(*ResourceRef)(nil),         // 23: fieldwarden.v1.ResourceRef
-	(*durationpb.Duration)(nil), // 24: google.protobuf.Duration
-	(*Hold)(nil),                // 25: fieldwarden.v1.Hold
-	(*Selector)(nil),            // 26: fieldwarden.v1.Selector
-	(*Pause)(nil),               // 27: fieldwarden.v1.Pause
+	(*Intervention)(nil),          // 0: fieldwarden.v1.Intervention
+	(*HoldRequest)(nil),           // 1: fieldwarden.v1.HoldRequest
+	(*HoldResponse)(nil),          // 2: fieldwarden.v1.HoldResponse
+	(*LiftRequest)(nil),           // 3: fieldwarden.v1.LiftRequest
+	(*LiftResponse)(nil),          // 4: fieldwarden.v1.LiftResponse
+	(*PauseRequest)(nil),          // 5: fieldwarden.v1.PauseRequest
+	(*PauseResponse)(nil),         // 6: fieldwarden.v1.PauseResponse
+	(*ResumeRequest)(nil),         // 7: fieldwarden.v1.ResumeRequest
+	(*ResumeResponse)(nil),        // 8: fieldwarden.v1.ResumeResponse
+	(*ListPausesRequest)(nil),     // 9: fieldwarden.v1.ListPausesRequest
+	(*ListPausesResponse)(nil),    // 10: fieldwarden.v1.ListPausesResponse
+	(*ReleaseRequest)(nil),        // 11: fieldwarden.v1.ReleaseRequest
+	(*ReleaseResponse)(nil),       // 12: fieldwarden.v1.ReleaseResponse
+	(*TransferRequest)(nil),       // 13: fieldwarden.v1.TransferRequest
+	(*TransferResponse)(nil),      // 14: fieldwarden.v1.TransferResponse
+	(*ForgetRequest)(nil),         // 15: fieldwarden.v1.ForgetRequest
+	(*ForgetResponse)(nil),        // 16: fieldwarden.v1.ForgetResponse
+	(*ExportRequest)(nil),         // 17: fieldwarden.v1.ExportRequest
+	(*ExportResponse)(nil),        // 18: fieldwarden.v1.ExportResponse
+	(*ImportRequest)(nil),         // 19: fieldwarden.v1.ImportRequest
+	(*ImportResponse)(nil),        // 20: fieldwarden.v1.ImportResponse
+	(*RecoverRequest)(nil),        // 21: fieldwarden.v1.RecoverRequest
+	(*RecoverResponse)(nil),       // 22: fieldwarden.v1.RecoverResponse
+	(*ResourceRef)(nil),           // 23: fieldwarden.v1.ResourceRef
+	(*durationpb.Duration)(nil),   // 24: google.protobuf.Duration
+	(*Hold)(nil),                  // 25: fieldwarden.v1.Hold
+	(*Selector)(nil),              // 26: fieldwarden.v1.Selector
+	(*timestamppb.Timestamp)(nil), // 27: google.protobuf.Timestamp
+	(*Pause)(nil),                 // 28: fieldwarden.v1.Pause
 }
 var file_fieldwarden_v1_admin_proto_depIdxs = []int32{
 	23, // 0: fieldwarden.v1.HoldRequest.resource:type_name -> fieldwarden.v1.ResourceRef
@@ -1450,43 +1495,44 @@ var file_fieldwarden_v1_admin_proto_depIdxs = []int32{
 	0,  // 4: fieldwarden.v1.LiftResponse.result:type_name -> fieldwarden.v1.Intervention
 	26, // 5: fieldwarden.v1.PauseRequest.selector:type_name -> fieldwarden.v1.Selector
 	24, // 6: fieldwarden.v1.PauseRequest.duration:type_name -> google.protobuf.Duration
-	27, // 7: fieldwarden.v1.PauseResponse.pause:type_name -> fieldwarden.v1.Pause
-	27, // 8: fieldwarden.v1.ResumeResponse.pause:type_name -> fieldwarden.v1.Pause
-	27, // 9: fieldwarden.v1.ListPausesResponse.pauses:type_name -> fieldwarden.v1.Pause
-	23, // 10: fieldwarden.v1.ReleaseRequest.resource:type_name -> fieldwarden.v1.ResourceRef
-	0,  // 11: fieldwarden.v1.ReleaseResponse.result:type_name -> fieldwarden.v1.Intervention
-	23, // 12: fieldwarden.v1.TransferRequest.resource:type_name -> fieldwarden.v1.ResourceRef
-	0,  // 13: fieldwarden.v1.TransferResponse.result:type_name -> fieldwarden.v1.Intervention
-	23, // 14: fieldwarden.v1.ForgetRequest.resource:type_name -> fieldwarden.v1.ResourceRef
-	0,  // 15: fieldwarden.v1.ForgetResponse.result:type_name -> fieldwarden.v1.Intervention
-	0,  // 16: fieldwarden.v1.RecoverResponse.result:type_name -> fieldwarden.v1.Intervention
-	1,  // 17: fieldwarden.v1.AdminService.Hold:input_type -> fieldwarden.v1.HoldRequest
-	3,  // 18: fieldwarden.v1.AdminService.Lift:input_type -> fieldwarden.v1.LiftRequest
-	5,  // 19: fieldwarden.v1.AdminService.Pause:input_type -> fieldwarden.v1.PauseRequest
-	7,  // 20: fieldwarden.v1.AdminService.Resume:input_type -> fieldwarden.v1.ResumeRequest
-	9,  // 21: fieldwarden.v1.AdminService.ListPauses:input_type -> fieldwarden.v1.ListPausesRequest
-	11, // 22: fieldwarden.v1.AdminService.Release:input_type -> fieldwarden.v1.ReleaseRequest
-	13, // 23: fieldwarden.v1.AdminService.Transfer:input_type -> fieldwarden.v1.TransferRequest
-	15, // 24: fieldwarden.v1.AdminService.Forget:input_type -> fieldwarden.v1.ForgetRequest
-	17, // 25: fieldwarden.v1.AdminService.Export:input_type -> fieldwarden.v1.ExportRequest
-	19, // 26: fieldwarden.v1.AdminService.Import:input_type -> fieldwarden.v1.ImportRequest
-	21, // 27: fieldwarden.v1.AdminService.Recover:input_type -> fieldwarden.v1.RecoverRequest
-	2,  // 28: fieldwarden.v1.AdminService.Hold:output_type -> fieldwarden.v1.HoldResponse
-	4,  // 29: fieldwarden.v1.AdminService.Lift:output_type -> fieldwarden.v1.LiftResponse
-	6,  // 30: fieldwarden.v1.AdminService.Pause:output_type -> fieldwarden.v1.PauseResponse
-	8,  // 31: fieldwarden.v1.AdminService.Resume:output_type -> fieldwarden.v1.ResumeResponse
-	10, // 32: fieldwarden.v1.AdminService.ListPauses:output_type -> fieldwarden.v1.ListPausesResponse
-	12, // 33: fieldwarden.v1.AdminService.Release:output_type -> fieldwarden.v1.ReleaseResponse
-	14, // 34: fieldwarden.v1.AdminService.Transfer:output_type -> fieldwarden.v1.TransferResponse
-	16, // 35: fieldwarden.v1.AdminService.Forget:output_type -> fieldwarden.v1.ForgetResponse
-	18, // 36: fieldwarden.v1.AdminService.Export:output_type -> fieldwarden.v1.ExportResponse
-	20, // 37: fieldwarden.v1.AdminService.Import:output_type -> fieldwarden.v1.ImportResponse
-	22, // 38: fieldwarden.v1.AdminService.Recover:output_type -> fieldwarden.v1.RecoverResponse
-	28, // [28:39] is the sub-list for method output_type
-	17, // [17:28] is the sub-list for method input_type
-	17, // [17:17] is the sub-list for extension type_name
-	17, // [17:17] is the sub-list for extension extendee
-	0,  // [0:17] is the sub-list for field type_name
+	27, // 7: fieldwarden.v1.PauseRequest.start_time:type_name -> google.protobuf.Timestamp
+	28, // 8: fieldwarden.v1.PauseResponse.pause:type_name -> fieldwarden.v1.Pause
+	28, // 9: fieldwarden.v1.ResumeResponse.pause:type_name -> fieldwarden.v1.Pause
+	28, // 10: fieldwarden.v1.ListPausesResponse.pauses:type_name -> fieldwarden.v1.Pause
+	23, // 11: fieldwarden.v1.ReleaseRequest.resource:type_name -> fieldwarden.v1.ResourceRef
+	0,  // 12: fieldwarden.v1.ReleaseResponse.result:type_name -> fieldwarden.v1.Intervention
+	23, // 13: fieldwarden.v1.TransferRequest.resource:type_name -> fieldwarden.v1.ResourceRef
+	0,  // 14: fieldwarden.v1.TransferResponse.result:type_name -> fieldwarden.v1.Intervention
+	23, // 15: fieldwarden.v1.ForgetRequest.resource:type_name -> fieldwarden.v1.ResourceRef
+	0,  // 16: fieldwarden.v1.ForgetResponse.result:type_name -> fieldwarden.v1.Intervention
+	0,  // 17: fieldwarden.v1.RecoverResponse.result:type_name -> fieldwarden.v1.Intervention
+	1,  // 18: fieldwarden.v1.AdminService.Hold:input_type -> fieldwarden.v1.HoldRequest
+	3,  // 19: fieldwarden.v1.AdminService.Lift:input_type -> fieldwarden.v1.LiftRequest
+	5,  // 20: fieldwarden.v1.AdminService.Pause:input_type -> fieldwarden.v1.PauseRequest
+	7,  // 21: fieldwarden.v1.AdminService.Resume:input_type -> fieldwarden.v1.ResumeRequest
+	9,  // 22: fieldwarden.v1.AdminService.ListPauses:input_type -> fieldwarden.v1.ListPausesRequest
+	11, // 23: fieldwarden.v1.AdminService.Release:input_type -> fieldwarden.v1.ReleaseRequest
+	13, // 24: fieldwarden.v1.AdminService.Transfer:input_type -> fieldwarden.v1.TransferRequest
+	15, // 25: fieldwarden.v1.AdminService.Forget:input_type -> fieldwarden.v1.ForgetRequest
+	17, // 26: fieldwarden.v1.AdminService.Export:input_type -> fieldwarden.v1.ExportRequest
+	19, // 27: fieldwarden.v1.AdminService.Import:input_type -> fieldwarden.v1.ImportRequest
+	21, // 28: fieldwarden.v1.AdminService.Recover:input_type -> fieldwarden.v1.RecoverRequest
+	2,  // 29: fieldwarden.v1.AdminService.Hold:output_type -> fieldwarden.v1.HoldResponse
+	4,  // 30: fieldwarden.v1.AdminService.Lift:output_type -> fieldwarden.v1.LiftResponse
+	6,  // 31: fieldwarden.v1.AdminService.Pause:output_type -> fieldwarden.v1.PauseResponse
+	8,  // 32: fieldwarden.v1.AdminService.Resume:output_type -> fieldwarden.v1.ResumeResponse
+	10, // 33: fieldwarden.v1.AdminService.ListPauses:output_type -> fieldwarden.v1.ListPausesResponse
+	12, // 34: fieldwarden.v1.AdminService.Release:output_type -> fieldwarden.v1.ReleaseResponse
+	14, // 35: fieldwarden.v1.AdminService.Transfer:output_type -> fieldwarden.v1.TransferResponse
+	16, // 36: fieldwarden.v1.AdminService.Forget:output_type -> fieldwarden.v1.ForgetResponse
+	18, // 37: fieldwarden.v1.AdminService.Export:output_type -> fieldwarden.v1.ExportResponse
+	20, // 38: fieldwarden.v1.AdminService.Import:output_type -> fieldwarden.v1.ImportResponse
+	22, // 39: fieldwarden.v1.AdminService.Recover:output_type -> fieldwarden.v1.RecoverResponse
+	29, // [29:40] is the sub-list for method output_type
+	18, // [18:29] is the sub-list for method input_type
+	18, // [18:18] is the sub-list for extension type_name
+	18, // [18:18] is the sub-list for extension extendee
+	0,  // [0:18] is the sub-list for field type_name
 }
 
 func init() { file_fieldwarden_v1_admin_proto_init() }

@@ -528,6 +528,120 @@ func (WriteResult) EnumDescriptor() ([]byte, []int) {
 	return file_fieldwarden_v1_broker_proto_rawDescGZIP(), []int{6}
 }
 
+// What does not bind a write.
+type Exemption int32
+
+const (
+	// Holds, pauses and rules all do.
+	Exemption_EXEMPTION_UNSPECIFIED Exemption = 0
+	// Pauses do not, as for a resource that a controller derives from another.
+	Exemption_EXEMPTION_PAUSES Exemption = 1
+	// Only holds do, as for scaling.
+	Exemption_EXEMPTION_ALL_BUT_HOLDS Exemption = 2
+	// Nothing does, as for the target's own machinery.
+	Exemption_EXEMPTION_ALL Exemption = 3
+)
+
+// Enum value maps for Exemption.
+var (
+	Exemption_name = map[int32]string{
+		0: "EXEMPTION_UNSPECIFIED",
+		1: "EXEMPTION_PAUSES",
+		2: "EXEMPTION_ALL_BUT_HOLDS",
+		3: "EXEMPTION_ALL",
+	}
+	Exemption_value = map[string]int32{
+		"EXEMPTION_UNSPECIFIED":   0,
+		"EXEMPTION_PAUSES":        1,
+		"EXEMPTION_ALL_BUT_HOLDS": 2,
+		"EXEMPTION_ALL":           3,
+	}
+)
+
+func (x Exemption) Enum() *Exemption {
+	p := new(Exemption)
+	*p = x
+	return p
+}
+
+func (x Exemption) String() string {
+	return protoimpl.X.EnumStringOf(x.Descriptor(), protoreflect.EnumNumber(x))
+}
+
+func (Exemption) Descriptor() protoreflect.EnumDescriptor {
+	return file_fieldwarden_v1_broker_proto_enumTypes[7].Descriptor()
+}
+
+func (Exemption) Type() protoreflect.EnumType {
+	return &file_fieldwarden_v1_broker_proto_enumTypes[7]
+}
+
+func (x Exemption) Number() protoreflect.EnumNumber {
+	return protoreflect.EnumNumber(x)
+}
+
+// Deprecated: Use Exemption.Descriptor instead.
+func (Exemption) EnumDescriptor() ([]byte, []int) {
+	return file_fieldwarden_v1_broker_proto_rawDescGZIP(), []int{7}
+}
+
+// What to do with a write.
+type Admission int32
+
+const (
+	// Never sent. Take an unknown value for a pass.
+	Admission_ADMISSION_UNSPECIFIED Admission = 0
+	// Store it.
+	Admission_ADMISSION_PASS Admission = 1
+	// Store `document_json` instead.
+	Admission_ADMISSION_AMEND Admission = 2
+	// Store nothing.
+	Admission_ADMISSION_REFUSE Admission = 3
+)
+
+// Enum value maps for Admission.
+var (
+	Admission_name = map[int32]string{
+		0: "ADMISSION_UNSPECIFIED",
+		1: "ADMISSION_PASS",
+		2: "ADMISSION_AMEND",
+		3: "ADMISSION_REFUSE",
+	}
+	Admission_value = map[string]int32{
+		"ADMISSION_UNSPECIFIED": 0,
+		"ADMISSION_PASS":        1,
+		"ADMISSION_AMEND":       2,
+		"ADMISSION_REFUSE":      3,
+	}
+)
+
+func (x Admission) Enum() *Admission {
+	p := new(Admission)
+	*p = x
+	return p
+}
+
+func (x Admission) String() string {
+	return protoimpl.X.EnumStringOf(x.Descriptor(), protoreflect.EnumNumber(x))
+}
+
+func (Admission) Descriptor() protoreflect.EnumDescriptor {
+	return file_fieldwarden_v1_broker_proto_enumTypes[8].Descriptor()
+}
+
+func (Admission) Type() protoreflect.EnumType {
+	return &file_fieldwarden_v1_broker_proto_enumTypes[8]
+}
+
+func (x Admission) Number() protoreflect.EnumNumber {
+	return protoreflect.EnumNumber(x)
+}
+
+// Deprecated: Use Admission.Descriptor instead.
+func (Admission) EnumDescriptor() ([]byte, []int) {
+	return file_fieldwarden_v1_broker_proto_rawDescGZIP(), []int{8}
+}
+
 // Names one JSON object. Each part is at most 1,024 bytes, with no control characters.
 type ResourceRef struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -1541,7 +1655,9 @@ type ObserveRequest struct {
 	//	*ObserveRequest_Deleted
 	Result isObserveRequest_Result `protobuf_oneof:"result"`
 	// Who made all of these changes. Leave it empty if in doubt, or if this stands for several writes.
-	Writer        string `protobuf:"bytes,7,opt,name=writer,proto3" json:"writer,omitempty"`
+	Writer string `protobuf:"bytes,7,opt,name=writer,proto3" json:"writer,omitempty"`
+	// The version of `before_json`, if exactly one write led on from it. With it, the write gets the user that Admit was told.
+	BeforeVersion int64 `protobuf:"varint,8,opt,name=before_version,json=beforeVersion,proto3" json:"before_version,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1636,6 +1752,13 @@ func (x *ObserveRequest) GetWriter() string {
 	return ""
 }
 
+func (x *ObserveRequest) GetBeforeVersion() int64 {
+	if x != nil {
+		return x.BeforeVersion
+	}
+	return 0
+}
+
 type isObserveRequest_Result interface {
 	isObserveRequest_Result()
 }
@@ -1696,6 +1819,215 @@ func (*ObserveResponse) Descriptor() ([]byte, []int) {
 func (x *ObserveResponse) GetRecordedPaths() []string {
 	if x != nil {
 		return x.RecordedPaths
+	}
+	return nil
+}
+
+// A write that is about to be stored. It has at least one of the two documents.
+type AdmitRequest struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Required.
+	Resource *ResourceRef `protobuf:"bytes,1,opt,name=resource,proto3" json:"resource,omitempty"`
+	// Empty for a creation.
+	Uid string `protobuf:"bytes,2,opt,name=uid,proto3" json:"uid,omitempty"`
+	// The version of `before_json`, as Observe is told it. Zero for a creation.
+	BeforeVersion int64 `protobuf:"varint,3,opt,name=before_version,json=beforeVersion,proto3" json:"before_version,omitempty"`
+	// The resource now. Empty for a creation.
+	BeforeJson string `protobuf:"bytes,4,opt,name=before_json,json=beforeJson,proto3" json:"before_json,omitempty"`
+	// What it would become. Empty for a deletion.
+	AfterJson string `protobuf:"bytes,5,opt,name=after_json,json=afterJson,proto3" json:"after_json,omitempty"`
+	// The name that the writer gives itself, if any.
+	Writer string `protobuf:"bytes,6,opt,name=writer,proto3" json:"writer,omitempty"`
+	// The name that it has proved to the target. Required.
+	User string `protobuf:"bytes,7,opt,name=user,proto3" json:"user,omitempty"`
+	// What does not bind this write.
+	Exemption Exemption `protobuf:"varint,8,opt,name=exemption,proto3,enum=fieldwarden.v1.Exemption" json:"exemption,omitempty"`
+	// For the policy's expressions, as in a proposal.
+	ContextJson string `protobuf:"bytes,9,opt,name=context_json,json=contextJson,proto3" json:"context_json,omitempty"`
+	// The same.
+	Annotations map[string]string `protobuf:"bytes,10,rep,name=annotations,proto3" json:"annotations,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
+	// The caller will let the write through as it is, whatever the answer. The history says what would have happened.
+	WarnOnly bool `protobuf:"varint,11,opt,name=warn_only,json=warnOnly,proto3" json:"warn_only,omitempty"`
+	// Store nothing.
+	ValidateOnly  bool `protobuf:"varint,12,opt,name=validate_only,json=validateOnly,proto3" json:"validate_only,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *AdmitRequest) Reset() {
+	*x = AdmitRequest{}
+	mi := &file_fieldwarden_v1_broker_proto_msgTypes[12]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *AdmitRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*AdmitRequest) ProtoMessage() {}
+
+func (x *AdmitRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_fieldwarden_v1_broker_proto_msgTypes[12]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use AdmitRequest.ProtoReflect.Descriptor instead.
+func (*AdmitRequest) Descriptor() ([]byte, []int) {
+	return file_fieldwarden_v1_broker_proto_rawDescGZIP(), []int{12}
+}
+
+func (x *AdmitRequest) GetResource() *ResourceRef {
+	if x != nil {
+		return x.Resource
+	}
+	return nil
+}
+
+func (x *AdmitRequest) GetUid() string {
+	if x != nil {
+		return x.Uid
+	}
+	return ""
+}
+
+func (x *AdmitRequest) GetBeforeVersion() int64 {
+	if x != nil {
+		return x.BeforeVersion
+	}
+	return 0
+}
+
+func (x *AdmitRequest) GetBeforeJson() string {
+	if x != nil {
+		return x.BeforeJson
+	}
+	return ""
+}
+
+func (x *AdmitRequest) GetAfterJson() string {
+	if x != nil {
+		return x.AfterJson
+	}
+	return ""
+}
+
+func (x *AdmitRequest) GetWriter() string {
+	if x != nil {
+		return x.Writer
+	}
+	return ""
+}
+
+func (x *AdmitRequest) GetUser() string {
+	if x != nil {
+		return x.User
+	}
+	return ""
+}
+
+func (x *AdmitRequest) GetExemption() Exemption {
+	if x != nil {
+		return x.Exemption
+	}
+	return Exemption_EXEMPTION_UNSPECIFIED
+}
+
+func (x *AdmitRequest) GetContextJson() string {
+	if x != nil {
+		return x.ContextJson
+	}
+	return ""
+}
+
+func (x *AdmitRequest) GetAnnotations() map[string]string {
+	if x != nil {
+		return x.Annotations
+	}
+	return nil
+}
+
+func (x *AdmitRequest) GetWarnOnly() bool {
+	if x != nil {
+		return x.WarnOnly
+	}
+	return false
+}
+
+func (x *AdmitRequest) GetValidateOnly() bool {
+	if x != nil {
+		return x.ValidateOnly
+	}
+	return false
+}
+
+// The answer to a write.
+type AdmitResponse struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// What to do.
+	Admission Admission `protobuf:"varint,1,opt,name=admission,proto3,enum=fieldwarden.v1.Admission" json:"admission,omitempty"`
+	// With AMEND: `after_json`, in which some fields keep their old values.
+	DocumentJson string `protobuf:"bytes,2,opt,name=document_json,json=documentJson,proto3" json:"document_json,omitempty"`
+	// A few sentences for the writer. A pass can have some too.
+	Messages      []string `protobuf:"bytes,3,rep,name=messages,proto3" json:"messages,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *AdmitResponse) Reset() {
+	*x = AdmitResponse{}
+	mi := &file_fieldwarden_v1_broker_proto_msgTypes[13]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *AdmitResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*AdmitResponse) ProtoMessage() {}
+
+func (x *AdmitResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_fieldwarden_v1_broker_proto_msgTypes[13]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use AdmitResponse.ProtoReflect.Descriptor instead.
+func (*AdmitResponse) Descriptor() ([]byte, []int) {
+	return file_fieldwarden_v1_broker_proto_rawDescGZIP(), []int{13}
+}
+
+func (x *AdmitResponse) GetAdmission() Admission {
+	if x != nil {
+		return x.Admission
+	}
+	return Admission_ADMISSION_UNSPECIFIED
+}
+
+func (x *AdmitResponse) GetDocumentJson() string {
+	if x != nil {
+		return x.DocumentJson
+	}
+	return ""
+}
+
+func (x *AdmitResponse) GetMessages() []string {
+	if x != nil {
+		return x.Messages
 	}
 	return nil
 }
@@ -1798,7 +2130,7 @@ const file_fieldwarden_v1_broker_proto_rawDesc = "" +
 	"\tlive_json\x18\x05 \x01(\tR\bliveJson\x12\x14\n" +
 	"\x05error\x18\x06 \x01(\tR\x05error\"-\n" +
 	"\x0fConfirmResponse\x12\x1a\n" +
-	"\brecorded\x18\x01 \x01(\bR\brecorded\"\xf5\x01\n" +
+	"\brecorded\x18\x01 \x01(\bR\brecorded\"\x9c\x02\n" +
 	"\x0eObserveRequest\x127\n" +
 	"\bresource\x18\x01 \x01(\v2\x1b.fieldwarden.v1.ResourceRefR\bresource\x12\x10\n" +
 	"\x03uid\x18\x02 \x01(\tR\x03uid\x12\x18\n" +
@@ -1808,10 +2140,34 @@ const file_fieldwarden_v1_broker_proto_rawDesc = "" +
 	"\n" +
 	"after_json\x18\x05 \x01(\tH\x00R\tafterJson\x12\x1a\n" +
 	"\adeleted\x18\x06 \x01(\bH\x00R\adeleted\x12\x16\n" +
-	"\x06writer\x18\a \x01(\tR\x06writerB\b\n" +
+	"\x06writer\x18\a \x01(\tR\x06writer\x12%\n" +
+	"\x0ebefore_version\x18\b \x01(\x03R\rbeforeVersionB\b\n" +
 	"\x06result\"8\n" +
 	"\x0fObserveResponse\x12%\n" +
-	"\x0erecorded_paths\x18\x01 \x03(\tR\rrecordedPaths*V\n" +
+	"\x0erecorded_paths\x18\x01 \x03(\tR\rrecordedPaths\"\x9b\x04\n" +
+	"\fAdmitRequest\x127\n" +
+	"\bresource\x18\x01 \x01(\v2\x1b.fieldwarden.v1.ResourceRefR\bresource\x12\x10\n" +
+	"\x03uid\x18\x02 \x01(\tR\x03uid\x12%\n" +
+	"\x0ebefore_version\x18\x03 \x01(\x03R\rbeforeVersion\x12\x1f\n" +
+	"\vbefore_json\x18\x04 \x01(\tR\n" +
+	"beforeJson\x12\x1d\n" +
+	"\n" +
+	"after_json\x18\x05 \x01(\tR\tafterJson\x12\x16\n" +
+	"\x06writer\x18\x06 \x01(\tR\x06writer\x12\x12\n" +
+	"\x04user\x18\a \x01(\tR\x04user\x127\n" +
+	"\texemption\x18\b \x01(\x0e2\x19.fieldwarden.v1.ExemptionR\texemption\x12!\n" +
+	"\fcontext_json\x18\t \x01(\tR\vcontextJson\x12O\n" +
+	"\vannotations\x18\n" +
+	" \x03(\v2-.fieldwarden.v1.AdmitRequest.AnnotationsEntryR\vannotations\x12\x1b\n" +
+	"\twarn_only\x18\v \x01(\bR\bwarnOnly\x12#\n" +
+	"\rvalidate_only\x18\f \x01(\bR\fvalidateOnly\x1a>\n" +
+	"\x10AnnotationsEntry\x12\x10\n" +
+	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
+	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\"\x89\x01\n" +
+	"\rAdmitResponse\x127\n" +
+	"\tadmission\x18\x01 \x01(\x0e2\x19.fieldwarden.v1.AdmissionR\tadmission\x12#\n" +
+	"\rdocument_json\x18\x02 \x01(\tR\fdocumentJson\x12\x1a\n" +
+	"\bmessages\x18\x03 \x03(\tR\bmessages*V\n" +
 	"\x06Intent\x12\x16\n" +
 	"\x12INTENT_UNSPECIFIED\x10\x00\x12\x0f\n" +
 	"\vINTENT_EDIT\x10\x01\x12\x10\n" +
@@ -1875,11 +2231,22 @@ const file_fieldwarden_v1_broker_proto_rawDesc = "" +
 	"\x18WRITE_RESULT_UNSPECIFIED\x10\x00\x12\x18\n" +
 	"\x14WRITE_RESULT_APPLIED\x10\x01\x12\x19\n" +
 	"\x15WRITE_RESULT_ACCEPTED\x10\x02\x12\x17\n" +
-	"\x13WRITE_RESULT_FAILED\x10\x032\xf3\x01\n" +
+	"\x13WRITE_RESULT_FAILED\x10\x03*l\n" +
+	"\tExemption\x12\x19\n" +
+	"\x15EXEMPTION_UNSPECIFIED\x10\x00\x12\x14\n" +
+	"\x10EXEMPTION_PAUSES\x10\x01\x12\x1b\n" +
+	"\x17EXEMPTION_ALL_BUT_HOLDS\x10\x02\x12\x11\n" +
+	"\rEXEMPTION_ALL\x10\x03*e\n" +
+	"\tAdmission\x12\x19\n" +
+	"\x15ADMISSION_UNSPECIFIED\x10\x00\x12\x12\n" +
+	"\x0eADMISSION_PASS\x10\x01\x12\x13\n" +
+	"\x0fADMISSION_AMEND\x10\x02\x12\x14\n" +
+	"\x10ADMISSION_REFUSE\x10\x032\xb9\x02\n" +
 	"\rBrokerService\x12J\n" +
 	"\aPropose\x12\x1e.fieldwarden.v1.ProposeRequest\x1a\x1f.fieldwarden.v1.ProposeResponse\x12J\n" +
 	"\aConfirm\x12\x1e.fieldwarden.v1.ConfirmRequest\x1a\x1f.fieldwarden.v1.ConfirmResponse\x12J\n" +
-	"\aObserve\x12\x1e.fieldwarden.v1.ObserveRequest\x1a\x1f.fieldwarden.v1.ObserveResponseb\x06proto3"
+	"\aObserve\x12\x1e.fieldwarden.v1.ObserveRequest\x1a\x1f.fieldwarden.v1.ObserveResponse\x12D\n" +
+	"\x05Admit\x12\x1c.fieldwarden.v1.AdmitRequest\x1a\x1d.fieldwarden.v1.AdmitResponseb\x06proto3"
 
 var (
 	file_fieldwarden_v1_broker_proto_rawDescOnce sync.Once
@@ -1893,8 +2260,8 @@ func file_fieldwarden_v1_broker_proto_rawDescGZIP() []byte {
 	return file_fieldwarden_v1_broker_proto_rawDescData
 }
 
-var file_fieldwarden_v1_broker_proto_enumTypes = make([]protoimpl.EnumInfo, 7)
-var file_fieldwarden_v1_broker_proto_msgTypes = make([]protoimpl.MessageInfo, 13)
+var file_fieldwarden_v1_broker_proto_enumTypes = make([]protoimpl.EnumInfo, 9)
+var file_fieldwarden_v1_broker_proto_msgTypes = make([]protoimpl.MessageInfo, 16)
 var file_fieldwarden_v1_broker_proto_goTypes = []any{
 	(Intent)(0),                   // 0: fieldwarden.v1.Intent
 	(PatchFormat)(0),              // 1: fieldwarden.v1.PatchFormat
@@ -1903,53 +2270,64 @@ var file_fieldwarden_v1_broker_proto_goTypes = []any{
 	(Action)(0),                   // 4: fieldwarden.v1.Action
 	(Reason)(0),                   // 5: fieldwarden.v1.Reason
 	(WriteResult)(0),              // 6: fieldwarden.v1.WriteResult
-	(*ResourceRef)(nil),           // 7: fieldwarden.v1.ResourceRef
-	(*ProposeRequest)(nil),        // 8: fieldwarden.v1.ProposeRequest
-	(*Source)(nil),                // 9: fieldwarden.v1.Source
-	(*ProposeResponse)(nil),       // 10: fieldwarden.v1.ProposeResponse
-	(*Preconditions)(nil),         // 11: fieldwarden.v1.Preconditions
-	(*FieldDecision)(nil),         // 12: fieldwarden.v1.FieldDecision
-	(*Owner)(nil),                 // 13: fieldwarden.v1.Owner
-	(*Warning)(nil),               // 14: fieldwarden.v1.Warning
-	(*ConfirmRequest)(nil),        // 15: fieldwarden.v1.ConfirmRequest
-	(*ConfirmResponse)(nil),       // 16: fieldwarden.v1.ConfirmResponse
-	(*ObserveRequest)(nil),        // 17: fieldwarden.v1.ObserveRequest
-	(*ObserveResponse)(nil),       // 18: fieldwarden.v1.ObserveResponse
-	nil,                           // 19: fieldwarden.v1.ProposeRequest.AnnotationsEntry
-	(*durationpb.Duration)(nil),   // 20: google.protobuf.Duration
-	(*timestamppb.Timestamp)(nil), // 21: google.protobuf.Timestamp
+	(Exemption)(0),                // 7: fieldwarden.v1.Exemption
+	(Admission)(0),                // 8: fieldwarden.v1.Admission
+	(*ResourceRef)(nil),           // 9: fieldwarden.v1.ResourceRef
+	(*ProposeRequest)(nil),        // 10: fieldwarden.v1.ProposeRequest
+	(*Source)(nil),                // 11: fieldwarden.v1.Source
+	(*ProposeResponse)(nil),       // 12: fieldwarden.v1.ProposeResponse
+	(*Preconditions)(nil),         // 13: fieldwarden.v1.Preconditions
+	(*FieldDecision)(nil),         // 14: fieldwarden.v1.FieldDecision
+	(*Owner)(nil),                 // 15: fieldwarden.v1.Owner
+	(*Warning)(nil),               // 16: fieldwarden.v1.Warning
+	(*ConfirmRequest)(nil),        // 17: fieldwarden.v1.ConfirmRequest
+	(*ConfirmResponse)(nil),       // 18: fieldwarden.v1.ConfirmResponse
+	(*ObserveRequest)(nil),        // 19: fieldwarden.v1.ObserveRequest
+	(*ObserveResponse)(nil),       // 20: fieldwarden.v1.ObserveResponse
+	(*AdmitRequest)(nil),          // 21: fieldwarden.v1.AdmitRequest
+	(*AdmitResponse)(nil),         // 22: fieldwarden.v1.AdmitResponse
+	nil,                           // 23: fieldwarden.v1.ProposeRequest.AnnotationsEntry
+	nil,                           // 24: fieldwarden.v1.AdmitRequest.AnnotationsEntry
+	(*durationpb.Duration)(nil),   // 25: google.protobuf.Duration
+	(*timestamppb.Timestamp)(nil), // 26: google.protobuf.Timestamp
 }
 var file_fieldwarden_v1_broker_proto_depIdxs = []int32{
-	7,  // 0: fieldwarden.v1.ProposeRequest.resource:type_name -> fieldwarden.v1.ResourceRef
-	19, // 1: fieldwarden.v1.ProposeRequest.annotations:type_name -> fieldwarden.v1.ProposeRequest.AnnotationsEntry
+	9,  // 0: fieldwarden.v1.ProposeRequest.resource:type_name -> fieldwarden.v1.ResourceRef
+	23, // 1: fieldwarden.v1.ProposeRequest.annotations:type_name -> fieldwarden.v1.ProposeRequest.AnnotationsEntry
 	0,  // 2: fieldwarden.v1.ProposeRequest.intent:type_name -> fieldwarden.v1.Intent
 	1,  // 3: fieldwarden.v1.ProposeRequest.format:type_name -> fieldwarden.v1.PatchFormat
-	9,  // 4: fieldwarden.v1.ProposeRequest.source:type_name -> fieldwarden.v1.Source
+	11, // 4: fieldwarden.v1.ProposeRequest.source:type_name -> fieldwarden.v1.Source
 	2,  // 5: fieldwarden.v1.ProposeResponse.outcome:type_name -> fieldwarden.v1.Outcome
-	12, // 6: fieldwarden.v1.ProposeResponse.fields:type_name -> fieldwarden.v1.FieldDecision
-	14, // 7: fieldwarden.v1.ProposeResponse.warnings:type_name -> fieldwarden.v1.Warning
-	20, // 8: fieldwarden.v1.ProposeResponse.requeue_after:type_name -> google.protobuf.Duration
+	14, // 6: fieldwarden.v1.ProposeResponse.fields:type_name -> fieldwarden.v1.FieldDecision
+	16, // 7: fieldwarden.v1.ProposeResponse.warnings:type_name -> fieldwarden.v1.Warning
+	25, // 8: fieldwarden.v1.ProposeResponse.requeue_after:type_name -> google.protobuf.Duration
 	1,  // 9: fieldwarden.v1.ProposeResponse.format:type_name -> fieldwarden.v1.PatchFormat
-	11, // 10: fieldwarden.v1.ProposeResponse.preconditions:type_name -> fieldwarden.v1.Preconditions
+	13, // 10: fieldwarden.v1.ProposeResponse.preconditions:type_name -> fieldwarden.v1.Preconditions
 	4,  // 11: fieldwarden.v1.FieldDecision.action:type_name -> fieldwarden.v1.Action
 	5,  // 12: fieldwarden.v1.FieldDecision.reason:type_name -> fieldwarden.v1.Reason
-	13, // 13: fieldwarden.v1.FieldDecision.owners:type_name -> fieldwarden.v1.Owner
+	15, // 13: fieldwarden.v1.FieldDecision.owners:type_name -> fieldwarden.v1.Owner
 	3,  // 14: fieldwarden.v1.Owner.basis:type_name -> fieldwarden.v1.OwnerBasis
-	21, // 15: fieldwarden.v1.Owner.expire_time:type_name -> google.protobuf.Timestamp
-	7,  // 16: fieldwarden.v1.ConfirmRequest.resource:type_name -> fieldwarden.v1.ResourceRef
+	26, // 15: fieldwarden.v1.Owner.expire_time:type_name -> google.protobuf.Timestamp
+	9,  // 16: fieldwarden.v1.ConfirmRequest.resource:type_name -> fieldwarden.v1.ResourceRef
 	6,  // 17: fieldwarden.v1.ConfirmRequest.result:type_name -> fieldwarden.v1.WriteResult
-	7,  // 18: fieldwarden.v1.ObserveRequest.resource:type_name -> fieldwarden.v1.ResourceRef
-	8,  // 19: fieldwarden.v1.BrokerService.Propose:input_type -> fieldwarden.v1.ProposeRequest
-	15, // 20: fieldwarden.v1.BrokerService.Confirm:input_type -> fieldwarden.v1.ConfirmRequest
-	17, // 21: fieldwarden.v1.BrokerService.Observe:input_type -> fieldwarden.v1.ObserveRequest
-	10, // 22: fieldwarden.v1.BrokerService.Propose:output_type -> fieldwarden.v1.ProposeResponse
-	16, // 23: fieldwarden.v1.BrokerService.Confirm:output_type -> fieldwarden.v1.ConfirmResponse
-	18, // 24: fieldwarden.v1.BrokerService.Observe:output_type -> fieldwarden.v1.ObserveResponse
-	22, // [22:25] is the sub-list for method output_type
-	19, // [19:22] is the sub-list for method input_type
-	19, // [19:19] is the sub-list for extension type_name
-	19, // [19:19] is the sub-list for extension extendee
-	0,  // [0:19] is the sub-list for field type_name
+	9,  // 18: fieldwarden.v1.ObserveRequest.resource:type_name -> fieldwarden.v1.ResourceRef
+	9,  // 19: fieldwarden.v1.AdmitRequest.resource:type_name -> fieldwarden.v1.ResourceRef
+	7,  // 20: fieldwarden.v1.AdmitRequest.exemption:type_name -> fieldwarden.v1.Exemption
+	24, // 21: fieldwarden.v1.AdmitRequest.annotations:type_name -> fieldwarden.v1.AdmitRequest.AnnotationsEntry
+	8,  // 22: fieldwarden.v1.AdmitResponse.admission:type_name -> fieldwarden.v1.Admission
+	10, // 23: fieldwarden.v1.BrokerService.Propose:input_type -> fieldwarden.v1.ProposeRequest
+	17, // 24: fieldwarden.v1.BrokerService.Confirm:input_type -> fieldwarden.v1.ConfirmRequest
+	19, // 25: fieldwarden.v1.BrokerService.Observe:input_type -> fieldwarden.v1.ObserveRequest
+	21, // 26: fieldwarden.v1.BrokerService.Admit:input_type -> fieldwarden.v1.AdmitRequest
+	12, // 27: fieldwarden.v1.BrokerService.Propose:output_type -> fieldwarden.v1.ProposeResponse
+	18, // 28: fieldwarden.v1.BrokerService.Confirm:output_type -> fieldwarden.v1.ConfirmResponse
+	20, // 29: fieldwarden.v1.BrokerService.Observe:output_type -> fieldwarden.v1.ObserveResponse
+	22, // 30: fieldwarden.v1.BrokerService.Admit:output_type -> fieldwarden.v1.AdmitResponse
+	27, // [27:31] is the sub-list for method output_type
+	23, // [23:27] is the sub-list for method input_type
+	23, // [23:23] is the sub-list for extension type_name
+	23, // [23:23] is the sub-list for extension extendee
+	0,  // [0:23] is the sub-list for field type_name
 }
 
 func init() { file_fieldwarden_v1_broker_proto_init() }
@@ -1970,8 +2348,8 @@ func file_fieldwarden_v1_broker_proto_init() {
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_fieldwarden_v1_broker_proto_rawDesc), len(file_fieldwarden_v1_broker_proto_rawDesc)),
-			NumEnums:      7,
-			NumMessages:   13,
+			NumEnums:      9,
+			NumMessages:   16,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

@@ -24,6 +24,7 @@ const (
 	BrokerService_Propose_FullMethodName = "/fieldwarden.v1.BrokerService/Propose"
 	BrokerService_Confirm_FullMethodName = "/fieldwarden.v1.BrokerService/Confirm"
 	BrokerService_Observe_FullMethodName = "/fieldwarden.v1.BrokerService/Observe"
+	BrokerService_Admit_FullMethodName   = "/fieldwarden.v1.BrokerService/Admit"
 )
 
 // BrokerServiceClient is the client API for BrokerService service.
@@ -37,6 +38,8 @@ type BrokerServiceClient interface {
 	Confirm(ctx context.Context, in *ConfirmRequest, opts ...grpc.CallOption) (*ConfirmResponse, error)
 	// Records a write by anyone, for a caller that watches the target. It claims nothing. Safe to retry.
 	Observe(ctx context.Context, in *ObserveRequest, opts ...grpc.CallOption) (*ObserveResponse, error)
+	// Says whether a write by someone who has not asked may go ahead, for a caller that stands in its way. Safe to retry.
+	Admit(ctx context.Context, in *AdmitRequest, opts ...grpc.CallOption) (*AdmitResponse, error)
 }
 
 type brokerServiceClient struct {
@@ -74,6 +77,15 @@ func (c *brokerServiceClient) Observe(ctx context.Context, in *ObserveRequest, o
 	return out, nil
 }
 
+func (c *brokerServiceClient) Admit(ctx context.Context, in *AdmitRequest, opts ...grpc.CallOption) (*AdmitResponse, error) {
+	out := new(AdmitResponse)
+	err := c.cc.Invoke(ctx, BrokerService_Admit_FullMethodName, in, out, opts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
 // BrokerServiceServer is the server API for BrokerService service.
 // All implementations must embed UnimplementedBrokerServiceServer
 // for forward compatibility
@@ -85,6 +97,8 @@ type BrokerServiceServer interface {
 	Confirm(context.Context, *ConfirmRequest) (*ConfirmResponse, error)
 	// Records a write by anyone, for a caller that watches the target. It claims nothing. Safe to retry.
 	Observe(context.Context, *ObserveRequest) (*ObserveResponse, error)
+	// Says whether a write by someone who has not asked may go ahead, for a caller that stands in its way. Safe to retry.
+	Admit(context.Context, *AdmitRequest) (*AdmitResponse, error)
 	mustEmbedUnimplementedBrokerServiceServer()
 }
 
@@ -100,6 +114,9 @@ func (UnimplementedBrokerServiceServer) Confirm(context.Context, *ConfirmRequest
 }
 func (UnimplementedBrokerServiceServer) Observe(context.Context, *ObserveRequest) (*ObserveResponse, error) {
 	return nil, status.Errorf(codes.Unimplemented, "method Observe not implemented")
+}
+func (UnimplementedBrokerServiceServer) Admit(context.Context, *AdmitRequest) (*AdmitResponse, error) {
+	return nil, status.Errorf(codes.Unimplemented, "method Admit not implemented")
 }
 func (UnimplementedBrokerServiceServer) mustEmbedUnimplementedBrokerServiceServer() {}
 
@@ -168,6 +185,24 @@ func _BrokerService_Observe_Handler(srv interface{}, ctx context.Context, dec fu
 	return interceptor(ctx, in, info, handler)
 }
 
+func _BrokerService_Admit_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(AdmitRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(BrokerServiceServer).Admit(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: BrokerService_Admit_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(BrokerServiceServer).Admit(ctx, req.(*AdmitRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
 // BrokerService_ServiceDesc is the grpc.ServiceDesc for BrokerService service.
 // It's only intended for direct use with grpc.RegisterService,
 // and not to be introspected or modified (even as a copy)
@@ -186,6 +221,10 @@ var BrokerService_ServiceDesc = grpc.ServiceDesc{
 		{
 			MethodName: "Observe",
 			Handler:    _BrokerService_Observe_Handler,
+		},
+		{
+			MethodName: "Admit",
+			Handler:    _BrokerService_Admit_Handler,
 		},
 	},
 	Streams:  []grpc.StreamDesc{},

@@ -37,7 +37,7 @@ const (
 	EventType_EVENT_TYPE_CONFIRMATION EventType = 2
 	// A read showed an unconfirmed or accepted write.
 	EventType_EVENT_TYPE_LANDED EventType = 3
-	// A read showed that a declared field was changed without the broker.
+	// A read or an observation showed that a field was changed without the broker.
 	EventType_EVENT_TYPE_OUTSIDE_CHANGE EventType = 4
 	// Claims, or the owner by rule, changed. The values are lists of owners.
 	EventType_EVENT_TYPE_OWNER_CHANGE EventType = 5
@@ -53,7 +53,7 @@ const (
 	EventType_EVENT_TYPE_TRANSFER EventType = 10
 	// A resource's state was forgotten.
 	EventType_EVENT_TYPE_FORGET EventType = 11
-	// A pause began.
+	// A pause was set.
 	EventType_EVENT_TYPE_PAUSE EventType = 12
 	// A pause was ended.
 	EventType_EVENT_TYPE_RESUME EventType = 13
@@ -61,6 +61,12 @@ const (
 	EventType_EVENT_TYPE_POLICY_CHANGE EventType = 14
 	// The database was restored from a backup, so every manager adopts again.
 	EventType_EVENT_TYPE_RECOVER EventType = 15
+	// Admit refused a write, or kept some fields from it.
+	EventType_EVENT_TYPE_STOPPED EventType = 16
+	// A hold had run out. The summary says when.
+	EventType_EVENT_TYPE_HOLD_EXPIRED EventType = 17
+	// A pause had run out. The summary says when.
+	EventType_EVENT_TYPE_PAUSE_EXPIRED EventType = 18
 )
 
 // Enum value maps for EventType.
@@ -82,6 +88,9 @@ var (
 		13: "EVENT_TYPE_RESUME",
 		14: "EVENT_TYPE_POLICY_CHANGE",
 		15: "EVENT_TYPE_RECOVER",
+		16: "EVENT_TYPE_STOPPED",
+		17: "EVENT_TYPE_HOLD_EXPIRED",
+		18: "EVENT_TYPE_PAUSE_EXPIRED",
 	}
 	EventType_value = map[string]int32{
 		"EVENT_TYPE_UNSPECIFIED":    0,
@@ -100,6 +109,9 @@ var (
 		"EVENT_TYPE_RESUME":         13,
 		"EVENT_TYPE_POLICY_CHANGE":  14,
 		"EVENT_TYPE_RECOVER":        15,
+		"EVENT_TYPE_STOPPED":        16,
+		"EVENT_TYPE_HOLD_EXPIRED":   17,
+		"EVENT_TYPE_PAUSE_EXPIRED":  18,
 	}
 )
 
@@ -816,10 +828,14 @@ type Pause struct {
 	Paths []string `protobuf:"bytes,3,rep,name=paths,proto3" json:"paths,omitempty"`
 	// Shown to those whom it blocks.
 	Because string `protobuf:"bytes,4,opt,name=because,proto3" json:"because,omitempty"`
-	// When it began.
+	// When it was set.
 	CreateTime *timestamppb.Timestamp `protobuf:"bytes,5,opt,name=create_time,json=createTime,proto3" json:"create_time,omitempty"`
 	// When it ends. Unset if only Resume ends it.
-	ExpireTime    *timestamppb.Timestamp `protobuf:"bytes,6,opt,name=expire_time,json=expireTime,proto3" json:"expire_time,omitempty"`
+	ExpireTime *timestamppb.Timestamp `protobuf:"bytes,6,opt,name=expire_time,json=expireTime,proto3" json:"expire_time,omitempty"`
+	// When it begins, if it was set ahead.
+	StartTime *timestamppb.Timestamp `protobuf:"bytes,7,opt,name=start_time,json=startTime,proto3" json:"start_time,omitempty"`
+	// The managers and users that it lets through.
+	Exceptions    []string `protobuf:"bytes,8,rep,name=exceptions,proto3" json:"exceptions,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -892,6 +908,20 @@ func (x *Pause) GetCreateTime() *timestamppb.Timestamp {
 func (x *Pause) GetExpireTime() *timestamppb.Timestamp {
 	if x != nil {
 		return x.ExpireTime
+	}
+	return nil
+}
+
+func (x *Pause) GetStartTime() *timestamppb.Timestamp {
+	if x != nil {
+		return x.StartTime
+	}
+	return nil
+}
+
+func (x *Pause) GetExceptions() []string {
+	if x != nil {
+		return x.Exceptions
 	}
 	return nil
 }
@@ -1071,8 +1101,10 @@ type Event struct {
 	Changes []*FieldChange `protobuf:"bytes,12,rep,name=changes,proto3" json:"changes,omitempty"`
 	// How many changes were left out to keep the event small. Filter by path to see them.
 	OmittedChangeCount int32 `protobuf:"varint,13,opt,name=omitted_change_count,json=omittedChangeCount,proto3" json:"omitted_change_count,omitempty"`
-	unknownFields      protoimpl.UnknownFields
-	sizeCache          protoimpl.SizeCache
+	// Who the writer proved to be at the target, if Admit was told.
+	User          string `protobuf:"bytes,14,opt,name=user,proto3" json:"user,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
 }
 
 func (x *Event) Reset() {
@@ -1196,6 +1228,13 @@ func (x *Event) GetOmittedChangeCount() int32 {
 	return 0
 }
 
+func (x *Event) GetUser() string {
+	if x != nil {
+		return x.User
+	}
+	return ""
+}
+
 // What an event did to one field, or a decision's warning about it.
 type FieldChange struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -1292,7 +1331,7 @@ type EventFilter struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// Exactly this kind.
 	Kind string `protobuf:"bytes,1,opt,name=kind,proto3" json:"kind,omitempty"`
-	// Exactly this name. The changes of policy and the pauses that concern it have no name.
+	// Exactly this name or, if it ends in `*`, every name that starts with the rest. A change of policy has no name.
 	Name string `protobuf:"bytes,2,opt,name=name,proto3" json:"name,omitempty"`
 	// Exactly this scope, which may be the empty one.
 	Scope *string `protobuf:"bytes,3,opt,name=scope,proto3,oneof" json:"scope,omitempty"`
@@ -1309,7 +1348,9 @@ type EventFilter struct {
 	// Events at or after this time.
 	StartTime *timestamppb.Timestamp `protobuf:"bytes,9,opt,name=start_time,json=startTime,proto3" json:"start_time,omitempty"`
 	// Events before this time. Not for watches.
-	EndTime       *timestamppb.Timestamp `protobuf:"bytes,10,opt,name=end_time,json=endTime,proto3" json:"end_time,omitempty"`
+	EndTime *timestamppb.Timestamp `protobuf:"bytes,10,opt,name=end_time,json=endTime,proto3" json:"end_time,omitempty"`
+	// Also the events of wider pauses that cover this kind, name and scope.
+	IncludePauses bool `protobuf:"varint,11,opt,name=include_pauses,json=includePauses,proto3" json:"include_pauses,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1412,6 +1453,13 @@ func (x *EventFilter) GetEndTime() *timestamppb.Timestamp {
 		return x.EndTime
 	}
 	return nil
+}
+
+func (x *EventFilter) GetIncludePauses() bool {
+	if x != nil {
+		return x.IncludePauses
+	}
+	return false
 }
 
 // Asks for a page of events.
@@ -2291,7 +2339,7 @@ const file_fieldwarden_v1_history_proto_rawDesc = "" +
 	"\x05scope\x18\x02 \x01(\tH\x00R\x05scope\x88\x01\x01\x12\x12\n" +
 	"\x04name\x18\x03 \x01(\tR\x04name\x12\x18\n" +
 	"\amanager\x18\x04 \x01(\tR\amanagerB\b\n" +
-	"\x06_scope\"\xf7\x01\n" +
+	"\x06_scope\"\xd2\x02\n" +
 	"\x05Pause\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x124\n" +
 	"\bselector\x18\x02 \x01(\v2\x18.fieldwarden.v1.SelectorR\bselector\x12\x14\n" +
@@ -2300,7 +2348,12 @@ const file_fieldwarden_v1_history_proto_rawDesc = "" +
 	"\vcreate_time\x18\x05 \x01(\v2\x1a.google.protobuf.TimestampR\n" +
 	"createTime\x12;\n" +
 	"\vexpire_time\x18\x06 \x01(\v2\x1a.google.protobuf.TimestampR\n" +
-	"expireTime\"\x8b\x01\n" +
+	"expireTime\x129\n" +
+	"\n" +
+	"start_time\x18\a \x01(\v2\x1a.google.protobuf.TimestampR\tstartTime\x12\x1e\n" +
+	"\n" +
+	"exceptions\x18\b \x03(\tR\n" +
+	"exceptions\"\x8b\x01\n" +
 	"\bOverride\x12\x18\n" +
 	"\amanager\x18\x01 \x01(\tR\amanager\x12\x12\n" +
 	"\x04name\x18\x02 \x01(\tR\x04name\x12\x1e\n" +
@@ -2314,7 +2367,7 @@ const file_fieldwarden_v1_history_proto_rawDesc = "" +
 	"\amanager\x18\x01 \x01(\tR\amanager\x12\x18\n" +
 	"\asummary\x18\x02 \x01(\tR\asummary\x12;\n" +
 	"\vcreate_time\x18\x03 \x01(\v2\x1a.google.protobuf.TimestampR\n" +
-	"createTime\"\xf9\x03\n" +
+	"createTime\"\x8d\x04\n" +
 	"\x05Event\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12.\n" +
 	"\x04time\x18\x02 \x01(\v2\x1a.google.protobuf.TimestampR\x04time\x12-\n" +
@@ -2330,7 +2383,8 @@ const file_fieldwarden_v1_history_proto_rawDesc = "" +
 	" \x01(\tR\atraceId\x12\x18\n" +
 	"\asummary\x18\v \x01(\tR\asummary\x125\n" +
 	"\achanges\x18\f \x03(\v2\x1b.fieldwarden.v1.FieldChangeR\achanges\x120\n" +
-	"\x14omitted_change_count\x18\r \x01(\x05R\x12omittedChangeCount\"\xbf\x01\n" +
+	"\x14omitted_change_count\x18\r \x01(\x05R\x12omittedChangeCount\x12\x12\n" +
+	"\x04user\x18\x0e \x01(\tR\x04user\"\xbf\x01\n" +
 	"\vFieldChange\x12\x12\n" +
 	"\x04path\x18\x01 \x01(\tR\x04path\x12\x1f\n" +
 	"\vbefore_json\x18\x02 \x01(\tR\n" +
@@ -2339,7 +2393,7 @@ const file_fieldwarden_v1_history_proto_rawDesc = "" +
 	"after_json\x18\x03 \x01(\tR\tafterJson\x12.\n" +
 	"\x06reason\x18\x04 \x01(\x0e2\x16.fieldwarden.v1.ReasonR\x06reason\x12\x12\n" +
 	"\x04rule\x18\x05 \x01(\tR\x04rule\x12\x18\n" +
-	"\amessage\x18\x06 \x01(\tR\amessage\"\xfa\x02\n" +
+	"\amessage\x18\x06 \x01(\tR\amessage\"\xa1\x03\n" +
 	"\vEventFilter\x12\x12\n" +
 	"\x04kind\x18\x01 \x01(\tR\x04kind\x12\x12\n" +
 	"\x04name\x18\x02 \x01(\tR\x04name\x12\x19\n" +
@@ -2353,7 +2407,8 @@ const file_fieldwarden_v1_history_proto_rawDesc = "" +
 	"\n" +
 	"start_time\x18\t \x01(\v2\x1a.google.protobuf.TimestampR\tstartTime\x125\n" +
 	"\bend_time\x18\n" +
-	" \x01(\v2\x1a.google.protobuf.TimestampR\aendTimeB\b\n" +
+	" \x01(\v2\x1a.google.protobuf.TimestampR\aendTime\x12%\n" +
+	"\x0einclude_pauses\x18\v \x01(\bR\rincludePausesB\b\n" +
 	"\x06_scope\"\x84\x01\n" +
 	"\x11ListEventsRequest\x123\n" +
 	"\x06filter\x18\x01 \x01(\v2\x1b.fieldwarden.v1.EventFilterR\x06filter\x12\x1b\n" +
@@ -2413,7 +2468,7 @@ const file_fieldwarden_v1_history_proto_rawDesc = "" +
 	"\x06Remedy\x12\x16\n" +
 	"\x06winner\x18\x01 \x01(\tR\x06winner\x12\x1f\n" +
 	"\vpolicy_text\x18\x02 \x01(\tR\n" +
-	"policyText*\x9f\x03\n" +
+	"policyText*\xf2\x03\n" +
 	"\tEventType\x12\x1a\n" +
 	"\x16EVENT_TYPE_UNSPECIFIED\x10\x00\x12\x17\n" +
 	"\x13EVENT_TYPE_DECISION\x10\x01\x12\x1b\n" +
@@ -2431,7 +2486,10 @@ const file_fieldwarden_v1_history_proto_rawDesc = "" +
 	"\x10EVENT_TYPE_PAUSE\x10\f\x12\x15\n" +
 	"\x11EVENT_TYPE_RESUME\x10\r\x12\x1c\n" +
 	"\x18EVENT_TYPE_POLICY_CHANGE\x10\x0e\x12\x16\n" +
-	"\x12EVENT_TYPE_RECOVER\x10\x0f*\xda\x01\n" +
+	"\x12EVENT_TYPE_RECOVER\x10\x0f\x12\x16\n" +
+	"\x12EVENT_TYPE_STOPPED\x10\x10\x12\x1b\n" +
+	"\x17EVENT_TYPE_HOLD_EXPIRED\x10\x11\x12\x1c\n" +
+	"\x18EVENT_TYPE_PAUSE_EXPIRED\x10\x12*\xda\x01\n" +
 	"\x11ResourceCondition\x12\"\n" +
 	"\x1eRESOURCE_CONDITION_UNSPECIFIED\x10\x00\x12\x1e\n" +
 	"\x1aRESOURCE_CONDITION_BLOCKED\x10\x01\x12\x1f\n" +
@@ -2520,50 +2578,51 @@ var file_fieldwarden_v1_history_proto_depIdxs = []int32{
 	8,  // 18: fieldwarden.v1.Pause.selector:type_name -> fieldwarden.v1.Selector
 	29, // 19: fieldwarden.v1.Pause.create_time:type_name -> google.protobuf.Timestamp
 	29, // 20: fieldwarden.v1.Pause.expire_time:type_name -> google.protobuf.Timestamp
-	29, // 21: fieldwarden.v1.Refusal.create_time:type_name -> google.protobuf.Timestamp
-	29, // 22: fieldwarden.v1.Event.time:type_name -> google.protobuf.Timestamp
-	0,  // 23: fieldwarden.v1.Event.type:type_name -> fieldwarden.v1.EventType
-	28, // 24: fieldwarden.v1.Event.resource:type_name -> fieldwarden.v1.ResourceRef
-	32, // 25: fieldwarden.v1.Event.source:type_name -> fieldwarden.v1.Source
-	13, // 26: fieldwarden.v1.Event.changes:type_name -> fieldwarden.v1.FieldChange
-	31, // 27: fieldwarden.v1.FieldChange.reason:type_name -> fieldwarden.v1.Reason
-	31, // 28: fieldwarden.v1.EventFilter.reason:type_name -> fieldwarden.v1.Reason
-	0,  // 29: fieldwarden.v1.EventFilter.type:type_name -> fieldwarden.v1.EventType
-	29, // 30: fieldwarden.v1.EventFilter.start_time:type_name -> google.protobuf.Timestamp
-	29, // 31: fieldwarden.v1.EventFilter.end_time:type_name -> google.protobuf.Timestamp
-	14, // 32: fieldwarden.v1.ListEventsRequest.filter:type_name -> fieldwarden.v1.EventFilter
-	12, // 33: fieldwarden.v1.ListEventsResponse.events:type_name -> fieldwarden.v1.Event
-	14, // 34: fieldwarden.v1.WatchEventsRequest.filter:type_name -> fieldwarden.v1.EventFilter
-	12, // 35: fieldwarden.v1.WatchEventsResponse.event:type_name -> fieldwarden.v1.Event
-	8,  // 36: fieldwarden.v1.ListResourcesRequest.selector:type_name -> fieldwarden.v1.Selector
-	1,  // 37: fieldwarden.v1.ListResourcesRequest.condition:type_name -> fieldwarden.v1.ResourceCondition
-	33, // 38: fieldwarden.v1.ListResourcesRequest.min_in_flight_age:type_name -> google.protobuf.Duration
-	21, // 39: fieldwarden.v1.ListResourcesResponse.resources:type_name -> fieldwarden.v1.ResourceSummary
-	28, // 40: fieldwarden.v1.ResourceSummary.resource:type_name -> fieldwarden.v1.ResourceRef
-	1,  // 41: fieldwarden.v1.ResourceSummary.conditions:type_name -> fieldwarden.v1.ResourceCondition
-	29, // 42: fieldwarden.v1.ResourceSummary.update_time:type_name -> google.protobuf.Timestamp
-	8,  // 43: fieldwarden.v1.ListFightsRequest.selector:type_name -> fieldwarden.v1.Selector
-	24, // 44: fieldwarden.v1.ListFightsResponse.resources:type_name -> fieldwarden.v1.ResourceFights
-	28, // 45: fieldwarden.v1.ResourceFights.resource:type_name -> fieldwarden.v1.ResourceRef
-	25, // 46: fieldwarden.v1.ResourceFights.fights:type_name -> fieldwarden.v1.Fight
-	27, // 47: fieldwarden.v1.ResourceFights.remedies:type_name -> fieldwarden.v1.Remedy
-	26, // 48: fieldwarden.v1.Fight.sides:type_name -> fieldwarden.v1.FightSide
-	29, // 49: fieldwarden.v1.Fight.expire_time:type_name -> google.protobuf.Timestamp
-	2,  // 50: fieldwarden.v1.HistoryService.Blame:input_type -> fieldwarden.v1.BlameRequest
-	15, // 51: fieldwarden.v1.HistoryService.ListEvents:input_type -> fieldwarden.v1.ListEventsRequest
-	17, // 52: fieldwarden.v1.HistoryService.WatchEvents:input_type -> fieldwarden.v1.WatchEventsRequest
-	19, // 53: fieldwarden.v1.HistoryService.ListResources:input_type -> fieldwarden.v1.ListResourcesRequest
-	22, // 54: fieldwarden.v1.HistoryService.ListFights:input_type -> fieldwarden.v1.ListFightsRequest
-	3,  // 55: fieldwarden.v1.HistoryService.Blame:output_type -> fieldwarden.v1.BlameResponse
-	16, // 56: fieldwarden.v1.HistoryService.ListEvents:output_type -> fieldwarden.v1.ListEventsResponse
-	18, // 57: fieldwarden.v1.HistoryService.WatchEvents:output_type -> fieldwarden.v1.WatchEventsResponse
-	20, // 58: fieldwarden.v1.HistoryService.ListResources:output_type -> fieldwarden.v1.ListResourcesResponse
-	23, // 59: fieldwarden.v1.HistoryService.ListFights:output_type -> fieldwarden.v1.ListFightsResponse
-	55, // [55:60] is the sub-list for method output_type
-	50, // [50:55] is the sub-list for method input_type
-	50, // [50:50] is the sub-list for extension type_name
-	50, // [50:50] is the sub-list for extension extendee
-	0,  // [0:50] is the sub-list for field type_name
+	29, // 21: fieldwarden.v1.Pause.start_time:type_name -> google.protobuf.Timestamp
+	29, // 22: fieldwarden.v1.Refusal.create_time:type_name -> google.protobuf.Timestamp
+	29, // 23: fieldwarden.v1.Event.time:type_name -> google.protobuf.Timestamp
+	0,  // 24: fieldwarden.v1.Event.type:type_name -> fieldwarden.v1.EventType
+	28, // 25: fieldwarden.v1.Event.resource:type_name -> fieldwarden.v1.ResourceRef
+	32, // 26: fieldwarden.v1.Event.source:type_name -> fieldwarden.v1.Source
+	13, // 27: fieldwarden.v1.Event.changes:type_name -> fieldwarden.v1.FieldChange
+	31, // 28: fieldwarden.v1.FieldChange.reason:type_name -> fieldwarden.v1.Reason
+	31, // 29: fieldwarden.v1.EventFilter.reason:type_name -> fieldwarden.v1.Reason
+	0,  // 30: fieldwarden.v1.EventFilter.type:type_name -> fieldwarden.v1.EventType
+	29, // 31: fieldwarden.v1.EventFilter.start_time:type_name -> google.protobuf.Timestamp
+	29, // 32: fieldwarden.v1.EventFilter.end_time:type_name -> google.protobuf.Timestamp
+	14, // 33: fieldwarden.v1.ListEventsRequest.filter:type_name -> fieldwarden.v1.EventFilter
+	12, // 34: fieldwarden.v1.ListEventsResponse.events:type_name -> fieldwarden.v1.Event
+	14, // 35: fieldwarden.v1.WatchEventsRequest.filter:type_name -> fieldwarden.v1.EventFilter
+	12, // 36: fieldwarden.v1.WatchEventsResponse.event:type_name -> fieldwarden.v1.Event
+	8,  // 37: fieldwarden.v1.ListResourcesRequest.selector:type_name -> fieldwarden.v1.Selector
+	1,  // 38: fieldwarden.v1.ListResourcesRequest.condition:type_name -> fieldwarden.v1.ResourceCondition
+	33, // 39: fieldwarden.v1.ListResourcesRequest.min_in_flight_age:type_name -> google.protobuf.Duration
+	21, // 40: fieldwarden.v1.ListResourcesResponse.resources:type_name -> fieldwarden.v1.ResourceSummary
+	28, // 41: fieldwarden.v1.ResourceSummary.resource:type_name -> fieldwarden.v1.ResourceRef
+	1,  // 42: fieldwarden.v1.ResourceSummary.conditions:type_name -> fieldwarden.v1.ResourceCondition
+	29, // 43: fieldwarden.v1.ResourceSummary.update_time:type_name -> google.protobuf.Timestamp
+	8,  // 44: fieldwarden.v1.ListFightsRequest.selector:type_name -> fieldwarden.v1.Selector
+	24, // 45: fieldwarden.v1.ListFightsResponse.resources:type_name -> fieldwarden.v1.ResourceFights
+	28, // 46: fieldwarden.v1.ResourceFights.resource:type_name -> fieldwarden.v1.ResourceRef
+	25, // 47: fieldwarden.v1.ResourceFights.fights:type_name -> fieldwarden.v1.Fight
+	27, // 48: fieldwarden.v1.ResourceFights.remedies:type_name -> fieldwarden.v1.Remedy
+	26, // 49: fieldwarden.v1.Fight.sides:type_name -> fieldwarden.v1.FightSide
+	29, // 50: fieldwarden.v1.Fight.expire_time:type_name -> google.protobuf.Timestamp
+	2,  // 51: fieldwarden.v1.HistoryService.Blame:input_type -> fieldwarden.v1.BlameRequest
+	15, // 52: fieldwarden.v1.HistoryService.ListEvents:input_type -> fieldwarden.v1.ListEventsRequest
+	17, // 53: fieldwarden.v1.HistoryService.WatchEvents:input_type -> fieldwarden.v1.WatchEventsRequest
+	19, // 54: fieldwarden.v1.HistoryService.ListResources:input_type -> fieldwarden.v1.ListResourcesRequest
+	22, // 55: fieldwarden.v1.HistoryService.ListFights:input_type -> fieldwarden.v1.ListFightsRequest
+	3,  // 56: fieldwarden.v1.HistoryService.Blame:output_type -> fieldwarden.v1.BlameResponse
+	16, // 57: fieldwarden.v1.HistoryService.ListEvents:output_type -> fieldwarden.v1.ListEventsResponse
+	18, // 58: fieldwarden.v1.HistoryService.WatchEvents:output_type -> fieldwarden.v1.WatchEventsResponse
+	20, // 59: fieldwarden.v1.HistoryService.ListResources:output_type -> fieldwarden.v1.ListResourcesResponse
+	23, // 60: fieldwarden.v1.HistoryService.ListFights:output_type -> fieldwarden.v1.ListFightsResponse
+	56, // [56:61] is the sub-list for method output_type
+	51, // [51:56] is the sub-list for method input_type
+	51, // [51:51] is the sub-list for extension type_name
+	51, // [51:51] is the sub-list for extension extendee
+	0,  // [0:51] is the sub-list for field type_name
 }
 
 func init() { file_fieldwarden_v1_history_proto_init() }

@@ -8,8 +8,8 @@ use kube::api::{ApiResource, GroupVersionKind};
 use kube::discovery::{Discovery, Scope, verbs};
 
 use super::cluster::Cluster;
-use super::object::text_at;
-use crate::document::{Value, nearest};
+use super::object::{path, text_at};
+use crate::document::{Path, Value, json, nearest};
 
 /// The groups of Kubernetes itself that end in `.k8s.io`. Others that do, such as the Gateway API's, are custom.
 const BUILT_IN: [&str; 19] = [
@@ -120,4 +120,21 @@ pub async fn discover(cluster: &Cluster) -> anyhow::Result<Kinds> {
 pub fn unknown(kinds: &Kinds, name: &str) -> String {
     let near = nearest(name, kinds.keys().map(String::as_str)).first().map(|near| format!("; did you mean {near}?"));
     format!("the cluster has no kind {name}{}", near.unwrap_or_default())
+}
+
+/// The field that a write to `scale` changes. Only its definition says which that is in a custom resource.
+pub async fn scaled_field(cluster: &Cluster, kind: &Kind, version: &str) -> Option<Path> {
+    if !kind.is_custom() {
+        return Some(path(&["spec", "replicas"]));
+    }
+    // A list needs no more leave than a watch does.
+    let ApiResource { plural, group, .. } = kind.preferred();
+    let named = format!(
+        "/apis/apiextensions.k8s.io/v1/customresourcedefinitions?fieldSelector=metadata.name%3D{plural}.{group}"
+    );
+    let listed = json::parse_value(&cluster.get_path(&named).await.ok()?).ok()?;
+    let versions = listed.get("items")?.as_list()?.first()?.get("spec")?.get("versions")?.as_list()?;
+    let keys =
+        text_at(versions.iter().find(|own| text_at(own, "name") == version)?, "subresources.scale.specReplicasPath");
+    Some(path(&Vec::from_iter(keys.strip_prefix('.')?.split('.'))))
 }

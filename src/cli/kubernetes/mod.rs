@@ -2,6 +2,7 @@
 
 mod agent;
 mod apply;
+mod autoscaler;
 mod cluster;
 mod filled_in;
 mod kinds;

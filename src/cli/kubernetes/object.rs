@@ -1,6 +1,38 @@
 //! What all Kubernetes objects have in common.
 
+use crate::cli::output;
+use crate::document::check_name;
 use crate::document::{Path, Segment, Value};
+use crate::proto::ResourceRef;
+
+/// An object's kind, namespace and name.
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Identity {
+    pub kind: String,
+    pub namespace: Option<String>,
+    pub name: String,
+}
+
+impl Identity {
+    pub fn resource_name(&self) -> String {
+        resource_name(self.namespace.as_deref(), &self.name)
+    }
+}
+
+impl From<ResourceRef> for Identity {
+    fn from(ResourceRef { kind, name, .. }: ResourceRef) -> Self {
+        match name.split_once('/') {
+            Some((namespace, name)) => Self { kind, namespace: Some(namespace.to_owned()), name: name.to_owned() },
+            None => Self { kind, namespace: None, name },
+        }
+    }
+}
+
+impl std::fmt::Display for Identity {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, "{} {}", self.kind, output::escape(&self.resource_name()))
+    }
+}
 
 /// The text at some keys with dots between them, or nothing.
 pub fn text_at<'v>(object: &'v Value, keys: &str) -> &'v str {
@@ -24,4 +56,38 @@ pub fn resource_name(namespace: Option<&str>, name: &str) -> String {
 pub fn strip(object: &mut Value) {
     object.take(&path(&["status"]));
     object.take(&path(&["metadata", "annotations", "kubectl.kubernetes.io/last-applied-configuration"]));
+}
+
+/// As a proposal or a review passes them to the policy.
+pub fn annotations(object: &Value) -> impl Iterator<Item = (String, String)> {
+    let all = object.get("metadata").and_then(|metadata| metadata.get("annotations")?.as_object());
+    all.into_iter()
+        .flat_map(|all| all.iter())
+        .filter_map(|(name, value)| Some((name.to_string(), value.as_str()?.to_owned())))
+}
+
+/// Who made the one write from `before` to `after`: the only manager whose entry is newer or has gained a field.
+/// One that only removes a field leaves no trace.
+pub fn writer_between(before: &Value, after: &Value) -> String {
+    let [before, after] = [before, after]
+        .map(|object| object.at(&path(&["metadata", "managedFields"])).and_then(Value::as_list).unwrap_or_default());
+    let is_as_before = |entry: &Value| {
+        let is_same = |old: &&Value| {
+            ["manager", "operation", "subresource", "time"].iter().all(|key| old.get(key) == entry.get(key))
+        };
+        before.iter().filter(is_same).any(|old| has_all(old.get("fieldsV1"), entry.get("fieldsV1")))
+    };
+    // The server makes this entry up when an object is first applied to.
+    let names = after
+        .iter()
+        .filter(|entry| !is_as_before(entry))
+        .map(|entry| text_at(entry, "manager"))
+        .filter(|name| *name != "before-first-apply");
+    let mut names = std::collections::BTreeSet::from_iter(names).into_iter();
+    names.next().filter(|name| names.next().is_none() && check_name(name).is_ok()).unwrap_or_default().to_owned()
+}
+
+fn has_all(fields: Option<&Value>, part: Option<&Value>) -> bool {
+    let mut wanted = part.and_then(Value::as_object).into_iter().flat_map(|part| part.iter());
+    fields.is_some() && wanted.all(|(name, inner)| has_all(fields.and_then(|fields| fields.get(name)), Some(inner)))
 }

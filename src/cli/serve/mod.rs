@@ -113,6 +113,7 @@ impl Serve {
         apply_policies(&broker, own_policies, has_shipped).await?;
 
         let pruning = tokio::spawn(broker.clone().keep_pruning(TimeDelta::seconds(self.retention.seconds)));
+        let expiring = tokio::spawn(broker.clone().keep_noting_expiries());
         let gauges = tokio::spawn(broker.clone().keep_gauges(signalled.clone()));
         if let Some(listener) = sockets.http {
             tracing::info!(address = %listener.local_addr()?, "answering /metrics, /livez and /readyz");
@@ -133,6 +134,7 @@ impl Serve {
         };
         tokio::try_join!(grpc::serve(broker.clone(), sockets.grpc, sockets.options, signalled.clone()), watching)?;
         pruning.abort();
+        expiring.abort();
         gauges.await?;
         database::stop(&store, running).await
     }

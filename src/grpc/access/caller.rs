@@ -56,8 +56,10 @@ pub(super) struct Grant {
 }
 
 impl Grant {
-    fn covers(&self, kind: Option<&str>, scope: Option<&str>) -> bool {
-        self.area.kinds.covers(kind) && self.area.scopes.covers(scope)
+    /// `None`, or no name, stands for all. The name may end in `*`.
+    fn covers(&self, kind: Option<&str>, scope: Option<&str>, name: &str) -> bool {
+        let Area { kinds, scopes, names } = &self.area;
+        kinds.covers(kind) && scopes.covers(scope) && names.covers(Some(name).filter(|name| !name.is_empty()))
     }
 
     fn has_manager(&self, manager: &str) -> bool {
@@ -105,13 +107,17 @@ impl Caller {
 
     /// The kinds whose policies it may change. A policy rules every scope.
     pub fn governs(&self) -> Reach {
-        self.reach(|grant| grant.allow.contains(&Permission::Policies) && grant.area.scopes.covers(None))
+        self.reach(|grant| {
+            grant.allow.contains(&Permission::Policies)
+                && grant.area.scopes.covers(None)
+                && grant.area.names.covers(None)
+        })
     }
 
     fn reach(&self, counts: impl Fn(&Grant) -> bool) -> Reach {
         let Some(grants) = &self.grants else { return Reach::Everything };
         let counted = grants.iter().filter(|grant| counts(grant));
-        match counted.clone().any(|grant| grant.covers(None, None)) {
+        match counted.clone().any(|grant| grant.covers(None, None, "")) {
             true => Reach::Everything,
             false => Reach::Only(counted.map(|grant| grant.area.clone()).collect()),
         }
@@ -141,18 +147,24 @@ impl Caller {
     }
 
     pub fn may_as(&self, permission: Permission, manager: &str, key: &ResourceKey) -> Checked<()> {
-        let fits = |grant: &Grant| grant.has_manager(manager) && grant.covers(Some(&key.kind), Some(&key.scope));
+        let fits =
+            |grant: &Grant| grant.has_manager(manager) && grant.covers(Some(&key.kind), Some(&key.scope), &key.name);
         self.check(permission, fits, || format!(" as {manager} on {key}"))
     }
 
     pub fn may_on(&self, permission: Permission, key: &ResourceKey) -> Checked<()> {
-        self.may_on_all(permission, &key.kind, Some(&key.scope))
+        self.may_on_named(permission, &key.kind, Some(&key.scope), &key.name)
     }
 
     /// On every resource of this kind in this scope. An empty kind, or no scope, stands for all.
     pub fn may_on_all(&self, permission: Permission, kind: &str, scope: Option<&str>) -> Checked<()> {
+        self.may_on_named(permission, kind, scope, "")
+    }
+
+    /// On those of them that `name` selects.
+    pub fn may_on_named(&self, permission: Permission, kind: &str, scope: Option<&str>, name: &str) -> Checked<()> {
         let kind = Some(kind).filter(|kind| !kind.is_empty());
-        self.check(permission, |grant| grant.covers(kind, scope), || describe(kind, scope, "every"))
+        self.check(permission, |grant| grant.covers(kind, scope, name), || describe(kind, scope, name, "every"))
     }
 
     pub fn may_everywhere(&self, permissions: &[Permission]) -> Checked<()> {
@@ -162,17 +174,19 @@ impl Caller {
     /// An observer needs the policy to know which version of the target's API to read.
     pub fn reads_policy(&self, kind: &str) -> Checked<Reach> {
         let observes = self.reach(|grant| grant.allow.contains(&Permission::Observe)).has_kind(kind);
-        if observes { Ok(self.reads()) } else { self.reads_some(kind, None) }
+        if observes { Ok(self.reads()) } else { self.reads_some(kind, None, "") }
     }
 
     /// What it may read, unless that is nothing of this kind and scope: an empty answer would mislead.
-    pub fn reads_some(&self, kind: &str, scope: Option<&str>) -> Checked<Reach> {
+    pub fn reads_some(&self, kind: &str, scope: Option<&str>, name: &str) -> Checked<Reach> {
         let (reads, kind) = (self.reads(), Some(kind).filter(|kind| !kind.is_empty()));
-        self.check(Permission::Read, |_| reads.touches(kind, scope), || describe(kind, scope, "any")).map(|()| reads)
+        self.check(Permission::Read, |_| reads.touches(kind, scope, name), || describe(kind, scope, name, "any"))
+            .map(|()| reads)
     }
 }
 
-fn describe(kind: Option<&str>, scope: Option<&str>, all: &str) -> String {
+fn describe(kind: Option<&str>, scope: Option<&str>, name: &str, all: &str) -> String {
+    let name = if name.is_empty() { String::new() } else { format!(", named {name}") };
     let scope = scope.map_or(format!("{all} scope"), |scope| format!("the scope \"{scope}\""));
-    format!(" on {} in {scope}", kind.map_or(format!("{all} kind"), str::to_owned))
+    format!(" on {} in {scope}{name}", kind.map_or(format!("{all} kind"), str::to_owned))
 }

@@ -117,7 +117,7 @@ fn names(node: &Node) -> Read<Names> {
 }
 
 fn grant(node: &Node) -> Read<Grant> {
-    only(node, &["callers", "allow", "managers", "kinds", "scopes"])?;
+    only(node, &["callers", "allow", "managers", "kinds", "scopes", "names"])?;
     let allow = node.required("allow")?.one_or_many().iter().map(|word| word.choice(&Permission::NAMED));
     let allow = allow.collect::<Read<Vec<_>>>()?;
     let managers = match node.get("managers") {
@@ -128,7 +128,7 @@ fn grant(node: &Node) -> Read<Grant> {
         }
     };
     let or_all = |key| node.get(key).map_or(Ok(Names::all()), names);
-    let area = Area { kinds: or_all("kinds")?, scopes: or_all("scopes")? };
+    let area = Area { kinds: or_all("kinds")?, scopes: or_all("scopes")?, names: or_all("names")? };
     Ok(Grant { callers: names(node.required("callers")?)?, allow, managers, area })
 }
 
@@ -139,6 +139,11 @@ fn idle_parts(node: &Node, grant: &Grant) -> impl Iterator<Item = Mistake> {
     [
         ("managers", has_idle_managers, "`managers` narrows only `propose`, `force` and `hold`"),
         ("scopes", has_idle_policies, "a policy rules every scope, so with `scopes` this grant allows no `policies`"),
+        (
+            "names",
+            grant.allow.contains(&Permission::Policies) && !grant.area.names.covers(None),
+            "a policy rules every name, so with `names` this grant allows no `policies`",
+        ),
     ]
     .into_iter()
     .filter_map(|(key, is_idle, warning)| Some(node.get(key).filter(|_| is_idle)?.mistake(warning)))

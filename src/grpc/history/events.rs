@@ -34,7 +34,8 @@ fn query(caller: &Caller, filter: &EventFilter) -> Checked<EventQuery> {
         decision_id: request::optional_id("filter.decision_id", &filter.decision_id)?,
         start: request::time("filter.start_time", filter.start_time.as_ref())?,
         end: request::time("filter.end_time", filter.end_time.as_ref())?,
-        reach: caller.reads_some(&filter.kind, filter.scope.as_deref())?,
+        reach: caller.reads_some(&filter.kind, filter.scope.as_deref(), &filter.name)?,
+        has_pauses: filter.include_pauses,
     })
 }
 
@@ -103,6 +104,7 @@ fn event(HistoryEvent { position, key, origin, event, .. }: &HistoryEvent) -> pr
         r#type: present::event_type(event.kind),
         resource: Some(present::resource(key)),
         manager: event.manager.to_string(),
+        user: event.user.to_string(),
         source: origin.source.as_ref().map(|source| proto::Source {
             name: source.name.to_string(),
             uid: source.uid.to_string(),

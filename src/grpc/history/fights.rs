@@ -17,7 +17,7 @@ pub(super) async fn page(broker: &Broker, caller: &Caller, request: ListFightsRe
     let (selector, size) =
         (request::selector(request.selector.as_ref())?, request::page_size(request.page_size, super::DEFAULT_PAGE)?);
     let (reads, after) = (
-        caller.reads_some(&selector.kind, selector.scope.as_deref())?,
+        caller.reads_some(&selector.kind, selector.scope.as_deref(), &selector.name)?,
         token::decode("page_token", &asked, &request.page_token)?,
     );
     let page = broker.list((selector, reads), Some((Condition::Fighting, TimeDelta::zero())), after, size).await?;

@@ -62,7 +62,7 @@ impl HistoryService for Api {
             .map(|(_, condition)| (*condition, min_age.unwrap_or_default()));
         let (selector, size) =
             (request::selector(request.selector.as_ref())?, request::page_size(request.page_size, DEFAULT_PAGE)?);
-        let reads = caller.reads_some(&selector.kind, selector.scope.as_deref())?;
+        let reads = caller.reads_some(&selector.kind, selector.scope.as_deref(), &selector.name)?;
         let page = self
             .broker
             .list((selector, reads), condition, token::decode("page_token", &asked, &request.page_token)?, size)

@@ -128,6 +128,8 @@ fn pause(row: &PgRow) -> sqlx::Result<Record> {
         created_at: row.try_get("created_at")?,
         expires_at: row.try_get("expires_at")?,
         resumed_at: row.try_get("resumed_at")?,
+        starts_at: row.try_get("starts_at")?,
+        exceptions: row.try_get("exceptions")?,
     })
 }
 

@@ -180,12 +180,26 @@ impl Importer {
                     .await?;
                 self.counts.policy_revisions += 1;
             }
-            Record::Pause { id, kind, scope, name, manager, paths, because, created_at, expires_at, resumed_at } => {
+            Record::Pause {
+                id,
+                kind,
+                scope,
+                name,
+                manager,
+                paths,
+                because,
+                created_at,
+                expires_at,
+                resumed_at,
+                starts_at,
+                exceptions,
+            } => {
                 let insert = sqlx::query(
-                    "INSERT INTO fieldwarden.pauses VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10) ON CONFLICT DO NOTHING",
+                    "INSERT INTO fieldwarden.pauses VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12) ON CONFLICT DO NOTHING",
                 );
                 let insert = insert.bind(id).bind(kind).bind(scope).bind(name).bind(manager).bind(paths).bind(because);
-                self.change.session.fetch(insert.bind(created_at).bind(expires_at).bind(resumed_at)).await?;
+                let insert = insert.bind(created_at).bind(expires_at).bind(resumed_at);
+                self.change.session.fetch(insert.bind(starts_at).bind(exceptions)).await?;
             }
             Record::Resource { scope, kind, name, updated_at, state } => {
                 let decoded = format::decode_state(&state).map_err(|why| self.unreadable(why))?;

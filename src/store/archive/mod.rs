@@ -48,6 +48,10 @@ enum Record {
         created_at: Time,
         expires_at: Option<Time>,
         resumed_at: Option<Time>,
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        starts_at: Option<Time>,
+        #[serde(default, skip_serializing_if = "Vec::is_empty")]
+        exceptions: Vec<String>,
     },
     Resource {
         scope: Text,

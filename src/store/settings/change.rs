@@ -33,23 +33,37 @@ impl SettingsChange {
         self.session.pauses_at(self.now).await
     }
 
-    pub async fn add_pause(&mut self, Pause { id, selector, hold }: &Pause) -> Result<(), StoreError> {
-        let insert = sqlx::query("INSERT INTO fieldwarden.pauses VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9)")
-            .bind(id)
-            .bind(selector.kind.as_str())
-            .bind(selector.scope.as_deref())
-            .bind(selector.name.as_str())
-            .bind(selector.manager.as_str())
-            .bind(hold.paths.iter().map(Pattern::to_string).collect::<Vec<_>>())
-            .bind(hold.because.as_str())
-            .bind(hold.since)
-            .bind((hold.until != FOREVER).then_some(hold.until));
+    pub async fn expired_pauses(&mut self) -> Result<Vec<Pause>, StoreError> {
+        self.session.expired_pauses(self.now).await
+    }
+
+    pub async fn add_pause(
+        &mut self,
+        Pause { id, selector, hold, starts, exceptions }: &Pause,
+    ) -> Result<(), StoreError> {
+        let insert =
+            sqlx::query("INSERT INTO fieldwarden.pauses VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, NULL, $10, $11)")
+                .bind(id)
+                .bind(selector.kind.as_str())
+                .bind(selector.scope.as_deref())
+                .bind(selector.name.as_str())
+                .bind(selector.manager.as_str())
+                .bind(hold.paths.iter().map(Pattern::to_string).collect::<Vec<_>>())
+                .bind(hold.because.as_str())
+                .bind(hold.since)
+                .bind((hold.until != FOREVER).then_some(hold.until))
+                .bind(starts)
+                .bind(Vec::from_iter(exceptions.iter().map(ToString::to_string)));
         self.session.fetch(insert).await.map(drop)
     }
 
     pub async fn end_pause(&mut self, id: Uuid) -> Result<(), StoreError> {
         self.session
-            .fetch(sqlx::query("UPDATE fieldwarden.pauses SET resumed_at = $2 WHERE id = $1").bind(id).bind(self.now))
+            .fetch(
+                sqlx::query("UPDATE fieldwarden.pauses SET resumed_at = least($2, expires_at) WHERE id = $1")
+                    .bind(id)
+                    .bind(self.now),
+            )
             .await
             .map(drop)
     }

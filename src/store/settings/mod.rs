@@ -59,6 +59,19 @@ pub struct Pause {
     pub id: Uuid,
     pub selector: Selector,
     pub hold: Hold,
+    /// When it begins, if it was set ahead.
+    pub starts: Option<Time>,
+    pub exceptions: Vec<Text>,
+}
+
+impl Pause {
+    pub fn is_in_force(&self, now: Time) -> bool {
+        self.start_after(now).is_none() && self.hold.is_active(now)
+    }
+
+    pub fn start_after(&self, now: Time) -> Option<Time> {
+        self.starts.filter(|starts| now < *starts)
+    }
 }
 
 const POLICY_COLUMNS: &str = "kind, revision, body IS NULL AS is_deletion, created_at, caller";
@@ -95,6 +108,8 @@ fn pause(row: &PgRow) -> sqlx::Result<Pause> {
             manager: text("manager")?,
         },
         hold: Hold::new(None, paths, text("because")?, row.try_get("created_at")?, until),
+        starts: row.try_get("starts_at")?,
+        exceptions: row.try_get::<Vec<String>, _>("exceptions")?.into_iter().map(Text::from).collect(),
     })
 }
 
@@ -110,6 +125,13 @@ impl Session {
         );
         let rows = self.fetch(sqlx::query(sqlx::AssertSqlSafe(sql)).bind(kind).bind(revision)).await?;
         Ok(rows.first().map(policy_revision).transpose()?)
+    }
+
+    /// Those that have run out, and that nobody has ended yet.
+    async fn expired_pauses(&mut self, now: Time) -> Result<Vec<Pause>, StoreError> {
+        const EXPIRED: &str =
+            "SELECT * FROM fieldwarden.pauses WHERE expires_at <= $1 AND resumed_at IS NULL ORDER BY expires_at, id";
+        Ok(self.fetch(sqlx::query(EXPIRED).bind(now)).await?.iter().map(pause).collect::<Result<_, _>>()?)
     }
 
     async fn pauses_at(&mut self, at: Time) -> Result<Vec<Pause>, StoreError> {
@@ -193,8 +215,13 @@ impl Store {
         Ok(rows.iter().map(policy_revision).collect::<Result<_, _>>()?)
     }
 
+    /// Those that have been set and have not ended, whether or not they have begun.
     pub async fn pauses_at(&self, at: Time) -> Result<Vec<Pause>, StoreError> {
         self.session().await?.pauses_at(at).await
+    }
+
+    pub async fn expired_pauses(&self, now: Time) -> Result<Vec<Pause>, StoreError> {
+        self.session().await?.expired_pauses(now).await
     }
 
     /// Waits for the writes under way, and keeps new ones out until the change is committed or dropped.

@@ -60,6 +60,10 @@ fn cases(pause_id: &str) -> BTreeMap<&'static str, Case> {
             ),
         ),
         (
+            "BrokerService/Admit",
+            (of!(AdmitRequest { resource: target(), user: "u", after_json: "{}" }), "observe", in_scope),
+        ),
+        (
             "PolicyService/ApplyPolicies",
             (of!(ApplyPoliciesRequest { files: vec![message!(PolicyFile { text: "kind: k" })] }), "policies", in_scope),
         ),

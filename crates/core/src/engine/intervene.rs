@@ -166,3 +166,15 @@ pub fn forget(state: &State) -> Option<Commit> {
     );
     (*state != State::default()).then(|| commit(state, State::default(), event))
 }
+
+/// Takes the holds that have run out of `commit`, and tells of each that `old` had.
+pub fn note_expired_holds(old: &State, commit: &mut Commit, now: Time) {
+    commit.state.head.holds.retain(|hold| hold.is_active(now));
+    let events = old.head.holds.iter().filter(|hold| !hold.is_active(now)).map(|hold| {
+        let holder = hold.holder.clone().unwrap_or_default();
+        let summary =
+            format!("the hold of {holder} on {} expired at {}", name_paths(&hold.paths), format_time(hold.until));
+        Event::new(EventKind::HoldExpired, &holder, summary, changes_of(&hold.paths))
+    });
+    commit.events.splice(..0, events);
+}

@@ -12,6 +12,7 @@
 // A new mode, reason or state must not fall into an arm that was written for the others.
 #![deny(clippy::wildcard_enum_match_arm)]
 
+mod admit;
 mod answer;
 pub mod blame;
 mod confirm;
@@ -26,14 +27,15 @@ mod propose;
 mod read;
 mod record;
 
+pub use admit::{Admitted, admit};
 pub use confirm::confirm;
 pub use model::{
-    Action, Aftermath, Applied, Blurred, Change, Claim, Commit, Confirmation, Decision, Digest, DigestKey, EngineError,
-    Entry, Environment, Event, EventKind, FOREVER, Field, FieldDecision, FieldValue, Footprint, Head, Hold, Holds,
-    Intent, LastValue, MAX_MANAGERS, Manager, Observation, Observed, ObservedField, OpenPatch, Original, Outcome,
-    OverrideInForce, Owner, OwnerBasis, Pin, Preconditions, Proposal, Purpose, REDACTED, Reason, Refusal, Removal,
-    ResourceKey, Reverts, Rewrite, Source, Stage, Stance, Standing, State, Takeover, Time, Versions, Warning,
-    WarningCode, Write, WriteResult, format_time,
+    Action, Admission, Aftermath, Applied, Blurred, Change, Claim, Commit, Confirmation, Decision, Digest, DigestKey,
+    EngineError, Entry, Environment, Event, EventKind, Exemption, FOREVER, Field, FieldDecision, FieldValue, Footprint,
+    Head, Hold, Holds, Intent, LastValue, MAX_MANAGERS, Manager, Observation, Observed, ObservedField, OpenPatch,
+    Original, Outcome, OverrideInForce, Owner, OwnerBasis, Passed, Pin, Preconditions, Proposal, Purpose, REDACTED,
+    Reason, Refusal, Removal, ResourceKey, Reverts, Review, Rewrite, Source, Stage, Stance, Standing, State, Stop,
+    Stops, Takeover, Time, Versions, Warning, WarningCode, Write, WriteResult, format_time,
 };
 pub use observe::observe;
 pub use propose::{Decided, propose};

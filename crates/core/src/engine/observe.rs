@@ -4,17 +4,16 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use super::model::{
-    Change, Commit, EngineError, Environment, Event, EventKind, Head, LastValue, Observation, Proposal, State,
+    Change, Commit, EngineError, Environment, Event, EventKind, Head, LastValue, Observation, Passed, Proposal, State,
 };
-use super::read::{Difference, Incarnation, Inputs, SiteId, Tree, catch_up, check_missing, differences, successor};
+use super::read::{
+    Difference, Incarnation, Inputs, SiteId, Tree, carries_a_patch, catch_up, check_missing, differences, marks,
+    successor,
+};
 use super::record;
 use crate::document::{Text, Value};
 use crate::policy::Policy;
 use crate::policy::expression::within_budget;
-
-/// A value is cut short at this many bytes in the history, and at the other in the state.
-const RECORDED_BYTES: usize = 4 << 10;
-const REMEMBERED_BYTES: usize = 200;
 
 /// Records an observation. `None` if it is not news, or changes no field.
 pub fn observe(
@@ -51,34 +50,42 @@ fn is_behind(head: &Head, observation: &Observation) -> bool {
 }
 
 fn changed(before: &Inputs<'_>, inputs: &Inputs<'_>, observation: &Observation) -> Option<(State, Vec<Event>)> {
-    let (mut tree, mut head) = (Tree::new(inputs), inputs.head());
-    let mut found = Some(differences(&mut Tree::new(before), &mut tree)).filter(|found| !found.is_empty())?;
-    for difference in found.iter_mut().filter(|_| !observation.writer.is_empty()) {
-        difference.values[1].writer.clone_from(&observation.writer);
+    let (mut earlier, mut tree, mut head) = (Tree::new(before), Tree::new(inputs), inputs.head());
+    let mut found = Some(differences(&mut earlier, &mut tree)).filter(|found| !found.is_empty())?;
+    let (writer, user) = who(observation, &marks(&found));
+    for difference in found.iter_mut().filter(|_| !writer.is_empty()) {
+        difference.values[1].writer.clone_from(&writer);
     }
 
-    let (is_behind, is_confirmed) =
-        (is_behind(&head, observation), head.versions.written.contains(&observation.version));
-    let news: Vec<_> = found.iter().filter(|found| !is_confirmed && !is_known(&tree, found.site, is_behind)).collect();
+    let is_behind = is_behind(&head, observation);
+    // What the target has added to a manager's write is part of it.
+    let is_managers = head.versions.written.contains(&observation.version)
+        || (observation.before_version != 0
+            && head.patches.iter().any(|patch| patch.version == observation.before_version && patch.manager == writer)
+            && carries_a_patch(&head, &mut earlier, &tree, observation.before_version, &writer));
+    let news: Vec<_> = found.iter().filter(|found| !is_managers && !is_known(&tree, found.site, is_behind)).collect();
     let mut events = if is_behind { Vec::new() } else { learn(&mut tree, &mut head, &news, &found) };
     let mut by_writer = BTreeMap::<&Text, Vec<_>>::new();
-    for Difference { path, values, .. } in news {
-        let [before, after] =
-            values.each_ref().map(|value| value.shown.as_ref().map(|shown| shown.cut_short(RECORDED_BYTES)));
-        by_writer.entry(&values[1].writer).or_default().push(Change { before, after, ..Change::at(path) });
+    for difference in news {
+        by_writer.entry(&difference.values[1].writer).or_default().push(difference.change());
     }
-    events.extend(by_writer.into_iter().map(|(writer, changes)| Event::outside_change(writer, changes)));
+    events.extend(by_writer.into_iter().map(|(writer, changes)| Event::outside_change_by(writer, &user, changes)));
 
-    let remembered =
-        |value: LastValue| LastValue { shown: value.shown.map(|shown| shown.cut_short(REMEMBERED_BYTES)), ..value };
     let observed = Arc::make_mut(&mut head.observed);
     observed.advance(observation, tree.now());
     observed.note(
-        found.into_iter().map(|found| (found.path, found.values.map(remembered))).collect(),
+        found.into_iter().map(|found| (found.path, found.values.map(LastValue::cut_short))).collect(),
         tree.now(),
         tree.policy.fight,
     );
     Some((State { head, fields: tree.fields() }, events))
+}
+
+/// The writer and the user, as far as the observer or a review of the write can tell.
+fn who(observation: &Observation, marks: &[i64]) -> (Text, Text) {
+    let passed = Passed::that_made(&observation.passed, marks, &observation.writer);
+    let writer = passed.filter(|_| observation.writer.is_empty()).map_or(&observation.writer, |passed| &passed.writer);
+    (writer.clone(), passed.map(|passed| passed.user.clone()).unwrap_or_default())
 }
 
 /// Whether the history has this change already, or it is a manager's write.
@@ -105,7 +112,8 @@ fn learn(tree: &mut Tree<'_>, head: &mut Head, news: &[&Difference], found: &[Di
 fn deleted(inputs: &Inputs<'_>, observation: &Observation) -> (State, Vec<Event>) {
     let (state, now) = (inputs.state(), inputs.environment.now);
     let is_own = !observation.uid.is_empty() && state.head.uid == observation.uid;
-    let deletion = || vec![Event::outside_change(&observation.writer, vec![Change::deletion()])];
+    let (writer, user) = who(observation, &[Difference::of_resource().mark()]);
+    let deletion = || vec![Event::outside_change_by(&writer, &user, vec![Change::deletion()])];
     let is_known = (!observation.uid.is_empty() && state.head.replaced_uid == observation.uid)
         || (state.head.uid.is_empty() && observation.version < state.head.versions.read);
     let (mut state, events) = match check_missing(state, inputs.policy, now) {

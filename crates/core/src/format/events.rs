@@ -17,6 +17,15 @@ pub struct Origin {
     pub policy_revision: i64,
     pub caller: Text,
     pub trace_id: Text,
+    /// For the events of a pause.
+    pub covers: Option<Covered>,
+}
+
+/// The resources of a kind that a pause selects.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Covered {
+    pub scope: Option<Text>,
+    pub name: Text,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -31,6 +40,8 @@ struct Events {
     caller: Text,
     #[serde(default, skip_serializing_if = "is_default")]
     trace_id: Text,
+    #[serde(default, skip_serializing_if = "is_default")]
+    covers: Option<Covered>,
     events: Vec<Event>,
 }
 
@@ -46,6 +57,8 @@ struct Event {
     r#type: Text,
     #[serde(default, skip_serializing_if = "is_default")]
     manager: Text,
+    #[serde(default, skip_serializing_if = "is_default")]
+    user: Text,
     #[serde(default, skip_serializing_if = "is_default")]
     decision: Option<Uuid>,
     summary: String,
@@ -77,7 +90,8 @@ pub fn encode_events(origin: Origin, events: Vec<engine::Event>) -> String {
         rule,
         message,
     };
-    let event = |engine::Event { kind, manager, decision_id, summary, changes }| Event {
+    let event = |engine::Event { kind, manager, user, decision_id, summary, changes }| Event {
+        user,
         r#type: kind.name().into(),
         manager,
         decision: decision_id,
@@ -90,6 +104,7 @@ pub fn encode_events(origin: Origin, events: Vec<engine::Event>) -> String {
         policy_revision: origin.policy_revision,
         caller: origin.caller,
         trace_id: origin.trace_id,
+        covers: origin.covers,
         events: events.into_iter().map(event).collect(),
     })
 }
@@ -103,19 +118,25 @@ pub fn decode_events(text: &str) -> Result<(Origin, Vec<engine::Event>), FormatE
             .map_or(message.clone(), |name| format!("Unknown reason {name}. {message}"));
         Ok(engine::Change { path: path(&text)?, before, after, reason: known, rule, message })
     };
-    let event = |Event { r#type, manager, decision, summary, changes }| {
+    let event = |Event { r#type, manager, user, decision, summary, changes }| {
         let changes = changes.into_iter().map(change).collect::<Decoded<_>>()?;
         Ok(engine::Event {
             kind: EventKind::from_name(&r#type).unwrap_or(EventKind::Unknown),
             manager,
+            user,
             decision_id: decision,
             summary,
             changes,
         })
     };
     let source = stored.source.map(|Source { name, uid, generation }| engine::Source { name, uid, generation });
-    let origin =
-        Origin { source, policy_revision: stored.policy_revision, caller: stored.caller, trace_id: stored.trace_id };
+    let origin = Origin {
+        source,
+        policy_revision: stored.policy_revision,
+        caller: stored.caller,
+        trace_id: stored.trace_id,
+        covers: stored.covers,
+    };
     Ok((origin, stored.events.into_iter().map(event).collect::<Decoded<_>>()?))
 }
 

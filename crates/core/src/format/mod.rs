@@ -6,7 +6,7 @@ mod state;
 mod value;
 
 use chrono::DateTime;
-pub use events::{Origin, decode_events, encode_events};
+pub use events::{Covered, Origin, decode_events, encode_events};
 pub use state::{decode_state, encode_state, encode_undo, undo};
 
 use crate::engine::Time;

@@ -11,11 +11,12 @@ pub struct Award<'a> {
     pub paths: &'a [Path],
     /// Empty for whoever changes them without calling the broker.
     pub winner: &'a str,
+    pub losers: &'a [&'a str],
 }
 
 /// `policy` with a first rule for that resource alone. Its comments are lost.
 pub fn with_award(policy: &str, award: &Award<'_>) -> Result<String, Mistake> {
-    let Award { scope, name, paths, winner } = *award;
+    let Award { scope, name, paths, winner, losers } = *award;
     let when = format!("name == {} && scope == {}", Value::from(name), Value::from(scope));
     let paths = Value::list(paths.iter().map(|path| Pattern::from(path).to_string().into()));
     let whose = if winner.is_empty() {
@@ -23,6 +24,8 @@ pub fn with_award(policy: &str, award: &Award<'_>) -> Result<String, Mistake> {
     } else {
         format!("owner: {}, others: onChange", Value::from(winner))
     };
+    let losers = Value::list(losers.iter().map(|name| Value::from(*name)));
+    let whose = if losers.is_empty_container() { whose } else { format!("{whose}, restrain: {losers}") };
     let mut rules = yaml::parse_one(&format!("[{{path: {paths}, when: {}, {whose}}}]", Value::from(when)), "rule")?;
     let mut policy = yaml::parse_one(policy, "policy")?;
     if let (Content::Map(members), Content::List(all)) = (&mut policy.content, &mut rules.content) {

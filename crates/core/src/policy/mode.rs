@@ -33,6 +33,14 @@ impl Mode {
         }
     }
 
+    /// Whether it can bind a writer who does not ask.
+    pub fn can_restrain(self) -> bool {
+        match self {
+            Self::Initial | Self::OnChange | Self::AtLeast | Self::AtMost => true,
+            Self::Never | Self::Immutable | Self::Enforce | Self::Absent => false,
+        }
+    }
+
     /// Whether any drift is reverted.
     pub fn enforces(self) -> bool {
         match self {

@@ -7,7 +7,7 @@ use crate::document::yaml::Node;
 use crate::document::{Pattern, Text};
 
 pub(super) const RULE_KEYS: &[&str] =
-    &["path", "name", "when", "mode", "owner", "others", "precedence", "onDrop", "prune", "because"];
+    &["path", "name", "when", "mode", "owner", "others", "precedence", "onDrop", "prune", "restrain", "because"];
 
 /// Decides the fields at and below its paths, while its condition holds.
 #[derive(Debug)]
@@ -23,6 +23,8 @@ pub struct Rule {
     pub on_drop: Option<OnDrop>,
     /// What no manager declares is removed from the objects and lists that its paths name.
     pub prunes: bool,
+    /// The writers whom its mode binds although they do not ask. `*` is all of them.
+    pub restrain: Vec<Text>,
     pub because: Option<Text>,
 }
 
@@ -73,6 +75,7 @@ impl Rule {
         let others = reader.get(node, "others", |others| others.choice(&for_others));
         let drops = [("remove", OnDrop::Remove), ("keep", OnDrop::Keep), ("restore", OnDrop::Restore)];
         let ranked = node.get("precedence").map(Node::one_or_many).unwrap_or_default();
+        let restrained = node.get("restrain").map(Node::one_or_many).unwrap_or_default();
         let rule = Self {
             name: node
                 .get("name")
@@ -85,11 +88,22 @@ impl Rule {
             precedence: ranked.iter().filter_map(|name| reader.name(name)).collect(),
             on_drop: reader.get(node, "onDrop", |on_drop| on_drop.choice(&drops)),
             prunes: reader.get(node, "prune", Node::boolean) == Some(true),
+            restrain: restrained.iter().filter_map(|name| reader.name(name)).collect(),
             because: reader.get(node, "because", Node::text).map(|because| because.trim().trim_end_matches('.').into()),
         };
         let has_owner = node.get("owner").is_some();
         for (key, is_wrong, problem) in [
             ("mode", has_owner, "`mode` cannot be combined with `owner`; write `others` for everyone but the owner"),
+            (
+                "restrain",
+                !rule.mode.can_restrain(),
+                "`restrain` works only with `initial`, `onChange`, `atLeast` or `atMost`, as `mode` or `others`",
+            ),
+            (
+                "restrain",
+                rule.restrain.iter().any(|name| name.contains('*') && name != "*"),
+                "`restrain` takes whole names, or \"*\" for every writer",
+            ),
             ("others", !has_owner, "`others` needs an `owner`; without one, write `mode`"),
             ("precedence", !rule.is_plain_enforce(), "`precedence` works only with `mode: enforce` and no `owner`"),
             (

@@ -7,13 +7,17 @@ use similar::TextDiff;
 use super::format::Expectation;
 use super::play::Stage;
 use crate::document::{Path, Value, duration, nearest};
-use crate::engine::{Decision, FieldDecision, Reason};
+use crate::engine::{Admission, Decision, FieldDecision, Reason};
 
 /// What is wrong, if the expectation does not hold.
 pub(super) fn unmet(expectation: &Expectation, decision: Option<&Decision>, stage: &mut Stage<'_>) -> Option<String> {
     let (target, broker) = (stage.target.as_ref(), &mut *stage.broker);
     match (expectation, decision) {
         (Expectation::Recorded(expected), _) => other_paths("the recorded fields", expected, &stage.recorded),
+        (Expectation::Refused(expected), _) => (*expected != (stage.admitted.0 == Admission::Refused))
+            .then(|| format!("refused\n- {expected}\n+ {} {}", !expected, stage.admitted.1.join(" "))),
+        (Expectation::Says(text), None) => (!stage.admitted.1.iter().any(|message| message.contains(text)))
+            .then(|| format!("no message says {text:?}; they say: {}", stage.admitted.1.join(" "))),
         (Expectation::Fights(expected), _) => {
             broker.fights(&stage.resource).map_or_else(Some, |actual| other_paths("the fights", expected, &actual))
         }
@@ -33,7 +37,10 @@ pub(super) fn unmet(expectation: &Expectation, decision: Option<&Decision>, stag
                 text.escape_debug().to_string(),
                 Value::from(text.as_str()).to_string().trim_matches('"').to_owned(),
             ];
-            let places = [("a reason or warning", shown.unwrap_or_default()), ("the stored state or history", stored)];
+            let places = [
+                ("a reason or warning", shown.unwrap_or_else(|| stage.admitted.1.join(" "))),
+                ("the stored state or history", stored),
+            ];
             let (place, _) =
                 places.iter().find(|(_, content)| spellings.iter().any(|spelling| content.contains(spelling)))?;
             Some(format!("{text:?} occurs in {place}"))
@@ -98,7 +105,11 @@ fn unmet_by(expectation: &Expectation, decision: &Decision) -> Option<String> {
             .then(|| format!("done\n- {expected}\n+ {}{}", decision.is_done, reasons(decision))),
         Expectation::UpdateGroup(expected) => (*expected != decision.update_group)
             .then(|| format!("updateGroup\n- {expected:?}\n+ {:?}", decision.update_group)),
-        Expectation::Target(..) | Expectation::Hides(_) | Expectation::Recorded(_) | Expectation::Fights(_) => None,
+        Expectation::Target(..)
+        | Expectation::Hides(_)
+        | Expectation::Recorded(_)
+        | Expectation::Fights(_)
+        | Expectation::Refused(_) => None,
     }
 }
 

@@ -7,7 +7,7 @@ use chrono::{DateTime, TimeDelta};
 
 use crate::document::yaml::{self, Content, Mistake, Node, Position};
 use crate::document::{Path, Pattern, Text, Value, check_name, did_you_mean};
-use crate::engine::{Intent, Outcome, Reason, Time, WarningCode, WriteResult};
+use crate::engine::{Exemption, Intent, Outcome, Reason, Review, Time, WarningCode, WriteResult};
 use crate::policy::{Bases, Policy};
 
 const SCENARIO_KEYS: &[&str] = &["scenario", "policy", "target", "steps", "name", "start", "source"];
@@ -51,6 +51,7 @@ const STEPS: &[(&str, &[&str])] = &[
     ("confirm", &["result"]),
     ("outside", &[]),
     ("observe", &["change", "delete", "uid"]),
+    ("admit", &["change", "delete", "user", "context", "scale"]),
     ("replace", &[]),
     ("wait", &[]),
     ("hold", &["paths", "for", "because"]),
@@ -102,6 +103,8 @@ pub enum Action {
         changes: Option<Changes>,
         uid: Option<Text>,
     },
+    /// The same, if the broker lets it through first. The review has no documents yet.
+    Admit(Box<Review>, Option<Changes>),
     Replace(Option<Value>),
     Wait(TimeDelta),
     Hold {
@@ -158,6 +161,7 @@ pub enum Expectation {
     UpdateGroup(String),
     Recorded(Vec<Path>),
     Fights(Vec<Path>),
+    Refused(bool),
 }
 
 /// A mistake in a scenario file, or in the policy file that it names.
@@ -262,7 +266,22 @@ fn step(node: &Node, sources: Sources<'_>) -> Result<Step, Problems> {
     known_keys(node, &[&[*kind, "expect"], *keys].concat())?;
     let argument = &member.node;
     let paths = || Ok::<_, Mistake>(optional(node, "paths", parse_all)?.unwrap_or(vec![Pattern::everything()]));
+    let written = || match optional(node, "delete", Node::boolean)? {
+        Some(true) => Ok(None),
+        _ => changes(node.required("change")?).map(Some),
+    };
     let action = match *kind {
+        "admit" => {
+            let is_scaling = optional(node, "scale", Node::boolean)? == Some(true);
+            let review = Review {
+                writer: name(argument)?,
+                user: name(node.get("user").unwrap_or(argument))?,
+                context: optional(node, "context", Node::document)?,
+                exemption: if is_scaling { Exemption::AllButHolds } else { Exemption::None },
+                ..Review::default()
+            };
+            Action::Admit(Box::new(review), written()?)
+        }
         "propose" => Action::Propose(Box::new(propose(node, name(argument)?)?)),
         "confirm" => {
             let result = optional(node, "result", |result| {
@@ -273,11 +292,7 @@ fn step(node: &Node, sources: Sources<'_>) -> Result<Step, Problems> {
         "outside" => Action::Outside(changes(argument)?),
         "observe" => Action::Observe {
             writer: if argument.is_null() { Text::default() } else { name(argument)? },
-            changes: if optional(node, "delete", Node::boolean)? == Some(true) {
-                None
-            } else {
-                Some(changes(node.required("change")?)?)
-            },
+            changes: written()?,
             uid: node.get("uid").map(|uid| as_text(uid).into()),
         },
         "replace" => Action::Replace(document_or_null(argument)?),
@@ -301,6 +316,7 @@ fn step(node: &Node, sources: Sources<'_>) -> Result<Step, Problems> {
         let keys = match *kind {
             "propose" => EXPECT_KEYS,
             "observe" => &["target", "hides", "fights", "recorded"],
+            "admit" => &["target", "hides", "fights", "recorded", "refused", "says"],
             _ => &["target", "hides", "fights"],
         };
         known_keys(expected, keys)?;
@@ -372,6 +388,7 @@ fn expectations(key: &str, node: &Node, at: Position) -> Result<Vec<(Position, E
         "document" => Expectation::Document(node.value()),
         "recorded" => Expectation::Recorded(parse_all(node)?),
         "fights" => Expectation::Fights(parse_all(node)?),
+        "refused" => Expectation::Refused(node.boolean()?),
         "done" => Expectation::Done(node.boolean()?),
         "updateGroup" => Expectation::UpdateGroup(as_text(node)),
         "warnings" => Expectation::Warnings(

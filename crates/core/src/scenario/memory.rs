@@ -9,8 +9,8 @@ use uuid::Uuid;
 use super::{Broker, LoadedPolicy};
 use crate::document::{Pattern, Text};
 use crate::engine::{
-    self, Commit, Confirmation, Decision, DigestKey, Environment, Event, Hold, Proposal, ResourceKey, State, Time,
-    intervene,
+    self, Admission, Commit, Confirmation, Decision, DigestKey, Environment, Event, Hold, Passed, Proposal,
+    ResourceKey, Review, State, Time, intervene,
 };
 use crate::policy::Policy;
 
@@ -21,6 +21,9 @@ pub struct MemoryBroker {
     pub history: Vec<Event>,
     pub now: Time,
     pub digest_key: DigestKey,
+    pub pauses: Vec<Hold>,
+    /// The writes that were let through, each with the version that it started from.
+    passed: Vec<(i64, Passed)>,
     commits: u128,
 }
 
@@ -33,6 +36,8 @@ impl Default for MemoryBroker {
             history: Vec::new(),
             now: Time::default(),
             digest_key,
+            pauses: Vec::new(),
+            passed: Vec::new(),
             commits: 0,
         }
     }
@@ -46,7 +51,7 @@ impl MemoryBroker {
             fresh_id: Uuid::from_u128(self.commits + 1),
             digest_key: &self.digest_key,
             recoveries: 0,
-            pauses: &[],
+            pauses: &self.pauses,
         }
     }
 
@@ -88,11 +93,22 @@ impl Broker for MemoryBroker {
     }
 
     fn observe(&mut self, resource: &ResourceKey, observation: &Observation) -> Result<Vec<Path>, String> {
+        let passed = self.passed.iter().filter(|(version, _)| *version == observation.before_version);
+        let observation =
+            &Observation { passed: passed.map(|(_, passed)| passed.clone()).collect(), ..observation.clone() };
         let commit = engine::observe(&self.state, self.policy()?, observation, self.environment(resource))
             .map_err(|error| error.to_string())?;
         let recorded = commit.iter().flat_map(Commit::outside_changes).collect();
         self.keep(commit);
         Ok(recorded)
+    }
+
+    fn admit(&mut self, resource: &ResourceKey, review: &Review) -> Result<(Admission, Vec<String>), String> {
+        let admitted = engine::admit(&self.state, self.policy()?, review, self.environment(resource))
+            .map_err(|error| error.to_string())?;
+        self.passed.extend(admitted.passed.map(|passed| (review.version, passed)));
+        self.keep(admitted.commit);
+        Ok((admitted.admission, admitted.messages))
     }
 
     fn fights(&mut self, _: &ResourceKey) -> Result<Vec<Path>, String> {

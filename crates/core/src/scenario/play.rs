@@ -11,7 +11,9 @@ use super::format::{Action, Changes, Expectation, LoadedPolicy, Propose, Scenari
 use super::formats::{self, Spellings};
 use crate::document::yaml::Position;
 use crate::document::{Pattern, Text, Value};
-use crate::engine::{Confirmation, Decision, Hold, Intent, Outcome, Proposal, ResourceKey, Time, WriteResult};
+use crate::engine::{
+    Admission, Confirmation, Decision, Hold, Intent, Outcome, Proposal, ResourceKey, Review, Time, WriteResult,
+};
 use crate::policy::PatchFormat;
 
 /// What a scenario is played against. An error is the broker's refusal, as text.
@@ -22,6 +24,8 @@ pub trait Broker {
     fn confirm(&mut self, resource: &ResourceKey, confirmation: &Confirmation) -> Result<(), String>;
     /// Gives the fields that entered the history as outside changes.
     fn observe(&mut self, resource: &ResourceKey, observation: &Observation) -> Result<Vec<Path>, String>;
+    /// Gives the messages too.
+    fn admit(&mut self, resource: &ResourceKey, review: &Review) -> Result<(Admission, Vec<String>), String>;
     fn fights(&mut self, resource: &ResourceKey) -> Result<Vec<Path>, String>;
     fn hold(&mut self, resource: &ResourceKey, hold: Hold) -> Result<(), String>;
     fn lift(&mut self, resource: &ResourceKey, manager: &Text) -> Result<(), String>;
@@ -76,6 +80,8 @@ pub(super) struct Stage<'a> {
     /// That of the latest observation, and the fields that it brought into the history.
     version: i64,
     pub recorded: Vec<Path>,
+    /// The answer to the latest review.
+    pub admitted: (Admission, Vec<String>),
     controllers: HashMap<Text, Controller>,
     /// Some write may be in flight or queued, so the full document may have more than the patch.
     may_be_behind: bool,
@@ -94,6 +100,7 @@ pub fn play(scenario: &Scenario, broker: &mut dyn Broker) -> Played {
         uid: Text::default(),
         version: 0,
         recorded: Vec::new(),
+        admitted: (Admission::Passes, Vec::new()),
         controllers: HashMap::new(),
         may_be_behind: false,
     };
@@ -162,11 +169,15 @@ impl<'a> Stage<'a> {
                 let patch = self.controllers.get(manager).and_then(|controller| controller.latest_patch);
                 self.confirm(manager, patch.ok_or(format!("{manager} has had no patch to confirm"))?, *result, None)?;
             }
-            Action::Outside(_) | Action::Observe { .. } if self.target.is_none() => {
+            Action::Outside(_) | Action::Observe { .. } | Action::Admit(..) if self.target.is_none() => {
                 return Err("the target does not exist; make it with `replace`".to_owned());
             }
             Action::Outside(changes) => self.target = Some(changed(self.target.take(), changes)?),
-            Action::Observe { writer, changes, uid } => self.observe(writer, changes.as_ref(), uid.as_ref())?,
+            Action::Observe { writer, changes, uid } => {
+                self.uid = uid.as_ref().unwrap_or(&self.uid).clone();
+                self.observe(writer, self.written(changes)?)?;
+            }
+            Action::Admit(review, changes) => self.admit(review, changes)?,
             Action::Replace(document) => self.target.clone_from(document),
             Action::Wait(length) => {
                 self.now += *length;
@@ -189,10 +200,33 @@ impl<'a> Stage<'a> {
         Ok(None)
     }
 
-    fn observe(&mut self, writer: &Text, changes: Option<&Changes>, uid: Option<&Text>) -> Result<(), String> {
-        let before = self.target.take();
-        self.target = changes.map(|changes| changed(before.clone(), changes)).transpose()?;
-        self.uid = uid.unwrap_or(&self.uid).clone();
+    fn written(&self, changes: &Option<Changes>) -> Result<Option<Value>, String> {
+        changes.as_ref().map(|changes| changed(self.target.clone(), changes)).transpose()
+    }
+
+    fn present_version(&self) -> i64 {
+        self.target.as_ref().and_then(|target| self.policy.policy.version_in(target)).unwrap_or(self.version)
+    }
+
+    fn admit(&mut self, review: &Review, changes: &Option<Changes>) -> Result<(), String> {
+        let (before, after) = (self.target.clone(), self.written(changes)?);
+        let review = Review { uid: self.uid.clone(), version: self.present_version(), before, after, ..review.clone() };
+        (self.admitted, self.recorded) = (self.broker.admit(&self.resource, &review)?, Vec::new());
+        let mut after = match &self.admitted.0 {
+            Admission::Passes => review.after,
+            Admission::Amended(document) => Some(document.clone()),
+            Admission::Refused => return Ok(()),
+        };
+        let place = self.policy.policy.version_field.as_ref().filter(|_| review.version != 0);
+        if let Some((after, place)) = after.as_mut().zip(place).filter(|(after, place)| after.at(place).is_some()) {
+            after.set(place, (review.version + 1).to_string().into()).map_err(|error| error.to_string())?;
+        }
+        self.observe(&review.writer, after)
+    }
+
+    fn observe(&mut self, writer: &Text, after: Option<Value>) -> Result<(), String> {
+        let before_version = self.present_version();
+        let before = std::mem::replace(&mut self.target, after);
         self.version =
             self.target.as_ref().and_then(|target| self.policy.policy.version_in(target)).unwrap_or(self.version + 1);
         let observation = Observation {
@@ -201,6 +235,8 @@ impl<'a> Stage<'a> {
             before: before.unwrap_or_default(),
             after: self.target.clone(),
             writer: writer.clone(),
+            before_version,
+            passed: Vec::new(),
         };
         self.recorded = self.broker.observe(&self.resource, &observation)?;
         Ok(())

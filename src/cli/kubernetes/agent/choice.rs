@@ -84,9 +84,9 @@ impl Watching {
     }
 
     /// `None` is the whole cluster.
-    pub(super) fn namespaces_of(&self, kind: &Kind) -> Vec<Option<String>> {
+    pub(super) fn namespaces_of(&self, is_namespaced: bool) -> Vec<Option<String>> {
         let named: std::collections::BTreeSet<_> =
             self.namespaces.iter().map(|name| Some(name.trim().to_owned())).collect();
-        if named.is_empty() || !kind.is_namespaced { vec![None] } else { named.into_iter().collect() }
+        if named.is_empty() || !is_namespaced { vec![None] } else { named.into_iter().collect() }
     }
 }

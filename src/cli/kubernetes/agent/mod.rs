@@ -2,6 +2,8 @@
 
 mod backlog;
 mod choice;
+mod gate;
+mod roster;
 mod snapshot;
 mod supervise;
 mod watch;
@@ -20,6 +22,7 @@ use crate::cli::serve::bind;
 use crate::cli::{Outcome, Remote, Usage};
 use crate::telemetry;
 use backlog::Backlog;
+use roster::Roster;
 use supervise::Supervisor;
 
 /// How long a stopping agent goes on telling the broker of what it has seen.
@@ -29,7 +32,8 @@ const DRAIN_TIME: Duration = Duration::from_secs(5);
 #[command(after_help = "\
 Examples:
   fieldwarden kube agent --server https://broker:7411 --token-file token --scope prod
-  fieldwarden kube agent --kinds default,core.Secret --namespaces shop,blog")]
+  fieldwarden kube agent --kinds default,core.Secret --namespaces shop,blog
+  fieldwarden kube agent --gate warn --gate-listen 0.0.0.0:8443 --gate-cert-file tls.crt --gate-key-file tls.key")]
 pub struct Command {
     /// Where to answer /metrics, /livez and /readyz over HTTP, such as 127.0.0.1:7412
     #[arg(long, env = "FIELDWARDEN_METRICS_LISTEN", value_name = "HOST:PORT")]
@@ -38,6 +42,8 @@ pub struct Command {
     logging: Logging,
     #[command(flatten)]
     watching: Watching,
+    #[command(flatten)]
+    gate: gate::Flags,
 }
 
 impl Command {
@@ -56,9 +62,21 @@ impl Command {
                         "it has not caught up yet\n",
                     ));
                 }
-                tokio::select! {
-                    remote = connect(dial) => agent.run(remote?, stop).await,
-                    () = stop.clone() => {}
+                // It answers from the start, so that no write waits for a broker that is away.
+                let (gate, serving) = self.gate.open(&agent, stop.clone()).await?.unzip();
+                let start = async {
+                    let remote = connect(dial).await?;
+                    if let Some(gate) = &gate {
+                        gate.connect(remote.clone(), &agent).await;
+                    }
+                    anyhow::Ok(remote)
+                };
+                let remote = tokio::select! { remote = start => Some(remote?), () = stop.clone() => None };
+                if let Some(remote) = remote {
+                    agent.run(remote, stop).await;
+                }
+                if let Some(serving) = serving {
+                    let _ = tokio::time::timeout(DRAIN_TIME, serving).await;
                 }
                 Ok(())
             })
@@ -85,6 +103,7 @@ async fn connect(dial: &Dial) -> anyhow::Result<Remote> {
 pub struct Agent {
     cluster: Cluster,
     watching: Watching,
+    roster: Roster,
     has_caught_up: Sender<bool>,
 }
 
@@ -92,15 +111,21 @@ impl Agent {
     pub async fn new(watching: Watching) -> anyhow::Result<Self> {
         watching.check()?;
         telemetry::start_agent_gauges();
-        Ok(Self { cluster: watching.kubeconfig.connect().await?, watching, has_caught_up: Sender::new(false) })
+        Ok(Self {
+            cluster: watching.kubeconfig.connect().await?,
+            watching,
+            roster: Roster::default(),
+            has_caught_up: Sender::new(false),
+        })
     }
 
     pub async fn run(self, remote: Remote, stop: impl Future<Output = ()>) {
         let backlog = Arc::new(Backlog::new(remote.clone(), self.watching.scope.clone()));
         tokio::select! {
-            () = Supervisor::new(self.cluster, self.watching, remote, Arc::clone(&backlog)).run(self.has_caught_up) => {}
+            () = Supervisor::new(self.cluster, self.watching, remote, Arc::clone(&backlog), self.roster.clone()).run(self.has_caught_up) => {}
             () = stop => {}
         }
+        self.roster.lock().values_mut().flatten().for_each(|followed| followed.tasks.abort_all());
         if tokio::time::timeout(DRAIN_TIME, backlog.drain()).await.is_err() {
             tracing::warn!(writes = backlog.readings().0, "stopping before the broker has been told of everything");
         }

@@ -1,7 +1,6 @@
 //! One object at one version, and who brought it there.
 
 use std::borrow::Cow;
-use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use kube::api::{ApiResource, ObjectMeta};
@@ -9,15 +8,21 @@ use serde::Deserialize;
 use serde_json::value::RawValue;
 use sha2::{Digest, Sha256};
 
-use crate::cli::kubernetes::object::{path, strip, text_at};
+use crate::cli::kubernetes::object::{path, strip, writer_between};
+use crate::document::Value;
 use crate::document::json::{self, JsonError};
-use crate::document::{Value, check_name};
 
 /// An object that is not parsed yet, so that an odd one cannot fail the list that it is in.
 #[derive(Clone)]
 pub struct Unparsed {
     pub metadata: ObjectMeta,
     text: Box<RawValue>,
+}
+
+impl Unparsed {
+    pub fn parse(&self) -> Result<Value, JsonError> {
+        json::parse_document(self.text.get())
+    }
 }
 
 impl std::fmt::Debug for Unparsed {
@@ -87,7 +92,7 @@ pub struct Snapshot {
 
 impl Snapshot {
     pub fn of(object: &Unparsed) -> Result<Self, JsonError> {
-        let mut document = json::parse_document(object.text.get())?;
+        let mut document = object.parse()?;
         strip(&mut document);
         // The items of a list come without the first two, and a watch has them.
         for keys in [&["apiVersion"][..], &["kind"], &["metadata", "resourceVersion"], &["metadata", "generation"]] {
@@ -106,31 +111,8 @@ impl Snapshot {
         document.to_string()
     }
 
-    /// Who made the one write that led here from `before`: the only manager whose entry is newer or has gained a field.
-    /// One that only removes a field leaves no trace.
     pub fn writer_since(&self, before: &Self) -> String {
-        let [before, after] = [before, self].map(|snapshot| {
-            let document = json::parse_value(&snapshot.text).unwrap_or_default();
-            document.at(&path(&["metadata", "managedFields"])).and_then(Value::as_list).unwrap_or_default().to_vec()
-        });
-        let is_as_before = |entry: &Value| {
-            let is_same = |old: &&Value| {
-                ["manager", "operation", "subresource", "time"].iter().all(|key| old.get(key) == entry.get(key))
-            };
-            before.iter().filter(is_same).any(|old| has_all(old.get("fieldsV1"), entry.get("fieldsV1")))
-        };
-        // The server makes this entry up when an object is first applied to.
-        let names = after
-            .iter()
-            .filter(|entry| !is_as_before(entry))
-            .map(|entry| text_at(entry, "manager"))
-            .filter(|name| *name != "before-first-apply");
-        let mut names = BTreeSet::from_iter(names).into_iter();
-        names.next().filter(|name| names.next().is_none() && check_name(name).is_ok()).unwrap_or_default().to_owned()
+        let [before, after] = [before, self].map(|snapshot| json::parse_value(&snapshot.text).unwrap_or_default());
+        writer_between(&before, &after)
     }
-}
-
-fn has_all(fields: Option<&Value>, part: Option<&Value>) -> bool {
-    let mut wanted = part.and_then(Value::as_object).into_iter().flat_map(|part| part.iter());
-    fields.is_some() && wanted.all(|(name, inner)| has_all(fields.and_then(|fields| fields.get(name)), Some(inner)))
 }

@@ -1,21 +1,20 @@
 //! Keeps one watch going for each kind that is wanted, as definitions and policies come and go.
 
-use std::collections::BTreeMap;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::Arc;
 use std::time::Duration;
 
 use futures_util::{FutureExt, StreamExt};
 use k8s_openapi::apiextensions_apiserver::pkg::apis::apiextensions::v1::CustomResourceDefinition;
 use kube::Api;
-use kube::api::ApiResource;
 use kube::core::PartialObjectMeta;
 use kube::runtime::watcher;
 use tokio::sync::Notify;
-use tokio::sync::watch::{Receiver, Sender, channel};
+use tokio::sync::watch::{Sender, channel};
 use tokio::task::JoinSet;
 
 use super::backlog::Backlog;
 use super::choice::Watching;
+use super::roster::{Followed, Roster, Terms};
 use super::watch::{Health, Watch};
 use crate::cli::kubernetes::cluster::Cluster;
 use crate::cli::kubernetes::kinds::{self, Kind};
@@ -30,63 +29,22 @@ const SOON: Duration = Duration::from_secs(1);
 /// A definition's schema is published a moment after it is served.
 const QUICK_ROUNDS: u32 = 5;
 
-/// The watches of one kind. They end when it is dropped.
-struct Followed {
-    /// The version that they read, and whether the policy reads `managedFields`.
-    terms: (ApiResource, bool),
-    health: Vec<Receiver<Health>>,
-    _tasks: JoinSet<()>,
-}
-
-impl Followed {
-    fn health(&self) -> Health {
-        self.health.iter().map(|health| *health.borrow()).max().unwrap_or(Health::Starting)
-    }
-}
-
-/// For each kind, its watches or why it has none.
-type Roster = BTreeMap<String, Result<Followed, String>>;
-
 pub struct Supervisor {
     cluster: Cluster,
     watching: Watching,
     remote: Remote,
     backlog: Arc<Backlog>,
-    roster: Arc<Mutex<Roster>>,
-}
-
-impl Drop for Supervisor {
-    fn drop(&mut self) {
-        self.roster().clear();
-    }
-}
-
-/// How many kinds are watched, failing and skipped.
-fn counts(roster: &Roster) -> [u64; 3] {
-    let mut counts = [0; 3];
-    for followed in roster.values() {
-        counts[match followed.as_ref().map(Followed::health) {
-            Ok(Health::Watching) => 0,
-            Ok(Health::Failing | Health::Starting) => 1,
-            Ok(Health::Forbidden) | Err(_) => 2,
-        }] += 1;
-    }
-    counts
+    roster: Roster,
 }
 
 impl Supervisor {
-    pub fn new(cluster: Cluster, watching: Watching, remote: Remote, backlog: Arc<Backlog>) -> Self {
-        let roster = Arc::<Mutex<Roster>>::default();
-        let measured = (Arc::clone(&backlog), Arc::clone(&roster));
+    pub fn new(cluster: Cluster, watching: Watching, remote: Remote, backlog: Arc<Backlog>, roster: Roster) -> Self {
+        let measured = (Arc::clone(&backlog), roster.clone());
         observe_agent(move || {
             let (backlog, lag) = measured.0.readings();
-            AgentReadings { backlog, lag, kinds: counts(&measured.1.lock().unwrap_or_else(PoisonError::into_inner)) }
+            AgentReadings { backlog, lag, kinds: measured.1.counts() }
         });
         Self { cluster, watching, remote, backlog, roster }
-    }
-
-    fn roster(&self) -> std::sync::MutexGuard<'_, Roster> {
-        self.roster.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     pub async fn run(self, has_caught_up: Sender<bool>) {
@@ -132,11 +90,12 @@ impl Supervisor {
     }
 
     async fn catch_up(&self) {
-        let watches: Vec<_> = self.roster().values().flatten().flat_map(|followed| followed.health.clone()).collect();
+        let watches: Vec<_> =
+            self.roster.lock().values().flatten().flat_map(|followed| followed.health.clone()).collect();
         for mut health in watches {
             health.wait_for(|health| *health != Health::Starting).map(drop).await;
         }
-        let [kinds, failing, skipped] = counts(&self.roster());
+        let [kinds, failing, skipped] = self.roster.counts();
         tracing::info!(kinds, failing, skipped, "watching {}", self.cluster.address);
     }
 
@@ -145,7 +104,7 @@ impl Supervisor {
         let unknown: Vec<_> =
             self.watching.named_kinds().filter(|name| !served.values().any(|kind| kind.is_called(name))).collect();
         // An API server that is starting lists its custom kinds late, so a watch goes only once it fails too.
-        self.roster().retain(|name, followed| {
+        self.roster.lock().retain(|name, followed| {
             served.contains_key(name)
                 || unknown.contains(&name.as_str())
                 || followed.as_ref().is_ok_and(|followed| followed.health() == Health::Watching)
@@ -163,7 +122,7 @@ impl Supervisor {
     }
 
     fn skip(&self, kind: &str, why: String) {
-        let earlier = self.roster().insert(kind.to_owned(), Err(why.clone()));
+        let earlier = self.roster.lock().insert(kind.to_owned(), Err(why.clone()));
         if earlier.and_then(Result::err).as_ref() != Some(&why) {
             tracing::warn!("skipping {kind}: {why}");
         }
@@ -172,26 +131,32 @@ impl Supervisor {
     async fn follow(&self, drafter: &mut Drafter<'_>, kind: &Kind) -> anyhow::Result<()> {
         let mut governed = drafter.governed(&self.remote, kind).await?;
         governed.store(&self.remote).await?;
-        let terms = (governed.resource, governed.policy.reads_managed_fields);
+        let terms = Terms {
+            resource: governed.resource,
+            is_namespaced: kind.is_namespaced,
+            reads_managed_fields: governed.policy.reads_managed_fields,
+        };
         if self
-            .roster()
+            .roster
+            .lock()
             .get(&kind.name)
             .is_some_and(|followed| followed.as_ref().is_ok_and(|followed| followed.terms == terms))
         {
             return Ok(());
         }
+        let count = kinds::scaled_field(&self.cluster, kind, &terms.resource.version).await;
         let (mut tasks, mut health) = (JoinSet::new(), Vec::new());
-        for namespace in self.watching.namespaces_of(kind) {
+        for namespace in self.watching.namespaces_of(kind.is_namespaced) {
             let (client, (sender, receiver)) = (self.cluster.client.clone(), channel(Health::Starting));
             let api = match &namespace {
-                Some(namespace) => Api::namespaced_with(client, namespace, &terms.0),
-                None => Api::all_with(client, &terms.0),
+                Some(namespace) => Api::namespaced_with(client, namespace, &terms.resource),
+                None => Api::all_with(client, &terms.resource),
             };
-            tasks.spawn(Watch::new(&kind.name, terms.1, Arc::clone(&self.backlog)).run(api, sender));
+            tasks.spawn(Watch::new(&kind.name, terms.reads_managed_fields, Arc::clone(&self.backlog)).run(api, sender));
             health.push(receiver);
         }
-        tracing::debug!("following {} in {}", kind.name, terms.0.version);
-        self.roster().insert(kind.name.clone(), Ok(Followed { terms, health, _tasks: tasks }));
+        tracing::debug!("following {} in {}", kind.name, terms.resource.version);
+        self.roster.lock().insert(kind.name.clone(), Ok(Followed { terms, count, health, tasks }));
         Ok(())
     }
 }

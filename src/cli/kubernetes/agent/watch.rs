@@ -63,15 +63,15 @@ impl Watch {
                 Ok(Event::InitApply(object)) => self.seen(&object, false),
                 Ok(Event::InitDone) => {
                     let gone: Vec<_> = self.known.extract_if(|_, known| known.list != self.list).collect();
-                    gone.into_iter().for_each(|(name, known)| self.tell(name, known.uid, known.version, None));
+                    gone.into_iter().for_each(|(name, known)| self.tell(name, known.uid, [0, known.version], None));
                     has_listed = true;
                     health.send_replace(Health::Watching);
                 }
                 Ok(Event::Apply(object)) => self.seen(&object, true),
                 Ok(Event::Delete(object)) => {
                     let (name, uid, version) = identity(&object);
-                    self.known.remove(&name);
-                    self.tell(name, uid, version, None);
+                    let before = self.known.remove(&name).map_or(0, |known| known.version);
+                    self.tell(name, uid, [before, version], None);
                 }
                 Err(error) => tokio::time::sleep(self.failed(&error, &health)).await,
             }
@@ -112,24 +112,26 @@ impl Watch {
         let old = self.known.insert(name.clone(), new);
         let is_news = old.as_ref().is_none_or(|old| old.snapshot.is_some());
         match (old, snapshot) {
-            (Some(old), _) if old.uid != uid => self.tell(name, old.uid, old.version, None),
+            (Some(old), _) if old.uid != uid => self.tell(name, old.uid, [0, old.version], None),
             (_, Err(error)) => {
                 Fate::Skipped.count();
                 if is_news {
                     tracing::warn!("skipping {} {}: it {error}", self.kind, name.escape_debug());
                 }
             }
-            (Some(Known { snapshot: Some(before), .. }), Ok(after)) if before.digest != after.digest => {
+            (Some(Known { snapshot: Some(before), version: earlier, .. }), Ok(after))
+                if before.digest != after.digest =>
+            {
                 let writer = if is_next { after.writer_since(&before) } else { String::new() };
                 let change = Change { before, after, writer, keeps_managed_fields: self.keeps_managed_fields };
-                self.tell(name, uid, version, Some(change));
+                self.tell(name, uid, [if is_next { earlier } else { 0 }, version], Some(change));
             }
             _ => {}
         }
     }
 
-    fn tell(&self, name: String, uid: String, version: i64, change: Option<Change>) {
-        self.backlog.add((Arc::clone(&self.kind), name), Write { uid, version, change });
+    fn tell(&self, name: String, uid: String, [before_version, version]: [i64; 2], change: Option<Change>) {
+        self.backlog.add((Arc::clone(&self.kind), name), Write { uid, version, before_version, change });
     }
 }
 

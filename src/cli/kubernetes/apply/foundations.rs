@@ -2,9 +2,10 @@
 
 use std::collections::BTreeSet;
 
-use super::plan::{DEFINITION, Identity, Object};
+use super::plan::{DEFINITION, Object};
 use super::reconcile::Reconciler;
 use crate::cli::kubernetes::kinds::{Kind, Kinds};
+use crate::cli::kubernetes::object::Identity;
 use crate::cli::kubernetes::object::text_at;
 use crate::cli::list;
 use crate::document::{Value, json};

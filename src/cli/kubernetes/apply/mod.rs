@@ -19,7 +19,7 @@ use super::kinds;
 use crate::cli::output;
 use crate::cli::remote::Dial;
 use crate::cli::{Exit, Outcome, Usage};
-use autoscalers::Autoscalers;
+
 use plan::{Object, Planner};
 use reconcile::{Reconciler, Wish};
 
@@ -97,8 +97,8 @@ struct Progress<'r> {
     reconciler: &'r Reconciler<'r>,
     exit: Exit,
     is_incomplete: bool,
-    staying: BTreeSet<plan::Identity>,
-    removed: BTreeSet<plan::Identity>,
+    staying: BTreeSet<super::object::Identity>,
+    removed: BTreeSet<super::object::Identity>,
 }
 
 /// A reader that has gone must not stop a deploy halfway.
@@ -152,7 +152,7 @@ impl Apply {
         let (reconciler, manifests) = self.manifests.open(dial, self.force).await?;
         let mut planner = Planner::new(&reconciler, kinds::discover(&reconciler.cluster).await?);
         let plan = planner.plan(manifests, true).await?;
-        let autoscalers = Autoscalers::find(&reconciler.cluster, &plan.objects).await?;
+        let autoscalers = autoscalers::find(&reconciler.cluster, &plan.objects).await?;
         // Whether it may list them is better known before the first write.
         let leftovers =
             if self.prune { prune::leftovers(&reconciler, &plan, self.prune_all).await? } else { Vec::new() };

@@ -10,42 +10,13 @@ use super::input::Manifest;
 use super::reconcile::Reconciler;
 use crate::cli::kubernetes::cluster::Place;
 use crate::cli::kubernetes::kinds::{self, Kind, Kinds, kind_name};
-use crate::cli::kubernetes::object::{annotation, path, resource_name, strip, text_at};
+use crate::cli::kubernetes::object::{Identity, annotation, path, strip, text_at};
 use crate::cli::kubernetes::policies::{Drafter, Governed};
 use crate::cli::{describe, output};
 use crate::document::{Value, json};
 
 pub const DEFINITION: &str = "apiextensions.k8s.io.CustomResourceDefinition";
 const MOST_MISTAKES_NAMED: usize = 20;
-
-/// An object's kind, namespace and name.
-#[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Identity {
-    pub kind: String,
-    pub namespace: Option<String>,
-    pub name: String,
-}
-
-impl Identity {
-    pub fn resource_name(&self) -> String {
-        resource_name(self.namespace.as_deref(), &self.name)
-    }
-}
-
-impl From<crate::proto::ResourceRef> for Identity {
-    fn from(crate::proto::ResourceRef { kind, name, .. }: crate::proto::ResourceRef) -> Self {
-        match name.split_once('/') {
-            Some((namespace, name)) => Self { kind, namespace: Some(namespace.to_owned()), name: name.to_owned() },
-            None => Self { kind, namespace: None, name },
-        }
-    }
-}
-
-impl std::fmt::Display for Identity {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        write!(f, "{} {}", self.kind, output::escape(&self.resource_name()))
-    }
-}
 
 pub struct Object {
     pub identity: Identity,

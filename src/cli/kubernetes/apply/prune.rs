@@ -2,8 +2,9 @@
 
 use std::collections::BTreeSet;
 
-use super::plan::{Identity, Plan};
+use super::plan::Plan;
 use super::reconcile::Reconciler;
+use crate::cli::kubernetes::object::Identity;
 use crate::cli::{list, output};
 use crate::proto::{ListResourcesRequest, Selector};
 

@@ -6,12 +6,12 @@ use std::time::Duration;
 use anyhow::{anyhow, bail};
 
 use super::Manifests;
-use super::autoscalers::Autoscalers;
 use super::plan::Object;
 use super::report::Report;
 use crate::cli::Remote;
+use crate::cli::kubernetes::autoscaler::{Autoscaler, context};
 use crate::cli::kubernetes::cluster::{Cluster, Place, status};
-use crate::cli::kubernetes::object::{annotation, path, text_at};
+use crate::cli::kubernetes::object::{annotation, annotations, path, text_at};
 use crate::client;
 use crate::document::{Value, json};
 use crate::grpc::first_answer;
@@ -24,7 +24,7 @@ const PAUSE: Duration = Duration::from_millis(20);
 
 #[derive(Clone, Copy)]
 pub enum Wish<'a> {
-    Apply(&'a Autoscalers),
+    Apply(&'a [Autoscaler]),
     Delete,
     Prune,
     /// The object is not the one that the manager declared, so only its declarations go.
@@ -144,18 +144,9 @@ impl Reconciler<'_> {
         );
         request.resource.iter_mut().for_each(|resource| resource.scope.clone_from(&options.scope));
         // An override may be asked for in the manifest, or on the object.
-        for document in live.into_iter().chain([&object.desired]) {
-            let annotations = document.at(&path(&["metadata", "annotations"])).and_then(Value::as_object);
-            let texts = annotations
-                .into_iter()
-                .flat_map(|all| all.iter())
-                .filter_map(|(name, value)| Some((name.to_string(), value.as_str()?.to_owned())));
-            request.annotations.extend(texts);
-        }
+        request.annotations.extend(live.into_iter().chain([&object.desired]).flat_map(annotations));
         match wish {
-            Wish::Apply(autoscalers) => {
-                request.context_json = format!(r#"{{"hasAutoscaler":{}}}"#, autoscalers.sizes(identity, live))
-            }
+            Wish::Apply(autoscalers) => request.context_json = context(autoscalers.iter(), identity, live),
             Wish::Delete | Wish::Prune => request.set_intent(Intent::Delete),
             Wish::Forget => request.set_intent(Intent::Leave),
         }

@@ -1,7 +1,7 @@
 //! What is printed for one object.
 
-use super::plan::Identity;
 use super::reconcile::Wish;
+use crate::cli::kubernetes::object::Identity;
 use crate::cli::output::escape;
 use crate::cli::{Exit, describe, values};
 use crate::proto::{Action, FieldDecision, Outcome, ProposeResponse, Reason};

@@ -10,3 +10,4 @@ mod words;
 
 pub use account::{Account, account};
 pub use note::Note;
+pub use words::rule;

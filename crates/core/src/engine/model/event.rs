@@ -29,6 +29,10 @@ named_enum! {
         Resume = "RESUME",
         PolicyChange = "POLICY_CHANGE",
         Recover = "RECOVER",
+        /// A write by someone who does not ask was refused, or some of its fields were kept.
+        Stopped = "STOPPED",
+        HoldExpired = "HOLD_EXPIRED",
+        PauseExpired = "PAUSE_EXPIRED",
         /// One that a newer release stored, or that cannot be read.
         Unknown = "UNKNOWN",
     }
@@ -40,6 +44,8 @@ pub struct Event {
     pub kind: EventKind,
     /// Who acted; for an outside change, the writer if it is known.
     pub manager: Text,
+    /// Who a writer proved to be at the target, if a review showed that.
+    pub user: Text,
     pub decision_id: Option<Uuid>,
     pub summary: String,
     pub changes: Vec<Change>,
@@ -70,13 +76,17 @@ impl Change {
 impl Event {
     /// `writer` is empty if it is not known.
     pub fn outside_change(writer: &str, changes: Vec<Change>) -> Self {
-        let who = if writer.is_empty() { "someone who does not call the broker" } else { writer };
+        Self::outside_change_by(writer, "", changes)
+    }
+
+    pub fn outside_change_by(writer: &str, user: &str, changes: Vec<Change>) -> Self {
         let did = if changes == [Change::deletion()] { "deleted" } else { "changed" };
-        Self::new(EventKind::OutsideChange, writer, format!("{who} {did} {}", name_changes(&changes)), changes)
+        let summary = format!("{} {did} {}", super::name_writer(writer, user), name_changes(&changes));
+        Self { user: user.into(), ..Self::new(EventKind::OutsideChange, writer, summary, changes) }
     }
 
     pub fn new(kind: EventKind, manager: &str, summary: String, changes: Vec<Change>) -> Self {
-        Self { kind, manager: manager.into(), decision_id: None, summary, changes }
+        Self { kind, manager: manager.into(), user: Text::default(), decision_id: None, summary, changes }
     }
 }
 

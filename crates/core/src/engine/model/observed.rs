@@ -1,5 +1,5 @@
-//! What is remembered of the writes that someone watched, whether or not a manager declares their fields. No decision
-//! reads it.
+//! What is remembered of the writes that someone watched, whether or not a manager declares their fields. No proposal's
+//! decision reads it.
 
 use chrono::TimeDelta;
 
@@ -43,6 +43,14 @@ pub struct LastValue {
     pub returns: Vec<Time>,
     /// How often it has, since it last paused for a whole window.
     pub return_count: u64,
+}
+
+impl LastValue {
+    /// As the state keeps it.
+    pub fn cut_short(self) -> Self {
+        const MOST_BYTES: usize = 200;
+        Self { shown: self.shown.map(|shown| shown.cut_short(MOST_BYTES)), ..self }
+    }
 }
 
 /// The values of the policy's `versionField` that managers have shown, if those are whole numbers.
@@ -99,6 +107,26 @@ impl Observed {
             let mut field = ObservedField { path, ..ObservedField::default() };
             field.note(values, now, fight);
             self.fields.push(field);
+        }
+    }
+
+    /// What is known of a field of the resource with this uid.
+    pub fn field(&self, uid: &str, path: &Path) -> Option<&ObservedField> {
+        self.fields.iter().find(|field| field.path == *path && self.uid == uid)
+    }
+
+    /// Notes whose a value is that was kept from a writer, as the target will now credit it to that writer.
+    pub fn note_kept(&mut self, uid: &Text, path: &Path, value: LastValue, now: Time, fight: Fight) {
+        if self.uid != *uid {
+            (self.uid, self.is_deleted, self.fields) = (uid.clone(), false, Vec::new());
+        }
+        if self.field(uid, path).is_none() && self.make_room(now, fight) {
+            self.fields.push(ObservedField {
+                path: path.clone(),
+                changed_at: now,
+                values: vec![value],
+                fight_until: None,
+            });
         }
     }
 

@@ -128,6 +128,10 @@ pub struct Observation {
     pub after: Option<Value>,
     /// Who made all of these changes, if that is known.
     pub writer: Text,
+    /// That of `before`, if one write led from it to `after`, or else zero.
+    pub before_version: i64,
+    /// The writes that were let through at that version.
+    pub passed: Vec<super::Passed>,
 }
 
 /// A request that gets no answer, and changes nothing.

@@ -43,6 +43,7 @@ pub struct Head {
     pub refusals: Vec<Refusal>,
     pub versions: Versions,
     pub observed: Arc<Observed>,
+    pub stops: super::Stops,
 }
 
 /// What has to wait because a change of layout came while a write was in flight.
@@ -78,6 +79,8 @@ pub struct OpenPatch {
     pub manager: Text,
     /// How many writes it had when it was handed out or last confirmed, which tells the same patch from what is left of it.
     pub writes: usize,
+    /// That of the latest read which it was made from, if the policy's version field holds whole numbers, or else zero.
+    pub version: i64,
     /// What its manager last said of it.
     pub result: Option<WriteResult>,
 }

@@ -16,3 +16,12 @@ pub fn name_some(names: impl ExactSizeIterator<Item = impl AsRef<str>>) -> Strin
 pub fn name_or_resource(path: &impl fmt::Display) -> String {
     Some(path.to_string()).filter(|name| !name.is_empty()).unwrap_or_else(|| "the resource".to_owned())
 }
+
+/// Either may be empty.
+pub fn name_writer(writer: &str, user: &str) -> String {
+    match (writer, user) {
+        ("", "") => "someone who does not call the broker".to_owned(),
+        (name, "") | ("", name) => name.to_owned(),
+        _ => format!("{user}, through {writer},"),
+    }
+}

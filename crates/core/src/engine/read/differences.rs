@@ -2,19 +2,53 @@
 
 use foldhash::HashMap;
 use indexmap::IndexMap;
+use sha2::{Digest, Sha256};
 
 use super::attribution::sole_writer;
 use super::{ROOT, SiteId, Tree};
 use crate::document::{Path, Segment, Selector, Value};
-use crate::engine::model::LastValue;
+use crate::engine::model::{Change, LastValue};
 use crate::policy::{Form, Mode, Policy, Shape};
 
 pub struct Difference {
     pub path: Path,
-    /// In the tree of the later document.
+    /// In the trees of the earlier and the later document.
+    pub was: SiteId,
     pub site: SiteId,
+    /// Only the order of the list's items differs here.
+    pub is_order: bool,
     /// Before and after, each with its writer if `managedFields` proves one.
     pub values: [LastValue; 2],
+}
+
+impl Difference {
+    /// The resource itself, which is created or deleted.
+    pub fn of_resource() -> Self {
+        Self { path: Path::default(), was: ROOT, site: ROOT, is_order: false, values: Default::default() }
+    }
+
+    /// The same for the same value at the same place, whoever works it out.
+    pub fn mark(&self) -> i64 {
+        hash(&format!("{} {}", self.path, self.values[1].digest))
+    }
+
+    pub fn change(&self) -> Change {
+        const MOST_BYTES: usize = 4 << 10;
+        let [before, after] =
+            self.values.each_ref().map(|value| value.shown.as_ref().map(|shown| shown.cut_short(MOST_BYTES)));
+        Change { before, after, ..Change::at(&self.path) }
+    }
+}
+
+pub fn marks<'d>(differences: impl IntoIterator<Item = &'d Difference>) -> Vec<i64> {
+    let mut marks = Vec::from_iter(differences.into_iter().map(Difference::mark));
+    marks.sort_unstable();
+    marks
+}
+
+pub fn hash(text: &str) -> i64 {
+    let digest = Sha256::digest(text);
+    i64::from_be_bytes(std::array::from_fn(|at| digest[at]))
 }
 
 /// A place that may differ. For the order of a list, the names of the items that stay, as each document has them.
@@ -27,8 +61,9 @@ pub fn differences(before: &mut Tree<'_>, after: &mut Tree<'_>) -> Vec<Differenc
     before.mark_derived_secrets();
     after.mark_derived_secrets();
     let differences = walk.candidates.into_iter().zip(sites).map(|((path, order), [was, site])| {
+        let is_order = order.is_some();
         let [old, new] = order.map_or([None, None], |orders| orders.map(Some));
-        Difference { path, site, values: [value_at(before, was, old), value_at(after, site, new)] }
+        Difference { path, was, site, is_order, values: [value_at(before, was, old), value_at(after, site, new)] }
     });
     differences.filter(|Difference { values: [before, after], .. }| before.digest != after.digest).collect()
 }
@@ -106,14 +141,14 @@ impl Walk<'_> {
 }
 
 /// By identity, each with its name.
-type Parts<'v> = IndexMap<Segment, (Segment, &'v Value)>;
+pub(super) type Parts<'v> = IndexMap<Segment, (Segment, &'v Value)>;
 
-fn members<'v>(shape: &Shape<'_>, value: Option<&'v Value>) -> Parts<'v> {
+pub(super) fn members<'v>(shape: &Shape<'_>, value: Option<&'v Value>) -> Parts<'v> {
     let members = value.and_then(Value::as_object).into_iter().flat_map(|object| object.iter());
     members.map(|(key, value)| (Segment::Key(shape.member_identity(key)), (Segment::Key(key.clone()), value))).collect()
 }
 
-fn items<'v>(shape: &Shape<'_>, value: Option<&'v Value>) -> Parts<'v> {
+pub(super) fn items<'v>(shape: &Shape<'_>, value: Option<&'v Value>) -> Parts<'v> {
     let items = shape.items(value.and_then(Value::as_list).unwrap_or_default());
     items.into_iter().map(|item| (item.identity, (item.segment, item.value))).collect()
 }

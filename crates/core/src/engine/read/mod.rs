@@ -1,12 +1,14 @@
 //! Lines up the documents and the state under this policy, and learns what has landed.
 
 mod attribution;
+mod carried;
 mod catch_up;
 mod differences;
 mod effect;
 mod in_flight;
 mod incarnation;
 mod inputs;
+mod keeping;
 mod landing;
 mod line_up;
 mod overrides;
@@ -18,11 +20,13 @@ mod variables;
 mod view;
 
 pub use attribution::outside_writer;
+pub use carried::carries_a_patch;
 pub use catch_up::catch_up;
-pub use differences::{Difference, differences};
+pub use differences::{Difference, differences, hash, marks};
 pub use effect::Effect;
 pub use incarnation::{Incarnation, check_missing, deleted, successor};
 pub use inputs::Inputs;
+pub use keeping::keeping;
 pub use landing::{change_of, fail, land};
 pub use reading::Reading;
 pub use reshape::concealed;

@@ -24,13 +24,21 @@ pub fn record(reading: &Reading<'_>, verdicts: &Verdicts<'_>, next: &View, recor
     let resent = resent_patch(recorded, &writes);
     let id = resent.unwrap_or(reading.tree.environment.fresh_id);
     (recorded.patch_id, recorded.is_resend) = (Some(id), resent.is_some());
+    let version = reading.tree.version().unwrap_or_default();
     if resent.is_some() {
+        recorded
+            .head
+            .patches
+            .iter_mut()
+            .filter(|open| open.id == id)
+            .for_each(|open| open.version = open.version.max(version));
         writes.into_iter().for_each(|(site, write)| resend(reading, recorded, site, write));
     } else {
         recorded.head.patches.push(OpenPatch {
             id,
             manager: reading.proposal.manager.clone(),
             writes: writes.len(),
+            version,
             result: None,
         });
         writes.into_iter().for_each(|(site, write)| add(reading, recorded, site, write, id));

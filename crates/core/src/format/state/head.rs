@@ -40,6 +40,9 @@ pub struct Head {
     written_versions: Vec<i64>,
     #[serde(skip_serializing_if = "is_default")]
     observed: Observed,
+    /// The two hashes of each, and its time.
+    #[serde(skip_serializing_if = "is_default")]
+    stops: Vec<(i64, i64, i64)>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -78,6 +81,8 @@ struct Patch {
     id: Uuid,
     manager: Text,
     writes: usize,
+    #[serde(default, skip_serializing_if = "is_default")]
+    version: i64,
     accepted: bool,
     #[serde(default, skip_serializing_if = "is_default")]
     failed: bool,
@@ -139,6 +144,7 @@ impl From<&engine::Head> for Head {
                     id: p.id,
                     manager: p.manager.clone(),
                     writes: p.writes,
+                    version: p.version,
                     accepted: p.result == Some(WriteResult::Accepted),
                     failed: p.result == Some(WriteResult::Failed),
                 })
@@ -147,6 +153,7 @@ impl From<&engine::Head> for Head {
             read_version: head.versions.read,
             written_versions: head.versions.written.clone(),
             observed: (&*head.observed).into(),
+            stops: head.stops.0.iter().map(|stop| (stop.cause, stop.values, stop.at.timestamp_micros())).collect(),
         }
     }
 }
@@ -194,6 +201,7 @@ impl Head {
                 since: time(r.since)?,
             })
         };
+        let stop = |(cause, values, at)| Ok(engine::Stop { cause, values, at: time(at)? });
         Ok(engine::Head {
             layout: self.layout,
             conversions: self
@@ -218,12 +226,14 @@ impl Head {
                     id: p.id,
                     manager: p.manager,
                     writes: p.writes,
+                    version: p.version,
                     result: p.accepted.then_some(WriteResult::Accepted).or(p.failed.then_some(WriteResult::Failed)),
                 })
                 .collect(),
             refusals: self.refusals.into_iter().map(refusal).collect::<Decoded<_>>()?,
             versions: engine::Versions { read: self.read_version, written: self.written_versions },
             observed: self.observed.decode()?.into(),
+            stops: engine::Stops(self.stops.into_iter().map(stop).collect::<Decoded<_>>()?),
         })
     }
 }

@@ -98,12 +98,13 @@ impl Backlog {
         }
     }
 
-    async fn send(&self, (kind, name): &Key, Write { uid, version, change }: Write) {
+    async fn send(&self, (kind, name): &Key, Write { uid, version, before_version, change }: Write) {
         let resource = Some(ResourceRef { kind: kind.to_string(), name: name.clone(), scope: self.scope.clone() });
         let mut message = ObserveRequest {
             resource,
             uid,
             version,
+            before_version,
             result: Some(observe_request::Result::Deleted(true)),
             ..Default::default()
         };

@@ -16,6 +16,8 @@ const INTERVAL: Duration = Duration::from_secs(10);
 pub struct Write {
     pub uid: String,
     pub version: i64,
+    /// That which it started from, or zero if it stands for several writes.
+    pub before_version: i64,
     /// `None` for a deletion.
     pub change: Option<Change>,
 }
@@ -79,9 +81,11 @@ impl Queue {
             .take_while(|(due, last)| (is_short || now < *due) && last.uid == write.uid && last.change.is_some())
             .count();
         let last = self.writes.back_mut().filter(|_| waiting >= if is_short { 1 } else { 2 });
-        if let Some(((_, Write { version, change: Some(last), .. }), new)) = last.zip(write.change.as_ref()) {
+        if let Some(((_, Write { version, before_version, change: Some(last), .. }), new)) =
+            last.zip(write.change.as_ref())
+        {
             if last.before.digest != new.after.digest {
-                (*version, last.after) = (write.version, new.after.clone());
+                (*version, *before_version, last.after) = (write.version, 0, new.after.clone());
                 if last.writer != new.writer {
                     last.writer.clear();
                 }
@@ -122,7 +126,7 @@ mod tests {
                 writer: String::new(),
                 keeps_managed_fields: true,
             };
-            queue.add(Write { uid: String::new(), version, change: Some(change) }, now, is_short);
+            queue.add(Write { uid: String::new(), version, before_version: 0, change: Some(change) }, now, is_short);
             assert!(queue.len() <= 3);
             (now, latest) = (now + gap, value);
             if !is_short {

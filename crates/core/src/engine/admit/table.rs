@@ -1,0 +1,174 @@
+//! The first row that fits decides a change.
+
+use crate::document::{Text, Value};
+use crate::engine::model::{Exemption, Hold, ObservedField, Review};
+use crate::engine::read::{Difference, Inputs, ROOT, Tree, View};
+use crate::policy::expression::{Binding, ExpressionError, Variable};
+use crate::policy::{Limit, Mode, Rule, names_manager};
+
+#[derive(Clone)]
+pub enum Ruled<'a> {
+    Passes,
+    /// By a hold or a pause. The whole write is refused.
+    Held(&'a Hold),
+    Kept(&'a Rule),
+    /// It passes, and this manager will set it back.
+    Claimed(Text),
+    /// It passes, as the policy cannot say whether it should.
+    Undecided(ExpressionError),
+}
+
+pub struct Judge<'a> {
+    pub inputs: &'a [Inputs<'a>; 2],
+    pub review: &'a Review,
+    pub before: Tree<'a>,
+    pub after: Tree<'a>,
+}
+
+/// The holds or the pauses over a change.
+#[derive(Clone, Copy)]
+struct Cover<'a> {
+    other: Option<&'a Hold>,
+    is_own: bool,
+}
+
+impl<'a> Judge<'a> {
+    pub fn rule_on(&mut self, changes: &[Difference], pauses: &'a [Hold]) -> Vec<Ruled<'a>> {
+        let holds = self.covers(changes, self.inputs.each_ref().map(|inputs| inputs.holds.as_slice()));
+        let pauses = self.covers(changes, [pauses; 2]);
+        changes
+            .iter()
+            .zip(holds)
+            .zip(pauses)
+            .map(|((change, hold), pause)| self.row(change, hold, pause.other))
+            .collect()
+    }
+
+    fn covers(&mut self, changes: &[Difference], [earlier, later]: [&'a [Hold]; 2]) -> Vec<Cover<'a>> {
+        let user = &self.review.user;
+        self.before.mark_holds_anew(earlier, user);
+        self.after.mark_holds_anew(later, user);
+        let cover = |change: &Difference| {
+            let marks =
+                [(&self.before, change.was), (&self.after, change.site)].map(|(tree, id)| (tree, tree[id].holds));
+            let other = marks
+                .iter()
+                .find_map(|(tree, marks)| Some(tree.holds[marks.other.or(marks.inside.filter(|_| !change.is_order))?]));
+            let any = || self.before.holds.iter().copied().rfind(|hold| hold.holder.as_ref() != Some(user));
+            Cover {
+                other: if change.site == ROOT { any() } else { other },
+                is_own: marks.iter().any(|(_, marks)| marks.own.is_some()),
+            }
+        };
+        changes.iter().map(cover).collect()
+    }
+
+    fn row(&self, change: &Difference, hold: Cover<'a>, pause: Option<&'a Hold>) -> Ruled<'a> {
+        let (exemption, shape) = (self.review.exemption, &self.after[change.site].shape);
+        let held = hold.other.filter(|_| self.before.exists());
+        let pause = pause.filter(|_| exemption < Exemption::Pauses);
+        let may_be_restrained = change.site != ROOT && shape.rules().any(|(_, rule)| self.is_restrained_by(rule));
+        let rule = match held.or(pause).is_some() || may_be_restrained {
+            true => self.rule(change),
+            false => Ok(None),
+        };
+        let is_never = |rule: &Rule| rule.owner.is_none() && rule.mode == Mode::Never;
+        match (rule, held) {
+            (Ok(Some(rule)), _) if is_never(rule) => Ruled::Passes,
+            (_, Some(hold)) => Ruled::Held(hold),
+            _ if exemption >= Exemption::AllButHolds => Ruled::Passes,
+            (Err(error), _) => Ruled::Undecided(error),
+            (Ok(rule), _) => {
+                let is_owner = rule.and_then(|rule| rule.owner.as_ref()).is_some_and(|owner| self.is_named(owner));
+                let keeps = |rule: &&Rule| {
+                    may_be_restrained && !is_owner && self.is_restrained_by(rule) && self.keeps(change, rule.mode)
+                };
+                let stopped =
+                    pause.filter(|_| !is_owner).map(Ruled::Held).or_else(|| rule.filter(keeps).map(Ruled::Kept));
+                stopped
+                    .or_else(|| self.claimant(change).filter(|_| !hold.is_own).map(Ruled::Claimed))
+                    .unwrap_or(Ruled::Passes)
+            }
+        }
+    }
+
+    fn is_named(&self, name: &str) -> bool {
+        [&self.review.writer, &self.review.user].into_iter().any(|own| names_manager(name, own))
+    }
+
+    fn is_restrained_by(&self, rule: &Rule) -> bool {
+        rule.restrain.iter().any(|name| name == "*" || self.is_named(name))
+    }
+
+    fn keeps(&self, change: &Difference, mode: Mode) -> bool {
+        let ([_, new], writer) = (&change.values, &self.review.writer);
+        let is_wrong_way = |limit: Limit| {
+            let values = self.before.live_value(change.was).zip(self.after.live_value(change.site));
+            values.and_then(|(old, new)| self.after[change.site].shape.order(old, new)) == Some(limit.good_side())
+        };
+        match mode {
+            // As for a manager, a new item is created with all its fields.
+            Mode::Initial => !self.before.is_missing_unit(change.was),
+            Mode::OnChange => {
+                let own =
+                    self.observed(change).and_then(|field| field.values.iter().find(|last| last.writer == *writer));
+                !writer.is_empty()
+                    && own.is_some_and(|own| own.digest == new.digest)
+                    && self.old_writer(change) != *writer
+            }
+            Mode::AtLeast | Mode::AtMost => mode.limit().is_some_and(is_wrong_way),
+            Mode::Never | Mode::Immutable | Mode::Enforce | Mode::Absent => false,
+        }
+    }
+
+    fn observed(&self, change: &Difference) -> Option<&'a ObservedField> {
+        self.inputs[0].stored.head.observed.field(&self.review.uid, &change.path)
+    }
+
+    /// The target credits a value that was kept to the writer whom it was kept from, so what was observed counts first.
+    pub fn old_writer(&self, change: &Difference) -> Text {
+        let [old, _] = &change.values;
+        let latest = self.observed(change).and_then(|field| field.values.first());
+        latest.filter(|latest| latest.digest == old.digest).unwrap_or(old).writer.clone()
+    }
+
+    fn claimant(&self, change: &Difference) -> Option<Text> {
+        let tree = &self.after;
+        let sites = tree.subtree(change.site).take(if change.is_order { 1 } else { usize::MAX });
+        let mut claims = sites.flat_map(|id| tree[id].entries().iter().map(move |entry| (id, entry)));
+        let (_, entry) = claims.find(|(id, entry)| {
+            entry.has_claim() && entry.manager != self.review.writer && !tree.shows(*id, entry.declared())
+        })?;
+        Some(entry.manager.clone()).filter(|_| change.site != ROOT)
+    }
+
+    fn rule(&self, change: &Difference) -> Result<Option<&'a Rule>, ExpressionError> {
+        for (_, rule) in self.after[change.site].shape.rules() {
+            if rule.when.as_ref().map_or(Ok(true), |when| when.holds(&|variable| self.bind(change, variable)))? {
+                return Ok(Some(rule));
+            }
+        }
+        Ok(None)
+    }
+
+    /// `live` is the earlier document. The later one is both `desired` and `next`.
+    fn bind(&self, change: &Difference, variable: Variable) -> Binding {
+        let ([earlier, later], view) =
+            (self.inputs.each_ref().map(|inputs| &inputs.overridden.variables), &View::of_live());
+        let is_item = [Variable::Item, Variable::OuterItem].contains(&variable);
+        if [Variable::Desired, Variable::Next].contains(&variable) {
+            later.bind(Variable::Live)
+        } else if variable == Variable::DesiredValue {
+            Binding::Json(self.after[change.site].live.cloned().unwrap_or_default())
+        } else if variable == Variable::Writer {
+            Binding::Json(Value::Text(self.old_writer(change)))
+        } else if is_item
+            && self.after[self.after[change.site].unit].live.is_some()
+            && !self.after.is_missing_unit(change.site)
+        {
+            later.bind_at(&self.after, change.site, view, variable)
+        } else {
+            earlier.bind_at(&self.before, change.was, view, variable)
+        }
+    }
+}

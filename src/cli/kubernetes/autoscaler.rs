@@ -1,0 +1,45 @@
+//! Which objects an autoscaler sizes: the context `hasAutoscaler`.
+
+use super::kinds::kind_name;
+use super::object::{Identity, path, text_at};
+use crate::document::Value;
+
+pub struct Autoscaler {
+    target: Identity,
+    /// KEDA also wakes its target from zero.
+    is_keda: bool,
+}
+
+impl Autoscaler {
+    /// From a HorizontalPodAutoscaler, or KEDA's ScaledObject.
+    pub fn of(namespace: Option<&str>, autoscaler: &Value) -> Self {
+        let given = |key: &str, default| {
+            Some(text_at(autoscaler, &format!("spec.scaleTargetRef.{key}")))
+                .filter(|text| !text.is_empty())
+                .unwrap_or(default)
+        };
+        let group = given("apiVersion", "apps/v1").rsplit_once('/').map_or("", |(group, _)| group);
+        // The autoscaler still finds a Deployment under the group that it had long ago.
+        let kind = kind_name(if group == "extensions" { "apps" } else { group }, given("kind", "Deployment"));
+        let target = Identity { kind, namespace: namespace.map(str::to_owned), name: given("name", "").to_owned() };
+        let owners =
+            autoscaler.at(&path(&["metadata", "ownerReferences"])).and_then(Value::as_list).unwrap_or_default();
+        let has_label =
+            autoscaler.at(&path(&["metadata", "labels", "app.kubernetes.io/managed-by"])).and_then(Value::as_str)
+                == Some("keda-operator");
+        let is_keda = text_at(autoscaler, "kind") == "ScaledObject"
+            || has_label
+            || owners.iter().any(|owner| text_at(owner, "kind") == "ScaledObject");
+        Self { target, is_keda }
+    }
+}
+
+/// At zero replicas an autoscaler does nothing.
+pub fn context<'a>(
+    mut autoscalers: impl Iterator<Item = &'a Autoscaler>,
+    object: &Identity,
+    live: Option<&Value>,
+) -> String {
+    let is_at_zero = live.and_then(|live| live.at(&path(&["spec", "replicas"]))) == Some(&Value::Int(0));
+    format!(r#"{{"hasAutoscaler":{}}}"#, autoscalers.any(|one| one.target == *object && (one.is_keda || !is_at_zero)))
+}

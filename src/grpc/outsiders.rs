@@ -1,0 +1,86 @@
+//! Observe and Admit: the writes of those who do not ask.
+
+use prost::Message;
+
+use super::access::{Caller, Permission};
+use super::present;
+use super::request::{self, Checked, bad};
+use crate::broker::Broker;
+use crate::document::Value;
+use crate::engine::{Admission, Exemption, Observation, Review};
+use crate::proto::{self, AdmitRequest, AdmitResponse, ObserveRequest, ObserveResponse, observe_request};
+
+const MOST_RECORDED_PATHS: usize = 1_000;
+
+pub(super) async fn observe(broker: &Broker, caller: &Caller, request: ObserveRequest) -> Checked<ObserveResponse> {
+    let key = request::resource(request.resource.as_ref())?;
+    caller.may_on(Permission::Observe, &key)?;
+    let recorded = broker.observe(&key, &caller.actor(), request.encoded_len(), move || observation(request)).await?;
+    tracing::debug!(resource = %key, fields = recorded.len(), "observed");
+    let paths = recorded.iter().take(MOST_RECORDED_PATHS).map(ToString::to_string);
+    Ok(ObserveResponse { recorded_paths: present::fitting(paths, present::LIST_BYTES) })
+}
+
+fn observation(request: ObserveRequest) -> Checked<Observation> {
+    let (before, after) = match &request.result {
+        Some(observe_request::Result::AfterJson(after)) => {
+            (request::document("before_json", &request.before_json)?, Some(request::document("after_json", after)?))
+        }
+        Some(observe_request::Result::Deleted(true)) => (Value::empty_object(), None),
+        Some(observe_request::Result::Deleted(false)) | None => {
+            return Err(bad("after_json or deleted", "is required"));
+        }
+    };
+    if request.version <= 0 {
+        return Err(bad("version", "must be above zero, and higher with each write"));
+    }
+    let (uid, writer) =
+        (request::optional_name("uid", &request.uid)?, request::optional_name("writer", &request.writer)?);
+    Ok(Observation {
+        uid,
+        version: request.version,
+        before,
+        after,
+        writer,
+        before_version: request.before_version,
+        passed: Vec::new(),
+    })
+}
+
+pub(super) async fn admit(broker: &Broker, caller: &Caller, request: AdmitRequest) -> Checked<AdmitResponse> {
+    let key = request::resource(request.resource.as_ref())?;
+    caller.may_on(Permission::Observe, &key)?;
+    let (admission, messages) =
+        broker.admit(&key, &caller.actor(), request.encoded_len(), move || review(request)).await?;
+    let (admission, document_json) = match admission {
+        Admission::Passes => (proto::Admission::Pass, String::new()),
+        Admission::Amended(document) => (proto::Admission::Amend, document.to_string()),
+        Admission::Refused => (proto::Admission::Refuse, String::new()),
+    };
+    tracing::debug!(resource = %key, admission = admission.as_str_name(), "reviewed");
+    Ok(AdmitResponse { admission: admission.into(), document_json, messages })
+}
+
+fn review(request: AdmitRequest) -> Checked<Review> {
+    if request.before_json.is_empty() && request.after_json.is_empty() {
+        return Err(bad("before_json or after_json", "is required"));
+    }
+    Ok(Review {
+        uid: request::optional_name("uid", &request.uid)?,
+        version: request.before_version,
+        before: request::optional_document("before_json", &request.before_json)?,
+        after: request::optional_document("after_json", &request.after_json)?,
+        writer: request::optional_name("writer", &request.writer)?,
+        user: request::name("user", &request.user)?,
+        exemption: match request::known("exemption", request.exemption)? {
+            proto::Exemption::Unspecified => Exemption::None,
+            proto::Exemption::Pauses => Exemption::Pauses,
+            proto::Exemption::AllButHolds => Exemption::AllButHolds,
+            proto::Exemption::All => Exemption::All,
+        },
+        context: request::optional_document("context_json", &request.context_json)?,
+        annotations: request.annotations.into_iter().map(|(name, value)| (name.into(), value.into())).collect(),
+        warn_only: request.warn_only,
+        validate_only: request.validate_only,
+    })
+}
