@@ -53,6 +53,26 @@ agent:
     limits:
       memory: 1Gi
 
+# Makes the agent an admission webhook, with two replicas, so that holds, pauses and rules bind every writer.
+gate:
+  enabled: false
+  # `warn` changes and refuses nothing, and tells the writer what `enforce` would have done.
+  mode: warn
+  # `Fail` refuses writes while the API server cannot reach the gate. While only the broker is away, they always pass.
+  failurePolicy: Ignore
+  # Watched kinds to gate besides the default built-in ones and Secrets, each in the version of its policy,
+  # such as {group: cert-manager.io, version: v1, resource: certificates}.
+  extraResources: []
+  # Has cert-manager issue the gate's certificate. Without a name, the chart makes one and keeps it.
+  certManagerIssuer:
+    name: ""
+    kind: Issuer
+    group: cert-manager.io
+  # A Secret with the authority of the client certificate that the API server shows to webhooks. Others are then refused.
+  clientCa:
+    secretName: ""
+    key: ca.crt
+
 # Null leaves the number to an autoscaler.
 replicas: 2
 
@@ -132,6 +152,8 @@ networkPolicy:
   enabled: false
   clients: []
   scrapers: []
+  # Who may call the gate, usually as an ipBlock. Unlike the others, an empty list lets everyone in.
+  apiServers: []
 
 # These two need the Prometheus Operator, and whichever labels its Prometheus selects.
 serviceMonitor:

@@ -30,7 +30,7 @@ jwt:cluster:system:serviceaccount:{{ .Release.Namespace }}:{{ include "fieldward
 {{- end }}
 {{- end -}}
 
-{{/* The source of each folder in /etc/fieldwarden, by name. Each has one file, whatever its key in a Secret. */}}
+{{/* The source of each folder in /etc/fieldwarden, by name. A file's name does not depend on its key in a Secret. */}}
 {{- define "fieldwarden.agent.folders" -}}
 {{- $agent := .Values.agent -}}
 {{- if include "fieldwarden.agent.server" . | hasPrefix "https://" }}
@@ -51,6 +51,12 @@ token:
       - serviceAccountToken:
           path: token
           audience: {{ include "fieldwarden.agent.audience" . | default "fieldwarden" | quote }}
+{{- end }}
+{{- if .Values.gate.enabled }}
+gate: {{ dict "secret" (dict "secretName" (include "fieldwarden.gate.secretName" .) "defaultMode" 0440) | toJson }}
+{{- if .Values.gate.clientCa.secretName }}
+gate-client-ca: {{ include "fieldwarden.agent.file" (list .Values.gate.clientCa.secretName .Values.gate.clientCa.key "ca.crt") }}
+{{- end }}
 {{- end }}
 {{- end -}}
 

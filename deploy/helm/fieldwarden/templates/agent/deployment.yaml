@@ -1,6 +1,7 @@
 {{- if .Values.agent.enabled }}
 {{- include "fieldwarden.agent.check" . }}
 {{- $agent := .Values.agent }}
+{{- $gate := .Values.gate }}
 {{- $folders := include "fieldwarden.agent.folders" . | fromYaml }}
 {{- $defaults := dict "FIELDWARDEN_LOG_FORMAT" "json" "OTEL_SERVICE_NAME" "fieldwarden-agent" }}
 {{- range $agent.env }}{{ $_ := unset $defaults .name }}{{ end }}
@@ -12,7 +13,7 @@ metadata:
   labels:
     {{- include "fieldwarden.agent.labels" . | nindent 4 }}
 spec:
-  replicas: 1
+  replicas: {{ $gate.enabled | ternary 2 1 }}
   # The old pod watches until the new one has caught up. The broker records once what both report.
   strategy:
     rollingUpdate: {maxUnavailable: 0, maxSurge: 1}
@@ -54,6 +55,15 @@ spec:
             - {{ printf "--%s=%s" $flag $value | quote }}
             {{- end }}
             {{- end }}
+            {{- if $gate.enabled }}
+            - --gate={{ $gate.mode }}
+            - --gate-listen={{ .Values.listenHost }}:8443
+            - --gate-cert-file=/etc/fieldwarden/gate/tls.crt
+            - --gate-key-file=/etc/fieldwarden/gate/tls.key
+            {{- if $gate.clientCa.secretName }}
+            - --gate-client-ca-file=/etc/fieldwarden/gate-client-ca/ca.crt
+            {{- end }}
+            {{- end }}
           env:
             {{- range $name, $value := $defaults }}
             - {name: {{ $name }}, value: {{ $value }}}
@@ -63,6 +73,9 @@ spec:
             {{- end }}
           ports:
             - {name: metrics, containerPort: 7412}
+            {{- if $gate.enabled }}
+            - {name: gate, containerPort: 8443}
+            {{- end }}
           startupProbe:
             httpGet: {path: /livez, port: metrics}
             periodSeconds: 2
@@ -76,6 +89,12 @@ spec:
             httpGet: {path: /livez, port: metrics}
             periodSeconds: 10
             timeoutSeconds: 5
+          {{- if $gate.enabled }}
+          lifecycle:
+            # The gate stops accepting at once, and the API server calls it until it hears that the pod is leaving.
+            preStop:
+              sleep: {seconds: 5}
+          {{- end }}
           terminationMessagePolicy: FallbackToLogsOnError
           resources:
             {{- toYaml $agent.resources | nindent 12 }}
@@ -105,5 +124,16 @@ spec:
       {{- with $value }}
       {{- dict $name . | toYaml | nindent 6 }}
       {{- end }}
+      {{- end }}
+      {{- if $gate.enabled }}
+      topologySpreadConstraints:
+        {{- range list "kubernetes.io/hostname" "topology.kubernetes.io/zone" }}
+        - topologyKey: {{ . }}
+          maxSkew: 1
+          whenUnsatisfiable: ScheduleAnyway
+          labelSelector:
+            matchLabels:
+              {{- include "fieldwarden.agent.selector" $ | nindent 14 }}
+        {{- end }}
       {{- end }}
 {{- end }}

@@ -18,4 +18,12 @@ spec:
       from:
         {{- toYaml . | nindent 8 }}
     {{- end }}
+    {{- if .Values.gate.enabled }}
+    {{- /* Open without peers: no selector finds an API server, and shutting it out would turn the gate off unnoticed. */}}
+    - ports: [{port: gate}]
+      {{- with .Values.networkPolicy.apiServers }}
+      from:
+        {{- toYaml . | nindent 8 }}
+      {{- end }}
+    {{- end }}
 {{- end }}

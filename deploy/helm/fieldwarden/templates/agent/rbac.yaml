@@ -1,8 +1,6 @@
 {{- if .Values.agent.enabled }}
 {{- $name := include "fieldwarden.agent.clusterName" . }}
 {{- $definitions := print $name ":definitions" }}
-{{- $read := .Values.agent.read }}
-{{- $groups := list "admissionregistration.k8s.io" "apps" "autoscaling" "batch" "networking.k8s.io" "rbac.authorization.k8s.io" }}
 # There is no `get`: the agent needs none, and under a wildcard it would open subresources such as nodes/proxy.
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
@@ -13,9 +11,9 @@ metadata:
 rules:
   # The core group is granted by resource, since it has the Secrets.
   - apiGroups: [""]
-    resources: {{ concat (list "configmaps" "services") $read.coreResources | uniq | toJson }}
+    resources: {{ include "fieldwarden.agent.coreResources" . }}
     verbs: [list, watch]
-  - apiGroups: {{ concat $groups $read.apiGroups | uniq | toJson }}
+  - apiGroups: {{ include "fieldwarden.agent.groups" . }}
     resources: ["*"]
     verbs: [list, watch]
 {{- range .Values.agent.namespaces | default (list "") }}
@@ -34,6 +32,12 @@ rules:
   - apiGroups: [apiextensions.k8s.io]
     resources: [customresourcedefinitions]
     verbs: [list, watch]
+  {{- if .Values.gate.enabled }}
+  # The gate passes every write in a namespace that is being deleted.
+  - apiGroups: [""]
+    resources: [namespaces]
+    verbs: [list, watch]
+  {{- end }}
 ---
 {{ include "fieldwarden.agent.binding" (list $ $definitions "") }}
 {{- end }}
