@@ -227,3 +227,21 @@ tests:
             exp_annotations:
               summary: The agent refused cannot follow some kinds, or follows none.
               runbook: docs/runbook.md#the-agent-falls-behind
+
+  - name: a gate that keeps passing writes unchecked fires once for its replicas, and a short outage or a refusal does not
+    interval: 1m
+    input_series:
+      - {series: 'fieldwarden_gate_reviews_total{job="cut-off", instance="a", mode="enforce", result="unchecked"}', values: 0+5x20 100x15}
+      - {series: 'fieldwarden_gate_reviews_total{job="cut-off", instance="b", mode="enforce", result="unchecked"}', values: 0+1x20 20x15}
+      - {series: 'fieldwarden_gate_reviews_total{job="short", instance="c", mode="enforce", result="unchecked"}', values: 0 30 60x33}
+      - {series: 'fieldwarden_gate_reviews_total{job="short", instance="c", mode="enforce", result="refused"}', values: 0+5x35}
+    alert_rule_test:
+      - {alertname: FieldwardenGateUnchecked, eval_time: 15m, exp_alerts: []}
+      - alertname: FieldwardenGateUnchecked
+        eval_time: 16m
+        exp_alerts:
+          - exp_labels: {severity: warning, job: cut-off}
+            exp_annotations:
+              summary: The gate cut-off keeps passing writes unchecked, so holds and pauses do not bind them.
+              runbook: docs/runbook.md#writes-pass-unchecked
+      - {alertname: FieldwardenGateUnchecked, eval_time: 31m, exp_alerts: []}

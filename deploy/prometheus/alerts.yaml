@@ -114,3 +114,12 @@ groups:
         annotations:
           summary: "The agent {{ $labels.instance }} cannot follow some kinds, or follows none."
           runbook: docs/runbook.md#the-agent-falls-behind
+
+      # The wait is longer than the range, so that one short outage does not fire it.
+      - alert: FieldwardenGateUnchecked
+        expr: sum by (job) (rate(fieldwarden_gate_reviews_total{result="unchecked"}[10m])) > 0
+        for: 15m
+        labels: {severity: warning}
+        annotations:
+          summary: "The gate {{ $labels.job }} keeps passing writes unchecked, so holds and pauses do not bind them."
+          runbook: docs/runbook.md#writes-pass-unchecked

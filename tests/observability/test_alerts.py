@@ -45,3 +45,9 @@ def test_a_real_agent_that_is_held_up_passes_a_lower_threshold_and_recovers(sour
     assert series["metric"]["job"] == "agent"
     assert sources.prometheus.values(expression) == {}
     assert sources.prometheus.values(RULES["FieldwardenAgentNotWatching"]["expr"]) == {}
+
+
+def test_a_real_gate_that_cannot_check_a_write_meets_the_alerts_condition(sources):
+    query = {"query": RULES["FieldwardenGateUnchecked"]["expr"], "time": sources.end}
+    (series,) = sources.prometheus.api("query", query)["result"]
+    assert series["metric"] == {"job": "agent"}

@@ -72,6 +72,14 @@ def test_the_agents_dashboard_offers_only_the_jobs_of_agents(sources):
     assert View(sources, "agents").options("job") == ["agent"]
 
 
+def test_the_gates_reviews_show_by_result(sources):
+    rows = View(sources, "agents").data("Reviews, by result")
+    assert {(row["mode"], row["result"]) for row in rows if row["Value"] > 0} == {
+        ("warn", "passed"),
+        ("warn", "unchecked"),
+    }
+
+
 def test_writers_that_never_call_the_broker_show_with_their_fight(sources):
     view = View(sources, "ownership", {"kind": [agent.KIND]})
     assert {row["manager"] for row in view.data("Who changes most from outside")} >= {*agent.WRITERS}

@@ -50,6 +50,8 @@ def recorded(kubeconfig: Path) -> Iterator[Sources]:
             for name in AWKWARD_NAMES:
                 Widget(second, name, kind=name, scope=name).block(manager=name)
             watcher.fight(rounds=3)
+            for version in ("v1", "v2"):
+                watcher.review(version)
             metrics.await_scrape(3)
 
         def have_gauges() -> None:

@@ -1,4 +1,4 @@
-"""Whether the agents see their clusters, and keep up with them."""
+"""Whether the agents see their clusters, and keep up with them, and what their gates answer."""
 
 from grafana_foundation_sdk.models.dashboard import Dashboard
 
@@ -10,8 +10,10 @@ JOB = selected("job")
 
 
 def build() -> Dashboard:
-    page = layout.page("fieldwarden-agents", "Agents", "Lag, backlog, writes and kinds of the agents in clusters.")
-    writes = f"sum by (job, result) (rate(fieldwarden_agent_writes_total{{{JOB}}}[$__rate_interval]))"
+    page = layout.page("fieldwarden-agents", "Agents", "Lag, backlog, writes, kinds and reviews of the agents.")
+    # Every replica sees every write, but a review goes to only one.
+    writes = f"max by (job, result) (rate(fieldwarden_agent_writes_total{{{JOB}}}[$__rate_interval]))"
+    reviews = f"sum by (job, mode, result) (rate(fieldwarden_gate_reviews_total{{{JOB}}}[$__rate_interval]))"
     keeping_up = [
         graph(
             "Lag",
@@ -40,7 +42,13 @@ def build() -> Dashboard:
             unit="short",
         ).decimals(0),
     ]
+    gate = graph(
+        "Reviews, by result",
+        "What the gate answered or, in the mode warn, would have. An unchecked write passed without the broker's say.",
+        over_time(reviews, "{{job}} {{result}} ({{mode}})"),
+        unit="ops",
+    ).span(24)
     return layout.with_rows(
         page.variables(job_variables("fieldwarden_agent_kinds")).time("now-1h", "now").refresh("30s"),
-        {"Keeping up": keeping_up, "What is recorded": coverage},
+        {"Keeping up": keeping_up, "What is recorded": coverage, "The gate": [gate]},
     )

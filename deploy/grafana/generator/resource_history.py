@@ -111,7 +111,7 @@ def _activity() -> Builder[model.Panel]:
 def _timeline() -> Builder[model.Panel]:
     # Events that were stored together have one time, and their ids end in their place among them.
     statement = f"""
-        SELECT time, type AS event, manager, path, before::text, after::text, reason, rule,
+        SELECT time, type AS event, manager, user_name AS "user", path, before::text, after::text, reason, rule,
             coalesce(nullif(message, ''), summary) AS explanation, trace_id AS trace
         FROM fieldwarden.history
         WHERE $__timeFilter(time) AND {IS_RESOURCE} AND {IS_MANAGER}
