@@ -32,8 +32,10 @@ class Cluster:
 @contextmanager
 def start_cluster(folder: Path) -> Iterator[Cluster]:
     kube_up = REPOSITORY / "tests/tools/kube-up"
+    # It then calls a webhook at its Service's endpoints, and never dials a cluster IP, which here could be anyone's.
+    flags = {"KUBE_APISERVER_FLAGS": "--enable-aggregator-routing"}
     try:
-        succeeded(attempt(kube_up, "up", folder))
+        succeeded(attempt(kube_up, "up", folder, env=flags))
         yield Cluster(folder)
     finally:
         succeeded(attempt(kube_up, "down", folder))
@@ -64,6 +66,10 @@ class Namespace:
         """Installs or upgrades the release `fieldwarden`, and gives its notes."""
         command = ["helm", "upgrade", "--install", "fieldwarden", str(CHART), "--namespace", self.name, "--values=-"]
         return succeeded(attempt(*command, "--reset-values", stdin=json.dumps(values), env=self.cluster.env))
+
+    def uninstall(self) -> None:
+        command = ["helm", "uninstall", "fieldwarden", "--namespace", self.name, "--ignore-not-found"]
+        succeeded(attempt(*command, env=self.cluster.env))
 
     def pod_template(self, deployment: str = "fieldwarden") -> Object:
         return dict(self.get("deployment", deployment)["spec"]["template"])

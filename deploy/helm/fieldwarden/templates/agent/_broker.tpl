@@ -55,7 +55,7 @@ token:
 {{- if .Values.gate.enabled }}
 gate: {{ dict "secret" (dict "secretName" (include "fieldwarden.gate.secretName" .) "defaultMode" 0440) | toJson }}
 {{- if .Values.gate.clientCa.secretName }}
-gate-client-ca: {{ include "fieldwarden.agent.file" (list .Values.gate.clientCa.secretName .Values.gate.clientCa.key "ca.crt") }}
+client-ca: {{ include "fieldwarden.agent.file" (list .Values.gate.clientCa.secretName .Values.gate.clientCa.key "ca.crt") }}
 {{- end }}
 {{- end }}
 {{- end -}}

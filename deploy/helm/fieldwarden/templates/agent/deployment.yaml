@@ -61,7 +61,7 @@ spec:
             - --gate-cert-file=/etc/fieldwarden/gate/tls.crt
             - --gate-key-file=/etc/fieldwarden/gate/tls.key
             {{- if $gate.clientCa.secretName }}
-            - --gate-client-ca-file=/etc/fieldwarden/gate-client-ca/ca.crt
+            - --gate-client-ca-file=/etc/fieldwarden/client-ca/ca.crt
             {{- end }}
             {{- end }}
           env:
