@@ -192,3 +192,11 @@ steps:
       spec: {minReadySeconds: 5}
       status: {observedGeneration: 1}
     expect: {patch: {metadata: {name: example}, spec: {minReadySeconds: 5}}}
+---
+scenario: at the gate, deployers leave an autoscaled count, and nobody else is restrained
+policy: k8s-deployment.policy.yaml
+target: {spec: {replicas: 5}}
+steps:
+  - {admit: helm, context: {hasAutoscaler: true}, change: {spec.replicas: 1}, expect: {target: {spec.replicas: 5}}}
+  - {admit: kubectl-edit, context: {hasAutoscaler: true}, change: {spec.replicas: 6}, expect: {target: {spec.replicas: 6}}}
+  - {admit: helm, change: {spec.replicas: 2}, expect: {target: {spec.replicas: 2}}}

@@ -12,8 +12,13 @@ pub struct Cluster(tempfile::TempDir);
 impl Cluster {
     /// `controllers` are those of kube-controller-manager to run, separated by commas.
     pub fn start(controllers: &str) -> Self {
+        Self::start_with(controllers, "")
+    }
+
+    pub fn start_with(controllers: &str, manager_flags: &str) -> Self {
         let cluster = Self(tempfile::tempdir().unwrap());
-        run(cluster.kube_up("up").env("KUBE_CONTROLLERS", controllers), "").success();
+        run(cluster.kube_up("up").env("KUBE_CONTROLLERS", controllers).env("KUBE_MANAGER_FLAGS", manager_flags), "")
+            .success();
         cluster
     }
 

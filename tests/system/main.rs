@@ -12,6 +12,8 @@ mod cluster;
 mod databases;
 mod differential;
 mod export;
+mod freezes;
+mod gate;
 mod history;
 mod kubernetes;
 mod operating;

@@ -1,5 +1,6 @@
 //! The engine from outside: the scenarios, the laws, and what neither can say.
 
+mod admitting;
 mod blame;
 mod engine;
 mod entries;

@@ -66,14 +66,7 @@ fn decide<'a>(inputs: &'a [Inputs<'a>; 2], review: &'a Review, pauses: &'a [Hold
     let admission = match () {
         () if is_refused => Admission::Refused,
         () if kept.is_empty() => Admission::Passes,
-        () => {
-            let document = keeping(&judge.before, &judge.after, &kept);
-            Admission::Amended(judge.after.policy.root().outgoing(
-                &document,
-                review.before.as_ref(),
-                review.after.as_ref(),
-            ))
-        }
+        () => Admission::Amended(keeping(judge.after.policy, [review.before.as_ref(), review.after.as_ref()], &kept)),
     };
     let going = ruled.iter().filter(|(_, ruled)| review.warn_only || !(is_refused || matches!(ruled, Ruled::Kept(_))));
     let mut marks = marks(going.map(|(change, _)| *change));

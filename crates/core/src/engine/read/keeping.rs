@@ -3,17 +3,16 @@
 use foldhash::HashSet;
 
 use super::differences::{Difference, Parts, items, members};
-use super::{ROOT, Tree};
 use crate::document::{Path, Segment, Value};
-use crate::policy::Shape;
+use crate::policy::{Policy, Shape};
 
-/// `after`, with what `before` has at each of `kept`.
-pub fn keeping(before: &Tree<'_>, after: &Tree<'_>, kept: &[&Difference]) -> Value {
+/// The later of `documents`, with what the earlier has at each of `kept`. All else stays as it was written.
+pub fn keeping(policy: &Policy, documents: [Option<&Value>; 2], kept: &[&Difference]) -> Value {
     let paths = |is_order| kept.iter().filter(move |kept| kept.is_order == is_order).map(|kept| kept.path.clone());
     let ways = kept.iter().flat_map(|kept| (0..=kept.path.segments().len()).map(|length| kept.path.prefix(length)));
     let keeper = Keeper { values: paths(false).collect(), orders: paths(true).collect(), ways: ways.collect() };
-    let documents = [before, after].map(|tree| tree.as_read(ROOT));
-    keeper.restore(&after.policy.root(), &Path::default(), documents).unwrap_or_else(Value::empty_object)
+
+    keeper.restore(&policy.root(), &Path::default(), documents).unwrap_or_else(Value::empty_object)
 }
 
 struct Keeper {
@@ -34,6 +33,24 @@ impl Keeper {
         if !self.ways.contains(path) {
             return after.cloned();
         }
+        if shape.text().is_some() && values.into_iter().flatten().any(|value| value.as_str().is_some()) {
+            let opened = values.map(|value| value.map(|value| shape.opened_live(value)));
+            let restored = self.restore_parts(shape, path, opened.each_ref().map(Option::as_ref));
+            return if restored == opened[0] {
+                before.cloned()
+            } else {
+                Some(shape.outgoing(&restored?, after, before))
+            };
+        }
+        self.restore_parts(shape, path, values)
+    }
+
+    fn restore_parts(
+        &self,
+        shape: &Shape<'_>,
+        path: &Path,
+        values @ [before, _]: [Option<&Value>; 2],
+    ) -> Option<Value> {
         let restored = if values.into_iter().flatten().any(|value| value.as_list().is_some()) {
             let mut parts = self.parts(shape, path, values.map(|value| items(shape, value)));
             if self.orders.contains(path) {

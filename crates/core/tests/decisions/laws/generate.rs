@@ -146,6 +146,10 @@ impl Recipe {
         Self { rules, has_follower: self.variety != Variety::OnlyClaims && random.random_bool(0.4), ..self.clone() }
     }
 
+    pub fn with_first_rule(&self, rule: String) -> Self {
+        Self { rules: [&[rule], &self.rules[..]].concat(), ..self.clone() }
+    }
+
     fn rule(&self, random: &mut StdRng) -> String {
         let (path, condition) = match self.variety {
             Variety::Everything => (pick(random, &[RULE_PATHS, INNER_RULE_PATHS].concat()), pick(random, CONDITIONS)),

@@ -1,5 +1,6 @@
 //! The laws of docs/concepts.md, over random policies, documents and histories.
 
+mod admitting;
 mod calls;
 mod formats;
 mod generate;
@@ -58,6 +59,9 @@ laws! {
     what_must_be_cleared_never_goes_missing: calls::what_must_be_cleared_never_goes_missing, Everything;
     a_member_keeps_the_spelling_of_live: calls::a_member_keeps_the_spelling_of_live, Everything;
     an_observation_only_records: observing::an_observation_only_records, Everything;
+    the_gate_passes_what_nothing_binds: admitting::unbound_writes_pass_as_they_are, Everything;
+    the_gate_amends_exactly: admitting::an_amendment_is_exact, Everything;
+    the_gate_never_stops_a_patch_from_the_broker: admitting::a_patch_from_the_broker_is_never_stopped, Everything;
     stored_states_are_sound: storage::the_stored_state_is_sound, Everything;
 }
 

@@ -28,7 +28,7 @@ use crate::grpc::Tls;
 use crate::proto::AdmitRequest;
 use crate::telemetry::{Reviews, outgoing_span};
 use answer::Answer;
-use review::{AdmissionReview, Request, Write};
+use review::{AdmissionReview, Request, Resource, Write};
 use surroundings::Surroundings;
 
 const PATIENCE: Duration = Duration::from_secs(1);
@@ -134,17 +134,16 @@ impl Gate {
     }
 
     async fn decide(&self, request: &Request) -> anyhow::Result<Answer> {
-        let kind = self.roster.find(&request.resource.group, &request.resource.resource);
-        anyhow::ensure!(kind.is_some() || *self.has_caught_up.borrow(), "the gate is still starting");
-        let is_watched = |is_namespaced| {
-            self.watching
-                .namespaces_of(is_namespaced)
-                .iter()
-                .any(|own| own.as_ref().is_none_or(|own| *own == request.namespace))
-        };
-        let Some((kind, terms, count)) = kind.filter(|(_, terms, _)| is_watched(terms.is_namespaced)) else {
+        let namespaces = self.watching.namespaces_of(!request.namespace.is_empty());
+        if !namespaces.iter().any(|own| own.as_ref().is_none_or(|own| *own == request.namespace)) {
             return Ok(Answer::pass());
-        };
+        }
+        let Resource { group, resource, .. } = &request.resource;
+        let (kind, terms, count) =
+            self.roster.find(group, resource).ok_or_else(|| match *self.has_caught_up.borrow() {
+                true => anyhow!("the agent does not watch {resource}; its log says why"),
+                false => anyhow!("the gate is still starting"),
+            })?;
         let Some(write) = Write::of(request, kind, &terms, count)? else { return Ok(Answer::pass()) };
         let message = AdmitRequest {
             warn_only: self.mode == Mode::Warn,
