@@ -71,21 +71,26 @@ def fill(server: ApiServer, count: int) -> None:
         list(pool.map(share, range(8)))
 
 
+def wait_until_caught_up(process: subprocess.Popen[str]) -> None:
+    assert process.stderr
+    with killed_after(120, process):
+        if not any("watching" in line for line in process.stderr):
+            raise BenchmarkError("the agent did not catch up")
+    threading.Thread(target=process.stderr.read, daemon=True).start()
+
+
 @contextmanager
-def watching(binary: Path, server: ApiServer, *flags: str) -> Iterator[Watcher]:
+def watching(binary: Path, server: ApiServer) -> Iterator[Watcher]:
     with postgres.running() as database:
         command = [str(binary), "serve", "--listen", "127.0.0.1:0", "--database-url", database.url]
-        command += ["--kube", "--kubeconfig", str(server.kubeconfig), *flags]
+        command += ["--kube", "--kubeconfig", str(server.kubeconfig)]
         began = time.monotonic()
         with supervised(
             subprocess.Popen(command, stdout=PIPE, stderr=PIPE, text=True, env=broker.environment())
         ) as own:
-            assert own.stdout and own.stderr
-            with killed_after(120, own):
-                url = own.stdout.readline().removeprefix(broker.GREETING).strip()
-                if not any("watching" in line for line in own.stderr):
-                    raise BenchmarkError("the agent did not catch up")
-            threading.Thread(target=own.stderr.read, daemon=True).start()
+            assert own.stdout
+            wait_until_caught_up(own)
+            url = own.stdout.readline().removeprefix(broker.GREETING).strip()
             yield Watcher(url, own.pid, time.monotonic() - began)
 
 

@@ -23,7 +23,7 @@ LONGEST_SET_UP_SECONDS = 600
 
 
 @dataclass(frozen=True)
-class _Replica:
+class Replica:
     url: str
     pid: int
 
@@ -36,8 +36,8 @@ def measure(binary: Path, database: Postgres, case: Case, seconds: int, rate: in
             stack.enter_context(extras.security(variables))
         if case.is_observed:
             stack.enter_context(extras.telemetry(variables))
-        serving = (_serving(binary, database, case, variables.server) for _ in range(case.replicas))
-        replicas = list(map(stack.enter_context, serving))
+        starting = (serving(binary, database, case, variables.server) for _ in range(case.replicas))
+        replicas = list(map(stack.enter_context, starting))
         meter = Meter(servers=[replica.pid for replica in replicas], stores=[] if case.is_embedded else [database.pid])
         command = [
             *(str(binary), "bench", "--server", ",".join(replica.url for replica in replicas)),
@@ -50,7 +50,7 @@ def measure(binary: Path, database: Postgres, case: Case, seconds: int, rate: in
 
 
 @contextmanager
-def _serving(binary: Path, database: Postgres, case: Case, env: dict[str, str]) -> Iterator[_Replica]:
+def serving(binary: Path, database: Postgres, case: Case, env: dict[str, str]) -> Iterator[Replica]:
     with TemporaryDirectory(prefix="fieldwarden-broker-") as folder:
         command = [str(binary), "serve", "--listen", "127.0.0.1:0"]
         command += ["--data-dir", f"{folder}/data"] if case.is_embedded else ["--database-url", database.url]
@@ -65,7 +65,7 @@ def _serving(binary: Path, database: Postgres, case: Case, env: dict[str, str]) 
                 greeting = process.stdout.readline()
             if not greeting.startswith(GREETING):
                 raise BenchmarkError(f"the broker did not start:\n{greeting}{log.read_text()}")
-            yield _Replica(greeting.removeprefix(GREETING).strip(), process.pid)
+            yield Replica(greeting.removeprefix(GREETING).strip(), process.pid)
 
 
 def _generate_load(command: list[str], env: dict[str, str], meter: Meter, timeout: float) -> Load:

@@ -19,12 +19,20 @@ class Variables:
 
 
 @contextmanager
-def security(variables: Variables) -> Iterator[None]:
+def key_pair() -> Iterator[tuple[str, str]]:
+    """The files of a self-signed certificate for 127.0.0.1, and of its key."""
     with TemporaryDirectory(prefix="fieldwarden-keys-") as folder:
-        certificate, key, access = (f"{folder}/{name}" for name in ("tls.crt", "tls.key", "access.yaml"))
+        certificate, key = f"{folder}/tls.crt", f"{folder}/tls.key"
         extensions = ["-addext", "subjectAltName=IP:127.0.0.1", "-addext", "basicConstraints=critical,CA:FALSE"]
         openssl = ["openssl", "req", "-x509", "-newkey", "rsa:2048", "-nodes", "-subj", "/CN=bench", *extensions]
         subprocess.run([*openssl, "-keyout", key, "-out", certificate], check=True, capture_output=True)
+        yield certificate, key
+
+
+@contextmanager
+def security(variables: Variables) -> Iterator[None]:
+    with key_pair() as (certificate, key):
+        access = str(Path(key).with_name("access.yaml"))
         token = secrets.token_hex()
         Path(access).write_text(
             f"tokens: [{{name: bench, sha256: '{hashlib.sha256(token.encode()).hexdigest()}'}}]\n"

@@ -47,7 +47,7 @@ def running() -> Iterator[Postgres]:
         initdb = [str(program("initdb")), "--pgdata=data", "--username=bench", "--auth=trust", "--encoding=UTF8"]
         subprocess.run([*initdb, "--no-locale"], check=True, capture_output=True, **options)
 
-        port, log = _free_port(), Path(folder, "log")
+        port, log = free_port(), Path(folder, "log")
         command = [str(program("postgres")), "-D", "data", "-p", str(port), *(f"--{each}" for each in SETTINGS)]
         with log.open("w") as stderr, supervised(subprocess.Popen(command, stderr=stderr, **options)) as process:
             url = f"postgres://bench@127.0.0.1:{port}/postgres?sslmode=disable"
@@ -68,6 +68,6 @@ def _hand_to_unprivileged_user(folder: str) -> dict[str, Any]:
     return {"user": nobody.pw_uid, "group": nobody.pw_gid, "extra_groups": []}
 
 
-def _free_port() -> int:
+def free_port() -> int:
     with socket.create_server(("127.0.0.1", 0)) as listener:
         return int(listener.getsockname()[1])

@@ -128,7 +128,7 @@ async fn list(remote: &Remote, trial: &Trial) -> Outcome {
 
 #[derive(clap::Args)]
 #[command(after_help = "\
-Name the pause by the selector that it was given, or by its id.
+Name the pause by the selector that it was given, or by its id. Only its id calls off one that has not begun.
 
 Example:
   fieldwarden resume apps.Deployment --scope prod --manager argocd")]
@@ -154,8 +154,7 @@ impl Resume {
             self.id.or_else(|| in_force.iter().any(|pause| pause.id == selector.kind).then(|| selector.kind.clone()));
         let selector = Some(selector);
         // Ending today's pause must not call off next week's.
-        let has_begun = in_force.iter().any(|pause| pause.selector == selector && ahead(pause).is_none());
-        let is_selected = |pause: &proto::Pause| pause.selector == selector && ahead(pause).is_none() == has_begun;
+        let is_selected = |pause: &proto::Pause| pause.selector == selector && ahead(pause).is_none();
         let (pauses, others): (Vec<_>, Vec<_>) =
             in_force.into_iter().partition(|pause| id.as_ref().map_or(is_selected(pause), |id| *id == pause.id));
         let remaining: String = others

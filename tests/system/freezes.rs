@@ -86,6 +86,7 @@ fn a_freeze_says_what_it_covers_and_ending_one_leaves_the_next() {
 
     let export = ask("export").success();
     assert!(ask("resume -n shop").success().starts_with("1 pause ended\nstill set: name=shop/*, except for alice"));
+    ask("resume -n shop").fails_with(1, "no pause in force has this selector\nstill set");
     assert!(ask("list -n shop").success().contains("shop/web") && !ask("list -n sho").success().contains("shop/web"));
 
     let second = Postgres::start();
