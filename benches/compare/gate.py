@@ -30,7 +30,7 @@ from processes import BenchmarkError, output_of, supervised
 WAYS = ("plain", "floor", "gated")
 OBJECTS = 50
 WRITES = 1_000
-SECONDS_BETWEEN_WRITES = 0.02
+SECONDS_BETWEEN_WRITES = 0.01
 
 
 class _AllowAll(BaseHTTPRequestHandler):
@@ -136,10 +136,12 @@ def main() -> None:
         with idle_webhook(certificate, key) as idle_port, gating(binary, server, flags) as url:
             connection = Connection(server)
             for way in WAYS:
-                connection.apply(f"/api/v1/namespaces/{way}", encode({"apiVersion": "v1", "kind": "Namespace"}))
+                namespace = {"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": way}}
+                connection.apply(f"/api/v1/namespaces/{way}", encode(namespace))
             configuration = {
                 "apiVersion": "admissionregistration.k8s.io/v1",
                 "kind": "MutatingWebhookConfiguration",
+                "metadata": {"name": "bench"},
                 "webhooks": [webhook("floor", idle_port, certificate), webhook("gated", port, certificate)],
             }
             path = "/apis/admissionregistration.k8s.io/v1/mutatingwebhookconfigurations/bench"
