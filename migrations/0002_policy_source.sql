@@ -40,3 +40,53 @@ FROM fieldwarden.commits c
 CROSS JOIN LATERAL (SELECT fieldwarden.readable(c.events) AS body OFFSET 0) stored
 CROSS JOIN LATERAL jsonb_array_elements(stored.body -> 'events') WITH ORDINALITY e(event, place)
 LEFT JOIN LATERAL jsonb_array_elements(e.event -> 'changes') change ON true;
+
+-- With `pruned_xid`, the last commit that has been pruned. Null stands for all of that transaction.
+ALTER TABLE fieldwarden.settings ADD COLUMN pruned_seq bigint;
+
+-- If it is set, it is an earlier `state`, and `state` has only the head and the fields that have changed since.
+ALTER TABLE fieldwarden.resources ADD COLUMN base text;
+DO $$ BEGIN
+    ALTER TABLE fieldwarden.resources ALTER base SET COMPRESSION lz4;
+EXCEPTION WHEN feature_not_supported THEN
+    NULL;
+END $$;
+
+CREATE OR REPLACE VIEW fieldwarden.ownership AS
+SELECT r.scope, r.kind, r.name,
+    field ->> 'path' AS path,
+    fieldwarden.shown(field -> 'seen') AS value,
+    field ->> 'writer' AS writer,
+    coalesce(owned.owners, '{}') AS owners,
+    owned.basis AS owner_basis,
+    fieldwarden.stored_time(owned.since) AS owned_since,
+    entry ->> 'manager' AS manager,
+    fieldwarden.shown(coalesce(entry -> 'declared', field -> 'seen')) AS wanted,
+    entry ->> 'unmet' AS unmet_reason,
+    entry ->> 'rule' AS rule
+FROM fieldwarden.resources r
+CROSS JOIN LATERAL (SELECT fieldwarden.readable(r.state) AS state, fieldwarden.readable(r.base) AS base OFFSET 0) stored
+CROSS JOIN LATERAL (
+    SELECT coalesce(stored.state -> 'changed' -> (place - 1)::text, earlier) AS field
+    FROM jsonb_array_elements(CASE WHEN stored.state ? 'changed' THEN stored.base ELSE stored.state END -> 'fields')
+        WITH ORDINALITY listed(earlier, place)
+    OFFSET 0
+) latest
+CROSS JOIN LATERAL jsonb_array_elements(field -> 'entries') entry
+LEFT JOIN LATERAL (
+    SELECT 1 AS rank, 'HOLD' AS basis, ARRAY[hold ->> 'holder'] AS owners, hold -> 'since' AS since
+    FROM (SELECT stored.state -> 'head' -> 'holds' -> (field ->> 'hold')::int AS hold) covering
+    WHERE fieldwarden.stored_time(hold -> 'until') > now()
+    UNION ALL
+    SELECT 2, 'RULE', ARRAY[other ->> 'ruleOwner'], other -> 'since'
+    FROM jsonb_array_elements(field -> 'entries') other
+    WHERE other ? 'ruleOwner' AND NOT other ? 'dropping'
+    UNION ALL
+    SELECT 3, 'CLAIM', array_agg(other ->> 'manager'), to_jsonb(min((other -> 'since')::bigint))
+    FROM jsonb_array_elements(field -> 'entries') other
+    WHERE NOT other ? 'unclaimed'
+    HAVING count(*) > 0
+    ORDER BY rank, since
+    LIMIT 1
+) owned ON true
+WHERE entry ? 'dropping' OR coalesce(entry -> 'declared', field -> 'seen') NOT IN ('null', '[]');

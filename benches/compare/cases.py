@@ -9,7 +9,7 @@ class Case:
     """One load, and the broker that takes it."""
 
     name: str
-    load: Literal["no-change", "churn", "change", "contend", "deployment"] = "no-change"
+    load: Literal["no-change", "churn", "novel", "change", "contend", "deployment"] = "no-change"
     resources: int = 1_000
     leaves: int = 50
     items: int = 5
@@ -27,11 +27,13 @@ class Case:
     overloads: str | None = None
 
 
-# Churn defeats the cache of answers, so the engine runs on every call.
-_SCALING = Case("scaling", load="churn", resources=4, workers=1)
+# The engine runs on every call.
+_SCALING = Case("scaling", load="novel", resources=4, workers=1)
 
 CASES = (
     Case("no-change", has_peer=True),
+    # Far more than the cache has states for. The peer's figures are those of no-change, as an apply is sent no status.
+    Case("status", load="churn", resources=20_000),
     Case("secured", is_secured=True),
     Case("observed", is_observed=True),
     Case("change", load="change", has_peer=True),
@@ -44,8 +46,10 @@ CASES = (
     *(replace(_SCALING, name=f"leaves-{count}", leaves=count) for count in (500, 5_000)),
     *(replace(_SCALING, name=f"items-{count}", items=count) for count in (100, 1_000)),
     *(replace(_SCALING, name=f"managers-{count}", managers=count) for count in (25, 250)),
+    *(replace(_SCALING, name=f"status-{count}", load="churn", managers=count) for count in (25, 250)),
     Case("contend", load="contend", resources=1),
-    Case("churn", load="churn"),
+    Case("novel", load="novel"),
+    Case("novel-uncached", load="novel", resources=20_000),
     Case("deployment", load="deployment"),
     Case("embedded", is_embedded=True),
     Case("two-replicas", replicas=2),

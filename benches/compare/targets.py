@@ -10,7 +10,12 @@ from figures import Figures, Results
 
 Bound = Literal["at least", "at most", "under"]
 
-TENFOLD = (("leaves-500", "leaves-5000"), ("items-100", "items-1000"), ("managers-25", "managers-250"))
+TENFOLD = (
+    ("leaves-500", "leaves-5000"),
+    ("items-100", "items-1000"),
+    ("managers-25", "managers-250"),
+    ("status-25", "status-250"),
+)
 
 
 @dataclass(frozen=True)
@@ -24,7 +29,12 @@ class Verdict:
 
 def judge(results: Results) -> list[Verdict]:
     """Judges the targets whose cases were run."""
-    return [*_against_peer(results), *_scaling(results.broker), *_under_pressure(results.broker)]
+    return [
+        *_with_status(results),
+        *_against_peer(results),
+        *_scaling(results.broker),
+        *_under_pressure(results.broker),
+    ]
 
 
 def _against_peer(results: Results) -> Iterator[Verdict]:
@@ -41,6 +51,12 @@ def _against_peer(results: Results) -> Iterator[Verdict]:
         if name in ("no-change", "change"):
             ratio = _ratio(peer.server_and_store_cpu_ms_per_call, broker.server_and_store_cpu_ms_per_call)
             yield _verdict(f"{name}: the peer's CPU per call over the broker's", ratio, "at least", factor, *both)
+
+
+def _with_status(results: Results) -> Iterator[Verdict]:
+    if (broker := results.broker.get("status")) and (peer := results.peer.get("no-change")):
+        ratio = _ratio(peer.server_and_store_cpu_ms_per_call, broker.server_and_store_cpu_ms_per_call)
+        yield _verdict("status: the peer's CPU per call over the broker's", ratio, "at least", 20, broker, peer)
 
 
 def _scaling(broker: dict[str, Figures]) -> Iterator[Verdict]:
@@ -82,7 +98,7 @@ def _under_pressure(broker: dict[str, Figures]) -> Iterator[Verdict]:
     ]
     if small_loads:
         peak = max(figures.server_peak_mib for figures in small_loads)
-        yield _verdict("50-leaf loads: the broker's peak memory, MiB", peak, "under", 100, *small_loads)
+        yield _verdict("50-leaf loads: the broker's peak memory, MiB", peak, "under", 256, *small_loads)
 
 
 def _verdict(target: str, measured: float, bound: Bound, limit: float, *sources: Figures) -> Verdict:

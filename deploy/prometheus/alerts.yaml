@@ -21,6 +21,14 @@ groups:
           summary: "{{ $labels.instance }} cannot reach its database."
           runbook: docs/runbook.md#the-database-is-away
 
+      - alert: FieldwardenReloadFailed
+        expr: fieldwarden_stale_files > 0
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.instance }} cannot load its new access file or certificate, and goes on with the old one."
+          runbook: docs/runbook.md#a-reload-fails
+
       # Other services have RPC metrics of the same name, so these two rules go by the method.
       - alert: FieldwardenCallsFailing
         expr: |

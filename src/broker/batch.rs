@@ -12,6 +12,8 @@ use crate::telemetry;
 const MOST_CALLS_PER_BATCH: usize = 128;
 /// A commit of more bytes has a statement of its own, so that small ones do not wait for it.
 const MOST_BYTES_PER_SHARED_COMMIT: usize = 64 << 10;
+/// A longer state is fetched by itself, once there is memory for it.
+const MOST_BYTES_PER_SHARED_READ: usize = 32 << 10;
 /// Batches are larger, and so cheaper, if one runs at a time. The next waits this long for it.
 const PATIENCE: Duration = Duration::from_millis(5);
 const MOST_BATCHES_AT_ONCE: usize = 4;
@@ -85,7 +87,7 @@ where
 pub fn reads(store: Store) -> Batcher<(ResourceId, Option<Uuid>), Snapshot> {
     Batcher::start(move |wanted| {
         let store = store.clone();
-        async move { together_or_apart(&wanted, |wanted| store.read(wanted)).await }
+        async move { together_or_apart(&wanted, |wanted| store.read(wanted, MOST_BYTES_PER_SHARED_READ)).await }
     })
 }
 

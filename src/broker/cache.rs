@@ -7,12 +7,14 @@ use quick_cache::{OptionsBuilder, Weighter};
 use uuid::Uuid;
 
 use super::{Answer, Fingerprint};
-use crate::engine::{State, Time};
+use crate::engine::{State, Time, Unread};
+use crate::format::Layers;
 use crate::store::{ResourceId, Snapshot};
 
 /// About how much memory a decoded state takes for each byte of its stored text.
 const DECODED_BYTES_PER_STORED_BYTE: usize = 6;
-const BYTES_PER_ANSWER: usize = 400;
+const BYTES_PER_ANSWER: usize = 600;
+const BYTES_PER_UNREAD_MEMBER: usize = 100;
 const BYTES_PER_EXPLAINED_FIELD: usize = 600;
 
 pub struct Caches {
@@ -20,16 +22,22 @@ pub struct Caches {
     pub answers: Cache<Fingerprint, Arc<CachedAnswer>, ByBytes>,
 }
 
-#[derive(Clone)]
+#[derive(Clone, Default)]
 pub struct CachedState {
     pub version: Uuid,
     pub state: Arc<State>,
+    pub layers: Layers,
     pub stored_bytes: usize,
 }
 
-/// The answer to a proposal that changed nothing, and all that it depended on besides the request.
+/// The answer to a proposal that changed nothing, and all that it depended on besides what its fingerprint covers.
 pub struct CachedAnswer {
     pub answer: Answer,
+    /// The digest of live's text, which spares a very same request the parsing.
+    pub live_text: Fingerprint,
+    /// The digest of the parts of live that were read.
+    pub live_read: Fingerprint,
+    pub unread: Unread,
     pub version: Option<Uuid>,
     pub revision: Uuid,
     /// From when it was decided to when a hold, a pause, a write or a fight ends.
@@ -57,16 +65,18 @@ impl Weighter<Fingerprint, Arc<CachedAnswer>> for ByBytes {
     fn weight(&self, _: &Fingerprint, cached: &Arc<CachedAnswer>) -> u64 {
         let decision = &cached.answer.decision;
         let values = decision.fields.iter().flat_map(|field| [&field.desired, &field.live, &field.next]).flatten();
-        let value_bytes: usize = values.map(|value| value.to_string().len() * DECODED_BYTES_PER_STORED_BYTE).sum();
-        (BYTES_PER_ANSWER + (decision.fields.len() + decision.warnings.len()) * BYTES_PER_EXPLAINED_FIELD + value_bytes)
-            as u64
+        let value_bytes: usize = values.map(|value| value.least_bytes() * DECODED_BYTES_PER_STORED_BYTE).sum();
+        (BYTES_PER_ANSWER
+            + cached.unread.count() * BYTES_PER_UNREAD_MEMBER
+            + (decision.fields.len() + decision.warnings.len()) * BYTES_PER_EXPLAINED_FIELD
+            + value_bytes) as u64
     }
 }
 
 impl Caches {
-    /// An answer is far smaller than a state, so a quarter of the bytes holds many more of them.
+    /// An answer is far smaller than a state, so its half of the bytes holds many more of them.
     pub fn new(bytes: u64) -> Self {
-        let (for_answers, for_states) = (bytes / 4, bytes - bytes / 4);
+        let (for_answers, for_states) = (bytes / 2, bytes / 2);
         // No entry may outweigh its shard, and one state can take many megabytes.
         let in_one_shard = OptionsBuilder::new()
             .shards(1)

@@ -1,17 +1,30 @@
 //! Propose and Confirm.
 
+use std::ops::Range;
 use std::sync::Arc;
 
+use sha2::{Digest, Sha256};
+
 use super::cache::CachedAnswer;
-use super::transact::{Call, HEAVY_BYTES, LoadedResource};
-use super::{Actor, Broker, BrokerError};
-use crate::engine::{self, Confirmation, Decided, Decision, FOREVER, Hold, Proposal, ResourceKey};
+use super::transact::{Call, LoadedResource};
+use super::{Actor, Broker, BrokerError, Weight};
+use crate::document::{Value, json};
+use crate::engine::{self, Confirmation, Decided, Decision, FOREVER, Hold, Proposal, ResourceKey, Source, Time};
 use crate::policy::Policy;
 use crate::store::ResourceId;
 use crate::telemetry::{Cache, metrics};
 
-/// A cryptographic digest of a whole request. Two requests with the same one are the same.
+/// A cryptographic digest.
 pub type Fingerprint = [u8; 32];
+
+/// A proposal as it was sent. It is parsed only if it is decided, and then once there is memory for that.
+pub trait Unparsed: Send + Sync + 'static {
+    /// Empty if the resource is missing.
+    fn live(&self) -> &str;
+    fn weight(&self) -> Weight;
+    fn source(&self) -> Result<Option<Source>, BrokerError>;
+    fn parse(&self) -> Result<Proposal, BrokerError>;
+}
 
 #[derive(Clone)]
 pub struct Answer {
@@ -20,16 +33,19 @@ pub struct Answer {
 }
 
 impl Broker {
-    /// Decides a proposal of `bytes` bytes. Most repeat one that changed nothing; then it is not even parsed.
+    /// Decides a proposal, of which `fingerprint` covers all but live. Most differ from one that changed nothing only
+    /// where that had not looked, and get its answer.
     pub async fn propose(
         &self,
         key: &ResourceKey,
         actor: &Actor,
-        (fingerprint, bytes): (Fingerprint, usize),
-        parse: impl FnOnce() -> Result<Proposal, BrokerError> + Send + 'static,
+        fingerprint: Fingerprint,
+        request: impl Unparsed,
     ) -> Result<Answer, BrokerError> {
-        let mut read = None;
-        if let Some(cached) = self.0.caches.answers.get(&fingerprint) {
+        let (live_text, request, mut read) = (Sha256::digest(request.live()).into(), Arc::new(request), None);
+        if let Some(cached) = self.0.caches.answers.get(&fingerprint)
+            && (cached.live_text == live_text || self.reads_alike(&cached, &request).await?)
+        {
             let id = ResourceId::from(key);
             let snapshot =
                 self.read(id, self.0.caches.states.peek(&id).map(|state| state.version).or(cached.version)).await?;
@@ -39,26 +55,46 @@ impl Broker {
             }
             read = Some(snapshot);
         }
-
         metrics().inspect(|metrics| metrics.cache_lookup(Cache::Answers, false));
-        let proposal = self.compute(bytes > HEAVY_BYTES, parse).await??;
-        let call = Call { actor: actor.clone(), source: proposal.source.clone(), bytes };
+        let call = Call { actor: actor.clone(), source: request.source()?, weight: request.weight() };
         let step = move |loaded: &LoadedResource| {
-            let policy = loaded.policy()?;
+            let (proposal, policy) = (request.parse()?, loaded.policy()?);
             let pauses =
                 loaded.catalog.pauses_for(&loaded.key, &proposal.manager, &proposal.manager, loaded.snapshot.now);
-            let Decided { decision, commit } =
+            let Decided { decision, commit, unread } =
                 engine::propose(loaded.state()?, policy, &proposal, loaded.environment(&pauses)?)?;
+            let is_kept = commit.is_none() && !proposal.validate_only;
+            let valid = is_kept.then(|| repeatable_while(loaded, policy, &pauses, &decision)).flatten();
             let answer = Answer { decision: Arc::new(decision), policy_revision: loaded.policy_revision() };
-            let repeatable = commit.is_none().then(|| repeatable(loaded, policy, &pauses, &answer)).flatten();
-            Ok(((answer, repeatable.filter(|_| !proposal.validate_only)), commit))
+            let repeatable = valid.map(|valid| CachedAnswer {
+                answer: answer.clone(),
+                live_text,
+                live_read: unread.digest(proposal.live.as_ref().unwrap_or(&Value::Null)),
+                unread,
+                version: loaded.snapshot.row.as_ref().map(|row| row.version),
+                revision: loaded.snapshot.revision,
+                valid,
+            });
+            Ok(((answer, repeatable.map(Arc::new)), commit))
         };
         // Boxed, or every repeated call would pay for moving this large future.
         let (answer, repeatable) = Box::pin(self.transact(key, call, read, step)).await?;
         if let Some(repeatable) = repeatable {
-            self.0.caches.answers.insert(fingerprint, Arc::new(repeatable));
+            self.0.caches.answers.insert(fingerprint, repeatable);
         }
         Ok(answer)
+    }
+
+    async fn reads_alike(&self, cached: &Arc<CachedAnswer>, request: &Arc<impl Unparsed>) -> Result<bool, BrokerError> {
+        if cached.unread.0.is_empty() {
+            return Ok(false);
+        }
+        let (share, cached, request) =
+            (self.share(Weight::of_parsing(request.live())).await, Arc::clone(cached), Arc::clone(request));
+        let compare = move || {
+            json::parse_document(request.live()).is_ok_and(|live| cached.unread.digest(&live) == cached.live_read)
+        };
+        self.compute_under(&share, compare).await
     }
 
     /// Says whether the confirmation changed anything.
@@ -66,33 +102,29 @@ impl Broker {
         &self,
         key: &ResourceKey,
         actor: &Actor,
-        bytes: usize,
-        parse: impl FnOnce() -> Result<Confirmation, BrokerError> + Send + 'static,
+        weight: Weight,
+        parse: impl Fn() -> Result<Confirmation, BrokerError> + Send + Sync + 'static,
     ) -> Result<bool, BrokerError> {
-        let confirmation = self.compute(bytes > HEAVY_BYTES, parse).await??;
         let step = move |loaded: &LoadedResource| {
-            let policy = loaded.policy()?;
+            let (confirmation, policy) = (parse()?, loaded.policy()?);
             let commit = engine::confirm(loaded.state()?, policy, &confirmation, loaded.environment(&[])?)?;
             Ok((commit.is_some(), commit))
         };
-        self.transact(key, Call { bytes, ..actor.into() }, None, step).await
+        self.transact(key, Call { weight, ..actor.into() }, None, step).await
     }
 }
 
-/// The answer with what it depends on, if it would be the same until something known happens.
-/// Patches and documents are not kept, as they can hold secrets.
-fn repeatable(loaded: &LoadedResource, policy: &Policy, pauses: &[Hold], answer: &Answer) -> Option<CachedAnswer> {
-    let (now, decision) = (loaded.snapshot.now, &answer.decision);
+/// For how long the answer would be the same, if that is known. Patches and documents are not kept, as they can hold secrets.
+fn repeatable_while(
+    loaded: &LoadedResource,
+    policy: &Policy,
+    pauses: &[Hold],
+    decision: &Decision,
+) -> Option<Range<Time>> {
+    let now = loaded.snapshot.now;
     let of_state = loaded.state().ok()?.next_deadline(now, policy);
     let until = pauses.iter().map(|pause| pause.until).chain(of_state).min().unwrap_or(FOREVER);
     let counts_down = decision.requeue_after.is_some() && until != FOREVER;
     let until = until.min(loaded.catalog.next_pause(now).unwrap_or(FOREVER));
-    (!policy.reads_now && !counts_down && decision.patch.is_none() && decision.document.is_none()).then(|| {
-        CachedAnswer {
-            answer: answer.clone(),
-            version: loaded.snapshot.row.as_ref().map(|row| row.version),
-            revision: loaded.snapshot.revision,
-            valid: now..until,
-        }
-    })
+    (!policy.reads_now && !counts_down && decision.patch.is_none() && decision.document.is_none()).then_some(now..until)
 }

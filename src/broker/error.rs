@@ -32,7 +32,7 @@ pub enum BrokerError {
     #[error("the history before {} has been pruned; ask for a later time", crate::engine::format_time(*.0))]
     BeforeHorizon(Time),
     #[error(
-        "the cursor is too old: events after it have been pruned, or it is from another database; list the history, and watch without a cursor"
+        "the cursor is too old: events after it have been pruned, or the database has been restored, has lost commits in a failover, or is another; list the history, and watch without a cursor"
     )]
     CursorTooOld,
     #[error("what is stored about {key} cannot be read, as {cause}{}", if *cause == FormatError::Damaged { "; `fieldwarden forget` makes it start over" } else { "" })]

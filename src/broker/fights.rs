@@ -6,7 +6,7 @@ use super::{BUILTIN, Broker, BrokerError, shipped_policies};
 use crate::document::{Path, Text};
 use crate::engine::fights::{FieldFight, Side, fights};
 use crate::engine::{EventKind, ResourceKey};
-use crate::format;
+
 use crate::policy::{Award, Policy, with_award};
 use crate::store::{EventQuery, PolicyRevision, Reach};
 
@@ -24,13 +24,14 @@ pub struct Fights {
 impl Broker {
     /// One damaged state must not hide the fights of all others, so it has none.
     pub async fn fights(&self, key: &ResourceKey) -> Result<Fights, BrokerError> {
-        let past = self.0.store.read_past(key.into(), None).await?;
+        let (past, share) = self.past(key, None).await?;
         let (catalog, now, resource) = (self.catalog(Some(past.revision)).await?, self.time(past.now), key.clone());
         let read = move || {
-            let state = past.state.and_then(|text| format::decode_state(&text).ok()).unwrap_or_default();
+            let (state, _) = past.text.and_then(|text| text.decode().ok()).unwrap_or_default();
             Ok::<_, BrokerError>(fights(&catalog.concealed(&resource, &state, now)?.unwrap_or(state), now))
         };
-        let mut fields = self.compute(true, read).await??;
+        let mut fields = self.compute_under(&share, read).await??;
+        drop(share);
         for (place, fight) in fields.iter_mut().filter(|fight| fight.sides.len() == 1).enumerate() {
             let outsider = if place < MOST_OUTSIDERS_LOOKED_UP { self.outsider(key, fight).await? } else { None };
             fight.sides.push(outsider.unwrap_or(Side { writer: Text::default(), value: None, returns: 0 }));
@@ -58,7 +59,7 @@ impl Broker {
             event_kind: Some(EventKind::OutsideChange),
             ..EventQuery::default()
         };
-        let latest = self.events(query, None, 1).await?.0.pop().map(|found| found.event);
+        let latest = self.events(query, None, 1).await?.events.pop().map(|found| found.event);
         // The history may be from before the value was a secret.
         let is_secret = fight.sides.iter().any(|side| side.value == Some(crate::engine::REDACTED.into()));
         Ok(latest.map(|mut event| Side {

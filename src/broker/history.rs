@@ -2,8 +2,7 @@
 
 use std::sync::Arc;
 
-use super::transact::HEAVY_BYTES;
-use super::{Broker, BrokerError};
+use super::{Broker, BrokerError, Share};
 use crate::document::Pattern;
 use crate::document::Text;
 use crate::engine::{Change, Event, EventKind, ResourceKey, Time};
@@ -14,6 +13,14 @@ use crate::store::{EventQuery, Names, StoredCommit};
 
 /// A page ends after this many reads even if it is not full, so that no call takes long.
 const MOST_READS_PER_PAGE: usize = 16;
+
+pub struct EventPage {
+    /// The latest first.
+    pub events: Vec<HistoryEvent>,
+    /// Where the next page starts before.
+    pub next: Option<EventPosition>,
+    _share: Option<Share>,
+}
 
 /// An event's place in the history, which also names it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, serde::Serialize, serde::Deserialize)]
@@ -101,33 +108,35 @@ impl Broker {
         &self,
         query: &Arc<EventQuery>,
         commits: Vec<StoredCommit>,
+        share: &Share,
     ) -> Result<Vec<HistoryEvent>, BrokerError> {
-        let (query, bytes) = (Arc::clone(query), commits.iter().map(|commit| commit.events.len()).sum::<usize>());
-        self.compute(bytes > HEAVY_BYTES, move || {
-            commits.into_iter().flat_map(|commit| matching(&query, commit)).collect()
-        })
-        .await
+        let query = Arc::clone(query);
+        self.compute_under(share, move || commits.into_iter().flat_map(|commit| matching(&query, commit)).collect())
+            .await
     }
 
-    /// Up to `limit` events from before `before`, the latest first, and where the next page starts before.
+    /// Up to `limit` events from before `before`.
     pub async fn events(
         &self,
         query: EventQuery,
         before: Option<EventPosition>,
         limit: usize,
-    ) -> Result<(Vec<HistoryEvent>, Option<EventPosition>), BrokerError> {
-        let (query, mut page, mut next) = (Arc::new(query), Vec::new(), before);
+    ) -> Result<EventPage, BrokerError> {
+        let (query, mut page, mut next, mut last_share) = (Arc::new(query), Vec::new(), before, None);
         for _ in 0..MOST_READS_PER_PAGE {
             let from = next.map(|next| (next.at, if next.index == 0 { next.seq - 1 } else { next.seq }));
-            let (commits, has_more) = self.0.store.commits_before(&query, from, limit + 1).await?;
+            let read = |bytes| self.0.store.commits_before(&query, from, limit + 1, bytes);
+            let ((commits, has_more), share) = self.read_within(read).await?;
             let end =
                 commits.last().filter(|_| has_more).map(|last| EventPosition { at: last.at, seq: last.seq, index: 0 });
-            let mut found = self.matching_events(&query, commits).await?;
+            let mut found = self.matching_events(&query, commits, &share).await?;
             found.retain(|event| next.is_none_or(|next| event.position < next));
             found.sort_by_key(|event| std::cmp::Reverse(event.position));
+            let is_heavy = share.weight.is_heavy() && !found.is_empty();
             page.extend(found);
             next = if page.len() > limit { Some(page[limit - 1].position) } else { end };
-            if page.len() >= limit || next.is_none() {
+            if page.len() >= limit || next.is_none() || is_heavy {
+                last_share = Some(share);
                 break;
             }
         }
@@ -135,7 +144,7 @@ impl Broker {
         if page.is_empty() && before.is_none() {
             self.check_resource_is_known(&query).await?;
         }
-        Ok((page, next))
+        Ok(EventPage { events: page, next, _share: last_share })
     }
 
     /// An empty history of a misspelt name must not pass for a quiet one.

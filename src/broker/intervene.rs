@@ -33,8 +33,14 @@ impl Broker {
             let (state, since) = (&*loaded.concealed_state()?, loaded.snapshot.now);
             let hold = Hold::new(Some(holder.clone()), paths.clone(), because.clone(), since, since + length);
             let commit = intervene::hold(state, hold.clone())?;
-            let warnings = if loaded.reads.has(&loaded.key) { undeclared(state, policy, &paths) } else { Vec::new() };
-            Ok(((hold, state.fields.is_empty(), warnings), Some(commit).filter(|_| !validate_only)))
+            // What is only watched declares nothing, so its paths cannot be checked.
+            let is_watched = state.fields.is_empty() && state.head.observed.version != 0;
+            let warnings = if loaded.reads.has(&loaded.key) && !is_watched {
+                undeclared(state, policy, &paths)
+            } else {
+                Vec::new()
+            };
+            Ok(((hold, state.fields.is_empty() && !is_watched, warnings), Some(commit).filter(|_| !validate_only)))
         };
         let (hold, is_unknown, mut warnings) = self.transact(on.key, on.actor.into(), None, step).await?;
         if is_unknown {

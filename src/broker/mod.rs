@@ -5,6 +5,7 @@
 
 mod admit;
 mod batch;
+mod blame;
 mod cache;
 mod catalog;
 mod decide;
@@ -15,8 +16,10 @@ mod fights;
 mod gauges;
 mod history;
 mod intervene;
+mod listing;
+mod memory;
 mod observe;
-mod ownership;
+
 mod pauses;
 mod policies;
 mod recover;
@@ -29,12 +32,14 @@ use std::sync::{Arc, Mutex, PoisonError, RwLock};
 
 use uuid::Uuid;
 
-pub use decide::{Answer, Fingerprint};
+pub use blame::Blame;
+pub use decide::{Answer, Fingerprint, Unparsed};
 pub use error::BrokerError;
 pub use fights::Fights;
-pub use history::{EventPosition, HistoryEvent};
+pub use history::{EventPage, EventPosition, HistoryEvent};
 pub use intervene::Intervention;
-pub use ownership::{Blame, ResourcePage};
+pub use listing::ResourcePage;
+pub use memory::{Share, Weight};
 pub use pauses::PauseTerms;
 pub use policies::{Applied, PolicyFile};
 pub use recover::{RECOVERY_SUMMARY, recover};
@@ -104,6 +109,7 @@ struct Shared {
     reads: Batcher<(ResourceId, Option<Uuid>), Snapshot>,
     writes: Batcher<NewCommit, bool>,
     turns: transact::Turns,
+    memory: memory::Memory,
     /// Bounds the large decisions that run at once, away from the threads that serve calls.
     heavy_work: Arc<tokio::sync::Semaphore>,
 }
@@ -122,6 +128,7 @@ impl Broker {
             reads: batch::reads(store.clone()),
             writes: batch::writes(store.clone()),
             turns: transact::Turns::default(),
+            memory: memory::Memory::default(),
             heavy_work: Arc::new(tokio::sync::Semaphore::new(cores)),
             store,
         })))

@@ -1,31 +1,32 @@
 //! Observe.
 
-use super::transact::{Call, HEAVY_BYTES, LoadedResource};
-use super::{Actor, Broker, BrokerError};
+use super::transact::{Call, LoadedResource};
+use super::{Actor, Broker, BrokerError, Weight};
 use crate::document::Path;
 use crate::engine::{self, Commit, EventKind, Observation, ResourceKey};
 use crate::store::Start;
 use crate::telemetry::metrics;
 
 impl Broker {
-    /// Gives the fields that entered the history.
+    /// Gives the fields that entered the history. `start` is the version that the write was made from, if that is known.
     pub async fn observe(
         &self,
         key: &ResourceKey,
         actor: &Actor,
-        bytes: usize,
-        parse: impl FnOnce() -> Result<Observation, BrokerError> + Send + 'static,
+        start: Option<Start>,
+        weight: Weight,
+        parse: impl Fn() -> Result<Observation, BrokerError> + Send + Sync + 'static,
     ) -> Result<Vec<Path>, BrokerError> {
-        let mut observation = self.compute(bytes > HEAVY_BYTES, parse).await??;
-        if observation.before_version != 0 {
-            observation.passed =
-                self.0.store.passes(Start::new(key, &observation.uid, observation.before_version)).await?;
-        }
+        let passed = match start {
+            Some(start) => self.0.store.passes(start).await?,
+            None => Vec::new(),
+        };
         let step = move |loaded: &LoadedResource| {
+            let observation = Observation { passed: passed.clone(), ..parse()? };
             let commit = engine::observe(loaded.state()?, loaded.policy()?, &observation, loaded.environment(&[])?)?;
             Ok(((commit.clone(), loaded.snapshot.now), commit))
         };
-        let (commit, now) = self.transact(key, Call { bytes, ..actor.into() }, None, step).await?;
+        let (commit, now) = self.transact(key, Call { weight, ..actor.into() }, None, step).await?;
         if let Some((Commit { state, events }, metrics)) = commit.as_ref().zip(metrics()) {
             for event in events.iter().filter(|event| event.kind == EventKind::OutsideChange) {
                 let writer = if event.manager.is_empty() { "(unknown)" } else { &event.manager };

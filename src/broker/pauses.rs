@@ -33,7 +33,7 @@ impl Broker {
         Ok(change)
     }
 
-    /// It replaces one with the same selector, paths and start.
+    /// It replaces one with the same selector, paths and start, unless that has another reason and lasts longer.
     pub async fn pause(&self, actor: &Actor, terms: PauseTerms, validate_only: bool) -> Result<Pause, BrokerError> {
         let PauseTerms { selector, paths, start, length, exceptions, because } = terms;
         if !selector.kind.is_empty() {
@@ -42,18 +42,19 @@ impl Broker {
         let mut change = self.change_settings().await?;
         let now = change.now;
         let starts = start.filter(|start| now < *start);
-        let (same, others): (Vec<_>, Vec<_>) = change
-            .pauses()
-            .await?
-            .into_iter()
-            .partition(|old| old.selector == selector && old.hold.paths == paths && old.start_after(now) == starts);
+        let until = length.map_or(FOREVER, |length| start.unwrap_or(now) + length);
+        // A short pause for an outage must not end a long one for a sale.
+        let is_replaced = |old: &Pause| {
+            (old.selector == selector && old.hold.paths == paths && old.start_after(now) == starts)
+                && (old.hold.because == because || old.hold.until <= until)
+        };
+        let (same, others): (Vec<_>, Vec<_>) = change.pauses().await?.into_iter().partition(is_replaced);
         if others.len() >= MOST_PAUSES {
             return Err(BrokerError::OverLimit(
                 "this pause".to_owned(),
                 format!("is over the limit of {MOST_PAUSES} in force; resume some"),
             ));
         }
-        let until = length.map_or(FOREVER, |length| start.unwrap_or(now) + length);
         if until <= now || (length.is_some() && until >= FOREVER) {
             return Err(BrokerError::BadField(
                 "start_time".to_owned(),

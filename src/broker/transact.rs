@@ -6,30 +6,29 @@ use std::sync::Arc;
 use std::sync::atomic::Ordering;
 use std::time::{Duration, Instant};
 
-use tokio::sync::Mutex;
+use tokio::sync::{Mutex, OwnedMutexGuard};
 use uuid::Uuid;
 
 use super::cache::CachedState;
 use super::catalog::Catalog;
-use super::{Actor, Broker, BrokerError, batch};
+use super::{Actor, Broker, BrokerError, Share, Weight, batch};
 use crate::engine::{Commit, Environment, Hold, ResourceKey, Source, State};
-use crate::format::{self, FormatError, Origin};
+use crate::format::{FormatError, Layers, Origin};
 use crate::policy::Policy;
-use crate::store::{NewCommit, Purpose, Reach, ResourceId, Snapshot};
+use crate::store::{NewCommit, Purpose, Reach, ResourceId, Snapshot, StoredText};
 use crate::telemetry::{self, Cache, metrics};
 
-/// Work on more bytes of JSON than this would keep other calls waiting.
-pub(super) const HEAVY_BYTES: usize = 64 << 10;
-/// So would a decision that takes longer than this.
+/// A decision that takes longer would keep other calls waiting.
 const SLOW_DECISION: Duration = Duration::from_millis(10);
+const MOST_STORED_BYTES: usize = 32 << 20;
 const TURNSTILES: usize = 4_096;
 
 /// This replica's writers of one resource take turns, so they neither lose races to each other nor starve.
-pub(super) struct Turns(Vec<Mutex<()>>);
+pub(super) struct Turns(Vec<Arc<Mutex<()>>>);
 
 impl Default for Turns {
     fn default() -> Self {
-        Self(std::iter::repeat_with(Mutex::default).take(TURNSTILES).collect())
+        Self(std::iter::repeat_with(Arc::default).take(TURNSTILES).collect())
     }
 }
 
@@ -39,8 +38,8 @@ pub(super) struct LoadedResource {
     pub snapshot: Snapshot,
     pub catalog: Arc<Catalog>,
     pub reads: Reach,
-    stored: Result<Arc<State>, FormatError>,
-    stored_bytes: usize,
+    stored: Result<CachedState, FormatError>,
+    share: Share,
 }
 
 impl LoadedResource {
@@ -50,7 +49,8 @@ impl LoadedResource {
 
     pub fn state(&self) -> Result<&State, BrokerError> {
         self.stored
-            .as_deref()
+            .as_ref()
+            .map(|stored| &*stored.state)
             .map_err(|cause| BrokerError::UnreadableState { key: self.key.clone(), cause: cause.clone() })
     }
 
@@ -87,12 +87,12 @@ fn fresh_id() -> Uuid {
 pub(super) struct Call {
     pub actor: Actor,
     pub source: Option<Source>,
-    pub bytes: usize,
+    pub weight: Weight,
 }
 
 impl From<&Actor> for Call {
     fn from(actor: &Actor) -> Self {
-        Self { actor: actor.clone(), source: None, bytes: 0 }
+        Self { actor: actor.clone(), source: None, weight: Weight::default() }
     }
 }
 
@@ -107,58 +107,43 @@ impl Broker {
     /// `read` is a snapshot that the caller has taken already, if it has.
     async fn load(
         &self,
-        key: &ResourceKey,
-        id: ResourceId,
+        (key, id): (&ResourceKey, ResourceId),
         reads: &Reach,
+        weight: Weight,
         mut read: Option<Snapshot>,
     ) -> Result<LoadedResource, BrokerError> {
+        let states = &self.0.caches.states;
         loop {
-            let cached = self.0.caches.states.get(&id);
             let mut snapshot = match read.take() {
                 Some(snapshot) => snapshot,
-                None => self.read(id, cached.as_ref().map(|cached| cached.version)).await?,
+                None => self.read(id, states.peek(&id).map(|cached| cached.version)).await?,
             };
+            let share = self.share(weight + Weight::of_stored(snapshot.row.as_ref().map_or(0, |row| row.bytes))).await;
+            let cached = snapshot.row.as_ref().and_then(|row| {
+                let cached = states.get(&id).filter(|cached| cached.version == row.version);
+                metrics().inspect(|metrics| metrics.cache_lookup(Cache::States, cached.is_some()));
+                cached
+            });
+            if cached.is_none() && snapshot.row.as_ref().is_some_and(|row| row.text.is_none()) {
+                let whole = self.0.store.read(&[(id, None)], usize::MAX).await?.pop().ok_or(BrokerError::Internal)?;
+                snapshot = Snapshot { now: self.time(whole.now), ..whole };
+            }
             let catalog = self.catalog(Some(snapshot.revision)).await?;
             // A state is only ever decided under the settings that stood beside it.
             if catalog.revision != snapshot.revision {
                 continue;
             }
-            let (stored, stored_bytes) = match snapshot.row.as_mut().map(|row| (row.version, row.state.take())) {
-                None => (Ok(Arc::default()), 0),
-                Some((version, text)) => {
-                    let cached = cached.filter(|cached| cached.version == version);
-                    metrics().inspect(|metrics| metrics.cache_lookup(Cache::States, cached.is_some()));
-                    match (cached, text) {
-                        (Some(cached), _) => (Ok(cached.state), cached.stored_bytes),
-                        (None, Some(text)) => self.decode(id, version, text).await?,
-                        (None, None) => continue,
-                    }
+            let text = snapshot.row.as_mut().and_then(|row| Some((row.version, row.bytes, row.text.take()?)));
+            let stored = match (cached, text) {
+                (Some(cached), _) => Ok(cached),
+                (None, Some((version, bytes, text))) => {
+                    let decoded = self.compute_under(&share, move || decode(version, bytes, &text)).await?;
+                    decoded.inspect(|cached| states.insert(id, cached.clone()))
                 }
+                (None, None) => Ok(CachedState::default()),
             };
-            return Ok(LoadedResource {
-                key: key.clone(),
-                snapshot,
-                catalog,
-                reads: reads.clone(),
-                stored,
-                stored_bytes,
-            });
+            return Ok(LoadedResource { key: key.clone(), snapshot, catalog, reads: reads.clone(), stored, share });
         }
-    }
-
-    async fn decode(
-        &self,
-        id: ResourceId,
-        version: Uuid,
-        text: String,
-    ) -> Result<(Result<Arc<State>, FormatError>, usize), BrokerError> {
-        let stored_bytes = text.len();
-        let decoded =
-            self.compute(stored_bytes > HEAVY_BYTES, move || format::decode_state(&text).map(Arc::new)).await?;
-        if let Ok(state) = &decoded {
-            self.0.caches.states.insert(id, CachedState { version, state: Arc::clone(state), stored_bytes });
-        }
-        Ok((decoded, stored_bytes))
     }
 
     /// Gives the step's answer once its commit, if it has one, is durable.
@@ -173,56 +158,94 @@ impl Broker {
         T: Send + 'static,
         Step: Fn(&LoadedResource) -> Result<(T, Option<Commit>), BrokerError> + Send + Sync + 'static,
     {
-        let (id, work) = (ResourceId::from(key), Arc::new((step, call)));
+        let (id, mut weight) = (ResourceId::from(key), call.weight);
         let turnstile = &self.0.turns.0[id.0.as_u128() as usize % TURNSTILES];
-        let mut turn = None;
+        let (work, mut turn) = (Arc::new((step, call, Arc::clone(turnstile))), None);
         loop {
-            let loaded = self.load(key, id, &work.1.actor.reads, read.take()).await?;
-            let is_large = loaded.stored_bytes + work.1.bytes > HEAVY_BYTES;
+            let loaded = self.load((key, id), &work.1.actor.reads, weight, read.take()).await?;
             let is_slow =
                 loaded.catalog.in_force(&key.kind).is_some_and(|in_force| in_force.is_slow.load(Ordering::Relaxed));
-            let (work, deciding) = (Arc::clone(&work), telemetry::step_span("decide"));
-            let (answer, change) =
-                self.compute(is_large || is_slow, move || run(&loaded, &work.0, &work.1, is_large)).await??;
+            let (work, share, deciding) = (Arc::clone(&work), loaded.share.clone(), telemetry::step_span("decide"));
+            let run = move || {
+                let (step, call, turnstile) = &*work;
+                let (answer, commit) = decide(&loaded, step)?;
+                let Some(commit) = commit else { return Ok::<_, BrokerError>(Ran::Unchanged(answer)) };
+                let Some(turn) = turn.or_else(|| Arc::clone(turnstile).try_lock_owned().ok()) else {
+                    return Ok(Ran::Early);
+                };
+                Ok(Ran::Changed(answer, turn, encode(&loaded, call, commit)?))
+            };
+            let ran = self.compute(share.weight.is_heavy() || is_slow, run).await??;
             drop(deciding);
-            let Some((commit, cached)) = change else { return Ok(answer) };
-            if turn.is_none() {
-                turn = turnstile.try_lock().ok();
-            }
-            if turn.is_none() {
-                turn = Some(turnstile.lock().await);
-            } else if batch::commit(&self.0.writes, &self.0.store, commit).await? {
-                self.0.caches.states.insert(id, cached);
-                return Ok(answer);
-            } else {
-                metrics().inspect(|metrics| metrics.lost_race());
-            }
+            turn = match ran {
+                Ran::Unchanged(answer) => return Ok(answer),
+                Ran::Early => {
+                    drop(share);
+                    Some(Arc::clone(turnstile).lock_owned().await)
+                }
+                // Long paths can make a small request store a lot, which must not pile up while the database is slow.
+                Ran::Changed(_, turn, change) if share.is_outgrown_by(Weight::of_stored(change.0.bytes())) => {
+                    weight = Weight::of_stored(change.0.bytes());
+                    Some(turn)
+                }
+                Ran::Changed(answer, turn, change) => {
+                    let (commit, cached) = *change;
+                    if batch::commit(&self.0.writes, &self.0.store, commit).await? {
+                        self.0.caches.states.insert(id, cached);
+                        return Ok(answer);
+                    }
+                    metrics().inspect(|metrics| metrics.lost_race());
+                    Some(turn)
+                }
+            };
         }
     }
 }
 
-type Change = Option<(NewCommit, CachedState)>;
+enum Ran<T> {
+    Unchanged(T),
+    /// It has a change, and it is another call's turn to write.
+    Early,
+    Changed(T, OwnedMutexGuard<()>, Box<(NewCommit, CachedState)>),
+}
 
-fn run<T>(
-    loaded: &LoadedResource,
-    step: &impl Fn(&LoadedResource) -> Result<(T, Option<Commit>), BrokerError>,
-    call: &Call,
-    is_large: bool,
-) -> Result<(T, Change), BrokerError> {
-    let started = Instant::now();
-    let stepped = step(loaded);
-    if let Some(in_force) = loaded.catalog.in_force(&loaded.key.kind).filter(|_| !is_large) {
+fn decode(version: Uuid, stored_bytes: usize, text: &StoredText) -> Result<CachedState, FormatError> {
+    text.decode().map(|(state, layers)| CachedState { version, state: state.into(), layers, stored_bytes })
+}
+
+fn decide<T>(loaded: &LoadedResource, step: &impl Fn(&LoadedResource) -> T) -> T {
+    let (started, stepped) = (Instant::now(), step(loaded));
+    if let Some(in_force) = loaded.catalog.in_force(&loaded.key.kind).filter(|_| !loaded.share.weight.is_heavy()) {
         in_force.is_slow.store(started.elapsed() > SLOW_DECISION, Ordering::Relaxed);
     }
-    let (answer, commit) = stepped?;
-    let Some(mut commit) = commit else { return Ok((answer, None)) };
-    let old = if loaded.stored.is_ok() { loaded.concealed_state()? } else { Cow::default() };
+    stepped
+}
+
+fn encode(
+    loaded: &LoadedResource,
+    call: &Call,
+    mut commit: Commit,
+) -> Result<Box<(NewCommit, CachedState)>, BrokerError> {
+    let (stored, whole) = (loaded.stored.as_ref().ok(), Layers::default());
+    let old = if stored.is_some() { loaded.concealed_state()? } else { Cow::default() };
+    // A base must not keep what has just been concealed.
+    let layers = stored.filter(|_| matches!(old, Cow::Borrowed(_))).map_or(&whole, |stored| &stored.layers);
     crate::engine::intervene::note_expired_holds(&old, &mut commit, loaded.snapshot.now);
-    commit.state.shrink_to_fit();
+    let Commit { mut state, events } = commit;
+    state.shrink_to_fit();
     let origin =
         Origin { source: call.source.clone(), policy_revision: loaded.policy_revision(), ..call.actor.origin() };
-    let state = Arc::new(commit.state.clone());
-    let commit = NewCommit::new(&loaded.key, &loaded.snapshot, &old, commit, origin, fresh_id());
-    let cached = CachedState { version: commit.version, state, stored_bytes: commit.state_bytes() };
-    Ok((answer, Some((commit, cached))))
+    let commit = NewCommit::new(&loaded.key, &loaded.snapshot, (&old, layers), &state, (origin, events), fresh_id());
+    let stored_bytes = commit.state_bytes();
+    // What only ends or notes something is never refused, or nothing could bring a state back under the limit.
+    let entries =
+        |state: &State| state.fields.iter().map(|field| field.entries.len() + field.writes.len()).sum::<usize>();
+    if stored_bytes > MOST_STORED_BYTES && entries(&state) > entries(&old) {
+        let problem =
+            "would be over the limit of 32 MiB; release the managers that are gone, or make a part of it `atomic`";
+        return Err(BrokerError::OverLimit(format!("what is stored about {}", loaded.key), problem.to_owned()));
+    }
+    let cached =
+        CachedState { version: commit.version, state: state.into(), layers: commit.layers.clone(), stored_bytes };
+    Ok(Box::new((commit, cached)))
 }

@@ -4,19 +4,17 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use uuid::Uuid;
-
 use super::{Broker, BrokerError, HistoryEvent};
-use crate::store::{EventQuery, WatchPosition};
+use crate::store::{EventQuery, Landmark, WatchPlace, WatchPosition};
 
 const POLL_INTERVAL: Duration = Duration::from_millis(200);
 
 /// The next event that a watch would give.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, serde::Serialize, serde::Deserialize)]
+#[derive(Clone, Copy, Debug, serde::Serialize, serde::Deserialize)]
 pub struct Cursor {
-    epoch: Uuid,
-    xid: i64,
-    seq: i64,
+    #[serde(flatten)]
+    place: WatchPlace,
+    /// Among the events of the commit there.
     index: usize,
 }
 
@@ -32,10 +30,7 @@ impl Broker {
     pub async fn watch(&self, query: EventQuery, cursor: Option<Cursor>) -> Result<Watch, BrokerError> {
         let cursor = match cursor {
             Some(cursor) => cursor,
-            None => {
-                let (WatchPosition { xid, seq }, epoch) = self.0.store.watch_start(query.start).await?;
-                Cursor { epoch, xid, seq, index: 0 }
-            }
+            None => Cursor { place: self.0.store.watch_start(query.start).await?, index: 0 },
         };
         Ok(Watch { broker: self.clone(), query: Arc::new(query), cursor, is_caught_up: false })
     }
@@ -46,30 +41,31 @@ impl Watch {
         self.cursor
     }
 
-    /// The events that have been stored since, which may be none, each with the cursor after it.
-    pub async fn next_events(&mut self) -> Result<Vec<(HistoryEvent, Cursor)>, BrokerError> {
+    /// Offers `take` the events that have been stored since, which may be none, each with the cursor after it. Once
+    /// that says that it has enough, the others wait for the next call.
+    pub async fn next_events(
+        &mut self,
+        mut take: impl FnMut(&HistoryEvent, Cursor) -> bool,
+    ) -> Result<(), BrokerError> {
         if self.is_caught_up {
             tokio::time::sleep(POLL_INTERVAL).await;
         }
-        let from @ Cursor { epoch, xid, seq, .. } = self.cursor;
-        let batch = self.broker.0.store.commits_after(&self.query, WatchPosition { xid, seq }).await?;
-        if batch.epoch != epoch || batch.pruned_xid >= xid {
-            return Err(BrokerError::CursorTooOld);
+        let (Cursor { place, index }, broker) = (self.cursor, &self.broker);
+        let (step, share) = broker.read_within(|bytes| broker.0.store.watch_step(&self.query, place, bytes)).await?;
+        let step = step.ok_or(BrokerError::CursorTooOld)?;
+        for event in broker.matching_events(&self.query, step.commits, &share).await? {
+            let position = WatchPosition { xid: event.xid, seq: event.position.seq };
+            let mut after = Cursor { place, index: event.position.index + 1 };
+            (after.place.position, after.place.landmark) = (position, Some(Landmark(position, event.position.at)));
+            if (position, after.index) > (place.position, index) && take(&event, after) {
+                (self.cursor, self.is_caught_up) = (after, false);
+                return Ok(());
+            }
         }
-        let events = self.broker.matching_events(&self.query, batch.commits).await?;
-        self.is_caught_up = !batch.has_more;
-        self.cursor = from.max(Cursor { epoch, xid: batch.next.xid, seq: batch.next.seq, index: 0 });
-        let after = |event: &HistoryEvent| Cursor {
-            epoch,
-            xid: event.xid,
-            seq: event.position.seq,
-            index: event.position.index + 1,
-        };
-        Ok(events
-            .into_iter()
-            .map(|event| (after(&event), event))
-            .filter(|(after, _)| *after > from)
-            .map(|(after, event)| (event, after))
-            .collect())
+        if step.next.position > place.position {
+            self.cursor = Cursor { place: step.next, index: 0 };
+        }
+        self.is_caught_up = !step.has_more;
+        Ok(())
     }
 }

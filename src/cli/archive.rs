@@ -96,6 +96,10 @@ impl Import {
             (answer.event_count, "event"),
             (answer.policy_revision_count, "policy revision"),
         ];
+        if answer.damaged_row_count > 0 {
+            let rows = count(answer.damaged_row_count as usize, "damaged row");
+            output::note(format_args!("warning: the export has {rows}, kept as found; see the broker's log"));
+        }
         let line = format!("imported {}", counts.map(|(number, noun)| count(number as usize, noun)).join(", "));
         if self.output.is_json() { output::json(&answer) } else { output::say(line) }.map(|()| Exit::Done)
     }

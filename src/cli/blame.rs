@@ -38,7 +38,8 @@ impl Blame {
                 .blame(BlameRequest { page_token: all.next_page_token, ..request.clone() })
                 .await?
                 .into_inner();
-            all = BlameResponse { fields: [all.fields, page.fields].concat(), ..page };
+            all.fields.extend(page.fields);
+            all.next_page_token = page.next_page_token;
         }
         if self.output.is_json() { output::json(&all) } else { print(&all) }.map(|()| Exit::Done)
     }

@@ -9,7 +9,7 @@ use tonic::{Request, Status, Streaming};
 use super::access::{Caller, Permission};
 use super::request::{self, Checked, bad};
 use super::status::Refusal;
-use super::{Api, Reply, ReplyStream, present, reply};
+use super::{Api, Reply, ReplyStream, present, reply, reply_stream};
 use crate::broker::{self, BrokerError};
 use crate::engine::{Event, ResourceKey};
 use crate::proto::admin_service_server::AdminService;
@@ -146,7 +146,7 @@ impl AdminService for Api {
                 let _ = parts.send(Err(error)).await;
             }
         });
-        self.reply_stream(&caller, ReceiverStream::new(stream))
+        reply_stream(ReceiverStream::new(stream))
     }
 
     async fn import(&self, request: Request<Streaming<ImportRequest>>) -> Reply<ImportResponse> {
@@ -167,6 +167,7 @@ impl AdminService for Api {
             resource_count: counts.resources,
             policy_revision_count: counts.policy_revisions,
             event_count: counts.events,
+            damaged_row_count: counts.damaged,
         })
     }
 }

@@ -12,7 +12,7 @@ use super::access::{Caller, Permission};
 use super::outsiders;
 use super::request::{self, Checked, MAX_MESSAGE_BYTES, bad};
 use super::{Api, Reply, present, reply, tally};
-use crate::broker::{Answer, BrokerError, Fingerprint};
+use crate::broker::{Answer, BrokerError, Fingerprint, Unparsed, Weight};
 use crate::engine::{Action, Confirmation, FieldDecision, Intent, Outcome, Proposal, Source, WriteResult};
 use crate::policy::PatchFormat;
 use crate::proto::broker_service_server::BrokerService;
@@ -34,8 +34,8 @@ impl BrokerService for Api {
         if request.force {
             caller.may_as(Permission::Force, &manager, &key)?;
         }
-        let (identity, is_counted) = ((fingerprint(&mut request), request.encoded_len()), !request.validate_only);
-        let answer = self.broker.propose(&key, &caller.actor(), identity, move || proposal(request)).await?;
+        let (fingerprint, is_counted) = (fingerprint(&mut request), !request.validate_only);
+        let answer = self.broker.propose(&key, &caller.actor(), fingerprint, request).await?;
         let decision = &answer.decision;
         if let Some(metrics) = metrics().filter(|_| is_counted) {
             tally::count(decision, &metrics.of(&key.kind, &manager));
@@ -48,8 +48,8 @@ impl BrokerService for Api {
         let (caller, request) = Caller::of(request)?;
         let key = request::resource(request.resource.as_ref())?;
         caller.may_as(Permission::Propose, &request::name("manager", &request.manager)?, &key)?;
-        let recorded =
-            self.broker.confirm(&key, &caller.actor(), request.encoded_len(), move || confirmation(request)).await?;
+        let weight = Weight::of_request(request.encoded_len(), &[&request.live_json]);
+        let recorded = self.broker.confirm(&key, &caller.actor(), weight, move || confirmation(&request)).await?;
         tracing::debug!(resource = %key, recorded, "confirmed");
         reply(ConfirmResponse { recorded })
     }
@@ -65,12 +65,12 @@ impl BrokerService for Api {
     }
 }
 
-/// Covers every field, present and future, without copying the two documents.
+/// Covers every field but the text of live, present and future, without copying the two documents.
 fn fingerprint(request: &mut ProposeRequest) -> Fingerprint {
     let desired = std::mem::take(&mut request.desired_json);
     let live =
         if let Some(Observed::LiveJson(live)) = &mut request.observed { std::mem::take(live) } else { String::new() };
-    let parts = [&request.encode_to_vec(), desired.as_bytes(), live.as_bytes()];
+    let parts = [&request.encode_to_vec(), desired.as_bytes()];
     let digest = parts
         .iter()
         .fold(Sha256::new(), |digest, part| digest.chain_update(part.len().to_le_bytes()).chain_update(part));
@@ -81,7 +81,27 @@ fn fingerprint(request: &mut ProposeRequest) -> Fingerprint {
     digest.finalize().into()
 }
 
-fn proposal(request: ProposeRequest) -> Checked<Proposal> {
+impl Unparsed for ProposeRequest {
+    fn live(&self) -> &str {
+        if let Some(Observed::LiveJson(live)) = &self.observed { live } else { "" }
+    }
+
+    fn weight(&self) -> Weight {
+        Weight::of_request(self.encoded_len(), &[&self.desired_json, self.live(), &self.context_json])
+    }
+
+    fn source(&self) -> Checked<Option<Source>> {
+        let Some(proto::Source { name, uid, generation }) = &self.source else { return Ok(None) };
+        let (name, uid) = (request::optional_name("source.name", name)?, request::optional_name("source.uid", uid)?);
+        Ok(Some(Source { name, uid, generation: *generation }))
+    }
+
+    fn parse(&self) -> Checked<Proposal> {
+        proposal(self)
+    }
+}
+
+fn proposal(request: &ProposeRequest) -> Checked<Proposal> {
     let manager = request::name("manager", &request.manager)?;
     let live = match &request.observed {
         Some(Observed::LiveJson(live)) => Some(request::document("live_json", live)?),
@@ -102,11 +122,6 @@ fn proposal(request: ProposeRequest) -> Checked<Proposal> {
             format!("is over the limit of {MOST_REMOVED_PATHS} paths"),
         ));
     }
-    let source = |source: &proto::Source| {
-        let (name, uid) =
-            (request::optional_name("source.name", &source.name)?, request::optional_name("source.uid", &source.uid)?);
-        Checked::Ok(Source { name, uid, generation: source.generation })
-    };
     let intent = match request::known("intent", request.intent)? {
         proto::Intent::Unspecified => Intent::Declare,
         proto::Intent::Edit => Intent::Edit,
@@ -122,9 +137,9 @@ fn proposal(request: ProposeRequest) -> Checked<Proposal> {
         },
         live,
         uid: request::optional_name("uid", &request.uid)?,
-        annotations: request.annotations.into_iter().map(|(name, value)| (name.into(), value.into())).collect(),
+        annotations: request.annotations.iter().map(|(name, value)| (name.into(), value.into())).collect(),
         context: request::optional_document("context_json", &request.context_json)?,
-        source: request.source.as_ref().map(source).transpose()?,
+        source: request.source()?,
         intent,
         update_only: request.update_only,
         remove: request
@@ -145,7 +160,7 @@ fn proposal(request: ProposeRequest) -> Checked<Proposal> {
     })
 }
 
-fn confirmation(request: ConfirmRequest) -> Checked<Confirmation> {
+fn confirmation(request: &ConfirmRequest) -> Checked<Confirmation> {
     let result = match request::known("result", request.result)? {
         proto::WriteResult::Unspecified => {
             return Err(bad("result", "is required; if it is unknown, as after a timeout, do not confirm"));
@@ -161,7 +176,7 @@ fn confirmation(request: ConfirmRequest) -> Checked<Confirmation> {
         decision_id: request::optional_id("decision_id", &request.decision_id)?,
         result,
         live: request::optional_document("live_json", live_json)?,
-        error: request.error,
+        error: request.error.clone(),
     })
 }
 
@@ -169,7 +184,7 @@ fn confirmation(request: ConfirmRequest) -> Checked<Confirmation> {
 pub fn first_answer(policy: Arc<Policy>, request: ProposeRequest) -> anyhow::Result<ProposeResponse> {
     let (key, mut broker) = (request::resource(request.resource.as_ref())?, MemoryBroker::default());
     (broker.policy, broker.now) = (Some(policy), chrono::Utc::now());
-    let decision = scenario::Broker::propose(&mut broker, &key, &proposal(request)?).map_err(anyhow::Error::msg)?;
+    let decision = scenario::Broker::propose(&mut broker, &key, &proposal(&request)?).map_err(anyhow::Error::msg)?;
     Ok(response(&Answer { decision: Arc::new(decision), policy_revision: 0 }))
 }
 

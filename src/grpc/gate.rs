@@ -9,17 +9,19 @@ use std::time::{Duration, Instant};
 use futures_util::FutureExt;
 use futures_util::future::BoxFuture;
 use http_body_util::BodyExt;
-use tokio::sync::OwnedSemaphorePermit;
+use tokio::sync::{OwnedSemaphorePermit, watch};
 use tonic::body::Body;
 use tonic::{Code, Status};
 use tower::{Layer, Service};
 
+use super::access::Caller;
 use super::budget::{Budget, SMALL_REQUEST_BYTES};
 use super::connections::Peer;
+use super::lasting::Lasting;
 use super::limits::{Lanes, RateLimit};
 use super::methods::{self, Method, Needs};
 use super::status::{Refusal, code_name};
-use super::{Access, Limits, MAX_MESSAGE_BYTES};
+use super::{Access, Limits, MAX_MESSAGE_BYTES, stopped};
 use crate::broker::BrokerError;
 use crate::telemetry::{CallSpan, metrics};
 
@@ -41,12 +43,21 @@ struct Checks {
     lanes: Lanes,
     rate: Option<RateLimit>,
     call_timeout: Duration,
+    /// Turns true when streams must end, so that the server can stop.
+    is_stopping: watch::Receiver<bool>,
 }
 
 impl Gate {
-    pub fn new(limits: Limits, access: Access) -> Self {
+    pub fn new(limits: Limits, access: Access, is_stopping: watch::Receiver<bool>) -> Self {
         let (lanes, rate) = (Lanes::new(limits), limits.calls_per_second.map(RateLimit::start));
-        Self(Arc::new(Checks { access, budget: Budget::default(), lanes, rate, call_timeout: limits.call_timeout }))
+        Self(Arc::new(Checks {
+            access,
+            budget: Budget::default(),
+            lanes,
+            rate,
+            call_timeout: limits.call_timeout,
+            is_stopping,
+        }))
     }
 }
 
@@ -127,12 +138,26 @@ impl Checks {
                 Needs::Nothing => self.budget.read(body, SMALL_REQUEST_BYTES).await?,
                 _ => self.budget.read(body, MAX_MESSAGE_BYTES).await?,
             };
+            let end = method.lane.is_lasting().then(|| self.end_of_stream(head.extensions.get()));
             let call = AssertUnwindSafe(handlers.call(Request::from_parts(head, body))).catch_unwind();
             let Ok(response) = call.await.map_err(|_| BrokerError::Internal)?;
             let response = name_size_limit(response)?;
-            Ok(if method.lane.is_lasting() { response.map(|body| keeping(body, place)) } else { response })
+            let Some(end) = end else { return Ok(response) };
+            Ok(response.map(|body| Body::new(Lasting { body: Some(body), end, _place: place })))
         };
         tokio::time::timeout(limit, work).await.map_err(|_| Refusal::TimedOut)?
+    }
+
+    /// A stream ends when the server stops or its caller must be checked again. One of health has no caller, and ends by itself.
+    fn end_of_stream(&self, caller: Option<&Caller>) -> BoxFuture<'static, Status> {
+        let Some(caller) = caller else { return std::future::pending().boxed() };
+        let (stopped, lapsed) = (stopped(self.is_stopping.clone()), self.access.lapsed(caller));
+        Box::pin(async {
+            tokio::select! {
+                () = stopped => BrokerError::ShuttingDown.into(),
+                () = lapsed => Refusal::AccessChanged.into(),
+            }
+        })
     }
 
     async fn admit(&self, method: &Method, head: &mut http::request::Parts) -> Result<OwnedSemaphorePermit, Status> {
@@ -156,13 +181,6 @@ async fn discard(body: Body, refusal: Status) -> Status {
     let mut body = http_body_util::Limited::new(body, SMALL_REQUEST_BYTES);
     let _ = tokio::time::timeout(LONGEST_DISCARD, async { while let Some(Ok(_)) = body.frame().await {} }).await;
     refusal
-}
-
-fn keeping(body: Body, place: OwnedSemaphorePermit) -> Body {
-    Body::new(body.map_frame(move |frame| {
-        let _kept = &place;
-        frame
-    }))
 }
 
 fn client_timeout(headers: &http::HeaderMap) -> Option<Duration> {

@@ -9,6 +9,7 @@ mod decisions;
 mod gate;
 mod health;
 mod history;
+mod lasting;
 mod limits;
 mod methods;
 mod outsiders;
@@ -30,12 +31,10 @@ pub use server::{Options, serve, serve_privately};
 pub use status::code_name;
 pub use tls::{Tls, choose_cryptography};
 
-use futures_util::{FutureExt, Stream, StreamExt, TryStreamExt, stream};
+use futures_util::{Stream, TryStreamExt};
 use tokio::sync::watch;
 
 use crate::broker::{Broker, BrokerError};
-use access::Caller;
-use status::Refusal;
 
 /// Implements every service.
 #[derive(Clone)]
@@ -43,8 +42,7 @@ struct Api {
     broker: Broker,
     access: Access,
 
-    /// Turns true when streams must end, so that the server can stop.
-    is_stopping: watch::Receiver<bool>,
+    listings: std::sync::Arc<history::Listings>,
 }
 
 type Reply<T> = Result<tonic::Response<T>, tonic::Status>;
@@ -59,23 +57,6 @@ async fn stopped(mut is_stopping: watch::Receiver<bool>) {
     let _ = is_stopping.wait_for(|is_stopping| *is_stopping).await;
 }
 
-impl Api {
-    /// Ends `responses` with UNAVAILABLE when the server stops or the caller must be checked again.
-    fn reply_stream<T: Send + 'static>(
-        &self,
-        caller: &Caller,
-        responses: impl Stream<Item = Result<T, BrokerError>> + Send + 'static,
-    ) -> Reply<ReplyStream<T>> {
-        let (stopped, lapsed) = (stopped(self.is_stopping.clone()), self.access.lapsed(caller));
-        let end = async {
-            tokio::select! {
-                () = stopped => tonic::Status::from(BrokerError::ShuttingDown),
-                () = lapsed => Refusal::AccessChanged.into(),
-            }
-        };
-        let end = end.boxed().shared();
-        let responses = responses.map_err(Into::into).take_until(end.clone());
-        let farewell = stream::iter([end]).filter_map(async |end| end.peek().cloned().map(Err));
-        reply(Box::pin(responses.chain(farewell)) as ReplyStream<T>)
-    }
+fn reply_stream<T>(responses: impl Stream<Item = Result<T, BrokerError>> + Send + 'static) -> Reply<ReplyStream<T>> {
+    reply(Box::pin(responses.map_err(Into::into)) as ReplyStream<T>)
 }

@@ -5,23 +5,27 @@ use prost::Message;
 use super::access::{Caller, Permission};
 use super::present;
 use super::request::{self, Checked, bad};
-use crate::broker::Broker;
+use crate::broker::{Broker, Weight};
 use crate::document::Value;
 use crate::engine::{Admission, Exemption, Observation, Review};
 use crate::proto::{self, AdmitRequest, AdmitResponse, ObserveRequest, ObserveResponse, observe_request};
+use crate::store::Start;
 
 const MOST_RECORDED_PATHS: usize = 1_000;
 
 pub(super) async fn observe(broker: &Broker, caller: &Caller, request: ObserveRequest) -> Checked<ObserveResponse> {
     let key = request::resource(request.resource.as_ref())?;
     caller.may_on(Permission::Observe, &key)?;
-    let recorded = broker.observe(&key, &caller.actor(), request.encoded_len(), move || observation(request)).await?;
+    let after = if let Some(observe_request::Result::AfterJson(after)) = &request.result { after } else { "" };
+    let weight = Weight::of_request(request.encoded_len(), &[&request.before_json, after]);
+    let start = (request.before_version != 0).then(|| Start::new(&key, &request.uid, request.before_version));
+    let recorded = broker.observe(&key, &caller.actor(), start, weight, move || observation(&request)).await?;
     tracing::debug!(resource = %key, fields = recorded.len(), "observed");
     let paths = recorded.iter().take(MOST_RECORDED_PATHS).map(ToString::to_string);
     Ok(ObserveResponse { recorded_paths: present::fitting(paths, present::LIST_BYTES) })
 }
 
-fn observation(request: ObserveRequest) -> Checked<Observation> {
+fn observation(request: &ObserveRequest) -> Checked<Observation> {
     let (before, after) = match &request.result {
         Some(observe_request::Result::AfterJson(after)) => {
             (request::document("before_json", &request.before_json)?, Some(request::document("after_json", after)?))
@@ -50,8 +54,9 @@ fn observation(request: ObserveRequest) -> Checked<Observation> {
 pub(super) async fn admit(broker: &Broker, caller: &Caller, request: AdmitRequest) -> Checked<AdmitResponse> {
     let key = request::resource(request.resource.as_ref())?;
     caller.may_on(Permission::Observe, &key)?;
-    let (admission, messages) =
-        broker.admit(&key, &caller.actor(), request.encoded_len(), move || review(request)).await?;
+    let weight =
+        Weight::of_request(request.encoded_len(), &[&request.before_json, &request.after_json, &request.context_json]);
+    let (admission, messages) = broker.admit(&key, &caller.actor(), weight, move || review(&request)).await?;
     let (admission, document_json) = match admission {
         Admission::Passes => (proto::Admission::Pass, String::new()),
         Admission::Amended(document) => (proto::Admission::Amend, document.to_string()),
@@ -61,7 +66,7 @@ pub(super) async fn admit(broker: &Broker, caller: &Caller, request: AdmitReques
     Ok(AdmitResponse { admission: admission.into(), document_json, messages })
 }
 
-fn review(request: AdmitRequest) -> Checked<Review> {
+fn review(request: &AdmitRequest) -> Checked<Review> {
     if request.before_json.is_empty() && request.after_json.is_empty() {
         return Err(bad("before_json or after_json", "is required"));
     }
@@ -79,7 +84,7 @@ fn review(request: AdmitRequest) -> Checked<Review> {
             proto::Exemption::All => Exemption::All,
         },
         context: request::optional_document("context_json", &request.context_json)?,
-        annotations: request.annotations.into_iter().map(|(name, value)| (name.into(), value.into())).collect(),
+        annotations: request.annotations.iter().map(|(name, value)| (name.into(), value.into())).collect(),
         warn_only: request.warn_only,
         validate_only: request.validate_only,
     })

@@ -2,14 +2,13 @@
 
 use chrono::TimeDelta;
 
-use crate::document::{Pattern, Value};
+use crate::document::{Pattern, SHOWN_BYTES, Value};
 use crate::engine::{EventKind, FOREVER, Hold, Owner, OwnerBasis, Reason, ResourceKey, Time};
 use crate::proto;
 use crate::store::Pause;
 
 /// A list in an answer ends here, which keeps it under the 4 MiB that gRPC clients take by default.
 pub(super) const LIST_BYTES: usize = 2 << 20;
-const BRIEF_VALUE_BYTES: usize = 4 << 10;
 
 pub(super) fn timestamp(time: Time) -> proto::Timestamp {
     proto::Timestamp { seconds: time.timestamp(), nanos: time.timestamp_subsec_nanos() as i32 }
@@ -25,7 +24,7 @@ pub(super) fn json(value: Option<&Value>) -> String {
 
 /// A long value is cut short, and given as a string.
 pub(super) fn brief_json(value: Option<&Value>) -> String {
-    json(value.map(|value| value.cut_short(BRIEF_VALUE_BYTES)).as_ref())
+    json(value.map(|value| value.cut_short(SHOWN_BYTES)).as_ref())
 }
 
 /// The first of `messages` that fit in `bytes`, and at least one.

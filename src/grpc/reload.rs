@@ -30,7 +30,7 @@ pub(super) async fn follow<T: Send + Sync + 'static>(
     let first = tried.clone().map_err(anyhow::Error::msg).and_then(|contents| build(&contents, None));
     let (current, receiver) = watch::channel(Arc::new(first.with_context(|| format!("cannot load the {what}"))?));
     tokio::spawn(async move {
-        let mut latest = tried.clone();
+        let (mut latest, mut is_stale) = (tried.clone(), false);
         while !current.is_closed() {
             tokio::time::sleep(INTERVAL).await;
             let before = std::mem::replace(&mut latest, read(&paths).await);
@@ -40,14 +40,16 @@ pub(super) async fn follow<T: Send + Sync + 'static>(
             }
             tried = before;
             let old = Arc::clone(&current.borrow());
-            match tried.clone().map_err(anyhow::Error::msg).and_then(|contents| build(&contents, Some(&old))) {
+            let built = tried.clone().map_err(anyhow::Error::msg).and_then(|contents| build(&contents, Some(&old)));
+            let was_stale = std::mem::replace(&mut is_stale, built.is_err());
+            metrics().inspect(|metrics| metrics.reload(was_stale, is_stale));
+            match built {
                 Ok(new) => {
                     current.send_replace(Arc::new(new));
                     tracing::info!("reloaded the {what}");
                 }
                 Err(error) => {
                     tracing::error!("cannot reload the {what}, so nothing has changed: {error:#}");
-                    metrics().inspect(|metrics| metrics.failed_reload());
                 }
             }
         }

@@ -52,7 +52,9 @@ pub(super) fn selector(selector: Option<&proto::Selector>) -> Checked<Selector> 
 
 pub(super) fn document(field: &str, text: &str) -> Checked<Value> {
     json::parse_document(text).map_err(|error| match error {
-        JsonError::TooLarge(_) => BrokerError::OverLimit(field.to_owned(), error.to_string()),
+        JsonError::TooLarge(_) | JsonError::TooManyValues => {
+            BrokerError::OverLimit(field.to_owned(), error.to_string())
+        }
         _ => bad(field, error),
     })
 }

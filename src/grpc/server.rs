@@ -13,7 +13,7 @@ use tonic::transport::server::Server;
 
 use super::budget::SMALL_REQUEST_BYTES;
 use super::gate::Gate;
-use super::{Access, Api, Limits, MAX_MESSAGE_BYTES, Tls, connections, health, stopped};
+use super::{Access, Api, Limits, MAX_MESSAGE_BYTES, Tls, connections, health, history, stopped};
 use crate::broker::Broker;
 use crate::proto::admin_service_server::AdminServiceServer;
 use crate::proto::broker_service_server::BrokerServiceServer;
@@ -63,7 +63,7 @@ where
 {
     let (stopping, is_stopping) = watch::channel(false);
     let health = health::service(broker.store().availability(), is_stopping.clone()).await;
-    let api = Api { broker, access, is_stopping: is_stopping.clone() };
+    let api = Api { broker, access, listings: history::listings().into() };
     macro_rules! limited {
         ($server:ident) => {
             $server::new(api.clone())
@@ -72,7 +72,7 @@ where
         };
     }
     let serving = transport(limits)
-        .layer(Gate::new(limits, api.access.clone()))
+        .layer(Gate::new(limits, api.access.clone(), is_stopping.clone()))
         .add_service(health.max_decoding_message_size(SMALL_REQUEST_BYTES))
         .add_service(reflection().build_v1()?.max_decoding_message_size(SMALL_REQUEST_BYTES))
         .add_service(reflection().build_v1alpha()?.max_decoding_message_size(SMALL_REQUEST_BYTES))

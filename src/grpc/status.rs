@@ -1,6 +1,10 @@
 //! The one place where errors become statuses.
 
 use std::collections::HashMap;
+use std::num::NonZeroU32;
+use std::sync::LazyLock;
+
+use governor::{DefaultDirectRateLimiter, Quota, RateLimiter};
 
 use tonic::{Code, Status};
 use tonic_types::{ErrorDetails, StatusExt};
@@ -101,9 +105,12 @@ impl From<BrokerError> for Status {
             E::BadField(..) | E::Engine(EngineError::RemoveWithoutEdit) => (Code::InvalidArgument, "INVALID_FIELD"),
             E::BadPolicy(_) => (Code::InvalidArgument, "INVALID_POLICY"),
             E::OverLimit(..)
-            | E::Engine(EngineError::TooManyManagers | EngineError::TooManyHolds(_) | EngineError::TooMuchWork(_)) => {
-                (Code::ResourceExhausted, "LIMIT_EXCEEDED")
-            }
+            | E::Engine(
+                EngineError::TooManyManagers
+                | EngineError::TooManyFields
+                | EngineError::TooManyHolds(_)
+                | EngineError::TooMuchWork(_),
+            ) => (Code::ResourceExhausted, "LIMIT_EXCEEDED"),
             E::NoPolicy { .. } => (Code::FailedPrecondition, "NO_POLICY"),
             E::UnreadablePolicy(_) | E::UnreadableState { cause: FormatError::Newer(_), .. } => {
                 (Code::FailedPrecondition, "NEWER_FORMAT")
@@ -130,29 +137,27 @@ impl From<BrokerError> for Status {
     }
 }
 
-/// The database's own words go to the log only.
+/// The database's own words go to the log only. While it is in trouble, every call would flood the log with them.
 fn of_database(error: &StoreError) -> Status {
-    match error {
-        StoreError::Unavailable(_) => {
-            // The probe logs an outage once; every call would flood the log with it.
-            tracing::debug!(%error, "a call failed");
-            status(
-                Code::Unavailable,
-                "DATABASE_UNAVAILABLE",
-                "the broker's database is unavailable; it is safe to try again",
-            )
-        }
-        StoreError::Full(_) => {
-            tracing::error!(%error, "a call failed");
-            status(
-                Code::ResourceExhausted,
-                "DATABASE_FULL",
-                "the broker's database is out of space or memory, and stored nothing",
-            )
-        }
-        StoreError::Refused(_) => {
-            tracing::error!(%error, "a call failed");
-            BrokerError::Internal.into()
-        }
+    static LOGGED: LazyLock<DefaultDirectRateLimiter> =
+        LazyLock::new(|| RateLimiter::direct(Quota::per_minute(NonZeroU32::MIN.saturating_add(5))));
+    match LOGGED.check().is_ok() || matches!(error, StoreError::Refused(_)) {
+        true => tracing::error!(%error, "a call failed"),
+        false => tracing::debug!(%error, "a call failed"),
     }
+    let (code, reason, message) = match error {
+        StoreError::Unavailable(_) => {
+            (Code::Unavailable, "DATABASE_UNAVAILABLE", "the broker's database is unavailable; it is safe to try again")
+        }
+        StoreError::ReadOnly(_) => {
+            (Code::Unavailable, "DATABASE_UNAVAILABLE", "the broker's database is read-only, and stored nothing")
+        }
+        StoreError::Full(_) => (
+            Code::ResourceExhausted,
+            "DATABASE_FULL",
+            "the broker's database is out of space or memory, and stored nothing",
+        ),
+        StoreError::Refused(_) => return BrokerError::Internal.into(),
+    };
+    status(code, reason, message)
 }

@@ -1,5 +1,6 @@
 //! Opens the database: connects and migrates.
 
+use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -8,10 +9,10 @@ use sqlx::postgres::{PgConnectOptions, PgPoolOptions};
 use sqlx::{ConnectOptions, Connection, Executor, PgConnection, Row};
 use tokio::sync::{Semaphore, watch};
 
-use super::Store;
 use super::probe::{self, Unfit};
+use super::{Store, tunnel};
 
-const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
+pub(super) const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
 /// A connection that has been idle for longer is tested before use, as its server may have restarted.
 const TRUSTED_IDLE_TIME: Duration = Duration::from_secs(1);
 
@@ -20,15 +21,19 @@ const TRUSTED_IDLE_TIME: Duration = Duration::from_secs(1);
 pub struct Database {
     pub url: String,
     pub connections: u32,
-    /// It takes one connection, and cannot go away.
-    pub is_embedded: bool,
+    /// That of the embedded database, which takes one connection and cannot go away.
+    pub folder: Option<PathBuf>,
     /// False for a pooler that may send each transaction to a server that has not seen the statement.
     pub prepares_statements: bool,
 }
 
 impl Database {
     pub fn at(url: impl Into<String>) -> Self {
-        Self { url: url.into(), connections: 10, is_embedded: false, prepares_statements: true }
+        Self { url: url.into(), connections: 10, folder: None, prepares_statements: true }
+    }
+
+    pub fn is_embedded(&self) -> bool {
+        self.folder.is_some()
     }
 
     async fn connect(&self) -> Result<(PgConnectOptions, PgConnection), ConnectError> {
@@ -38,6 +43,8 @@ impl Database {
         // Poolers refuse the start-up parameter, and no float is ever read.
         let options = options.extra_float_digits(None).application_name("fieldwarden").disable_statement_logging();
         let options = if self.prepares_statements { options } else { options.statement_cache_capacity(0) };
+        let options =
+            tunnel::around(options, &self.url).map_err(|error| ConnectError::Unreachable(error.to_string()))?;
         let connecting = tokio::time::timeout(CONNECT_TIMEOUT, options.connect()).await;
         let connection =
             connecting.map_err(|_| ConnectError::Unreachable("it did not answer".to_owned()))?.map_err(|error| {
@@ -85,6 +92,7 @@ impl From<sqlx::Error> for ConnectError {
     fn from(error: sqlx::Error) -> Self {
         Self::Migration(match super::StoreError::from(error) {
             super::StoreError::Unavailable(cause)
+            | super::StoreError::ReadOnly(cause)
             | super::StoreError::Full(cause)
             | super::StoreError::Refused(cause) => cause,
         })
@@ -97,29 +105,33 @@ impl Store {
         let (options, mut connection) = database.connect().await?;
         let migrated = migrate(&mut connection).await;
         // The embedded database's one session outlives its connections, and so would their statements.
-        if database.is_embedded {
+        if database.is_embedded() {
             connection.clear_cached_statements().await?;
         }
         connection.close().await?;
         migrated?;
 
         let pool = PgPoolOptions::new()
-            .max_connections(if database.is_embedded { 1 } else { database.connections })
+            .max_connections(if database.is_embedded() { 1 } else { database.connections })
             .acquire_timeout(CONNECT_TIMEOUT)
             .acquire_slow_threshold(CONNECT_TIMEOUT)
+            .after_connect(|connection, _| {
+                // It may have been swapped for a restored copy. If it is only read-only, it can still be read.
+                Box::pin(async move { connection.execute(CONTINUE_TRANSACTION_IDS).await.map(drop).or(Ok(())) })
+            })
             .test_before_acquire(false)
             .before_acquire(|connection, idle| {
                 Box::pin(async move { Ok(idle.idle_for < TRUSTED_IDLE_TIME || is_alive(connection).await) })
             });
-        let pool = if database.is_embedded { pool.idle_timeout(None).max_lifetime(None) } else { pool }
+        let pool = if database.is_embedded() { pool.idle_timeout(None).max_lifetime(None) } else { pool }
             .connect_lazy_with(options.clone());
         let (up, is_up) = watch::channel(true);
-        if !database.is_embedded {
+        if !database.is_embedded() {
             tokio::spawn(probe::keep_checking(options, up));
         }
-        let (is_embedded, prepares_statements) = (database.is_embedded, database.prepares_statements);
+        let (folder, prepares_statements) = (database.folder.as_deref().map(Arc::from), database.prepares_statements);
         let spare_connections = Arc::new(Semaphore::new(database.connections.div_ceil(2) as usize));
-        Ok(Self { pool, is_embedded, prepares_statements, spare_connections, is_up })
+        Ok(Self { pool, folder, prepares_statements, spare_connections, is_up })
     }
 }
 

@@ -11,6 +11,7 @@ use super::Database;
 /// The running database. It stops when this is dropped, which blocks.
 pub struct Embedded {
     server: OliphauntServer,
+    data: PathBuf,
     /// A folder that only this user can enter. A new one each time leaves no stale socket in the
     /// way, and its path is short enough for a socket however deep the data folder is.
     _socket_folder: tempfile::TempDir,
@@ -44,15 +45,37 @@ impl Embedded {
             .permissions(private)
             .tempdir_in("/tmp")
             .map_err(unusable)?;
-        let server = OliphauntServer::builder()
-            .storage(DatabaseStorage::Directory(fs::canonicalize(&data).map_err(unusable)?))
-            .listen(ServerListen::unix(socket_folder.path()))
-            .start()
-            .map_err(|error| EmbeddedError::Start(folder.to_owned(), error.to_string()))?;
-        Ok(Self { server, _socket_folder: socket_folder, _lock: lock })
+        // A folder whose first start was cut short has no data yet, and may be in any state.
+        let unfinished = folder.join("unfinished");
+        let sync = || File::open(folder)?.sync_all();
+        if fs::read_dir(&data).map_err(unusable)?.next().is_none() {
+            File::create(&unfinished).and_then(|_| sync()).map_err(unusable)?;
+        }
+        let data = fs::canonicalize(&data).map_err(unusable)?;
+        let start = || {
+            OliphauntServer::builder()
+                .storage(DatabaseStorage::Directory(data.clone()))
+                .listen(ServerListen::unix(socket_folder.path()))
+                .startup_gucs([("shared_buffers", "32MB"), ("max_wal_size", "128MB")])
+                .start()
+                .map_err(|error| EmbeddedError::Start(folder.to_owned(), error.to_string()))
+        };
+        let server = match start() {
+            Err(_) if unfinished.exists() => {
+                fs::remove_dir_all(&data)
+                    .and_then(|()| DirBuilder::new().mode(0o700).create(&data))
+                    .map_err(unusable)?;
+                start()
+            }
+            started => started,
+        }?;
+        if unfinished.exists() {
+            fs::remove_file(&unfinished).and_then(|()| sync()).map_err(unusable)?;
+        }
+        Ok(Self { server, data, _socket_folder: socket_folder, _lock: lock })
     }
 
     pub fn database(&self) -> Database {
-        Database { connections: 1, is_embedded: true, ..Database::at(self.server.connection_string()) }
+        Database { connections: 1, folder: Some(self.data.clone()), ..Database::at(self.server.connection_string()) }
     }
 }

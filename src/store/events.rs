@@ -1,4 +1,4 @@
-//! Reads the history: backwards in time for pages, and forwards by transaction for watches.
+//! Finds events, and reads pages of them backwards in time.
 
 use sqlx::postgres::PgRow;
 use sqlx::{Postgres, QueryBuilder, Row};
@@ -6,15 +6,11 @@ use uuid::Uuid;
 
 use super::listing::resource_key;
 use super::tags::ROWS_TRIED_IN_ORDER;
-use super::{Reach, ResourceId, Store, StoreError, tags};
+use super::{Reach, ResourceId, Store, StoreError, Within, tags};
 use crate::document::{Pattern, Text};
 use crate::engine::{EventKind, Reason, ResourceKey, Time};
 
 const COMMON_MATCHES: usize = 8;
-/// How many rows one step of a watch looks at.
-const ROWS_PER_WATCH_STEP: i64 = 2_000;
-/// One read stops after this much text, so that large events cannot fill the memory.
-const BYTES_PER_READ: i64 = 4 << 20;
 
 /// Selects events. What is empty matches all.
 #[derive(Clone, Debug, Default)]
@@ -44,24 +40,6 @@ pub struct StoredCommit {
     pub events: String,
 }
 
-/// A place in the order in which watches read.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub struct WatchPosition {
-    pub xid: i64,
-    pub seq: i64,
-}
-
-/// One step of a watch.
-pub struct WatchBatch {
-    pub commits: Vec<StoredCommit>,
-    /// Where the next step starts: nothing before it is still to come.
-    pub next: WatchPosition,
-    pub has_more: bool,
-    pub epoch: Uuid,
-    /// Commits up to this transaction may have been pruned.
-    pub pruned_xid: i64,
-}
-
 impl EventQuery {
     fn resource(&self) -> Option<ResourceId> {
         let key = ResourceKey { scope: self.scope.clone()?, kind: self.kind.clone(), name: self.name.clone() };
@@ -86,7 +64,7 @@ impl EventQuery {
         (all, self.path.as_ref().map(tags::any_for_path).unwrap_or_default())
     }
 
-    fn push_tags(&self, sql: &mut QueryBuilder<Postgres>) {
+    pub(super) fn push_tags(&self, sql: &mut QueryBuilder<Postgres>) {
         let (all, any) = self.tags();
         sql.push("(true");
         if !all.is_empty() {
@@ -120,11 +98,11 @@ impl EventQuery {
 }
 
 /// Finishes a statement whose `found` rows have keys only, by adding their events up to a size.
-fn push_events_of_found(sql: &mut QueryBuilder<Postgres>, order: &str) {
+pub(super) fn push_events_of_found(sql: &mut QueryBuilder<Postgres>, order: &str, most_bytes: usize) {
     sql.push(format!(
-        "SELECT scope, kind, name, at, seq, xid, CASE WHEN bytes_before < {BYTES_PER_READ} THEN events END AS events FROM (
+        "SELECT scope, kind, name, at, seq, xid, bytes, CASE WHEN bytes <= {most_bytes} THEN events END AS events FROM (
             SELECT c.scope, c.kind, c.name, at, seq, c.xid, c.events,
-                sum(octet_length(c.events)) OVER (ORDER BY {order}) - octet_length(c.events) AS bytes_before
+                sum(octet_length(c.events)) OVER (ORDER BY {order}) AS bytes
             FROM found CROSS JOIN LATERAL (
                 SELECT scope, kind, name, xid, events FROM fieldwarden.commits
                 WHERE (resource_id, at, seq) = (found.resource_id, found.at, found.seq) OFFSET 0) c
@@ -133,10 +111,13 @@ fn push_events_of_found(sql: &mut QueryBuilder<Postgres>, order: &str) {
 }
 
 /// The commits that came with their events, and whether any came without.
-fn commits(rows: &[PgRow]) -> sqlx::Result<(Vec<StoredCommit>, bool)> {
+pub(super) fn commits(rows: &[PgRow]) -> sqlx::Result<Within<(Vec<StoredCommit>, bool)>> {
     let mut commits = Vec::new();
     for row in rows {
-        let Some(events) = row.try_get("events")? else { return Ok((commits, true)) };
+        let Some(events) = row.try_get("events")? else {
+            let bytes = row.try_get::<i64, _>("bytes")? as usize;
+            return Ok(if commits.is_empty() { Within::Needs(bytes) } else { Within::Fits((commits, true)) });
+        };
         commits.push(StoredCommit {
             key: resource_key(row)?,
             at: row.try_get("at")?,
@@ -145,7 +126,7 @@ fn commits(rows: &[PgRow]) -> sqlx::Result<(Vec<StoredCommit>, bool)> {
             events,
         });
     }
-    Ok((commits, false))
+    Ok(Within::Fits((commits, false)))
 }
 
 impl Store {
@@ -156,7 +137,8 @@ impl Store {
         query: &EventQuery,
         from: Option<(Time, i64)>,
         limit: usize,
-    ) -> Result<(Vec<StoredCommit>, bool), StoreError> {
+        most_bytes: usize,
+    ) -> Result<Within<(Vec<StoredCommit>, bool)>, StoreError> {
         const LATEST_FIRST: &str = "at DESC, seq DESC";
         let is_tagged =
             query.resource().is_none() && (query.tags() != Default::default() || query.name_start().is_some());
@@ -176,7 +158,7 @@ impl Store {
             sql.push(format!(" ORDER BY {LATEST_FIRST} LIMIT ")).push_bind(tried).push(") tried WHERE ");
             query.push_tags(&mut sql);
             sql.push(format!(" ORDER BY {LATEST_FIRST} LIMIT ")).push_bind(limit as i64).push(")");
-            push_events_of_found(&mut sql, LATEST_FIRST);
+            push_events_of_found(&mut sql, LATEST_FIRST, most_bytes);
             rows = self.fetch(sql.build()).await?;
         }
         // Where matches are this common, going on in order reads less than the index would.
@@ -189,64 +171,9 @@ impl Store {
             sql.push(" OFFSET 0) tagged WHERE ");
             query.push_times(&mut sql, from);
             sql.push(format!(" ORDER BY {LATEST_FIRST} LIMIT ")).push_bind(limit as i64).push(")");
-            push_events_of_found(&mut sql, LATEST_FIRST);
+            push_events_of_found(&mut sql, LATEST_FIRST, most_bytes);
             rows = self.fetch(sql.build()).await?;
         }
-        let (commits, was_cut) = commits(&rows)?;
-        Ok((commits, was_cut || is_common || rows.len() == limit))
-    }
-
-    /// Where a watch with no cursor starts, and the epoch of its cursors.
-    pub async fn watch_start(&self, since: Option<Time>) -> Result<(WatchPosition, Uuid), StoreError> {
-        const START: &str = "
-            SELECT epoch, greatest(pruned_xid + 1, least(pg_snapshot_xmin(pg_current_snapshot())::text::bigint + xid_offset,
-                (SELECT min(xid) FROM (SELECT xid FROM fieldwarden.commits WHERE at >= $1 OFFSET 0) since)))
-            FROM fieldwarden.settings";
-        let row = self.session().await?.fetch_one(sqlx::query(START).bind(since)).await?;
-        Ok((WatchPosition { xid: row.try_get(1)?, seq: 0 }, row.try_get(0)?))
-    }
-
-    /// The next commits from `from` on. It stops before the oldest transaction that is still
-    /// running, so nothing can appear behind it later.
-    pub async fn commits_after(&self, query: &EventQuery, from: WatchPosition) -> Result<WatchBatch, StoreError> {
-        const REACH: &str = "
-            SELECT settled.xid, last.xid, last.seq
-            FROM (SELECT pg_snapshot_xmin(pg_current_snapshot())::text::bigint + xid_offset AS xid FROM fieldwarden.settings) settled
-            LEFT JOIN LATERAL (
-                SELECT xid, seq FROM fieldwarden.commits WHERE (xid, seq) >= ($1, $2) AND xid < settled.xid
-                ORDER BY xid, seq OFFSET $3 LIMIT 1) last ON true";
-        let mut session = self.session().await?;
-        let reach =
-            session.fetch_one(sqlx::query(REACH).bind(from.xid).bind(from.seq).bind(ROWS_PER_WATCH_STEP)).await?;
-        let last =
-            reach.try_get::<Option<i64>, _>(1)?.zip(reach.try_get(2)?).map(|(xid, seq)| WatchPosition { xid, seq });
-        let end = last.unwrap_or(WatchPosition { xid: reach.try_get(0)?, seq: 0 }).max(from);
-
-        let mut sql = QueryBuilder::new(
-            "WITH found AS (SELECT resource_id, at, seq FROM (SELECT resource_id, at, seq, name, tags FROM fieldwarden.commits WHERE (xid, seq) >= (",
-        );
-        sql.push_bind(from.xid)
-            .push(", ")
-            .push_bind(from.seq)
-            .push(") AND (xid, seq) < (")
-            .push_bind(end.xid)
-            .push(", ")
-            .push_bind(end.seq);
-        sql.push(") ORDER BY xid, seq LIMIT ").push_bind(ROWS_PER_WATCH_STEP).push(") step WHERE ");
-        query.push_tags(&mut sql);
-        sql.push(")");
-        push_events_of_found(&mut sql, "xid, seq");
-        let (commits, was_cut) = commits(&session.fetch(sql.build()).await?)?;
-        // Read last, so that pruning between the statements cannot go unnoticed.
-        let settings = session.fetch_one(sqlx::query("SELECT epoch, pruned_xid FROM fieldwarden.settings")).await?;
-        let next =
-            commits.last().filter(|_| was_cut).map_or(end, |last| WatchPosition { xid: last.xid, seq: last.seq + 1 });
-        Ok(WatchBatch {
-            commits,
-            next,
-            has_more: was_cut || last.is_some(),
-            epoch: settings.try_get(0)?,
-            pruned_xid: settings.try_get(1)?,
-        })
+        Ok(commits(&rows)?.map(|(commits, was_cut)| (commits, was_cut || is_common || rows.len() == limit)))
     }
 }

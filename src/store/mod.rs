@@ -11,6 +11,7 @@ mod embedded;
 mod events;
 mod listing;
 mod passes;
+mod past;
 mod probe;
 mod reach;
 mod resources;
@@ -18,33 +19,54 @@ mod retention;
 mod session;
 mod settings;
 mod tags;
+mod tunnel;
+mod upkeep;
+mod watch;
 
 pub use archive::{ArchiveError, Exporter, ImportCounts, Importer};
 pub use connect::{ConnectError, Database};
 #[cfg(feature = "embedded")]
 pub use embedded::{Embedded, EmbeddedError};
-pub use events::{EventQuery, StoredCommit, WatchBatch, WatchPosition};
+pub use events::{EventQuery, StoredCommit};
 pub use listing::{Condition, ListQuery, ListedResource, Selector};
 pub use passes::Start;
+pub use past::Past;
 pub use reach::{Area, Names, Reach};
-pub use resources::{NewCommit, Past, ResourceId, Snapshot, StoredRow};
+pub use resources::{NewCommit, ResourceId, Snapshot, StoredText};
 pub use session::Purpose;
 pub use settings::{Pause, PolicyHead, PolicyRevision, Settings, SettingsChange};
+pub use watch::{Landmark, WatchPlace, WatchPosition};
 
 use std::sync::Arc;
 
-use tokio::sync::{Semaphore, watch};
+use tokio::sync::Semaphore;
 
 /// A handle on the database. Clones share their connections.
 #[derive(Clone)]
 pub struct Store {
     pool: sqlx::PgPool,
-    is_embedded: bool,
+    /// That of the embedded database, if this is it.
+    folder: Option<Arc<std::path::Path>>,
     prepares_statements: bool,
     /// The share of the pool that all but decisions may take.
     spare_connections: Arc<Semaphore>,
     /// Whether the database answered the latest probe.
-    is_up: watch::Receiver<bool>,
+    is_up: tokio::sync::watch::Receiver<bool>,
+}
+
+/// What a read found, unless that has more bytes than it was allowed.
+pub enum Within<T> {
+    Fits(T),
+    Needs(usize),
+}
+
+impl<T> Within<T> {
+    fn map<U>(self, change: impl FnOnce(T) -> U) -> Within<U> {
+        match self {
+            Self::Fits(found) => Within::Fits(change(found)),
+            Self::Needs(bytes) => Within::Needs(bytes),
+        }
+    }
 }
 
 /// Why the database did not do what it was asked. Its text is for the log, never for a caller.
@@ -53,6 +75,8 @@ pub enum StoreError {
     /// A write that fails this way may or may not have been committed.
     #[error("the database is unavailable: {0}")]
     Unavailable(String),
+    #[error("the database is read-only: {0}")]
+    ReadOnly(String),
     #[error("the database is out of space or memory: {0}")]
     Full(String),
     #[error("the database refused a statement: {0}")]
@@ -67,11 +91,9 @@ impl From<sqlx::Error> for StoreError {
         match (&error, code.as_ref()) {
             (_, "53100" | "53200") => Self::Full(error.to_string()),
             (_, "26000" | "42P05") => Self::Refused(format!("{error}; {POOLER_HINT}")),
-            // Connections, rollbacks, resources and shutdowns; and a primary that has become a standby.
-            (_, code)
-                if ["08", "28", "3D", "40", "53", "57"].iter().any(|class| code.starts_with(class))
-                    || code == "25006" =>
-            {
+            (_, "25006") => Self::ReadOnly(error.to_string()),
+            // Connections, rollbacks, resources and shutdowns.
+            (_, code) if ["08", "28", "3D", "40", "53", "57"].iter().any(|class| code.starts_with(class)) => {
                 Self::Unavailable(error.to_string())
             }
             (sqlx::Error::Database(_) | sqlx::Error::ColumnDecode { .. } | sqlx::Error::RowNotFound, _) => {
@@ -86,7 +108,7 @@ impl StoreError {
     /// Its `error.type` in metrics.
     fn class(&self) -> &'static str {
         match self {
-            Self::Unavailable(_) => "unavailable",
+            Self::Unavailable(_) | Self::ReadOnly(_) => "unavailable",
             Self::Full(_) => "full",
             Self::Refused(_) => "refused",
         }
@@ -95,7 +117,7 @@ impl StoreError {
 
 impl Store {
     /// Follows whether the database answers.
-    pub fn availability(&self) -> watch::Receiver<bool> {
+    pub fn availability(&self) -> tokio::sync::watch::Receiver<bool> {
         self.is_up.clone()
     }
 

@@ -6,8 +6,8 @@ use uuid::Uuid;
 
 use super::listing::Summary;
 use super::{Purpose, Store, StoreError, tags};
-use crate::engine::{Commit, ResourceKey, State, Time};
-use crate::format::{self, Origin};
+use crate::engine::{Event, ResourceKey, State, Time};
+use crate::format::{self, FormatError, Layers, Origin};
 
 /// A resource's key in the tables.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -36,8 +36,20 @@ pub struct Snapshot {
 pub struct StoredRow {
     pub version: Uuid,
     pub updated_at: Time,
-    /// `None` if the reader has this version already.
-    pub state: Option<String>,
+    pub bytes: usize,
+    /// `None` if the reader has this version already, or it has more bytes than were allowed.
+    pub text: Option<StoredText>,
+}
+
+pub struct StoredText {
+    pub state: String,
+    pub base: Option<String>,
+}
+
+impl StoredText {
+    pub fn decode(&self) -> Result<(State, Layers), FormatError> {
+        format::decode_layers(&self.state, self.base.as_deref())
+    }
 }
 
 /// A new state, ready to be stored if the old one still stands.
@@ -50,20 +62,10 @@ pub struct NewCommit {
     at: Time,
     summary: Summary,
     state: String,
+    pub layers: Layers,
     event_tags: String,
     events: String,
     undo: String,
-}
-
-/// What it takes to see a resource as it was.
-pub struct Past {
-    pub now: Time,
-    pub revision: Uuid,
-    /// Commits before this may have been pruned.
-    pub horizon: Option<Time>,
-    pub state: Option<String>,
-    /// Of the commits since the moment asked for, the latest first.
-    pub undos: Vec<String>,
 }
 
 /// An array as Postgres writes it, since a statement cannot take arrays of different lengths in one.
@@ -72,16 +74,17 @@ pub(super) fn array_text(numbers: &[i64]) -> String {
 }
 
 impl NewCommit {
-    /// `old` is the state that `snapshot` found, and `version` is new and random.
+    /// `old` is the state that `snapshot` found, stored as `layers`. `version` is new and random.
     pub fn new(
         key: &ResourceKey,
         snapshot: &Snapshot,
-        old: &State,
-        commit: Commit,
-        origin: Origin,
+        (old, layers): (&State, &Layers),
+        state: &State,
+        (origin, events): (Origin, Vec<Event>),
         version: Uuid,
     ) -> Self {
-        let Commit { state, events } = commit;
+        let (event_tags, events) = (array_text(&tags::of_commit(key, &events)), format::encode_events(origin, events));
+        let (text, layers) = format::encode_layer(old, layers, state);
         Self {
             id: key.into(),
             version,
@@ -90,16 +93,17 @@ impl NewCommit {
             key: key.clone(),
             // A resource's history stays in order even if the clock is set back.
             at: snapshot.row.as_ref().map_or(snapshot.now, |row| row.updated_at.max(snapshot.now)),
-            summary: Summary::new(key, &state),
-            state: format::encode_state(&state),
-            undo: format::encode_undo(old, &state),
-            event_tags: array_text(&tags::of_commit(key, &events)),
-            events: format::encode_events(origin, events),
+            summary: Summary::new(key, state),
+            state: text,
+            layers,
+            undo: format::encode_undo(old, state),
+            event_tags,
+            events,
         }
     }
 
     pub fn state_bytes(&self) -> usize {
-        self.state.len()
+        self.state.len() + self.layers.base_bytes()
     }
 
     pub fn bytes(&self) -> usize {
@@ -109,11 +113,14 @@ impl NewCommit {
 
 /// A subquery hides the size of the batch, here and in `WRITE`, or Postgres would plan each small one anew.
 const READ: &str = "
-    SELECT s.revision, statement_timestamp(), r.version, r.updated_at,
-        CASE WHEN r.version IS DISTINCT FROM wanted.known THEN r.state END
+    SELECT s.revision, statement_timestamp(), r.version, r.updated_at, r.bytes,
+        CASE WHEN r.is_sent THEN r.state END, CASE WHEN r.is_sent THEN r.base END
     FROM unnest((SELECT $1::uuid[]), $2::uuid[]) WITH ORDINALITY wanted(id, known, place)
     CROSS JOIN fieldwarden.settings s
-    LEFT JOIN LATERAL (SELECT version, updated_at, state FROM fieldwarden.resources WHERE id = wanted.id OFFSET 0) r ON true
+    LEFT JOIN LATERAL (
+        SELECT version, updated_at, state, base, bytes, version IS DISTINCT FROM wanted.known AND bytes <= $3 AS is_sent
+        FROM fieldwarden.resources, LATERAL (SELECT octet_length(state) + coalesce(octet_length(base), 0) AS bytes) sized
+        WHERE id = wanted.id OFFSET 0) r ON true
     ORDER BY wanted.place";
 
 /// Rows are taken in the order of the arrays, which is that of their keys, so writers cannot deadlock.
@@ -130,10 +137,11 @@ const WRITE: &str = "
             is_overridden, held_until, fighting_until, in_flight_since, state
         FROM given WHERE revision = (SELECT fieldwarden.locked_revision())
         ON CONFLICT (id) DO UPDATE SET (version, replaces, updated_at, managers, tags, is_forgotten, is_blocked,
-                is_overridden, held_until, fighting_until, in_flight_since, state)
-            = (excluded.version, excluded.replaces, excluded.updated_at, excluded.managers, excluded.tags,
+                is_overridden, held_until, fighting_until, in_flight_since, state, base)
+        = (excluded.version, excluded.replaces, excluded.updated_at, excluded.managers, excluded.tags,
                 excluded.is_forgotten, excluded.is_blocked, excluded.is_overridden, excluded.held_until,
-                excluded.fighting_until, excluded.in_flight_since, excluded.state)
+                excluded.fighting_until, excluded.in_flight_since, excluded.state,
+            CASE WHEN r.id = ANY($22::uuid[]) THEN coalesce(r.base, r.state) END)
         WHERE r.version = excluded.replaces
         RETURNING id, updated_at, scope, kind, name, array_position($1, id) AS place
     )
@@ -145,11 +153,16 @@ const WRITE: &str = "
 
 impl Store {
     /// Reads resources, each with the version that the reader knows. It writes nothing.
-    pub async fn read(&self, wanted: &[(ResourceId, Option<Uuid>)]) -> Result<Vec<Snapshot>, StoreError> {
+    pub async fn read(
+        &self,
+        wanted: &[(ResourceId, Option<Uuid>)],
+        most_bytes: usize,
+    ) -> Result<Vec<Snapshot>, StoreError> {
         let (ids, known): (Vec<_>, Vec<_>) = wanted.iter().map(|(id, known)| (id.0, *known)).unzip();
         let snapshot = |row: sqlx::postgres::PgRow| {
             let stored = |version| {
-                Ok::<_, sqlx::Error>(StoredRow { version, updated_at: row.try_get(3)?, state: row.try_get(4)? })
+                let (bytes, text) = (row.try_get::<i32, _>(4)? as usize, stored_text(&row, 5)?);
+                Ok::<_, sqlx::Error>(StoredRow { version, updated_at: row.try_get(3)?, bytes, text })
             };
             Ok(Snapshot {
                 revision: row.try_get(0)?,
@@ -158,7 +171,12 @@ impl Store {
             })
         };
         let mut session = self.session_for(Purpose::ReadResources).await?;
-        session.fetch(sqlx::query(READ).bind(ids).bind(known)).await?.into_iter().map(snapshot).collect()
+        session
+            .fetch(sqlx::query(READ).bind(ids).bind(known).bind(i32::try_from(most_bytes).unwrap_or(i32::MAX)))
+            .await?
+            .into_iter()
+            .map(snapshot)
+            .collect()
     }
 
     /// Stores each commit whose resource and settings are still as it found them, with its events,
@@ -188,25 +206,16 @@ impl Store {
             .bind(column(commits, |c| c.revision))
             .bind(column(commits, |c| c.event_tags.as_str()))
             .bind(column(commits, |c| c.events.as_str()))
-            .bind(column(commits, |c| c.undo.as_str()));
+            .bind(column(commits, |c| c.undo.as_str()))
+            .bind(Vec::from_iter(commits.iter().filter(|c| c.layers.has_base()).map(|c| c.id.0)));
+        self.check_room(commits.iter().map(|commit| commit.bytes()).sum())?;
         let rows = self.session_for(Purpose::WriteResources).await?.fetch(query).await?;
         rows.iter().map(|row| Ok(ResourceId(row.try_get(0)?))).collect()
     }
+}
 
-    /// The present state of a resource and the way back to `at`, as of one moment.
-    pub async fn read_past(&self, id: ResourceId, at: Option<Time>) -> Result<Past, StoreError> {
-        const PAST: &str = "
-            SELECT statement_timestamp(), horizon, (SELECT state FROM fieldwarden.resources WHERE id = $1),
-                ARRAY(SELECT undo FROM fieldwarden.commits WHERE resource_id = $1 AND at > $2 AND undo <> '' ORDER BY at DESC, seq DESC),
-                revision
-            FROM fieldwarden.settings";
-        let row = self.session().await?.fetch_one(sqlx::query(PAST).bind(id.0).bind(at)).await?;
-        Ok(Past {
-            now: row.try_get(0)?,
-            horizon: row.try_get(1)?,
-            state: row.try_get(2)?,
-            undos: row.try_get(3)?,
-            revision: row.try_get(4)?,
-        })
-    }
+/// From the column at `place` and the next.
+pub(super) fn stored_text(row: &sqlx::postgres::PgRow, place: usize) -> sqlx::Result<Option<StoredText>> {
+    let base = row.try_get(place + 1)?;
+    Ok(row.try_get::<Option<String>, _>(place)?.map(|state| StoredText { state, base }))
 }

@@ -11,7 +11,7 @@ const PRUNE: &str = "
     WITH pruned AS (
         DELETE FROM fieldwarden.commits WHERE ctid = ANY(ARRAY(
             SELECT ctid FROM fieldwarden.commits WHERE at < $1 ORDER BY at, seq LIMIT $2 FOR UPDATE SKIP LOCKED))
-        RETURNING xid
+        RETURNING xid, seq
     ), ended AS (
         DELETE FROM fieldwarden.pauses WHERE ctid = ANY(ARRAY(
             SELECT ctid FROM fieldwarden.pauses WHERE least(expires_at, resumed_at) < $1 FOR UPDATE SKIP LOCKED))
@@ -24,7 +24,9 @@ const PRUNE: &str = "
         SELECT (SELECT count(*) FROM pruned) + (SELECT count(*) FROM ended) + (SELECT count(*) FROM forgotten) AS rows
     )
     UPDATE fieldwarden.settings
-    SET horizon = greatest(horizon, $1), pruned_xid = greatest(pruned_xid, (SELECT max(xid) FROM pruned))
+    SET horizon = greatest(horizon, $1), (pruned_xid, pruned_seq) = (
+        SELECT * FROM (SELECT xid, seq FROM pruned UNION ALL SELECT pruned_xid, pruned_seq) marks
+        ORDER BY xid DESC, seq DESC NULLS FIRST LIMIT 1)
     FROM counted WHERE counted.rows > 0
     RETURNING counted.rows";
 

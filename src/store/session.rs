@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 
 use sqlx::pool::PoolConnection;
 use sqlx::postgres::{PgArguments, PgRow};
-use sqlx::{PgConnection, Postgres};
+use sqlx::{Connection, PgConnection, Postgres};
 
 use tokio::sync::OwnedSemaphorePermit;
 
@@ -97,7 +97,9 @@ impl Session {
 
     async fn run(&mut self, query: Query<'_>) -> Result<Vec<PgRow>, StoreError> {
         let (store, connection) = self.start()?;
-        let rows = store.while_up(query.fetch_all(connection)).await;
+        let rows = store.while_up(query.fetch_all(&mut *connection)).await;
+        // Otherwise each connection would keep room for the largest statement that it has seen.
+        connection.shrink_buffers();
         self.finish(rows)
     }
 
@@ -140,15 +142,16 @@ impl Session {
     }
 
     fn finish<T>(&mut self, result: Result<T, StoreError>) -> Result<T, StoreError> {
-        self.is_in_statement = matches!(result, Err(StoreError::Unavailable(_)));
-        result
+        // A connection that is read-only stays so, and the next may reach a new primary.
+        self.is_in_statement = matches!(result, Err(StoreError::Unavailable(_) | StoreError::ReadOnly(_)));
+        result.map_err(|error| self.store.check_room(0).err().unwrap_or(error))
     }
 }
 
 impl Drop for Session {
     fn drop(&mut self) {
         let Some(mut connection) = self.connection.take() else { return };
-        if self.is_in_statement && !self.store.is_embedded {
+        if self.is_in_statement && self.store.folder.is_none() {
             // It may be stuck, and would then take a place in the pool for ever.
             drop(connection.detach());
         } else if let (true, Ok(runtime)) = (self.is_in_transaction, tokio::runtime::Handle::try_current()) {

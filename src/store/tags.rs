@@ -9,6 +9,8 @@ use crate::engine::{Event, ResourceKey};
 /// How many rows are tried in order before the index of tags is asked instead.
 pub(super) const ROWS_TRIED_IN_ORDER: i64 = 4_000;
 
+const MOST_PATHS_TAGGED: usize = 1_000;
+
 pub(super) fn tag(what: &str, value: &str) -> i64 {
     let digest = Sha256::new().chain_update(what).chain_update([0]).chain_update(value).finalize();
     i64::from_be_bytes(std::array::from_fn(|at| digest[at]))
@@ -51,13 +53,16 @@ pub(super) fn any_for_path(pattern: &Pattern) -> Vec<i64> {
 pub(super) fn of_commit(key: &ResourceKey, events: &[Event]) -> Vec<i64> {
     let mut tags = vec![tag("scope", &key.scope), tag("kind", &key.kind), tag("name", &key.name)];
     let mut paths = foldhash::HashSet::default();
+    // It passes for a change of the whole resource, which every filter by path finds.
+    let is_wide = events.iter().any(|event| event.changes.len() > MOST_PATHS_TAGGED);
+    tags.extend(is_wide.then(|| tag("at", "")));
     for event in events {
         tags.push(tag("type", event.kind.name()));
         tags.extend(of_manager(&event.manager));
         tags.extend(event.decision_id.map(|id| tag("decision", &id.to_string())));
         for change in &event.changes {
             tags.extend(change.reason.map(|reason| tag("reason", reason.name())));
-            if paths.insert(&change.path) {
+            if !is_wide && paths.insert(&change.path) {
                 let path = &change.path;
                 let chains = key_chains(path);
                 tags.extend(

@@ -7,7 +7,7 @@ use opentelemetry::{Key, KeyValue};
 use opentelemetry_otlp::{LogExporter, MetricExporter, SpanExporter, WithTonicConfig};
 use opentelemetry_sdk::Resource;
 use opentelemetry_sdk::logs::SdkLoggerProvider;
-use opentelemetry_sdk::metrics::SdkMeterProvider;
+use opentelemetry_sdk::metrics::{Instrument, InstrumentKind, SdkMeterProvider, Stream};
 use opentelemetry_sdk::trace::SdkTracerProvider;
 use tonic::transport::ClientTlsConfig;
 use tracing_subscriber::filter::LevelFilter;
@@ -101,7 +101,11 @@ impl Telemetry {
             let reader = opentelemetry_prometheus::exporter().with_registry(scraped.clone()).scope_info_enabled(false);
             readers = readers.with_reader(reader.build()?);
         }
-        let metrics = is_measured.then(|| readers.build());
+        let roomy = |instrument: &Instrument| {
+            let stream = Stream::builder().with_cardinality_limit(metrics::MOST_SERIES).build().ok();
+            stream.filter(|_| instrument.kind() == InstrumentKind::Counter)
+        };
+        let metrics = is_measured.then(|| readers.with_view(roomy).build());
         metrics.iter().for_each(|provider| metrics::start(provider.meter(NAME)));
         Ok(Self { scraped, traces, metrics, logs })
     }

@@ -1,5 +1,6 @@
 //! Labels whose values come from callers, who must not be able to add series without end.
 
+use std::hash::BuildHasher;
 use std::sync::{Arc, PoisonError, RwLock};
 
 use opentelemetry::KeyValue;
@@ -32,5 +33,47 @@ impl Values {
             seen.insert(value.into());
             KeyValue::new(key, value.to_owned())
         })
+    }
+}
+
+/// Bounds the combinations of labels, of which there could be far more than of their values.
+pub(super) struct Series {
+    most: usize,
+    seen: RwLock<foldhash::HashSet<u64>>,
+}
+
+impl Series {
+    pub fn new(most: usize) -> Self {
+        Self { most, seen: RwLock::default() }
+    }
+
+    /// If there is no room for this series of `metric`, takes the `details` out of its labels.
+    pub fn fit(&self, metric: usize, labels: &mut [KeyValue], details: &[&str]) {
+        let series = foldhash::quality::FixedState::default().hash_one((metric, &*labels));
+        let seen = self.seen.read().unwrap_or_else(PoisonError::into_inner);
+        let (is_known, has_room) = (seen.contains(&series), seen.len() < self.most);
+        drop(seen);
+        if !is_known && has_room {
+            self.seen.write().unwrap_or_else(PoisonError::into_inner).insert(series);
+        } else if !is_known {
+            let details = labels.iter_mut().filter(|label| details.contains(&label.key.as_str()));
+            details.for_each(|label| label.value = OVERFLOW.into());
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_series_beyond_the_limit_keeps_its_kind() {
+        let series = Series::new(1);
+        let fitted = |manager: &'static str| {
+            let mut labels = [KeyValue::new("kind", "k"), KeyValue::new("manager", manager)];
+            series.fit(0, &mut labels, &["manager"]);
+            labels.map(|label| label.value.to_string()).join(" ")
+        };
+        assert_eq!(["first", "second", "first"].map(fitted), ["k first", "k (other)", "k first"]);
     }
 }

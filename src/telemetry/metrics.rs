@@ -4,13 +4,17 @@ use std::sync::OnceLock;
 use std::time::Duration;
 
 use opentelemetry::KeyValue;
-use opentelemetry::metrics::{Counter, Histogram, Meter};
+use opentelemetry::metrics::{Counter, Histogram, Meter, UpDownCounter};
 
-use super::labels::Values;
+use super::labels::{Series, Values};
 
 const MOST_MANAGERS: usize = 64;
 const MOST_KINDS: usize = 256;
 const MOST_RULES: usize = 256;
+/// Of all counters together. Later ones keep their kind and result, and lose the other labels.
+const MOST_DETAILED_SERIES: usize = 20_000;
+/// The SDK would drop every label of a series beyond its limit, so this is more than one counter can have.
+pub(super) const MOST_SERIES: usize = MOST_DETAILED_SERIES + (MOST_KINDS + 1) * 32;
 /// Most calls take less than a millisecond.
 const BUCKETS: [f64; 19] = [
     0.0001, 0.0002, 0.0003, 0.0005, 0.00075, 0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1.0, 2.5, 5.0,
@@ -61,6 +65,7 @@ pub struct Metrics {
     pub(super) kinds: Values,
     managers: Values,
     rules: Values,
+    series: Series,
     calls: Histogram<f64>,
     statements: Histogram<f64>,
     decisions: Counter<u64>,
@@ -74,6 +79,7 @@ pub struct Metrics {
     cache_lookups: Counter<u64>,
     lost_races: Counter<u64>,
     failed_reloads: Counter<u64>,
+    stale_files: UpDownCounter<i64>,
     shed: Counter<u64>,
 }
 
@@ -86,6 +92,7 @@ pub(super) fn start(meter: Meter) {
         kinds: Values::new(MOST_KINDS),
         managers: Values::new(MOST_MANAGERS),
         rules: Values::new(MOST_RULES),
+        series: Series::new(MOST_DETAILED_SERIES),
         calls: duration("rpc.server.call.duration", "How long calls take; for a stream, until it opens"),
         statements: duration("db.client.operation.duration", "How long statements take"),
         decisions: counter("fieldwarden.decisions", "Proposals, by outcome"),
@@ -102,12 +109,16 @@ pub(super) fn start(meter: Meter) {
             "fieldwarden.failed_reloads",
             "Changes of the access file or certificates that could not be loaded",
         ),
+        stale_files: meter
+            .i64_up_down_counter("fieldwarden.stale_files")
+            .with_description("Access files and certificates whose latest change is not in force")
+            .build(),
         shed: counter("fieldwarden.shed", "Calls and connections turned away by a limit"),
         meter: meter.clone(),
     });
     // A series that starts above zero hides its first increase from an alert.
     metrics.lost_races.add(0, &[]);
-    metrics.failed_reloads.add(0, &[]);
+    metrics.reload(false, false);
     LIMITS.into_iter().for_each(|limit| metrics.shed.add(0, &[KeyValue::new("limit", limit)]));
 }
 
@@ -138,8 +149,10 @@ impl Metrics {
         self.cache_lookups.add(1, &[cache.label(), KeyValue::new("result", if is_hit { "hit" } else { "miss" })]);
     }
 
-    pub fn failed_reload(&self) {
-        self.failed_reloads.add(1, &[]);
+    /// Whether the reload before this one had failed, and whether this one has.
+    pub fn reload(&self, had_failed: bool, has_failed: bool) {
+        self.failed_reloads.add(has_failed.into(), &[]);
+        self.stale_files.add(i64::from(has_failed) - i64::from(had_failed), &[]);
     }
 
     pub fn lost_race(&self) {
@@ -164,7 +177,9 @@ pub struct Decider<'m> {
 
 impl Decider<'_> {
     fn add<const N: usize>(&self, counter: &Counter<u64>, count: u64, more: [KeyValue; N]) {
-        counter.add(count, &smallvec::SmallVec::<[_; 4]>::from_iter(self.labels.iter().cloned().chain(more)));
+        let mut labels = smallvec::SmallVec::<[_; 4]>::from_iter(self.labels.iter().cloned().chain(more));
+        self.metrics.series.fit(std::ptr::from_ref(counter).addr(), &mut labels, &["manager", "rule", "owner"]);
+        counter.add(count, &labels);
     }
 
     fn rule(&self, name: &str) -> KeyValue {

@@ -17,7 +17,8 @@ use rand::{RngExt, SeedableRng};
 use crate::postgres::Postgres;
 use crate::support::{proposal, propose, reconcile, resource};
 
-const POLICIES: [&str; 4] = [
+const POLICIES: [&str; 5] = [
+    "{kind: k, rules: [{path: a, when: live.status.?b.orValue(0) == 1, mode: never}]}",
     "{kind: k, inFlightFor: 2m, readLag: 1m}",
     "{kind: k, fight: {after: 1, within: 3m, then: backoff}}",
     "{kind: k, rules: [{path: a, when: now.getMinutes() % 4 < 2, mode: never}]}",
@@ -63,10 +64,11 @@ impl Pair {
                 plain.release(key, &name, &[Pattern::everything()])
             ),
             _ => {
+                let status = Value::object([("status", some_change(random))]);
                 let proposal = Proposal {
                     manager: name.clone(),
                     desired: wishes[manager].clone(),
-                    live: Some(target.clone()),
+                    live: Some(merged(Some(target), &status)),
                     ..Proposal::default()
                 };
                 let (served, expected) =

@@ -71,7 +71,20 @@ fn tls_to_postgres_checks_the_server_and_no_error_shows_the_password() {
         Server::start(&["--database-url", &url("hunter2", "ca.crt"), "--policies", "builtin", "--log-level", "trace"]);
     server.run("propose gke.NodePool web --as me --desired - --missing", "a: 1").success();
     assert!(!server.log().contains("hunter2"));
+    for mode in ["require", "verify-ca"] {
+        let by_another_name = url("hunter2", "ca.crt").replace("verify-full", mode).replace("127.0.0.1", "localhost");
+        fieldwarden(&["migrate", "--database-url", &by_another_name]).success();
+    }
+    let trusting_the_system = |authority: &str| {
+        let url = url("hunter2", authority).replace(&keys.path("system"), "system");
+        run(command().env("SSL_CERT_FILE", keys.path("ca.crt")).args(["migrate", "--database-url", &url]), "")
+    };
+    trusting_the_system("system").success();
+    trusting_the_system("other.crt").fails_with(1, "certificate");
     let wrong = [
+        (url("hunter2", "other.crt").replace("verify-full", "require"), "certificate"),
+        (url("hunter2", "ca.crt").replace("127.0.0.1", "localhost"), "not valid for name"),
+        (url("hunter2", "absent.crt"), "cannot read"),
         (url("hunter2", "other.crt"), "certificate"),
         (url("hunter22", "ca.crt"), "password authentication failed"),
         (url("hunter2", "ca.crt").replace("postgres://", "mysql://"), "URL is not valid"),
@@ -167,4 +180,23 @@ async fn replicas_whose_clocks_differ_agree_on_when_a_hold_ends() {
         eventually([Outcome::Update; 2], outcomes).await;
     }
     assert_ne!(servers[0].log()[..10], servers[1].log()[..10], "their logs show different days");
+}
+
+#[tokio::test]
+#[ignore = "needs Postgres"]
+async fn a_read_only_database_is_named_as_the_cause_and_can_still_be_read() {
+    let postgres = Postgres::start();
+    let server = postgres.serve(&[]);
+    let claim = |name| server.run(&format!("propose gke.NodePool {name} --as me --desired - --missing"), "a: 1");
+    let set = |value| {
+        postgres.sql(&format!("ALTER SYSTEM SET default_transaction_read_only = {value}; SELECT pg_reload_conf()"))
+    };
+    claim("first").success();
+    set("on");
+    eventually("on", async || postgres.sql("SHOW transaction_read_only")).await;
+    claim("second").fails_with(1, "database is read-only");
+    assert!(server.log().contains("read-only transaction"), "{}", server.log());
+    server.run("blame gke.NodePool first", "").success();
+    set("off");
+    eventually(0, async || claim("second").code).await;
 }

@@ -71,7 +71,7 @@ async fn a_truncated_or_damaged_export_is_refused_and_changes_nothing() {
         (without_last_line.to_owned(), "cut short"),
         (lines.concat(), "does not match its digest"),
         (whole.replacen("gold", "lead", 1), "does not match its digest"),
-        (whole.replacen(r#"\"fields\":["#, r#"\"fields\":"#, 1), "cannot be read: it is damaged"),
+        (whole.replacen(r#"\"fields\":["#, r#"\"fields\":"#, 1), "does not match its digest"),
         (whole.replacen(first_policy, &first_policy.repeat(2), 1), "changed or damaged"),
         (whole.repeat(2), "cannot be read"),
         (whole.replacen(r#""format":1"#, r#""format":999"#, 1), "a newer release wrote"),
@@ -87,6 +87,23 @@ async fn a_truncated_or_damaged_export_is_refused_and_changes_nothing() {
     let keyed =
         postgres.serve(&["--digest-key-file", folder.path().join("key").to_str().unwrap(), "--replace-digest-key"]);
     assert!(import(&keyed.remote().await, whole.as_bytes()).await.unwrap_err().contains("under another key"));
+}
+
+#[test]
+#[ignore = "needs Postgres"]
+fn a_row_that_was_damaged_before_the_export_costs_only_itself() {
+    let (original, copy) = (Postgres::start(), Postgres::start());
+    let (server, imported) = (original.serve(&[]), copy.serve(&[]));
+    let claim = |server: &Server, name, manager| {
+        server
+            .run(&format!("propose gke.NodePool {name} --as {manager} --desired - --missing"), &format!("a: {manager}"))
+    };
+    ["damaged", "sound"].into_iter().for_each(|name| drop(claim(&server, name, "first").success()));
+    original.sql("UPDATE fieldwarden.resources SET state = '{' WHERE name = 'damaged'; UPDATE fieldwarden.commits SET events = '{' WHERE name = 'damaged'");
+    imported.run("import", &server.run("export", "").success()).fails_with(0, "has 2 damaged rows");
+    assert!(imported.log().contains("gke.NodePool damaged"));
+    claim(&imported, "damaged", "second").fails_with(1, "DATA_LOSS");
+    assert!(imported.run("blame gke.NodePool sound", "").success().contains("first"));
 }
 
 /// Run with `FIELDWARDEN_WRITE_FIXTURE=format-N` to store a new format's data. A released one's never changes.

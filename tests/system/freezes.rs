@@ -84,6 +84,10 @@ fn a_freeze_says_what_it_covers_and_ending_one_leaves_the_next() {
     ask("pause -n= --because all").fails_with(2, "expected one namespace");
     assert!(ask("history core.ConfigMap shop/web").success().contains("except for alice"));
 
+    ask("pause -n shop --for 1m --because brief").success();
+    assert!(ask("pause --list").success().contains("outage"));
+    ask("pause -n shop --because outage").success();
+
     let export = ask("export").success();
     assert!(ask("resume -n shop").success().starts_with("1 pause ended\nstill set: name=shop/*, except for alice"));
     ask("resume -n shop").fails_with(1, "no pause in force has this selector\nstill set");

@@ -4,6 +4,7 @@
 mod access;
 mod applying;
 mod bad_input;
+mod bounds;
 mod caches;
 mod certificates;
 mod checker;
@@ -11,11 +12,14 @@ mod client;
 mod cluster;
 mod databases;
 mod differential;
+#[cfg(feature = "embedded")]
+mod embedded;
 mod export;
 mod freezes;
 mod gate;
 mod history;
 mod kubernetes;
+mod layers;
 mod operating;
 mod operator;
 mod other_clients;

@@ -16,7 +16,7 @@ use crate::postgres::Postgres;
 use crate::probes::Probes;
 use crate::support::*;
 
-fn capped(postgres: &Postgres, flags: &[&str]) -> Server {
+pub fn capped(postgres: &Postgres, flags: &[&str]) -> Server {
     let serve = [
         "-c",
         r#"ulimit -d 524288 && exec "$@""#,
@@ -31,7 +31,7 @@ fn capped(postgres: &Postgres, flags: &[&str]) -> Server {
     Server::start_with(Command::new("sh").args(serve).args(flags))
 }
 
-fn verdict<T>(result: Result<Response<T>, Status>) -> String {
+pub fn verdict<T>(result: Result<Response<T>, Status>) -> String {
     result.map_or_else(|status| error_reason(&status).unwrap_or_else(|| status.to_string()), |_| "OK".to_owned())
 }
 

@@ -34,13 +34,26 @@ pub fn program(name: &str) -> PathBuf {
 }
 
 impl Postgres {
-    pub fn start() -> Self {
+    fn without_data() -> Self {
         let (folder, port) = (tempfile::tempdir().unwrap(), free_port());
         // initdb refuses root.
         if folder.path().metadata().unwrap().uid() == 0 {
             std::os::unix::fs::chown(&folder, Some(NOBODY), Some(NOBODY)).unwrap();
         }
-        let postgres = Self { folder, port, url: format!("postgres://warden@127.0.0.1:{port}/postgres") };
+        Self { folder, port, url: format!("postgres://warden@127.0.0.1:{port}/postgres") }
+    }
+
+    /// A copy that follows this one.
+    pub fn standby(&self) -> Self {
+        let standby = Self::without_data();
+        run(standby.command("pg_basebackup").args(["-d", &self.url, "-D", "data", "-R", "-N", "-c", "fast"]), "")
+            .success();
+        standby.resume();
+        standby
+    }
+
+    pub fn start() -> Self {
+        let postgres = Self::without_data();
         run(
             postgres.command("initdb").args([
                 "-D",

@@ -15,7 +15,8 @@ const WRITE_IS_DONE: &[u8] = b"INSERT 0 ";
 pub struct Proxy {
     pub database_url: String,
     is_stalled: watch::Sender<bool>,
-    cuts: watch::Sender<()>,
+    /// That of Postgres. Setting it cuts every connection.
+    port: watch::Sender<u16>,
     loses_next_commit: Arc<AtomicBool>,
 }
 
@@ -25,13 +26,13 @@ impl Proxy {
         let proxy = Self {
             database_url: format!("postgres://warden@{}/postgres", listener.local_addr().unwrap()),
             is_stalled: watch::Sender::default(),
-            cuts: watch::Sender::default(),
+            port: watch::Sender::new(postgres_port),
             loses_next_commit: Arc::default(),
         };
         let serving = proxy.clone();
         tokio::spawn(async move {
             while let Ok((broker, _)) = listener.accept().await {
-                tokio::spawn(serving.clone().carry(broker, postgres_port));
+                tokio::spawn(serving.clone().carry(broker));
             }
         });
         proxy
@@ -43,15 +44,20 @@ impl Proxy {
     }
 
     pub fn cut(&self) {
-        self.cuts.send_replace(());
+        self.port.send_modify(|_| ());
+    }
+
+    pub fn lead_to(&self, port: u16) {
+        self.port.send_replace(port);
     }
 
     pub fn cut_after_next_commit(&self) {
         self.loses_next_commit.store(true, Ordering::SeqCst);
     }
 
-    async fn carry(self, mut broker: TcpStream, postgres_port: u16) -> std::io::Result<()> {
-        let mut cuts = self.cuts.subscribe();
+    async fn carry(self, mut broker: TcpStream) -> std::io::Result<()> {
+        let mut cuts = self.port.subscribe();
+        let postgres_port = *cuts.borrow();
         let mut postgres = TcpStream::connect(("127.0.0.1", postgres_port)).await?;
         broker.set_nodelay(true).and(postgres.set_nodelay(true))?;
         let ((from_broker, to_broker), (from_postgres, to_postgres)) = (broker.split(), postgres.split());

@@ -106,6 +106,9 @@ async fn a_value_that_becomes_sensitive_is_in_no_later_blame_or_commit() {
     vaults[0].manager = "bystander".to_owned();
     propose(&remote, &vaults[0]).await;
     server.run("release vault released --as app", "").success();
-    assert_eq!(postgres.sql(&format!("SELECT count(*) FROM fieldwarden.resources WHERE state LIKE '%{MARK}%'")), "0");
+    assert_eq!(
+        postgres.sql(&format!("SELECT count(*) FROM fieldwarden.resources WHERE concat(state, base) LIKE '%{MARK}%'")),
+        "0"
+    );
     assert!(copies() <= before - 2, "the commits have copied the value");
 }

@@ -137,3 +137,65 @@ async fn a_cursor_that_is_too_old_or_from_elsewhere_is_refused() {
     assert_eq!(take(&elsewhere.serve_with_clock(&clock, 0).await.1, &mut fresh, 0).await, Err(Code::OutOfRange));
     assert_eq!(take(&remote, &mut "nonsense".to_owned(), 0).await, Err(Code::InvalidArgument));
 }
+
+async fn touch(remote: &Remote, name: &str) {
+    let request = proposal(&resource("gke.NodePool", name), "w", "{}", None);
+    eventually(true, async || remote.broker().propose(request.clone()).await.is_ok()).await;
+}
+
+#[tokio::test]
+#[ignore = "needs Postgres"]
+async fn after_an_import_and_a_sweep_a_watch_still_finds_what_is_left() {
+    let (postgres, clock) = (Postgres::start(), ManualClock::default());
+    let export = std::fs::read_to_string(repository("tests/fixtures/format-1/export")).unwrap();
+    postgres.serve(&["--retention", "36500d"]).run("import", &export).success();
+    clock.set(story::start() + TimeDelta::minutes(20));
+    let (broker, remote) = postgres.serve_with_clock(&clock, 0).await;
+    assert!(broker.prune(TimeDelta::minutes(10)).await.unwrap() > 0);
+    touch(&remote, "end").await;
+
+    let filter = message!(EventFilter { start_time: Timestamp::from(story::start()) });
+    let mut watch =
+        remote.history().watch_events(message!(WatchEventsRequest { filter: filter.clone() })).await.unwrap();
+    let mut cursor = watch.get_mut().message().await.unwrap().unwrap().cursor;
+    let (seen, stored) =
+        (take(&remote, &mut cursor, usize::MAX).await.unwrap(), story::events(&remote, &filter, 0).await);
+    assert!(seen.len() > 5);
+    let ids = |events: Vec<Event>| std::collections::BTreeSet::from_iter(events.into_iter().map(|event| event.id));
+    assert_eq!(ids(seen), ids(stored));
+}
+
+#[tokio::test(flavor = "multi_thread")]
+#[ignore = "needs Postgres"]
+async fn a_watch_goes_on_after_a_failover_or_restore_unless_that_has_lost_what_it_saw() {
+    let original = Postgres::start();
+    let proxy = crate::proxy::Proxy::start(original.port).await;
+    let server = Server::start(&["--database-url", &proxy.database_url, "--policies", "builtin"]);
+    let (remote, mut early) = (server.remote().await, String::new());
+    original.sql(&"SELECT pg_current_xact_id();".repeat(300));
+    touch(&remote, "before").await;
+    let (standby, restored) = (original.standby(), Postgres::start());
+    standby.sql("SELECT pg_promote()");
+    restored.sql(&original.dump());
+    // These ids are given out again by the standby.
+    original.sql(&"SELECT pg_current_xact_id();".repeat(10));
+    take(&remote, &mut early, 0).await.unwrap();
+    let mut late = early.clone();
+    touch(&remote, "end").await;
+    take(&remote, &mut late, usize::MAX).await.unwrap();
+
+    proxy.lead_to(standby.port);
+    touch(&remote, "end").await;
+    standby.sql(&"SELECT pg_current_xact_id();".repeat(30));
+    eventually(Err(Code::OutOfRange), async || take(&remote, &mut late.clone(), 0).await).await;
+    assert!(is_end(&take(&remote, &mut early.clone(), 1).await.unwrap()[0]));
+
+    // Its transaction ids are far lower, and the broker has not been restarted.
+    proxy.lead_to(restored.port);
+    touch(&remote, "after").await;
+    eventually(Err(Code::OutOfRange), async || take(&remote, &mut early.clone(), 0).await).await;
+    let mut fresh = String::new();
+    take(&remote, &mut fresh, 0).await.unwrap();
+    touch(&remote, "end").await;
+    assert!(is_end(&take(&remote, &mut fresh, 1).await.unwrap()[0]));
+}

@@ -33,6 +33,8 @@ pub enum Case {
     NoChange,
     /// Nothing declared has changed, but live's status and version have
     Churn,
+    /// The same, and live has another member each time, so that no answer can be repeated
+    Novel,
     /// One field has changed: Propose, then Confirm
     Change,
     /// Each worker changes its own field of one resource
@@ -161,6 +163,8 @@ impl Worker {
                 ))
                 .await?;
             }
+            // So that what is timed is not the first call after a change.
+            self.expect_no_change(self.request(number, 0, self.settled.clone())).await?;
             progress.inc(1);
         }
         Ok(())
@@ -174,14 +178,12 @@ impl Worker {
             Case::NoChange | Case::Deployment => {
                 return self.expect_no_change(self.request(number, 0, self.settled.clone())).await;
             }
-            Case::Churn => {
-                return self
-                    .expect_no_change(self.request(
-                        number,
-                        0,
-                        (self.settled.0.clone(), self.shape.live(0, self.calls as u64)),
-                    ))
-                    .await;
+            Case::Churn | Case::Novel => {
+                let mut live = self.shape.live(0, self.calls as u64);
+                if self.shape.case == Case::Novel {
+                    live.insert_str(1, &format!(r#""note{}":1,"#, self.calls));
+                }
+                return self.expect_no_change(self.request(number, 0, (self.settled.0.clone(), live))).await;
             }
             Case::Change => (
                 self.request(number, 0, (self.shape.desired(0, counter + 1), self.shape.live(counter, counter))),

@@ -55,7 +55,7 @@ pub struct Serve {
     #[arg(long, env = "FIELDWARDEN_REPLACE_DIGEST_KEY", value_parser = BoolishValueParser::new())]
     replace_digest_key: bool,
     /// The most memory that caches take, in MiB
-    #[arg(long, env = "FIELDWARDEN_CACHE_MIB", default_value_t = 56, value_name = "N")]
+    #[arg(long, env = "FIELDWARDEN_CACHE_MIB", default_value_t = 96, value_name = "N")]
     cache_mib: u32,
     /// Also watch the cluster of the current kubeconfig, as `kube agent` does
     #[arg(long, env = "FIELDWARDEN_KUBE", value_parser = BoolishValueParser::new())]
@@ -109,10 +109,11 @@ impl Serve {
             clock: None,
         };
         let broker = Broker::start(store.clone(), options).await?;
-        let has_shipped = database.is_embedded || !builtin.is_empty();
+        let has_shipped = database.is_embedded() || !builtin.is_empty();
         apply_policies(&broker, own_policies, has_shipped).await?;
 
         let pruning = tokio::spawn(broker.clone().keep_pruning(TimeDelta::seconds(self.retention.seconds)));
+        let tidying = tokio::spawn(store.clone().keep_tidy());
         let expiring = tokio::spawn(broker.clone().keep_noting_expiries());
         let gauges = tokio::spawn(broker.clone().keep_gauges(signalled.clone()));
         if let Some(listener) = sockets.http {
@@ -133,8 +134,7 @@ impl Serve {
             }
         };
         tokio::try_join!(grpc::serve(broker.clone(), sockets.grpc, sockets.options, signalled.clone()), watching)?;
-        pruning.abort();
-        expiring.abort();
+        [pruning, tidying, expiring].iter().for_each(tokio::task::JoinHandle::abort);
         gauges.await?;
         database::stop(&store, running).await
     }

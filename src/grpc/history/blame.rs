@@ -1,52 +1,105 @@
 //! Blame, a page of fields at a time.
 
-use prost::Message;
+use std::sync::Arc;
+use std::time::{Duration, Instant};
 
-use crate::broker::Broker;
-use crate::document::Value;
+use prost::Message;
+use quick_cache::sync::Cache;
+use quick_cache::{OptionsBuilder, Weighter};
+
+use crate::broker::Blame;
+use crate::document::{Pattern, Value};
 use crate::engine::blame::{FieldBlame, ManagersWish};
 use crate::engine::{Manager, REDACTED, Time};
 use crate::grpc::access::{Caller, Permission};
 use crate::grpc::present::{self, brief_json, timestamp};
 use crate::grpc::request::{self, Checked};
-use crate::grpc::token;
+use crate::grpc::{Api, token};
 use crate::proto::{BlameRequest, BlameResponse, FieldOwnership, Override, Refusal, UnfinishedWrite, Wish};
 
 const DEFAULT_PAGE: usize = 1_000;
 
-pub(super) async fn page(broker: &Broker, caller: &Caller, request: BlameRequest) -> Checked<BlameResponse> {
+const LISTINGS_BYTES: u64 = 24 << 20;
+const LISTING_LIFE: Duration = Duration::from_secs(60);
+
+/// All the pages of one answer.
+pub struct Listing {
+    made: Instant,
+    /// What each page has besides its fields.
+    rest: BlameResponse,
+    at: Time,
+    /// By path, and encoded, which takes far less room.
+    fields: Vec<(String, Box<[u8]>)>,
+}
+
+/// Answers of several pages that are being read, by their request and time. Making one costs as much as all its pages.
+pub type Listings = Cache<(Vec<u8>, Time), Arc<Listing>, ByBytes>;
+
+#[derive(Clone)]
+pub struct ByBytes;
+
+impl Weighter<(Vec<u8>, Time), Arc<Listing>> for ByBytes {
+    fn weight(&self, _: &(Vec<u8>, Time), listing: &Arc<Listing>) -> u64 {
+        let fields = listing.fields.iter().map(|(path, field)| 64 + path.len() + field.len());
+        (fields.sum::<usize>() + 4 * listing.rest.encoded_len()) as u64
+    }
+}
+
+pub fn listings() -> Listings {
+    let options = OptionsBuilder::new().shards(1).estimated_items_capacity(64).weight_capacity(LISTINGS_BYTES).build();
+    Cache::with_options(options.expect("both capacities are set"), ByBytes, Default::default(), Default::default())
+}
+
+pub(super) async fn page(api: &Api, caller: &Caller, request: BlameRequest) -> Checked<BlameResponse> {
     let asked = BlameRequest { page_size: 0, page_token: String::new(), ..request.clone() }.encode_to_vec();
     let key = request::resource(request.resource.as_ref())?;
     caller.may_on(Permission::Read, &key)?;
     let (path, size) =
         (request::optional_pattern("path", &request.path)?, request::page_size(request.page_size, DEFAULT_PAGE)?);
     let (page_time, after) = token::decode::<(Time, String)>("page_token", &asked, &request.page_token)?.unzip();
-    let blame =
-        broker.blame(&key, page_time.or(request::time("time", request.time.as_ref())?), &caller.reads()).await?;
-
-    let is_wanted = |field: &&FieldBlame| {
-        let is_on_path = path
-            .as_ref()
-            .is_none_or(|path| path.covers(&field.path) || (path.touches(&field.path) && !field.path.is_root()));
-        is_on_path && after.as_ref().is_none_or(|after| field.path.to_string() > *after)
+    let known = page_time.and_then(|at| api.listings.get(&(asked.clone(), at)));
+    let listing = match known.filter(|known| known.made.elapsed() < LISTING_LIFE) {
+        Some(known) => known,
+        None => {
+            let at = page_time.or(request::time("time", request.time.as_ref())?);
+            let blame = api.broker.blame(&key, at, &caller.reads()).await?;
+            api.broker.compute_under(&blame.share.clone(), move || Arc::new(listing(&blame, path))).await?
+        }
     };
-    let wanted: Vec<_> = blame.fields.iter().filter(is_wanted).collect();
-    let fields = present::fitting(wanted.iter().take(size).map(|field| ownership(field)), present::LIST_BYTES);
-    let next = fields.last().filter(|_| fields.len() < wanted.len()).map(|last| (blame.at, &last.path));
+
+    let left = &listing.fields[after.map_or(0, |after| listing.fields.partition_point(|(path, _)| *path <= after))..];
+    let fields = left.iter().take(size).filter_map(|(_, field)| FieldOwnership::decode(&**field).ok());
+    let fields = present::fitting(fields, present::LIST_BYTES);
+    let next = fields.last().filter(|_| fields.len() < left.len()).map(|last| (listing.at, &last.path));
+    let next_page_token = token::encode(&asked, next);
+    if next.is_some() && api.listings.peek(&(asked.clone(), listing.at)).is_none_or(|old| !Arc::ptr_eq(&old, &listing))
+    {
+        api.listings.insert((asked, listing.at), Arc::clone(&listing));
+    }
+    Ok(BlameResponse { fields, next_page_token, ..listing.rest.clone() })
+}
+
+fn listing(blame: &Blame, path: Option<Pattern>) -> Listing {
+    let is_on_path = |field: &&FieldBlame| {
+        path.as_ref()
+            .is_none_or(|path| path.covers(&field.path) || (path.touches(&field.path) && !field.path.is_root()))
+    };
+    let fields = blame.fields.iter().filter(is_on_path).map(ownership);
+    let fields = fields.map(|field| (field.path.clone(), field.encode_to_vec().into())).collect();
     let refusals = blame.head.refusals.iter().map(|refusal| Refusal {
         manager: refusal.manager.to_string(),
         summary: refusal.summary.to_string(),
         create_time: Some(timestamp(refusal.since)),
     });
-    Ok(BlameResponse {
+    let rest = BlameResponse {
         time: Some(timestamp(blame.at)),
         holds: blame.head.holds.iter().map(present::hold).collect(),
         pauses: blame.pauses.iter().map(present::pause).collect(),
         overrides: blame.head.managers.iter().flat_map(overrides).collect(),
         refusals: refusals.collect(),
-        next_page_token: token::encode(&asked, next),
-        fields,
-    })
+        ..BlameResponse::default()
+    };
+    Listing { made: Instant::now(), rest, at: blame.at, fields }
 }
 
 fn overrides(manager: &Manager) -> impl Iterator<Item = Override> {

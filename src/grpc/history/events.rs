@@ -14,6 +14,8 @@ use crate::proto::{self, EventFilter, ListEventsRequest, ListEventsResponse, Wat
 use crate::store::EventQuery;
 
 const BYTES_PER_EVENT: usize = 256 << 10;
+/// A watcher that does not read keeps this much waiting, and one event more.
+const BYTES_AHEAD: usize = 128 << 10;
 /// A watch with no events still gets a newer cursor this often, so that its own does not grow too old.
 const CURSOR_INTERVAL: Duration = Duration::from_secs(30);
 /// A cursor is good under any filter.
@@ -44,8 +46,9 @@ pub(super) async fn page(broker: &Broker, caller: &Caller, request: ListEventsRe
     // Times may move from page to page, as "an hour ago" does.
     let asked = EventFilter { start_time: None, end_time: None, ..filter.clone() }.encode_to_vec();
     let size = request::page_size(request.page_size, super::DEFAULT_PAGE)?;
-    let (found, next) =
+    let page =
         broker.events(query(caller, &filter)?, token::decode("page_token", &asked, &request.page_token)?, size).await?;
+    let (found, next) = (&page.events, page.next);
     let events = present::fitting(found.iter().map(event), present::LIST_BYTES);
     let next = if events.len() < found.len() { Some(found[events.len() - 1].position) } else { next };
     Ok(ListEventsResponse { events, next_page_token: token::encode(&asked, next) })
@@ -75,8 +78,14 @@ pub(super) async fn watch(
 }
 
 async fn next_responses(watch: &mut Watch, last_sent: &mut Instant) -> Checked<Vec<WatchEventsResponse>> {
-    let mut responses: Vec<_> =
-        watch.next_events().await?.iter().map(|(event, cursor)| response(Some(event), *cursor)).collect();
+    let (mut responses, mut bytes) = (Vec::new(), 0);
+    let take = |event: &HistoryEvent, cursor| {
+        let response = response(Some(event), cursor);
+        bytes += response.encoded_len();
+        responses.push(response);
+        bytes > BYTES_AHEAD
+    };
+    watch.next_events(take).await?;
     if last_sent.elapsed() > CURSOR_INTERVAL {
         responses.push(response(None, watch.cursor()));
         *last_sent = Instant::now();

@@ -4,13 +4,15 @@ mod blame;
 mod events;
 mod fights;
 
+pub(super) use blame::{Listings, listings};
+
 use crate::proto::{ListFightsRequest, ListFightsResponse};
 use prost::Message;
 use tonic::Request;
 
 use super::access::Caller;
 use super::request::{self, bad};
-use super::{Api, Reply, ReplyStream, present, reply, token};
+use super::{Api, Reply, ReplyStream, present, reply, reply_stream, token};
 use crate::proto::history_service_server::HistoryService;
 use crate::proto::*;
 use crate::store::{Condition, ListedResource};
@@ -30,7 +32,7 @@ impl HistoryService for Api {
 
     async fn blame(&self, request: Request<BlameRequest>) -> Reply<BlameResponse> {
         let (caller, request) = Caller::of(request)?;
-        reply(blame::page(&self.broker, &caller, request).await?)
+        reply(blame::page(self, &caller, request).await?)
     }
 
     async fn list_events(&self, request: Request<ListEventsRequest>) -> Reply<ListEventsResponse> {
@@ -40,7 +42,7 @@ impl HistoryService for Api {
 
     async fn watch_events(&self, request: Request<WatchEventsRequest>) -> Reply<Self::WatchEventsStream> {
         let (caller, request) = Caller::of(request)?;
-        self.reply_stream(&caller, events::watch(&self.broker, &caller, request).await?)
+        reply_stream(events::watch(&self.broker, &caller, request).await?)
     }
 
     async fn list_fights(&self, request: Request<ListFightsRequest>) -> Reply<ListFightsResponse> {

@@ -1,9 +1,11 @@
 //! Reads all data as of one moment, a little at a time.
 
+use std::collections::VecDeque;
+
 use base64::prelude::{BASE64_STANDARD as BASE64, Engine};
 use sha2::{Digest, Sha256};
-use sqlx::Row;
 use sqlx::postgres::PgRow;
+use sqlx::{AssertSqlSafe, Row};
 
 use super::Record;
 use crate::document::Text;
@@ -11,20 +13,21 @@ use crate::format::FORMAT;
 use crate::store::session::Session;
 use crate::store::{Store, StoreError};
 
-type Section = (&'static str, fn(&PgRow) -> sqlx::Result<Record>);
+const BYTES_PER_FETCH: i64 = 1 << 20;
+
+struct Section {
+    /// What follows `FROM`. It orders the rows fully.
+    rows: &'static str,
+    long_columns: &'static str,
+    to_record: fn(&PgRow) -> sqlx::Result<Record>,
+}
 
 const SECTIONS: [Section; 5] = [
-    ("DECLARE section CURSOR FOR SELECT * FROM fieldwarden.settings", header),
-    ("DECLARE section CURSOR FOR SELECT * FROM fieldwarden.policies ORDER BY kind, revision", policy),
-    ("DECLARE section CURSOR FOR SELECT * FROM fieldwarden.pauses ORDER BY created_at, id", pause),
-    (
-        "DECLARE section CURSOR FOR SELECT scope, kind, name, updated_at, state FROM fieldwarden.resources ORDER BY id",
-        resource,
-    ),
-    (
-        "DECLARE section CURSOR FOR SELECT scope, kind, name, at, seq, events, undo FROM fieldwarden.commits ORDER BY at, seq",
-        commit,
-    ),
+    Section { rows: "fieldwarden.settings", long_columns: "''", to_record: header },
+    Section { rows: "fieldwarden.policies ORDER BY kind, revision", long_columns: "body source", to_record: policy },
+    Section { rows: "fieldwarden.pauses ORDER BY created_at, id", long_columns: "paths::text", to_record: pause },
+    Section { rows: "fieldwarden.resources ORDER BY id", long_columns: "state base", to_record: resource },
+    Section { rows: "fieldwarden.commits ORDER BY at, seq", long_columns: "events undo", to_record: commit },
 ];
 
 /// An export under way. It keeps a connection and a snapshot until it is dropped.
@@ -33,6 +36,8 @@ pub struct Exporter {
     session: Option<Session>,
     section: usize,
     is_section_open: bool,
+    /// Of the next rows. A second cursor runs ahead for them, so that no fetch is larger than one row or a set size.
+    sizes: VecDeque<i64>,
     digest: Sha256,
     pub records: i64,
     pub total_records: i64,
@@ -49,6 +54,7 @@ impl Store {
             session: Some(session),
             section: 0,
             is_section_open: false,
+            sizes: VecDeque::new(),
             digest: Sha256::new(),
             records: 0,
             total_records,
@@ -60,20 +66,33 @@ impl Exporter {
     /// The next lines, or `None` after the last.
     pub async fn next_lines(&mut self) -> Result<Option<Vec<u8>>, StoreError> {
         let Some(session) = &mut self.session else { return Ok(None) };
-        while let Some((declare, to_record)) = SECTIONS.get(self.section) {
+        while let Some(Section { rows, long_columns, to_record }) = SECTIONS.get(self.section) {
+            // What these give differs from section to section, so they must not be prepared once for all.
+            let mut run = async |sql: String| session.fetch(sqlx::query(AssertSqlSafe(sql)).persistent(false)).await;
             if !std::mem::replace(&mut self.is_section_open, true) {
-                session.execute(declare).await?;
+                let sizes = long_columns.split(' ').map(|column| format!(" + coalesce(octet_length({column}), 0)"));
+                run(format!("DECLARE sizes CURSOR FOR SELECT 500::bigint{} FROM {rows}", String::from_iter(sizes)))
+                    .await?;
+                run(format!("DECLARE section CURSOR FOR SELECT * FROM {rows}")).await?;
             }
-            // What it gives differs from section to section, so it must not be prepared once for all.
-            let rows = session.fetch(sqlx::query("FETCH 100 FROM section").persistent(false)).await?;
-            if !rows.is_empty() {
-                let lines =
-                    rows.iter().map(|row| Ok(line(&to_record(row)?))).collect::<sqlx::Result<Vec<_>>>()?.concat();
+            if self.sizes.is_empty() {
+                let sizes = run("FETCH 1000 FROM sizes".to_owned()).await?;
+                self.sizes = sizes.iter().map(|row| row.try_get(0)).collect::<Result<_, _>>()?;
+            }
+            let (mut count, mut bytes) = (0, 0);
+            while let Some(size) = self.sizes.pop_front_if(|size| count == 0 || bytes + *size <= BYTES_PER_FETCH) {
+                (count, bytes) = (count + 1, bytes + size);
+            }
+            if count > 0 {
+                let mut lines = Vec::new();
+                for row in run(format!("FETCH {count} FROM section")).await? {
+                    lines.append(&mut line(&to_record(&row)?));
+                }
                 self.digest.update(&lines);
-                self.records += rows.len() as i64;
+                self.records += count;
                 return Ok(Some(lines));
             }
-            session.execute("CLOSE section").await?;
+            session.execute("CLOSE sizes; CLOSE section").await?;
             (self.section, self.is_section_open) = (self.section + 1, false);
         }
         self.session = None;
@@ -135,7 +154,14 @@ fn pause(row: &PgRow) -> sqlx::Result<Record> {
 
 fn resource(row: &PgRow) -> sqlx::Result<Record> {
     let (scope, kind, name) = (text(row, "scope")?, text(row, "kind")?, text(row, "name")?);
-    Ok(Record::Resource { scope, kind, name, updated_at: row.try_get("updated_at")?, state: row.try_get("state")? })
+    Ok(Record::Resource {
+        scope,
+        kind,
+        name,
+        updated_at: row.try_get("updated_at")?,
+        state: row.try_get("state")?,
+        base: row.try_get("base")?,
+    })
 }
 
 fn commit(row: &PgRow) -> sqlx::Result<Record> {

@@ -10,7 +10,7 @@ use crate::document::Text;
 use crate::engine::{FieldValue, ResourceKey, State, Time};
 use crate::format::{self, FORMAT, FormatError};
 use crate::store::listing::Summary;
-use crate::store::{PolicyRevision, ResourceId, SettingsChange, Store, StoreError, tags};
+use crate::store::{PolicyRevision, ResourceId, SettingsChange, Store, StoreError, StoredText, tags};
 
 const ROWS_PER_STATEMENT: usize = 200;
 const BYTES_PER_STATEMENT: usize = 4 << 20;
@@ -22,6 +22,8 @@ pub struct ImportCounts {
     pub resources: i64,
     pub policy_revisions: i64,
     pub events: i64,
+    /// Rows that were damaged before the export. They are kept as they are.
+    pub damaged: i64,
 }
 
 /// An import under way. Dropping it changes nothing.
@@ -34,7 +36,7 @@ pub struct Importer {
     /// The archive's digests cannot be used here, so it must have none.
     has_other_key: bool,
     latest_kind: Text,
-    resources: Vec<(ResourceKey, Time, Summary, String)>,
+    resources: Vec<(ResourceKey, Time, Summary, StoredText)>,
     commits: Vec<ImportedCommit>,
     waiting_bytes: usize,
     counts: ImportCounts,
@@ -201,25 +203,42 @@ impl Importer {
                 let insert = insert.bind(created_at).bind(expires_at).bind(resumed_at);
                 self.change.session.fetch(insert.bind(starts_at).bind(exceptions)).await?;
             }
-            Record::Resource { scope, kind, name, updated_at, state } => {
-                let decoded = format::decode_state(&state).map_err(|why| self.unreadable(why))?;
-                if self.has_other_key && has_digests(&decoded) {
+            Record::Resource { scope, kind, name, updated_at, state, base } => {
+                let (key, text) = (ResourceKey { scope, kind, name }, StoredText { state, base });
+                let decoded = self.unless_damaged(&key, text.decode())?.map(|(state, _)| state);
+                if self.has_other_key && decoded.as_ref().is_some_and(has_digests) {
                     return Err(ArchiveError::OtherDigestKey);
                 }
-                let key = ResourceKey { scope, kind, name };
-                let summary = Summary::new(&key, &decoded);
+                let mut summary = Summary::new(&key, decoded.as_ref().unwrap_or(&State::default()));
+                summary.is_forgotten &= decoded.is_some();
                 self.counts.resources += i64::from(!summary.is_forgotten);
-                self.resources.push((key, updated_at, summary, state));
+                self.resources.push((key, updated_at, summary, text));
             }
             Record::Commit { scope, kind, name, at, seq, events, undo } => {
-                let (_, decoded) = format::decode_events(&events).map_err(|why| self.unreadable(why))?;
                 let key = ResourceKey { scope, kind, name };
+                let (_, decoded) = self.unless_damaged(&key, format::decode_events(&events))?.unwrap_or_default();
                 self.counts.events += decoded.len() as i64;
                 self.commits.push(ImportedCommit { tags: tags::of_commit(&key, &decoded), key, at, seq, events, undo });
             }
             Record::End { .. } => {}
         }
         Ok(())
+    }
+
+    /// The digest finds what has happened to the file. One row that was damaged before must not cost all the others.
+    fn unless_damaged<T>(
+        &mut self,
+        key: &ResourceKey,
+        read: Result<T, FormatError>,
+    ) -> Result<Option<T>, ArchiveError> {
+        match read {
+            Err(FormatError::Damaged) => {
+                tracing::warn!(resource = %key, line = self.lines + 1, "a row of the export is damaged");
+                self.counts.damaged += 1;
+                Ok(None)
+            }
+            read => read.map(Some).map_err(|why| self.unreadable(why)),
+        }
     }
 
     /// A key that the archive holds replaces one that this database holds. An outside key cannot be replaced.
@@ -238,7 +257,7 @@ impl Importer {
         self.waiting_bytes = 0;
         if !self.resources.is_empty() {
             let mut insert = QueryBuilder::new("INSERT INTO fieldwarden.resources ");
-            insert.push_values(self.resources.drain(..), |mut row, (key, updated_at, summary, state)| {
+            insert.push_values(self.resources.drain(..), |mut row, (key, updated_at, summary, text)| {
                 row.push_bind(ResourceId::from(&key).0).push_bind(Uuid::new_v4()).push("NULL").push_bind(updated_at);
                 row.push_bind(key.scope.as_str()).push_bind(key.kind.as_str()).push_bind(key.name.as_str());
                 row.push_bind(summary.sort_key).push_bind(summary.managers).push_bind(summary.tags);
@@ -246,7 +265,8 @@ impl Importer {
                 row.push_bind(summary.held_until)
                     .push_bind(summary.fighting_until)
                     .push_bind(summary.in_flight_since)
-                    .push_bind(state);
+                    .push_bind(text.state)
+                    .push_bind(text.base);
             });
             self.change.session.fetch(insert.build().persistent(false)).await?;
         }

@@ -14,7 +14,7 @@ use crate::document::Text;
 use crate::engine::Time;
 use crate::format::FormatError;
 
-/// `state`, `events` and `undo` are the stored texts, unchanged.
+/// `state`, `base`, `events` and `undo` are the stored texts, unchanged.
 #[derive(Serialize, Deserialize)]
 #[serde(rename_all = "camelCase", rename_all_fields = "camelCase")]
 enum Record {
@@ -59,6 +59,8 @@ enum Record {
         name: Text,
         updated_at: Time,
         state: String,
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        base: Option<String>,
     },
     Commit {
         scope: Text,

@@ -141,3 +141,20 @@ steps:
   - admit: helm
     change: {size: 2, first: "# new\na:   2", second: "{broken", third: "{broken"}
     expect: {target: {size: 5, first: "# new\na:   2", second: "{broken", third: "{broken"}}
+---
+scenario: a hold on an item's place stays with that item when another is put there
+policy: {kind: k, fields: {items: {keys: [name]}}}
+target: {items: [{name: a, image: one}]}
+steps:
+  - {hold: alice, paths: ["items[0].image"], for: 1h}
+  - {admit: helm, change: {items: [{name: new, image: x}, {name: a, image: one}]}, expect: {refused: false}}
+  - {admit: helm, change: {'items[name="new"].image': y}, expect: {refused: false}}
+  - {admit: helm, change: {'items[name="a"].image': two}, expect: {refused: true}}
+---
+scenario: no rule restrains a writer in what it holds
+policy: {kind: k, rules: [{path: size, owner: scaler, restrain: kubectl}]}
+target: {size: 5}
+steps:
+  - {admit: kubectl, user: alice, change: {size: 8}, expect: {target: {size: 5}}}
+  - {hold: alice, paths: [size], for: 1h}
+  - {admit: kubectl, user: alice, change: {size: 8}, expect: {target: {size: 8}}}

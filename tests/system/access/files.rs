@@ -3,6 +3,7 @@
 use fieldwarden::client::error_reason;
 use fieldwarden::proto::*;
 use tonic::Code;
+use tonic_reflection::pb::v1::server_reflection_client::ServerReflectionClient;
 
 use super::{holder_of, tokens};
 use crate::postgres::Postgres;
@@ -23,10 +24,17 @@ async fn a_token_that_is_taken_out_stops_working_and_its_watch_ends() {
     };
     let mut watch = old.history().watch_events(WatchEventsRequest::default()).await.unwrap().into_inner();
 
+    let channel = tonic::transport::Endpoint::from_shared(server.url.clone()).unwrap().connect().await.unwrap();
+    let mut questions = tonic::Request::new(tokio_stream::pending());
+    questions.metadata_mut().insert("authorization", format!("Bearer {}", super::secret("old")).parse().unwrap());
+    let mut reflection =
+        ServerReflectionClient::new(channel).server_reflection_info(questions).await.unwrap().into_inner();
+    let counts = || ["failed_reloads_total", "stale_files"].map(|name| probes.sum(&format!("fieldwarden_{name}"), &[]));
+
     std::fs::write(&file, "grantz: []").unwrap();
     eventually(true, async || server.log().contains("1:1: unknown key `grantz`")).await;
     assert_eq!(list().await, Ok(()));
-    assert_eq!(probes.sum("fieldwarden_failed_reloads_total", &[]), 1.0);
+    assert_eq!(counts(), [1.0, 1.0]);
 
     // The grant still names the old token, which must not keep the file from loading.
     let made = fieldwarden(&["access", "token", "new"]);
@@ -39,7 +47,10 @@ async fn a_token_that_is_taken_out_stops_working_and_its_watch_ends() {
             Err(status) => break status,
         }
     };
-    assert_eq!(error_reason(&end).as_deref(), Some("ACCESS_CHANGED"));
+    for end in [end, reflection.message().await.unwrap_err()] {
+        assert_eq!(error_reason(&end).as_deref(), Some("ACCESS_CHANGED"));
+    }
+    assert_eq!(counts(), [1.0, 0.0]);
     run(command().env("FIELDWARDEN_TOKEN", made.stdout).args(["policy", "list", "--server", &server.url]), "")
         .success();
 }

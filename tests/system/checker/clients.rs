@@ -18,8 +18,12 @@ use crate::support::eventually;
 pub const RESOURCES: usize = 4;
 const MANAGERS: [&str; 3] = ["first", "second", "third"];
 const FIELDS: [&str; 3] = ["a", "b", "c"];
-const RULES: [&str; 4] =
-    ["", "{path: a, mode: onChange}", "{path: b, owner: second}", "{path: c, precedence: [third, first]}"];
+const RULES: [&str; 4] = [
+    "",
+    "{path: a, mode: onChange, restrain: third}",
+    "{path: b, owner: second}",
+    "{path: c, precedence: [third, first]}",
+];
 
 #[derive(Debug)]
 pub struct Call {
@@ -53,8 +57,11 @@ fn policy(resource: usize, rule: &str, mark: u64) -> Operation {
 impl Clients {
     /// Every broker gets to know every resource.
     pub async fn start(remotes: Remotes) -> Self {
-        let documents =
-            Mutex::new([(); RESOURCES].map(|()| [json!({}), json!({"a": 0}), json!({"b": 0}), json!({"c": 0})]));
+        // With more fields a state is stored in layers. Half the resources have them.
+        let documents = Mutex::new(std::array::from_fn(|resource| {
+            let quiet = Value::from_iter((0..resource % 2 * 30).map(|number| (format!("n{number}"), 0)));
+            [json!({"quiet": quiet}), json!({"a": 0, "quiet": quiet}), json!({"b": 0}), json!({"c": 0})]
+        }));
         let (watched, last_id, calls, answers, is_done) = Default::default();
         let clients = Self { remotes, documents, watched, last_id, calls, answers, is_done };
         for resource in 0..RESOURCES {
@@ -96,6 +103,12 @@ impl Clients {
                     Some(observation) => observation,
                     None => continue,
                 },
+                40..45 => {
+                    let before = self.documents.lock().unwrap()[resource][0].clone();
+                    let mut after = before.clone();
+                    after[path] = json!(random.random_range(0..2));
+                    Operation::Admit { before: before.to_string(), after: after.to_string(), user: manager }
+                }
                 roll => self.proposal(resource, who, roll == 99),
             };
             if let Some(answer) =
@@ -108,10 +121,12 @@ impl Clients {
 
     fn proposal(&self, resource: usize, who: usize, force: bool) -> Operation {
         let documents = &self.documents.lock().unwrap()[resource];
+        let mut live = documents[0].clone();
+        live["status"] = json!(self.last_id.load(SeqCst) / 16);
         Operation::Propose {
             manager: MANAGERS[who],
             desired: documents[1 + who].to_string(),
-            live: documents[0].to_string(),
+            live: live.to_string(),
             force,
         }
     }

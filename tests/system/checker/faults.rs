@@ -10,7 +10,7 @@ use tokio::task::block_in_place;
 
 use crate::postgres::Postgres;
 use crate::proxy::Proxy;
-use crate::support::{Server, signal};
+use crate::support::{Server, eventually, signal};
 
 pub const BROKERS: usize = 3;
 
@@ -24,16 +24,17 @@ pub enum Fault {
     CutConnections,
     StallConnections,
     CutAfterCommit,
+    FailOver,
 }
-
 impl Fault {
-    pub const ALL: [Self; 6] = [
+    pub const ALL: [Self; 7] = [
         Self::KillBroker,
         Self::FreezeBroker,
         Self::CrashPostgres,
         Self::CutConnections,
         Self::StallConnections,
         Self::CutAfterCommit,
+        Self::FailOver,
     ];
 }
 
@@ -81,6 +82,17 @@ impl System {
                 self.postgres.crash();
                 self.postgres.resume();
             }),
+            Fault::FailOver => {
+                let standby = block_in_place(|| self.postgres.standby());
+                self.postgres.sql("ALTER SYSTEM SET synchronous_standby_names = '*'; SELECT pg_reload_conf()");
+                eventually("sync", async || self.postgres.sql("SELECT sync_state FROM pg_stat_replication")).await;
+                a_while.await;
+                block_in_place(|| {
+                    self.postgres = standby;
+                    self.postgres.sql("SELECT pg_promote()");
+                });
+                self.replicas.iter().for_each(|(proxy, _)| proxy.lead_to(self.postgres.port));
+            }
             Fault::CutConnections => proxy.cut(),
             Fault::StallConnections => {
                 proxy.stall(true);

@@ -2,7 +2,7 @@
 //! checked against the pure engine. The seed fixes the choices of each client and the order of
 //! faults, but not how they interleave.
 //!
-//! For a long run: `FIELDWARDEN_OPERATIONS=100000 FIELDWARDEN_SEED=2 cargo test --test system checker::no -- --ignored --nocapture`
+//! For a long run: `FIELDWARDEN_OPERATIONS=1000000 FIELDWARDEN_SEED=2 cargo test --release --test system checker::no -- --ignored --nocapture`
 
 mod clients;
 mod faults;
@@ -40,7 +40,9 @@ async fn run(Plan { seed, answers, faults, bug }: Plan<'_>) -> Vec<String> {
 
     let (mut random, mut happened) = (StdRng::seed_from_u64(seed), BTreeMap::<Fault, usize>::new());
     for round in 0.. {
-        clients.await_more_answers(250).await;
+        for _ in 0..1 + answers / 25_000 {
+            clients.await_more_answers(250).await;
+        }
         if clients.answers.load(Ordering::SeqCst) >= answers && round >= faults.len() {
             break;
         }

@@ -24,6 +24,7 @@ pub enum Operation {
     Propose { manager: &'static str, desired: String, live: String, force: bool },
     Confirm { manager: &'static str, decision: Uuid, is_applied: bool },
     Observe { version: i64, before: String, after: String, writer: &'static str },
+    Admit { before: String, after: String, user: &'static str },
     Hold { manager: &'static str, path: &'static str },
     Lift { manager: &'static str },
     ApplyPolicy(String),
@@ -91,6 +92,12 @@ impl Operation {
                     writer: *writer
                 });
                 remote.broker().observe(traced(request, id)).await?.into_inner().recorded_paths.join(" ")
+            }
+            Self::Admit { before, after, user } => {
+                let request =
+                    message!(AdmitRequest { resource: target, before_json: before, after_json: after, user: *user });
+                let answer = remote.broker().admit(traced(request, id)).await?.into_inner();
+                format!("{} {}", answer.admission() == Admission::Refuse, answer.document_json)
             }
             Self::Hold { manager, path } => {
                 let (paths, duration) = (vec![path.to_string()], Duration::from(HOLD_LENGTH.to_std().unwrap()));
@@ -166,7 +173,7 @@ impl Model {
             Operation::Propose { manager, ref desired, ref live, force } => {
                 let (desired, live) = (json::parse_document(desired).unwrap(), json::parse_document(live).ok());
                 let proposal = engine::Proposal { manager: manager.into(), desired, live, force, ..Default::default() };
-                let engine::Decided { decision, commit } =
+                let engine::Decided { decision, commit, .. } =
                     engine::propose(state, policy, &proposal, environment).unwrap();
                 let fields = decision.fields.iter().map(|field| {
                     describe_field(
@@ -196,6 +203,18 @@ impl Model {
                 let commit = engine::observe(state, policy, &observation, environment).unwrap();
                 let paths = commit.iter().flat_map(Commit::outside_changes).map(|path| path.to_string());
                 return (Vec::from_iter(paths).join(" "), commit);
+            }
+            Operation::Admit { ref before, ref after, user } => {
+                let [before, after] = [before, after].map(|text| json::parse_document(text).ok());
+                let review = engine::Review { before, after, user: user.into(), ..Default::default() };
+                let engine::Admitted { admission, commit, .. } =
+                    engine::admit(state, policy, &review, environment).unwrap();
+                let amended = if let engine::Admission::Amended(document) = &admission {
+                    document.to_string()
+                } else {
+                    String::new()
+                };
+                return (format!("{} {amended}", admission == engine::Admission::Refused), commit);
             }
             Operation::Hold { manager, path } => {
                 let (holder, paths) = (Some(manager.into()), vec![path.parse().unwrap()]);

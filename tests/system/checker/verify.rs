@@ -22,7 +22,11 @@ pub fn check(postgres: &Postgres, resource: usize, calls: Vec<&Call>) -> Result<
     let (key, by_id) = (key(resource), HashMap::<_, _>::from_iter(calls.iter().map(|call| (call.id, *call))));
     let secret = hex::decode(postgres.sql("SELECT encode(digest_key, 'hex') FROM fieldwarden.settings")).unwrap();
     let stored = history(postgres, &key.kind);
-    let final_state = postgres.sql(&format!("SELECT state FROM fieldwarden.resources WHERE kind = '{}'", key.kind));
+    let [text, base] = ["state", "base"]
+        .map(|column| postgres.sql(&format!("SELECT {column} FROM fieldwarden.resources WHERE kind = '{}'", key.kind)));
+    let (final_state, _) =
+        format::decode_layers(&text, Some(&*base).filter(|base| !base.is_empty())).map_err(|why| why.to_string())?;
+    let final_state = format::encode_state(&final_state);
 
     let empty = Model { key, digest_key: DigestKey::new(&secret), policy: None, revision: 0, state: State::default() };
     let (mut models, mut changes, mut seen) = (vec![(empty, Time::default())], Vec::new(), HashSet::new());

@@ -83,7 +83,7 @@ async fn of_fifty_concurrent_writes_each_stored_one_is_recorded_once_with_its_us
             .header("Impersonate-User", &user)
             .header("Impersonate-Group", "system:masters");
         let written = client.request_text(request.body(json!({"data": {&key: "x"}}).to_string().into()).unwrap()).await;
-        assert_eq!(written.is_err(), number % 5 == 0, "{written:?}");
+        assert_eq!(written.is_err(), number.is_multiple_of(5), "{written:?}");
         (number % 5 > 1).then(|| format!("{user} data.{key}"))
     };
     let mut stored = Vec::from_iter(futures_util::future::join_all((0..50).map(write)).await.into_iter().flatten());

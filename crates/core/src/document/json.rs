@@ -14,12 +14,16 @@ use super::{Object, Text, Value};
 pub const MAX_BYTES: usize = 3 << 20;
 /// The deepest nesting of objects and lists.
 pub const MAX_DEPTH: usize = 100;
+/// The most values in a document, counting each object and list too.
+pub const MAX_VALUES: usize = 100_000;
 
 /// Why a text is not a document. No message quotes a value, which might be a secret.
 #[derive(Debug, thiserror::Error)]
 pub enum JsonError {
     #[error("is {0} bytes, over the limit of 3 MiB for a document")]
     TooLarge(usize),
+    #[error("is over the limit of 100,000 values for a document")]
+    TooManyValues,
     #[error("is empty; send a JSON object such as {{}}")]
     Empty,
     #[error("is not valid JSON: {0}")]
@@ -37,7 +41,9 @@ pub fn parse_document(text: &str) -> Result<Value, JsonError> {
     if text.trim_start().is_empty() {
         return Err(JsonError::Empty);
     }
-    let value = parse(text, MAX_DEPTH)?;
+    let values_left = Cell::new(MAX_VALUES + 1);
+    let value = parse_counting(text, MAX_DEPTH, &values_left)
+        .map_err(|error| if values_left.get() == 0 { JsonError::TooManyValues } else { error.into() })?;
     match value {
         Value::Object(_) => Ok(value),
         other => Err(JsonError::NotAnObject(other.kind())),
@@ -47,13 +53,18 @@ pub fn parse_document(text: &str) -> Result<Value, JsonError> {
 /// Reads any JSON value as it stands.
 pub fn parse_value(text: &str) -> Result<Value, serde_json::Error> {
     // Stored values sit inside a wrapper or two of their own.
-    parse(text, MAX_DEPTH + 2)
+    parse_counting(text, MAX_DEPTH + 2, &usize::MAX.into())
 }
 
 pub(super) fn parse(text: &str, depth: usize) -> Result<Value, serde_json::Error> {
+    parse_counting(text, depth, &(MAX_VALUES + 1).into())
+}
+
+/// It fails on reaching zero.
+fn parse_counting(text: &str, depth: usize, values_left: &Cell<usize>) -> Result<Value, serde_json::Error> {
     let (mut input, numbers) =
         (serde_json::Deserializer::from_str(text), Numbers { rest: text.into(), passed: 0.into() });
-    let value = Reader { depth_left: depth, numbers: &numbers }.deserialize(&mut input)?;
+    let value = Reader { depth_left: depth, values_left, numbers: &numbers }.deserialize(&mut input)?;
     input.end().map(|()| value)
 }
 
@@ -99,6 +110,7 @@ impl<'t> Numbers<'t> {
 #[derive(Clone, Copy)]
 struct Reader<'n, 't> {
     depth_left: usize,
+    values_left: &'n Cell<usize>,
     numbers: &'n Numbers<'t>,
 }
 
@@ -115,7 +127,11 @@ impl<'de> DeserializeSeed<'de> for Reader<'_, '_> {
     type Value = Value;
 
     fn deserialize<D: Deserializer<'de>>(self, input: D) -> Result<Value, D::Error> {
-        input.deserialize_any(self)
+        self.values_left.update(|left| left - 1);
+        match self.values_left.get() {
+            0 => Err(de::Error::custom(JsonError::TooManyValues)),
+            _ => input.deserialize_any(self),
+        }
     }
 }
 

@@ -71,6 +71,19 @@ impl Segment {
         }
     }
 
+    /// About how much room it takes in a path.
+    pub fn weight(&self) -> usize {
+        const LEAST: usize = 16;
+        LEAST.max(match self {
+            Self::Key(key) => key.len(),
+            Self::Index(_) => 0,
+            Self::Item { selector: Selector::Value(value), .. } => value.least_bytes(),
+            Self::Item { selector: Selector::Keys(keys), .. } => {
+                keys.iter().map(|(key, value)| key.len() + value.least_bytes()).sum()
+            }
+        })
+    }
+
     pub fn is_item(&self) -> bool {
         self.key().is_none()
     }

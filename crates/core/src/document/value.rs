@@ -214,25 +214,6 @@ impl Value {
                 _ => false,
             }
     }
-
-    /// Itself, or if its JSON is longer, the start of that as a string.
-    pub fn cut_short(&self, bytes: usize) -> Self {
-        match self.to_string() {
-            text if text.len() <= bytes => self.clone(),
-            text => format!("{}…", &text[..text.floor_char_boundary(bytes)]).into(),
-        }
-    }
-
-    /// The JSON text, cut short for a sentence.
-    pub fn brief(&self) -> String {
-        const MOST_CHARS: usize = 80;
-        let mut text = self.to_string();
-        if let Some((end, _)) = text.char_indices().nth(MOST_CHARS) {
-            text.truncate(end);
-            text.push('…');
-        }
-        text
-    }
 }
 
 impl From<&str> for Value {

@@ -25,7 +25,7 @@ pub fn confirm(
     // A patch from before a recovery is forgotten with all else that was applied.
     let is_current = |_: &Uuid| state.head.recoveries == environment.recoveries;
     let Some(patch) = find_patch(&state.head, confirmation)?.filter(is_current) else { return Ok(None) };
-    Ok(Some(within_budget(|| apply(state, policy, confirmation, environment, patch))?))
+    within_budget(|| apply(state, policy, confirmation, environment, patch))?.map(Some)
 }
 
 fn find_patch(head: &Head, confirmation: &Confirmation) -> Result<Option<Uuid>, EngineError> {
@@ -48,12 +48,14 @@ fn apply(
     confirmation: &Confirmation,
     environment: Environment<'_>,
     patch: Uuid,
-) -> Commit {
+) -> Result<Commit, EngineError> {
     let live = confirmation.live.clone().filter(|_| confirmation.result == WriteResult::Applied);
     let read =
         Proposal { manager: confirmation.manager.clone(), desired: Value::empty_object(), live, ..Proposal::default() };
     let inputs = Inputs::new(stored, policy, &read, environment);
-    let (state, mut tree) = (inputs.state(), Tree::new(&inputs));
+    let state = inputs.state();
+    let written = state.fields.iter().filter(|field| field.writes.iter().any(|write| write.is_part_of(patch)));
+    let mut tree = Tree::around(&inputs, written.map(|field| &field.path))?;
 
     let mut head = inputs.head();
     tree.version().into_iter().for_each(|version| head.versions.note_written(version));
@@ -63,12 +65,12 @@ fn apply(
         of_resource.filter(|write| write.value.is_none() && confirmation.result == WriteResult::Applied)
     {
         let (next, change) = deleted(state, deletion, policy, environment.now);
-        return Commit::new(
+        return Ok(Commit::new(
             state,
             next,
             vec![event(policy, confirmation, patch, "the deletion", vec![change])],
             &confirmation.manager,
-        );
+        ));
     }
     for id in tree.ids() {
         if let Some(at) = tree[id].writes().iter().position(|write| write.is_part_of(patch)) {
@@ -95,7 +97,7 @@ fn apply(
     };
     let mut next = State { head, fields: tree.fields() };
     record::tidy(&mut next, policy, environment.now, None);
-    Commit::new(state, next, vec![event(policy, confirmation, patch, &what, changes)], &confirmation.manager)
+    Ok(Commit::new(state, next, vec![event(policy, confirmation, patch, &what, changes)], &confirmation.manager))
 }
 
 fn event(policy: &Policy, confirmation: &Confirmation, patch: Uuid, what: &str, changes: Vec<Change>) -> Event {

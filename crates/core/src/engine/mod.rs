@@ -26,6 +26,7 @@ mod patch;
 mod propose;
 mod read;
 mod record;
+mod unread;
 
 pub use admit::{Admitted, admit};
 pub use confirm::confirm;
@@ -40,3 +41,4 @@ pub use model::{
 pub use observe::observe;
 pub use propose::{Decided, propose};
 pub use read::concealed;
+pub use unread::Unread;

@@ -8,7 +8,7 @@ use super::model::{
 };
 use super::read::{
     Difference, Incarnation, Inputs, SiteId, Tree, carries_a_patch, catch_up, check_missing, differences, marks,
-    successor,
+    pinned_before, successor,
 };
 use super::record;
 use crate::document::{Text, Value};
@@ -27,20 +27,23 @@ pub fn observe(
     }
     let read =
         |live: Option<&Value>| Proposal { desired: Value::empty_object(), live: live.cloned(), ..Proposal::default() };
+    let stored = &*pinned_before(stored, policy, observation.after.as_ref().and(Some(&observation.before)));
     let after = read(observation.after.as_ref());
-    Ok(within_budget(|| {
+    within_budget(|| {
         let inputs = Inputs::new(stored, policy, &after, environment);
-        let (mut state, events) = match observation.after {
+        let recorded = match observation.after {
             Some(_) => changed(
                 &Inputs::new(&State::default(), policy, &read(Some(&observation.before)), environment),
                 &inputs,
                 observation,
             )?,
-            None => deleted(&inputs, observation),
+            None => Some(deleted(&inputs, observation)),
         };
-        record::tidy(&mut state, policy, environment.now, None);
-        Some(Commit::new(inputs.state(), state, events, &observation.writer))
-    })?)
+        Ok(recorded.map(|(mut state, events)| {
+            record::tidy(&mut state, policy, environment.now, None);
+            Commit::new(inputs.state(), state, events, &observation.writer)
+        }))
+    })?
 }
 
 /// Whether the managers know of the resource at a later moment than this, or of another one.
@@ -49,9 +52,16 @@ fn is_behind(head: &Head, observation: &Observation) -> bool {
     (is_other && !observation.uid.is_empty()) || observation.version <= head.versions.read
 }
 
-fn changed(before: &Inputs<'_>, inputs: &Inputs<'_>, observation: &Observation) -> Option<(State, Vec<Event>)> {
-    let (mut earlier, mut tree, mut head) = (Tree::new(before), Tree::new(inputs), inputs.head());
-    let mut found = Some(differences(&mut earlier, &mut tree)).filter(|found| !found.is_empty())?;
+fn changed(
+    before: &Inputs<'_>,
+    inputs: &Inputs<'_>,
+    observation: &Observation,
+) -> Result<Option<(State, Vec<Event>)>, EngineError> {
+    let (mut earlier, mut tree, mut head) = (Tree::new(before)?, Tree::new(inputs)?, inputs.head());
+    let mut found = differences(&mut earlier, &mut tree)?;
+    if found.is_empty() {
+        return Ok(None);
+    }
     let (writer, user) = who(observation, &marks(&found));
     for difference in found.iter_mut().filter(|_| !writer.is_empty()) {
         difference.values[1].writer.clone_from(&writer);
@@ -78,7 +88,7 @@ fn changed(before: &Inputs<'_>, inputs: &Inputs<'_>, observation: &Observation) 
         tree.now(),
         tree.policy.fight,
     );
-    Some((State { head, fields: tree.fields() }, events))
+    Ok(Some((State { head, fields: tree.fields() }, events)))
 }
 
 /// The writer and the user, as far as the observer or a review of the write can tell.

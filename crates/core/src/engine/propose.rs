@@ -1,9 +1,9 @@
 //! What may this manager write?
 
 use crate::engine::decide::{outcome_of, settle};
-use crate::engine::model::{Commit, Decision, EngineError, Environment, Intent, Proposal, State};
+use crate::engine::model::{Commit, Decision, EngineError, Environment, Intent, Outcome, Proposal, State};
 use crate::engine::read::{Incarnation, Inputs, Reading};
-use crate::engine::{answer, explain, record};
+use crate::engine::{Unread, answer, explain, record};
 use crate::policy::Policy;
 use crate::policy::expression::within_budget;
 
@@ -13,6 +13,8 @@ pub struct Decided {
     pub decision: Decision,
     /// `None` if nothing has changed, or the proposal only validates.
     pub commit: Option<Commit>,
+    /// What could change in live without changing any of this.
+    pub unread: Unread,
 }
 
 /// Decides a proposal. The caller must store the commit before it hands out the decision, and must decide again if
@@ -49,10 +51,14 @@ fn check(state: &State, proposal: &Proposal) -> Result<(), EngineError> {
 
 fn decide(inputs: &Inputs<'_>) -> Result<Decided, EngineError> {
     if matches!(inputs.incarnation, Incarnation::Replaced) {
-        return Ok(Decided { decision: answer::of_replaced_resource(inputs.policy, inputs.proposal), commit: None });
+        return Ok(Decided {
+            decision: answer::of_replaced_resource(inputs.policy, inputs.proposal),
+            commit: None,
+            unread: Unread::default(),
+        });
     }
     let Environment { now, fresh_id, .. } = inputs.environment;
-    let reading = &Reading::new(inputs);
+    let reading = &Reading::new(inputs)?;
     let verdicts = &settle(reading);
     let outcome = outcome_of(reading, verdicts);
     let next = &reading.after(&if outcome.has_patch() { verdicts.effects(&reading.tree) } else { Vec::new() });
@@ -61,8 +67,7 @@ fn decide(inputs: &Inputs<'_>) -> Result<Decided, EngineError> {
     let account = explain::account(reading, verdicts, outcome, &is_fighting);
     let commit = record::commit(reading, outcome, recorded, &account, next);
     let id = recorded.patch_id.or(commit.as_ref().map(|_| fresh_id));
-    Ok(Decided {
-        decision: Decision { id, ..answer::decision(reading, verdicts, outcome, account, recorded, next) },
-        commit,
-    })
+    let decision = Decision { id, ..answer::decision(reading, verdicts, outcome, account, recorded, next) };
+    let is_at_rest = outcome == Outcome::NoChange && commit.is_none();
+    Ok(Decided { decision, commit, unread: if is_at_rest { Unread::of(reading, verdicts) } else { Unread::default() } })
 }

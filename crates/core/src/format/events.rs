@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 use uuid::Uuid;
 
 use super::{Decoded, FormatError, is_default, path, present, read, write};
-use crate::document::{Text, Value};
+use crate::document::{SHOWN_BYTES, Text, Value};
 use crate::engine::{self, EventKind, Reason};
 
 /// Events are still written as in format 1, so an older replica can show them.
@@ -81,11 +81,17 @@ struct Change {
     message: String,
 }
 
+/// One change is in several events, so of a long value each has only what an answer shows.
+fn kept(value: Value) -> Value {
+    const MOST_BYTES_KEPT_WHOLE: usize = 64 << 10;
+    if value.least_bytes() > MOST_BYTES_KEPT_WHOLE { value.cut_short(SHOWN_BYTES) } else { value }
+}
+
 pub fn encode_events(origin: Origin, events: Vec<engine::Event>) -> String {
     let change = |engine::Change { path, before, after, reason, rule, message }| Change {
         path: path.to_string(),
-        before,
-        after,
+        before: before.map(kept),
+        after: after.map(kept),
         reason: reason.map(|reason| reason.name().into()),
         rule,
         message,

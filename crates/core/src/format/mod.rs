@@ -7,12 +7,12 @@ mod value;
 
 use chrono::DateTime;
 pub use events::{Covered, Origin, decode_events, encode_events};
-pub use state::{decode_state, encode_state, encode_undo, undo};
+pub use state::{Layers, decode_layers, decode_state, encode_layer, encode_state, encode_undo, undo};
 
 use crate::engine::Time;
 
-/// The format in which this release writes states and exports. Format 2 only adds members to format 1, so one reader
-/// serves both. It has a number of its own so that an older replica refuses it, instead of dropping those members.
+/// The format in which this release writes states and exports. Format 2 only adds members and layers to format 1, so one
+/// reader serves both. It has a number of its own so that an older replica refuses it, instead of dropping those members.
 pub const FORMAT: u32 = 2;
 
 /// Why stored text cannot be read. It never quotes the text.

@@ -101,6 +101,7 @@ pub(super) struct Reader {
     findings: Findings,
     override_names: Vec<Text>,
     reads_now: bool,
+    live_reads: Vec<Vec<Text>>,
 }
 
 impl Reader {
@@ -139,6 +140,7 @@ impl Reader {
             layout: layout(&fields),
             has_secrets: fields.iter().any(FieldTraits::is_secret),
             reads_now: self.reads_now,
+            live_reads: std::mem::take(&mut self.live_reads),
             matcher: matcher::compile(&fields, &rules, &update_groups, &aliases),
             conversions: fields.iter().flat_map(FieldTraits::conversions).collect(),
             uses: uses(&fields),
@@ -226,6 +228,9 @@ impl Reader {
         match Expression::compile(&source, variables, &self.override_names) {
             Ok(expression) => {
                 self.reads_now |= expression.reads(Variable::Now);
+                let of_live =
+                    expression.places().iter().filter(|read| [Variable::Live, Variable::Next].contains(&read.variable));
+                self.live_reads.extend(of_live.map(|read| read.keys.clone()));
                 Some(expression)
             }
             Err(problems) => {

@@ -70,6 +70,8 @@ pub struct Policy {
     pub has_secrets: bool,
     /// Whether any expression reads `now`.
     pub reads_now: bool,
+    /// The keys that lead to each part of `live` or `next` that an expression reads.
+    pub live_reads: Vec<Vec<Text>>,
     matcher: Matcher<matcher::Place>,
 }
 

@@ -2,6 +2,7 @@
 
 mod admitting;
 mod blame;
+mod bounds;
 mod engine;
 mod entries;
 mod laws;

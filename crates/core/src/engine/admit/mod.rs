@@ -6,7 +6,7 @@ mod telling;
 use std::sync::Arc;
 
 use super::model::{Admission, Commit, EngineError, Environment, Exemption, Hold, Passed, Proposal, Review, State};
-use super::read::{Difference, Inputs, Tree, carries_a_patch, differences, keeping, marks};
+use super::read::{Difference, Inputs, Tree, carries_a_patch, differences, keeping, marks, pinned_before};
 use super::record;
 use crate::document::Value;
 use crate::policy::Policy;
@@ -42,16 +42,17 @@ pub fn admit(
         ..Proposal::default()
     });
     // Holds and pauses bind different writers here, so the trees learn of them apart.
+    let stored = &*pinned_before(stored, policy, review.before.as_ref());
     let unpaused = Environment { pauses: &[], ..environment };
-    Ok(within_budget(|| {
+    within_budget(|| {
         decide(&reads.each_ref().map(|read| Inputs::new(stored, policy, read, unpaused)), review, environment.pauses)
-    })?)
+    })?
 }
 
-fn decide<'a>(inputs: &'a [Inputs<'a>; 2], review: &'a Review, pauses: &'a [Hold]) -> Admitted {
-    let [mut before, mut after] = inputs.each_ref().map(Tree::new);
+fn decide<'a>(inputs: &'a [Inputs<'a>; 2], review: &'a Review, pauses: &'a [Hold]) -> Result<Admitted, EngineError> {
+    let (mut before, mut after) = (Tree::new(&inputs[0])?, Tree::new(&inputs[1])?);
     let changes = match before.exists() && after.exists() {
-        true => differences(&mut before, &mut after),
+        true => differences(&mut before, &mut after)?,
         false => vec![Difference::of_resource()],
     };
     let is_free = review.exemption == Exemption::All
@@ -74,12 +75,12 @@ fn decide<'a>(inputs: &'a [Inputs<'a>; 2], review: &'a Review, pauses: &'a [Hold
     let is_watched = !marks.is_empty() && review.version != 0 && !review.validate_only;
 
     let told = Vec::from_iter(ruled.into_iter().filter(|(_, ruled)| !is_refused || matches!(ruled, Ruled::Held(_))));
-    Admitted {
+    Ok(Admitted {
         messages: telling::messages(&judge, &told),
         passed: is_watched.then(|| Passed { writer: review.writer.clone(), user: review.user.clone(), marks }),
         commit: (admission != Admission::Passes && !review.validate_only).then(|| commit(&judge, &told)).flatten(),
         admission,
-    }
+    })
 }
 
 /// `None` if the history has this write already.

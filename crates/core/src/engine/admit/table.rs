@@ -81,7 +81,11 @@ impl<'a> Judge<'a> {
             (Ok(rule), _) => {
                 let is_owner = rule.and_then(|rule| rule.owner.as_ref()).is_some_and(|owner| self.is_named(owner));
                 let keeps = |rule: &&Rule| {
-                    may_be_restrained && !is_owner && self.is_restrained_by(rule) && self.keeps(change, rule.mode)
+                    may_be_restrained
+                        && !is_owner
+                        && !hold.is_own
+                        && self.is_restrained_by(rule)
+                        && self.keeps(change, rule.mode)
                 };
                 let stopped =
                     pause.filter(|_| !is_owner).map(Ruled::Held).or_else(|| rule.filter(keeps).map(Ruled::Kept));

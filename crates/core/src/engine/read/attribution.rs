@@ -3,7 +3,10 @@
 use chrono::DateTime;
 
 use super::tree::{ROOT, SiteId, Tree};
-use crate::document::{Segment, Selector, Text, Value, check_name, json};
+use crate::document::{Segment, Text, Value, check_name};
+
+/// Each is searched for every field, so beyond this no writer is named.
+const MOST_ENTRIES: usize = 256;
 
 /// The manager of the latest entry that lists the field at `id`, or nothing.
 pub fn outside_writer(tree: &Tree<'_>, id: SiteId) -> Text {
@@ -25,7 +28,9 @@ fn manager(entry: &Value) -> Text {
 
 fn entries_of<'a>(tree: &Tree<'a>, id: SiteId) -> Vec<&'a Value> {
     let live = tree[ROOT].live.filter(|_| tree.policy.reads_managed_fields);
-    let entries = live.and_then(|live| live.get("metadata")?.get("managedFields")?.as_list()).unwrap_or_default();
+    let entries = live.and_then(|live| live.get("metadata")?.get("managedFields")?.as_list());
+    let entries = entries.filter(|entries| entries.len() <= MOST_ENTRIES).unwrap_or_default();
+    tree.managed_fields.are_read.set(true);
     let mut way: Vec<_> = tree.upwards(id).filter(|id| *id != ROOT).collect();
     way.reverse();
     let depths =
@@ -39,24 +44,9 @@ fn entries_of<'a>(tree: &Tree<'a>, id: SiteId) -> Vec<&'a Value> {
 fn depth(tree: &Tree<'_>, fields: &Value, way: &[SiteId]) -> Option<usize> {
     let Some((&id, rest)) = way.split_first() else { return Some(0) };
     let site = &tree[id];
-    let names_item = |name: &str| match (name.split_once(':'), site.live) {
-        (Some(("i", index)), Some(_)) => index.parse() == Ok(site.live_index),
-        (Some(("v", value)), Some(item)) => {
-            json::parse_value(value).is_ok_and(|value| Selector::Value(value).selects(item))
-        }
-        (Some(("k", keys)), Some(item)) => json::parse_value(keys).is_ok_and(|keys| {
-            keys.as_object().is_some_and(|keys| {
-                Selector::Keys(keys.iter().map(|(k, v)| (k.clone(), v.clone())).collect()).selects(item)
-            })
-        }),
-        _ => false,
-    };
     let inner = match &site.segment {
         Segment::Key(key) => fields.get(&format!("f:{key}")),
-        Segment::Index(_) | Segment::Item { .. } => fields
-            .as_object()
-            .and_then(|object| object.iter().find(|(name, _)| names_item(name)))
-            .map(|(_, inner)| inner),
+        Segment::Index(_) | Segment::Item { .. } => tree.managed_fields.of_item(fields, site.live_index, site.live?),
     };
     // What Kubernetes holds as one value is listed with nothing inside.
     let inner = inner?;

@@ -5,9 +5,10 @@ use indexmap::IndexMap;
 use sha2::{Digest, Sha256};
 
 use super::attribution::sole_writer;
+use super::tree::Size;
 use super::{ROOT, SiteId, Tree};
-use crate::document::{Path, Segment, Selector, Value};
-use crate::engine::model::{Change, LastValue};
+use crate::document::{Path, SHOWN_BYTES, Segment, Selector, Value};
+use crate::engine::model::{Change, EngineError, LastValue};
 use crate::policy::{Form, Mode, Policy, Shape};
 
 pub struct Difference {
@@ -33,9 +34,8 @@ impl Difference {
     }
 
     pub fn change(&self) -> Change {
-        const MOST_BYTES: usize = 4 << 10;
         let [before, after] =
-            self.values.each_ref().map(|value| value.shown.as_ref().map(|shown| shown.cut_short(MOST_BYTES)));
+            self.values.each_ref().map(|value| value.shown.as_ref().map(|shown| shown.cut_short(SHOWN_BYTES)));
         Change { before, after, ..Change::at(&self.path) }
     }
 }
@@ -54,9 +54,10 @@ pub fn hash(text: &str) -> i64 {
 /// A place that may differ. For the order of a list, the names of the items that stay, as each document has them.
 type Candidate = (Path, Option<[Value; 2]>);
 
-pub fn differences(before: &mut Tree<'_>, after: &mut Tree<'_>) -> Vec<Difference> {
-    let mut walk = Walk { policy: after.policy, candidates: Vec::new() };
+pub fn differences(before: &mut Tree<'_>, after: &mut Tree<'_>) -> Result<Vec<Difference>, EngineError> {
+    let mut walk = Walk { policy: after.policy, candidates: Vec::new(), size: Size::default() };
     walk.compare(&after.policy.root(), &Path::default(), [before[ROOT].live, after[ROOT].live]);
+    walk.size.check()?;
     let sites: Vec<_> = walk.candidates.iter().map(|(path, _)| [before.site_at(path), after.site_at(path)]).collect();
     before.mark_derived_secrets();
     after.mark_derived_secrets();
@@ -65,7 +66,7 @@ pub fn differences(before: &mut Tree<'_>, after: &mut Tree<'_>) -> Vec<Differenc
         let [old, new] = order.map_or([None, None], |orders| orders.map(Some));
         Difference { path, was, site, is_order, values: [value_at(before, was, old), value_at(after, site, new)] }
     });
-    differences.filter(|Difference { values: [before, after], .. }| before.digest != after.digest).collect()
+    Ok(differences.filter(|Difference { values: [before, after], .. }| before.digest != after.digest).collect())
 }
 
 fn value_at(tree: &Tree<'_>, id: SiteId, order: Option<Value>) -> LastValue {
@@ -82,14 +83,16 @@ fn value_at(tree: &Tree<'_>, id: SiteId, order: Option<Value>) -> LastValue {
 struct Walk<'p> {
     policy: &'p Policy,
     candidates: Vec<Candidate>,
+    size: Size,
 }
 
 impl Walk<'_> {
     /// An item or `whole` object that comes or goes is one change.
     fn compare(&mut self, shape: &Shape<'_>, path: &Path, values: [Option<&Value>; 2]) {
-        if values[0] == values[1] || shape.is_write_only() {
+        if values[0] == values[1] || shape.is_write_only() || self.size.is_over() {
             return;
         }
+        self.size.add(path.segments().iter().map(Segment::weight).sum());
         let last = path.segments().last();
         let is_whole = matches!(last, Some(Segment::Item { selector: Selector::Value(_), .. }))
             || (values.contains(&None) && (shape.is_whole() || last.is_some_and(Segment::is_item)));

@@ -28,6 +28,7 @@ pub use incarnation::{Incarnation, check_missing, deleted, successor};
 pub use inputs::Inputs;
 pub use keeping::keeping;
 pub use landing::{change_of, fail, land};
+pub use pins::pinned_before;
 pub use reading::Reading;
 pub use reshape::concealed;
 pub use tree::{Defective, Likeness, ROOT, Site, SiteId, Tree};

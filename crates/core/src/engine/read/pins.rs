@@ -1,6 +1,8 @@
 //! Finds what holds name by its place, its content, an alias or another case, and notes it under the name that paths
 //! give it.
 
+use std::borrow::Cow;
+
 use crate::document::{Listed, Matcher, Path, Pattern, PatternSet, Segment, States, Step, Value};
 use crate::engine::model::{Hold, Pin, State};
 use crate::policy::{Form, Policy, Shape};
@@ -16,6 +18,15 @@ pub fn pinned(state: &State, policy: &Policy, live: Option<&Value>) -> Vec<Hold>
         }
     }
     holds
+}
+
+/// `state` with its holds pinned to what they named before a write, which may have moved the items.
+pub fn pinned_before<'s>(state: &'s State, policy: &Policy, before: Option<&Value>) -> Cow<'s, State> {
+    let mut state = Cow::Borrowed(state);
+    if !state.head.holds.is_empty() {
+        state.to_mut().head.holds = pinned(&state, policy, before.map(|live| policy.root().opened_live(live)).as_ref());
+    }
+    state
 }
 
 fn pins_of(held: &Pattern, state: &State, policy: &Policy, live: &Value) -> Vec<Pin> {

@@ -11,7 +11,7 @@ use super::tree::{SiteId, Tree};
 use super::variables::Variables;
 use super::view::View;
 use crate::document::{Segment, Text, Value};
-use crate::engine::model::{Claim, Entry, Event, FieldValue, Head, Proposal, Time};
+use crate::engine::model::{Claim, EngineError, Entry, Event, FieldValue, Head, Proposal, Time};
 use crate::policy::{Form, PatchFormat};
 
 /// One proposal with all that can be learnt from it before any field is decided.
@@ -43,8 +43,8 @@ pub struct Reading<'a> {
 }
 
 impl<'a> Reading<'a> {
-    pub fn new(inputs: &'a Inputs<'a>) -> Self {
-        let (proposal, mut tree, mut head) = (inputs.proposal, Tree::new(inputs), inputs.head());
+    pub fn new(inputs: &'a Inputs<'a>) -> Result<Self, EngineError> {
+        let (proposal, mut tree, mut head) = (inputs.proposal, Tree::new(inputs)?, inputs.head());
         if tree.exists() && !proposal.uid.is_empty() {
             head.uid = proposal.uid.clone();
         }
@@ -71,7 +71,7 @@ impl<'a> Reading<'a> {
         unknown_results.extend(lost_lists.into_iter().map(|(_, write)| write));
         unknown_results.sort_unstable();
         let has_adopted = |name: &Text| head.manager(name).is_some_and(|manager| manager.has_adopted);
-        Self {
+        Ok(Self {
             inputs,
             variables: &inputs.overridden.variables,
             proposal,
@@ -87,7 +87,7 @@ impl<'a> Reading<'a> {
             tree,
             head,
             events,
-        }
+        })
     }
 
     /// Until when `list` cannot be sent, because a read may miss a write that a change of layout has blurred.

@@ -106,7 +106,10 @@ fn store(
     field.writes.retain(|write| !is_forgotten(write));
     match (field.entry_mut(manager), entry) {
         (Some(old), Some(new)) => *old = new,
-        (None, Some(new)) => field.entries.push(new),
+        (None, Some(new)) => {
+            field.entries.reserve_exact(1);
+            field.entries.push(new);
+        }
         (_, None) => field.entries.retain(|entry| entry.manager != *manager),
     }
 }

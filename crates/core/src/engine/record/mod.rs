@@ -17,7 +17,7 @@ pub use tidy::tidy;
 
 use crate::document::Text;
 use crate::engine::decide::Verdicts;
-use crate::engine::model::{EngineError, MAX_MANAGERS, Outcome};
+use crate::engine::model::{EngineError, Field, MAX_MANAGERS, Outcome, Purpose, Stage};
 use crate::engine::read::{Reading, View};
 
 /// A manager that serves one resource from more sources than this forgets the oldest.
@@ -92,12 +92,20 @@ fn make_room(recorded: &mut Recorded, newcomer: &str) -> Result<(), EngineError>
         .position(|manager| !active.contains(&manager.name))
         .ok_or(EngineError::TooManyManagers)?;
     let idle = recorded.head.managers.remove(idle).name;
-    for field in
-        recorded.fields.iter_mut().flatten().filter(|field| field.reverts().any(|(manager, _)| *manager == idle))
-    {
+    let is_named = |field: &Field| {
+        field.reverts().any(|(manager, _)| *manager == idle) || field.writes.iter().any(|write| write.manager == idle)
+    };
+    for field in recorded.fields.iter_mut().flatten().filter(|field| is_named(field)) {
         let field = Arc::make_mut(field);
         field.entries.retain(|entry| entry.manager != idle);
         field.removals.retain(|removal| removal.manager != idle);
+        // Others still have to know of a write that a read may not show, until its time is up.
+        field.writes.retain(|write| write.manager != idle || write.stage != Stage::Unconfirmed);
+        field
+            .writes
+            .iter_mut()
+            .filter(|write| write.manager == idle)
+            .for_each(|write| write.purpose = Purpose::Incidental);
     }
     Ok(())
 }

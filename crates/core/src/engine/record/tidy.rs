@@ -5,26 +5,29 @@ use std::sync::Arc;
 use foldhash::HashSet;
 use uuid::Uuid;
 
-use crate::engine::model::{Field, Stage, State, Time, Write};
+use crate::engine::model::{Entry, Field, Stage, State, Time, Write};
 use crate::policy::Policy;
 
 /// It is done only along with a real change, never for its own sake.
 /// The patch that is being `handed_out` stays whole, however long ago it was first.
 pub fn tidy(state: &mut State, policy: &Policy, now: Time, handed_out: Option<Uuid>) {
-    let is_over = |write: &Write| match write.stage {
+    let is_over = |field: &Field, write: &Write| match write.stage {
         Stage::Landed { until } | Stage::Presumed { until } | Stage::Failed { until } => until <= now,
-        // These wait for their manager's next proposal, however long that takes.
-        _ if write.purpose.is_wish() => false,
+        // These wait for their manager's next proposal, however long that takes, unless it has been released.
+        _ if write.purpose.is_wish() && field.entry(&write.manager).is_none_or(Entry::is_active) => false,
         _ if handed_out.is_some_and(|id| write.patches.contains(&id)) => false,
         Stage::Accepted { until } => until <= now,
         Stage::Unconfirmed => write.since + policy.in_flight_for <= now,
     };
     let has_old = |field: &Field| field.fight_deadlines(policy.fight).any(|deadline| deadline <= now);
-    for field in state.fields.iter_mut().filter(|field| field.writes.iter().any(is_over) || has_old(field)) {
+    let has_over = |field: &Field| field.writes.iter().any(|write| is_over(field, write));
+    for field in state.fields.iter_mut().filter(|field| has_over(field) || has_old(field)) {
+        let is_creation =
+            |write: &Write| field.path.is_root() && write.value.is_some() && write.stage == Stage::Unconfirmed;
+        let writes =
+            field.writes.iter().filter(|write| !is_over(field, write) || is_creation(write)).cloned().collect();
         let field = Arc::make_mut(field);
-        field.writes.retain(|write| {
-            !is_over(write) || field.path.is_root() && write.value.is_some() && write.stage == Stage::Unconfirmed
-        });
+        field.writes = writes;
         field.forget_old_reverts(now, policy.fight);
     }
     state.forget_broken_failures();

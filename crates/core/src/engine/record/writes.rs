@@ -136,5 +136,7 @@ fn add(reading: &Reading<'_>, recorded: &mut Recorded, id: SiteId, mut write: Wr
     write.patches.drain(..write.patches.len().saturating_sub(MOST_PATCHES_PER_WRITE));
     let field = recorded.field_mut(&reading.tree, id);
     field.writes.retain(|old| old.manager != write.manager || old.has_landed());
+    // Most fields never have a second.
+    field.writes.reserve_exact(1);
     field.writes.push(write);
 }

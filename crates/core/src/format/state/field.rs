@@ -24,9 +24,9 @@ pub struct Field {
     hidden: bool,
     #[serde(default, skip_serializing_if = "Value::is_null")]
     mask: Value,
-    entries: Vec<Entry>,
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    writes: Vec<Write>,
+    entries: Box<[Entry]>,
+    #[serde(default, skip_serializing_if = "<[_]>::is_empty")]
+    writes: Box<[Write]>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     removals: Vec<Removal>,
 }
@@ -58,7 +58,10 @@ impl Field {
         for entry in self.entries {
             entries.push(entry.decode(&seen, format)?);
         }
-        let writes = self.writes.into_iter().map(Write::decode).collect::<Decoded<_>>()?;
+        let mut writes = Vec::with_capacity(self.writes.len());
+        for write in self.writes {
+            writes.push(write.decode()?);
+        }
         Ok(Arc::new(engine::Field {
             path: path(&self.path)?,
             seen,

@@ -3,7 +3,7 @@
 //! timed, so the same input always stops at the same point.
 
 use std::cell::{Cell, RefCell};
-use std::sync::{Arc, LazyLock};
+use std::sync::{Arc, LazyLock, Mutex, PoisonError};
 
 use cel::common::ast::{CallExpr, EntryExpr, Expr, LiteralValue, operators};
 use cel::common::types::{CelBool, CelBytes, CelInt, CelList, CelMap, CelOptional, CelString, DYN_TYPE};
@@ -18,6 +18,7 @@ const UNITS_PER_EVALUATION: usize = 1_000_000;
 const UNITS_PER_DECISION: usize = 5_000_000;
 const UNITS_PER_REGEX: usize = 2_000;
 const MOST_REGEX_BYTES: usize = 256 << 10;
+const MOST_REGEXES_KEPT: usize = 32;
 /// Their work can be the product of their arguments' sizes, so they are charged before they run.
 const QUADRATIC: [&str; 4] = ["replace", "join", "indexOf", "lastIndexOf"];
 
@@ -141,8 +142,22 @@ fn bounded_matches<'b, 'v>(arguments: Vec<CowVal<'b, 'v>>) -> Outcome<'b, 'v> {
     let text = |at: usize| arguments[at].downcast_ref::<CelString<'_>>().map(CelString::inner).ok_or_else(unusable);
     let (subject, pattern) = (text(0)?, text(1)?);
     charge(|| UNITS_PER_REGEX + subject.len() * (1 + pattern.len() / BYTES_PER_UNIT))?;
-    let regex = regex::RegexBuilder::new(pattern).size_limit(MOST_REGEX_BYTES).build().map_err(|_| unusable())?;
-    Ok(CowVal::owned(CelBool::from(regex.is_match(subject))))
+    Ok(CowVal::owned(CelBool::from(compiled(pattern).ok_or_else(unusable)?.is_match(subject))))
+}
+
+/// A pattern is charged for whether or not it was kept, so that the same input always stops at the same point.
+fn compiled(pattern: &str) -> Option<Arc<regex::Regex>> {
+    static KEPT: Mutex<Vec<Arc<regex::Regex>>> = Mutex::new(Vec::new());
+    let kept = || KEPT.lock().unwrap_or_else(PoisonError::into_inner);
+    if let Some(regex) = kept().iter().find(|regex| regex.as_str() == pattern) {
+        return Some(Arc::clone(regex));
+    }
+    let mut builder = regex::RegexBuilder::new(pattern);
+    let regex = Arc::new(builder.size_limit(MOST_REGEX_BYTES).dfa_size_limit(MOST_REGEX_BYTES).build().ok()?);
+    let mut kept = kept();
+    kept.insert(0, Arc::clone(&regex));
+    kept.truncate(MOST_REGEXES_KEPT);
+    Some(regex)
 }
 
 pub(super) static ENVIRONMENT: LazyLock<Arc<Env>> = LazyLock::new(|| {

@@ -12,6 +12,7 @@ mod safety;
 mod spelling;
 mod storage;
 mod target;
+mod unread;
 mod world;
 
 use fieldwarden_core::engine::{Reason, WarningCode};
@@ -62,6 +63,7 @@ laws! {
     the_gate_passes_what_nothing_binds: admitting::unbound_writes_pass_as_they_are, Everything;
     the_gate_amends_exactly: admitting::an_amendment_is_exact, Everything;
     the_gate_never_stops_a_patch_from_the_broker: admitting::a_patch_from_the_broker_is_never_stopped, Everything;
+    what_is_unread_changes_nothing: unread::a_read_with_the_same_digest_gets_the_same_decision, Everything;
     stored_states_are_sound: storage::the_stored_state_is_sound, Everything;
 }
 

@@ -31,6 +31,19 @@ pub fn the_stored_state_is_sound(world: &World, step: &Step, _: &mut StdRng) -> 
         "undoing the commit gives another past".to_owned()
     })?;
 
+    // A second change goes into the same layer.
+    let (base, mut layers) = format::encode_layer(&Default::default(), &Default::default(), stored);
+    let later = engine::intervene::release(new, &step.proposal.manager, &["a".parse().unwrap()], now);
+    for [earlier, state] in [[stored, new], [new, later.as_ref().map_or(new, |commit| &commit.state)]] {
+        let text;
+        (text, layers) = format::encode_layer(earlier, &layers, state);
+        let decoded = format::decode_layers(&text, layers.has_base().then_some(&base));
+        ensure(decoded == Ok((state.clone(), layers.clone())), || format!("{text} over {base} is another state"))?;
+        if !layers.has_base() {
+            break;
+        }
+    }
+
     // Only a change of layout can join values that their holders disagree on.
     for pair in oracle::claims(new).windows(2).filter(|_| world.earlier_recipes.is_empty()) {
         let [(_, path, a), (_, other, b)] = pair else { continue };

@@ -22,6 +22,7 @@ impl<'a> Site<'a> {
             live_form: live.map(|value| shape.form(value)),
             live_index: 0,
             has_live_children: false,
+            path_weight: 0,
             field: None,
             slot: usize::MAX,
             is_unit: segment.is_item() || shape.is_whole(),
@@ -67,6 +68,9 @@ impl<'a> Tree<'a> {
             holds: Vec::new(),
             unaddressable: Vec::new(),
             defects: Vec::new(),
+            size: Default::default(),
+            aside: Vec::new(),
+            managed_fields: Default::default(),
         };
         if let Some(path) = &policy.version_field {
             let id = tree.site_at(path);
@@ -75,12 +79,16 @@ impl<'a> Tree<'a> {
         tree
     }
 
-    /// Adds the stored records.
-    pub(in crate::engine::read) fn remember(&mut self, fields: &[Arc<Field>]) {
+    /// Adds the stored records that may be above or below the keys of `branch`. The others stay as they are.
+    pub(in crate::engine::read) fn remember(&mut self, fields: &[Arc<Field>], branch: &[Segment]) {
         // Neighbours share most of their path, so the way to the last one is kept.
         let (mut last, mut way) = (&[][..], vec![ROOT]);
         for (slot, field) in fields.iter().enumerate() {
             let segments = field.path.segments();
+            if segments.iter().zip(branch).any(|(own, key)| own != key) {
+                self.aside.push((slot, Arc::clone(field)));
+                continue;
+            }
             let shared = last.iter().zip(segments).take_while(|(a, b)| a == b).count();
             way.truncate(shared + 1);
             for segment in &segments[shared..] {
@@ -142,6 +150,9 @@ impl<'a> Tree<'a> {
     }
 
     fn declare_at(&mut self, id: SiteId, value: &'a Value) {
+        if self.size.is_over() {
+            return;
+        }
         let site = &mut self[id];
         let is_in_set = matches!(site.segment, Segment::Item { selector: Selector::Value(_), .. });
         let live_is_atomic_list =
@@ -233,7 +244,7 @@ impl<'a> Tree<'a> {
     pub(in crate::engine::read) fn survey(&mut self) {
         let mut is_displaced = Vec::new();
         let mut id = ROOT;
-        while id < self.len() {
+        while id < self.len() && !self.size.is_over() {
             let clash = self[self[id].parent].clash.or(self.clashes(id).then_some(id));
             self[id].clash = clash;
             let (site, parent) = (&self[id], &self[self[id].parent]);
@@ -361,6 +372,8 @@ impl<'a> Tree<'a> {
             site.is_cleared =
                 live.is_some_and(|live| above.is_cleared || (!segment.is_item() && site.shape.is_cleared(live)));
             site.has_default = above.has_default && (above.live.is_some() || !above.shape.is_optional());
+            site.path_weight = above.path_weight + segment.weight();
+            self.size.add(site.path_weight);
             self.sites.push(site);
             self.sites[parent].children.push(id);
         }

@@ -7,6 +7,8 @@ mod compare;
 mod defects;
 mod hidden;
 mod holds;
+mod managed_fields;
+mod size;
 mod taint;
 
 use std::sync::Arc;
@@ -16,6 +18,8 @@ use smallvec::SmallVec;
 
 pub use defects::Defective;
 pub use hidden::Likeness;
+pub use managed_fields::ManagedFields;
+pub use size::Size;
 
 use crate::document::{Path, Segment, Text, Value};
 use crate::engine::model::{Entry, Environment, Field, FieldValue, Hold, Time, Write};
@@ -37,6 +41,10 @@ pub struct Tree<'a> {
     /// Paths in `remove` that name no field.
     pub unaddressable: Vec<&'a Path>,
     pub defects: Vec<Defective>,
+    pub size: Size,
+    /// The stored records that have no site, each with its place in the state.
+    aside: Vec<(usize, Arc<Field>)>,
+    pub managed_fields: ManagedFields,
 }
 
 /// One place in the resource.
@@ -60,6 +68,7 @@ pub struct Site<'a> {
     /// An item's place in the live list.
     pub live_index: usize,
     has_live_children: bool,
+    path_weight: usize,
 
     pub field: Option<Arc<Field>>,
     /// The field's place in the stored state.
@@ -268,7 +277,7 @@ impl<'a> Tree<'a> {
     /// The same, for records that are kept beside the tree.
     pub fn in_stored_order<'f>(&self, field_at: impl Fn(SiteId) -> Option<&'f Arc<Field>>) -> Vec<Arc<Field>> {
         let stored = |id: SiteId| Some((self[id].slot, Arc::clone(field_at(id).filter(|field| !field.is_empty())?)));
-        let mut fields: Vec<_> = self.subtree(ROOT).filter_map(stored).collect();
+        let mut fields: Vec<_> = self.aside.iter().cloned().chain(self.subtree(ROOT).filter_map(stored)).collect();
         fields.sort_by_key(|(slot, _)| *slot);
         fields.into_iter().map(|(_, field)| field).collect()
     }

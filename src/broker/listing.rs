@@ -1,23 +1,12 @@
-//! Blame, and lists of resources.
+//! Lists of resources, and the names near one that is not known.
 
 use chrono::TimeDelta;
 use uuid::Uuid;
 
-use super::transact::HEAVY_BYTES;
 use super::{Broker, BrokerError};
 use crate::document::{Text, nearest};
-use crate::engine::blame::{self, FieldBlame};
-use crate::engine::{Head, ResourceKey, State, Time};
-use crate::format;
-use crate::store::{Condition, ListQuery, ListedResource, Pause, Reach, Selector};
-
-/// A resource's ownership at one moment.
-pub struct Blame {
-    pub at: Time,
-    pub fields: Vec<FieldBlame>,
-    pub head: Head,
-    pub pauses: Vec<Pause>,
-}
+use crate::engine::ResourceKey;
+use crate::store::{Condition, ListQuery, ListedResource, Reach, Selector};
 
 pub struct ResourcePage {
     pub resources: Vec<ListedResource>,
@@ -26,40 +15,6 @@ pub struct ResourcePage {
 }
 
 impl Broker {
-    /// `at` is `None` for now. A past state is the present one with the commits since then undone.
-    pub async fn blame(&self, key: &ResourceKey, at: Option<Time>, reads: &Reach) -> Result<Blame, BrokerError> {
-        let past = self.0.store.read_past(key.into(), at).await?;
-        let now = self.time(past.now);
-        match (at, past.horizon) {
-            (Some(at), Some(horizon)) if at < horizon => return Err(BrokerError::BeforeHorizon(horizon)),
-            (Some(at), _) if at > now + TimeDelta::minutes(1) => {
-                return Err(BrokerError::BadField("time".to_owned(), "is in the future".to_owned()));
-            }
-            _ => {}
-        }
-        let Some(text) = past.state else { return Err(self.unknown_resource(key, reads).await) };
-        let (is_past, at) = (!past.undos.is_empty(), at.unwrap_or(now));
-        let is_heavy = text.len() + past.undos.iter().map(String::len).sum::<usize>() > HEAVY_BYTES;
-        let (catalog, resource) = (self.catalog(Some(past.revision)).await?, key.clone());
-        let look_back = move || {
-            let state = format::decode_state(&text)
-                .and_then(|state| format::undo(state, past.undos.iter().map(String::as_str)));
-            let state = state.map_err(|cause| BrokerError::UnreadableState { key: resource.clone(), cause })?;
-            let state = catalog.concealed(&resource, &state, at)?.unwrap_or(state);
-            Ok::<_, BrokerError>((state != State::default()).then(|| (blame::fields(&state, at), state.head)))
-        };
-        match self.compute(is_heavy, look_back).await?? {
-            None if is_past => Err(BrokerError::UnknownAtThatTime(key.clone())),
-            None => Err(self.unknown_resource(key, reads).await),
-            Some((fields, mut head)) => {
-                head.holds.retain(|hold| hold.is_active(at));
-                let mut pauses = self.0.store.pauses_at(at).await?;
-                pauses.retain(|pause| pause.is_in_force(at) && pause.selector.selects_resource(key));
-                Ok(Blame { at, fields, head, pauses })
-            }
-        }
-    }
-
     /// With [`Condition::InFlight`], only writes at least `min_age` old count.
     pub async fn list(
         &self,

@@ -1,0 +1,27 @@
+//! Bounds the memory of one call. It goes with the number of fields and, as each has a path of its own, with their paths.
+
+use crate::engine::model::EngineError;
+
+const MOST_PLACES: usize = 60_000;
+const MOST_PATH_BYTES: usize = 8 << 20;
+
+#[derive(Default)]
+pub struct Size {
+    places: usize,
+    path_bytes: usize,
+}
+
+impl Size {
+    pub fn add(&mut self, path_bytes: usize) {
+        self.places += 1;
+        self.path_bytes += path_bytes;
+    }
+
+    pub fn is_over(&self) -> bool {
+        self.places > MOST_PLACES || self.path_bytes > MOST_PATH_BYTES
+    }
+
+    pub fn check(&self) -> Result<(), EngineError> {
+        if self.is_over() { Err(EngineError::TooManyFields) } else { Ok(()) }
+    }
+}

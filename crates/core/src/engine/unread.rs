@@ -1,0 +1,129 @@
+//! The parts of live that had no say in a decision, such as `status`. While only those change, the decision stands.
+//!
+//! It errs on the side of reading. A part counts as unread only if it is a member of plain objects all the way from the
+//! root, and nothing in the call or the policy names it. Even then it matters that it is there.
+
+use std::hash::{Hash, Hasher};
+
+use sha2::{Digest, Sha256};
+
+use super::decide::Verdicts;
+use super::read::{ROOT, Reading, SiteId, Tree};
+use crate::document::{Segment, Text, Value};
+use crate::policy::Form;
+use crate::policy::expression::Variable;
+
+/// Members of one object, in the order of their keys. With `None` all of one is unread, and else those parts of it.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Unread(pub Vec<(Text, Option<Unread>)>);
+
+impl Unread {
+    /// Only for a decision that sends and stores nothing.
+    pub(super) fn of(reading: &Reading<'_>, verdicts: &Verdicts<'_>) -> Self {
+        let (tree, policy) = (&reading.tree, reading.tree.policy);
+        let has_holds = !reading.head.holds.is_empty() || !tree.environment.pauses.is_empty();
+        if has_holds || policy.uses.clearing || reading.proposal.include_document {
+            return Self::default();
+        }
+        let overridden = policy
+            .overrides
+            .iter()
+            .filter_map(|entry| entry.path.as_ref())
+            .map(|path| Vec::from_iter(policy.real_path(path).segments().iter().map_while(Segment::key).cloned()));
+        let attributed = policy.reads_managed_fields && tree.managed_fields.are_read.get();
+        let more =
+            Vec::from_iter(overridden.chain(attributed.then(|| vec!["metadata".into(), "managedFields".into()])));
+        let named = Vec::from_iter(policy.live_reads.iter().chain(&more).map(Vec::as_slice));
+        let finder = Finder { tree, verdicts };
+        tree[ROOT].live.and_then(|live| finder.within(Some(ROOT), live, &named)).unwrap_or_default()
+    }
+
+    /// The same for two documents that differ only in what is unread.
+    pub fn digest(&self, live: &Value) -> [u8; 32] {
+        let mut bytes = Bytes(Vec::with_capacity(4 << 10));
+        self.write(live, &mut bytes);
+        Sha256::digest(bytes.0).into()
+    }
+
+    fn write(&self, value: &Value, bytes: &mut Bytes) {
+        bytes.write_u8(value.as_object().is_some().into());
+        let Some(object) = value.as_object() else { return value.hash(bytes) };
+        bytes.write_usize(object.iter().len());
+        for (key, member) in object.iter() {
+            key.hash(bytes);
+            match self.0.binary_search_by(|(name, _)| name.cmp(key)).map(|at| &self.0[at].1) {
+                Ok(None) => bytes.write_u8(member.is_null().into()),
+                Ok(Some(parts)) => parts.write(member, bytes),
+                Err(_) => member.hash(bytes),
+            }
+        }
+    }
+
+    /// How many members it names.
+    pub fn count(&self) -> usize {
+        self.0.iter().map(|(_, parts)| 1 + parts.as_ref().map_or(0, Self::count)).sum()
+    }
+}
+
+/// What `Hash` writes is never the start of what it writes for another value, so it can stand for the value.
+struct Bytes(Vec<u8>);
+
+impl Hasher for Bytes {
+    fn write(&mut self, bytes: &[u8]) {
+        self.0.extend_from_slice(bytes);
+    }
+
+    fn finish(&self) -> u64 {
+        0
+    }
+}
+
+struct Finder<'t, 'a> {
+    tree: &'t Tree<'a>,
+    verdicts: &'t Verdicts<'t>,
+}
+
+impl Finder<'_, '_> {
+    /// `named` has the ways from here to what is read although it may have no site.
+    fn within(&self, site: Option<SiteId>, live: &Value, named: &[&[Text]]) -> Option<Unread> {
+        let object = live.as_object().filter(|_| site.is_none_or(|id| self.is_plain_object(id)))?;
+        let is_read_leaf = |child: &&SiteId| {
+            self.tree[**child].live_form.is_some_and(|form| form != Form::Members) && !self.tree[**child].is_version
+        };
+        let read_leaves = site.map_or(0, |id| self.tree[id].children.iter().filter(is_read_leaf).count());
+        if read_leaves == object.iter().len() || named.iter().any(|way| way.is_empty()) {
+            return None;
+        }
+        let member = |(key, value): (&Text, &Value)| {
+            let site = site.and_then(|id| self.tree.child(id, &Segment::Key(key.clone())));
+            let named = Vec::from_iter(named.iter().filter(|way| way[0] == *key).map(|way| &way[1..]));
+            // The version goes only into a patch or a commit.
+            let is_unread = named.is_empty() && site.is_none_or(|id| self.tree[id].is_version && self.is_idle(id));
+            Some((key.clone(), if is_unread { None } else { Some(self.within(site, value, &named)?) }))
+        };
+        Some(Unread(object.iter().filter_map(member).collect())).filter(|unread| !unread.0.is_empty())
+    }
+
+    /// Whether the site is only the way to others, and nothing looks at its object as a whole.
+    fn is_plain_object(&self, id: SiteId) -> bool {
+        let (site, shape) = (&self.tree[id], &self.tree[id].shape);
+        site.live_form == Some(Form::Members)
+            && (id == ROOT || !site.is_unit)
+            && self.is_idle(id)
+            && !(shape.is_caseless() || site.may_prune())
+            && shape.one_of().is_empty()
+    }
+
+    fn is_idle(&self, id: SiteId) -> bool {
+        let (site, shape) = (&self.tree[id], &self.tree[id].shape);
+        let has_condition = |(_, rule): (_, &crate::policy::Rule)| {
+            rule.when.as_ref().is_some_and(|when| when.reads(Variable::LiveValue))
+        };
+        (site.wish.is_none() && site.field.is_none() && site.clash.is_none() && site.defect.is_none())
+            && (self.verdicts.by_site[id].is_none() && self.verdicts.covered_by[id].is_none())
+            && (site.is_visible && !site.is_removed && site.queued.is_none())
+            && (shape.missing_means().is_none() && shape.range().is_none() && shape.text().is_none())
+            && (shape.follows().is_none() && shape.pending().is_none())
+            && !(shape.may_be_absent() || shape.rules().any(has_condition))
+    }
+}

@@ -1,0 +1,72 @@
+//! The way back from a state to the one before it. Only `blame` takes it.
+
+use serde::{Deserialize, Serialize};
+
+use super::field::Field;
+use super::head::Head;
+use crate::document::SHOWN_BYTES;
+use crate::engine::{self, FieldValue};
+use crate::format::{Decoded, FORMAT, is_default, read, write};
+
+/// The parts of a state that one commit changed, as they were before it.
+#[derive(Serialize, Deserialize)]
+struct Undo {
+    format: u32,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    head: Option<Head>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    fields: Vec<Field>,
+    /// The paths of the fields that the commit added.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    added: Vec<String>,
+    /// There were no fields before, so `added` is not needed.
+    #[serde(default, skip_serializing_if = "is_default")]
+    empty: bool,
+}
+
+/// What [`undo`] needs to turn `new` back into `old`.
+pub fn encode_undo(old: &engine::State, new: &engine::State) -> String {
+    let pairs = old.paired_fields(new);
+    let is_empty = old.fields.is_empty();
+    write(&Undo {
+        format: FORMAT,
+        head: (old.head != new.head).then(|| (&old.head).into()),
+        fields: pairs.iter().filter_map(|(old, _)| old.map(abridged)).collect(),
+        added: pairs
+            .iter()
+            .filter(|(old, _)| old.is_none() && !is_empty)
+            .filter_map(|(_, new)| Some(new.as_ref()?.path.to_string()))
+            .collect(),
+        empty: is_empty,
+    })
+}
+
+/// Takes `state` back through commits, the latest first. Its fields lose their order.
+pub fn undo<'t>(state: engine::State, commits: impl Iterator<Item = &'t str>) -> Decoded<engine::State> {
+    let mut head = state.head;
+    let mut fields: indexmap::IndexMap<_, _> =
+        state.fields.into_iter().map(|field| (field.path.to_string(), field)).collect();
+    for text in commits {
+        let undo: Undo = read(text, |undo: &Undo| undo.format)?;
+        head = undo.head.map_or(Ok(head), Head::decode)?;
+        if undo.empty {
+            fields.clear();
+        }
+        undo.added.iter().for_each(|path| drop(fields.swap_remove(path)));
+        for field in undo.fields {
+            fields.insert(field.path.clone(), field.decode(undo.format)?);
+        }
+    }
+    Ok(engine::State { head, fields: fields.into_values().collect() })
+}
+
+/// With no more of each value than `blame` shows.
+fn abridged(field: &engine::Field) -> Field {
+    let mut field = field.clone();
+    for value in field.values_mut() {
+        if let FieldValue::Value(value) = value {
+            *value = value.abridged(SHOWN_BYTES);
+        }
+    }
+    (&field).into()
+}

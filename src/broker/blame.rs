@@ -1,0 +1,72 @@
+//! Who owns what in one resource, now or at an earlier time.
+
+use chrono::TimeDelta;
+
+use super::{Broker, BrokerError, Share};
+use crate::engine::blame::{self, FieldBlame};
+use crate::engine::{Head, ResourceKey, State, Time};
+use crate::format;
+use crate::store::{Past, Pause, Reach};
+
+/// A resource's ownership at one moment.
+pub struct Blame {
+    pub at: Time,
+    pub fields: Vec<FieldBlame>,
+    pub head: Head,
+    pub pauses: Vec<Pause>,
+    pub share: Share,
+}
+
+impl Broker {
+    pub(super) async fn past(&self, key: &ResourceKey, at: Option<Time>) -> Result<(Past, Share), BrokerError> {
+        self.read_within(|bytes| self.0.store.read_past(key.into(), at, bytes)).await
+    }
+
+    /// `at` is `None` for now. A past state is the present one with the commits since then undone, a few at a time.
+    pub async fn blame(&self, key: &ResourceKey, at: Option<Time>, reads: &Reach) -> Result<Blame, BrokerError> {
+        self.check_is_retained(at).await?;
+        let (Past { now, revision, text, latest }, share) = self.past(key, at).await?;
+        let now = self.time(now);
+        if at.is_some_and(|at| at > now + TimeDelta::minutes(1)) {
+            return Err(BrokerError::BadField("time".to_owned(), "is in the future".to_owned()));
+        }
+        let Some(text) = text else { return Err(self.unknown_resource(key, reads).await) };
+        let unreadable = |cause| BrokerError::UnreadableState { key: key.clone(), cause };
+        let (mut state, _) = self.compute_under(&share, move || text.decode()).await?.map_err(unreadable)?;
+        let (at, mut next) = (at.unwrap_or(now), latest);
+        while let Some(from) = next {
+            let undos;
+            (undos, next) = self.0.store.undos(key.into(), at, from).await?;
+            let undo = move || format::undo(state, undos.iter().map(String::as_str));
+            state = self.compute_under(&share, undo).await?.map_err(unreadable)?;
+        }
+        // Pruning may have overtaken it.
+        self.check_is_retained(latest.map(|_| at)).await?;
+
+        let (catalog, resource) = (self.catalog(Some(revision)).await?, key.clone());
+        let look = move || {
+            let state = catalog.concealed(&resource, &state, at)?.unwrap_or(state);
+            Ok::<_, BrokerError>((state != State::default()).then(|| (blame::fields(&state, at), state.head)))
+        };
+        match self.compute_under(&share, look).await?? {
+            None if latest.is_some() => Err(BrokerError::UnknownAtThatTime(key.clone())),
+            None => Err(self.unknown_resource(key, reads).await),
+            Some((fields, mut head)) => {
+                head.holds.retain(|hold| hold.is_active(at));
+                let mut pauses = self.0.store.pauses_at(at).await?;
+                pauses.retain(|pause| pause.is_in_force(at) && pause.selector.selects_resource(key));
+                Ok(Blame { at, fields, head, pauses, share })
+            }
+        }
+    }
+
+    async fn check_is_retained(&self, at: Option<Time>) -> Result<(), BrokerError> {
+        let Some(at) = at else { return Ok(()) };
+        self.0
+            .store
+            .horizon()
+            .await?
+            .filter(|horizon| at < *horizon)
+            .map_or(Ok(()), |horizon| Err(BrokerError::BeforeHorizon(horizon)))
+    }
+}
