@@ -33,6 +33,22 @@ tests:
               summary: lasting cannot reach its database.
               runbook: docs/runbook.md#the-database-is-away
 
+  - name: a file that stays unloadable fires until it loads, and one that is soon corrected does not
+    interval: 1m
+    input_series:
+      - {series: 'fieldwarden_stale_files{job="fw", instance="lasting"}', values: 0 1x6 0}
+      - {series: 'fieldwarden_stale_files{job="fw", instance="corrected"}', values: 0 1 1 0x5}
+    alert_rule_test:
+      - {alertname: FieldwardenReloadFailed, eval_time: 5m, exp_alerts: []}
+      - alertname: FieldwardenReloadFailed
+        eval_time: 6m
+        exp_alerts:
+          - exp_labels: {severity: warning, job: fw, instance: lasting}
+            exp_annotations:
+              summary: lasting cannot load its new access file or certificate, and goes on with the old one.
+              runbook: docs/runbook.md#a-reload-fails
+      - {alertname: FieldwardenReloadFailed, eval_time: 8m, exp_alerts: []}
+
   - name: faults fire, but not a few, nor the callers' mistakes, nor another service's
     interval: 1m
     input_series:
