@@ -240,7 +240,12 @@ fn encode(
     // What only ends or notes something is never refused, or nothing could bring a state back under the limit.
     let entries =
         |state: &State| state.fields.iter().map(|field| field.entries.len() + field.writes.len()).sum::<usize>();
-    if stored_bytes > MOST_STORED_BYTES && entries(&state) > entries(&old) {
+    // Notes take a little room. Only a call with a document can take much, by making values longer.
+    let has_longer_values =
+        stored_bytes > (MOST_STORED_BYTES + MOST_STORED_BYTES / 8).max(stored.map_or(0, |stored| stored.stored_bytes));
+    if stored_bytes > MOST_STORED_BYTES && entries(&state) > entries(&old)
+        || has_longer_values && call.weight > Weight::default()
+    {
         let problem =
             "would be over the limit of 32 MiB; release the managers that are gone, or make a part of it `atomic`";
         return Err(BrokerError::OverLimit(format!("what is stored about {}", loaded.key), problem.to_owned()));

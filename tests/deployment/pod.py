@@ -91,7 +91,7 @@ class Pod:
 
     def sync_volumes(self) -> None:
         """As the kubelet does it: each file is a link through `..data`, which is swapped to a new folder."""
-        for volume in self.spec.get("volumes", []):
+        for volume in (volume for volume in self.spec.get("volumes", []) if "emptyDir" not in volume):
             folder = Path(self.moved(self.mounts[volume["name"]]))
             version = folder / f"..{uuid.uuid4()}"
             version.mkdir(parents=True)

@@ -33,7 +33,7 @@ def test_the_defaults_are_two_locked_down_replicas_with_a_budget(namespace: Name
 
     pod = json.loads(succeeded(namespace.admit_pod()))
     assert pod["spec"]["containers"][0]["securityContext"]["readOnlyRootFilesystem"]
-    assert [volume["name"] for volume in pod["spec"]["volumes"]] == ["access", "tls"], "no API token"
+    assert [volume["name"] for volume in pod["spec"]["volumes"]] == ["fieldwarden-tmp", "access", "tls"], "no API token"
     assert namespace.get("deployment", "fieldwarden")["spec"]["replicas"] == 2
     budget = namespace.get("poddisruptionbudget", "fieldwarden")["spec"]
     assert budget["maxUnavailable"] == 1

@@ -51,15 +51,15 @@ async fn documents_with_the_most_fields_take_turns_and_larger_ones_are_refused()
     };
 
     let largest =
-        [wish("a", "me", members(59_999, 1)), wish("b", "me", members(59_999, 1)), wish("c", "me", with_key(2_500))];
+        [wish("a", "me", members(50_000, 1)), wish("b", "me", members(50_000, 1)), wish("c", "me", with_key(2_500))];
     let answers = join_all(largest.iter().map(|request| reconcile(&remote, request))).await;
     assert!(answers.iter().all(|answer| answer.outcome() == Outcome::Update));
     let paths = blamed_paths(&remote, message!(BlameRequest { resource: resource("k", "a") })).await;
-    assert!(paths.len() == 59_999 && paths.is_sorted_by(|a, b| a < b));
+    assert!(paths.len() == 50_000 && paths.is_sorted_by(|a, b| a < b));
 
-    let deep = (0..90).fold(members(50_000, 1), |inner, _| json!({"a": inner}));
+    let deep = (0..90).fold(members(45_000, 1), |inner, _| json!({"a": inner}));
     for desired in
-        [members(60_001, 1), members(250_000, 1), json!({"zeros": vec![0; 1_500_000]}), with_key(20_000), deep]
+        [members(50_001, 1), members(250_000, 1), json!({"zeros": vec![0; 1_500_000]}), with_key(20_000), deep]
     {
         assert_eq!(ask(wish("d", "me", desired)).await, "LIMIT_EXCEEDED");
     }
@@ -70,6 +70,14 @@ async fn documents_with_the_most_fields_take_turns_and_larger_ones_are_refused()
         verdicts.push(ask(wish("e", manager, json!({manager: "x".repeat(3_000_000)}))).await);
     }
     assert_eq!(verdicts, ["OK", "OK", "OK", "OK", "OK", "LIMIT_EXCEEDED", "LIMIT_EXCEEDED"]);
+    let mut verdicts = Vec::new();
+    for bytes in [1, 3_000_000] {
+        for manager in (0..20).map(|number| format!("m{number}")) {
+            let (desired, live) = (json!({"a": manager.repeat(bytes / 3 + 1)}).to_string(), r#"{"a":"first"}"#);
+            verdicts.push(ask(proposal(&resource("k", "f"), &manager, &desired, Some(live))).await);
+        }
+    }
+    assert!(verdicts[..28].iter().all(|verdict| verdict == "OK") && verdicts[39] == "LIMIT_EXCEEDED", "{verdicts:?}");
     print_peak(&server);
 }
 

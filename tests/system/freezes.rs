@@ -98,7 +98,7 @@ fn a_freeze_says_what_it_covers_and_ending_one_leaves_the_next() {
     imported.run("import", &export).success();
     let pauses = imported.run("pause --list -o json", "").json();
     assert!(
-        pauses["pauses"][1]["exceptions"][0] == "alice" && pauses["pauses"][1]["startTime"].is_string(),
+        pauses["pauses"][0]["exceptions"][0] == "alice" && pauses["pauses"][0]["startTime"].is_string(),
         "{pauses}"
     );
 }

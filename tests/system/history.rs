@@ -123,8 +123,21 @@ async fn blame_at_a_time_is_what_blame_said_then_right_up_to_the_horizon() {
 #[ignore = "needs Postgres"]
 async fn each_filter_selects_its_events_at_any_page_size() {
     let (postgres, clock) = (Postgres::start(), ManualClock::default());
-    let (_, remote) = postgres.serve_with_clock(&clock, 0).await;
+    let (broker, remote) = postgres.serve_with_clock(&clock, 0).await;
     story::tell(&remote, &clock).await;
+    let an_hour = Duration::from(std::time::Duration::from_secs(3_600));
+    let pause =
+        message!(PauseRequest { selector: message!(Selector { name: "web" }), duration: an_hour, because: "a sale" });
+    remote.admin().pause(pause).await.unwrap();
+    let write = message!(AdmitRequest {
+        resource: story::in_scope("web", ""),
+        before_json: r#"{"args":[1]}"#,
+        after_json: r#"{"args":[2]}"#,
+        user: "bob"
+    });
+    remote.broker().admit(write).await.unwrap();
+    clock.set(story::end() + TimeDelta::hours(2));
+    broker.note_expiries().await.unwrap();
     let all = story::events(&remote, &EventFilter::default(), 0).await;
     let types: std::collections::BTreeSet<_> = all.iter().map(|event| event.r#type).collect();
     assert_eq!(types, (1..).take_while(|number| EventType::try_from(*number).is_ok()).collect());

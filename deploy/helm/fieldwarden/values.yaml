@@ -174,7 +174,7 @@ dashboards:
 resources:
   requests:
     cpu: 100m
-    memory: 128Mi
+    memory: 256Mi
   limits:
     memory: 1Gi
 

@@ -1,6 +1,9 @@
 {{- include "fieldwarden.check" . -}}
 {{- if .Values.broker.enabled -}}
 {{- $folders := include "fieldwarden.folders" . | fromYaml -}}
+{{- /* With `sslrootcert`, the broker reaches its database through a socket in /tmp. */ -}}
+{{- $needsTmp := true -}}
+{{- range .Values.volumeMounts }}{{ if eq (clean .mountPath) "/tmp" }}{{ $needsTmp = false }}{{ end }}{{ end -}}
 apiVersion: apps/v1
 kind: Deployment
 metadata:
@@ -77,17 +80,20 @@ spec:
             {{- toYaml .Values.resources | nindent 12 }}
           securityContext:
             {{- toYaml .Values.securityContext | nindent 12 }}
-          {{- if or $folders .Values.volumeMounts }}
           volumeMounts:
+            {{- if $needsTmp }}
+            - {name: fieldwarden-tmp, mountPath: /tmp}
+            {{- end }}
             {{- range $name, $_ := $folders }}
             - {name: {{ $name }}, mountPath: /etc/fieldwarden/{{ $name }}, readOnly: true}
             {{- end }}
             {{- with .Values.volumeMounts }}
             {{- toYaml . | nindent 12 }}
             {{- end }}
-          {{- end }}
-      {{- if or $folders .Values.volumes }}
       volumes:
+        {{- if $needsTmp }}
+        - {name: fieldwarden-tmp, emptyDir: {sizeLimit: 1Mi}}
+        {{- end }}
         {{- range $name, $source := $folders }}
         - name: {{ $name }}
           {{- toYaml $source | nindent 10 }}
@@ -95,7 +101,6 @@ spec:
         {{- with .Values.volumes }}
         {{- toYaml . | nindent 8 }}
         {{- end }}
-      {{- end }}
       {{- with .Values.image.pullSecrets }}
       imagePullSecrets:
         {{- range . }}

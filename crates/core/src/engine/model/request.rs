@@ -148,7 +148,7 @@ pub enum EngineError {
     #[error("the resource is at the limit of {MAX_MANAGERS} managers; release those that are gone")]
     TooManyManagers,
     #[error(
-        "the resource is over the limit of 60,000 fields, or of 8 MiB for all their paths; make a part of it `atomic`"
+        "the resource is over the limit of 50,000 fields, or of 8 MiB for all their paths; make a part of it `atomic`"
     )]
     TooManyFields,
     #[error("this manager has {0} writes in flight; give the decision_id of the one to confirm")]

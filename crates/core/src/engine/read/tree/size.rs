@@ -2,7 +2,8 @@
 
 use crate::engine::model::EngineError;
 
-const MOST_PLACES: usize = 60_000;
+/// The root counts as one.
+const MOST_PLACES: usize = 1 + 50_000;
 const MOST_PATH_BYTES: usize = 8 << 20;
 
 #[derive(Default)]
