@@ -90,3 +90,27 @@ LEFT JOIN LATERAL (
     LIMIT 1
 ) owned ON true
 WHERE entry ? 'dropping' OR coalesce(entry -> 'declared', field -> 'seen') NOT IN ('null', '[]');
+
+-- A candidate policy for each kind, and what it would have done otherwise. Neither is in an export.
+CREATE TABLE fieldwarden.shadows (
+    id uuid PRIMARY KEY,
+    kind text NOT NULL UNIQUE,
+    -- As in `policies`, with the revision that was in force when it was started.
+    source text NOT NULL,
+    body text NOT NULL,
+    revision bigint NOT NULL,
+    created_at timestamptz NOT NULL,
+    compared bigint NOT NULL DEFAULT 0,
+    differing bigint NOT NULL DEFAULT 0,
+    skipped bigint NOT NULL DEFAULT 0
+);
+
+CREATE TABLE fieldwarden.shadow_differences (
+    shadow_id uuid NOT NULL REFERENCES fieldwarden.shadows ON DELETE CASCADE,
+    -- A hash of the resource, the manager and the path.
+    place bigint NOT NULL,
+    is_removal boolean NOT NULL,
+    at timestamptz NOT NULL,
+    finding text NOT NULL,
+    PRIMARY KEY (shadow_id, place)
+);

@@ -21,10 +21,14 @@ mod cli;
 #[doc(hidden)]
 mod grpc;
 #[cfg(feature = "server")]
+mod show;
+#[cfg(feature = "server")]
 #[doc(hidden)]
 mod store;
 #[cfg(feature = "server")]
 mod telemetry;
+#[cfg(feature = "server")]
+mod ui;
 
 #[cfg(feature = "server")]
 use fieldwarden_core::{document, engine, format, policy, scenario};

@@ -1,3 +1,14 @@
+scenario: an upgrade ships its image, and leaves the count that the autoscaler has set
+policy: k8s-deployment.policy.yaml
+steps:
+  - propose: helm
+    context: {hasAutoscaler: true}
+    desired: {spec: {replicas: 2, template: {spec: {containers: [{name: web, image: "web:1"}]}}}}
+  - outside: {spec.replicas: 12}
+  - propose: helm
+    change: {'spec.template.spec.containers[0].image': "web:2"}
+    expect: {target: {spec.replicas: 12, 'spec.template.spec.containers[0].image': "web:2"}}
+---
 scenario: the count belongs to the autoscaler while there is one
 policy: k8s-deployment.policy.yaml
 steps:

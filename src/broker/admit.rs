@@ -1,8 +1,9 @@
 //! Admit.
 
 use super::transact::{Call, LoadedResource};
+use super::trials::Trial;
 use super::{Actor, Broker, BrokerError, Weight};
-use crate::engine::{self, Admission, Admitted, ResourceKey, Review};
+use crate::engine::{self, Admission, Admitted, ResourceKey, Review, shadow};
 use crate::store::Start;
 
 impl Broker {
@@ -20,9 +21,11 @@ impl Broker {
             let Admitted { admission, messages, passed, commit } =
                 engine::admit(loaded.state()?, loaded.policy()?, &review, loaded.environment(&pauses)?)?;
             let passed = passed.map(|passed| (Start::new(&loaded.key, &review.uid, review.version), passed));
-            Ok(((admission, messages, passed), commit))
+            Ok(((admission, messages, passed, Trial::of(loaded, &pauses, shadow::Call::Admit(review))), commit))
         };
-        let (admission, messages, passed) = self.transact(key, Call { weight, ..actor.into() }, None, step).await?;
+        let (admission, messages, passed, trial) =
+            self.transact(key, Call { weight, ..actor.into() }, None, step).await?;
+        self.0.trials.submit(trial);
         if let Some((start, passed)) = passed
             && let Err(error) = self.0.store.add_pass(start, &passed).await
         {

@@ -18,6 +18,8 @@ pub struct Catalog {
     pub recoveries: i64,
     policies: HashMap<Text, PolicyInForce>,
     pauses: Vec<Pause>,
+    /// The candidate for a kind, with its id.
+    pub shadows: HashMap<Text, (Uuid, Arc<Policy>)>,
     /// `None` if this replica does not have the database's key.
     digest_key: Option<DigestKey>,
 }
@@ -96,6 +98,10 @@ impl Catalog {
             };
             (head.kind, in_force)
         });
+        let shadows = settings.shadows.into_iter().filter_map(|shadow| {
+            let known = self.shadows.get(&shadow.kind).filter(|(id, _)| *id == shadow.id).cloned();
+            Some((shadow.kind, known.or_else(|| Some((shadow.id, Policy::load(&shadow.whole).0?.into())))?))
+        });
         let key = outside_key.or_else(|| settings.digest_key.as_deref().map(DigestKey::new));
         let digest_key =
             key.filter(|key| settings.digest_key_fingerprint.is_some_and(|stored| stored == key.fingerprint()));
@@ -104,6 +110,7 @@ impl Catalog {
             recoveries: settings.recoveries,
             policies: policies.collect(),
             pauses: settings.pauses,
+            shadows: shadows.collect(),
             digest_key,
         }
     }

@@ -7,9 +7,12 @@ use sha2::{Digest, Sha256};
 
 use super::cache::CachedAnswer;
 use super::transact::{Call, LoadedResource};
+use super::trials::Trial;
 use super::{Actor, Broker, BrokerError, Weight};
 use crate::document::{Value, json};
-use crate::engine::{self, Confirmation, Decided, Decision, FOREVER, Hold, Proposal, ResourceKey, Source, Time};
+use crate::engine::{
+    self, Confirmation, Decided, Decision, FOREVER, Hold, Proposal, ResourceKey, Source, Time, shadow,
+};
 use crate::policy::Policy;
 use crate::store::ResourceId;
 use crate::telemetry::{Cache, metrics};
@@ -30,6 +33,7 @@ pub trait Unparsed: Send + Sync + 'static {
 pub struct Answer {
     pub decision: Arc<Decision>,
     pub policy_revision: i64,
+    pub lacks_managed_fields: bool,
 }
 
 impl Broker {
@@ -63,9 +67,19 @@ impl Broker {
                 loaded.catalog.pauses_for(&loaded.key, &proposal.manager, &proposal.manager, loaded.snapshot.now);
             let Decided { decision, commit, unread } =
                 engine::propose(loaded.state()?, policy, &proposal, loaded.environment(&pauses)?)?;
-            let is_kept = commit.is_none() && !proposal.validate_only;
+            // A candidate may read what the policy in force does not, so it sees every call.
+            let is_kept =
+                commit.is_none() && !proposal.validate_only && !loaded.catalog.shadows.contains_key(&loaded.key.kind);
             let valid = is_kept.then(|| repeatable_while(loaded, policy, &pauses, &decision)).flatten();
-            let answer = Answer { decision: Arc::new(decision), policy_revision: loaded.policy_revision() };
+            let lacks_managed_fields = policy.reads_managed_fields
+                && proposal.live.as_ref().is_some_and(|live| {
+                    live.get("metadata").and_then(|metadata| metadata.get("managedFields")).is_none_or(Value::is_null)
+                });
+            let answer = Answer {
+                decision: Arc::new(decision),
+                policy_revision: loaded.policy_revision(),
+                lacks_managed_fields,
+            };
             let repeatable = valid.map(|valid| CachedAnswer {
                 answer: answer.clone(),
                 live_text,
@@ -75,10 +89,14 @@ impl Broker {
                 revision: loaded.snapshot.revision,
                 valid,
             });
-            Ok(((answer, repeatable.map(Arc::new)), commit))
+            Ok((
+                (answer, repeatable.map(Arc::new), Trial::of(loaded, &pauses, shadow::Call::Propose(proposal))),
+                commit,
+            ))
         };
         // Boxed, or every repeated call would pay for moving this large future.
-        let (answer, repeatable) = Box::pin(self.transact(key, call, read, step)).await?;
+        let (answer, repeatable, trial) = Box::pin(self.transact(key, call, read, step)).await?;
+        self.0.trials.submit(trial);
         if let Some(repeatable) = repeatable {
             self.0.caches.answers.insert(fingerprint, repeatable);
         }

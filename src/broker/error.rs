@@ -18,6 +18,8 @@ pub enum BrokerError {
     UnknownPolicy { kind: Text, revision: Option<i64>, near: Vec<String> },
     #[error("this release cannot read the stored policy for {0}; upgrade it, or apply the policy again")]
     UnreadablePolicy(Text),
+    #[error("the kind {0} has no candidate; start one with `fieldwarden policy apply --shadow FILE`")]
+    NoShadow(Text),
     /// One line for each mistake.
     #[error("{}", .0.join("\n"))]
     BadPolicy(Vec<String>),

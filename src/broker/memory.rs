@@ -38,6 +38,10 @@ impl Weight {
         Self(bytes * BYTES_PER_STORED_BYTE)
     }
 
+    pub fn kib(self) -> usize {
+        self.0 >> 10
+    }
+
     pub fn is_heavy(self) -> bool {
         self > HEAVIEST_LIGHT_WORK
     }
@@ -52,7 +56,7 @@ impl std::ops::Add for Weight {
 }
 
 /// It is given back when the last clone is dropped.
-#[derive(Clone)]
+#[derive(Clone, Default)]
 pub struct Share {
     pub weight: Weight,
     permit: Option<Arc<OwnedSemaphorePermit>>,
@@ -70,7 +74,7 @@ impl Pool {
     }
 
     async fn share(&self, weight: Weight) -> Share {
-        let permit = Arc::clone(&self.free).acquire_many_owned((weight.0 >> 10).min(self.kib) as u32).await;
+        let permit = Arc::clone(&self.free).acquire_many_owned(weight.kib().min(self.kib) as u32).await;
         Share { weight, permit: permit.ok().map(Arc::new) }
     }
 }
@@ -78,7 +82,7 @@ impl Pool {
 impl Share {
     /// Whether `weight` is so far beyond it that the work should wait for a larger share.
     pub fn is_outgrown_by(&self, weight: Weight) -> bool {
-        let is_whole_pool = self.permit.as_ref().is_some_and(|permit| permit.num_permits() < self.weight.0 >> 10);
+        let is_whole_pool = self.permit.as_ref().is_some_and(|permit| permit.num_permits() < self.weight.kib());
         weight.is_heavy() && weight.0 > 4 * self.weight.0 && !is_whole_pool
     }
 }

@@ -8,6 +8,7 @@ mod batch;
 mod blame;
 mod cache;
 mod catalog;
+mod consequences;
 mod decide;
 mod digest_key;
 mod error;
@@ -24,8 +25,10 @@ mod pauses;
 mod policies;
 mod recover;
 mod retention;
+mod shadows;
 mod shipped;
 mod transact;
+mod trials;
 mod watch;
 
 use std::sync::{Arc, Mutex, PoisonError, RwLock};
@@ -110,6 +113,7 @@ struct Shared {
     writes: Batcher<NewCommit, bool>,
     turns: transact::Turns,
     memory: memory::Memory,
+    trials: trials::Trials,
     /// Bounds the large decisions that run at once, away from the threads that serve calls.
     heavy_work: Arc<tokio::sync::Semaphore>,
 }
@@ -129,6 +133,7 @@ impl Broker {
             writes: batch::writes(store.clone()),
             turns: transact::Turns::default(),
             memory: memory::Memory::default(),
+            trials: trials::Trials::default(),
             heavy_work: Arc::new(tokio::sync::Semaphore::new(cores)),
             store,
         })))

@@ -29,10 +29,10 @@ pub struct Applied {
     pub warnings: Vec<String>,
 }
 
-struct Checked {
-    file: PolicyFile,
-    policy: Policy,
-    warnings: Vec<String>,
+pub(super) struct Checked {
+    pub file: PolicyFile,
+    pub policy: Policy,
+    pub warnings: Vec<String>,
 }
 
 fn check(files: Vec<PolicyFile>, bases: &Bases) -> Result<Vec<Checked>, BrokerError> {
@@ -56,19 +56,15 @@ fn check(files: Vec<PolicyFile>, bases: &Bases) -> Result<Vec<Checked>, BrokerEr
     if mistakes.is_empty() { Ok(checked) } else { Err(BrokerError::BadPolicy(mistakes)) }
 }
 
-fn expect_revision(kind: &Text, expected: Option<i64>, latest: Option<&PolicyRevision>) -> Result<(), BrokerError> {
+pub(super) fn expect_revision(
+    kind: &Text,
+    expected: Option<i64>,
+    latest: Option<&PolicyRevision>,
+) -> Result<(), BrokerError> {
     let actual = latest.filter(|latest| !latest.is_deletion).map_or(0, |latest| latest.revision);
     expected
         .filter(|expected| *expected != actual)
         .map_or(Ok(()), |expected| Err(BrokerError::OtherRevision { kind: kind.clone(), expected, actual }))
-}
-
-/// Events from before stay as they are, and may show what is a secret from now on.
-fn newly_secret(policy: &Policy, latest: Option<&PolicyRevision>) -> Vec<String> {
-    let Some(old) = latest.and_then(|latest| Policy::load(latest.whole()?).0) else { return Vec::new() };
-    let was_secret = |pattern| old.fields.iter().any(|field| field.is_secret() && field.pattern.includes(pattern));
-    let new = policy.fields.iter().filter(|field| field.is_secret() && !was_secret(&field.pattern));
-    new.map(|field| format!("{} is sensitive from now on, but values recorded earlier stay in the history until it is pruned; rotate them", field.pattern)).collect()
 }
 
 async fn add_revision(
@@ -101,6 +97,28 @@ async fn add_revision(
     Ok(policy)
 }
 
+/// `replaces` says whether a kind's latest revision may be replaced.
+pub(super) async fn put_in_force(
+    change: &mut SettingsChange,
+    actor: &Actor,
+    Checked { file, policy, warnings }: Checked,
+    replaces: fn(Option<&PolicyRevision>) -> bool,
+) -> Result<Applied, BrokerError> {
+    let latest = change.latest_policy(&policy.kind).await?;
+    expect_revision(&policy.kind, file.expected_revision, latest.as_ref())?;
+    let is_same =
+        |latest: &PolicyRevision| latest.text.as_ref() == Some(&file.text) && latest.resolved == policy.resolved;
+    Ok(match latest {
+        Some(latest) if is_same(&latest) || !replaces(Some(&latest)) => {
+            Applied { policy: latest, is_changed: false, warnings }
+        }
+        latest => {
+            let policy = add_revision(change, actor, &policy.kind, (Some(file.text), policy.resolved), latest).await?;
+            Applied { policy, is_changed: true, warnings }
+        }
+    })
+}
+
 impl Broker {
     /// Applies all the files or none. Their kinds must be `allowed`.
     pub async fn apply_policies(
@@ -110,11 +128,35 @@ impl Broker {
         allowed: &Reach,
         validate_only: bool,
     ) -> Result<Vec<Applied>, BrokerError> {
-        let checked = self.check_with_bases(files, allowed, &actor.reads).await?;
-        if let Some(Checked { policy, .. }) = checked.iter().find(|checked| !allowed.has_kind(&checked.policy.kind)) {
-            return Err(BrokerError::Denied(actor.caller.clone(), format!("`policies` on {}", policy.kind)));
-        }
+        let checked = self.check_allowed(actor, files, allowed).await?;
         self.apply(actor, checked, validate_only, |_| true).await
+    }
+
+    /// Checks the files, and warns of what each would change.
+    pub(super) async fn check_allowed(
+        &self,
+        actor: &Actor,
+        files: Vec<PolicyFile>,
+        allowed: &Reach,
+    ) -> Result<Vec<Checked>, BrokerError> {
+        let mut checked = self.check_with_bases(files, allowed, &actor.reads).await?;
+        for Checked { policy, warnings, .. } in &mut checked {
+            if !allowed.has_kind(&policy.kind) {
+                return Err(BrokerError::Denied(actor.caller.clone(), format!("`policies` on {}", policy.kind)));
+            }
+            warnings.extend(self.consequences(policy).await?);
+        }
+        Ok(checked)
+    }
+
+    /// Checks a text that was stored with the base that it had then, whatever that base is now.
+    pub(super) async fn check_stored(&self, file: PolicyFile, whole: String) -> Result<Checked, BrokerError> {
+        let resolved = PolicyFile { text: whole.clone(), ..file.clone() };
+        let mut checked = self.compute(true, || check(vec![resolved], &Bases::default())).await??;
+        let Checked { mut policy, mut warnings, .. } = checked.pop().ok_or(BrokerError::Internal)?;
+        policy.resolved = Some(whole).filter(|whole| *whole != file.text);
+        warnings.extend(self.consequences(&policy).await?);
+        Ok(Checked { file, policy, warnings })
     }
 
     /// Applies those of the files whose kinds have never had a policy. One that was deleted stays so.
@@ -154,34 +196,8 @@ impl Broker {
     ) -> Result<Vec<Applied>, BrokerError> {
         let mut change = self.change_settings().await?;
         let mut results = Vec::new();
-        for Checked { file, policy, mut warnings } in checked {
-            let latest = change.latest_policy(&policy.kind).await?;
-            expect_revision(&policy.kind, file.expected_revision, latest.as_ref())?;
-            results.push(match latest {
-                Some(latest)
-                    if (latest.text.as_ref() == Some(&file.text) && latest.resolved == policy.resolved)
-                        || !replaces(Some(&latest)) =>
-                {
-                    Applied { policy: latest, is_changed: false, warnings }
-                }
-                latest => {
-                    if policy.has_secrets {
-                        warnings.extend(newly_secret(&policy, latest.as_ref()));
-                    }
-                    Applied {
-                        policy: add_revision(
-                            &mut change,
-                            actor,
-                            &policy.kind,
-                            (Some(file.text), policy.resolved),
-                            latest,
-                        )
-                        .await?,
-                        is_changed: true,
-                        warnings,
-                    }
-                }
-            });
+        for checked in checked {
+            results.push(put_in_force(&mut change, actor, checked, replaces).await?);
         }
         if !validate_only && results.iter().any(|result| result.is_changed) {
             change.commit().await?;
@@ -247,13 +263,13 @@ impl Broker {
         };
         let earlier = self.policy(kind, Some(revision), &actor.reads).await?;
         let whole = earlier.whole().ok_or_else(deleted)?.to_owned();
-        let file = PolicyFile { name: format!("revision {revision}"), text: whole, expected_revision };
-        let mut checked = self.compute(true, || check(vec![file], &Bases::default())).await??;
-        // It goes back with the base that it had, whatever that base is now.
-        for Checked { file, policy, .. } in &mut checked {
-            (file.text, policy.resolved) = (earlier.text.clone().unwrap_or_default(), earlier.resolved.clone());
-        }
-        self.apply(actor, checked, false, |_| true).await?.pop().ok_or(BrokerError::Internal)
+        let file = PolicyFile {
+            name: format!("revision {revision}"),
+            text: earlier.text.unwrap_or_default(),
+            expected_revision,
+        };
+        let checked = self.check_stored(file, whole).await?;
+        self.apply(actor, vec![checked], false, |_| true).await?.pop().ok_or(BrokerError::Internal)
     }
 
     async fn unknown_policy(&self, kind: &Text, revision: Option<i64>, reads: &Reach) -> BrokerError {

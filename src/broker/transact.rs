@@ -43,6 +43,16 @@ pub(super) struct LoadedResource {
 }
 
 impl LoadedResource {
+    pub fn weight(&self) -> Weight {
+        self.share.weight
+    }
+
+    /// A copy that does not keep other calls waiting.
+    pub fn without_share(&self) -> Self {
+        let (key, catalog, reads, stored) =
+            (self.key.clone(), Arc::clone(&self.catalog), self.reads.clone(), self.stored.clone());
+        Self { key, snapshot: Snapshot { row: None, ..self.snapshot }, catalog, reads, stored, share: Share::default() }
+    }
     pub fn policy(&self) -> Result<&Policy, BrokerError> {
         self.catalog.policy(&self.key.kind, &self.reads)
     }

@@ -5,6 +5,13 @@ use super::values::{self, Resource, time, value};
 use super::{Exit, Outcome, Remote, pause};
 use crate::proto::{self, BlameRequest, BlameResponse, FieldOwnership};
 
+use crate::show;
+use indexmap::IndexMap;
+
+/// With the header, and paths that wrap, they fit in 24 lines.
+const ROWS: usize = 14;
+const MOST_TROUBLES: usize = 20;
+
 #[derive(clap::Args)]
 #[command(after_help = "\
 Examples:
@@ -19,6 +26,9 @@ pub struct Blame {
     /// As it was at a time (RFC 3339), on a date, or this long ago (2h)
     #[arg(long, value_name = "TIME", value_parser = values::parse_time, allow_hyphen_values = true)]
     at: Option<proto::Timestamp>,
+    /// List every field, instead of folding those with one owner
+    #[arg(long)]
+    all: bool,
     #[command(flatten)]
     output: Output,
 }
@@ -41,24 +51,15 @@ impl Blame {
             all.fields.extend(page.fields);
             all.next_page_token = page.next_page_token;
         }
-        if self.output.is_json() { output::json(&all) } else { print(&all) }.map(|()| Exit::Done)
+        if self.output.is_json() { output::json(&all) } else { print(&all, self.all) }.map(|()| Exit::Done)
     }
 }
 
-fn print(blame: &BlameResponse) -> anyhow::Result<()> {
-    let row = |field: &FieldOwnership| {
-        vec![
-            cell(values::path(&field.path)),
-            cell(value(&field.value_json)),
-            values::owners(&field.owners),
-            cell(time(field.owned_since_time.as_ref())),
-            notes(field),
-        ]
-    };
-    if blame.fields.is_empty() {
-        say("no manager declares a field here")?;
-    } else {
-        output::table(&["FIELD", "VALUE", "OWNER", "SINCE", "NOTES"], blame.fields.iter().map(row))?;
+fn print(blame: &BlameResponse, is_whole: bool) -> anyhow::Result<()> {
+    match (blame.fields.is_empty(), is_whole) {
+        (true, _) => say("no manager declares a field here")?,
+        (_, true) => print_all(&blame.fields)?,
+        (_, false) => print_short(&blame.fields)?,
     }
     let holds = blame.holds.iter().map(|hold| {
         format!(
@@ -88,39 +89,75 @@ fn print(blame: &BlameResponse) -> anyhow::Result<()> {
     if lines.is_empty() { Ok(()) } else { say(format_args!("\n{}", lines.join("\n"))) }
 }
 
-/// All about a field that its value and its owner do not say.
-fn notes(field: &FieldOwnership) -> Vec<String> {
-    let is_owner = |name: &str| field.owners.iter().any(|owner| owner.name == name);
-    let mut notes = Vec::new();
-    if !field.writer.is_empty() && !is_owner(&field.writer) {
-        notes.push(format!("last written by {}", field.writer));
+fn print_all(fields: &[FieldOwnership]) -> anyhow::Result<()> {
+    let row = |field: &FieldOwnership| {
+        vec![
+            cell(values::path(&field.path)),
+            cell(value(&field.value_json)),
+            show::owner_labels(field),
+            cell(time(field.owned_since_time.as_ref())),
+            show::notes(field),
+        ]
+    };
+    output::table(&["FIELD", "VALUE", "OWNER", "SINCE", "NOTES"], fields.iter().map(row))
+}
+
+fn print_trouble(troubled: &[&FieldOwnership]) -> anyhow::Result<()> {
+    for field in troubled.iter().take(MOST_TROUBLES) {
+        let owners = Some(show::owner_labels(field).join(", ")).filter(|owners| !owners.is_empty());
+        let owners = owners.map(|owners| format!(", with {owners}")).unwrap_or_default();
+        output::paragraph("", &format!("{} is {}{owners}", values::path(&field.path), value(&field.value_json)))?;
+        show::notes(field).iter().try_for_each(|note| output::paragraph("  ", note))?;
     }
-    for wish in &field.wishes {
-        let wants = if wish.value_json.is_empty() {
-            "has dropped it".to_owned()
-        } else {
-            format!("wants {}", value(&wish.value_json))
-        };
-        let rule = if wish.rule.is_empty() { String::new() } else { format!(" by {}", wish.rule) };
-        if wish.unmet_reason != 0 {
-            notes.push(format!("{} {wants}: {}{rule}", wish.manager, values::reason_name(wish.unmet_reason())));
-        } else if wish.value_json != field.value_json || !is_owner(&wish.manager) {
-            notes.push(format!("{} {wants}", wish.manager));
-        }
-        notes.extend(
-            (!wish.annotation.is_empty())
-                .then(|| format!("{} takes it from the annotation {}", wish.manager, wish.annotation)),
-        );
-        notes.extend(wish.fight_expire_time.map(|_| format!("FIGHT: {} keeps setting it back", wish.manager)));
+    match troubled.len().saturating_sub(MOST_TROUBLES) {
+        0 => Ok(()),
+        more => say(format_args!("and {more} more like these")),
     }
-    notes.extend(field.writes.iter().map(|write| {
-        let what = if write.value_json.is_empty() {
-            "removal".to_owned()
-        } else {
-            format!("write of {}", value(&write.value_json))
+}
+
+/// Fields that have the same owners and writer and the first `depth` steps in common.
+fn groups<'f>(fields: &[(Vec<&'f str>, &'f FieldOwnership)], depth: usize) -> Vec<Vec<usize>> {
+    let mut groups = IndexMap::<_, Vec<_>>::new();
+    for (place, (steps, field)) in fields.iter().enumerate() {
+        let other_writer = Some(&field.writer).filter(|_| !show::notes(field).is_empty());
+        groups
+            .entry((&steps[..depth.min(steps.len())], show::owner_labels(field), other_writer))
+            .or_default()
+            .push(place);
+    }
+    groups.into_values().collect()
+}
+
+/// As deep as fits in `room` rows. Says whether it has folded anything.
+fn print_folded(fields: &[&FieldOwnership], room: usize) -> anyhow::Result<bool> {
+    let fields = Vec::from_iter(fields.iter().map(|field| (show::steps(&field.path), *field)));
+    let deepest = fields.iter().map(|(steps, _)| steps.len()).max().unwrap_or(0);
+    let fitting = (1..=deepest).map(|depth| groups(&fields, depth)).take_while(|groups| groups.len() <= room).last();
+    let groups = fitting.unwrap_or_else(|| groups(&fields, 0));
+    let row = |group: &Vec<usize>| {
+        let ((steps, first), (last, _)) = (&fields[group[0]], &fields[group[group.len() - 1]]);
+        let common = String::from_iter(steps.iter().zip(last).take_while(|(a, b)| a == b).map(|(step, _)| *step));
+        let (path, what) = match group.len() {
+            1 => (values::path(&first.path).to_owned(), value(&first.value_json)),
+            count => (format!("{common}.**").trim_start_matches('.').to_owned(), format!("({count} fields)")),
         };
-        let state = if write.expire_time.is_some() { "in flight" } else { "unconfirmed" };
-        format!("{what} by {} is {state} since {}", write.manager, time(write.create_time.as_ref()))
-    }));
-    notes
+        let notes = show::notes(first).into_iter().take(if group.len() == 1 { usize::MAX } else { 1 });
+        vec![cell(path), cell(what), show::owner_labels(first).into_iter().chain(notes).collect()]
+    };
+    output::table(&["FIELD", "VALUE", "OWNER"], groups.iter().map(row))?;
+    Ok(groups.len() < fields.len())
+}
+
+/// Trouble first, and the rest in what is left of one screen.
+fn print_short(fields: &[FieldOwnership]) -> anyhow::Result<()> {
+    let (troubled, calm): (Vec<_>, Vec<_>) = fields.iter().partition(|field| show::is_troubled(field));
+    print_trouble(&troubled)?;
+    if !troubled.is_empty() && !calm.is_empty() {
+        say("")?;
+    }
+    let room = ROWS.saturating_sub(3 * troubled.len()).max(ROWS / 2);
+    if (!calm.is_empty() && print_folded(&calm, room)?) || troubled.len() > MOST_TROUBLES {
+        say("\n--path opens a part, and --all lists every field.")?;
+    }
+    Ok(())
 }

@@ -185,13 +185,12 @@ fn what(event: &Event) -> Vec<String> {
     }
     let stopped = event.changes.first().filter(|_| event.r#type() == EventType::Stopped);
     lines.extend(stopped.map(|change| change.message.clone()));
-    lines.extend(
-        event
-            .source
-            .as_ref()
-            .filter(|_| event.r#type() == EventType::Decision)
-            .map(|source| format!("from {}, generation {}", source.name, source.generation)),
-    );
+    lines.extend(event.source.as_ref().filter(|_| event.r#type() == EventType::Decision).map(|source| {
+        match source.generation {
+            0 => format!("from {}", source.name),
+            generation => format!("from {}, generation {generation}", source.name),
+        }
+    }));
     lines
 }
 

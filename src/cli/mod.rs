@@ -66,7 +66,7 @@ enum Command {
     Kube(kubernetes::Command),
     /// Show the fields that writers keep setting back, and the policies that would end that
     Fights(fights::Fights),
-    /// Play five stories through a temporary broker, beside what a naive controller would do
+    /// Play six stories through a temporary broker, beside what a naive controller would do
     Demo(demo::Demo),
     /// Play scenarios against their policies, with no broker
     Test(test::Test),

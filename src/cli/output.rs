@@ -8,6 +8,8 @@ use indicatif::{ProgressBar, ProgressStyle};
 
 use super::Usage;
 
+pub use crate::show::{count, escape, escape_lines};
+
 /// How a command prints its result.
 #[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
 pub enum Format {
@@ -35,20 +37,6 @@ impl Output {
 #[derive(Debug, thiserror::Error)]
 #[error("stdout was closed")]
 pub struct ReaderGone;
-
-/// Control characters, and those that turn the direction of text, become escapes as in JSON.
-pub fn escape(text: &str) -> String {
-    let is_unsafe = |c: char| {
-        c.is_control() || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}' | '\u{2028}' | '\u{2029}')
-    };
-    text.chars()
-        .flat_map(|c| if is_unsafe(c) { format!("\\u{:04x}", c as u32).chars().collect() } else { vec![c] })
-        .collect()
-}
-
-fn escape_lines(text: &str) -> String {
-    text.split('\n').map(escape).collect::<Vec<_>>().join("\n")
-}
 
 pub fn raw(bytes: &[u8]) -> anyhow::Result<()> {
     let mut stdout = io::stdout().lock();
@@ -81,17 +69,49 @@ pub fn json(value: &impl serde::Serialize) -> anyhow::Result<()> {
     say(serde_json::to_string_pretty(value)?)
 }
 
+/// That of the terminal, if there is one.
+fn width() -> Option<u16> {
+    let given = std::env::var("COLUMNS").ok().and_then(|columns| columns.parse().ok()).filter(|columns| *columns > 0);
+    given.or_else(|| Table::new().width())
+}
+
+/// Prints `text` after `lead`, and its further lines below its start.
+pub fn paragraph(lead: &str, text: &str) -> anyhow::Result<()> {
+    const WIDTH_OF_A_FILE: u16 = 100;
+    let (indent, room) = (" ".repeat(lead.chars().count()), width().unwrap_or(WIDTH_OF_A_FILE));
+    let options =
+        textwrap::Options::new(room.into()).initial_indent(lead).subsequent_indent(&indent).break_words(false);
+    say(textwrap::fill(&escape(text), options.word_splitter(textwrap::WordSplitter::NoHyphenation)))
+}
+
+/// Breaks a path only between its steps.
+fn wrap_path(path: &str, room: usize) -> Vec<String> {
+    let mut lines = vec![String::new()];
+    for step in path
+        .strip_suffix(".**")
+        .map_or(crate::show::steps(path), |start| [crate::show::steps(start), vec![".**"]].concat())
+    {
+        match lines.last_mut().filter(|line| line.is_empty() || line.chars().count() + step.chars().count() <= room) {
+            Some(line) => line.push_str(step),
+            None => lines.push(format!("  {step}")),
+        }
+    }
+    lines
+}
+
 /// Prints rows in columns that fit the terminal. A cell is a list of lines.
 pub fn table(header: &[&str], rows: impl IntoIterator<Item = Vec<Vec<String>>>) -> anyhow::Result<()> {
     const WIDEST_UNWRAPPED_COLUMN: u16 = 22;
     let mut table = Table::new();
     table.load_style(presets::NOTHING).set_content_arrangement(ContentArrangement::Dynamic).set_header(header);
-    if let Some(columns) =
-        std::env::var("COLUMNS").ok().and_then(|columns| columns.parse().ok()).filter(|columns| *columns > 0)
-    {
+    let (columns, of_paths) = (width(), header.iter().position(|name| *name == "FIELD"));
+    if let Some(columns) = columns {
         table.set_width(columns);
     }
-    for row in rows {
+    for mut row in rows {
+        if let Some((columns, place)) = columns.zip(of_paths) {
+            row[place] = wrap_path(&row[place].concat(), usize::from(columns) * 3 / (header.len() + 3));
+        }
         table.add_row(row.iter().map(|lines| lines.iter().map(|line| escape(line)).collect::<Vec<_>>().join("\n")));
     }
     // Names, times and reasons stay whole where there is room for that; sentences wrap.
@@ -99,7 +119,7 @@ pub fn table(header: &[&str], rows: impl IntoIterator<Item = Vec<Vec<String>>>) 
     let needed: u16 = widths.iter().map(|width| (*width).min(WIDEST_UNWRAPPED_COLUMN) + 2).sum();
     for (column, width) in table.column_iter_mut().zip(widths) {
         column.set_padding((0, 2));
-        if width <= WIDEST_UNWRAPPED_COLUMN && needed <= room {
+        if (width <= WIDEST_UNWRAPPED_COLUMN && needed <= room) || Some(column.index) == of_paths {
             column.set_constraint(ColumnConstraint::ContentWidth);
         }
     }
@@ -131,9 +151,4 @@ pub fn ask_first(question: &str, yes: bool) -> anyhow::Result<()> {
     io::stdin().read_line(&mut answer)?;
     anyhow::ensure!(["y", "yes"].contains(&answer.trim().to_lowercase().as_str()), "nothing was changed");
     Ok(())
-}
-
-/// Such as `1 resource` or `2 resources`.
-pub fn count(number: usize, noun: &str) -> String {
-    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
 }

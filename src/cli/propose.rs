@@ -13,7 +13,8 @@ use crate::proto::{self, ConfirmRequest, ProposeRequest, ProposeResponse};
 #[command(group = clap::ArgGroup::new("observed").required(true), after_help = "\
 Examples:
   fieldwarden propose gke.NodePool web --as terraform --desired pool.yaml --missing
-  kubectl get deploy web -o json | fieldwarden propose apps.Deployment shop/web --as ci --desired web.yaml --live - -o patch")]
+  kubectl get deploy web -o json --show-managed-fields |
+    fieldwarden propose apps.Deployment shop/web --as ci --desired web.yaml --live - -o patch")]
 pub struct Propose {
     #[command(flatten)]
     resource: Resource,
@@ -59,6 +60,12 @@ pub struct Propose {
     /// Send nothing if any field is blocked
     #[arg(long)]
     all_or_nothing: bool,
+    /// Exit with 3 if any field is blocked, even if there is a patch for the others
+    #[arg(long)]
+    fail_if_blocked: bool,
+    /// Where the wish comes from, such as a commit, for the history
+    #[arg(long, value_name = "TEXT")]
+    source: Option<String>,
     /// How to write the patch [default: as the policy says]
     #[arg(long)]
     format: Option<PatchFormat>,
@@ -136,7 +143,7 @@ impl Propose {
             include_document: self.include_document,
             explain_all: self.explain_all,
             validate_only: self.dry_run,
-            source: None,
+            source: self.source.clone().map(|name| proto::Source { name, ..Default::default() }),
         })
     }
 
@@ -157,11 +164,14 @@ impl Propose {
                 }
             }
         }
-        Ok(if matches!(answer.outcome(), proto::Outcome::Blocked | proto::Outcome::Rejected) {
-            Exit::Blocked
-        } else {
-            Exit::Done
-        })
+        if answer.lacks_managed_fields {
+            output::note(
+                "note: live has no metadata.managedFields, so other writers have no names; pass kubectl --show-managed-fields",
+            );
+        }
+        let is_blocked = matches!(answer.outcome(), proto::Outcome::Blocked | proto::Outcome::Rejected)
+            || (self.fail_if_blocked && answer.fields.iter().any(|field| field.blocked));
+        Ok(if is_blocked { Exit::Blocked } else { Exit::Done })
     }
 }
 

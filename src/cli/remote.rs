@@ -2,10 +2,9 @@
 
 use crate::telemetry::inject_trace;
 use std::path::{Path, PathBuf};
-use tonic::transport::Endpoint;
 
 use anyhow::anyhow;
-use tonic::transport::{Certificate, ClientTlsConfig, Identity};
+use tonic::transport::{Certificate, Channel, ClientTlsConfig, Identity};
 use tonic::{Code, Status};
 
 use super::{Usage, files};
@@ -128,9 +127,8 @@ impl Remote {
     }
 
     /// Through a socket of this process.
-    pub fn private(socket: &Path) -> anyhow::Result<Self> {
-        let channel = Endpoint::from_shared(format!("unix://{}", socket.display()))?.connect_lazy();
-        Ok(Self(Connection::new(channel, Default::default())))
+    pub fn private(channel: Channel) -> Self {
+        Self(Connection::new(channel, Default::default()))
     }
 
     pub fn broker(&self) -> BrokerServiceClient<Connection> {

@@ -1,12 +1,11 @@
-//! Arguments that several commands take, and how values of the API are shown.
+//! Arguments that several commands take.
 
-use chrono::{DateTime, NaiveDate, NaiveDateTime, SecondsFormat, TimeDelta, Utc};
+use chrono::{TimeDelta, Utc};
 
 use crate::document::{did_you_mean, duration};
-use crate::grpc::timestamp_to_time;
 use crate::proto;
 
-const LONGEST_VALUE_SHOWN: usize = 60;
+pub use crate::show::{event_type_name, owners, parse_time, path, reason_name, resource_name, time, value};
 
 #[derive(clap::Args)]
 pub struct Resource {
@@ -92,29 +91,6 @@ pub fn parse_duration(text: &str) -> Result<proto::Duration, String> {
     Ok(proto::Duration { seconds: length.num_seconds(), nanos: length.subsec_nanos() })
 }
 
-/// A time with no zone is in UTC, like all that is printed.
-pub fn parse_time(text: &str) -> Result<proto::Timestamp, String> {
-    let text = text.trim();
-    let ago = || {
-        duration::parse(text.trim_end_matches("ago").trim().trim_start_matches('-')).map(|length| Utc::now() - length)
-    };
-    let zoneless = ["%Y-%m-%dT%H:%M:%S%.f", "%Y-%m-%d %H:%M:%S%.f", "%Y-%m-%dT%H:%M", "%Y-%m-%d %H:%M"];
-    let time = DateTime::parse_from_rfc3339(text).ok().map(|time| time.to_utc());
-    let time = time
-        .or_else(|| {
-            zoneless
-                .iter()
-                .find_map(|format| NaiveDateTime::parse_from_str(text, format).ok())
-                .map(|time| time.and_utc())
-        })
-        .or_else(|| Some(NaiveDate::parse_from_str(text, "%Y-%m-%d").ok()?.and_hms_opt(0, 0, 0)?.and_utc()))
-        .or_else(ago);
-    time.map(Into::into).ok_or_else(|| {
-        "expected a time such as 2030-01-07T12:00:00Z, a date such as 2030-01-07 (UTC), or how long ago, such as 2h"
-            .to_owned()
-    })
-}
-
 /// A bare duration is ahead here, not ago.
 pub fn parse_start(text: &str) -> Result<proto::Timestamp, String> {
     let ahead = duration::parse(text.trim().trim_start_matches("in ").trim());
@@ -133,45 +109,6 @@ pub fn parse_named<T: TryFrom<i32>>(text: &str, name_of: fn(T) -> String) -> Res
         .find(|(_, name)| **name == wanted)
         .map(|(number, _)| number)
         .ok_or_else(|| did_you_mean(&wanted, &known))
-}
-
-pub fn reason_name(reason: proto::Reason) -> String {
-    reason.as_str_name().trim_start_matches("REASON_").to_owned()
-}
-
-pub fn event_type_name(kind: proto::EventType) -> String {
-    kind.as_str_name().trim_start_matches("EVENT_TYPE_").replace("UNSPECIFIED", "UNKNOWN")
-}
-
-pub fn time(timestamp: Option<&proto::Timestamp>) -> String {
-    timestamp
-        .and_then(timestamp_to_time)
-        .map(|time| time.to_rfc3339_opts(SecondsFormat::Secs, true))
-        .unwrap_or_default()
-}
-
-pub fn resource_name(resource: Option<&proto::ResourceRef>) -> String {
-    let Some(proto::ResourceRef { kind, name, scope }) = resource else { return String::new() };
-    let scope = if scope.is_empty() { String::new() } else { format!(" in {scope}") };
-    format!("{kind} {name}{scope}").trim().to_owned()
-}
-
-pub fn path(path: &str) -> &str {
-    if path.is_empty() { "(the resource)" } else { path }
-}
-
-/// JSON text, cut short for a table.
-pub fn value(json: &str) -> String {
-    match json.char_indices().nth(LONGEST_VALUE_SHOWN) {
-        _ if json.is_empty() => "(none)".to_owned(),
-        Some((end, _)) => format!("{}…", &json[..end]),
-        None => json.to_owned(),
-    }
-}
-
-pub fn owners(owners: &[proto::Owner]) -> Vec<String> {
-    let basis = |owner: &proto::Owner| owner.basis().as_str_name().trim_start_matches("OWNER_BASIS_").to_lowercase();
-    owners.iter().map(|owner| format!("{} ({})", owner.name, basis(owner))).collect()
 }
 
 #[cfg(test)]

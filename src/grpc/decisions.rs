@@ -185,10 +185,10 @@ pub fn first_answer(policy: Arc<Policy>, request: ProposeRequest) -> anyhow::Res
     let (key, mut broker) = (request::resource(request.resource.as_ref())?, MemoryBroker::default());
     (broker.policy, broker.now) = (Some(policy), chrono::Utc::now());
     let decision = scenario::Broker::propose(&mut broker, &key, &proposal(&request)?).map_err(anyhow::Error::msg)?;
-    Ok(response(&Answer { decision: Arc::new(decision), policy_revision: 0 }))
+    Ok(response(&Answer { decision: Arc::new(decision), policy_revision: 0, lacks_managed_fields: false }))
 }
 
-fn response(Answer { decision, policy_revision }: &Answer) -> ProposeResponse {
+fn response(Answer { decision, policy_revision, lacks_managed_fields }: &Answer) -> ProposeResponse {
     let outcome = match decision.outcome {
         Outcome::Create => proto::Outcome::Create,
         Outcome::Update => proto::Outcome::Update,
@@ -221,6 +221,7 @@ fn response(Answer { decision, policy_revision }: &Answer) -> ProposeResponse {
         }
         .into(),
         omitted_field_count: 0,
+        lacks_managed_fields: *lacks_managed_fields,
         update_group: decision.update_group.to_string(),
         done: decision.is_done,
         preconditions: decision.preconditions.as_ref().map(|read| proto::Preconditions {

@@ -9,7 +9,7 @@ use crate::broker::{Applied, BrokerError, PolicyFile};
 use crate::policy::MAX_POLICY_BYTES;
 use crate::proto::policy_service_server::PolicyService;
 use crate::proto::{self, *};
-use crate::store::PolicyRevision;
+use crate::store::{Finding, PolicyRevision};
 
 const DEFAULT_PAGE: usize = 100;
 
@@ -20,16 +20,6 @@ impl PolicyService for Api {
         if request.files.is_empty() {
             return Err(bad("files", "must have at least one policy").into());
         }
-        let file = |file: proto::PolicyFile| {
-            let name = request::optional_name("files.file_name", &file.file_name)?.to_string();
-            if file.text.len() > MAX_POLICY_BYTES {
-                return Err(BrokerError::OverLimit(
-                    format!("the policy {name}"),
-                    format!("is {} bytes, over the limit of 4 MiB", file.text.len()),
-                ));
-            }
-            Ok(PolicyFile { name, text: file.text, expected_revision: file.expected_revision })
-        };
         let files = request.files.into_iter().map(file).collect::<Result<_, _>>()?;
         let results =
             self.broker.apply_policies(&caller.actor(), files, &caller.governs(), request.validate_only).await?;
@@ -80,6 +70,40 @@ impl PolicyService for Api {
         })
     }
 
+    async fn start_shadow(&self, request: Request<proto::StartShadowRequest>) -> Reply<proto::StartShadowResponse> {
+        let (caller, request) = Caller::of(request)?;
+        let file = file(request.file.ok_or_else(|| bad("file", "is required"))?)?;
+        let (in_force, warnings) =
+            self.broker.start_shadow(&caller.actor(), file, &caller.governs(), request.validate_only).await?;
+        reply(proto::StartShadowResponse { policy: Some(policy(PolicyRevision { text: None, ..in_force })), warnings })
+    }
+
+    async fn get_shadow(&self, request: Request<proto::GetShadowRequest>) -> Reply<proto::GetShadowResponse> {
+        let (caller, request) = Caller::of(request)?;
+        let kind = request::name("kind", &request.kind)?;
+        let (shadow, findings) = self.broker.shadow(&kind, &caller.reads_some(&kind, None, "")?).await?;
+        reply(proto::GetShadowResponse {
+            text: shadow.source,
+            create_time: Some(present::timestamp(shadow.created_at)),
+            policy_revision: shadow.revision,
+            compared_count: shadow.calls.compared,
+            differing_count: shadow.calls.differing,
+            skipped_count: shadow.calls.skipped,
+            differences: present::fitting(
+                findings.into_iter().map(|found| difference(&kind, found)),
+                present::LIST_BYTES,
+            ),
+        })
+    }
+
+    async fn end_shadow(&self, request: Request<proto::EndShadowRequest>) -> Reply<proto::EndShadowResponse> {
+        let (caller, proto::EndShadowRequest { kind, promote, validate_only }) = Caller::of(request)?;
+        let kind = request::name("kind", &kind)?;
+        caller.may_on_all(Permission::Policies, &kind, None)?;
+        let result = self.broker.end_shadow(&caller.actor(), &kind, promote, validate_only).await?;
+        reply(proto::EndShadowResponse { result: result.map(applied) })
+    }
+
     async fn rollback_policy(&self, request: Request<RollbackPolicyRequest>) -> Reply<RollbackPolicyResponse> {
         let (caller, RollbackPolicyRequest { kind, revision, expected_revision }) = Caller::of(request)?;
         let kind = request::name("kind", &kind)?;
@@ -105,5 +129,36 @@ fn applied(applied: Applied) -> AppliedPolicy {
         policy: Some(policy(PolicyRevision { text: None, ..applied.policy })),
         changed: applied.is_changed,
         warnings: applied.warnings,
+    }
+}
+
+fn file(file: proto::PolicyFile) -> Result<PolicyFile, BrokerError> {
+    let name = request::optional_name("files.file_name", &file.file_name)?.to_string();
+    if file.text.len() > MAX_POLICY_BYTES {
+        return Err(BrokerError::OverLimit(
+            format!("the policy {name}"),
+            format!("is {} bytes, over the limit of 4 MiB", file.text.len()),
+        ));
+    }
+    Ok(PolicyFile { name, text: file.text, expected_revision: file.expected_revision })
+}
+
+fn difference(kind: &str, found: Finding) -> proto::ShadowDifference {
+    let [in_force, candidate] = found.sides.map(|(outcome, reason, value_json)| {
+        let reason = present::reason(reason.and_then(|name| crate::engine::Reason::from_name(&name)));
+        Some(proto::ShadowResult { outcome, reason, value_json })
+    });
+    proto::ShadowDifference {
+        resource: Some(proto::ResourceRef {
+            kind: kind.to_owned(),
+            name: found.name.into(),
+            scope: found.scope.into(),
+        }),
+        manager: found.manager.into(),
+        path: found.path,
+        removal: found.is_removal,
+        in_force,
+        candidate,
+        update_time: Some(present::timestamp(found.at)),
     }
 }

@@ -1,10 +1,13 @@
 //! Serves the API on a socket, with health and reflection.
 
+use anyhow::Context;
 use futures_util::{Stream, stream};
+use std::os::unix::fs::PermissionsExt;
 use std::time::Duration;
 use tokio::io::{AsyncRead, AsyncWrite};
 use tokio::net::UnixListener;
 use tonic::transport::server::Connected;
+use tonic::transport::{Channel, Endpoint};
 
 use tokio::net::TcpListener;
 use tokio::sync::watch;
@@ -42,12 +45,21 @@ pub async fn serve(
     serve_on(broker, connections::accept(listener, tls, limits.connections), limits, access, stop).await
 }
 
-/// Serves a part of this process, which needs no grant. Nobody else may be able to open the socket.
-pub async fn serve_privately(broker: Broker, listener: UnixListener) -> anyhow::Result<()> {
+/// Serves a part of this process, until it is dropped. It gives a channel through a socket that only this user can open.
+pub fn serve_privately(
+    broker: Broker,
+    limits: Limits,
+    access: Access,
+) -> anyhow::Result<(Channel, impl Future<Output = anyhow::Result<()>>)> {
+    let folder = tempfile::Builder::new().permissions(PermissionsExt::from_mode(0o700)).tempdir();
+    let folder = folder.context("cannot make a folder for a socket")?;
+    let socket = folder.path().join("broker");
+    let listener = UnixListener::bind(&socket)?;
     let incoming = stream::poll_fn(move |context| {
         listener.poll_accept(context).map(|accepted| Some(accepted.map(|(socket, _)| socket)))
     });
-    serve_on(broker, incoming, Limits::default(), Access::default(), std::future::pending()).await
+    let serving = async move { (serve_on(broker, incoming, limits, access, std::future::pending()).await, folder).0 };
+    Ok((Endpoint::from_shared(format!("unix://{}", socket.display()))?.connect_lazy(), serving))
 }
 
 async fn serve_on<Socket, Failure>(

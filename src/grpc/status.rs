@@ -118,6 +118,7 @@ impl From<BrokerError> for Status {
             E::UnreadableState { .. } => (Code::DataLoss, "DAMAGED_STATE"),
             E::UnknownPolicy { .. } => (Code::NotFound, "POLICY_NOT_FOUND"),
             E::UnknownResource { .. } | E::UnknownAtThatTime(_) => (Code::NotFound, "RESOURCE_NOT_FOUND"),
+            E::NoShadow(_) => (Code::NotFound, "SHADOW_NOT_FOUND"),
             E::UnknownPause => (Code::NotFound, "PAUSE_NOT_FOUND"),
             E::OtherRevision { .. } => (Code::Aborted, "REVISION_MISMATCH"),
             E::Engine(EngineError::OldGeneration { .. }) => (Code::Aborted, "OLD_GENERATION"),

@@ -18,6 +18,7 @@ mod resources;
 mod retention;
 mod session;
 mod settings;
+mod shadows;
 mod tags;
 mod tunnel;
 mod upkeep;
@@ -35,6 +36,7 @@ pub use reach::{Area, Names, Reach};
 pub use resources::{NewCommit, ResourceId, Snapshot, StoredText};
 pub use session::Purpose;
 pub use settings::{Pause, PolicyHead, PolicyRevision, Settings, SettingsChange};
+pub use shadows::{Finding, MOST_FINDINGS, Shadow, ShadowCalls};
 pub use watch::{Landmark, WatchPlace, WatchPosition};
 
 use std::sync::Arc;

@@ -18,7 +18,7 @@ const LONGEST_STATEMENT: Duration = Duration::from_secs(30);
 pub(super) type Query<'q> = sqlx::query::Query<'q, Postgres, PgArguments>;
 
 /// A replica that freezes in a transaction must not keep its locks for long.
-const BEGIN: &str = "BEGIN; SET LOCAL idle_in_transaction_session_timeout = '10s'";
+pub(super) const BEGIN: &str = "BEGIN; SET LOCAL idle_in_transaction_session_timeout = '10s'";
 
 /// What a connection is used for.
 #[derive(Clone, Copy, PartialEq, Eq)]

@@ -27,9 +27,11 @@ async fn one_data_folder_keeps_its_claims_and_has_one_broker() {
 }
 
 #[test]
-fn the_demo_tells_five_stories_in_which_the_broker_stops_a_harmful_write() {
+fn the_demo_tells_six_stories_in_which_the_broker_stops_a_harmful_write() {
     let told = fieldwarden(&["demo"]).success();
+    assert!(told.lines().all(|line| line.chars().count() <= 100) && told.starts_with("\n1. Helm"), "{told}");
     for line in [
+        "naive would send    spec.replicas: 12 → 2",
         "naive would send    capacityScaler: 0.75 → 0.5\n     fieldwarden sends   nothing",
         "naive would send    diskSizeGB: 64 → 40",
         "naive would send    nodeCount: 0 → 4\n     fieldwarden sends   nothing",

@@ -28,12 +28,14 @@ mod overload;
 mod postgres;
 mod probes;
 mod proxy;
+mod reading;
 mod recovery;
 mod relay;
 mod replicas;
 mod scenarios;
 mod secrets;
 mod serving;
+mod shadows;
 mod story;
 #[path = "../support/mod.rs"]
 mod support;

@@ -7,7 +7,7 @@ use tokio::runtime::Handle;
 use tokio::sync::oneshot;
 
 use crate::broker::{Broker, ManualClock, Options};
-use crate::cli::output::{self, say};
+use crate::cli::output::{self, paragraph, say};
 use crate::cli::{Exit, Outcome, Remote, RemoteBroker, database};
 use crate::document::{Path, Segment, Value};
 use crate::engine::{self, Reason};
@@ -16,7 +16,8 @@ use crate::scenario::{self, Action, Reconcile, Scenario};
 use crate::store::Store;
 
 /// Each story's heading, its file, and the place of its scenario in that file.
-const STORIES: [(&str, &str, usize); 5] = [
+const STORIES: [(&str, &str, usize); 6] = [
+    ("Helm upgrades a Deployment that an autoscaler has grown", "k8s-deployment.scenario.yaml", 0),
     ("A backend's capacity is tuned by hand", "gce-backend-service.scenario.yaml", 0),
     ("A database is sized by its autoscaler", "atlas-cluster.scenario.yaml", 0),
     ("A node pool has scaled down", "gke-node-pool.scenario.yaml", 1),
@@ -69,13 +70,16 @@ fn tell(number: usize, (heading, file, place): (&str, &str, usize), broker: &mut
     let played = scenario::play(&scenario, broker);
     ensure!(played.failures.is_empty(), "the story in {file} did not go as it should: {:?}", played.failures);
 
-    say(format_args!("\n{number}. {heading} ({})", scenario.policy.policy.kind))?;
+    say("")?;
+    paragraph(&format!("{number}. "), &format!("{heading} ({})", scenario.policy.policy.kind))?;
     for (step_number, step) in (1..).zip(&scenario.steps) {
         let reconcile = played.reconciles.iter().find(|reconcile| reconcile.step == step_number);
         match (&step.action, reconcile) {
             (Action::Outside(changes), _) => {
                 say("\n   Someone else changes the resource:")?;
-                changes.iter().try_for_each(|(path, value)| say(format_args!("     {} = {value}", tail(path))))?;
+                changes
+                    .iter()
+                    .try_for_each(|(path, value)| paragraph("     ", &format!("{} = {}", tail(path), value.brief())))?;
             }
             (_, Some(reconcile)) => tell_reconcile(reconcile)?,
             _ => {}
@@ -87,11 +91,15 @@ fn tell(number: usize, (heading, file, place): (&str, &str, usize), broker: &mut
 fn tell_reconcile(Reconcile { policy, proposal, decision, .. }: &Reconcile) -> anyhow::Result<()> {
     let annotations: String =
         proposal.annotations.iter().map(|(name, value)| format!(", with the annotation {name}: {value}")).collect();
-    say(format_args!(
-        "\n   {} {}{annotations}.",
-        proposal.manager,
-        if proposal.intent == engine::Intent::Edit { "makes an edit" } else { "reconciles" }
-    ))?;
+    say("")?;
+    paragraph(
+        "   ",
+        &format!(
+            "{} {}{annotations}.",
+            proposal.manager,
+            if proposal.intent == engine::Intent::Edit { "makes an edit" } else { "reconciles" }
+        ),
+    )?;
 
     // A naive controller sends all that it wants, and takes an annotation at its word.
     let mut naive = proposal.desired.clone();
@@ -108,20 +116,27 @@ fn tell_reconcile(Reconcile { policy, proposal, decision, .. }: &Reconcile) -> a
             patch.map(|patch| scenario::merged(proposal.live.as_ref(), patch)).as_ref().or(proposal.live.as_ref()),
             &mut lines,
         );
-        if lines.is_empty() { "nothing".to_owned() } else { lines.join("\n                         ") }
+        if lines.is_empty() { vec!["nothing".to_owned()] } else { lines }
     };
-    say(format_args!("     naive would send    {}", effect_of(Some(&naive))))?;
-    let outcome =
-        if decision.outcome == engine::Outcome::Update { String::new() } else { format!(" ({})", decision.outcome) };
-    say(format_args!("     fieldwarden sends   {}{outcome}", effect_of(decision.patch.as_ref())))?;
+    let mut sent = effect_of(decision.patch.as_ref());
+    if decision.outcome != engine::Outcome::Update {
+        sent[0] += &format!(" ({})", decision.outcome);
+    }
+    for (sender, lines) in [("naive would send", effect_of(Some(&naive))), ("fieldwarden sends", sent)] {
+        let leads = [sender].into_iter().chain(std::iter::repeat(""));
+        lines.iter().zip(leads).try_for_each(|(line, lead)| paragraph(&format!("     {lead:20}"), line))?;
+    }
     for field in decision
         .fields
         .iter()
         .filter(|field| !matches!(field.reason, Reason::InSync | Reason::Created | Reason::Changed))
     {
-        say(format_args!("       {} {}: {}", field.reason, tail(&field.path), field.message))?;
+        paragraph("       ", &format!("{} {}: {}", field.reason, tail(&field.path), field.message))?;
     }
-    decision.warnings.iter().try_for_each(|warning| say(format_args!("       {}: {}", warning.code, warning.message)))
+    decision
+        .warnings
+        .iter()
+        .try_for_each(|warning| paragraph("       ", &format!("{}: {}", warning.code, warning.message)))
 }
 
 /// The part of a path after its last list item, which is enough to follow a story.
@@ -147,7 +162,7 @@ fn differences(path: &Path, before: Option<&Value>, after: Option<&Value>, lines
             (0..old.len().max(new.len()))
                 .for_each(|at| differences(&path.child(Segment::Index(at)), old.get(at), new.get(at), lines));
         }
-        (None, Some(new)) if path.is_root() => lines.push(new.brief()),
+        (None, Some(_)) if path.is_root() => lines.push("the whole resource".to_owned()),
         _ => {
             let show = |value: Option<&Value>| value.map_or("(none)".to_owned(), Value::brief);
             lines.push(format!("{}: {} → {}", tail(path), show(before), show(after)));

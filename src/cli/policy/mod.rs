@@ -1,6 +1,7 @@
 //! `policy`.
 
 mod offline;
+mod shadow;
 
 use std::path::PathBuf;
 
@@ -27,12 +28,17 @@ pub enum Command {
         /// With one file: fail unless its kind is at this revision; 0 expects no policy
         #[arg(long, value_name = "N")]
         expected_revision: Option<i64>,
+        /// With one file: only run it beside the policy in force, for `policy shadow` to report
+        #[arg(long)]
+        shadow: bool,
         /// Say what would change, and change nothing
         #[arg(long)]
         dry_run: bool,
         #[command(flatten)]
         output: Output,
     },
+    /// Show what a kind's candidate would have done otherwise, or end it
+    Shadow(shadow::Shadow),
     /// Print a kind's policy
     Get {
         kind: String,
@@ -62,6 +68,9 @@ pub enum Command {
         /// The revision to go back to
         #[arg(long, value_name = "N")]
         to: i64,
+        /// Say what would change, and change nothing
+        #[arg(long)]
+        dry_run: bool,
         /// Fail unless the kind is at this revision
         #[arg(long, value_name = "N")]
         expected_revision: Option<i64>,
@@ -106,7 +115,11 @@ impl Command {
             Self::Check { paths } => return offline::check(&paths),
             Self::Import { file, kind, api_version } => offline::import(&file, kind.as_deref(), api_version.as_deref()),
             Self::Schema => output::raw(policy::SCHEMA.as_bytes()),
-            Self::Apply { paths, expected_revision, dry_run, output } => {
+            Self::Shadow(command) => command.run(&remote().await?).await,
+            Self::Apply { paths, expected_revision, shadow: true, dry_run, output } => {
+                shadow::start(read(&paths, expected_revision)?, dial, dry_run, &output).await
+            }
+            Self::Apply { paths, expected_revision, shadow: false, dry_run, output } => {
                 let request = ApplyPoliciesRequest { files: read(&paths, expected_revision)?, validate_only: dry_run };
                 let answer = remote().await?.policies().apply_policies(request).await?.into_inner();
                 if output.is_json() {
@@ -125,17 +138,17 @@ impl Command {
             }
             Self::List(output) => list(&remote().await?, &output).await,
             Self::History { kind, limit, output } => history(&remote().await?, kind, limit, &output).await,
-            Self::Rollback { kind, to, expected_revision, output } => {
-                let answer = remote()
-                    .await?
-                    .policies()
-                    .rollback_policy(RollbackPolicyRequest { kind, revision: to, expected_revision })
-                    .await?
-                    .into_inner();
+            Self::Rollback { kind, to, expected_revision, dry_run, output } => {
+                let answer = roll_back(
+                    &remote().await?,
+                    RollbackPolicyRequest { kind, revision: to, expected_revision },
+                    dry_run,
+                )
+                .await?;
                 if output.is_json() {
                     output::json(&answer)
                 } else {
-                    print_applied(&answer.result.unwrap_or_default(), false)
+                    print_applied(&answer.result.unwrap_or_default(), dry_run)
                 }
             }
             Self::Delete { kind, expected_revision, output } => {
@@ -164,6 +177,27 @@ fn read(paths: &[PathBuf], expected_revision: Option<i64>) -> anyhow::Result<Vec
         .into_iter()
         .map(|file| proto::PolicyFile { text: file.text, file_name: output::escape(&file.name), expected_revision })
         .collect())
+}
+
+/// A dry run applies the old text without storing it. A broker that knew no such flag would roll back for real.
+async fn roll_back(
+    remote: &Remote,
+    request: RollbackPolicyRequest,
+    dry_run: bool,
+) -> anyhow::Result<proto::RollbackPolicyResponse> {
+    if !dry_run {
+        return Ok(remote.policies().rollback_policy(request).await?.into_inner());
+    }
+    let (file_name, expected_revision) = (format!("revision {}", request.revision), request.expected_revision);
+    let text = get(remote, &request.kind, request.revision, true).await?.text;
+    anyhow::ensure!(!text.is_empty(), "{file_name} is a deletion, and has no text to go back to");
+    let trial = ApplyPoliciesRequest {
+        files: vec![proto::PolicyFile { text, file_name, expected_revision }],
+        validate_only: true,
+    };
+    Ok(proto::RollbackPolicyResponse {
+        result: remote.policies().apply_policies(trial).await?.into_inner().results.pop(),
+    })
 }
 
 fn print_applied(result: &AppliedPolicy, dry_run: bool) -> anyhow::Result<()> {

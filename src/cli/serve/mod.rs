@@ -4,15 +4,12 @@ mod network;
 
 pub use network::bind;
 
-use std::fs::Permissions;
-use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, ensure};
 use chrono::TimeDelta;
 use clap::builder::BoolishValueParser;
 use futures_util::FutureExt;
-use tokio::net::UnixListener;
 
 use super::database::{self, Running};
 use super::kubernetes::{Agent, Watching};
@@ -86,7 +83,7 @@ impl Serve {
 
     async fn serve(self, telemetry: &Telemetry) -> anyhow::Result<()> {
         // All that can be wrong with the flags is found before the slow start of a database.
-        let sockets = self.network.open().await?;
+        let sockets = self.network.open(self.kube).await?;
         let agent = match self.kube {
             true => Some(Agent::new(self.watching.clone()).await?),
             false if self.watching.is_set() => {
@@ -114,6 +111,7 @@ impl Serve {
 
         let pruning = tokio::spawn(broker.clone().keep_pruning(TimeDelta::seconds(self.retention.seconds)));
         let tidying = tokio::spawn(store.clone().keep_tidy());
+        let trying = tokio::spawn(broker.clone().keep_trying_candidates());
         let expiring = tokio::spawn(broker.clone().keep_noting_expiries());
         let gauges = tokio::spawn(broker.clone().keep_gauges(signalled.clone()));
         if let Some(listener) = sockets.http {
@@ -125,16 +123,33 @@ impl Serve {
                 "the database does not answer\n",
             ));
         }
+        let page = sockets.ui.as_ref().map(|site| format!("Its web page is at {}\n", site.url)).unwrap_or_default();
         // A broker that nobody reads the output of serves all the same.
-        let _ = output::say(greeting(&sockets.url, &place, has_shipped, self.kube, sockets.is_open_to_all));
+        let _ = output::say(greeting(
+            &sockets.url,
+            &format!("{page}Its data is in {place}."),
+            has_shipped,
+            self.kube,
+            sockets.is_open_to_all,
+        ));
         let watching = async {
             match agent {
                 Some(agent) => watch(agent, broker.clone(), signalled.clone()).await,
                 None => Ok(()),
             }
         };
-        tokio::try_join!(grpc::serve(broker.clone(), sockets.grpc, sockets.options, signalled.clone()), watching)?;
-        [pruning, tidying, expiring].iter().for_each(tokio::task::JoinHandle::abort);
+        let (limits, access) = (sockets.options.limits, sockets.options.access.clone());
+        let showing = async {
+            let Some(site) = sockets.ui else { return Ok(()) };
+            let (channel, serving) = grpc::serve_privately(broker.clone(), limits, access)?;
+            tokio::select! { served = serving => served, shown = site.serve(channel) => shown, () = signalled.clone() => Ok(()) }
+        };
+        tokio::try_join!(
+            grpc::serve(broker.clone(), sockets.grpc, sockets.options, signalled.clone()),
+            watching,
+            showing
+        )?;
+        [pruning, tidying, trying, expiring].iter().for_each(tokio::task::JoinHandle::abort);
         gauges.await?;
         database::stop(&store, running).await
     }
@@ -154,13 +169,8 @@ impl Serve {
 
 /// The agent is a client like any other, through a socket that only this user can open.
 async fn watch(agent: Agent, broker: Broker, stop: impl Future<Output = ()>) -> anyhow::Result<()> {
-    let folder = tempfile::Builder::new()
-        .permissions(Permissions::from_mode(0o700))
-        .tempdir()
-        .context("cannot make a folder for the agent's socket")?;
-    let socket = folder.path().join("broker");
-    let serving = grpc::serve_privately(broker, UnixListener::bind(&socket)?);
-    tokio::select! { served = serving => served, () = agent.run(Remote::private(&socket)?, stop) => Ok(()) }
+    let (channel, serving) = grpc::serve_privately(broker, Default::default(), Default::default())?;
+    tokio::select! { served = serving => served, () = agent.run(Remote::private(channel), stop) => Ok(()) }
 }
 
 async fn apply_policies(broker: &Broker, own: Vec<PolicyFile>, with_shipped: bool) -> anyhow::Result<()> {
@@ -169,13 +179,20 @@ async fn apply_policies(broker: &Broker, own: Vec<PolicyFile>, with_shipped: boo
         applied.extend(broker.fill_policies(shipped_policies()).await?);
     }
     for result in applied.iter().filter(|result| result.is_changed) {
-        tracing::debug!(kind = %result.policy.kind, revision = result.policy.revision, "applied a policy");
+        let (kind, revision) = (&result.policy.kind, result.policy.revision);
+        match revision - 1 {
+            0 => tracing::debug!(%kind, "applied a policy"),
+            // Someone may have applied that one by hand, to end a fight.
+            replaced => {
+                tracing::warn!(%kind, "--policies has replaced revision {replaced}; `policy rollback` brings it back until the next start")
+            }
+        }
         result.warnings.iter().for_each(|warning| tracing::warn!(kind = %result.policy.kind, "{warning}"));
     }
     Ok(())
 }
 
-fn greeting(url: &str, place: &str, has_shipped: bool, is_watching: bool, is_open_to_all: bool) -> String {
+fn greeting(url: &str, whereabouts: &str, has_shipped: bool, is_watching: bool, is_open_to_all: bool) -> String {
     let server = if url == "http://127.0.0.1:7411" { String::new() } else { format!(" --server {url}") };
     let needed = [(url.starts_with("https"), " --ca-file CA"), (!is_open_to_all, " --token-file TOKEN")];
     let server =
@@ -187,5 +204,5 @@ fn greeting(url: &str, place: &str, has_shipped: bool, is_watching: bool, is_ope
         }
         false => format!("fieldwarden policy list{server}"),
     };
-    format!("fieldwarden is listening on {url}\nIts data is in {place}. Try next:\n\n  {next}\n")
+    format!("fieldwarden is listening on {url}\n{whereabouts} Try next:\n\n  {next}\n")
 }

@@ -10,6 +10,7 @@ use tokio::net::TcpListener;
 use crate::cli::{Usage, values};
 use crate::grpc::{Access, Limits, Options, Tls};
 use crate::proto;
+use crate::ui::Site;
 
 /// For the database, the logs and the like.
 const SPARE_FILES: u64 = 1_100;
@@ -27,6 +28,9 @@ pub struct Network {
     /// Where to answer /metrics, /livez and /readyz over HTTP, such as 127.0.0.1:7412
     #[arg(long, env = "FIELDWARDEN_METRICS_LISTEN", value_name = "HOST:PORT")]
     metrics_listen: Option<String>,
+    /// Where to serve the web page, or `off` [default: off, or 127.0.0.1:7410 with --kube]
+    #[arg(long, env = "FIELDWARDEN_UI_LISTEN", value_name = "HOST:PORT")]
+    ui_listen: Option<String>,
     /// The certificate for TLS, followed by its chain; reloaded when it changes
     #[arg(long, env = "FIELDWARDEN_TLS_CERT_FILE", value_name = "FILE", requires = "tls_key_file")]
     tls_cert_file: Option<PathBuf>,
@@ -65,6 +69,7 @@ pub struct Network {
 pub struct Sockets {
     pub grpc: TcpListener,
     pub http: Option<TcpListener>,
+    pub ui: Option<Site>,
     pub options: Options,
     pub url: String,
     pub is_open_to_all: bool,
@@ -75,7 +80,7 @@ impl Network {
         self.metrics_listen.is_some()
     }
 
-    pub async fn open(&self) -> anyhow::Result<Sockets> {
+    pub async fn open(&self, is_watching: bool) -> anyhow::Result<Sockets> {
         let grpc = bind("--listen", &self.listen).await?;
         let address = grpc.local_addr()?;
         if let Some(danger) = self.danger().filter(|_| !address.ip().is_loopback() && !self.insecure) {
@@ -95,7 +100,41 @@ impl Network {
         };
         let url = format!("{}://{address}", if tls.is_some() { "https" } else { "http" });
         let options = Options { limits: self.limits()?, tls, access };
-        Ok(Sockets { grpc, http, options, url, is_open_to_all: self.access_file.is_none() })
+        Ok(Sockets {
+            grpc,
+            http,
+            ui: self.site(is_watching).await?,
+            options,
+            url,
+            is_open_to_all: self.access_file.is_none(),
+        })
+    }
+
+    async fn site(&self, is_watching: bool) -> anyhow::Result<Option<Site>> {
+        let listener = match self.ui_listen.as_deref() {
+            Some("off") => return Ok(None),
+            Some(address) => bind("--ui-listen", address).await?,
+            None if !is_watching => return Ok(None),
+            // Nobody has asked for this port, so another will do.
+            None => match TcpListener::bind("127.0.0.1:7410").await {
+                Ok(listener) => listener,
+                Err(_) => bind("--ui-listen", "127.0.0.1:0").await?,
+            },
+        };
+        let (address, is_open_to_all) = (listener.local_addr()?, self.access_file.is_none());
+        if !address.ip().is_loopback() && (is_open_to_all || (self.tls_cert_file.is_none() && !self.insecure)) {
+            let needs = if is_open_to_all { "--access-file" } else { "--tls-cert-file or --insecure" };
+            return Err(Usage(format!(
+                "on {address} the web page needs {needs}; or give --ui-listen a loopback address"
+            ))
+            .into());
+        }
+        let tls = match self.tls_cert_file.clone().zip(self.tls_key_file.clone()) {
+            Some((certificate, key)) => Some(Tls::load_for("http/1.1", certificate, key, None).await?),
+            None => None,
+        };
+        let url = format!("{}://{address}", if tls.is_some() { "https" } else { "http" });
+        Ok(Some(Site { listener, tls, url, is_open_to_all }))
     }
 
     fn danger(&self) -> Option<&'static str> {

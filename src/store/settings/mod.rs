@@ -24,6 +24,7 @@ pub struct Settings {
     pub policies: Vec<PolicyHead>,
     /// The pauses that have not been resumed.
     pub pauses: Vec<Pause>,
+    pub shadows: Vec<super::Shadow>,
 }
 
 pub struct PolicyHead {
@@ -162,6 +163,7 @@ impl Store {
         let pauses = session
             .fetch(sqlx::query("SELECT * FROM fieldwarden.pauses WHERE resumed_at IS NULL ORDER BY created_at, id"))
             .await?;
+        let shadows = session.fetch(sqlx::query("SELECT * FROM fieldwarden.shadows")).await?;
         session.commit().await?;
         let head = |row: &PgRow| {
             Ok(PolicyHead {
@@ -178,6 +180,7 @@ impl Store {
             recoveries: row.try_get(3)?,
             policies: policies.iter().map(head).collect::<sqlx::Result<_>>()?,
             pauses: pauses.iter().map(pause).collect::<Result<_, _>>()?,
+            shadows: shadows.iter().map(super::shadows::shadow).collect::<Result<_, _>>()?,
         })
     }
 

@@ -72,6 +72,12 @@ fn cases(pause_id: &str) -> BTreeMap<&'static str, Case> {
             (of!(DeletePolicyRequest { kind: "k", expected_revision: 9 }), "policies", in_scope),
         ),
         ("PolicyService/RollbackPolicy", (of!(RollbackPolicyRequest { kind: "k", revision: 1 }), "policies", in_scope)),
+        (
+            "PolicyService/StartShadow",
+            (of!(StartShadowRequest { file: message!(PolicyFile { text: "kind: k" }) }), "policies", in_scope),
+        ),
+        ("PolicyService/EndShadow", (of!(EndShadowRequest { kind: "k" }), "policies", in_scope)),
+        ("PolicyService/GetShadow", (of!(GetShadowRequest { kind: "k" }), "read", "kind")),
         // Either `read` or `observe` is enough.
         ("PolicyService/GetPolicy", (of!(GetPolicyRequest { kind: "k" }), "", "kind")),
         ("PolicyService/ListPolicyRevisions", (of!(ListPolicyRevisionsRequest { kind: "k" }), "read", "kind")),

@@ -79,7 +79,7 @@ pub fn of_replaced_resource(policy: &Policy, proposal: &Proposal) -> Decision {
 }
 
 fn field(tree: &Tree<'_>, note: Note<'_>, recorded: &Recorded, next: &View) -> FieldDecision {
-    let Note { subject, path, reason, action, is_blocked, message, rule, annotation } = note;
+    let Note { subject, path, reason, action, is_blocked, message, rule, annotation, .. } = note;
     let values = subject
         .filter(|(id, _)| *id != ROOT)
         .map(|(id, _)| tree.shown(id, [tree[id].desired, tree[id].live, next.value(tree, id).as_ref()]));

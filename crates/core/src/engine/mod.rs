@@ -26,17 +26,18 @@ mod patch;
 mod propose;
 mod read;
 mod record;
+pub mod shadow;
 mod unread;
 
 pub use admit::{Admitted, admit};
 pub use confirm::confirm;
 pub use model::{
     Action, Admission, Aftermath, Applied, Blurred, Change, Claim, Commit, Confirmation, Decision, Digest, DigestKey,
-    EngineError, Entry, Environment, Event, EventKind, Exemption, FOREVER, Field, FieldDecision, FieldValue, Footprint,
-    Head, Hold, Holds, Intent, LastValue, MAX_MANAGERS, Manager, Observation, Observed, ObservedField, OpenPatch,
-    Original, Outcome, OverrideInForce, Owner, OwnerBasis, Passed, Pin, Preconditions, Proposal, Purpose, REDACTED,
-    Reason, Refusal, Removal, ResourceKey, Reverts, Review, Rewrite, Source, Stage, Stance, Standing, State, Stop,
-    Stops, Takeover, Time, Versions, Warning, WarningCode, Write, WriteResult, format_time,
+    EngineError, Entry, Environment, Event, EventKind, Exemption, FOREVER, Field, FieldDecision, FieldValue, Flip,
+    Footprint, Head, Hold, Holds, Intent, LastValue, MAX_MANAGERS, Manager, Observation, Observed, ObservedField,
+    OpenPatch, Original, Outcome, OverrideInForce, Owner, OwnerBasis, Passed, Pin, Preconditions, Proposal, Purpose,
+    REDACTED, Reason, Refusal, Removal, ResourceKey, Reverts, Review, Rewrite, Source, Stage, Stance, Standing, State,
+    Stop, Stops, Takeover, Time, Versions, Warning, WarningCode, Write, WriteResult, format_time, name_some,
 };
 pub use observe::observe;
 pub use propose::{Decided, propose};

@@ -64,7 +64,7 @@ fn decide(inputs: &Inputs<'_>) -> Result<Decided, EngineError> {
     let next = &reading.after(&if outcome.has_patch() { verdicts.effects(&reading.tree) } else { Vec::new() });
     let recorded = &record::state(reading, verdicts, outcome, next)?;
     let is_fighting = |id| recorded.is_fighting(id, &inputs.proposal.manager, now);
-    let account = explain::account(reading, verdicts, outcome, &is_fighting);
+    let account = explain::account(reading, verdicts, outcome, &is_fighting, &recorded.flipping);
     let commit = record::commit(reading, outcome, recorded, &account, next);
     let id = recorded.patch_id.or(commit.as_ref().map(|_| fresh_id));
     let decision = Decision { id, ..answer::decision(reading, verdicts, outcome, account, recorded, next) };

@@ -11,3 +11,4 @@ mod resource;
 #[path = "../../../../tests/support/scenarios.rs"]
 mod scenario_files;
 mod scenarios;
+mod shadowing;

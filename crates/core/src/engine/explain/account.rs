@@ -23,6 +23,7 @@ pub fn account<'v>(
     verdicts: &'v Verdicts<'v>,
     outcome: Outcome,
     is_fighting: &dyn Fn(SiteId) -> bool,
+    flipping: &[SiteId],
 ) -> Account<'v> {
     let tree = &reading.tree;
     let explainer = Explainer { tree, proposal: reading.proposal, is_rejected: outcome == Outcome::Rejected };
@@ -42,6 +43,7 @@ pub fn account<'v>(
     notes.extend(tree.unaddressable.iter().map(|path| unaddressable(path)));
     warnings.extend(verdicts.outside_range.iter().map(|(id, value, bound)| explainer.outside_range(*id, value, bound)));
     warnings.extend(tree.ids().filter_map(|id| explainer.ignored_trait(id)).take(MOST_IGNORED_TRAITS));
+    warnings.extend(flipping.iter().map(|id| explainer.flipping(*id)).chain(explainer.missing_version(&reading.head)));
     Account { summary: summary(outcome, &notes, &warnings), notes, warnings }
 }
 
@@ -75,6 +77,11 @@ fn note<'v>(reading: &Reading<'_>, explainer: &Explainer<'_>, id: SiteId, verdic
         rule: verdict.ruling.rule.map(|rule| rule.name.clone()).unwrap_or_default(),
         annotation,
         path,
+        reverted: if verdict.is_revert && verdict.effect.is_some() {
+            explainer.other_writer(id)
+        } else {
+            Text::default()
+        },
     }
 }
 
@@ -91,5 +98,6 @@ fn unaddressable<'v>(path: &Path) -> Note<'v> {
         message: message.to_owned(),
         rule: Text::default(),
         annotation: Text::default(),
+        reverted: Text::default(),
     }
 }

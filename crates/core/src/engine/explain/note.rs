@@ -17,4 +17,6 @@ pub struct Note<'v> {
     pub message: String,
     pub rule: Text,
     pub annotation: Text,
+    /// The writer whose change it undoes, if that is known.
+    pub reverted: Text,
 }

@@ -27,6 +27,13 @@ pub fn summary(outcome: Outcome, fields: &[Note<'_>], warnings: &[Warning]) -> S
             format!("{verb} {}{reason}", name_some(fields.iter().map(|field| name_or_resource(&field.path))))
         })
         .collect();
+    let reverts =
+        Vec::from_iter(fields.iter().filter(|field| field.action != Action::None && !field.reverted.is_empty()));
+    if !reverts.is_empty() {
+        let writers = name_some(BTreeSet::from_iter(reverts.iter().map(|field| &field.reverted)).into_iter());
+        let paths = name_some(reverts.iter().map(|field| name_or_resource(&field.path)));
+        parts.insert(1, format!("reverts the change by {writers} to {paths}"));
+    }
     if parts.is_empty() {
         parts.push(if outcome == Outcome::Create { "sends an empty document" } else { "all is in sync" }.to_owned());
     }

@@ -3,8 +3,8 @@
 use super::words::{Explainer, bound, rule, show};
 use crate::document::{Value, duration};
 use crate::engine::decide::{Bound, Verdict, Why};
-use crate::engine::model::{Entry, Warning, WarningCode};
-use crate::engine::read::{SiteId, writer};
+use crate::engine::model::{Entry, Head, Warning, WarningCode};
+use crate::engine::read::{ROOT, SiteId, writer};
 
 impl Explainer<'_> {
     fn warning(&self, code: WarningCode, id: SiteId, message: String) -> Warning {
@@ -50,6 +50,23 @@ impl Explainer<'_> {
         };
         // An API with two shapes may have an object in one where the other has a list.
         (!value.is_container() && !value.is_null()).then(|| self.warning(WarningCode::TraitIgnored, id, message()))
+    }
+
+    pub fn flipping(&self, id: SiteId) -> Warning {
+        let message = format!(
+            "{} keeps going back and forth between two wishes for this field. If two sources propose under that name, \
+             give each a name of its own.",
+            self.proposal.manager
+        );
+        self.warning(WarningCode::Flipping, id, message)
+    }
+
+    pub fn missing_version(&self, head: &Head) -> Option<Warning> {
+        let path = self.tree.policy.version_field.as_ref().filter(|path| **path == head.versions.shown_at)?;
+        let message = "Earlier reads had this version field, and this one has none. Check that live is the resource, \
+            and not an error's body, before you send a patch: none is locked to a version now.";
+        let warning = || Warning { code: WarningCode::VersionMissing, path: path.clone(), message: message.to_owned() };
+        self.tree[ROOT].live?.at(path).is_none().then(warning)
     }
 
     pub fn outside_range(&self, id: SiteId, value: &Value, limit: &Bound) -> Warning {

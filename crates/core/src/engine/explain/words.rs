@@ -1,6 +1,6 @@
 //! How values, places and rules read in a sentence.
 
-use crate::document::{Path, Value};
+use crate::document::{Path, Text, Value};
 use crate::engine::decide::{Bound, Ruling};
 use crate::engine::model::{FieldValue, Proposal, name_some};
 use crate::engine::read::{ROOT, SiteId, Tree, writer};
@@ -12,9 +12,14 @@ pub struct Explainer<'a> {
 }
 
 impl Explainer<'_> {
+    /// Who last changed the field, unless that is unknown or the caller.
+    pub fn other_writer(&self, id: SiteId) -> Text {
+        Some(writer(self.tree, id)).filter(|writer| *writer != self.proposal.manager).unwrap_or_default()
+    }
+
     pub fn by_writer(&self, id: SiteId) -> String {
-        let writer = writer(self.tree, id);
-        if writer.is_empty() || writer == self.proposal.manager { String::new() } else { format!(" (by {writer})") }
+        let writer = self.other_writer(id);
+        if writer.is_empty() { String::new() } else { format!(" (by {writer})") }
     }
 
     pub fn followed(&self, id: SiteId) -> String {

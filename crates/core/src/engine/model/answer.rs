@@ -26,11 +26,13 @@ named_enum! {
     WarningCode {
         Disregarded = "DISREGARDED",
         Fight = "FIGHT",
+        Flipping = "FLIPPING",
         NotApplied = "NOT_APPLIED",
         OutsideRange = "OUTSIDE_RANGE",
         OverrideInvalid = "OVERRIDE_INVALID",
         OverrideRefused = "OVERRIDE_REFUSED",
         TraitIgnored = "TRAIT_IGNORED",
+        VersionMissing = "VERSION_MISSING",
     }
 }
 

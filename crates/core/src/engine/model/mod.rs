@@ -4,6 +4,7 @@ mod answer;
 mod entry;
 mod event;
 mod field;
+mod flips;
 mod hold;
 mod observed;
 mod override_in_force;
@@ -26,6 +27,7 @@ pub use answer::{Action, Decision, FieldDecision, Outcome, Preconditions, Warnin
 pub use entry::{Applied, Claim, Entry, Footprint, Original, Rewrite, Stance, Standing, Takeover};
 pub use event::{Change, Commit, Event, EventKind, name_changes};
 pub use field::Field;
+pub use flips::Flip;
 pub use hold::{Hold, Holds, Pin};
 pub use observed::{LastValue, Observed, ObservedField, Versions};
 pub use override_in_force::{OverrideInForce, annotation_of};

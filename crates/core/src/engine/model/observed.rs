@@ -60,6 +60,8 @@ pub struct Versions {
     pub read: i64,
     /// Those that the latest confirmed writes made.
     pub written: Vec<i64>,
+    /// The version field that some read has had, whatever its values are.
+    pub shown_at: Path,
 }
 
 impl Versions {

@@ -70,6 +70,7 @@ pub struct Manager {
     /// The highest generation sent for each of its latest sources.
     pub generations: Vec<(Text, i64)>,
     pub overrides: Vec<OverrideInForce>,
+    pub flips: Vec<super::Flip>,
 }
 
 /// A patch that was handed out, and has writes that may still be confirmed.

@@ -144,14 +144,14 @@ impl Walk<'_> {
 }
 
 /// By identity, each with its name.
-pub(super) type Parts<'v> = IndexMap<Segment, (Segment, &'v Value)>;
+pub type Parts<'v> = IndexMap<Segment, (Segment, &'v Value)>;
 
-pub(super) fn members<'v>(shape: &Shape<'_>, value: Option<&'v Value>) -> Parts<'v> {
+pub fn members<'v>(shape: &Shape<'_>, value: Option<&'v Value>) -> Parts<'v> {
     let members = value.and_then(Value::as_object).into_iter().flat_map(|object| object.iter());
     members.map(|(key, value)| (Segment::Key(shape.member_identity(key)), (Segment::Key(key.clone()), value))).collect()
 }
 
-pub(super) fn items<'v>(shape: &Shape<'_>, value: Option<&'v Value>) -> Parts<'v> {
+pub fn items<'v>(shape: &Shape<'_>, value: Option<&'v Value>) -> Parts<'v> {
     let items = shape.items(value.and_then(Value::as_list).unwrap_or_default());
     items.into_iter().map(|item| (item.identity, (item.segment, item.value))).collect()
 }

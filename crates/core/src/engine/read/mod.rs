@@ -22,7 +22,7 @@ mod view;
 pub use attribution::outside_writer;
 pub use carried::carries_a_patch;
 pub use catch_up::catch_up;
-pub use differences::{Difference, differences, hash, marks};
+pub use differences::{Difference, differences, hash, items, marks, members};
 pub use effect::Effect;
 pub use incarnation::{Incarnation, check_missing, deleted, successor};
 pub use inputs::Inputs;

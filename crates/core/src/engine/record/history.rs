@@ -33,6 +33,11 @@ pub fn commit(
     }
 
     state.head.versions.read = tree.version().unwrap_or(state.head.versions.read);
+    if let Some(path) =
+        tree.policy.version_field.as_ref().filter(|path| tree[ROOT].live.is_some_and(|live| live.at(path).is_some()))
+    {
+        state.head.versions.shown_at = path.clone();
+    }
     let mut events = reading.events.clone();
     let is_new_patch = recorded.patch_id.is_some() && !recorded.is_resend;
     if is_new_patch || is_new_refusal || !recorded.news.is_empty() || recorded.has_new_overrides {

@@ -1,6 +1,7 @@
 //! Works out the new state and its events. Nothing is stored unless something changed.
 
 mod entries;
+mod flips;
 mod history;
 mod leaving;
 mod recorded;
@@ -32,8 +33,15 @@ pub fn state(
     let (tree, proposal) = (&reading.tree, reading.proposal);
     let head = reading.head.clone();
     let fields = tree.ids().map(|id| tree[id].field.clone()).collect();
-    let mut recorded =
-        Recorded { head, fields, patch_id: None, is_resend: false, news: Vec::new(), has_new_overrides: false };
+    let mut recorded = Recorded {
+        head,
+        fields,
+        patch_id: None,
+        is_resend: false,
+        news: Vec::new(),
+        flipping: Vec::new(),
+        has_new_overrides: false,
+    };
     if outcome == Outcome::Rejected {
         entries::record_lost_claims(reading, verdicts, &mut recorded);
         return Ok(recorded);
@@ -49,6 +57,9 @@ pub fn state(
     }
 
     note_manager(reading, is_declaring, &mut recorded)?;
+    if is_declaring && !proposal.is_leaving() {
+        flips::record(reading, &mut recorded);
+    }
     if proposal.is_leaving() && outcome == Outcome::NoChange {
         leaving::forget_manager(reading, &mut recorded);
     }

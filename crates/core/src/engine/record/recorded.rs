@@ -18,6 +18,8 @@ pub struct Recorded {
     pub is_resend: bool,
     /// The sites where what the caller declares, or how that fares, has changed, in order.
     pub news: Vec<SiteId>,
+    /// Those of them where it keeps going back and forth.
+    pub flipping: Vec<SiteId>,
     pub has_new_overrides: bool,
 }
 

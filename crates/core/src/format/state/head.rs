@@ -39,6 +39,8 @@ pub struct Head {
     #[serde(skip_serializing_if = "is_default")]
     written_versions: Vec<i64>,
     #[serde(skip_serializing_if = "is_default")]
+    version_at: String,
+    #[serde(skip_serializing_if = "is_default")]
     observed: Observed,
     /// The two hashes of each, and its time.
     #[serde(skip_serializing_if = "is_default")]
@@ -53,6 +55,9 @@ struct Manager {
     generations: Vec<(Text, i64)>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     overrides: Vec<Override>,
+    /// The two hashes of each, its returns and its time.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    flips: Vec<(i64, i64, u32, i64)>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -110,6 +115,11 @@ impl From<&engine::Head> for Head {
             adopted: m.has_adopted,
             generations: m.generations.clone(),
             overrides: m.overrides.iter().map(in_force).collect(),
+            flips: m
+                .flips
+                .iter()
+                .map(|flip| (flip.field, flip.earlier_wish, flip.returns, flip.at.timestamp_micros()))
+                .collect(),
         };
         let hold = |hold: &engine::Hold| Hold {
             holder: hold.holder.clone(),
@@ -152,6 +162,7 @@ impl From<&engine::Head> for Head {
             refusals: head.refusals.iter().map(refusal).collect(),
             read_version: head.versions.read,
             written_versions: head.versions.written.clone(),
+            version_at: head.versions.shown_at.to_string(),
             observed: (&*head.observed).into(),
             stops: head.stops.0.iter().map(|stop| (stop.cause, stop.values, stop.at.timestamp_micros())).collect(),
         }
@@ -168,12 +179,15 @@ impl Head {
                 value: o.value,
             })
         };
+        let flip =
+            |(field, earlier_wish, returns, at)| Ok(engine::Flip { field, earlier_wish, returns, at: time(at)? });
         let manager = |m: Manager| {
             Ok(engine::Manager {
                 name: m.name,
                 has_adopted: m.adopted,
                 generations: m.generations,
                 overrides: m.overrides.into_iter().map(in_force).collect::<Decoded<_>>()?,
+                flips: m.flips.into_iter().map(flip).collect::<Decoded<_>>()?,
             })
         };
         let hold = |hold: Hold| {
@@ -231,7 +245,11 @@ impl Head {
                 })
                 .collect(),
             refusals: self.refusals.into_iter().map(refusal).collect::<Decoded<_>>()?,
-            versions: engine::Versions { read: self.read_version, written: self.written_versions },
+            versions: engine::Versions {
+                read: self.read_version,
+                written: self.written_versions,
+                shown_at: path(&self.version_at)?,
+            },
             observed: self.observed.decode()?.into(),
             stops: engine::Stops(self.stops.into_iter().map(stop).collect::<Decoded<_>>()?),
         })

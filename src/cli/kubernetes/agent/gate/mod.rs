@@ -2,7 +2,7 @@
 
 mod answer;
 mod control_plane;
-mod listener;
+
 mod review;
 mod surroundings;
 
@@ -24,7 +24,7 @@ use super::roster::Roster;
 use crate::cli::Remote;
 use crate::cli::remote::describe;
 use crate::cli::serve::bind;
-use crate::grpc::Tls;
+use crate::grpc::{Secured, Tls};
 use crate::proto::AdmitRequest;
 use crate::telemetry::{Reviews, outgoing_span};
 use answer::Answer;
@@ -106,8 +106,7 @@ impl Flags {
             reviews: Reviews::start(name),
         });
         let routes = Router::new().route("/admit", post(admit)).layer(DefaultBodyLimit::max(LARGEST_REVIEW));
-        let serving =
-            axum::serve(listener::Secured::new(socket, tls, needs_certificate)?, routes.with_state(Arc::clone(&gate)));
+        let serving = axum::serve(Secured::new(socket, tls, needs_certificate)?, routes.with_state(Arc::clone(&gate)));
         Ok(Some((gate, tokio::spawn(serving.with_graceful_shutdown(stop).into_future()))))
     }
 }

@@ -1,4 +1,4 @@
-//! Hands the server connections whose TLS handshake is done, so that a slow one holds up no other.
+//! Hands an HTTP server connections whose TLS handshake is done, so that a slow one holds up no other.
 
 use std::net::SocketAddr;
 use std::sync::Arc;
@@ -9,7 +9,7 @@ use tokio::net::{TcpListener, TcpStream};
 use tokio::sync::{Semaphore, mpsc};
 use tokio_rustls::server::TlsStream;
 
-use crate::grpc::Tls;
+use super::Tls;
 
 const LONGEST_HANDSHAKE: Duration = Duration::from_secs(10);
 const MOST_HANDSHAKES: usize = 1_024;

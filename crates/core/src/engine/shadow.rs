@@ -1,0 +1,196 @@
+//! What would another policy have made of a call? It compares the resource as each answer would leave it.
+
+use super::model::{Admission, Decision, EngineError, Environment, Outcome, Proposal, REDACTED, Reason, Review, State};
+use super::read::{items, members};
+use super::{admit, propose};
+use crate::document::{Path, Value, json};
+use crate::policy::{Form, PatchFormat, Policy, Shape};
+
+const MOST_FIELDS: usize = 20;
+const MOST_VALUE_BYTES: usize = 200;
+
+/// No `Debug`: the documents may hold secrets.
+pub enum Call {
+    Propose(Proposal),
+    Admit(Review),
+}
+
+/// One place that the two policies would leave differently. It holds nothing that either calls secret.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Divergence {
+    /// Empty if only the outcomes differ.
+    pub path: Path,
+    /// The candidate would take away something that the policy in force leaves.
+    pub is_removal: bool,
+    /// Under the policy in force, and under the candidate.
+    pub sides: [Side; 2],
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Side {
+    /// Of the whole call, or the error that it would fail with.
+    pub outcome: String,
+    pub reason: Option<Reason>,
+    pub value: Option<Value>,
+}
+
+struct Answered {
+    outcome: String,
+    result: Option<Value>,
+    decision: Option<Decision>,
+}
+
+impl Call {
+    pub fn writer(&self) -> &str {
+        match self {
+            Self::Propose(proposal) => &proposal.manager,
+            Self::Admit(review) => {
+                if review.writer.is_empty() {
+                    &review.user
+                } else {
+                    &review.writer
+                }
+            }
+        }
+    }
+
+    fn before(&self) -> Option<&Value> {
+        match self {
+            Self::Propose(proposal) => proposal.live.as_ref(),
+            Self::Admit(review) => review.before.as_ref(),
+        }
+    }
+
+    fn answer(&self, state: &State, policy: &Policy, environment: Environment<'_>) -> Result<Answered, EngineError> {
+        match self {
+            Self::Propose(proposal) => {
+                let decision = propose(state, policy, proposal, environment)?.decision;
+                let result = patched(proposal.live.as_ref(), &decision);
+                Ok(Answered { outcome: decision.outcome.to_string(), result, decision: Some(decision) })
+            }
+            Self::Admit(review) => {
+                let (outcome, result) = match admit(state, policy, review, environment)?.admission {
+                    Admission::Passes => ("PASS", review.after.clone()),
+                    Admission::Amended(document) => ("AMEND", Some(document)),
+                    Admission::Refused => ("REFUSE", review.before.clone()),
+                };
+                Ok(Answered { outcome: outcome.to_owned(), result, decision: None })
+            }
+        }
+    }
+}
+
+fn patched(live: Option<&Value>, decision: &Decision) -> Option<Value> {
+    let mut document = serde_json::to_value(live).ok()?;
+    match (&decision.patch, decision.outcome, decision.format) {
+        (_, Outcome::Delete, _) => return None,
+        (patch, Outcome::Create, _) => return patch.clone(),
+        (None, ..) => {}
+        (Some(patch), _, PatchFormat::Merge) => json_patch::merge(&mut document, &serde_json::to_value(patch).ok()?),
+        (Some(patch), _, PatchFormat::JsonPatch) => {
+            json_patch::patch(&mut document, &serde_json::from_str::<json_patch::Patch>(&patch.to_string()).ok()?)
+                .ok()?;
+        }
+    }
+    live.and(json::parse_value(&document.to_string()).ok())
+}
+
+/// Gives the first few places, removals first. `policies` are the one in force and the candidate.
+pub fn compare(state: &State, policies: [&Policy; 2], call: &Call, environment: Environment<'_>) -> Vec<Divergence> {
+    let answers = policies.map(|policy| {
+        let failed = |error: EngineError| Answered {
+            outcome: error.to_string(),
+            result: call.before().cloned(),
+            decision: None,
+        };
+        call.answer(state, policy, environment).unwrap_or_else(failed)
+    });
+    let mut walk = Walk {
+        answers: &answers,
+        has_secrets: policies.iter().any(|policy| policy.has_secrets),
+        found: Vec::new(),
+        differing: 0,
+    };
+    let [old, new] = answers.each_ref().map(|answer| answer.result.as_ref());
+    walk.compare(&policies.map(Policy::root), &Path::default(), [old, new, call.before()]);
+    if walk.found.is_empty() && answers[0].outcome != answers[1].outcome {
+        walk.add(&Path::default(), false, [None, None]);
+    }
+    walk.found.sort_by_key(|found| !found.is_removal);
+    walk.found.truncate(MOST_FIELDS);
+    walk.found
+}
+
+struct Walk<'a> {
+    answers: &'a [Answered; 2],
+    has_secrets: bool,
+    found: Vec<Divergence>,
+    /// Those that there was no room for too.
+    differing: usize,
+}
+
+impl Walk<'_> {
+    /// `values` are those of the two results, and the one from before.
+    fn compare(&mut self, shapes: &[Shape<'_>; 2], path: &Path, values @ [old, new, before]: [Option<&Value>; 3]) {
+        if old == new {
+            return;
+        }
+        let both = || [old, new].into_iter().flatten();
+        let holds_secret = |shape: &Shape<'_>| both().any(|value| shape.holds_secret(&shape.opened_live(value)));
+        let is_open = old.is_some() && new.is_some() && !shapes.iter().any(Shape::is_sensitive);
+        // An item's name has some of its values, so one policy must not name what the other hides.
+        let naming = [(0, 1), (1, 0)].into_iter().find(|(own, other)| {
+            both().all(|value| shapes[*own].form(value) == Form::Items) && !holds_secret(&shapes[*other])
+        });
+        let parts = match naming {
+            Some((own, _)) if is_open => Some(values.map(|value| items(&shapes[own], value))),
+            _ if is_open && both().all(|value| value.as_object().is_some()) => {
+                Some(values.map(|value| members(&shapes[0], value)))
+            }
+            _ => None,
+        };
+        let known = self.differing;
+        if let Some(parts @ [old_parts, new_parts, _]) = &parts {
+            let added = new_parts.iter().filter(|(identity, _)| !old_parts.contains_key(*identity));
+            for (identity, (name, _)) in old_parts.iter().chain(added) {
+                let values = parts.each_ref().map(|parts| parts.get(identity).map(|(_, value)| *value));
+                self.compare(&shapes.each_ref().map(|shape| shape.child(name)), &path.child(name.clone()), values);
+            }
+        }
+        if self.differing == known {
+            let length = |value: Option<&Value>| value.map(|value| value.as_list().map_or(0, <[_]>::len));
+            let is_removal = before.is_some() && length(new) < length(old).min(length(before));
+            let is_secret = shapes.iter().any(|shape| holds_secret(shape) || (self.has_secrets && may_derive(shape)));
+            self.add(path, is_removal, [old, new].map(|value| value.map(|value| self.shown(value, is_secret))));
+        }
+    }
+
+    fn shown(&self, value: &Value, is_secret: bool) -> Value {
+        if is_secret {
+            REDACTED.into()
+        } else if self.has_secrets && value.is_container() {
+            // Something in it may have been derived from a secret.
+            Value::empty_object()
+        } else {
+            value.cut_short(MOST_VALUE_BYTES)
+        }
+    }
+
+    fn add(&mut self, path: &Path, is_removal: bool, [old, new]: [Option<Value>; 2]) {
+        self.differing += 1;
+        if self.found.iter().filter(|found| found.is_removal == is_removal).count() >= MOST_FIELDS {
+            return;
+        }
+        let sides = [(&self.answers[0], old), (&self.answers[1], new)].map(|(answer, value)| {
+            let mut fields = answer.decision.iter().flat_map(|decision| &decision.fields);
+            let field = fields.find(|field| path.starts_with(&field.path) || field.path.starts_with(path));
+            Side { outcome: answer.outcome.clone(), reason: field.map(|field| field.reason), value }
+        });
+        self.found.push(Divergence { path: path.clone(), is_removal, sides });
+    }
+}
+
+/// Whether a value here may be worked out from others.
+fn may_derive(shape: &Shape<'_>) -> bool {
+    shape.follows().is_some() || shape.range().is_some() || shape.pending().is_some() || shape.text().is_some()
+}
