@@ -136,6 +136,7 @@ tests:
             exp_annotations:
               summary: A manager keeps reverting a field in 3 of the apps.Deployment resources.
               runbook: docs/runbook.md#a-field-keeps-changing
+              page_url: http://127.0.0.1:7410/?kind=apps.Deployment
       - {alertname: FieldwardenFight, eval_time: 12m, exp_alerts: []}
 
   - name: an hour of being blocked fires across a change of reporter, and half an hour does not
@@ -157,6 +158,7 @@ tests:
             exp_annotations:
               summary: A manager cannot have what it wants in 2 of the gke.NodePool resources.
               runbook: docs/runbook.md#a-manager-stays-blocked
+              page_url: http://127.0.0.1:7410/?kind=gke.NodePool
 
   - name: an old write fires, and a succession of short ones does not
     interval: 1m
@@ -172,6 +174,7 @@ tests:
             exp_annotations:
               summary: A write of kind atlas.Cluster was accepted over 10 minutes ago and has not landed.
               runbook: docs/runbook.md#a-write-does-not-land
+              page_url: http://127.0.0.1:7410/?kind=atlas.Cluster
 
   - name: a lasting bad annotation fires, but not a good or a corrected one
     interval: 1m
@@ -187,6 +190,7 @@ tests:
             exp_annotations:
               summary: An annotation on a resource of kind pod-reaper.Rules is ignored as invalid.
               runbook: docs/runbook.md#an-annotation-is-ignored
+              page_url: http://127.0.0.1:7410/?kind=pod-reaper.Rules
 
   - name: a pause fires after a day, across a change of reporter
     interval: 1m
@@ -203,6 +207,7 @@ tests:
             exp_annotations:
               summary: Managers have been paused for a day.
               runbook: docs/runbook.md#a-pause-was-left-on
+              page_url: http://127.0.0.1:7410/
 
   - name: an agent that stays behind fires and resolves, and a short outage or a small lag does not
     interval: 1m

@@ -1,4 +1,5 @@
-# Each `runbook` is a section of the runbook in fieldwarden's repository.
+# Each `runbook` is a section of the runbook in fieldwarden's repository. Each `page_url` is a view of the broker's web
+# page; change its start to where people open that.
 #
 # The gauges of the whole database lapse for up to 20 seconds when the replica that reports them dies.
 # max_over_time bridges that, as it would otherwise resolve an alert and restart its wait.
@@ -69,6 +70,7 @@ groups:
         annotations:
           summary: "A manager keeps reverting a field in {{ $value }} of the {{ $labels.kind }} resources."
           runbook: docs/runbook.md#a-field-keeps-changing
+          page_url: "http://127.0.0.1:7410/?kind={{ $labels.kind | urlquery }}"
 
       - alert: FieldwardenBlocked
         expr: max by (job, kind) (max_over_time(fieldwarden_resources{condition="blocked"}[2m])) > 0
@@ -77,6 +79,7 @@ groups:
         annotations:
           summary: "A manager cannot have what it wants in {{ $value }} of the {{ $labels.kind }} resources."
           runbook: docs/runbook.md#a-manager-stays-blocked
+          page_url: "http://127.0.0.1:7410/?kind={{ $labels.kind | urlquery }}"
 
       # Below the default `inFlightFor` of 15 minutes, after which the write is sent again.
       - alert: FieldwardenWriteStuck
@@ -85,6 +88,7 @@ groups:
         annotations:
           summary: "A write of kind {{ $labels.kind }} was accepted over 10 minutes ago and has not landed."
           runbook: docs/runbook.md#a-write-does-not-land
+          page_url: "http://127.0.0.1:7410/?kind={{ $labels.kind | urlquery }}"
 
       - alert: FieldwardenOverrideIgnored
         expr: sum by (job, kind, result) (rate(fieldwarden_overrides_total{result!="applied"}[30m])) > 0
@@ -93,6 +97,7 @@ groups:
         annotations:
           summary: "An annotation on a resource of kind {{ $labels.kind }} is ignored as {{ $labels.result }}."
           runbook: docs/runbook.md#an-annotation-is-ignored
+          page_url: "http://127.0.0.1:7410/?kind={{ $labels.kind | urlquery }}"
 
       - alert: FieldwardenLongPause
         expr: max by (job) (max_over_time(fieldwarden_pauses[2m])) > 0
@@ -101,6 +106,7 @@ groups:
         annotations:
           summary: Managers have been paused for a day.
           runbook: docs/runbook.md#a-pause-was-left-on
+          page_url: http://127.0.0.1:7410/
 
   # The chart finds this group by its name.
   - name: fieldwarden-agent

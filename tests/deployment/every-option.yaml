@@ -19,6 +19,8 @@ networkPolicy:
   enabled: true
   clients: [{namespaceSelector: {matchLabels: {team: shop}}}]
   scrapers: [{podSelector: {matchLabels: {app: prometheus}}}]
+  viewers: [{podSelector: {matchLabels: {app: ingress}}}]
+ui: {enabled: true, url: "https://warden.example.org/"}
 serviceMonitor: {enabled: true, labels: {release: monitoring}}
 alerts: {enabled: true, labels: {release: monitoring}}
 dashboards: {enabled: true, annotations: {grafana_folder: Fieldwarden}}

@@ -167,3 +167,17 @@ def test_the_agents_variables_replace_the_defaults() -> None:
     env = [{"name": "OTEL_SERVICE_NAME", "value": "eyes"}, {"name": "FIELDWARDEN_LOG_FORMAT", "value": "text"}]
     (deployment,) = rendered("Deployment", alone(env=env))
     assert deployment["spec"]["template"]["spec"]["containers"][0]["env"] == env
+
+
+def test_alerts_and_dashboards_link_to_the_web_page_where_people_open_it() -> None:
+    values = {**beside(), **MONITORED, "ui": {"enabled": True, "url": "https://warden.example.org/prod/"}}
+    text = succeeded(template(values))
+    assert "127.0.0.1:7410" not in text
+    assert "https://warden.example.org/prod/?kind=" in text
+    assert '"query": "https://warden.example.org/prod"' in text
+    assert "--ui-listen=0.0.0.0:7410" in text
+
+
+def test_without_access_control_the_web_page_listens_on_loopback() -> None:
+    values = {"ui": {"enabled": True}, "insecure": True, "access": {"enabled": False}}
+    assert "--ui-listen=127.0.0.1:7410" in succeeded(template(values))

@@ -87,7 +87,7 @@ def test_the_most_contested_field_comes_first(sources):
 
 
 def test_the_link_of_each_contested_field_leads_to_its_timeline(sources):
-    (override,) = grafana.panels(DASHBOARD)["Most contested fields"]["fieldConfig"]["overrides"]
+    override = grafana.panels(DASHBOARD)["Most contested fields"]["fieldConfig"]["overrides"][0]
     url = override["properties"][0]["value"][0]["url"]
     assert url.startswith(f"/d/{grafana.load(DASHBOARD)['uid']}?")
     linked = re.findall(r"var-(\w+)=\$\{__data\.fields\.(\w+):percentencode\}", url)

@@ -57,10 +57,10 @@ def _contested() -> Builder[model.Panel]:
             count(*) FILTER (WHERE reason IN ('OWNED_BY_OTHER', 'BACKING_OFF')) AS blocked,
             count(*) FILTER (WHERE type = 'OUTSIDE_CHANGE') AS "outside changes",
             string_agg(DISTINCT nullif(manager, ''), ', ') AS managers,
-            max(time) AS latest
+            max(time) AS latest, scope AS exact_scope
         FROM fieldwarden.history
         WHERE $__timeFilter(time) AND ({disputed} OR type = 'OUTSIDE_CHANGE' AND path IS NOT NULL)
-        GROUP BY 1, 2, 3, 4
+        GROUP BY 1, 2, 3, 4, history.scope
         HAVING bool_or({disputed}) OR count(DISTINCT nullif(manager, '')) > 1
         ORDER BY count(*) DESC, latest DESC
         LIMIT 50"""
@@ -71,10 +71,17 @@ def _contested() -> Builder[model.Panel]:
     link = DashboardLink("Show this resource").url(url).build()
     description = (
         "Fields that were reverted, taken or blocked, or that several outside writers changed, of every kind and "
-        "manager. Click a name to choose that resource. A repeated answer counts once."
+        "manager. Click a name to choose that resource, or a path to open the web page. "
+        "A repeated answer counts once."
     )
-    return rows("Most contested fields", description, sql.table(statement)).override_by_name(
-        "name", [model.DynamicConfigValue(id_val="links", value=[link])]
+    columns = {"kind": "kind", "name": "name", "scope": "exact_scope", "path": "path"}
+    field = "&".join(f"{name}=${{__data.fields.{column}:percentencode}}" for name, column in columns.items())
+    to_page = DashboardLink("Open the web page").url(f"${{page:raw}}/field?{field}").target_blank(True).build()
+    return (
+        rows("Most contested fields", description, sql.table(statement))
+        .override_by_name("name", [model.DynamicConfigValue(id_val="links", value=[link])])
+        .override_by_name("path", [model.DynamicConfigValue(id_val="links", value=[to_page])])
+        .override_by_name("exact_scope", [model.DynamicConfigValue(id_val="custom.hidden", value=True)])
     )
 
 

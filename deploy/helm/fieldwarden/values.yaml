@@ -135,6 +135,12 @@ service:
   port: 7411
   annotations: {}
 
+# The read-only web page, on port 7410. Without access control it is reached only by `kubectl port-forward`.
+ui:
+  enabled: false
+  # Where people open it. Alerts and dashboards link to this.
+  url: http://127.0.0.1:7410
+
 serviceAccount:
   create: true
   # The release's full name if empty.
@@ -152,6 +158,8 @@ networkPolicy:
   enabled: false
   clients: []
   scrapers: []
+  # Who may open the web page.
+  viewers: []
   # Who may call the gate, usually as an ipBlock. Unlike the others, an empty list lets everyone in.
   apiServers: []
 

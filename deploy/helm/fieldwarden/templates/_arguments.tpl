@@ -2,6 +2,9 @@
 - serve
 - --listen={{ .Values.listenHost }}:7411
 - --metrics-listen={{ .Values.listenHost }}:7412
+{{- if (.Values.ui).enabled }}
+- --ui-listen={{ .Values.access.enabled | ternary .Values.listenHost "127.0.0.1" }}:7410
+{{- end }}
 {{- if .Values.insecure }}
 - --insecure
 {{- end }}

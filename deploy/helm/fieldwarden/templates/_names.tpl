@@ -25,3 +25,9 @@ helm.sh/chart: {{ print .Chart.Name "-" .Chart.Version | replace "+" "_" }}
 {{- .repository }}{{ if .digest }}@{{ .digest }}{{ else }}:{{ .tag | default $.Chart.AppVersion }}{{ end -}}
 {{- end -}}
 {{- end -}}
+
+{{/* Points the links in a text at this release's web page. */}}
+{{- define "fieldwarden.withPageUrl" -}}
+{{- $default := "http://127.0.0.1:7410" -}}
+{{- index . 1 | replace $default (((index . 0).Values.ui).url | default $default | trimSuffix "/") -}}
+{{- end -}}

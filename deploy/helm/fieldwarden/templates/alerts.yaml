@@ -1,5 +1,5 @@
 {{- if .Values.alerts.enabled }}
-{{- $rules := .Files.Get "files/alerts.yaml" | fromYaml }}
+{{- $rules := include "fieldwarden.withPageUrl" (list . (.Files.Get "files/alerts.yaml")) | fromYaml }}
 {{- /* Only for what this release runs: without a broker here, FieldwardenAbsent would always fire. */}}
 {{- $groups := list }}
 {{- range $rules.groups | required "files/alerts.yaml has no rules; check out with symbolic links" }}

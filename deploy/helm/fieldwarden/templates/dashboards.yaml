@@ -16,7 +16,7 @@ metadata:
 data:
   {{- /* The sidecar puts every chart's files in one folder. */}}
   fieldwarden-{{ base $path }}: |
-    {{- $.Files.Get $path | trim | nindent 4 }}
+    {{- include "fieldwarden.withPageUrl" (list $ ($.Files.Get $path)) | trim | nindent 4 }}
 {{- end }}
 {{- else }}
 {{- fail "files/dashboards has no dashboards; check out with symbolic links" }}

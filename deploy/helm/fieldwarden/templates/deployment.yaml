@@ -58,6 +58,9 @@ spec:
           ports:
             - {name: grpc, containerPort: 7411}
             - {name: metrics, containerPort: 7412}
+            {{- if (.Values.ui).enabled }}
+            - {name: ui, containerPort: 7410}
+            {{- end }}
           # The probes use HTTP because the kubelet's gRPC probe speaks no TLS. A migration gets five minutes.
           startupProbe:
             httpGet: {path: /livez, port: metrics}

@@ -17,7 +17,7 @@ spec:
       {{- include "fieldwarden.selector" . | nindent 6 }}
   policyTypes: [Ingress]
   ingress:
-    {{- range $port, $peers := dict "grpc" $clients "metrics" .Values.networkPolicy.scrapers }}
+    {{- range $port, $peers := dict "grpc" $clients "metrics" .Values.networkPolicy.scrapers "ui" .Values.networkPolicy.viewers }}
     {{- /* A rule with no peers would let everyone in. */}}
     {{- with $peers }}
     - ports: [{port: {{ $port }}}]

@@ -20,4 +20,10 @@ spec:
       port: {{ .Values.service.port }}
       targetPort: grpc
       appProtocol: {{ .Values.tls.enabled | ternary "tls" "grpc" }}
+    {{- if (.Values.ui).enabled }}
+    - name: ui
+      port: 7410
+      targetPort: ui
+      appProtocol: {{ .Values.tls.enabled | ternary "https" "http" }}
+    {{- end }}
 {{- end }}
