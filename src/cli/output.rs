@@ -81,7 +81,9 @@ pub fn paragraph(lead: &str, text: &str) -> anyhow::Result<()> {
     let (indent, room) = (" ".repeat(lead.chars().count()), width().unwrap_or(WIDTH_OF_A_FILE));
     let options =
         textwrap::Options::new(room.into()).initial_indent(lead).subsequent_indent(&indent).break_words(false);
-    say(textwrap::fill(&escape(text), options.word_splitter(textwrap::WordSplitter::NoHyphenation)))
+    let free = usize::from(room).saturating_sub(indent.len());
+    let text = Vec::from_iter(escape(text).split(' ').map(|word| wrap_path(word, free).join("\n"))).join(" ");
+    say(textwrap::fill(&text, options.word_splitter(textwrap::WordSplitter::NoHyphenation)))
 }
 
 /// Breaks a path only between its steps.

@@ -35,7 +35,8 @@ pub async fn page(visitor: Visitor) -> Shown {
         p.aside { (place.link()) }
         h1.path { (layout::path(path)) }
         @if let Some(now) = &now { p {
-            "It is " code { (now.value_json) } ", with " (show::owner_labels(now).join(", ")) "."
+            "Its value is " code { (now.value_json) } "."
+            @for owner in show::owner_labels(now) { " " span.tag { (owner) } }
             @for note in show::notes(now) { br; (note) }
         } }
         @if let Some(fight) = fight { section {

@@ -169,7 +169,7 @@ def test_a_long_history_comes_in_pages(chromium, site):
         expect(page.locator("tbody")).to_contain_text("26")
         assert page.locator("tbody tr").count() <= 60
         page.get_by_role("link", name="Earlier events").click()
-        expect(page.locator("tbody tr").last).to_contain_text("wants 1")
+        expect(page.locator("tbody code").last).to_have_text("2")
         expect(page.get_by_role("link", name="Earlier events")).to_have_count(0)
 
 

@@ -6,7 +6,7 @@ use crate::support::{files, repository, run};
 
 /// Each folder's modules, of which none may import a later one.
 const LAYERS: &[(&str, &[&str])] = &[
-    ("src", &["proto", "telemetry", "store", "broker", "grpc", "client", "show", "ui", "cli"]),
+    ("src", &["proto", "telemetry", "store", "broker", "grpc", "client", "kubernetes", "show", "ui", "cli"]),
     ("crates/core/src", &["document", "policy", "engine", "format", "scenario"]),
     ("crates/core/src/engine", &["model", "read", "decide", "patch", "explain", "record"]),
 ];
@@ -37,7 +37,7 @@ fn no_module_imports_a_later_one() {
     for (folder, modules) in LAYERS {
         let parent = if folder.ends_with("engine") { "crate::engine" } else { "crate" };
         for (place, module) in modules.iter().enumerate() {
-            let later = modules[place + 1..].iter().map(|later| format!("{parent}::{later}"));
+            let later = modules[place + 1..].iter().flat_map(|later| ["::", ";"].map(|end| format!("{parent}::{later}{end}")));
             let later: Vec<_> = later.chain([format!("{parent}::{{")]).collect();
             assert_eq!(mentions(&format!("{folder}/{module}"), &later), [""; 0]);
         }

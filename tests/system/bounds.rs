@@ -57,7 +57,7 @@ async fn documents_with_the_most_fields_take_turns_and_larger_ones_are_refused()
     let paths = blamed_paths(&remote, message!(BlameRequest { resource: resource("k", "a") })).await;
     assert!(paths.len() == 50_000 && paths.is_sorted_by(|a, b| a < b));
 
-    let deep = (0..90).fold(members(45_000, 1), |inner, _| json!({"a": inner}));
+    let deep = (0..90).fold(members(49_000, 1), |inner, _| json!({"a": inner}));
     for desired in
         [members(50_001, 1), members(250_000, 1), json!({"zeros": vec![0; 1_500_000]}), with_key(20_000), deep]
     {
