@@ -37,7 +37,17 @@ fn compile_api(out: &Path) -> Result<(), Failure> {
         .server_mod_attribute(".", "#[doc(hidden)]")
         .compile_fds(descriptors)?;
     pbjson_build::Builder::new().register_descriptors(&encoded)?.btree_map(["."]).build(&[".fieldwarden"])?;
-    Ok(())
+    keep_unknown_enum_values(&out.join("fieldwarden.v1.serde.rs"))
+}
+
+/// pbjson fails on an enum value that it does not know, where protobuf's JSON has the number.
+fn keep_unknown_enum_values(generated: &Path) -> Result<(), Failure> {
+    const FAILURE: &str = r#".map_err(|_| serde::ser::Error::custom(format!("Invalid variant {}", "#;
+    let code = fs::read_to_string(generated)?;
+    if !code.contains(FAILURE) {
+        return Err("pbjson's code for enum values has changed".into());
+    }
+    Ok(fs::write(generated, code.replace(FAILURE, ".or_number::<S::Error>((("))?)
 }
 
 fn embed_policies(out: &Path) -> Result<(), Failure> {

@@ -2,9 +2,11 @@
 //! gets back the patch that it may send and a reason for each field.
 //!
 //! A controller needs only [`client`], and the API's messages in [`proto`]. With default features
-//! off, the crate is just those two.
+//! off, the crate is just those two. The feature `kube` adds `kubernetes`, for operators on kube-rs.
 
 pub mod client;
+#[cfg(feature = "kube")]
+pub mod kubernetes;
 pub mod proto;
 
 /// The version whose types, such as `Status`, appear in this crate's.

@@ -1,28 +1,20 @@
 package fieldwarden_test
 
 import (
-	"bufio"
-	"bytes"
-	"io"
-	"os"
-	"os/exec"
-	"regexp"
 	"strings"
 	"testing"
 	"time"
 
 	fieldwarden "github.com/fieldwarden/fieldwarden/clients/go"
+	"github.com/fieldwarden/fieldwarden/clients/go/fieldwardentest"
 )
 
 // patience bounds what should succeed, with room for a busy machine.
 const patience = time.Minute
 
-var listeningOn = regexp.MustCompile(`https?://(127\.0\.0\.1:\d+)`)
-
-// broker is a real `fieldwarden serve`, which ends with its test.
 type broker struct {
+	*fieldwardentest.Broker
 	address string
-	process *exec.Cmd
 }
 
 func startBroker(t *testing.T, arguments ...string) *broker {
@@ -32,38 +24,9 @@ func startBroker(t *testing.T, arguments ...string) *broker {
 
 func startBrokerAt(t *testing.T, address string, arguments ...string) *broker {
 	t.Helper()
-	arguments = append([]string{"serve", "--listen", address, "--policies", "builtin"}, arguments...)
-	b := &broker{process: exec.Command(requiredVariable(t, "FIELDWARDEN_BINARY"), arguments...)}
-	// Any other variable could set a flag.
-	b.process.Env = []string{"FIELDWARDEN_DATABASE_URL=" + requiredVariable(t, "FIELDWARDEN_DATABASE_URL")}
-	var log bytes.Buffer
-	b.process.Stderr = &log
-	output, err := b.process.StdoutPipe()
-	must(t, err)
-	must(t, b.process.Start())
-	t.Cleanup(b.kill)
-
-	if b.address = b.readAddress(output); b.address == "" {
-		b.kill()
-		t.Fatalf("the broker did not start: %s", strings.TrimSpace(log.String()))
-	}
-	return b
-}
-
-func (b *broker) readAddress(output io.Reader) string {
-	watchdog := time.AfterFunc(patience, func() { _ = b.process.Process.Kill() })
-	defer watchdog.Stop()
-	for lines := bufio.NewScanner(output); lines.Scan(); {
-		if match := listeningOn.FindStringSubmatch(lines.Text()); match != nil {
-			return match[1]
-		}
-	}
-	return ""
-}
-
-func (b *broker) kill() {
-	_ = b.process.Process.Kill()
-	_ = b.process.Wait()
+	started := fieldwardentest.Start(t, append([]string{"--listen", address}, arguments...)...)
+	_, address, _ = strings.Cut(started.URL, "://")
+	return &broker{started, address}
 }
 
 func (b *broker) client(t *testing.T, options ...fieldwarden.Option) *fieldwarden.Client {
@@ -77,13 +40,4 @@ func newClient(t *testing.T, url string, options ...fieldwarden.Option) *fieldwa
 	must(t, err)
 	t.Cleanup(func() { _ = client.Close() })
 	return client
-}
-
-func requiredVariable(t *testing.T, name string) string {
-	t.Helper()
-	value := os.Getenv(name)
-	if value == "" {
-		t.Fatalf("set %s: these tests need a real broker and a Postgres", name)
-	}
-	return value
 }

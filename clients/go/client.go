@@ -9,6 +9,7 @@ import (
 	"errors"
 	"fmt"
 	"net/url"
+	"strings"
 	"time"
 
 	"google.golang.org/grpc"
@@ -25,6 +26,7 @@ const (
 	maxAnswerBytes    = 32 << 20
 	connectTimeout    = 20 * time.Second
 	keepaliveInterval = 15 * time.Second
+	roundRobin        = `{"loadBalancingConfig":[{"round_robin":{}}]}`
 	keepaliveTimeout  = 5 * time.Second
 )
 
@@ -37,7 +39,8 @@ type Client struct {
 }
 
 // NewClient makes a client for the broker at http://HOST:PORT or https://HOST:PORT.
-// The broker need not be up: the client connects, and reconnects, in the background.
+// With dns:///HOST:PORT, calls take turns among all the addresses of HOST, over TLS if
+// [WithTLSConfig] is given. The broker need not be up: the client connects, and reconnects, in the background.
 func NewClient(brokerURL string, options ...Option) (*Client, error) {
 	chosen := settings{timeout: defaultTimeout}
 	for _, option := range options {
@@ -76,10 +79,12 @@ func dial(brokerURL string, chosen settings) (*grpc.ClientConn, error) {
 	}
 	options := connectionOptions()
 	switch {
-	case address.Scheme == "https":
+	case address.Scheme == "https" || (address.Scheme == "dns" && chosen.tls != nil):
 		options = append(options, grpc.WithTransportCredentials(credentials.NewTLS(chosen.tls)))
 	case chosen.tls != nil:
 		return nil, errors.New("a TLS configuration needs an https:// URL")
+	case address.Scheme == "dns" && chosen.token != nil:
+		return nil, errors.New("a token for a dns:/// target needs WithTLSConfig, or it would travel in the clear")
 	default:
 		options = append(options, grpc.WithTransportCredentials(insecure.NewCredentials()))
 	}
@@ -87,17 +92,26 @@ func dial(brokerURL string, chosen settings) (*grpc.ClientConn, error) {
 		options = append(options, grpc.WithPerRPCCredentials(chosen.token))
 	}
 	// With passthrough, the name is looked up again for each connection.
+	target := "passthrough:///" + address.Host
+	if address.Scheme == "dns" {
+		target = "dns:///" + address.Host
+		options = append(options, grpc.WithDefaultServiceConfig(roundRobin), grpc.WithDisableServiceConfig())
+	}
 	// Dial is deprecated, but grpc.NewClient would ignore a grpc.WithBlock in WithDialOptions.
-	return grpc.Dial("passthrough:///"+address.Host, append(options, chosen.dialOptions...)...)
+	return grpc.Dial(target, append(options, chosen.dialOptions...)...)
 }
 
 func parseURL(text string) (*url.URL, error) {
+	hostAndPort, isBalanced := strings.CutPrefix(text, "dns:///")
+	if isBalanced {
+		text = "dns://" + hostAndPort
+	}
 	address, err := url.Parse(text)
-	if err != nil || (address.Scheme != "http" && address.Scheme != "https") ||
+	if err != nil || (address.Scheme != "http" && address.Scheme != "https" && !isBalanced) ||
 		address.Hostname() == "" || address.Port() == "" || address.User != nil ||
 		(address.Path != "" && address.Path != "/") || address.RawQuery != "" || address.Fragment != "" {
 		// The URL is not quoted, as it may hold a password.
-		return nil, errors.New("the broker's URL must be http://HOST:PORT or https://HOST:PORT")
+		return nil, errors.New("the broker's URL must be http://HOST:PORT or https://HOST:PORT, or dns:///HOST:PORT")
 	}
 	return address, nil
 }

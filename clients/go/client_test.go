@@ -45,7 +45,7 @@ func TestAnswerMayExceedGRPCsDefaultLimit(t *testing.T) {
 
 func TestAbsentBrokerMeansAnErrorAndNoWrite(t *testing.T) {
 	broker := startBroker(t)
-	broker.kill()
+	broker.Kill()
 	client := broker.client(t, fieldwarden.WithTimeout(300*time.Millisecond))
 	_, err := client.Reconcile(background, newUpdate(), mustNotWrite(t))
 	expect(t, "the deadline is reported", errors.Is(err, context.DeadlineExceeded), true)
@@ -55,7 +55,7 @@ func TestConfirmReachesARestartedBroker(t *testing.T) {
 	broker, request := startBroker(t), newUpdate()
 	client := broker.client(t)
 	reconcile(t, client, request, func(context.Context, *pb.ProposeResponse) fieldwarden.Written {
-		broker.kill()
+		broker.Kill()
 		startBrokerAt(t, broker.address)
 		return fieldwarden.Applied(nil)
 	})

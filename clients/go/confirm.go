@@ -31,12 +31,19 @@ func (p patchRef) confirmation(result fieldwardenv1.WriteResult) *fieldwardenv1.
 	return &fieldwardenv1.ConfirmRequest{Resource: p.resource, Manager: p.manager, DecisionId: p.id, Result: result}
 }
 
-// acceptCreate succeeds for at most one of the attempts that were given the same create.
-func (c *Client) acceptCreate(ctx context.Context, patch patchRef) error {
+// Confirm reports a write's result on its own, as when an accepted one has finished. It has the
+// client's timeout and retries, and says whether the result was news to the broker.
+func (c *Client) Confirm(ctx context.Context, request *fieldwardenv1.ConfirmRequest) (recorded bool, err error) {
 	ctx, cancel := context.WithTimeout(ctx, c.timeout)
 	defer cancel()
-	response, err := c.confirm(ctx, patch.confirmation(fieldwardenv1.WriteResult_WRITE_RESULT_ACCEPTED))
-	if err == nil && !response.GetRecorded() {
+	response, err := c.confirm(ctx, request)
+	return response.GetRecorded(), err
+}
+
+// acceptCreate succeeds for at most one of the attempts that were given the same create.
+func (c *Client) acceptCreate(ctx context.Context, patch patchRef) error {
+	recorded, err := c.Confirm(ctx, patch.confirmation(fieldwardenv1.WriteResult_WRITE_RESULT_ACCEPTED))
+	if err == nil && !recorded {
 		return ErrCreateInFlight
 	}
 	return err

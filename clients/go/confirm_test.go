@@ -95,3 +95,18 @@ func TestConfirmOutlivesTheCallersContext(t *testing.T) {
 	expectConfirmed(t, client, request, "APPLIED")
 	expect(t, "Confirm has a deadline", hasDeadline, true)
 }
+
+func TestConfirmOnItsOwnIsRetriedAndSaysWhetherItWasNews(t *testing.T) {
+	b, request := startBroker(t), newUpdate()
+	reconcile(t, b.client(t), request, reports(fieldwarden.Accepted()))
+	faulty, attempts := intercept("Confirm", failFirst(2, brokerError(codes.ResourceExhausted, "OVERLOADED")))
+	client := b.client(t, faulty)
+	finished := &pb.ConfirmRequest{Resource: request.Resource, Manager: manager, Result: pb.WriteResult_WRITE_RESULT_APPLIED}
+	for _, isNews := range []bool{true, false} {
+		recorded, err := client.Confirm(background, finished)
+		must(t, err)
+		expect(t, "recorded", recorded, isNews)
+	}
+	expect(t, "attempts", *attempts, 4)
+	expectConfirmed(t, client, request, "ACCEPTED", "APPLIED")
+}

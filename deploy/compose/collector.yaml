@@ -1,4 +1,4 @@
-# Prints traces and logs. To keep them, add an exporter for your backend to each pipeline.
+# Offers metrics to Prometheus, and prints traces and logs. To keep those, add an exporter for your backend.
 receivers:
   otlp:
     protocols:
@@ -8,8 +8,10 @@ receivers:
 
 exporters:
   debug: {verbosity: normal}
+  prometheus: {endpoint: "0.0.0.0:8889", send_timestamps: true}
 
 service:
   pipelines:
     traces: {receivers: [otlp], exporters: [debug]}
+    metrics: {receivers: [otlp], exporters: [prometheus]}
     logs: {receivers: [otlp], exporters: [debug]}

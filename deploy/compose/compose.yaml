@@ -67,7 +67,9 @@ services:
       broker: {condition: service_healthy}
 
   collector:
-    image: otel/opentelemetry-collector:0.150.0
+    image: otel/opentelemetry-collector:0.150.1
+    # For an agent on this machine.
+    ports: ["127.0.0.1:4318:4318"]
     volumes: ["./collector.yaml:/etc/otelcol/config.yaml:ro"]
     restart: unless-stopped
 

@@ -9,3 +9,8 @@ scrape_configs:
   - job_name: fieldwarden
     static_configs:
       - targets: ["broker:7412"]
+  - job_name: collector
+    # Keeps each sender's own job and instance.
+    honor_labels: true
+    static_configs:
+      - targets: ["collector:8889"]

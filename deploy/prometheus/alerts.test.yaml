@@ -17,6 +17,7 @@ tests:
             exp_annotations:
               summary: No fieldwarden broker reports metrics.
               runbook: docs/runbook.md#no-broker-reports
+              runbook_url: https://github.com/fieldwarden/fieldwarden/blob/main/docs/runbook.md#no-broker-reports
 
   - name: a replica without its database fires, and a short outage does not
     interval: 1m
@@ -32,6 +33,7 @@ tests:
             exp_annotations:
               summary: lasting cannot reach its database.
               runbook: docs/runbook.md#the-database-is-away
+              runbook_url: https://github.com/fieldwarden/fieldwarden/blob/main/docs/runbook.md#the-database-is-away
 
   - name: a file that stays unloadable fires until it loads, and one that is soon corrected does not
     interval: 1m
@@ -47,6 +49,7 @@ tests:
             exp_annotations:
               summary: lasting cannot load its new access file or certificate, and goes on with the old one.
               runbook: docs/runbook.md#a-reload-fails
+              runbook_url: https://github.com/fieldwarden/fieldwarden/blob/main/docs/runbook.md#a-reload-fails
       - {alertname: FieldwardenReloadFailed, eval_time: 8m, exp_alerts: []}
 
   - name: faults fire, but not a few, nor the callers' mistakes, nor another service's
@@ -73,6 +76,7 @@ tests:
             exp_annotations:
               summary: 10% of calls fail through the broker's fault.
               runbook: docs/runbook.md#calls-fail
+              runbook_url: https://github.com/fieldwarden/fieldwarden/blob/main/docs/runbook.md#calls-fail
 
   - name: two slow proposals in a hundred fire, but not one in a thousand, nor a slow import
     interval: 1m
@@ -100,8 +104,9 @@ tests:
         exp_alerts:
           - exp_labels: {severity: warning, job: fw}
             exp_annotations:
-              summary: One proposal in a hundred takes over 250 ms.
+              summary: One proposal in a hundred is too slow.
               runbook: docs/runbook.md#decisions-are-slow
+              runbook_url: https://github.com/fieldwarden/fieldwarden/blob/main/docs/runbook.md#decisions-are-slow
 
   - name: steady refusals fire, and one burst does not
     interval: 1m
@@ -117,6 +122,7 @@ tests:
             exp_annotations:
               summary: The limit on calls keeps turning callers away.
               runbook: docs/runbook.md#calls-are-refused
+              runbook_url: https://github.com/fieldwarden/fieldwarden/blob/main/docs/runbook.md#calls-are-refused
 
   - name: a fight fires across a change of reporter, counts once, and resolves
     interval: 1m
@@ -136,6 +142,7 @@ tests:
             exp_annotations:
               summary: A manager keeps reverting a field in 3 of the apps.Deployment resources.
               runbook: docs/runbook.md#a-field-keeps-changing
+              runbook_url: https://github.com/fieldwarden/fieldwarden/blob/main/docs/runbook.md#a-field-keeps-changing
               page_url: http://127.0.0.1:7410/?kind=apps.Deployment
       - {alertname: FieldwardenFight, eval_time: 12m, exp_alerts: []}
 
@@ -158,6 +165,7 @@ tests:
             exp_annotations:
               summary: A manager cannot have what it wants in 2 of the gke.NodePool resources.
               runbook: docs/runbook.md#a-manager-stays-blocked
+              runbook_url: https://github.com/fieldwarden/fieldwarden/blob/main/docs/runbook.md#a-manager-stays-blocked
               page_url: http://127.0.0.1:7410/?kind=gke.NodePool
 
   - name: an old write fires, and a succession of short ones does not
@@ -172,8 +180,9 @@ tests:
         exp_alerts:
           - exp_labels: {severity: warning, job: fw, kind: atlas.Cluster}
             exp_annotations:
-              summary: A write of kind atlas.Cluster was accepted over 10 minutes ago and has not landed.
+              summary: A write of kind atlas.Cluster was accepted long ago and has not landed.
               runbook: docs/runbook.md#a-write-does-not-land
+              runbook_url: https://github.com/fieldwarden/fieldwarden/blob/main/docs/runbook.md#a-write-does-not-land
               page_url: http://127.0.0.1:7410/?kind=atlas.Cluster
 
   - name: a lasting bad annotation fires, but not a good or a corrected one
@@ -190,6 +199,7 @@ tests:
             exp_annotations:
               summary: An annotation on a resource of kind pod-reaper.Rules is ignored as invalid.
               runbook: docs/runbook.md#an-annotation-is-ignored
+              runbook_url: https://github.com/fieldwarden/fieldwarden/blob/main/docs/runbook.md#an-annotation-is-ignored
               page_url: http://127.0.0.1:7410/?kind=pod-reaper.Rules
 
   - name: a pause fires after a day, across a change of reporter
@@ -207,6 +217,7 @@ tests:
             exp_annotations:
               summary: Managers have been paused for a day.
               runbook: docs/runbook.md#a-pause-was-left-on
+              runbook_url: https://github.com/fieldwarden/fieldwarden/blob/main/docs/runbook.md#a-pause-was-left-on
               page_url: http://127.0.0.1:7410/
 
   - name: an agent that stays behind fires and resolves, and a short outage or a small lag does not
@@ -224,6 +235,7 @@ tests:
             exp_annotations:
               summary: The agent stuck is 7m 0s behind in telling the broker of writes.
               runbook: docs/runbook.md#the-agent-falls-behind
+              runbook_url: https://github.com/fieldwarden/fieldwarden/blob/main/docs/runbook.md#the-agent-falls-behind
       - {alertname: FieldwardenAgentBehind, eval_time: 9m, exp_alerts: []}
 
   - name: an agent whose watches fail or that has none fires once, and one that skips kinds does not
@@ -244,10 +256,12 @@ tests:
             exp_annotations:
               summary: The agent cut-off cannot follow some kinds, or follows none.
               runbook: docs/runbook.md#the-agent-falls-behind
+              runbook_url: https://github.com/fieldwarden/fieldwarden/blob/main/docs/runbook.md#the-agent-falls-behind
           - exp_labels: {severity: warning, job: agent, instance: refused}
             exp_annotations:
               summary: The agent refused cannot follow some kinds, or follows none.
               runbook: docs/runbook.md#the-agent-falls-behind
+              runbook_url: https://github.com/fieldwarden/fieldwarden/blob/main/docs/runbook.md#the-agent-falls-behind
 
   - name: a gate that keeps passing writes unchecked fires once for its replicas, and a short outage or a refusal does not
     interval: 1m
@@ -265,4 +279,5 @@ tests:
             exp_annotations:
               summary: The gate cut-off keeps passing writes unchecked, so holds and pauses do not bind them.
               runbook: docs/runbook.md#writes-pass-unchecked
+              runbook_url: https://github.com/fieldwarden/fieldwarden/blob/main/docs/runbook.md#writes-pass-unchecked
       - {alertname: FieldwardenGateUnchecked, eval_time: 31m, exp_alerts: []}

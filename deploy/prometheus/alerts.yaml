@@ -1,5 +1,5 @@
 # Each `runbook` is a section of the runbook in fieldwarden's repository. Each `page_url` is a view of the broker's web
-# page; change its start to where people open that.
+# page; change its start to where people open that. The chart replaces the number that ends an expression.
 #
 # The gauges of the whole database lapse for up to 20 seconds when the replica that reports them dies.
 # max_over_time bridges that, as it would otherwise resolve an alert and restart its wait.
@@ -13,6 +13,7 @@ groups:
         annotations:
           summary: No fieldwarden broker reports metrics.
           runbook: docs/runbook.md#no-broker-reports
+          runbook_url: https://github.com/fieldwarden/fieldwarden/blob/main/docs/runbook.md#no-broker-reports
 
       - alert: FieldwardenDatabaseDown
         expr: fieldwarden_database_up == 0
@@ -21,6 +22,7 @@ groups:
         annotations:
           summary: "{{ $labels.instance }} cannot reach its database."
           runbook: docs/runbook.md#the-database-is-away
+          runbook_url: https://github.com/fieldwarden/fieldwarden/blob/main/docs/runbook.md#the-database-is-away
 
       - alert: FieldwardenReloadFailed
         expr: fieldwarden_stale_files > 0
@@ -29,6 +31,7 @@ groups:
         annotations:
           summary: "{{ $labels.instance }} cannot load its new access file or certificate, and goes on with the old one."
           runbook: docs/runbook.md#a-reload-fails
+          runbook_url: https://github.com/fieldwarden/fieldwarden/blob/main/docs/runbook.md#a-reload-fails
 
       # Other services have RPC metrics of the same name, so these two rules go by the method.
       - alert: FieldwardenCallsFailing
@@ -41,6 +44,7 @@ groups:
         annotations:
           summary: "{{ $value | humanizePercentage }} of calls fail through the broker's fault."
           runbook: docs/runbook.md#calls-fail
+          runbook_url: https://github.com/fieldwarden/fieldwarden/blob/main/docs/runbook.md#calls-fail
 
       - alert: FieldwardenDecisionsSlow
         expr: |
@@ -50,8 +54,9 @@ groups:
         for: 15m
         labels: {severity: warning}
         annotations:
-          summary: One proposal in a hundred takes over 250 ms.
+          summary: One proposal in a hundred is too slow.
           runbook: docs/runbook.md#decisions-are-slow
+          runbook_url: https://github.com/fieldwarden/fieldwarden/blob/main/docs/runbook.md#decisions-are-slow
 
       - alert: FieldwardenShedding
         expr: sum by (job, limit) (rate(fieldwarden_shed_total[5m])) > 0
@@ -60,6 +65,7 @@ groups:
         annotations:
           summary: "The limit on {{ $labels.limit }} keeps turning callers away."
           runbook: docs/runbook.md#calls-are-refused
+          runbook_url: https://github.com/fieldwarden/fieldwarden/blob/main/docs/runbook.md#calls-are-refused
 
   - name: fieldwarden-ownership
     rules:
@@ -70,6 +76,7 @@ groups:
         annotations:
           summary: "A manager keeps reverting a field in {{ $value }} of the {{ $labels.kind }} resources."
           runbook: docs/runbook.md#a-field-keeps-changing
+          runbook_url: https://github.com/fieldwarden/fieldwarden/blob/main/docs/runbook.md#a-field-keeps-changing
           page_url: "http://127.0.0.1:7410/?kind={{ $labels.kind | urlquery }}"
 
       - alert: FieldwardenBlocked
@@ -79,6 +86,7 @@ groups:
         annotations:
           summary: "A manager cannot have what it wants in {{ $value }} of the {{ $labels.kind }} resources."
           runbook: docs/runbook.md#a-manager-stays-blocked
+          runbook_url: https://github.com/fieldwarden/fieldwarden/blob/main/docs/runbook.md#a-manager-stays-blocked
           page_url: "http://127.0.0.1:7410/?kind={{ $labels.kind | urlquery }}"
 
       # Below the default `inFlightFor` of 15 minutes, after which the write is sent again.
@@ -86,8 +94,9 @@ groups:
         expr: max by (job, kind) (max_over_time(fieldwarden_in_flight_age_seconds[2m])) > 600
         labels: {severity: warning}
         annotations:
-          summary: "A write of kind {{ $labels.kind }} was accepted over 10 minutes ago and has not landed."
+          summary: "A write of kind {{ $labels.kind }} was accepted long ago and has not landed."
           runbook: docs/runbook.md#a-write-does-not-land
+          runbook_url: https://github.com/fieldwarden/fieldwarden/blob/main/docs/runbook.md#a-write-does-not-land
           page_url: "http://127.0.0.1:7410/?kind={{ $labels.kind | urlquery }}"
 
       - alert: FieldwardenOverrideIgnored
@@ -97,6 +106,7 @@ groups:
         annotations:
           summary: "An annotation on a resource of kind {{ $labels.kind }} is ignored as {{ $labels.result }}."
           runbook: docs/runbook.md#an-annotation-is-ignored
+          runbook_url: https://github.com/fieldwarden/fieldwarden/blob/main/docs/runbook.md#an-annotation-is-ignored
           page_url: "http://127.0.0.1:7410/?kind={{ $labels.kind | urlquery }}"
 
       - alert: FieldwardenLongPause
@@ -106,6 +116,7 @@ groups:
         annotations:
           summary: Managers have been paused for a day.
           runbook: docs/runbook.md#a-pause-was-left-on
+          runbook_url: https://github.com/fieldwarden/fieldwarden/blob/main/docs/runbook.md#a-pause-was-left-on
           page_url: http://127.0.0.1:7410/
 
   # The chart finds this group by its name.
@@ -118,6 +129,7 @@ groups:
         annotations:
           summary: "The agent {{ $labels.instance }} is {{ $value | humanizeDuration }} behind in telling the broker of writes."
           runbook: docs/runbook.md#the-agent-falls-behind
+          runbook_url: https://github.com/fieldwarden/fieldwarden/blob/main/docs/runbook.md#the-agent-falls-behind
 
       # An agent that sees no writes has no lag.
       - alert: FieldwardenAgentNotWatching
@@ -128,6 +140,7 @@ groups:
         annotations:
           summary: "The agent {{ $labels.instance }} cannot follow some kinds, or follows none."
           runbook: docs/runbook.md#the-agent-falls-behind
+          runbook_url: https://github.com/fieldwarden/fieldwarden/blob/main/docs/runbook.md#the-agent-falls-behind
 
       # The wait is longer than the range, so that one short outage does not fire it.
       - alert: FieldwardenGateUnchecked
@@ -137,3 +150,4 @@ groups:
         annotations:
           summary: "The gate {{ $labels.job }} keeps passing writes unchecked, so holds and pauses do not bind them."
           runbook: docs/runbook.md#writes-pass-unchecked
+          runbook_url: https://github.com/fieldwarden/fieldwarden/blob/main/docs/runbook.md#writes-pass-unchecked

@@ -10,6 +10,7 @@ spec:
     - name: v1
       served: true
       storage: true
+      subresources: {status: {}}
       schema:
         openAPIV3Schema:
           type: object
@@ -21,3 +22,4 @@ spec:
               properties:
                 image: {type: string}
                 replicas: {type: integer, default: 1}
+            status: {type: object, x-kubernetes-preserve-unknown-fields: true}

@@ -10,12 +10,12 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use fieldwarden::client::{self, Written};
-use fieldwarden::proto::{Outcome, ProposeResponse, Source};
+use fieldwarden::client::Client;
+use fieldwarden::kubernetes::{Error, Reconciler};
 use futures_util::StreamExt;
 use k8s_openapi::api::apps::v1::Deployment;
 use k8s_openapi::api::autoscaling::v2::HorizontalPodAutoscaler;
-use kube::api::{ApiResource, DynamicObject, GroupVersionKind, Patch, PatchParams, PostParams};
+use kube::api::{ApiResource, DynamicObject, GroupVersionKind, Patch, PatchParams};
 use kube::runtime::controller::{Action, Controller};
 use kube::runtime::reflector::ObjectRef;
 use kube::runtime::watcher;
@@ -23,21 +23,10 @@ use kube::{Api, Resource, ResourceExt};
 use serde_json::{Value, json};
 
 const MANAGER: &str = "app-operator";
-const RESYNC: Duration = Duration::from_secs(300);
-
-#[derive(Debug, thiserror::Error)]
-enum Error {
-    #[error(transparent)]
-    Kubernetes(#[from] kube::Error),
-    #[error(transparent)]
-    Fieldwarden(#[from] client::Error),
-    #[error(transparent)]
-    Json(#[from] serde_json::Error),
-}
 
 struct Context {
     cluster: kube::Client,
-    broker: Option<client::Client>,
+    warden: Option<Reconciler>,
 }
 
 fn app_resource() -> ApiResource {
@@ -62,33 +51,19 @@ fn deployment_for(app: &DynamicObject) -> Value {
 }
 
 async fn reconcile(app: Arc<DynamicObject>, context: Arc<Context>) -> Result<Action, Error> {
-    let (name, namespace, desired) = (app.name_any(), app.namespace().unwrap_or_default(), deployment_for(&app));
-    // Untyped, so that fields newer than this program survive in the lists that a patch rewrites.
-    let deployments = Api::namespaced_with(context.cluster.clone(), &namespace, &ApiResource::erase::<Deployment>(&()));
-    let Some(broker) = &context.broker else {
-        deployments.patch(&name, &PatchParams::apply(MANAGER).force(), &Patch::Apply(desired)).await?;
-        return Ok(Action::requeue(RESYNC));
+    let (name, namespace, deployment) = (app.name_any(), app.namespace().unwrap_or_default(), deployment_for(&app));
+    let Some(warden) = &context.warden else {
+        let deployments = Api::<Deployment>::namespaced(context.cluster.clone(), &namespace);
+        deployments.patch(&name, &PatchParams::apply(MANAGER).force(), &Patch::Apply(deployment)).await?;
+        return Ok(Action::await_change());
     };
 
-    let live: Option<DynamicObject> = deployments.get_opt(&name).await?;
-    // Read after the Deployment, so that an autoscaler which has scaled it cannot be missed.
-    let has_autoscaler = has_autoscaler(Api::namespaced(context.cluster.clone(), &namespace), &name).await?;
-    let live_json = live.as_ref().map(serde_json::to_string).transpose()?;
-    let key = format!("{namespace}/{name}");
-    let mut request = client::request("apps.Deployment", &key, MANAGER, desired.to_string(), live_json);
-    request.uid = live.and_then(|live| live.uid()).unwrap_or_default();
-    request.context_json = json!({"hasAutoscaler": has_autoscaler}).to_string();
-    let source = request.source.insert(Source::default());
-    (source.name, source.uid) = (key.clone(), app.uid().unwrap_or_default());
-    source.generation = app.metadata.generation.unwrap_or_default();
-
-    let decision = broker.reconcile(request, |decision| write(&deployments, &name, decision)).await?.decision;
-    eprintln!("{key}: {}", decision.summary);
-    Ok(Action::requeue(decision.requeue_after.and_then(|after| after.try_into().ok()).unwrap_or(RESYNC)))
-}
-
-async fn has_autoscaler(autoscalers: Api<HorizontalPodAutoscaler>, deployment: &str) -> kube::Result<bool> {
-    Ok(autoscalers.list(&Default::default()).await?.iter().any(|autoscaler| scaled_by(autoscaler) == Some(deployment)))
+    let progress = match warden.finalize(&*app, "example.com/deployment", &[&deployment]).await? {
+        Some(finalizing) => finalizing,
+        None => warden.apply(&*app, &deployment).await?,
+    };
+    eprintln!("{namespace}/{name}: {}", progress.condition.message);
+    Ok(Action::requeue(progress.requeue_after))
 }
 
 fn scaled_by(autoscaler: &HorizontalPodAutoscaler) -> Option<&str> {
@@ -96,32 +71,12 @@ fn scaled_by(autoscaler: &HorizontalPodAutoscaler) -> Option<&str> {
     (target.kind == "Deployment").then_some(&target.name)
 }
 
-async fn write(deployments: &Api<DynamicObject>, name: &str, decision: ProposeResponse) -> Written {
-    let field_manager = Some(MANAGER.to_owned());
-    let send = async {
-        let patch: Value = serde_json::from_str(&decision.patch_json)?;
-        let live = if decision.outcome() == Outcome::Create {
-            deployments.create(&PostParams { field_manager, dry_run: false }, &serde_json::from_value(patch)?).await?
-        } else {
-            deployments.patch(name, &PatchParams { field_manager, ..Default::default() }, &Patch::Merge(patch)).await?
-        };
-        Ok::<_, Error>(serde_json::to_string(&live)?)
-    };
-    match send.await {
-        Ok(live_json) => Written::Applied(Some(live_json)),
-        Err(Error::Kubernetes(kube::Error::Api(status))) if (400..500).contains(&status.code) => {
-            Written::Refused(status)
-        }
-        // After a timeout or a server's error, the write may have landed.
-        Err(error) => Written::Unknown(error.into()),
-    }
-}
-
 #[tokio::main]
 async fn main() -> anyhow::Result<()> {
     let url = std::env::args().nth(1).ok_or(anyhow::anyhow!("usage: operator BROKER-URL|off"))?;
-    let broker = (url != "off").then(|| client::Client::new(url)).transpose()?;
+    let broker = (url != "off").then(|| Client::new(url)).transpose()?;
     let cluster = kube::Client::try_default().await?;
+    let warden = broker.map(|broker| Reconciler::new(broker, cluster.clone(), MANAGER));
     let scaled_app = |autoscaler: HorizontalPodAutoscaler| {
         Some(ObjectRef::new_with(scaled_by(&autoscaler)?, app_resource()).within(&autoscaler.namespace()?))
     };
@@ -133,7 +88,7 @@ async fn main() -> anyhow::Result<()> {
         .owns(Api::<Deployment>::all(cluster.clone()), watcher::Config::default())
         .watches(Api::all(cluster.clone()), watcher::Config::default(), scaled_app)
         .shutdown_on_signal()
-        .run(reconcile, retry, Arc::new(Context { cluster, broker }))
+        .run(reconcile, retry, Arc::new(Context { cluster, warden }))
         .count()
         .await;
     Ok(())

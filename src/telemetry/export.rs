@@ -4,14 +4,14 @@ use anyhow::{Context, bail};
 use opentelemetry::metrics::MeterProvider;
 use opentelemetry::trace::TracerProvider;
 use opentelemetry::{Key, KeyValue};
-use opentelemetry_otlp::{LogExporter, MetricExporter, SpanExporter, WithTonicConfig};
+use opentelemetry_otlp::{LogExporter, MetricExporter, SpanExporter, WithHttpConfig, WithTonicConfig};
 use opentelemetry_sdk::Resource;
 use opentelemetry_sdk::logs::SdkLoggerProvider;
 use opentelemetry_sdk::metrics::{Instrument, InstrumentKind, SdkMeterProvider, Stream};
 use opentelemetry_sdk::trace::SdkTracerProvider;
-use tonic::transport::ClientTlsConfig;
 use tracing_subscriber::filter::LevelFilter;
 
+use super::transport::{Transport, setting, variable};
 use super::{LogFormat, logs, metrics, spans};
 
 const NAME: &str = "fieldwarden";
@@ -23,15 +23,6 @@ pub struct Telemetry {
     traces: Option<SdkTracerProvider>,
     metrics: Option<SdkMeterProvider>,
     logs: Option<SdkLoggerProvider>,
-}
-
-fn variable(name: &str) -> Option<String> {
-    std::env::var(name).ok().map(|value| value.trim().to_lowercase()).filter(|value| !value.is_empty())
-}
-
-/// A signal's own OTLP setting, or else the common one.
-fn setting(signal: &str, name: &str) -> Option<String> {
-    variable(&format!("OTEL_EXPORTER_OTLP_{signal}_{name}")).or_else(|| variable(&format!("OTEL_EXPORTER_OTLP_{name}")))
 }
 
 /// The standard has OTLP on by default, but a broker with no collector beside it should not look for one.
@@ -46,20 +37,15 @@ fn is_exported(signal: &str) -> anyhow::Result<bool> {
     })
 }
 
-/// Left to itself, the gRPC exporter trusts no authority at all.
-fn needs_system_roots(signal: &str) -> bool {
-    setting(signal, "PROTOCOL").as_deref() == Some("grpc")
-        && setting(signal, "ENDPOINT").is_some_and(|endpoint| !endpoint.starts_with("http://"))
-}
-
 macro_rules! exporter {
     ($type:ty, $signal:literal) => {
         is_exported($signal)?
-            .then(|| match needs_system_roots($signal) {
-                true => {
-                    <$type>::builder().with_tonic().with_tls_config(ClientTlsConfig::new().with_native_roots()).build()
-                }
-                false => <$type>::builder().build(),
+            .then(|| {
+                anyhow::Ok(match Transport::of($signal)? {
+                    Transport::Default => <$type>::builder().build()?,
+                    Transport::Grpc(tls) => <$type>::builder().with_tonic().with_tls_config(*tls).build()?,
+                    Transport::Http(client) => <$type>::builder().with_http().with_http_client(client).build()?,
+                })
             })
             .transpose()
             .context("the OTEL_EXPORTER_OTLP_* variables cannot be used")?

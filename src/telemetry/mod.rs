@@ -11,6 +11,7 @@ mod labels;
 mod logs;
 mod metrics;
 mod spans;
+mod transport;
 
 pub use agent::{AgentReadings, Fate, Reviewed, Reviews, observe_agent, start_agent_gauges};
 pub use export::Telemetry;

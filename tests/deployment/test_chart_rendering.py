@@ -181,3 +181,14 @@ def test_alerts_and_dashboards_link_to_the_web_page_where_people_open_it() -> No
 def test_without_access_control_the_web_page_listens_on_loopback() -> None:
     values = {"ui": {"enabled": True}, "insecure": True, "access": {"enabled": False}}
     assert "--ui-listen=127.0.0.1:7410" in succeeded(template(values))
+
+
+def test_an_alerts_threshold_wait_and_runbook_can_be_changed() -> None:
+    names = yaml.safe_load((CHART / "values.yaml").read_text())["alerts"]["thresholds"]
+    alerts = {"enabled": True, "thresholds": dict.fromkeys(names, 7.5), "waits": {"FieldwardenFight": "1h30m"}}
+    (made,) = rendered("PrometheusRule", {**beside(), "alerts": alerts | {"runbookUrl": "https://example.org/book"}})
+    rules = {rule["alert"]: rule for group in made["spec"]["groups"] for rule in group["rules"]}
+    assert {name for name, rule in rules.items() if rule["expr"].strip().endswith("> 7.5")} == names.keys()
+    assert rules["FieldwardenFight"]["for"] == "1h30m"
+    assert rules["FieldwardenFight"]["annotations"]["runbook_url"] == "https://example.org/book#a-field-keeps-changing"
+    assert "Fihgt, which is no alert" in failed(template({"alerts": {"enabled": True, "waits": {"Fihgt": "1h"}}}))

@@ -36,6 +36,12 @@ def variables(name: str) -> dict[str, Json]:
     return {each["name"]: each for each in load(name)["templating"]["list"] if each["type"] == "query"}
 
 
+def rate_interval(target: Json) -> int:
+    """The least that Grafana chooses: four times the query's minimum step, or else the data source's 15 seconds."""
+    step = target.get("interval", "15s")
+    return 4 * int(step[:-1]) * {"s": 1, "m": 60}[step[-1]]
+
+
 @dataclass(frozen=True)
 class Sources:
     prometheus: Prometheus
@@ -68,7 +74,8 @@ class View:
         (target,) = panels(self.name)[title]["targets"]
         if "rawSql" in target:
             return list(self._sql(self._interpolate(target["rawSql"])))
-        return self._promql(self._interpolate(target["expr"]), is_instant=target["instant"])
+        query = self._interpolate(target["expr"]).replace("$__rate_interval", f"{rate_interval(target)}s")
+        return self._promql(query, is_instant=target["instant"])
 
     def _interpolate(self, query: str) -> str:
         # `$1` belongs to label_replace, and Grafana leaves it alone.
@@ -101,7 +108,6 @@ class View:
     def _promql(self, query: str, is_instant: bool) -> list[Json]:
         # Rounded outwards, so that a step follows the last scrape.
         start, end = math.floor(self.sources.start), math.ceil(self.sources.end)
-        query = query.replace("$__rate_interval", f"{4 * SCRAPE_SECONDS}s")
         query = query.replace("$__range", f"{end - start}s")
         if is_instant:
             answer = self.sources.prometheus.api("query", {"query": query, "time": end})

@@ -55,13 +55,19 @@ class Prometheus:
 def scraping(jobs: Mapping[str, Sequence[str]]) -> Iterator[Prometheus]:
     scrapes = [{"job_name": job, "static_configs": [{"targets": targets}]} for job, targets in jobs.items()]
     config = {"global": {"scrape_interval": f"{SCRAPE_SECONDS}s"}, "scrape_configs": scrapes}
+    with configured(config, sum(map(len, jobs.values()))) as prometheus:
+        yield prometheus
+
+
+@contextmanager
+def configured(config: Mapping[str, object], targets: int) -> Iterator[Prometheus]:
     address = f"127.0.0.1:{free_port()}"
     with TemporaryDirectory(prefix="fieldwarden-prometheus-") as folder:
         Path(folder, "config.yaml").write_text(json.dumps(config))
         flags = ["--config.file=config.yaml", "--storage.tsdb.path=data", f"--web.listen-address={address}"]
         with spawned(["prometheus", *flags, "--log.level=warn"], cwd=folder):
             prometheus = Prometheus(f"http://{address}")
-            prometheus.await_scrape(sum(map(len, jobs.values())))
+            prometheus.await_scrape(targets)
             yield prometheus
 
 

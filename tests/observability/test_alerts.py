@@ -21,6 +21,7 @@ def test_promtool_passes_cases_in_which_every_alert_fires():
 @pytest.mark.parametrize("alert", RULES)
 def test_it_points_to_a_section_of_the_runbook_that_lists_it(alert):
     page, anchor = RULES[alert]["annotations"]["runbook"].split("#")
+    assert RULES[alert]["annotations"]["runbook_url"].endswith(f"/{page}#{anchor}")
     text = (REPOSITORY / page).read_text()
     headings = re.findall(r"^#+ (.+)$", text, re.MULTILINE)
     assert anchor in [re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings]

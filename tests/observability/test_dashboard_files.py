@@ -1,9 +1,13 @@
 """The committed dashboards and the files that provision them."""
 
+import json
 import sys
 
 import pytest
 import yaml
+from grafana_foundation_sdk.cog.encoder import JSONEncoder
+from grafana_foundation_sdk.cog.plugins import register_default_plugins
+from grafana_foundation_sdk.models.dashboard import Dashboard
 
 import grafana
 from postgres import READER
@@ -31,6 +35,19 @@ def test_every_query_goes_to_the_chosen_data_source_and_one_is_provisioned(name)
     provisioned = yaml.safe_load((PROVISIONING / "datasources/fieldwarden.yaml").read_text())["datasources"]
     (source,) = (each for each in provisioned if each["type"] == choice["query"])
     assert source["type"] == "prometheus" or source["user"] == READER
+
+
+@pytest.mark.parametrize("name", grafana.NAMES)
+def test_grafanas_sdk_reads_each_dashboard_and_finds_nothing_that_it_does_not_know(name):
+    register_default_plugins()
+    read = Dashboard.from_json(grafana.load(name))
+    assert json.loads(JSONEncoder().encode(read)) == grafana.load(name)
+
+
+@pytest.mark.parametrize("name", grafana.NAMES)
+def test_each_rate_spans_several_samples_at_otlps_interval(name):
+    targets = [target for panel in grafana.panels(name).values() for target in panel["targets"]]
+    assert all(grafana.rate_interval(each) >= 4 * 60 for each in targets if "$__rate_interval" in each.get("expr", ""))
 
 
 @pytest.mark.parametrize("name", grafana.NAMES)

@@ -37,7 +37,8 @@ fn no_module_imports_a_later_one() {
     for (folder, modules) in LAYERS {
         let parent = if folder.ends_with("engine") { "crate::engine" } else { "crate" };
         for (place, module) in modules.iter().enumerate() {
-            let later = modules[place + 1..].iter().flat_map(|later| ["::", ";"].map(|end| format!("{parent}::{later}{end}")));
+            let later =
+                modules[place + 1..].iter().flat_map(|later| ["::", ";"].map(|end| format!("{parent}::{later}{end}")));
             let later: Vec<_> = later.chain([format!("{parent}::{{")]).collect();
             assert_eq!(mentions(&format!("{folder}/{module}"), &later), [""; 0]);
         }

@@ -114,6 +114,9 @@ async fn only_what_may_pass_is_retried_and_a_failed_confirmation_is_no_error() {
     let decision = broker.reconcile(update("newer"), no_write).await.unwrap().decision;
     assert_eq!((decision.outcome(), decision.fields[0].reason()), (Outcome::Unspecified, Reason::Unspecified));
 
+    let printed = serde_json::to_value(&decision).unwrap();
+    assert_eq!((&printed["outcome"], &printed["fields"][0]["reason"]), (&99.into(), &999.into()));
+
     relay.proposals.lock().unwrap().faults = [Fault::Stall].into();
     let hasty = Client::builder(&relay.url).timeout(Duration::from_millis(300)).build().unwrap();
     assert_eq!(broker_error(hasty.reconcile(update("stalled"), no_write).await).code(), Code::DeadlineExceeded);

@@ -1,15 +1,16 @@
-//! The example operator, beside Kubernetes' own autoscaler, a sidecar injector and a person.
+//! The example operators, beside Kubernetes' own autoscaler, a sidecar injector and a person.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::Command;
+use std::sync::LazyLock;
 
 use fieldwarden::client::{self, Client, Written};
-use fieldwarden::proto::ProposeResponse;
+use fieldwarden::proto::{ProposeRequest, ProposeResponse};
 
 use crate::cluster::Cluster;
 use crate::postgres::Postgres;
 use crate::relay::{Fault, Relay};
-use crate::support::{BINARY, Process, Server, eventually};
+use crate::support::{BINARY, Process, Server, eventually, repository};
 
 const APP: &str = "{apiVersion: example.com/v1, kind: App, metadata: {name: web}, spec: {image: 'web:1', replicas: 2}}";
 const SIDECAR: &str = r#"{"spec":{"template":{"spec":{"containers":[{"name":"proxy","image":"proxy:1"}]}}}}"#;
@@ -23,9 +24,24 @@ fn cluster_with_app() -> Cluster {
     cluster
 }
 
-fn start_operator(cluster: &Cluster, broker: &str) -> Process {
+fn rust_operator() -> PathBuf {
     let program = Path::new(BINARY).with_file_name("examples/operator");
     assert!(program.exists(), "build it first, with `cargo build --example operator`");
+    program
+}
+
+fn go_operator() -> PathBuf {
+    static BUILT: LazyLock<PathBuf> = LazyLock::new(|| {
+        let program = Path::new(BINARY).with_file_name("go-operator");
+        let mut go = Command::new("go");
+        go.current_dir(repository("clients/go/controller")).env("GOWORK", "off");
+        assert!(go.args(["build", "-buildvcs=false", "-o"]).arg(&program).arg("./example").status().unwrap().success());
+        program
+    });
+    BUILT.clone()
+}
+
+fn start_operator(program: &Path, cluster: &Cluster, broker: &str) -> Process {
     Process::start(Command::new(program).arg(broker).env_clear().env("KUBECONFIG", cluster.path("kubeconfig")))
 }
 
@@ -58,6 +74,10 @@ async fn reconciles_to(cluster: &Cluster, operator: &Process, outcome: &str) {
 async fn inject_sidecar(cluster: &Cluster, broker: &str) {
     let request =
         client::request("apps.Deployment", "default/web", "injector", SIDECAR, Some(cluster.get("deployment/web")));
+    patch_as_told(cluster, broker, request).await;
+}
+
+async fn patch_as_told(cluster: &Cluster, broker: &str, request: ProposeRequest) {
     let write = async |decision: ProposeResponse| {
         let patch = ["patch", "deployment/web", "--type=merge", "-o", "json", "-p", &decision.patch_json];
         Written::Applied(Some(cluster.kubectl(&patch, "")))
@@ -67,11 +87,22 @@ async fn inject_sidecar(cluster: &Cluster, broker: &str) {
 
 #[tokio::test(flavor = "multi_thread")]
 #[ignore = "needs Postgres and Kubernetes"]
-async fn the_operator_lives_beside_an_autoscaler_a_sidecar_and_a_person() {
+async fn the_rust_operator_lives_beside_others_and_cleans_up() {
+    live_beside_an_autoscaler_a_sidecar_and_a_person(&rust_operator(), "").await;
+}
+
+#[tokio::test(flavor = "multi_thread")]
+#[ignore = "needs Postgres, Kubernetes and Go"]
+async fn the_go_operator_lives_beside_others_and_cleans_up() {
+    live_beside_an_autoscaler_a_sidecar_and_a_person(&go_operator(), "InSync").await;
+}
+
+/// Only one of them reports a condition.
+async fn live_beside_an_autoscaler_a_sidecar_and_a_person(program: &Path, condition: &str) {
     let (postgres, cluster) = (Postgres::start(), cluster_with_app());
     let server = postgres.serve(&[]);
     let relay = Relay::start(server.remote().await).await;
-    let operator = start_operator(&cluster, &relay.url);
+    let operator = start_operator(program, &cluster, &relay.url);
     becomes(&cluster, "2 web:1").await;
     inject_sidecar(&cluster, &server.url).await;
 
@@ -110,13 +141,47 @@ async fn the_operator_lives_beside_an_autoscaler_a_sidecar_and_a_person() {
     eventually(0, async || relay.confirmations.lock().unwrap().faults.len()).await;
     drop(operator);
     let version = read(&cluster, "{.metadata.resourceVersion}");
-    let operator = start_operator(&cluster, &server.url);
+    let operator = start_operator(program, &cluster, &server.url);
     for _ in 0..3 {
         reconciles_to(&cluster, &operator, "NO_CHANGE").await;
     }
     assert_eq!(latest("LANDED")["changes"][0]["afterJson"], r#""web:3""#);
     becomes(&cluster, "2 web:3 proxy:1").await;
     assert_eq!(read(&cluster, "{.metadata.resourceVersion}"), version);
+
+    let _second = start_operator(program, &cluster, &server.url);
+    delete_with_two_replicas(&cluster, &server, &operator).await;
+    eventually(condition, async || cluster.ask("get apps/last -o jsonpath={.status.conditions[0].reason}")).await;
+}
+
+/// No garbage collector runs, so whatever goes is the operator's doing.
+async fn delete_with_two_replicas(cluster: &Cluster, server: &Server, operator: &Process) {
+    let remaining =
+        async || cluster.ask("get apps,deployments -o name").split_whitespace().collect::<Vec<_>>().join(" ");
+    let before = generation(cluster);
+    for image in ["web:4", "web:5", "web:6"] {
+        set_image(cluster, image);
+        becomes(cluster, &format!("2 {image} proxy:1")).await;
+    }
+    assert_eq!(generation(cluster), before + 3);
+
+    let leave = client::leave("apps.Deployment", "default/web", "injector", Some(cluster.get("deployment/web")));
+    patch_as_told(cluster, &server.url, leave).await;
+    server.run("release apps.Deployment default/web --as injector", "");
+    server.run("hold apps.Deployment default/web --as on-call --for 1h --because evidence", "").success();
+    cluster.ask("delete apps/web --wait=false");
+    reconciles_to(cluster, operator, "BLOCKED").await;
+    assert_eq!(remaining().await, "app.example.com/web deployment.apps/web");
+    server.run("lift apps.Deployment default/web --as on-call", "").success();
+    eventually("", remaining).await;
+
+    for name in ["a", "b", "c"] {
+        cluster.kubectl(&["create", "-f", "-"], &APP.replace("name: web", &format!("name: {name}")));
+        cluster.ask(&format!("delete apps/{name} --wait=false"));
+    }
+    cluster.kubectl(&["create", "-f", "-"], &APP.replace("name: web", "name: last"));
+    eventually("app.example.com/last deployment.apps/last", remaining).await;
+    eventually(true, async || operator.log().contains("default/last: NO_CHANGE")).await;
 }
 
 #[tokio::test]
@@ -126,7 +191,7 @@ async fn without_the_broker_it_fights_the_autoscaler_and_a_broker_that_watches_n
     let kubeconfig = cluster.path("kubeconfig").display().to_string();
     let server = Server::start(&["--database-url", &postgres.url, "--kube", "--kubeconfig", &kubeconfig]);
     eventually(true, async || server.log().contains("watching https")).await;
-    let _operator = start_operator(&cluster, "off");
+    let _operator = start_operator(&rust_operator(), &cluster, "off");
     becomes(&cluster, "2 web:1").await;
     assert_eq!(server.run("fights", "").success(), "no fights\n");
     cluster.kubectl(&AUTOSCALE, "");

@@ -41,7 +41,8 @@ def variables() -> list[Builder[model.VariableModel]]:
 
 
 def over_time(expression: str, legend: str) -> Query:
-    return Query(SOURCE, _target(expression).range().legend_format(legend))
+    """OTLP sends a sample a minute. A rate needs two, and Grafana makes its rate interval four times this step."""
+    return Query(SOURCE, _target(expression).range().legend_format(legend).interval("1m"))
 
 
 def now(expression: str) -> Query:

@@ -171,6 +171,24 @@ serviceMonitor:
 alerts:
   enabled: false
   labels: {}
+  # Where your people read docs/runbook.md.
+  runbookUrl: https://github.com/fieldwarden/fieldwarden/blob/main/docs/runbook.md
+  # Each alert fires above its number.
+  thresholds:
+    # A share of all calls.
+    FieldwardenCallsFailing: 0.05
+    # Seconds, at the 99th percentile.
+    FieldwardenDecisionsSlow: 0.25
+    # Refused calls a second.
+    FieldwardenShedding: 0
+    # Resources of one kind.
+    FieldwardenFight: 0
+    FieldwardenBlocked: 0
+    # Seconds.
+    FieldwardenWriteStuck: 600
+    FieldwardenAgentBehind: 60
+  # How long an alert's condition must last, by its name, such as {FieldwardenFight: 30m}.
+  waits: {}
 
 # ConfigMaps for Grafana's dashboard sidecar.
 dashboards:

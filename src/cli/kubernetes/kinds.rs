@@ -10,6 +10,7 @@ use kube::discovery::{Discovery, Scope, verbs};
 use super::cluster::Cluster;
 use super::object::{path, text_at};
 use crate::document::{Path, Value, json, nearest};
+pub use crate::kubernetes::object::kind_name;
 
 /// The groups of Kubernetes itself that end in `.k8s.io`. Others that do, such as the Gateway API's, are custom.
 const BUILT_IN: [&str; 19] = [
@@ -46,10 +47,6 @@ pub struct Kind {
     pub can_be_watched: bool,
     /// The definition that is about to make it, if the cluster does not have it yet.
     pub definition: Option<Value>,
-}
-
-pub fn kind_name(group: &str, kind: &str) -> String {
-    format!("{}.{kind}", if group.is_empty() { "core" } else { group })
 }
 
 impl Kind {

@@ -2,7 +2,6 @@
 
 mod agent;
 mod apply;
-mod autoscaler;
 mod cluster;
 mod filled_in;
 mod kinds;
@@ -14,6 +13,7 @@ use anyhow::Context;
 
 use super::remote::Dial;
 use super::{Exit, Outcome, output};
+use crate::kubernetes::autoscaler;
 use cluster::Kubeconfig;
 
 #[derive(clap::Subcommand)]

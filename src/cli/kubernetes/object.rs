@@ -1,23 +1,9 @@
 //! What all Kubernetes objects have in common.
 
 use crate::cli::output;
-use crate::document::check_name;
-use crate::document::{Path, Segment, Value};
+use crate::document::{Value, check_name};
+pub use crate::kubernetes::object::{Identity, annotations, path, resource_name, text_at};
 use crate::proto::ResourceRef;
-
-/// An object's kind, namespace and name.
-#[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Identity {
-    pub kind: String,
-    pub namespace: Option<String>,
-    pub name: String,
-}
-
-impl Identity {
-    pub fn resource_name(&self) -> String {
-        resource_name(self.namespace.as_deref(), &self.name)
-    }
-}
 
 impl From<ResourceRef> for Identity {
     fn from(ResourceRef { kind, name, .. }: ResourceRef) -> Self {
@@ -34,36 +20,14 @@ impl std::fmt::Display for Identity {
     }
 }
 
-/// The text at some keys with dots between them, or nothing.
-pub fn text_at<'v>(object: &'v Value, keys: &str) -> &'v str {
-    keys.split('.').try_fold(object, Value::get).and_then(Value::as_str).unwrap_or_default()
-}
-
 pub fn annotation<'v>(object: &'v Value, name: &str) -> Option<&'v str> {
     object.get("metadata")?.get("annotations")?.get(name)?.as_str()
-}
-
-pub fn path(keys: &[&str]) -> Path {
-    keys.iter().map(|key| Segment::Key((*key).into())).collect()
-}
-
-/// Its name at the broker.
-pub fn resource_name(namespace: Option<&str>, name: &str) -> String {
-    namespace.map_or(name.to_owned(), |namespace| format!("{namespace}/{name}"))
 }
 
 /// Takes out what is never recorded or shown. kubectl's annotation is a copy of the whole manifest, secrets included.
 pub fn strip(object: &mut Value) {
     object.take(&path(&["status"]));
     object.take(&path(&["metadata", "annotations", "kubectl.kubernetes.io/last-applied-configuration"]));
-}
-
-/// As a proposal or a review passes them to the policy.
-pub fn annotations(object: &Value) -> impl Iterator<Item = (String, String)> {
-    let all = object.get("metadata").and_then(|metadata| metadata.get("annotations")?.as_object());
-    all.into_iter()
-        .flat_map(|all| all.iter())
-        .filter_map(|(name, value)| Some((name.to_string(), value.as_str()?.to_owned())))
 }
 
 /// Who made the one write from `before` to `after`: the only manager whose entry is newer or has gained a field.

@@ -7,7 +7,7 @@ use crate::engine::model::{
     Change, Commit, Confirmation, EngineError, Environment, Event, EventKind, Head, Proposal, Stage, State, Write,
     WriteResult, name_changes,
 };
-use crate::engine::read::{Inputs, ROOT, SiteId, Tree, change_of, deleted, fail, land};
+use crate::engine::read::{Inputs, ROOT, SiteId, Tree, change_of, could_be_the_resource, deleted, fail, land};
 use crate::engine::record;
 use crate::policy::Policy;
 use crate::policy::expression::within_budget;
@@ -50,6 +50,7 @@ fn apply(
     patch: Uuid,
 ) -> Result<Commit, EngineError> {
     let live = confirmation.live.clone().filter(|_| confirmation.result == WriteResult::Applied);
+    let live = live.filter(|live| could_be_the_resource(live, stored, patch));
     let read =
         Proposal { manager: confirmation.manager.clone(), desired: Value::empty_object(), live, ..Proposal::default() };
     let inputs = Inputs::new(stored, policy, &read, environment);

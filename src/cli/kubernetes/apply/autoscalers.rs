@@ -5,23 +5,23 @@ use std::collections::{BTreeMap, BTreeSet};
 use anyhow::Context;
 
 use super::plan::Object;
-use crate::cli::kubernetes::autoscaler::Autoscaler;
+use crate::cli::kubernetes::autoscaler::{Autoscaler, list_path};
 use crate::cli::kubernetes::cluster::Cluster;
-use crate::cli::kubernetes::object::{Identity, path, text_at};
+use crate::cli::kubernetes::object::{Identity, text_at};
 use crate::document::{Value, json};
 
 const AUTOSCALER: &str = "autoscaling.HorizontalPodAutoscaler";
 const SCALED_OBJECT: &str = "keda.sh.ScaledObject";
 
 /// One in the input stands in for the one of its name in the cluster.
-pub async fn find(cluster: &Cluster, objects: &[Object]) -> anyhow::Result<Vec<Autoscaler>> {
-    let has_count = |object: &&Object| object.desired.at(&path(&["spec", "replicas"])).is_some();
-    let namespaces: BTreeSet<_> =
-        objects.iter().filter(has_count).filter_map(|object| object.identity.namespace.as_ref()).collect();
+pub async fn find<'a>(cluster: &Cluster, objects: &'a [Object]) -> anyhow::Result<Vec<Autoscaler>> {
+    let list = |object: &'a Object| {
+        let namespace = object.identity.namespace.as_ref()?;
+        Some((namespace, list_path(Some(namespace), &object.desired)?))
+    };
     let mut all = BTreeMap::new();
-    for namespace in namespaces {
-        let listed =
-            cluster.get_path(&format!("/apis/autoscaling/v2/namespaces/{namespace}/horizontalpodautoscalers")).await;
+    for (namespace, path) in BTreeSet::from_iter(objects.iter().filter_map(list)) {
+        let listed = cluster.get_path(&path).await;
         let listed = listed.with_context(|| {
             format!("nothing was written, as it is not known whether an autoscaler sets the replicas in {namespace}")
         })?;

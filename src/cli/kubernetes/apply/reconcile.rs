@@ -10,14 +10,13 @@ use super::plan::Object;
 use super::report::Report;
 use crate::cli::Remote;
 use crate::cli::kubernetes::autoscaler::{Autoscaler, context};
-use crate::cli::kubernetes::cluster::{Cluster, Place, status};
-use crate::cli::kubernetes::object::{annotation, annotations, path, text_at};
+use crate::cli::kubernetes::cluster::{Calls, Cluster, status};
+use crate::cli::kubernetes::object::{annotation, annotations, text_at};
 use crate::client;
 use crate::document::{Value, json};
 use crate::grpc::first_answer;
-use crate::proto::{
-    ConfirmRequest, Intent, Outcome, PatchFormat, ProposeRequest, ProposeResponse, Reason, Source, WriteResult,
-};
+use crate::kubernetes::write::{OVERTAKEN, Sent, is_refused};
+use crate::proto::{ConfirmRequest, Intent, Outcome, ProposeRequest, ProposeResponse, Reason, Source, WriteResult};
 
 const MOST_ROUNDS: u32 = 10;
 const PAUSE: Duration = Duration::from_millis(20);
@@ -36,16 +35,6 @@ pub struct Reconciler<'o> {
     pub remote: Remote,
     pub options: &'o Manifests,
     pub force: bool,
-}
-
-/// What became of a write.
-enum Written {
-    /// With the object as the server returned it, unless it is gone.
-    Done(Option<String>),
-    /// A deleted object waits for its finalizers.
-    Lingers,
-    /// The object had changed since it was read.
-    Overtaken,
 }
 
 impl Reconciler<'_> {
@@ -94,13 +83,14 @@ impl Reconciler<'_> {
                 report.is_uncreated = live.is_none() && report.is_incomplete;
                 return Ok(());
             };
-            let written = self.write(&place, live.as_ref(), &answer).await;
+            let written =
+                Calls(&self.cluster.client).write(&self.options.manager, &place, live.as_ref(), &answer).await;
             self.confirm(request, &answer, &written).await;
             report.is_uncreated = live.is_none() && written.as_ref().is_err_and(is_refused);
             match written.map_err(|error| refusal(&error, object))? {
-                Written::Overtaken => {}
+                Sent::Overtaken => {}
                 written => {
-                    if let (Written::Done(Some(returned)), Some(live), Wish::Apply(_)) = (&written, &live, wish)
+                    if let (Sent::Done(Some(returned)), Some(live), Wish::Apply(_)) = (&written, &live, wish)
                         && json::parse_value(returned).is_ok_and(|returned| is_same_content(&returned, live))
                     {
                         report.note_no_effect();
@@ -111,7 +101,7 @@ impl Reconciler<'_> {
                     let is_leaving = !matches!(wish, Wish::Apply(_)) && answer.outcome() == Outcome::Update;
                     // Only a proposal tells the broker a new object's uid, by which it knows a later one of that name.
                     let is_new = answer.outcome() == Outcome::Create;
-                    if matches!(written, Written::Lingers) || !(has_more || is_leaving || is_new) {
+                    if matches!(written, Sent::Lingers) || !(has_more || is_leaving || is_new) {
                         return Ok(());
                     }
                 }
@@ -129,7 +119,7 @@ impl Reconciler<'_> {
 
     async fn read(&self, object: &Object) -> anyhow::Result<Option<Value>> {
         let Some(place) = object.place() else { return Ok(None) };
-        let text = self.cluster.read(&place).await.map_err(|error| refusal(&error, object))?;
+        let text = Calls(&self.cluster.client).read(&place).await.map_err(|error| refusal(&error, object))?;
         text.map(|text| json::parse_document(&text).map_err(|error| anyhow!("the live object {error}"))).transpose()
     }
 
@@ -159,68 +149,12 @@ impl Reconciler<'_> {
         }
     }
 
-    /// Every write is locked to the version that was read, whether or not the policy has a `versionField`.
-    async fn write(&self, place: &Place<'_>, live: Option<&Value>, answer: &ProposeResponse) -> kube::Result<Written> {
-        let [uid, version] = ["metadata.uid", "metadata.resourceVersion"]
-            .map(|keys| live.map(|live| text_at(live, keys)).unwrap_or_default());
-        let (cluster, manager) = (&self.cluster, &self.options.manager);
-        let mut patch = json::parse_value(&answer.patch_json).unwrap_or_default();
-        let sent = match (answer.outcome(), answer.format()) {
-            (Outcome::Create, _) => cluster.create(place, manager, &answer.patch_json).await,
-            (Outcome::Delete, _) => cluster.delete(place, uid, version).await,
-            (_, PatchFormat::JsonPatch) => {
-                let lock = Value::object([
-                    ("op", "test".into()),
-                    ("path", "/metadata/resourceVersion".into()),
-                    ("value", Value::from(version)),
-                ]);
-                let patch = Value::list([lock].into_iter().chain(patch.as_list().unwrap_or_default().iter().cloned()));
-                cluster.patch(place, manager, &patch.to_string(), "application/json-patch+json").await
-            }
-            _ => {
-                // The way is only of keys, so there is always a place.
-                let _ = patch.set(&path(&["metadata", "resourceVersion"]), version.into());
-                cluster.patch(place, manager, &patch.to_string(), "application/merge-patch+json").await
-            }
-        };
-        let now = async |keys| {
-            Ok::<_, kube::Error>(
-                cluster
-                    .read(place)
-                    .await?
-                    .and_then(|text| json::parse_value(&text).ok())
-                    .map(|now| text_at(&now, keys).to_owned())
-                    .unwrap_or_default(),
-            )
-        };
-        match sent {
-            Ok(_) if answer.outcome() == Outcome::Delete => {
-                Ok(if now("metadata.uid").await.is_ok_and(|now| now != uid) {
-                    Written::Done(None)
-                } else {
-                    Written::Lingers
-                })
-            }
-            Ok(returned) => Ok(Written::Done(Some(returned))),
-            // A failed test in a JSON Patch has the status of an invalid object, so only a new read tells them apart.
-            Err(error)
-                if status(&error).is_some_and(|status| [404, 409, 422].contains(&status.code))
-                    && now("metadata.resourceVersion").await.is_ok_and(|now| now != version) =>
-            {
-                Ok(Written::Overtaken)
-            }
-            Err(error) => Err(error),
-        }
-    }
-
     /// If this is lost, the next proposal shows the broker what landed.
-    async fn confirm(&self, request: ProposeRequest, answer: &ProposeResponse, written: &kube::Result<Written>) {
+    async fn confirm(&self, request: ProposeRequest, answer: &ProposeResponse, written: &kube::Result<Sent>) {
         let (result, live_json, error) = match written {
-            Ok(Written::Done(returned)) => (WriteResult::Applied, returned.clone().unwrap_or_default(), String::new()),
-            Ok(Written::Lingers) => (WriteResult::Accepted, String::new(), String::new()),
-            Ok(Written::Overtaken) => {
-                (WriteResult::Failed, String::new(), "the object had changed since it was read".to_owned())
-            }
+            Ok(Sent::Done(returned)) => (WriteResult::Applied, returned.clone().unwrap_or_default(), String::new()),
+            Ok(Sent::Lingers) => (WriteResult::Accepted, String::new(), String::new()),
+            Ok(Sent::Overtaken) => (WriteResult::Failed, String::new(), OVERTAKEN.to_owned()),
             Err(error) if is_refused(error) => (
                 WriteResult::Failed,
                 String::new(),
@@ -244,11 +178,6 @@ impl Reconciler<'_> {
 /// The server stores nothing for a patch that only leaves out defaults, which it fills in again.
 fn is_same_content(returned: &Value, live: &Value) -> bool {
     text_at(returned, "metadata.resourceVersion") == text_at(live, "metadata.resourceVersion")
-}
-
-/// Whether the write certainly did not happen.
-fn is_refused(error: &kube::Error) -> bool {
-    status(error).is_some_and(|status| (400..500).contains(&status.code))
 }
 
 /// A server's message may quote what it was sent, so for a kind with secrets only its fields are named.

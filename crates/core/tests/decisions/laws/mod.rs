@@ -1,4 +1,4 @@
-//! The laws of docs/concepts.md, over random policies, documents and histories.
+//! The laws of docs/decisions.md, over random policies, documents and histories.
 
 mod admitting;
 mod calls;

@@ -1,8 +1,8 @@
 //! Which objects an autoscaler sizes: the context `hasAutoscaler`.
 
-use super::kinds::kind_name;
-use super::object::{Identity, path, text_at};
-use crate::document::Value;
+use fieldwarden_core::document::Value;
+
+use super::object::{Identity, kind_name, path, text_at};
 
 pub struct Autoscaler {
     target: Identity,
@@ -32,6 +32,12 @@ impl Autoscaler {
             || owners.iter().any(|owner| text_at(owner, "kind") == "ScaledObject");
         Self { target, is_keda }
     }
+}
+
+/// Where the HorizontalPodAutoscalers are listed that could size `desired`.
+pub fn list_path(namespace: Option<&str>, desired: &Value) -> Option<String> {
+    let namespace = namespace.filter(|_| desired.at(&path(&["spec", "replicas"])).is_some())?;
+    Some(format!("/apis/autoscaling/v2/namespaces/{namespace}/horizontalpodautoscalers"))
 }
 
 /// At zero replicas an autoscaler does nothing.

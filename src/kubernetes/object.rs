@@ -1,0 +1,43 @@
+//! How an object is named and read.
+
+use fieldwarden_core::document::{Path, Segment, Value};
+
+/// An object's kind, namespace and name.
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Identity {
+    pub kind: String,
+    pub namespace: Option<String>,
+    pub name: String,
+}
+
+impl Identity {
+    pub fn resource_name(&self) -> String {
+        resource_name(self.namespace.as_deref(), &self.name)
+    }
+}
+
+pub fn kind_name(group: &str, kind: &str) -> String {
+    format!("{}.{kind}", if group.is_empty() { "core" } else { group })
+}
+
+/// The text at some keys with dots between them, or nothing.
+pub fn text_at<'v>(object: &'v Value, keys: &str) -> &'v str {
+    keys.split('.').try_fold(object, Value::get).and_then(Value::as_str).unwrap_or_default()
+}
+
+pub fn path(keys: &[&str]) -> Path {
+    keys.iter().map(|key| Segment::Key((*key).into())).collect()
+}
+
+/// Its name at the broker.
+pub fn resource_name(namespace: Option<&str>, name: &str) -> String {
+    namespace.map_or(name.to_owned(), |namespace| format!("{namespace}/{name}"))
+}
+
+/// As a proposal or a review passes them to the policy.
+pub fn annotations(object: &Value) -> impl Iterator<Item = (String, String)> {
+    let all = object.get("metadata").and_then(|metadata| metadata.get("annotations")?.as_object());
+    all.into_iter()
+        .flat_map(|all| all.iter())
+        .filter_map(|(name, value)| Some((name.to_string(), value.as_str()?.to_owned())))
+}

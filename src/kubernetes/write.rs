@@ -1,0 +1,80 @@
+//! Carries out the broker's answer on one object.
+
+use fieldwarden_core::document::{Value, json};
+
+use super::calls::{Calls, Place, status};
+use super::object::{path, text_at};
+use crate::proto::{Outcome, PatchFormat, ProposeResponse};
+
+pub const OVERTAKEN: &str = "the object had changed since it was read";
+
+/// What became of a write.
+pub enum Sent {
+    /// With the object as the server returned it, unless it is gone.
+    Done(Option<String>),
+    /// A deleted object waits for its finalizers.
+    Lingers,
+    /// The object had changed since it was read.
+    Overtaken,
+}
+
+impl Calls<'_> {
+    /// Every write is locked to the version that was read, whether or not the policy has a `versionField`.
+    pub async fn write(
+        self,
+        manager: &str,
+        place: &Place<'_>,
+        live: Option<&Value>,
+        answer: &ProposeResponse,
+    ) -> kube::Result<Sent> {
+        let [uid, version] = ["metadata.uid", "metadata.resourceVersion"]
+            .map(|keys| live.map(|live| text_at(live, keys)).unwrap_or_default());
+        let mut patch = json::parse_value(&answer.patch_json).unwrap_or_default();
+        let sent = match (answer.outcome(), answer.format()) {
+            (Outcome::Create, _) => self.create(place, manager, &answer.patch_json).await,
+            (Outcome::Delete, _) => self.delete(place, uid, version).await,
+            (_, PatchFormat::JsonPatch) => {
+                let lock = Value::object([
+                    ("op", "test".into()),
+                    ("path", "/metadata/resourceVersion".into()),
+                    ("value", Value::from(version)),
+                ]);
+                let patch = Value::list([lock].into_iter().chain(patch.as_list().unwrap_or_default().iter().cloned()));
+                self.patch(place, manager, &patch.to_string(), "application/json-patch+json").await
+            }
+            _ => {
+                // The way is only of keys, so there is always a place.
+                let _ = patch.set(&path(&["metadata", "resourceVersion"]), version.into());
+                self.patch(place, manager, &patch.to_string(), "application/merge-patch+json").await
+            }
+        };
+        let now = async |keys| {
+            Ok::<_, kube::Error>(
+                self.read(place)
+                    .await?
+                    .and_then(|text| json::parse_value(&text).ok())
+                    .map(|now| text_at(&now, keys).to_owned())
+                    .unwrap_or_default(),
+            )
+        };
+        match sent {
+            Ok(_) if answer.outcome() == Outcome::Delete => {
+                Ok(if now("metadata.uid").await.is_ok_and(|now| now != uid) { Sent::Done(None) } else { Sent::Lingers })
+            }
+            Ok(returned) => Ok(Sent::Done(Some(returned))),
+            // A failed test in a JSON Patch has the status of an invalid object, so only a new read tells them apart.
+            Err(error)
+                if status(&error).is_some_and(|status| [404, 409, 422].contains(&status.code))
+                    && now("metadata.resourceVersion").await.is_ok_and(|now| now != version) =>
+            {
+                Ok(Sent::Overtaken)
+            }
+            Err(error) => Err(error),
+        }
+    }
+}
+
+/// Whether the write certainly did not happen.
+pub fn is_refused(error: &kube::Error) -> bool {
+    status(error).is_some_and(|status| (400..500).contains(&status.code))
+}
