@@ -117,8 +117,13 @@ impl Reconciler {
             let live = self.read(object).await?;
             let mut is_overtaken = false;
             let request = self.request(owner, object, live.as_ref(), intent).await?;
-            let write = |decision| self.write((owner, object, intent), live.as_ref(), decision, &mut is_overtaken);
-            let decision = match self.broker.reconcile(request, write).await {
+            let reconciled = self
+                .broker
+                .reconcile(request, |decision| {
+                    self.write((owner, object, intent), live.as_ref(), decision, &mut is_overtaken)
+                })
+                .await;
+            let decision = match reconciled {
                 Err(_) if is_overtaken => continue,
                 reconciled => reconciled?.decision,
             };

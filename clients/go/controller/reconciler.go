@@ -11,6 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
+	"sigs.k8s.io/controller-runtime/pkg/log"
 
 	fieldwarden "github.com/fieldwarden/fieldwarden/clients/go"
 	pb "github.com/fieldwarden/fieldwarden/clients/go/fieldwardenv1"
@@ -122,6 +123,9 @@ func (r *Reconciler) rounds(
 			}
 			return r.write(ctx, request.Manager, desired, live, decision)
 		})
+		if result.ConfirmError != nil {
+			log.FromContext(ctx).Error(result.ConfirmError, "the broker will learn of the write from the next proposal")
+		}
 		// Only the next proposal tells the broker a new object's uid, or finds that a manager has left.
 		isLeaving := intent == pb.Intent_INTENT_DELETE && result.Written != fieldwarden.NotWritten
 		isNew := result.Decision.GetOutcome() == pb.Outcome_OUTCOME_CREATE

@@ -8,7 +8,6 @@ import (
 	"os"
 	"os/exec"
 	"regexp"
-	"slices"
 	"testing"
 	"time"
 
@@ -35,15 +34,13 @@ type Broker struct {
 func Start(t testing.TB, flags ...string) *Broker {
 	t.Helper()
 	arguments := append([]string{"serve", "--policies", "builtin"}, flags...)
-	if !slices.Contains(flags, "--listen") {
-		arguments = append(arguments, "--listen", "127.0.0.1:0")
-	}
 	b := &Broker{process: exec.Command(cmp.Or(os.Getenv("FIELDWARDEN_BINARY"), "fieldwarden"), arguments...)}
 	// No other variable is passed on, as it could set a flag or name a real database.
 	b.process.Env = []string{"FIELDWARDEN_DATABASE_URL=" + os.Getenv("FIELDWARDEN_TEST_DATABASE_URL")}
 	if os.Getenv("FIELDWARDEN_TEST_DATABASE_URL") == "" {
 		b.process.Env = []string{"FIELDWARDEN_DATA_DIR=" + t.TempDir(), "HOME=" + os.Getenv("HOME")}
 	}
+	b.process.Env = append(b.process.Env, "FIELDWARDEN_LISTEN=127.0.0.1:0")
 	var log bytes.Buffer
 	b.process.Stderr = &log
 	output, err := b.process.StdoutPipe()

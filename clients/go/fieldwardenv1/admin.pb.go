@@ -1196,9 +1196,11 @@ type ImportResponse struct {
 	// How many revisions of policies.
 	PolicyRevisionCount int64 `protobuf:"varint,2,opt,name=policy_revision_count,json=policyRevisionCount,proto3" json:"policy_revision_count,omitempty"`
 	// How many events.
-	EventCount    int64 `protobuf:"varint,3,opt,name=event_count,json=eventCount,proto3" json:"event_count,omitempty"`
-	unknownFields protoimpl.UnknownFields
-	sizeCache     protoimpl.SizeCache
+	EventCount int64 `protobuf:"varint,3,opt,name=event_count,json=eventCount,proto3" json:"event_count,omitempty"`
+	// How many of its rows were damaged before it was made. They are imported as they are, and the log names them.
+	DamagedRowCount int64 `protobuf:"varint,4,opt,name=damaged_row_count,json=damagedRowCount,proto3" json:"damaged_row_count,omitempty"`
+	unknownFields   protoimpl.UnknownFields
+	sizeCache       protoimpl.SizeCache
 }
 
 func (x *ImportResponse) Reset() {
@@ -1248,6 +1250,13 @@ func (x *ImportResponse) GetPolicyRevisionCount() int64 {
 func (x *ImportResponse) GetEventCount() int64 {
 	if x != nil {
 		return x.EventCount
+	}
+	return 0
+}
+
+func (x *ImportResponse) GetDamagedRowCount() int64 {
+	if x != nil {
+		return x.DamagedRowCount
 	}
 	return 0
 }
@@ -1419,12 +1428,13 @@ const file_fieldwarden_v1_admin_proto_rawDesc = "" +
 	"\frecord_count\x18\x02 \x01(\x03R\vrecordCount\x12,\n" +
 	"\x12total_record_count\x18\x03 \x01(\x03R\x10totalRecordCount\"#\n" +
 	"\rImportRequest\x12\x12\n" +
-	"\x04data\x18\x01 \x01(\fR\x04data\"\x8c\x01\n" +
+	"\x04data\x18\x01 \x01(\fR\x04data\"\xb8\x01\n" +
 	"\x0eImportResponse\x12%\n" +
 	"\x0eresource_count\x18\x01 \x01(\x03R\rresourceCount\x122\n" +
 	"\x15policy_revision_count\x18\x02 \x01(\x03R\x13policyRevisionCount\x12\x1f\n" +
 	"\vevent_count\x18\x03 \x01(\x03R\n" +
-	"eventCount\"5\n" +
+	"eventCount\x12*\n" +
+	"\x11damaged_row_count\x18\x04 \x01(\x03R\x0fdamagedRowCount\"5\n" +
 	"\x0eRecoverRequest\x12#\n" +
 	"\rvalidate_only\x18\x01 \x01(\bR\fvalidateOnly\"G\n" +
 	"\x0fRecoverResponse\x124\n" +

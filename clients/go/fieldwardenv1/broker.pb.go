@@ -1037,8 +1037,10 @@ type ProposeResponse struct {
 	Done bool `protobuf:"varint,14,opt,name=done,proto3" json:"done,omitempty"`
 	// Set for OUTCOME_DELETE. Pass them to the target, so that it deletes only what was read.
 	Preconditions *Preconditions `protobuf:"bytes,15,opt,name=preconditions,proto3" json:"preconditions,omitempty"`
-	unknownFields protoimpl.UnknownFields
-	sizeCache     protoimpl.SizeCache
+	// The policy takes writers' names from `metadata.managedFields`, and live has none, so no outside writer is named.
+	LacksManagedFields bool `protobuf:"varint,16,opt,name=lacks_managed_fields,json=lacksManagedFields,proto3" json:"lacks_managed_fields,omitempty"`
+	unknownFields      protoimpl.UnknownFields
+	sizeCache          protoimpl.SizeCache
 }
 
 func (x *ProposeResponse) Reset() {
@@ -1174,6 +1176,13 @@ func (x *ProposeResponse) GetPreconditions() *Preconditions {
 		return x.Preconditions
 	}
 	return nil
+}
+
+func (x *ProposeResponse) GetLacksManagedFields() bool {
+	if x != nil {
+		return x.LacksManagedFields
+	}
+	return false
 }
 
 // What was read of a resource that is to be deleted.
@@ -1435,8 +1444,8 @@ func (x *Owner) GetExpireTime() *timestamppb.Timestamp {
 // Something that a person should look at.
 type Warning struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
-	// DISREGARDED, FIGHT, NOT_APPLIED, OUTSIDE_RANGE, OVERRIDE_INVALID, OVERRIDE_REFUSED, TRAIT_IGNORED;
-	// more may be added.
+	// DISREGARDED, FIGHT, FLIPPING, NOT_APPLIED, OUTSIDE_RANGE, OVERRIDE_INVALID, OVERRIDE_REFUSED,
+	// TRAIT_IGNORED, VERSION_MISSING; more may be added.
 	Code string `protobuf:"bytes,1,opt,name=code,proto3" json:"code,omitempty"`
 	// The field concerned, if there is one.
 	Path string `protobuf:"bytes,2,opt,name=path,proto3" json:"path,omitempty"`
@@ -2073,7 +2082,7 @@ const file_fieldwarden_v1_broker_proto_rawDesc = "" +
 	"\x03uid\x18\x02 \x01(\tR\x03uid\x12\x1e\n" +
 	"\n" +
 	"generation\x18\x03 \x01(\x03R\n" +
-	"generation\"\x9a\x05\n" +
+	"generation\"\xcc\x05\n" +
 	"\x0fProposeResponse\x12\x1f\n" +
 	"\vdecision_id\x18\x01 \x01(\tR\n" +
 	"decisionId\x121\n" +
@@ -2093,7 +2102,8 @@ const file_fieldwarden_v1_broker_proto_rawDesc = "" +
 	"\x13omitted_field_count\x18\f \x01(\x05R\x11omittedFieldCount\x12!\n" +
 	"\fupdate_group\x18\r \x01(\tR\vupdateGroup\x12\x12\n" +
 	"\x04done\x18\x0e \x01(\bR\x04done\x12C\n" +
-	"\rpreconditions\x18\x0f \x01(\v2\x1d.fieldwarden.v1.PreconditionsR\rpreconditions\"D\n" +
+	"\rpreconditions\x18\x0f \x01(\v2\x1d.fieldwarden.v1.PreconditionsR\rpreconditions\x120\n" +
+	"\x14lacks_managed_fields\x18\x10 \x01(\bR\x12lacksManagedFields\"D\n" +
 	"\rPreconditions\x12\x10\n" +
 	"\x03uid\x18\x01 \x01(\tR\x03uid\x12!\n" +
 	"\fversion_json\x18\x02 \x01(\tR\vversionJson\"\xf7\x02\n" +

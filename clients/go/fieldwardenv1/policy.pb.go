@@ -894,11 +894,542 @@ func (x *RollbackPolicyResponse) GetResult() *AppliedPolicy {
 	return nil
 }
 
+// A candidate for a kind that has a policy.
+type StartShadowRequest struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Required.
+	File *PolicyFile `protobuf:"bytes,1,opt,name=file,proto3" json:"file,omitempty"`
+	// Check and answer, but start nothing.
+	ValidateOnly  bool `protobuf:"varint,2,opt,name=validate_only,json=validateOnly,proto3" json:"validate_only,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *StartShadowRequest) Reset() {
+	*x = StartShadowRequest{}
+	mi := &file_fieldwarden_v1_policy_proto_msgTypes[15]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *StartShadowRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*StartShadowRequest) ProtoMessage() {}
+
+func (x *StartShadowRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_fieldwarden_v1_policy_proto_msgTypes[15]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use StartShadowRequest.ProtoReflect.Descriptor instead.
+func (*StartShadowRequest) Descriptor() ([]byte, []int) {
+	return file_fieldwarden_v1_policy_proto_rawDescGZIP(), []int{15}
+}
+
+func (x *StartShadowRequest) GetFile() *PolicyFile {
+	if x != nil {
+		return x.File
+	}
+	return nil
+}
+
+func (x *StartShadowRequest) GetValidateOnly() bool {
+	if x != nil {
+		return x.ValidateOnly
+	}
+	return false
+}
+
+// The candidate runs.
+type StartShadowResponse struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The revision that it runs beside, without its text.
+	Policy *Policy `protobuf:"bytes,1,opt,name=policy,proto3" json:"policy,omitempty"`
+	// As applying it would give them.
+	Warnings      []string `protobuf:"bytes,2,rep,name=warnings,proto3" json:"warnings,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *StartShadowResponse) Reset() {
+	*x = StartShadowResponse{}
+	mi := &file_fieldwarden_v1_policy_proto_msgTypes[16]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *StartShadowResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*StartShadowResponse) ProtoMessage() {}
+
+func (x *StartShadowResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_fieldwarden_v1_policy_proto_msgTypes[16]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use StartShadowResponse.ProtoReflect.Descriptor instead.
+func (*StartShadowResponse) Descriptor() ([]byte, []int) {
+	return file_fieldwarden_v1_policy_proto_rawDescGZIP(), []int{16}
+}
+
+func (x *StartShadowResponse) GetPolicy() *Policy {
+	if x != nil {
+		return x.Policy
+	}
+	return nil
+}
+
+func (x *StartShadowResponse) GetWarnings() []string {
+	if x != nil {
+		return x.Warnings
+	}
+	return nil
+}
+
+// Names a candidate.
+type GetShadowRequest struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Required.
+	Kind          string `protobuf:"bytes,1,opt,name=kind,proto3" json:"kind,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *GetShadowRequest) Reset() {
+	*x = GetShadowRequest{}
+	mi := &file_fieldwarden_v1_policy_proto_msgTypes[17]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *GetShadowRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*GetShadowRequest) ProtoMessage() {}
+
+func (x *GetShadowRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_fieldwarden_v1_policy_proto_msgTypes[17]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use GetShadowRequest.ProtoReflect.Descriptor instead.
+func (*GetShadowRequest) Descriptor() ([]byte, []int) {
+	return file_fieldwarden_v1_policy_proto_rawDescGZIP(), []int{17}
+}
+
+func (x *GetShadowRequest) GetKind() string {
+	if x != nil {
+		return x.Kind
+	}
+	return ""
+}
+
+// A candidate, and what has been found so far.
+type GetShadowResponse struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Its text, as it was given.
+	Text string `protobuf:"bytes,1,opt,name=text,proto3" json:"text,omitempty"`
+	// When it was started.
+	CreateTime *timestamppb.Timestamp `protobuf:"bytes,2,opt,name=create_time,json=createTime,proto3" json:"create_time,omitempty"`
+	// The revision that was in force then.
+	PolicyRevision int64 `protobuf:"varint,3,opt,name=policy_revision,json=policyRevision,proto3" json:"policy_revision,omitempty"`
+	// How many calls were decided under both policies.
+	ComparedCount int64 `protobuf:"varint,4,opt,name=compared_count,json=comparedCount,proto3" json:"compared_count,omitempty"`
+	// How many of them would have ended otherwise.
+	DifferingCount int64 `protobuf:"varint,5,opt,name=differing_count,json=differingCount,proto3" json:"differing_count,omitempty"`
+	// How many calls were not compared, as the candidate was too slow to keep up, or failed.
+	SkippedCount int64 `protobuf:"varint,6,opt,name=skipped_count,json=skippedCount,proto3" json:"skipped_count,omitempty"`
+	// Removals first. At most 20 are kept of one call, and 1,000 in all. Those that the caller may not read are left out.
+	Differences   []*ShadowDifference `protobuf:"bytes,7,rep,name=differences,proto3" json:"differences,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *GetShadowResponse) Reset() {
+	*x = GetShadowResponse{}
+	mi := &file_fieldwarden_v1_policy_proto_msgTypes[18]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *GetShadowResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*GetShadowResponse) ProtoMessage() {}
+
+func (x *GetShadowResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_fieldwarden_v1_policy_proto_msgTypes[18]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use GetShadowResponse.ProtoReflect.Descriptor instead.
+func (*GetShadowResponse) Descriptor() ([]byte, []int) {
+	return file_fieldwarden_v1_policy_proto_rawDescGZIP(), []int{18}
+}
+
+func (x *GetShadowResponse) GetText() string {
+	if x != nil {
+		return x.Text
+	}
+	return ""
+}
+
+func (x *GetShadowResponse) GetCreateTime() *timestamppb.Timestamp {
+	if x != nil {
+		return x.CreateTime
+	}
+	return nil
+}
+
+func (x *GetShadowResponse) GetPolicyRevision() int64 {
+	if x != nil {
+		return x.PolicyRevision
+	}
+	return 0
+}
+
+func (x *GetShadowResponse) GetComparedCount() int64 {
+	if x != nil {
+		return x.ComparedCount
+	}
+	return 0
+}
+
+func (x *GetShadowResponse) GetDifferingCount() int64 {
+	if x != nil {
+		return x.DifferingCount
+	}
+	return 0
+}
+
+func (x *GetShadowResponse) GetSkippedCount() int64 {
+	if x != nil {
+		return x.SkippedCount
+	}
+	return 0
+}
+
+func (x *GetShadowResponse) GetDifferences() []*ShadowDifference {
+	if x != nil {
+		return x.Differences
+	}
+	return nil
+}
+
+// One place that the candidate would have left otherwise, as last seen.
+type ShadowDifference struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Where.
+	Resource *ResourceRef `protobuf:"bytes,1,opt,name=resource,proto3" json:"resource,omitempty"`
+	// Whose call it was.
+	Manager string `protobuf:"bytes,2,opt,name=manager,proto3" json:"manager,omitempty"`
+	// Empty for the resource itself.
+	Path string `protobuf:"bytes,3,opt,name=path,proto3" json:"path,omitempty"`
+	// The candidate would take away something that the policy in force leaves.
+	Removal bool `protobuf:"varint,4,opt,name=removal,proto3" json:"removal,omitempty"`
+	// Under the policy in force.
+	InForce *ShadowResult `protobuf:"bytes,5,opt,name=in_force,json=inForce,proto3" json:"in_force,omitempty"`
+	// Under the candidate.
+	Candidate *ShadowResult `protobuf:"bytes,6,opt,name=candidate,proto3" json:"candidate,omitempty"`
+	// When it was last seen.
+	UpdateTime    *timestamppb.Timestamp `protobuf:"bytes,7,opt,name=update_time,json=updateTime,proto3" json:"update_time,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ShadowDifference) Reset() {
+	*x = ShadowDifference{}
+	mi := &file_fieldwarden_v1_policy_proto_msgTypes[19]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ShadowDifference) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ShadowDifference) ProtoMessage() {}
+
+func (x *ShadowDifference) ProtoReflect() protoreflect.Message {
+	mi := &file_fieldwarden_v1_policy_proto_msgTypes[19]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ShadowDifference.ProtoReflect.Descriptor instead.
+func (*ShadowDifference) Descriptor() ([]byte, []int) {
+	return file_fieldwarden_v1_policy_proto_rawDescGZIP(), []int{19}
+}
+
+func (x *ShadowDifference) GetResource() *ResourceRef {
+	if x != nil {
+		return x.Resource
+	}
+	return nil
+}
+
+func (x *ShadowDifference) GetManager() string {
+	if x != nil {
+		return x.Manager
+	}
+	return ""
+}
+
+func (x *ShadowDifference) GetPath() string {
+	if x != nil {
+		return x.Path
+	}
+	return ""
+}
+
+func (x *ShadowDifference) GetRemoval() bool {
+	if x != nil {
+		return x.Removal
+	}
+	return false
+}
+
+func (x *ShadowDifference) GetInForce() *ShadowResult {
+	if x != nil {
+		return x.InForce
+	}
+	return nil
+}
+
+func (x *ShadowDifference) GetCandidate() *ShadowResult {
+	if x != nil {
+		return x.Candidate
+	}
+	return nil
+}
+
+func (x *ShadowDifference) GetUpdateTime() *timestamppb.Timestamp {
+	if x != nil {
+		return x.UpdateTime
+	}
+	return nil
+}
+
+// What one policy makes of a place.
+type ShadowResult struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Of the whole call, such as UPDATE or AMEND, or the error that it would fail with.
+	Outcome string `protobuf:"bytes,1,opt,name=outcome,proto3" json:"outcome,omitempty"`
+	// Of the field at, above or below the place, if one has a reason.
+	Reason Reason `protobuf:"varint,2,opt,name=reason,proto3,enum=fieldwarden.v1.Reason" json:"reason,omitempty"`
+	// The value afterwards, cut short; empty for none. What either policy calls secret is "(sensitive)", and
+	// if either has secrets, an object or list is `{}`.
+	ValueJson     string `protobuf:"bytes,3,opt,name=value_json,json=valueJson,proto3" json:"value_json,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ShadowResult) Reset() {
+	*x = ShadowResult{}
+	mi := &file_fieldwarden_v1_policy_proto_msgTypes[20]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ShadowResult) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ShadowResult) ProtoMessage() {}
+
+func (x *ShadowResult) ProtoReflect() protoreflect.Message {
+	mi := &file_fieldwarden_v1_policy_proto_msgTypes[20]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ShadowResult.ProtoReflect.Descriptor instead.
+func (*ShadowResult) Descriptor() ([]byte, []int) {
+	return file_fieldwarden_v1_policy_proto_rawDescGZIP(), []int{20}
+}
+
+func (x *ShadowResult) GetOutcome() string {
+	if x != nil {
+		return x.Outcome
+	}
+	return ""
+}
+
+func (x *ShadowResult) GetReason() Reason {
+	if x != nil {
+		return x.Reason
+	}
+	return Reason_REASON_UNSPECIFIED
+}
+
+func (x *ShadowResult) GetValueJson() string {
+	if x != nil {
+		return x.ValueJson
+	}
+	return ""
+}
+
+// Names the candidate to end.
+type EndShadowRequest struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Required.
+	Kind string `protobuf:"bytes,1,opt,name=kind,proto3" json:"kind,omitempty"`
+	// Put it in force. If another revision has been applied since it was started, the call is ABORTED.
+	Promote bool `protobuf:"varint,2,opt,name=promote,proto3" json:"promote,omitempty"`
+	// Check and answer, but change nothing.
+	ValidateOnly  bool `protobuf:"varint,3,opt,name=validate_only,json=validateOnly,proto3" json:"validate_only,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *EndShadowRequest) Reset() {
+	*x = EndShadowRequest{}
+	mi := &file_fieldwarden_v1_policy_proto_msgTypes[21]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *EndShadowRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*EndShadowRequest) ProtoMessage() {}
+
+func (x *EndShadowRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_fieldwarden_v1_policy_proto_msgTypes[21]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use EndShadowRequest.ProtoReflect.Descriptor instead.
+func (*EndShadowRequest) Descriptor() ([]byte, []int) {
+	return file_fieldwarden_v1_policy_proto_rawDescGZIP(), []int{21}
+}
+
+func (x *EndShadowRequest) GetKind() string {
+	if x != nil {
+		return x.Kind
+	}
+	return ""
+}
+
+func (x *EndShadowRequest) GetPromote() bool {
+	if x != nil {
+		return x.Promote
+	}
+	return false
+}
+
+func (x *EndShadowRequest) GetValidateOnly() bool {
+	if x != nil {
+		return x.ValidateOnly
+	}
+	return false
+}
+
+// The candidate has ended.
+type EndShadowResponse struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Set if it was promoted.
+	Result        *AppliedPolicy `protobuf:"bytes,1,opt,name=result,proto3" json:"result,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *EndShadowResponse) Reset() {
+	*x = EndShadowResponse{}
+	mi := &file_fieldwarden_v1_policy_proto_msgTypes[22]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *EndShadowResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*EndShadowResponse) ProtoMessage() {}
+
+func (x *EndShadowResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_fieldwarden_v1_policy_proto_msgTypes[22]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use EndShadowResponse.ProtoReflect.Descriptor instead.
+func (*EndShadowResponse) Descriptor() ([]byte, []int) {
+	return file_fieldwarden_v1_policy_proto_rawDescGZIP(), []int{22}
+}
+
+func (x *EndShadowResponse) GetResult() *AppliedPolicy {
+	if x != nil {
+		return x.Result
+	}
+	return nil
+}
+
 var File_fieldwarden_v1_policy_proto protoreflect.FileDescriptor
 
 const file_fieldwarden_v1_policy_proto_rawDesc = "" +
 	"\n" +
-	"\x1bfieldwarden/v1/policy.proto\x12\x0efieldwarden.v1\x1a\x1fgoogle/protobuf/timestamp.proto\"\xbb\x01\n" +
+	"\x1bfieldwarden/v1/policy.proto\x12\x0efieldwarden.v1\x1a\x1bfieldwarden/v1/broker.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\xbb\x01\n" +
 	"\x06Policy\x12\x12\n" +
 	"\x04kind\x18\x01 \x01(\tR\x04kind\x12\x1a\n" +
 	"\brevision\x18\x02 \x01(\x03R\brevision\x12\x12\n" +
@@ -955,14 +1486,54 @@ const file_fieldwarden_v1_policy_proto_rawDesc = "" +
 	"\x11expected_revision\x18\x03 \x01(\x03H\x00R\x10expectedRevision\x88\x01\x01B\x14\n" +
 	"\x12_expected_revision\"O\n" +
 	"\x16RollbackPolicyResponse\x125\n" +
-	"\x06result\x18\x01 \x01(\v2\x1d.fieldwarden.v1.AppliedPolicyR\x06result2\xc6\x04\n" +
+	"\x06result\x18\x01 \x01(\v2\x1d.fieldwarden.v1.AppliedPolicyR\x06result\"i\n" +
+	"\x12StartShadowRequest\x12.\n" +
+	"\x04file\x18\x01 \x01(\v2\x1a.fieldwarden.v1.PolicyFileR\x04file\x12#\n" +
+	"\rvalidate_only\x18\x02 \x01(\bR\fvalidateOnly\"a\n" +
+	"\x13StartShadowResponse\x12.\n" +
+	"\x06policy\x18\x01 \x01(\v2\x16.fieldwarden.v1.PolicyR\x06policy\x12\x1a\n" +
+	"\bwarnings\x18\x02 \x03(\tR\bwarnings\"&\n" +
+	"\x10GetShadowRequest\x12\x12\n" +
+	"\x04kind\x18\x01 \x01(\tR\x04kind\"\xc6\x02\n" +
+	"\x11GetShadowResponse\x12\x12\n" +
+	"\x04text\x18\x01 \x01(\tR\x04text\x12;\n" +
+	"\vcreate_time\x18\x02 \x01(\v2\x1a.google.protobuf.TimestampR\n" +
+	"createTime\x12'\n" +
+	"\x0fpolicy_revision\x18\x03 \x01(\x03R\x0epolicyRevision\x12%\n" +
+	"\x0ecompared_count\x18\x04 \x01(\x03R\rcomparedCount\x12'\n" +
+	"\x0fdiffering_count\x18\x05 \x01(\x03R\x0edifferingCount\x12#\n" +
+	"\rskipped_count\x18\x06 \x01(\x03R\fskippedCount\x12B\n" +
+	"\vdifferences\x18\a \x03(\v2 .fieldwarden.v1.ShadowDifferenceR\vdifferences\"\xc5\x02\n" +
+	"\x10ShadowDifference\x127\n" +
+	"\bresource\x18\x01 \x01(\v2\x1b.fieldwarden.v1.ResourceRefR\bresource\x12\x18\n" +
+	"\amanager\x18\x02 \x01(\tR\amanager\x12\x12\n" +
+	"\x04path\x18\x03 \x01(\tR\x04path\x12\x18\n" +
+	"\aremoval\x18\x04 \x01(\bR\aremoval\x127\n" +
+	"\bin_force\x18\x05 \x01(\v2\x1c.fieldwarden.v1.ShadowResultR\ainForce\x12:\n" +
+	"\tcandidate\x18\x06 \x01(\v2\x1c.fieldwarden.v1.ShadowResultR\tcandidate\x12;\n" +
+	"\vupdate_time\x18\a \x01(\v2\x1a.google.protobuf.TimestampR\n" +
+	"updateTime\"w\n" +
+	"\fShadowResult\x12\x18\n" +
+	"\aoutcome\x18\x01 \x01(\tR\aoutcome\x12.\n" +
+	"\x06reason\x18\x02 \x01(\x0e2\x16.fieldwarden.v1.ReasonR\x06reason\x12\x1d\n" +
+	"\n" +
+	"value_json\x18\x03 \x01(\tR\tvalueJson\"e\n" +
+	"\x10EndShadowRequest\x12\x12\n" +
+	"\x04kind\x18\x01 \x01(\tR\x04kind\x12\x18\n" +
+	"\apromote\x18\x02 \x01(\bR\apromote\x12#\n" +
+	"\rvalidate_only\x18\x03 \x01(\bR\fvalidateOnly\"J\n" +
+	"\x11EndShadowResponse\x125\n" +
+	"\x06result\x18\x01 \x01(\v2\x1d.fieldwarden.v1.AppliedPolicyR\x06result2\xc2\x06\n" +
 	"\rPolicyService\x12\\\n" +
 	"\rApplyPolicies\x12$.fieldwarden.v1.ApplyPoliciesRequest\x1a%.fieldwarden.v1.ApplyPoliciesResponse\x12P\n" +
 	"\tGetPolicy\x12 .fieldwarden.v1.GetPolicyRequest\x1a!.fieldwarden.v1.GetPolicyResponse\x12Y\n" +
 	"\fListPolicies\x12#.fieldwarden.v1.ListPoliciesRequest\x1a$.fieldwarden.v1.ListPoliciesResponse\x12Y\n" +
 	"\fDeletePolicy\x12#.fieldwarden.v1.DeletePolicyRequest\x1a$.fieldwarden.v1.DeletePolicyResponse\x12n\n" +
 	"\x13ListPolicyRevisions\x12*.fieldwarden.v1.ListPolicyRevisionsRequest\x1a+.fieldwarden.v1.ListPolicyRevisionsResponse\x12_\n" +
-	"\x0eRollbackPolicy\x12%.fieldwarden.v1.RollbackPolicyRequest\x1a&.fieldwarden.v1.RollbackPolicyResponseb\x06proto3"
+	"\x0eRollbackPolicy\x12%.fieldwarden.v1.RollbackPolicyRequest\x1a&.fieldwarden.v1.RollbackPolicyResponse\x12V\n" +
+	"\vStartShadow\x12\".fieldwarden.v1.StartShadowRequest\x1a#.fieldwarden.v1.StartShadowResponse\x12P\n" +
+	"\tGetShadow\x12 .fieldwarden.v1.GetShadowRequest\x1a!.fieldwarden.v1.GetShadowResponse\x12P\n" +
+	"\tEndShadow\x12 .fieldwarden.v1.EndShadowRequest\x1a!.fieldwarden.v1.EndShadowResponseb\x06proto3"
 
 var (
 	file_fieldwarden_v1_policy_proto_rawDescOnce sync.Once
@@ -976,7 +1547,7 @@ func file_fieldwarden_v1_policy_proto_rawDescGZIP() []byte {
 	return file_fieldwarden_v1_policy_proto_rawDescData
 }
 
-var file_fieldwarden_v1_policy_proto_msgTypes = make([]protoimpl.MessageInfo, 15)
+var file_fieldwarden_v1_policy_proto_msgTypes = make([]protoimpl.MessageInfo, 23)
 var file_fieldwarden_v1_policy_proto_goTypes = []any{
 	(*Policy)(nil),                      // 0: fieldwarden.v1.Policy
 	(*PolicyFile)(nil),                  // 1: fieldwarden.v1.PolicyFile
@@ -993,10 +1564,20 @@ var file_fieldwarden_v1_policy_proto_goTypes = []any{
 	(*ListPolicyRevisionsResponse)(nil), // 12: fieldwarden.v1.ListPolicyRevisionsResponse
 	(*RollbackPolicyRequest)(nil),       // 13: fieldwarden.v1.RollbackPolicyRequest
 	(*RollbackPolicyResponse)(nil),      // 14: fieldwarden.v1.RollbackPolicyResponse
-	(*timestamppb.Timestamp)(nil),       // 15: google.protobuf.Timestamp
+	(*StartShadowRequest)(nil),          // 15: fieldwarden.v1.StartShadowRequest
+	(*StartShadowResponse)(nil),         // 16: fieldwarden.v1.StartShadowResponse
+	(*GetShadowRequest)(nil),            // 17: fieldwarden.v1.GetShadowRequest
+	(*GetShadowResponse)(nil),           // 18: fieldwarden.v1.GetShadowResponse
+	(*ShadowDifference)(nil),            // 19: fieldwarden.v1.ShadowDifference
+	(*ShadowResult)(nil),                // 20: fieldwarden.v1.ShadowResult
+	(*EndShadowRequest)(nil),            // 21: fieldwarden.v1.EndShadowRequest
+	(*EndShadowResponse)(nil),           // 22: fieldwarden.v1.EndShadowResponse
+	(*timestamppb.Timestamp)(nil),       // 23: google.protobuf.Timestamp
+	(*ResourceRef)(nil),                 // 24: fieldwarden.v1.ResourceRef
+	(Reason)(0),                         // 25: fieldwarden.v1.Reason
 }
 var file_fieldwarden_v1_policy_proto_depIdxs = []int32{
-	15, // 0: fieldwarden.v1.Policy.create_time:type_name -> google.protobuf.Timestamp
+	23, // 0: fieldwarden.v1.Policy.create_time:type_name -> google.protobuf.Timestamp
 	0,  // 1: fieldwarden.v1.AppliedPolicy.policy:type_name -> fieldwarden.v1.Policy
 	1,  // 2: fieldwarden.v1.ApplyPoliciesRequest.files:type_name -> fieldwarden.v1.PolicyFile
 	2,  // 3: fieldwarden.v1.ApplyPoliciesResponse.results:type_name -> fieldwarden.v1.AppliedPolicy
@@ -1005,23 +1586,39 @@ var file_fieldwarden_v1_policy_proto_depIdxs = []int32{
 	0,  // 6: fieldwarden.v1.DeletePolicyResponse.policy:type_name -> fieldwarden.v1.Policy
 	0,  // 7: fieldwarden.v1.ListPolicyRevisionsResponse.policies:type_name -> fieldwarden.v1.Policy
 	2,  // 8: fieldwarden.v1.RollbackPolicyResponse.result:type_name -> fieldwarden.v1.AppliedPolicy
-	3,  // 9: fieldwarden.v1.PolicyService.ApplyPolicies:input_type -> fieldwarden.v1.ApplyPoliciesRequest
-	5,  // 10: fieldwarden.v1.PolicyService.GetPolicy:input_type -> fieldwarden.v1.GetPolicyRequest
-	7,  // 11: fieldwarden.v1.PolicyService.ListPolicies:input_type -> fieldwarden.v1.ListPoliciesRequest
-	9,  // 12: fieldwarden.v1.PolicyService.DeletePolicy:input_type -> fieldwarden.v1.DeletePolicyRequest
-	11, // 13: fieldwarden.v1.PolicyService.ListPolicyRevisions:input_type -> fieldwarden.v1.ListPolicyRevisionsRequest
-	13, // 14: fieldwarden.v1.PolicyService.RollbackPolicy:input_type -> fieldwarden.v1.RollbackPolicyRequest
-	4,  // 15: fieldwarden.v1.PolicyService.ApplyPolicies:output_type -> fieldwarden.v1.ApplyPoliciesResponse
-	6,  // 16: fieldwarden.v1.PolicyService.GetPolicy:output_type -> fieldwarden.v1.GetPolicyResponse
-	8,  // 17: fieldwarden.v1.PolicyService.ListPolicies:output_type -> fieldwarden.v1.ListPoliciesResponse
-	10, // 18: fieldwarden.v1.PolicyService.DeletePolicy:output_type -> fieldwarden.v1.DeletePolicyResponse
-	12, // 19: fieldwarden.v1.PolicyService.ListPolicyRevisions:output_type -> fieldwarden.v1.ListPolicyRevisionsResponse
-	14, // 20: fieldwarden.v1.PolicyService.RollbackPolicy:output_type -> fieldwarden.v1.RollbackPolicyResponse
-	15, // [15:21] is the sub-list for method output_type
-	9,  // [9:15] is the sub-list for method input_type
-	9,  // [9:9] is the sub-list for extension type_name
-	9,  // [9:9] is the sub-list for extension extendee
-	0,  // [0:9] is the sub-list for field type_name
+	1,  // 9: fieldwarden.v1.StartShadowRequest.file:type_name -> fieldwarden.v1.PolicyFile
+	0,  // 10: fieldwarden.v1.StartShadowResponse.policy:type_name -> fieldwarden.v1.Policy
+	23, // 11: fieldwarden.v1.GetShadowResponse.create_time:type_name -> google.protobuf.Timestamp
+	19, // 12: fieldwarden.v1.GetShadowResponse.differences:type_name -> fieldwarden.v1.ShadowDifference
+	24, // 13: fieldwarden.v1.ShadowDifference.resource:type_name -> fieldwarden.v1.ResourceRef
+	20, // 14: fieldwarden.v1.ShadowDifference.in_force:type_name -> fieldwarden.v1.ShadowResult
+	20, // 15: fieldwarden.v1.ShadowDifference.candidate:type_name -> fieldwarden.v1.ShadowResult
+	23, // 16: fieldwarden.v1.ShadowDifference.update_time:type_name -> google.protobuf.Timestamp
+	25, // 17: fieldwarden.v1.ShadowResult.reason:type_name -> fieldwarden.v1.Reason
+	2,  // 18: fieldwarden.v1.EndShadowResponse.result:type_name -> fieldwarden.v1.AppliedPolicy
+	3,  // 19: fieldwarden.v1.PolicyService.ApplyPolicies:input_type -> fieldwarden.v1.ApplyPoliciesRequest
+	5,  // 20: fieldwarden.v1.PolicyService.GetPolicy:input_type -> fieldwarden.v1.GetPolicyRequest
+	7,  // 21: fieldwarden.v1.PolicyService.ListPolicies:input_type -> fieldwarden.v1.ListPoliciesRequest
+	9,  // 22: fieldwarden.v1.PolicyService.DeletePolicy:input_type -> fieldwarden.v1.DeletePolicyRequest
+	11, // 23: fieldwarden.v1.PolicyService.ListPolicyRevisions:input_type -> fieldwarden.v1.ListPolicyRevisionsRequest
+	13, // 24: fieldwarden.v1.PolicyService.RollbackPolicy:input_type -> fieldwarden.v1.RollbackPolicyRequest
+	15, // 25: fieldwarden.v1.PolicyService.StartShadow:input_type -> fieldwarden.v1.StartShadowRequest
+	17, // 26: fieldwarden.v1.PolicyService.GetShadow:input_type -> fieldwarden.v1.GetShadowRequest
+	21, // 27: fieldwarden.v1.PolicyService.EndShadow:input_type -> fieldwarden.v1.EndShadowRequest
+	4,  // 28: fieldwarden.v1.PolicyService.ApplyPolicies:output_type -> fieldwarden.v1.ApplyPoliciesResponse
+	6,  // 29: fieldwarden.v1.PolicyService.GetPolicy:output_type -> fieldwarden.v1.GetPolicyResponse
+	8,  // 30: fieldwarden.v1.PolicyService.ListPolicies:output_type -> fieldwarden.v1.ListPoliciesResponse
+	10, // 31: fieldwarden.v1.PolicyService.DeletePolicy:output_type -> fieldwarden.v1.DeletePolicyResponse
+	12, // 32: fieldwarden.v1.PolicyService.ListPolicyRevisions:output_type -> fieldwarden.v1.ListPolicyRevisionsResponse
+	14, // 33: fieldwarden.v1.PolicyService.RollbackPolicy:output_type -> fieldwarden.v1.RollbackPolicyResponse
+	16, // 34: fieldwarden.v1.PolicyService.StartShadow:output_type -> fieldwarden.v1.StartShadowResponse
+	18, // 35: fieldwarden.v1.PolicyService.GetShadow:output_type -> fieldwarden.v1.GetShadowResponse
+	22, // 36: fieldwarden.v1.PolicyService.EndShadow:output_type -> fieldwarden.v1.EndShadowResponse
+	28, // [28:37] is the sub-list for method output_type
+	19, // [19:28] is the sub-list for method input_type
+	19, // [19:19] is the sub-list for extension type_name
+	19, // [19:19] is the sub-list for extension extendee
+	0,  // [0:19] is the sub-list for field type_name
 }
 
 func init() { file_fieldwarden_v1_policy_proto_init() }
@@ -1029,6 +1626,7 @@ func file_fieldwarden_v1_policy_proto_init() {
 	if File_fieldwarden_v1_policy_proto != nil {
 		return
 	}
+	file_fieldwarden_v1_broker_proto_init()
 	file_fieldwarden_v1_policy_proto_msgTypes[1].OneofWrappers = []any{}
 	file_fieldwarden_v1_policy_proto_msgTypes[9].OneofWrappers = []any{}
 	file_fieldwarden_v1_policy_proto_msgTypes[13].OneofWrappers = []any{}
@@ -1038,7 +1636,7 @@ func file_fieldwarden_v1_policy_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_fieldwarden_v1_policy_proto_rawDesc), len(file_fieldwarden_v1_policy_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   15,
+			NumMessages:   23,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

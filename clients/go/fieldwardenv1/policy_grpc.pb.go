@@ -27,6 +27,9 @@ const (
 	PolicyService_DeletePolicy_FullMethodName        = "/fieldwarden.v1.PolicyService/DeletePolicy"
 	PolicyService_ListPolicyRevisions_FullMethodName = "/fieldwarden.v1.PolicyService/ListPolicyRevisions"
 	PolicyService_RollbackPolicy_FullMethodName      = "/fieldwarden.v1.PolicyService/RollbackPolicy"
+	PolicyService_StartShadow_FullMethodName         = "/fieldwarden.v1.PolicyService/StartShadow"
+	PolicyService_GetShadow_FullMethodName           = "/fieldwarden.v1.PolicyService/GetShadow"
+	PolicyService_EndShadow_FullMethodName           = "/fieldwarden.v1.PolicyService/EndShadow"
 )
 
 // PolicyServiceClient is the client API for PolicyService service.
@@ -47,6 +50,13 @@ type PolicyServiceClient interface {
 	ListPolicyRevisions(ctx context.Context, in *ListPolicyRevisionsRequest, opts ...grpc.CallOption) (*ListPolicyRevisionsResponse, error)
 	// Makes a new revision with the text of an earlier one, and the base that it had then.
 	RollbackPolicy(ctx context.Context, in *RollbackPolicyRequest, opts ...grpc.CallOption) (*RollbackPolicyResponse, error)
+	// Runs a candidate beside the policy in force, on every Propose and Admit of its kind. It changes no answer
+	// and no state. It replaces the kind's earlier candidate, and what was found of that.
+	StartShadow(ctx context.Context, in *StartShadowRequest, opts ...grpc.CallOption) (*StartShadowResponse, error)
+	// Reports what a kind's candidate would have done otherwise. Each replica adds its findings about once a second.
+	GetShadow(ctx context.Context, in *GetShadowRequest, opts ...grpc.CallOption) (*GetShadowResponse, error)
+	// Drops a kind's candidate, or puts it in force.
+	EndShadow(ctx context.Context, in *EndShadowRequest, opts ...grpc.CallOption) (*EndShadowResponse, error)
 }
 
 type policyServiceClient struct {
@@ -111,6 +121,33 @@ func (c *policyServiceClient) RollbackPolicy(ctx context.Context, in *RollbackPo
 	return out, nil
 }
 
+func (c *policyServiceClient) StartShadow(ctx context.Context, in *StartShadowRequest, opts ...grpc.CallOption) (*StartShadowResponse, error) {
+	out := new(StartShadowResponse)
+	err := c.cc.Invoke(ctx, PolicyService_StartShadow_FullMethodName, in, out, opts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *policyServiceClient) GetShadow(ctx context.Context, in *GetShadowRequest, opts ...grpc.CallOption) (*GetShadowResponse, error) {
+	out := new(GetShadowResponse)
+	err := c.cc.Invoke(ctx, PolicyService_GetShadow_FullMethodName, in, out, opts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *policyServiceClient) EndShadow(ctx context.Context, in *EndShadowRequest, opts ...grpc.CallOption) (*EndShadowResponse, error) {
+	out := new(EndShadowResponse)
+	err := c.cc.Invoke(ctx, PolicyService_EndShadow_FullMethodName, in, out, opts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
 // PolicyServiceServer is the server API for PolicyService service.
 // All implementations must embed UnimplementedPolicyServiceServer
 // for forward compatibility
@@ -129,6 +166,13 @@ type PolicyServiceServer interface {
 	ListPolicyRevisions(context.Context, *ListPolicyRevisionsRequest) (*ListPolicyRevisionsResponse, error)
 	// Makes a new revision with the text of an earlier one, and the base that it had then.
 	RollbackPolicy(context.Context, *RollbackPolicyRequest) (*RollbackPolicyResponse, error)
+	// Runs a candidate beside the policy in force, on every Propose and Admit of its kind. It changes no answer
+	// and no state. It replaces the kind's earlier candidate, and what was found of that.
+	StartShadow(context.Context, *StartShadowRequest) (*StartShadowResponse, error)
+	// Reports what a kind's candidate would have done otherwise. Each replica adds its findings about once a second.
+	GetShadow(context.Context, *GetShadowRequest) (*GetShadowResponse, error)
+	// Drops a kind's candidate, or puts it in force.
+	EndShadow(context.Context, *EndShadowRequest) (*EndShadowResponse, error)
 	mustEmbedUnimplementedPolicyServiceServer()
 }
 
@@ -153,6 +197,15 @@ func (UnimplementedPolicyServiceServer) ListPolicyRevisions(context.Context, *Li
 }
 func (UnimplementedPolicyServiceServer) RollbackPolicy(context.Context, *RollbackPolicyRequest) (*RollbackPolicyResponse, error) {
 	return nil, status.Errorf(codes.Unimplemented, "method RollbackPolicy not implemented")
+}
+func (UnimplementedPolicyServiceServer) StartShadow(context.Context, *StartShadowRequest) (*StartShadowResponse, error) {
+	return nil, status.Errorf(codes.Unimplemented, "method StartShadow not implemented")
+}
+func (UnimplementedPolicyServiceServer) GetShadow(context.Context, *GetShadowRequest) (*GetShadowResponse, error) {
+	return nil, status.Errorf(codes.Unimplemented, "method GetShadow not implemented")
+}
+func (UnimplementedPolicyServiceServer) EndShadow(context.Context, *EndShadowRequest) (*EndShadowResponse, error) {
+	return nil, status.Errorf(codes.Unimplemented, "method EndShadow not implemented")
 }
 func (UnimplementedPolicyServiceServer) mustEmbedUnimplementedPolicyServiceServer() {}
 
@@ -275,6 +328,60 @@ func _PolicyService_RollbackPolicy_Handler(srv interface{}, ctx context.Context,
 	return interceptor(ctx, in, info, handler)
 }
 
+func _PolicyService_StartShadow_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(StartShadowRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(PolicyServiceServer).StartShadow(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: PolicyService_StartShadow_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(PolicyServiceServer).StartShadow(ctx, req.(*StartShadowRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
+func _PolicyService_GetShadow_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(GetShadowRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(PolicyServiceServer).GetShadow(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: PolicyService_GetShadow_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(PolicyServiceServer).GetShadow(ctx, req.(*GetShadowRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
+func _PolicyService_EndShadow_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(EndShadowRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(PolicyServiceServer).EndShadow(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: PolicyService_EndShadow_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(PolicyServiceServer).EndShadow(ctx, req.(*EndShadowRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
 // PolicyService_ServiceDesc is the grpc.ServiceDesc for PolicyService service.
 // It's only intended for direct use with grpc.RegisterService,
 // and not to be introspected or modified (even as a copy)
@@ -305,6 +412,18 @@ var PolicyService_ServiceDesc = grpc.ServiceDesc{
 		{
 			MethodName: "RollbackPolicy",
 			Handler:    _PolicyService_RollbackPolicy_Handler,
+		},
+		{
+			MethodName: "StartShadow",
+			Handler:    _PolicyService_StartShadow_Handler,
+		},
+		{
+			MethodName: "GetShadow",
+			Handler:    _PolicyService_GetShadow_Handler,
+		},
+		{
+			MethodName: "EndShadow",
+			Handler:    _PolicyService_EndShadow_Handler,
 		},
 	},
 	Streams:  []grpc.StreamDesc{},

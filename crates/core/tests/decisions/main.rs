@@ -6,6 +6,7 @@ mod bounds;
 mod engine;
 mod entries;
 mod laws;
+mod likeness;
 mod remembering;
 mod resource;
 #[path = "../../../../tests/support/scenarios.rs"]

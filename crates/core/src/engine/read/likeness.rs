@@ -13,7 +13,7 @@ const MARKS_OF_AN_OPERATION: [&[&str]; 5] =
 /// most one more write, as the next read brings what is known up to date. A wrong "yes" could withhold a field for good.
 pub fn could_be_the_resource(live: &Value, state: &State, patch: Uuid) -> bool {
     let (mut written, mut others) = (Count::default(), Count::default());
-    for field in state.fields.iter().filter(|field| !field.path.is_empty()) {
+    for field in state.fields.iter().filter(|field| !field.path.is_root()) {
         match field.writes.iter().find(|write| write.is_part_of(patch)) {
             Some(write) if write.value.is_some() => written.add(live, field),
             None if field.seen.is_some() => others.add(live, field),
@@ -37,7 +37,7 @@ fn is_an_operation(live: &Value, state: &State) -> bool {
 
 /// As far as the first list.
 fn keys(path: &Path) -> impl Iterator<Item = &str> {
-    path.iter().map_while(|segment| if let Segment::Key(key) = segment { Some(&**key) } else { None })
+    path.segments().iter().map_while(Segment::key).map(|key| &**key)
 }
 
 #[derive(Default)]
