@@ -114,6 +114,8 @@ pub(super) async fn put_in_force(
         }
         latest => {
             let policy = add_revision(change, actor, &policy.kind, (Some(file.text), policy.resolved), latest).await?;
+            // Its findings were against the old revision, and may show what is a secret now.
+            change.restart_shadow(&policy.kind).await?;
             Applied { policy, is_changed: true, warnings }
         }
     })
@@ -155,6 +157,8 @@ impl Broker {
         let mut checked = self.compute(true, || check(vec![resolved], &Bases::default())).await??;
         let Checked { mut policy, mut warnings, .. } = checked.pop().ok_or(BrokerError::Internal)?;
         policy.resolved = Some(whole).filter(|whole| *whole != file.text);
+        // Lints of the flattened text would take an inherited rule for a repeated one.
+        warnings.retain(|_| policy.resolved.is_none());
         warnings.extend(self.consequences(&policy).await?);
         Ok(Checked { file, policy, warnings })
     }
@@ -244,6 +248,7 @@ impl Broker {
         };
         expect_revision(kind, expected_revision, Some(&latest))?;
         let deletion = add_revision(&mut change, actor, kind, (None, None), Some(latest)).await?;
+        change.end_shadow(kind).await?;
         change.commit().await?;
         Ok(deletion)
     }

@@ -103,6 +103,9 @@ impl Reconciler {
         let mut unfinished = None;
         for object in objects {
             let object = self.kinds.locate(&self.cluster, object, Some(&owner)).await?;
+            if self.is_orphaned(&current, &object).await? {
+                continue;
+            }
             let decision = self.rounds(&owner, &object, Intent::Delete).await?;
             unfinished = unfinished.or(Some(decision).filter(|decision| !decision.done));
         }
@@ -110,6 +113,18 @@ impl Reconciler {
             self.set_finalizer(&owner, &current, finalizer, false).await?;
         }
         Ok(Some(Progress::finalizing(&owner.object, unfinished)))
+    }
+
+    /// With `--cascade=orphan`, the garbage collector takes the references away and then its own finalizer.
+    async fn is_orphaned(&self, owner: &Value, object: &Located) -> Result<bool, Error> {
+        let refers = |object| {
+            metadata_list(object, "ownerReferences")
+                .iter()
+                .any(|reference| text_at(reference, "uid") == text_at(owner, "metadata.uid"))
+        };
+        let live = if refers(&object.object) { self.read(object).await? } else { None };
+        Ok(metadata_list(owner, "finalizers").contains(&"orphan".into())
+            || live.as_ref().is_some_and(|live| !refers(live)))
     }
 
     async fn rounds(&self, owner: &Located, object: &Located, intent: Intent) -> Result<ProposeResponse, Error> {
@@ -221,8 +236,7 @@ impl Reconciler {
         finalizer: &str,
         is_wanted: bool,
     ) -> Result<(), Error> {
-        let (own, all) = (Value::from(finalizer), current.at(&path(&["metadata", "finalizers"])));
-        let all = all.and_then(Value::as_list).unwrap_or_default();
+        let (own, all) = (Value::from(finalizer), metadata_list(current, "finalizers"));
         if all.contains(&own) == is_wanted {
             return Ok(());
         }
@@ -240,6 +254,10 @@ impl Reconciler {
             patched => Ok(patched.map(drop)?),
         }
     }
+}
+
+fn metadata_list<'v>(object: &'v Value, key: &str) -> &'v [Value] {
+    object.at(&path(&["metadata", key])).and_then(Value::as_list).unwrap_or_default()
 }
 
 fn is_being_deleted(object: &Value) -> bool {

@@ -44,7 +44,7 @@ pub fn notes(field: &FieldOwnership) -> Vec<String> {
         } else {
             format!("wants {}", value(&wish.value_json))
         };
-        let rule = if wish.rule.is_empty() { String::new() } else { format!(" by {}", wish.rule) };
+        let rule = if wish.rule.is_empty() { String::new() } else { format!(" (rule {})", wish.rule) };
         if wish.unmet_reason != 0 {
             notes.push(format!("{} {wants}: {}{rule}", wish.manager, reason_name(wish.unmet_reason())));
         } else if wish.value_json != field.value_json {

@@ -124,6 +124,7 @@ const READ: &str = "
     ORDER BY wanted.place";
 
 /// Rows are taken in the order of the arrays, which is that of their keys, so writers cannot deadlock.
+/// A layer is never stored without its base, which a failover may have lost.
 const WRITE: &str = "
     WITH given AS (
         SELECT * FROM unnest((SELECT $1::uuid[]), $2::uuid[], $3::uuid[], $4::timestamptz[], $5::text[], $6::text[],
@@ -136,6 +137,7 @@ const WRITE: &str = "
         SELECT id, version, replaces, at, scope, kind, name, sort_key, managers, tags::bigint[], is_forgotten, is_blocked,
             is_overridden, held_until, fighting_until, in_flight_since, state
         FROM given WHERE revision = (SELECT fieldwarden.locked_revision())
+            AND (id <> ALL($22::uuid[]) OR EXISTS (SELECT FROM fieldwarden.resources known WHERE known.id = given.id))
         ON CONFLICT (id) DO UPDATE SET (version, replaces, updated_at, managers, tags, is_forgotten, is_blocked,
                 is_overridden, held_until, fighting_until, in_flight_since, state, base)
         = (excluded.version, excluded.replaces, excluded.updated_at, excluded.managers, excluded.tags,

@@ -77,6 +77,14 @@ impl SettingsChange {
         Ok(ended.first().map(shadow).transpose()?)
     }
 
+    /// What a replica has yet to store is lost too, as it is for the old id.
+    pub async fn restart_shadow(&mut self, kind: &str) -> Result<(), StoreError> {
+        match self.end_shadow(kind).await? {
+            Some(old) => self.start_shadow(kind, [&old.source, &old.whole], old.revision).await,
+            None => Ok(()),
+        }
+    }
+
     pub async fn start_shadow(
         &mut self,
         kind: &str,

@@ -3,6 +3,7 @@
 use axum::response::{IntoResponse, Redirect};
 use chrono::SecondsFormat;
 use maud::html;
+use tokio::sync::Semaphore;
 use tonic::Status;
 
 use super::layout::{self, Shown};
@@ -15,6 +16,9 @@ use crate::show;
 
 const MOST_TROUBLES: usize = 25;
 const EVENTS: i32 = 10;
+
+/// A view has all the resource's fields in memory.
+static TURNS: Semaphore = Semaphore::const_new(2);
 
 pub fn exactly(time: Option<&Timestamp>) -> String {
     time.and_then(timestamp_to_time).map(|time| time.to_rfc3339_opts(SecondsFormat::AutoSi, true)).unwrap_or_default()
@@ -41,6 +45,7 @@ pub async fn page(visitor: Visitor) -> Shown {
         );
     }
     let request = BlameRequest { resource: Some(place.0.clone()), path: path.to_owned(), time, ..Default::default() };
+    let _turn = TURNS.acquire().await;
     let blame = blame(&visitor, request).await?;
     let fights = if time.is_none() { place.fights(&visitor).await?.fights } else { Vec::new() };
     let filter = Some(EventFilter { end_time: time, ..place.events() });

@@ -182,6 +182,12 @@ async fn delete_with_two_replicas(cluster: &Cluster, server: &Server, operator: 
     cluster.kubectl(&["create", "-f", "-"], &APP.replace("name: web", "name: last"));
     eventually("app.example.com/last deployment.apps/last", remaining).await;
     eventually(true, async || operator.log().contains("default/last: NO_CHANGE")).await;
+
+    cluster.kubectl(&["create", "-f", "-"], APP);
+    becomes(cluster, "2 web:1").await;
+    cluster.ask("delete apps/web --cascade=orphan --wait=false");
+    eventually(r#"["orphan"]"#, async || cluster.ask("get apps/web -o jsonpath={.metadata.finalizers}")).await;
+    becomes(cluster, "2 web:1").await;
 }
 
 #[tokio::test]
@@ -206,5 +212,6 @@ async fn without_the_broker_it_fights_the_autoscaler_and_a_broker_that_watches_n
 
     let remedy = server.run("fights --winner kube-controller-manager", "").success();
     server.run("policy apply -", &remedy).success();
+    assert_eq!(server.run("fights --winner kube-controller-manager", "").success(), remedy, "the rule is not repeated");
     assert!(server.run("policy get apps.Deployment", "").success().contains("kube-controller-manager"));
 }

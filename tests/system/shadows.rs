@@ -52,7 +52,9 @@ async fn a_candidate_that_would_delete_sidecars_is_found_out_on_every_replica_an
     ask("policy shadow apps.Deployment --promote").fails_with(0, "applied as revision 2");
     assert_eq!(ask("policy get apps.Deployment").success(), "kind: apps.Deployment");
     ask("policy shadow apps.Deployment --drop").fails_with(1, "has no candidate");
-    ask("policy rollback apps.Deployment --to 1 --dry-run").fails_with(0, "would be applied as revision 3");
+    let tried = ask("policy rollback apps.Deployment --to 1 --dry-run");
+    assert!(!tried.stderr.contains("also named"), "{}", tried.stderr);
+    tried.fails_with(0, "would be applied as revision 3");
     ask("policy apply --shadow -").success();
     ask("policy rollback apps.Deployment --to 1").fails_with(0, "applied as revision 3");
     ask("policy shadow apps.Deployment --promote").fails_with(1, "is at revision 3, not 2");
@@ -87,6 +89,11 @@ async fn what_is_kept_is_bounded_and_has_no_secret_and_a_runaway_fails_no_call()
         report(&server, "k").pointer("/differences/0/candidate/reason").cloned().unwrap_or_default()
     })
     .await;
+
+    apply_policy(&remote, "kind: k").await;
+    assert_eq!(report(&server, "k")["differences"], Value::Null);
+    server.run("policy delete k", "").success();
+    server.run("policy shadow k", "").fails_with(1, "has no candidate");
 }
 
 #[test]

@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -84,6 +85,11 @@ func (r *Reconciler) finalize(
 	}
 	var unfinished *pb.ProposeResponse
 	for _, object := range objects {
+		if isOrphaned, err := r.isOrphaned(ctx, current, object); err != nil {
+			return nil, err
+		} else if isOrphaned {
+			continue
+		}
 		decision, err := r.rounds(ctx, owner, object, pb.Intent_INTENT_DELETE)
 		if err != nil {
 			return nil, err
@@ -96,6 +102,22 @@ func (r *Reconciler) finalize(
 		err = client.IgnoreNotFound(r.changeFinalizers(ctx, owner, current, controllerutil.RemoveFinalizer, finalizer))
 	}
 	return finalizing(owner, unfinished), err
+}
+
+// With --cascade=orphan, the garbage collector takes the references away and then its own finalizer.
+func (r *Reconciler) isOrphaned(ctx context.Context, owner client.Object, given *unstructured.Unstructured) (bool, error) {
+	if controllerutil.ContainsFinalizer(owner, metav1.FinalizerOrphanDependents) {
+		return true, nil
+	}
+	refers := func(object client.Object) bool {
+		return slices.ContainsFunc(object.GetOwnerReferences(), func(to metav1.OwnerReference) bool { return to.UID == owner.GetUID() })
+	}
+	desired, err := r.prepare(owner, given)
+	if err != nil || !refers(desired) {
+		return false, err
+	}
+	live, err := r.read(ctx, desired)
+	return live != nil && !refers(live), err
 }
 
 func (r *Reconciler) rounds(

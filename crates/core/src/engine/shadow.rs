@@ -61,6 +61,13 @@ impl Call {
         }
     }
 
+    fn asked(&self) -> Option<&Value> {
+        match self {
+            Self::Propose(proposal) => Some(&proposal.desired),
+            Self::Admit(review) => review.after.as_ref(),
+        }
+    }
+
     fn answer(&self, state: &State, policy: &Policy, environment: Environment<'_>) -> Result<Answered, EngineError> {
         match self {
             Self::Propose(proposal) => {
@@ -112,7 +119,7 @@ pub fn compare(state: &State, policies: [&Policy; 2], call: &Call, environment: 
         differing: 0,
     };
     let [old, new] = answers.each_ref().map(|answer| answer.result.as_ref());
-    walk.compare(&policies.map(Policy::root), &Path::default(), [old, new, call.before()]);
+    walk.compare(&policies.map(Policy::root), &Path::default(), [old, new, call.before(), call.asked()]);
     if walk.found.is_empty() && answers[0].outcome != answers[1].outcome {
         walk.add(&Path::default(), false, [None, None]);
     }
@@ -130,14 +137,21 @@ struct Walk<'a> {
 }
 
 impl Walk<'_> {
-    /// `values` are those of the two results, and the one from before.
-    fn compare(&mut self, shapes: &[Shape<'_>; 2], path: &Path, values @ [old, new, before]: [Option<&Value>; 3]) {
+    /// `values` are those of the two results, the one from before, and the one that was asked for.
+    fn compare(
+        &mut self,
+        shapes: &[Shape<'_>; 2],
+        path: &Path,
+        values @ [old, new, before, asked]: [Option<&Value>; 4],
+    ) {
         if old == new {
             return;
         }
         let both = || [old, new].into_iter().flatten();
         let holds_secret = |shape: &Shape<'_>| both().any(|value| shape.holds_secret(&shape.opened_live(value)));
-        let is_open = old.is_some() && new.is_some() && !shapes.iter().any(Shape::is_sensitive);
+        let is_open = old.is_some()
+            && new.is_some()
+            && !shapes.iter().any(|shape| shape.is_sensitive() || (self.has_secrets && may_derive(shape)));
         // An item's name has some of its values, so one policy must not name what the other hides.
         let naming = [(0, 1), (1, 0)].into_iter().find(|(own, other)| {
             both().all(|value| shapes[*own].form(value) == Form::Items) && !holds_secret(&shapes[*other])
@@ -150,10 +164,13 @@ impl Walk<'_> {
             _ => None,
         };
         let known = self.differing;
-        if let Some(parts @ [old_parts, new_parts, _]) = &parts {
+        if let Some(parts @ [old_parts, new_parts, ..]) = &parts {
             let added = new_parts.iter().filter(|(identity, _)| !old_parts.contains_key(*identity));
             for (identity, (name, _)) in old_parts.iter().chain(added) {
                 let values = parts.each_ref().map(|parts| parts.get(identity).map(|(_, value)| *value));
+                if self.has_secrets && name.is_item() && values[2..] == [None, None] {
+                    continue;
+                }
                 self.compare(&shapes.each_ref().map(|shape| shape.child(name)), &path.child(name.clone()), values);
             }
         }
@@ -161,7 +178,10 @@ impl Walk<'_> {
             let length = |value: Option<&Value>| value.map(|value| value.as_list().map_or(0, <[_]>::len));
             let is_removal = before.is_some() && length(new) < length(old).min(length(before));
             let is_secret = shapes.iter().any(|shape| holds_secret(shape) || (self.has_secrets && may_derive(shape)));
-            self.add(path, is_removal, [old, new].map(|value| value.map(|value| self.shown(value, is_secret))));
+            // An alias or an override may have brought a secret here from elsewhere.
+            let is_foreign = |value| self.has_secrets && ![before, asked].contains(&Some(value));
+            let shown = |value| self.shown(value, is_secret || is_foreign(value));
+            self.add(path, is_removal, [old, new].map(|value| value.map(shown)));
         }
     }
 

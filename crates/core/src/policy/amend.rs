@@ -1,7 +1,7 @@
 //! Writes the policy that gives the fields of a fight to one of its writers.
 
 use super::extends;
-use crate::document::yaml::{self, Content, Member, Mistake};
+use crate::document::yaml::{self, Content, Member, Mistake, Node};
 use crate::document::{Path, Pattern, Value};
 
 /// Who is to have which fields of which resource.
@@ -30,7 +30,12 @@ pub fn with_award(policy: &str, award: &Award<'_>) -> Result<String, Mistake> {
     let mut policy = yaml::parse_one(policy, "policy")?;
     if let (Content::Map(members), Content::List(all)) = (&mut policy.content, &mut rules.content) {
         for earlier in members.extract_if(.., |member| member.key == "rules") {
-            all.extend_from_slice(earlier.node.items().unwrap_or_default());
+            // An earlier award of the same fields would never apply again.
+            let subject = |rule: &Node| ["path", "when"].map(|key| rule.get(key).map(Node::value));
+            let own = all.first().map(subject);
+            all.extend(
+                earlier.node.items().unwrap_or_default().iter().filter(|rule| Some(subject(rule)) != own).cloned(),
+            );
         }
         members.push(Member { key: "rules".into(), at: rules.at, node: rules });
     }

@@ -30,7 +30,12 @@ fn a_field_that_an_operation_lacks_is_sent_again() {
     let whole = r#"{"name":"web","zone":"a","size":2,"tier":"gold"}"#;
     let without = r#"{"name":"web","zone":"a","size":2}"#;
     for operation in OPERATIONS {
-        for (desired, before) in [(whole, without), (whole, ""), (r#"{"tier":"gold"}"#, without)] {
+        for (desired, before) in [
+            (whole, without),
+            (whole, ""),
+            (r#"{"tier":"gold"}"#, without),
+            (r#"{"name":"web","tier":"gold"}"#, without),
+        ] {
             assert_eq!(
                 outcome_after(desired, before, operation, without),
                 Outcome::Update,

@@ -86,3 +86,18 @@ fn a_summary_names_the_writer_whose_change_is_reverted() {
     let summary = resource.propose(&wish("ci", r#"{"image":1}"#, hotfix)).summary;
     assert_eq!(summary, "UPDATE: sends image; reverts the change by kubectl-set to image");
 }
+
+#[test]
+fn a_secret_that_a_candidate_moves_or_copies_is_not_shown() {
+    let hiding = "fields: {password: {sensitive: true}}";
+    let mut proposal = wish("me", r#"{"password":"hunter1"}"#, r#"{"password":"hunter2","o":{"v":"x"}}"#);
+    proposal.annotations.insert("p".into(), "hunter3".into());
+    for candidate in [
+        r#"fields: {password: {sensitive: true}, o: {follows: '{"v": live.password}'}}"#,
+        "fields: {password: {aliasOf: adminPassword}}",
+        "overrides: {p: {annotation: p, type: string, path: pasword}}",
+    ] {
+        let found = divergences(&Resource::new(hiding), candidate, &Call::Propose(proposal.clone()));
+        assert!(!found.is_empty() && !found.concat().contains("hunter"), "{found:?}");
+    }
+}

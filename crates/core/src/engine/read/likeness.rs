@@ -8,6 +8,8 @@ use crate::engine::model::{Field, State};
 /// The keys by which the operations of Google Cloud, Azure and EKS are known.
 const MARKS_OF_AN_OPERATION: [&[&str]; 5] =
     [&["operationType"], &["name", "done"], &["status", "startTime"], &["update"], &["status", "params"]];
+/// Operations have these too, so they prove nothing.
+const COMMON_KEYS: [&str; 8] = ["apiVersion", "id", "kind", "name", "region", "selfLink", "status", "zone"];
 
 /// Whether `live`, which came with the confirmation of `patch`, may say how the target stored it. A wrong "no" costs at
 /// most one more write, as the next read brings what is known up to date. A wrong "yes" could withhold a field for good.
@@ -16,7 +18,9 @@ pub fn could_be_the_resource(live: &Value, state: &State, patch: Uuid) -> bool {
     for field in state.fields.iter().filter(|field| !field.path.is_root()) {
         match field.writes.iter().find(|write| write.is_part_of(patch)) {
             Some(write) if write.value.is_some() => written.add(live, field),
-            None if field.seen.is_some() => others.add(live, field),
+            None if field.seen.is_some() && !keys(&field.path).next().is_some_and(|key| COMMON_KEYS.contains(&key)) => {
+                others.add(live, field)
+            }
             Some(_) | None => {}
         }
     }

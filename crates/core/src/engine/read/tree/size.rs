@@ -2,8 +2,7 @@
 
 use crate::engine::model::EngineError;
 
-/// The root counts as one.
-const MOST_PLACES: usize = 1 + 50_000;
+const MOST_PLACES: usize = 50_000;
 const MOST_PATH_BYTES: usize = 8 << 20;
 
 #[derive(Default)]
