@@ -102,7 +102,7 @@ fn policies_have_revisions_and_a_folder_is_applied_whole_or_not_at_all() {
     assert!(server.run("policy history a", "").success().contains("\n+fields: {key: {sensitive: true}}\n"));
     assert_eq!(
         server.run("policy rollback a --to 1 --expected-revision 2", "").success(),
-        "a: applied as revision 3\n"
+        "a: applied as revision 3\n  warning: for 0 stored resources, it loses the secrecy of key; such values are then stored and shown in the clear\n"
     );
     assert_eq!(server.run("policy get a", "").success(), "kind: a\n");
     server.run("policy delete a", "").success();
@@ -123,7 +123,7 @@ fn a_policy_keeps_the_base_that_it_was_applied_with() {
     apply("{kind: base, rules: [{path: b, mode: never}]}").success();
     assert_eq!(sends(&server), "{\"b\":1}\n");
 
-    assert_eq!(apply(own).success(), "own: applied as revision 2\n");
+    assert_eq!(apply(own).success(), "own: applied as revision 2\n  warning: for 0 stored resources, it loses these rules as they are: rules[0] (a)\n");
     assert_eq!(
         (apply(own).success().as_str(), sends(&server).as_str()),
         ("own: unchanged at revision 2\n", "{\"a\":1}\n")
