@@ -123,7 +123,10 @@ fn a_policy_keeps_the_base_that_it_was_applied_with() {
     apply("{kind: base, rules: [{path: b, mode: never}]}").success();
     assert_eq!(sends(&server), "{\"b\":1}\n");
 
-    assert_eq!(apply(own).success(), "own: applied as revision 2\n  warning: for 0 stored resources, it loses these rules as they are: rules[0] (a)\n");
+    assert_eq!(
+        apply(own).success(),
+        "own: applied as revision 2\n  warning: for 0 stored resources, it loses these rules as they are: rules[0] (a)\n"
+    );
     assert_eq!(
         (apply(own).success().as_str(), sends(&server).as_str()),
         ("own: unchanged at revision 2\n", "{\"a\":1}\n")
