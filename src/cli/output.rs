@@ -86,15 +86,19 @@ pub fn paragraph(lead: &str, text: &str) -> anyhow::Result<()> {
     say(textwrap::fill(&text, options.word_splitter(textwrap::WordSplitter::NoHyphenation)))
 }
 
-/// Breaks a path only between its steps.
-fn wrap_path(path: &str, room: usize) -> Vec<String> {
+/// Breaks a path only between its steps. It may have a sentence's punctuation around it, or end in `.**`.
+fn wrap_path(word: &str, room: usize) -> Vec<String> {
+    let unopened = word.trim_start_matches('(');
+    let path = unopened.trim_end_matches([')', '.', ',', ':', ';', '*']);
+    let mut steps = Vec::from_iter(crate::show::steps(path).into_iter().map(str::to_owned));
+    let [first, .., last] = &mut steps[..] else { return vec![word.to_owned()] };
+    first.insert_str(0, &word[..word.len() - unopened.len()]);
+    last.push_str(&unopened[path.len()..]);
+
     let mut lines = vec![String::new()];
-    for step in path
-        .strip_suffix(".**")
-        .map_or(crate::show::steps(path), |start| [crate::show::steps(start), vec![".**"]].concat())
-    {
+    for step in steps {
         match lines.last_mut().filter(|line| line.is_empty() || line.chars().count() + step.chars().count() <= room) {
-            Some(line) => line.push_str(step),
+            Some(line) => line.push_str(&step),
             None => lines.push(format!("  {step}")),
         }
     }
