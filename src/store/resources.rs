@@ -1,7 +1,8 @@
 //! Reads and writes the state of resources, many to a statement.
 
 use sha2::{Digest, Sha256};
-use sqlx::Row;
+use sqlx::postgres::PgArguments;
+use sqlx::{Arguments, Row};
 use uuid::Uuid;
 
 use super::listing::Summary;
@@ -187,7 +188,12 @@ impl Store {
         fn column<'c, T>(commits: &[&'c NewCommit], pick: impl Fn(&'c NewCommit) -> T) -> Vec<T> {
             commits.iter().map(|commit| pick(commit)).collect()
         }
-        let query = sqlx::query(WRITE)
+        let bytes: usize = commits.iter().map(|commit| commit.bytes()).sum();
+        self.check_room(bytes)?;
+        // Left to grow by doubling, the arguments would take up to three times their size.
+        let mut arguments = PgArguments::default();
+        arguments.reserve(0, bytes + bytes / 8 + 2048 * commits.len());
+        let query = sqlx::query_with(WRITE, arguments)
             .bind(column(commits, |c| c.id.0))
             .bind(column(commits, |c| c.version))
             .bind(column(commits, |c| c.replaces))
@@ -210,7 +216,6 @@ impl Store {
             .bind(column(commits, |c| c.events.as_str()))
             .bind(column(commits, |c| c.undo.as_str()))
             .bind(Vec::from_iter(commits.iter().filter(|c| c.layers.has_base()).map(|c| c.id.0)));
-        self.check_room(commits.iter().map(|commit| commit.bytes()).sum())?;
         let rows = self.session_for(Purpose::WriteResources).await?.fetch(query).await?;
         rows.iter().map(|row| Ok(ResourceId(row.try_get(0)?))).collect()
     }

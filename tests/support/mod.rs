@@ -112,7 +112,12 @@ impl Process {
 impl Drop for Process {
     fn drop(&mut self) {
         let _ = self.child.kill();
-        let _ = self.child.wait();
+        let status = self.child.wait();
+        if std::thread::panicking() {
+            let log = std::fs::read_to_string(self.log.path()).unwrap_or_default();
+            let end = &log[log.ceil_char_boundary(log.len().saturating_sub(20_000))..];
+            eprintln!("process {} ended with {status:?}, and last logged:\n{end}", self.child.id());
+        }
     }
 }
 

@@ -17,9 +17,13 @@ fn members(count: usize, value: u32) -> Value {
     Value::from_iter((0..count).map(|number| (format!("k{number}"), value)))
 }
 
-fn print_peak(server: &Server) {
+/// A pod's memory limit counts what is resident. This leaves room under one of 512 MiB.
+fn check_peak(server: &Server) {
     let status = std::fs::read_to_string(format!("/proc/{}/status", server.id())).unwrap();
-    println!("{}", status.lines().find(|line| line.starts_with("VmHWM")).unwrap());
+    let kib = status.lines().find_map(|line| line.strip_prefix("VmHWM:")?.strip_suffix("kB")).unwrap();
+    let mib = kib.trim().parse::<u32>().unwrap() >> 10;
+    println!("the broker's peak was {mib} MiB");
+    assert!(mib < 448);
 }
 
 async fn blamed_paths(remote: &Remote, mut request: BlameRequest) -> Vec<String> {
@@ -38,7 +42,8 @@ async fn blamed_paths(remote: &Remote, mut request: BlameRequest) -> Vec<String>
 #[ignore = "needs Postgres"]
 async fn documents_with_the_most_fields_take_turns_and_larger_ones_are_refused() {
     let postgres = Postgres::start();
-    let server = capped(&postgres, &["--call-timeout", "5m"]);
+    // `capped` would also count unused stacks, and the address space that the allocator reserves 128 MiB at a time.
+    let server = postgres.serve(&["--call-timeout", "5m"]);
     let remote = server.remote().await;
     apply_policy(&remote, "{kind: k, fields: {items: {keys: [name]}}}").await;
     let wish =
@@ -78,7 +83,7 @@ async fn documents_with_the_most_fields_take_turns_and_larger_ones_are_refused()
         }
     }
     assert!(verdicts[..28].iter().all(|verdict| verdict == "OK") && verdicts[39] == "LIMIT_EXCEEDED", "{verdicts:?}");
-    print_peak(&server);
+    check_peak(&server);
 }
 
 #[tokio::test(flavor = "multi_thread")]
@@ -101,7 +106,7 @@ async fn a_long_fight_over_a_long_value_stores_little_and_can_be_looked_back_on(
     assert_eq!(blame(first.time).await, first);
     let export = server.run("export", "").success();
     assert!(export.len() < 6 << 20, "{}", export.len());
-    print_peak(&server);
+    check_peak(&server);
 }
 
 #[tokio::test(flavor = "multi_thread")]
@@ -132,7 +137,7 @@ async fn watchers_that_do_not_read_take_little_and_miss_nothing() {
         };
         assert_eq!(event, expected);
     }
-    print_peak(&server);
+    check_peak(&server);
 }
 
 #[tokio::test]
