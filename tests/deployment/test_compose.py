@@ -73,7 +73,7 @@ def test_demo_traffic_reaches_postgres_prometheus_and_the_collector(
     services: Object, postgres: Postgres, collector: Collector, tmp_path: Path
 ) -> None:
     ports = {"postgres:5432": postgres.port, "collector:4318": collector.server_port}
-    ports |= {address: free_port() for address in ("broker:7411", "broker:7412", "prometheus:9090")}
+    ports |= {address: free_port() for address in ("broker:7411", "broker:7412", "collector:8889", "prometheus:9090")}
     stack = {name: Service(name, services, ports) for name in services}
     broker, demo, reader = stack["broker"], stack["demo"], stack["reader"]
 

@@ -41,6 +41,9 @@ def test_every_query_goes_to_the_chosen_data_source_and_one_is_provisioned(name)
 def test_grafanas_sdk_reads_each_dashboard_and_finds_nothing_that_it_does_not_know(name):
     register_default_plugins()
     read = Dashboard.from_json(grafana.load(name))
+    for link in read.links:
+        # The SDK gives a link without a placement the only one that it knows.
+        link.placement = None
     assert json.loads(JSONEncoder().encode(read)) == grafana.load(name)
 
 
