@@ -11,18 +11,21 @@ impl Broker {
         let Ok(old) = catalog.policy(&new.kind, &Reach::Everything) else { return Ok(Vec::new()) };
         let Losses { keys, secrets, rules } = Losses::between(old, new);
         let losses = [
-            (keys, "the list keys of", "; a patch may then delete others' items"),
-            (secrets, "the secrecy of", "; such values are then stored and shown in the clear"),
-            (rules, "these rules as they are:", ""),
+            (keys, "loses the list keys of", "; a patch may then delete others' items"),
+            (secrets, "loses the secrecy of", "; such values are then stored and shown in the clear"),
+            (rules, "removes or changes these rules:", ""),
         ];
         let mut warnings = newly_secret(old, new);
         if losses.iter().any(|(lost, ..)| !lost.is_empty()) {
             let (count, _) =
                 self.0.store.count_selected(&Selector { kind: new.kind.clone(), ..Selector::default() }).await?;
             let resources = format!("{count} stored resource{}", if count == 1 { "" } else { "s" });
-            warnings.extend(losses.iter().filter(|(lost, ..)| !lost.is_empty()).map(|(lost, what, harm)| {
-                format!("for {resources}, it loses {what} {}{harm}", name_some(lost.iter()))
-            }));
+            warnings.extend(
+                losses
+                    .iter()
+                    .filter(|(lost, ..)| !lost.is_empty())
+                    .map(|(lost, what, harm)| format!("for {resources}, it {what} {}{harm}", name_some(lost.iter()))),
+            );
         }
         Ok(warnings)
     }

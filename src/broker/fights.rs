@@ -19,6 +19,7 @@ pub struct Fights {
     /// For each writer, the policy under which it wins.
     pub remedies: Vec<(Text, String)>,
     pub policy_revision: i64,
+    pub policy_text: String,
 }
 
 impl Broker {
@@ -43,6 +44,7 @@ impl Broker {
         self.compute(true, move || Fights {
             remedies: remedies(&key, &policy, &fields),
             policy_revision: policy.revision,
+            policy_text: policy.text.unwrap_or_default(),
             fields,
         })
         .await

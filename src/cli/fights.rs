@@ -6,6 +6,7 @@ use super::output::{self, Output, cell, count};
 use super::values::{self, Selection};
 use super::{Exit, Outcome, Remote};
 use crate::proto::{Fight, ListFightsRequest, ListFightsResponse, Remedy, ResourceFights};
+use crate::show;
 
 /// With more resources than this, their policies would push the fights off the screen.
 const MOST_WITH_POLICIES: usize = 3;
@@ -72,7 +73,12 @@ fn print(resources: &[ResourceFights]) -> anyhow::Result<()> {
     for found in resources {
         output::say(format_args!("{}\n", values::resource_name(found.resource.as_ref())))?;
         output::table(&["FIELD", "WRITER", "VALUE", "SET BACK"], found.fights.iter().map(row))?;
-        for Remedy { winner, policy_text } in found.remedies.iter().filter(|_| has_policies) {
+        let (applied, offered): (Vec<_>, Vec<_>) = found.remedies.iter().partition(|remedy| remedy.in_force);
+        for remedy in applied {
+            output::say("")?;
+            output::paragraph("", &show::remedy_in_force(name(&remedy.winner), found))?;
+        }
+        for Remedy { winner, policy_text, .. } in offered.into_iter().filter(|_| has_policies) {
             let apply = format!("fieldwarden policy apply - --expected-revision {}", found.policy_revision);
             output::say(format_args!("\nIf {} should win:\n\n{apply} <<'EOF'\n{policy_text}EOF", name(winner)))?;
         }

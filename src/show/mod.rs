@@ -74,6 +74,15 @@ pub fn owners(owners: &[proto::Owner]) -> Vec<String> {
     owners.iter().map(|owner| format!("{} ({})", owner.name, basis(owner))).collect()
 }
 
+pub fn remedy_in_force(winner: &str, found: &proto::ResourceFights) -> String {
+    let until = found.fights.iter().map(|fight| time(fight.expire_time.as_ref())).max().unwrap_or_default();
+    format!(
+        "Policy revision {} already lets {winner} win. If no writer sets a field back again, the fight is listed \
+         until {until}.",
+        found.policy_revision
+    )
+}
+
 /// Control characters, and those that turn the direction of text, become escapes as in JSON.
 pub fn escape(text: &str) -> String {
     let is_unsafe = |c: char| {

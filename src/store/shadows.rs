@@ -1,5 +1,7 @@
 //! Candidate policies, and what has been found of each.
 
+use std::cmp::Reverse;
+
 use serde::{Deserialize, Serialize};
 use sqlx::Row;
 use sqlx::postgres::PgRow;
@@ -8,6 +10,7 @@ use uuid::Uuid;
 use super::{SettingsChange, Store, StoreError, tags};
 use crate::document::Text;
 use crate::engine::Time;
+use crate::engine::shadow::rank;
 
 /// Of one candidate.
 pub const MOST_FINDINGS: usize = 1_000;
@@ -98,13 +101,19 @@ impl SettingsChange {
 }
 
 impl Store {
-    /// With its findings, removals first.
+    /// With its findings, the gravest and then the latest first.
     pub async fn shadow(&self, kind: &str) -> Result<Option<(Shadow, Vec<Finding>)>, StoreError> {
-        const FINDINGS: &str = "SELECT finding FROM fieldwarden.shadow_differences WHERE shadow_id = $1 ORDER BY is_removal DESC, at DESC, place";
+        const FINDINGS: &str = "SELECT finding FROM fieldwarden.shadow_differences WHERE shadow_id = $1";
         let rows = self.fetch(sqlx::query("SELECT * FROM fieldwarden.shadows WHERE kind = $1").bind(kind)).await?;
         let Some(shadow) = rows.first().map(shadow).transpose()? else { return Ok(None) };
         let rows = self.fetch(sqlx::query(FINDINGS).bind(shadow.id)).await?;
-        Ok(Some((shadow, rows.iter().filter_map(|row| serde_json::from_str(row.try_get(0).ok()?).ok()).collect())))
+        let mut findings: Vec<Finding> =
+            rows.iter().filter_map(|row| serde_json::from_str(row.try_get(0).ok()?).ok()).collect();
+        findings.sort_by_cached_key(|found| {
+            let rank = rank(&found.path.parse().unwrap_or_default(), found.is_removal);
+            (rank, Reverse(found.at), found.name.clone(), found.path.clone())
+        });
+        Ok(Some((shadow, findings)))
     }
 
     /// No two of `findings` may have the same place. It does nothing if the candidate has ended.

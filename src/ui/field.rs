@@ -55,10 +55,12 @@ pub async fn page(visitor: Visitor) -> Shown {
 }
 
 fn remedies(fights: &ResourceFights, lanes: &Palette) -> Markup {
-    html! { @for remedy in fights.remedies.iter().filter(|remedy| lanes.0.contains(&remedy.winner)) { details {
+    html! { @for remedy in fights.remedies.iter().filter(|remedy| lanes.0.contains(&remedy.winner)) { @if remedy.in_force {
+        p { (show::remedy_in_force(writer(&remedy.winner), fights)) }
+    } @else { details {
         summary { "The policy that ends it, if " (writer(&remedy.winner)) " should win" }
         pre tabindex="0" { "fieldwarden policy apply - --expected-revision " (fights.policy_revision) " <<'EOF'\n" (remedy.policy_text) "EOF" }
-    } } }
+    } } } }
 }
 
 /// A tick for each event, on one axis of time. The table below it has the same in words.

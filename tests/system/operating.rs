@@ -125,7 +125,7 @@ fn a_policy_keeps_the_base_that_it_was_applied_with() {
 
     assert_eq!(
         apply(own).success(),
-        "own: applied as revision 2\n  warning: for 0 stored resources, it loses these rules as they are: rules[0] (a)\n"
+        "own: applied as revision 2\n  warning: for 0 stored resources, it removes or changes these rules: rules[0] (a)\n"
     );
     assert_eq!(
         (apply(own).success().as_str(), sends(&server).as_str()),

@@ -213,5 +213,10 @@ async fn without_the_broker_it_fights_the_autoscaler_and_a_broker_that_watches_n
     let remedy = server.run("fights --winner kube-controller-manager", "").success();
     server.run("policy apply -", &remedy).success();
     assert_eq!(server.run("fights --winner kube-controller-manager", "").success(), remedy, "the rule is not repeated");
+    let told = server.run("fights", "").success();
+    assert!(
+        told.contains("already lets kube-controller-manager win") && told.matches("should win").count() == 1,
+        "{told}"
+    );
     assert!(server.run("policy get apps.Deployment", "").success().contains("kube-controller-manager"));
 }

@@ -59,7 +59,7 @@ async fn a_candidate_that_would_delete_sidecars_is_found_out_on_every_replica_an
     ask("policy rollback apps.Deployment --to 1").fails_with(0, "applied as revision 3");
     ask("policy shadow apps.Deployment --promote").fails_with(1, "is at revision 3, not 2");
     ask("policy shadow apps.Deployment --drop").success();
-    ask("policy rollback apps.Deployment --to 2").fails_with(0, "it loses these rules");
+    ask("policy rollback apps.Deployment --to 2").fails_with(0, "it removes or changes these rules");
 }
 
 #[tokio::test]
@@ -107,7 +107,7 @@ fn a_start_says_when_it_replaces_a_revision() {
     assert!(!first.log().contains("replaced"));
     let log = start().log();
     assert!(
-        log.contains("has replaced revision 2") && log.contains("loses these rules as they are: rules[0] (a)"),
+        log.contains("has replaced revision 2") && log.contains("removes or changes these rules: rules[0] (a)"),
         "{log}"
     );
 }

@@ -2228,7 +2228,10 @@ type Remedy struct {
 	// The writer that gets the fields that it fights over.
 	Winner string `protobuf:"bytes,1,opt,name=winner,proto3" json:"winner,omitempty"`
 	// The policy in force, with one more rule for this resource alone.
-	PolicyText    string `protobuf:"bytes,2,opt,name=policy_text,json=policyText,proto3" json:"policy_text,omitempty"`
+	PolicyText string `protobuf:"bytes,2,opt,name=policy_text,json=policyText,proto3" json:"policy_text,omitempty"`
+	// It has been applied already. The fight is still listed until its
+	// `expire_time`, which moves on while a writer keeps setting the field back.
+	InForce       bool `protobuf:"varint,3,opt,name=in_force,json=inForce,proto3" json:"in_force,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -2275,6 +2278,13 @@ func (x *Remedy) GetPolicyText() string {
 		return x.PolicyText
 	}
 	return ""
+}
+
+func (x *Remedy) GetInForce() bool {
+	if x != nil {
+		return x.InForce
+	}
+	return false
 }
 
 var File_fieldwarden_v1_history_proto protoreflect.FileDescriptor
@@ -2464,11 +2474,12 @@ const file_fieldwarden_v1_history_proto_rawDesc = "" +
 	"\x06writer\x18\x01 \x01(\tR\x06writer\x12\x1d\n" +
 	"\n" +
 	"value_json\x18\x02 \x01(\tR\tvalueJson\x12!\n" +
-	"\freturn_count\x18\x03 \x01(\x05R\vreturnCount\"A\n" +
+	"\freturn_count\x18\x03 \x01(\x05R\vreturnCount\"\\\n" +
 	"\x06Remedy\x12\x16\n" +
 	"\x06winner\x18\x01 \x01(\tR\x06winner\x12\x1f\n" +
 	"\vpolicy_text\x18\x02 \x01(\tR\n" +
-	"policyText*\xf2\x03\n" +
+	"policyText\x12\x19\n" +
+	"\bin_force\x18\x03 \x01(\bR\ainForce*\xf2\x03\n" +
 	"\tEventType\x12\x1a\n" +
 	"\x16EVENT_TYPE_UNSPECIFIED\x10\x00\x12\x17\n" +
 	"\x13EVENT_TYPE_DECISION\x10\x01\x12\x1b\n" +

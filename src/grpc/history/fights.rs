@@ -34,7 +34,10 @@ pub(super) async fn page(broker: &Broker, caller: &Caller, request: ListFightsRe
     Ok(ListFightsResponse { resources, next_page_token: token::encode(&asked, next) })
 }
 
-fn resource(key: &ResourceKey, Fights { fields, remedies, policy_revision }: Fights) -> ResourceFights {
+fn resource(
+    key: &ResourceKey,
+    Fights { fields, remedies, policy_revision, policy_text: applied }: Fights,
+) -> ResourceFights {
     let side = |side: &Side| FightSide {
         writer: side.writer.to_string(),
         value_json: present::brief_json(side.value.as_ref()),
@@ -50,7 +53,11 @@ fn resource(key: &ResourceKey, Fights { fields, remedies, policy_revision }: Fig
         fights: present::fitting(fields.iter().map(fight), present::LIST_BYTES / 4),
         remedies: remedies
             .into_iter()
-            .map(|(winner, policy_text)| Remedy { winner: winner.to_string(), policy_text })
+            .map(|(winner, policy_text)| Remedy {
+                winner: winner.to_string(),
+                in_force: policy_text.trim_end() == applied.trim_end(),
+                policy_text,
+            })
             .collect(),
         policy_revision,
     }

@@ -102,7 +102,7 @@ fn patched(live: Option<&Value>, decision: &Decision) -> Option<Value> {
     live.and(json::parse_value(&document.to_string()).ok())
 }
 
-/// Gives the first few places, removals first. `policies` are the one in force and the candidate.
+/// Gives the few places of the lowest [`rank`]. `policies` are the one in force and the candidate.
 pub fn compare(state: &State, policies: [&Policy; 2], call: &Call, environment: Environment<'_>) -> Vec<Divergence> {
     let answers = policies.map(|policy| {
         let failed = |error: EngineError| Answered {
@@ -123,9 +123,12 @@ pub fn compare(state: &State, policies: [&Policy; 2], call: &Call, environment: 
     if walk.found.is_empty() && answers[0].outcome != answers[1].outcome {
         walk.add(&Path::default(), false, [None, None]);
     }
-    walk.found.sort_by_key(|found| !found.is_removal);
-    walk.found.truncate(MOST_FIELDS);
     walk.found
+}
+
+/// The lowest is the gravest: removals come first, and that of a container before that of a default inside another.
+pub fn rank(path: &Path, is_removal: bool) -> usize {
+    if is_removal { path.segments().len() } else { usize::MAX }
 }
 
 struct Walk<'a> {
@@ -198,7 +201,8 @@ impl Walk<'_> {
 
     fn add(&mut self, path: &Path, is_removal: bool, [old, new]: [Option<Value>; 2]) {
         self.differing += 1;
-        if self.found.iter().filter(|found| found.is_removal == is_removal).count() >= MOST_FIELDS {
+        let place = self.found.partition_point(|found| rank(&found.path, found.is_removal) <= rank(path, is_removal));
+        if place >= MOST_FIELDS {
             return;
         }
         let sides = [(&self.answers[0], old), (&self.answers[1], new)].map(|(answer, value)| {
@@ -206,7 +210,8 @@ impl Walk<'_> {
             let field = fields.find(|field| path.starts_with(&field.path) || field.path.starts_with(path));
             Side { outcome: answer.outcome.clone(), reason: field.map(|field| field.reason), value }
         });
-        self.found.push(Divergence { path: path.clone(), is_removal, sides });
+        self.found.insert(place, Divergence { path: path.clone(), is_removal, sides });
+        self.found.truncate(MOST_FIELDS);
     }
 }
 

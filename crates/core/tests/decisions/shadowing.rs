@@ -38,6 +38,16 @@ fn a_sidecar_that_would_go_comes_first_whatever_the_format() {
 }
 
 #[test]
+fn a_sidecar_that_would_go_is_not_crowded_out_by_the_defaults_that_would() {
+    let defaults = String::from_iter((0..30).map(|number| format!(r#","default{number}":1"#)));
+    let live = format!(r#"{{"items":[{{"name":"app","v":1{defaults}}},{{"name":"sidecar"}}]}}"#);
+    let mut resource = Resource::new("fields: {items: {keys: [name]}}");
+    resource.propose(&wish("me", r#"{"items":[{"name":"app","v":1}]}"#, &live));
+    let found = divergences(&resource, "", &Call::Propose(wish("me", r#"{"items":[{"name":"app","v":2}]}"#, &live)));
+    assert!(found.len() == 20 && found[0].starts_with(r#"-items[name="sidecar"]"#), "{found:?}");
+}
+
+#[test]
 fn nothing_is_shown_that_either_policy_hides() {
     let hiding = "fields: {a: {sensitive: true}, set: {sensitive: true}, doc: {text: json}, doc.key: {sensitive: true}, b: {follows: next.a}}";
     let showing = "fields: {set: {list: set}}\nrules: [{path: '**', mode: never}]";
