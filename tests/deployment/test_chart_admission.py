@@ -56,7 +56,7 @@ def test_every_option_is_accepted_and_reaches_its_object(namespace: Namespace) -
         assert pod[name] == values[name]
     assert pod["containers"][0]["image"] == f"team/fieldwarden@{values['image']['digest']}"
     assert [port["port"] for port in namespace.get("service", "fieldwarden")["spec"]["ports"]] == [443, 7410]
-    assert len(namespace.get("networkpolicy", "fieldwarden")["spec"]["ingress"]) == 2
+    assert len(namespace.get("networkpolicy", "fieldwarden")["spec"]["ingress"]) == 3
     assert len(namespace.get("servicemonitors,prometheusrules", "--selector=release=monitoring")["items"]) == 3
     assert len(namespace.get("configmaps", "--selector=grafana_dashboard=1")["items"]) == 4
 

@@ -91,7 +91,8 @@ def test_demo_traffic_reaches_postgres_prometheus_and_the_collector(
 
     check_grafanas_database(stack["grafana"])
     config = yaml.safe_load(stack["collector"].mounts["/etc/otelcol/config.yaml"].read_text())
-    assert collector.paths == {f"/v1/{signal}" for signal in config["service"]["pipelines"]}
+    # Prometheus scrapes the broker's metrics, so sending them too would count each twice.
+    assert collector.paths == {f"/v1/{signal}" for signal in config["service"]["pipelines"] if signal != "metrics"}
     receiver = stack["collector"].moved(config["receivers"]["otlp"]["protocols"]["http"]["endpoint"])
     assert broker.env["OTEL_EXPORTER_OTLP_ENDPOINT"] == f"http://{receiver}"
 
