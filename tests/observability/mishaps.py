@@ -19,8 +19,8 @@ def fail_a_statement(postgres: Postgres, broker: Broker) -> None:
     postgres.rows("ALTER TABLE fieldwarden.resources DROP CONSTRAINT refuse")
 
 
-def lose_a_race(postgres: Postgres, first: Broker, second: Broker) -> None:
-    """A lock keeps both replicas from writing until both have read."""
+def lose_a_race(postgres: Postgres, first: Broker, second: Broker, widget: str = "raced") -> None:
+    """A lock keeps both replicas from writing a new widget until both have read."""
 
     def await_locks(count: int) -> None:
         locks = "SELECT FROM pg_locks WHERE relation = 'fieldwarden.resources'::regclass AND mode LIKE '%ExclusiveLock'"
@@ -33,7 +33,7 @@ def lose_a_race(postgres: Postgres, first: Broker, second: Broker) -> None:
     with ThreadPoolExecutor() as pool, spawned(postgres.psql(), stdin=subprocess.PIPE) as locker:
         print("BEGIN; LOCK fieldwarden.resources IN EXCLUSIVE MODE;", file=locker.stdin, flush=True)
         await_locks(1)
-        calls = [pool.submit(Widget(each, "raced").propose, name, 1, 1) for each, name in ((first, "a"), (second, "b"))]
+        calls = [pool.submit(Widget(each, widget).propose, name, 1, 1) for each, name in ((first, "a"), (second, "b"))]
         await_locks(3)
         locker.communicate("COMMIT;")
         for call in calls:

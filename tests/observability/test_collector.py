@@ -39,7 +39,7 @@ def relayed(kubeconfig):
             widgets.one_in_each_condition(second)
             # Each counter must rise between two exports.
             for turn in range(2):
-                mishaps.lose_a_race(database, first, second)
+                mishaps.lose_a_race(database, first, second, f"raced-{turn}")
                 mishaps.overflow_streams(first)
                 mishaps.hold_up_an_agent(database, watcher, direct)
                 mishaps.fail_a_statement(database, first)
