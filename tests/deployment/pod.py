@@ -53,7 +53,7 @@ class Pod:
         }
         file = Path(self.moved(f"{ACCOUNT}/kubeconfig"))
         file.write_text(json.dumps(config))
-        return {"KUBECONFIG": str(file), "HOME": str(file.parent.parent)}
+        return {"KUBECONFIG": str(file)}
 
     def secret(self, name: str) -> dict[str, str]:
         data = self.namespace.get("secret", name)["data"]

@@ -93,7 +93,15 @@ def test_beside_a_broker_it_records_a_change_and_can_only_read(
                 await_record(agent, Caller(broker, tmp_path, "tls.crt"), "prod")
 
                 def kubectl(*arguments: str) -> str:
-                    return failed(attempt("kubectl", "--namespace", namespace.name, *arguments, env=agent.kubeconfig()))
+                    return failed(
+                        attempt(
+                            "kubectl",
+                            "--namespace",
+                            namespace.name,
+                            *arguments,
+                            env=namespace.cluster.env | agent.kubeconfig(),
+                        )
+                    )
 
                 for refused in (
                     ["get", "secrets"],
@@ -131,7 +139,14 @@ def test_alone_it_reports_its_namespaces_to_a_remote_broker_that_grants_only_obs
         with start_pod(edge, tmp_path / "agent", AGENT, services) as agent:
             assert kinds(agent)["skipped"] > 0, "it may not draft policies"
             await_record(agent, Caller(broker, tmp_path), "edge")
-            elsewhere = attempt("kubectl", "get", "configmaps", "--namespace", namespace.name, env=agent.kubeconfig())
+            elsewhere = attempt(
+                "kubectl",
+                "get",
+                "configmaps",
+                "--namespace",
+                namespace.name,
+                env=namespace.cluster.env | agent.kubeconfig(),
+            )
             assert "forbidden" in failed(elsewhere)
 
 
