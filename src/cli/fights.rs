@@ -54,15 +54,11 @@ fn remedy<'r>(resources: &'r [ResourceFights], winner: &str) -> anyhow::Result<&
     let [only] = resources else {
         bail!("--winner needs exactly one resource with a fight, and {} match; give its kind and name", resources.len())
     };
-    let writers = || Vec::from_iter(only.remedies.iter().map(|remedy| name(&remedy.winner))).join(" and ");
+    let writers = || Vec::from_iter(only.remedies.iter().map(|remedy| show::writer(&remedy.winner))).join(" and ");
     only.remedies
         .iter()
-        .find(|remedy| name(&remedy.winner) == winner)
+        .find(|remedy| show::writer(&remedy.winner) == winner)
         .with_context(|| format!("{winner} is not in this fight, which is between {}", writers()))
-}
-
-fn name(writer: &str) -> &str {
-    if writer.is_empty() { "(unknown)" } else { writer }
 }
 
 fn print(resources: &[ResourceFights]) -> anyhow::Result<()> {
@@ -76,11 +72,14 @@ fn print(resources: &[ResourceFights]) -> anyhow::Result<()> {
         let (applied, offered): (Vec<_>, Vec<_>) = found.remedies.iter().partition(|remedy| remedy.in_force);
         for remedy in applied {
             output::say("")?;
-            output::paragraph("", &show::remedy_in_force(name(&remedy.winner), found))?;
+            output::paragraph("", &show::remedy_in_force(show::writer(&remedy.winner), found))?;
         }
         for Remedy { winner, policy_text, .. } in offered.into_iter().filter(|_| has_policies) {
             let apply = format!("fieldwarden policy apply - --expected-revision {}", found.policy_revision);
-            output::say(format_args!("\nIf {} should win:\n\n{apply} <<'EOF'\n{policy_text}EOF", name(winner)))?;
+            output::say(format_args!(
+                "\nIf {} should win:\n\n{apply} <<'EOF'\n{policy_text}EOF",
+                show::writer(winner)
+            ))?;
         }
         output::say("")?;
     }
@@ -96,7 +95,7 @@ fn row(fight: &Fight) -> Vec<Vec<String>> {
     let times = |returns: i32| if returns == 0 { String::new() } else { count(returns as usize, "time") };
     vec![
         cell(values::path(&fight.path)),
-        fight.sides.iter().map(|side| name(&side.writer).to_owned()).collect(),
+        fight.sides.iter().map(|side| show::writer(&side.writer).to_owned()).collect(),
         fight.sides.iter().map(|side| values::value(&side.value_json)).collect(),
         fight.sides.iter().map(|side| times(side.return_count)).collect(),
     ]

@@ -74,6 +74,10 @@ pub fn owners(owners: &[proto::Owner]) -> Vec<String> {
     owners.iter().map(|owner| format!("{} ({})", owner.name, basis(owner))).collect()
 }
 
+pub fn writer(name: &str) -> &str {
+    if name.is_empty() { "(unknown)" } else { name }
+}
+
 pub fn remedy_in_force(winner: &str, found: &proto::ResourceFights) -> String {
     let until = found.fights.iter().map(|fight| time(fight.expire_time.as_ref())).max().unwrap_or_default();
     format!(

@@ -111,7 +111,7 @@ impl Store {
             rows.iter().filter_map(|row| serde_json::from_str(row.try_get(0).ok()?).ok()).collect();
         findings.sort_by_cached_key(|found| {
             let rank = rank(&found.path.parse().unwrap_or_default(), found.is_removal);
-            (rank, Reverse(found.at), found.name.clone(), found.path.clone())
+            (rank, Reverse(found.at), found.name.clone(), found.path.clone(), found.place())
         });
         Ok(Some((shadow, findings)))
     }

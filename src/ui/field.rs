@@ -2,11 +2,11 @@
 
 use maud::{Markup, html};
 
-use super::layout::{self, Palette, Shown, writer};
+use super::layout::{self, Palette, Shown};
 use super::place::Place;
 use super::visitor::Visitor;
 use crate::proto::{BlameRequest, Event, EventFilter, EventType, FieldChange, ListEventsRequest, ResourceFights};
-use crate::show;
+use crate::show::{self, writer};
 
 const EVENTS_PER_PAGE: i32 = 60;
 /// The last is shared by all further writers.

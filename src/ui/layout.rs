@@ -7,7 +7,7 @@ use tonic::{Code, Status};
 
 use super::place::Place;
 use crate::proto::{self, Fight};
-use crate::show;
+use crate::show::{self, writer};
 
 /// As many as the style sheet has.
 const COLOURS: usize = 6;
@@ -75,10 +75,6 @@ impl Palette {
     pub fn tag(&self, name: &str, label: &str) -> Markup {
         html! { span class={ "tag " (self.class(name)) } { (label) } }
     }
-}
-
-pub fn writer(name: &str) -> &str {
-    if name.is_empty() { "(unknown)" } else { name }
 }
 
 /// It may break between its steps.
