@@ -1,9 +1,9 @@
 kind: core.ConfigMap
-extends: builtin/kubernetes.Object
+extends: builtin/kubernetes.Metadata
 targetVersion: v1
 fields:
-  data: {missingMeans: {}}
-  binaryData: {missingMeans: {}}
+  data: {missingMeans: {}, hidden: values}
+  binaryData: {missingMeans: {}, hidden: values}
   # The server unwraps base64.
   binaryData.*: {compare: {normalize: 'value.replace("\n", "")'}}
 rules:

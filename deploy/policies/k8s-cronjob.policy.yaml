@@ -3,6 +3,10 @@ extends: builtin/kubernetes.Workload
 targetVersion: v1
 fields:
   spec.jobTemplate.spec.podFailurePolicy.rules[*].onPodConditions[*].status: {missingMeans: "True"}
+  spec.concurrencyPolicy: &filled {filledIn: true}
+  spec.failedJobsHistoryLimit: *filled
+  spec.successfulJobsHistoryLimit: *filled
+  spec.suspend: *filled
 rules:
   - name: service-account-alias
     path: spec.jobTemplate.spec.template.spec.serviceAccount

@@ -5,6 +5,8 @@ fields:
   spec.minReadySeconds: {missingMeans: 0}
   # Half of it left behind under OnDelete turns to zeros, which RollingUpdate later refuses.
   spec.updateStrategy.rollingUpdate: {whole: true}
+  spec.updateStrategy: {filledIn: true}
+  spec.updateStrategy.rollingUpdate.*: {filledIn: true}
 rules:
   - name: set-by-the-server
     path: metadata.annotations["deprecated.daemonset.template.generation"]

@@ -4,6 +4,8 @@ targetVersion: v1
 fields:
   spec.minReadySeconds: {missingMeans: 0}
   spec.paused: {missingMeans: false}
+  spec.progressDeadlineSeconds: &filled {filledIn: true}
+  spec.strategy: *filled
 rules:
   - name: set-by-the-server
     path: metadata.annotations["deployment.kubernetes.io/revision"]

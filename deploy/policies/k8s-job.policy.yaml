@@ -3,6 +3,18 @@ extends: builtin/kubernetes.Workload
 targetVersion: v1
 fields:
   spec.podFailurePolicy.rules[*].onPodConditions[*].status: {missingMeans: "True"}
+  spec.backoffLimit: &filled {filledIn: true}
+  spec.completionMode: *filled
+  spec.completions: *filled
+  spec.manualSelector: *filled
+  spec.parallelism: *filled
+  spec.podReplacementPolicy: *filled
+  spec.selector: *filled
+  spec.suspend: *filled
+  spec.template.metadata.labels.controller-uid: *filled
+  spec.template.metadata.labels.job-name: *filled
+  spec.template.metadata.labels["batch.kubernetes.io/controller-uid"]: *filled
+  spec.template.metadata.labels["batch.kubernetes.io/job-name"]: *filled
 rules:
   - name: not-yet-scheduled
     path:

@@ -1,10 +1,32 @@
 kind: core.Secret
-extends: builtin/kubernetes.Object
+extends: builtin/kubernetes.Metadata
 targetVersion: v1
 fields:
-  # kubectl and other tools copy the whole manifest into one.
-  metadata.annotations: {sensitive: true}
-  type: {missingMeans: Opaque, compare: {normalize: 'value == "" ? "Opaque" : value'}}
+  # All is sensitive but what is known to be plain, so a misspelt or misplaced `stringData` is too. So are the
+  # annotations, as kubectl and other tools copy the whole manifest into one.
+  "*": &sensitive {sensitive: true}
+  metadata.*: *sensitive
+  metadata.labels.*.*: *sensitive
+  metadata.annotations: *sensitive
+  apiVersion: &plain {sensitive: false}
+  kind: *plain
+  immutable: *plain
+  metadata: *plain
+  metadata.creationTimestamp: *plain
+  metadata.deletionGracePeriodSeconds: *plain
+  metadata.deletionTimestamp: *plain
+  metadata.finalizers: *plain
+  metadata.generateName: *plain
+  metadata.generation: *plain
+  metadata.labels: *plain
+  metadata.managedFields: *plain
+  metadata.name: *plain
+  metadata.namespace: *plain
+  metadata.ownerReferences: *plain
+  metadata.resourceVersion: *plain
+  metadata.selfLink: *plain
+  metadata.uid: *plain
+  type: {sensitive: false, missingMeans: Opaque, compare: {normalize: 'value == "" ? "Opaque" : value'}}
   data: {sensitive: true, missingMeans: {}}
   # The server unwraps base64.
   data.*: {compare: {normalize: 'value.replace("\n", "")'}}

@@ -1,22 +1,34 @@
 kind: core.Service
-extends: builtin/kubernetes.Object
+extends: builtin/kubernetes.Metadata
 targetVersion: v1
 fields:
   spec.ports: {keys: [port, protocol]}
   spec.ports[*].protocol: {missingMeans: TCP}
   spec.selector: {atomic: true, missingMeans: {}}
   # The server may add a second family after the declared one.
-  spec.clusterIPs: {list: positional}
-  spec.ipFamilies: {list: positional}
+  spec.clusterIPs: &allocated {list: positional, filledIn: true}
+  spec.ipFamilies: *allocated
 
   # Zeros that the server leaves out.
   spec.externalIPs: {missingMeans: []}
   spec.loadBalancerSourceRanges: {missingMeans: []}
   spec.externalName: &blank {missingMeans: ""}
-  spec.externalTrafficPolicy: *blank
+  spec.externalTrafficPolicy: {missingMeans: "", filledIn: true}
   spec.loadBalancerIP: *blank
   spec.ports[*].name: *blank
   spec.publishNotReadyAddresses: {missingMeans: false}
+  
+  # What the server fills in or allocates.
+  spec.allocateLoadBalancerNodePorts: &filled {filledIn: true}
+  spec.clusterIP: *filled
+  spec.healthCheckNodePort: *filled
+  spec.internalTrafficPolicy: *filled
+  spec.ipFamilyPolicy: *filled
+  spec.ports[*].nodePort: *filled
+  spec.ports[*].targetPort: *filled
+  spec.sessionAffinity: *filled
+  spec.sessionAffinityConfig: *filled
+  spec.type: *filled
 rules:
   - name: set-by-the-server
     path: status

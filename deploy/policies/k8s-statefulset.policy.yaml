@@ -11,6 +11,8 @@ fields:
   spec.volumeClaimTemplates[*].spec.volumeMode: {missingMeans: Filesystem}
   spec.volumeClaimTemplates[*].status: {missingMeans: {}}
   spec.volumeClaimTemplates[*].status.phase: {missingMeans: Pending}
+  spec.persistentVolumeClaimRetentionPolicy: &filled {filledIn: true}
+  spec.updateStrategy: *filled
 rules:
   - name: autoscaled
     path: spec.replicas

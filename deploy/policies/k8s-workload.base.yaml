@@ -1,6 +1,6 @@
 # An object with a pod template anywhere in its `spec`, as of Kubernetes 1.34.
 kind: kubernetes.Workload
-extends: builtin/kubernetes.Object
+extends: builtin/kubernetes.Metadata
 fields:
   spec.**.template.spec.containers: &named {keys: [name]}
   spec.**.template.spec.initContainers: {keys: [name], ordered: true}
@@ -30,9 +30,58 @@ fields:
   spec.**.livenessProbe: &probe {whole: true, oneOf: [exec, grpc, httpGet, tcpSocket]}
   spec.**.readinessProbe: *probe
   spec.**.startupProbe: *probe
-  spec.**.template.spec.**.grpc: &whole {whole: true}
+  spec.**.template.spec.**.grpc: &whole {whole: true, required: true}
   spec.**.template.spec.**.httpGet: *whole
   spec.**.template.spec.volumes[*].*: *whole
+
+  # What the server refuses a workload, container, probe, mount or volume without.
+  spec.selector: &required {required: true}
+  spec.**.template.spec.containers[*].image: *required
+  spec.**.template.spec.initContainers[*].image: *required
+  spec.**.exec: *required
+  spec.**.tcpSocket: *required
+  spec.**.grpc.port: *required
+  spec.**.httpGet.port: *required
+  spec.**.volumeDevices[*].name: *required
+  spec.**.volumeMounts[*].name: *required
+  spec.**.topologySpreadConstraints[*].maxSkew: *required
+  spec.**.volumes[*].configMap.name: *required
+  spec.**.volumes[*].csi.driver: *required
+  spec.**.volumes[*].hostPath.path: *required
+  spec.**.volumes[*].nfs.*: *required
+  spec.**.volumes[*].persistentVolumeClaim.claimName: *required
+  spec.**.volumes[*].secret.secretName: *required
+
+  # Defaults, which keep nothing from being removed.
+  spec.revisionHistoryLimit: &filled {filledIn: true}
+  spec.**.template.spec.dnsPolicy: *filled
+  spec.**.template.spec.restartPolicy: *filled
+  spec.**.template.spec.schedulerName: *filled
+  spec.**.template.spec.terminationGracePeriodSeconds: *filled
+  spec.**.imagePullPolicy: *filled
+  spec.**.terminationMessagePath: *filled
+  spec.**.terminationMessagePolicy: *filled
+  spec.**.failureThreshold: *filled
+  spec.**.periodSeconds: *filled
+  spec.**.successThreshold: *filled
+  spec.**.timeoutSeconds: *filled
+  spec.**.grpc.service: *filled
+  spec.**.httpGet.path: *filled
+  spec.**.httpGet.scheme: *filled
+  spec.**.volumes[*].*.defaultMode: *filled
+  spec.**.volumes[*].azureDisk.cachingMode: *filled
+  spec.**.volumes[*].azureDisk.fsType: *filled
+  spec.**.volumes[*].azureDisk.kind: *filled
+  spec.**.volumes[*].emptyDir: *filled
+  spec.**.volumes[*].ephemeral.volumeClaimTemplate.spec.volumeMode: *filled
+  spec.**.volumes[*].hostPath.type: *filled
+  spec.**.volumes[*].image.pullPolicy: *filled
+  spec.**.volumes[*].iscsi.iscsiInterface: *filled
+  spec.**.volumes[*].rbd.keyring: *filled
+  spec.**.volumes[*].rbd.pool: *filled
+  spec.**.volumes[*].rbd.user: *filled
+  spec.**.volumes[*].scaleIO.fsType: *filled
+  spec.**.volumes[*].scaleIO.storageMode: *filled
 
   spec.**.lifecycle.*: {oneOf: [exec, httpGet, sleep, tcpSocket]}
   spec.**.template.spec.resourceClaims[*]: {oneOf: [resourceClaimName, resourceClaimTemplateName]}
@@ -69,12 +118,12 @@ fields:
   spec.**.template.spec.hostname: &blank {missingMeans: ""}
   spec.**.template.spec.nodeName: *blank
   spec.**.template.spec.priorityClassName: *blank
-  spec.**.template.spec.serviceAccount: *blank
+  spec.**.template.spec.serviceAccount: {missingMeans: "", filledIn: true}
   spec.**.template.spec.serviceAccountName: *blank
   spec.**.template.spec.subdomain: *blank
   spec.**.template.spec.*[*].workingDir: *blank
   spec.**.emptyDir.medium: *blank
-  spec.**.env[*].value: *blank
+  spec.**.env[*].value: {missingMeans: "", hidden: values}
   spec.**.envFrom[*].prefix: *blank
   spec.**.httpGet.host: *blank
   spec.**.ports[*].hostIP: *blank
@@ -89,12 +138,13 @@ fields:
   spec.**.volumeMounts[*].subPathExpr: *blank
   spec.**.volumes[*].*.fsType: *blank
   spec.**.affinity.*.*: &no-items {missingMeans: []}
-  spec.**.args: *no-items
+  spec.**.args: &hidden-items {missingMeans: [], hidden: values}
   spec.**.capabilities.*: *no-items
-  spec.**.command: *no-items
+  spec.**.command: *hidden-items
   spec.**.dnsConfig.*: *no-items
   spec.**.envFrom: *no-items
   spec.**.httpHeaders: *no-items
+  spec.**.httpHeaders[*].value: {hidden: values}
   spec.**.items: *no-items
   spec.**.matchExpressions: *no-items
   spec.**.matchFields: *no-items

@@ -45,7 +45,7 @@ impl Broker {
 
         let (catalog, resource) = (self.catalog(Some(revision)).await?, key.clone());
         let look = move || {
-            let state = catalog.concealed(&resource, &state, at)?.unwrap_or(state);
+            let state = catalog.shown(&resource, state, latest.is_some())?;
             Ok::<_, BrokerError>((state != State::default()).then(|| (blame::fields(&state, at), state.head)))
         };
         match self.compute_under(&share, look).await?? {

@@ -67,7 +67,7 @@ impl Weighter<Fingerprint, Arc<CachedAnswer>> for ByBytes {
         let values = decision.fields.iter().flat_map(|field| [&field.desired, &field.live, &field.next]).flatten();
         let value_bytes: usize = values.map(|value| value.least_bytes() * DECODED_BYTES_PER_STORED_BYTE).sum();
         (BYTES_PER_ANSWER
-            + cached.unread.count() * BYTES_PER_UNREAD_MEMBER
+            + cached.unread.members.count() * BYTES_PER_UNREAD_MEMBER
             + (decision.fields.len() + decision.warnings.len()) * BYTES_PER_EXPLAINED_FIELD
             + value_bytes) as u64
     }

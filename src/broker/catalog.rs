@@ -8,9 +8,9 @@ use uuid::Uuid;
 
 use super::{Broker, BrokerError};
 use crate::document::{Text, nearest};
-use crate::engine::{self, DigestKey, Environment, Hold, ResourceKey, State, Time};
+use crate::engine::{self, Concealer, DigestKey, Environment, Hold, ResourceKey, State, Time};
 use crate::policy::{Policy, names_manager};
-use crate::store::{Pause, Reach, Settings};
+use crate::store::{Names, Pause, Reach, ResourceId, Selector, Settings};
 
 #[derive(Default)]
 pub struct Catalog {
@@ -40,10 +40,14 @@ impl Catalog {
     }
 
     pub fn policy(&self, kind: &Text, reads: &Reach) -> Result<&Policy, BrokerError> {
+        self.shared_policy(kind, reads).map(Arc::as_ref)
+    }
+
+    pub fn shared_policy(&self, kind: &Text, reads: &Reach) -> Result<&Arc<Policy>, BrokerError> {
         let in_force = self
             .in_force(kind)
             .ok_or_else(|| BrokerError::NoPolicy { kind: kind.clone(), near: self.kinds_near(kind, reads) })?;
-        in_force.compiled.as_deref().ok_or_else(|| BrokerError::UnreadablePolicy(kind.clone()))
+        in_force.compiled.as_ref().ok_or_else(|| BrokerError::UnreadablePolicy(kind.clone()))
     }
 
     /// The nearest kind, if any is like `kind` at all.
@@ -60,26 +64,66 @@ impl Catalog {
         self.digest_key.as_ref().ok_or(BrokerError::OtherDigestKey)
     }
 
+    /// For a step that makes no decision.
+    pub fn environment<'a>(&'a self, resource: &'a ResourceKey, now: Time) -> Result<Environment<'a>, BrokerError> {
+        let (digest_key, recoveries) = (self.digest_key()?, self.recoveries);
+        Ok(Environment { resource, now, fresh_id: Uuid::nil(), digest_key, recoveries, pauses: &[] })
+    }
+
+    /// The kind's policy, if that hides anything or calls it sensitive.
+    pub fn concealing(&self, kind: &str) -> Option<&Policy> {
+        self.in_force(kind)?.compiled.as_deref().filter(|policy| policy.conceals())
+    }
+
     /// `state` without its values in the clear that the policy has since called secret, if it has any.
     pub fn concealed(&self, resource: &ResourceKey, state: &State, now: Time) -> Result<Option<State>, BrokerError> {
-        let policy = self.in_force(&resource.kind).and_then(|in_force| in_force.compiled.as_deref());
-        let Some(policy) = policy.filter(|policy| policy.has_secrets && policy.layout != state.head.layout) else {
-            return Ok(None);
-        };
-        let (digest_key, recoveries) = (self.digest_key()?, self.recoveries);
-        let environment = Environment { resource, now, fresh_id: Uuid::nil(), digest_key, recoveries, pauses: &[] };
-        Ok(engine::concealed(state, policy, environment))
+        match self.concealing(&resource.kind).filter(|policy| policy.layout != state.head.layout) {
+            Some(policy) => Ok(engine::concealed(state, policy, self.environment(resource, now)?)),
+            None => Ok(None),
+        }
+    }
+
+    /// What may be shown of `state`. A past one `is_pieced_together` from what was stored under any policy.
+    pub fn shown(
+        &self,
+        resource: &ResourceKey,
+        mut state: State,
+        is_pieced_together: bool,
+    ) -> Result<State, BrokerError> {
+        if let Some(policy) =
+            self.concealing(&resource.kind).filter(|policy| is_pieced_together || policy.layout != state.head.layout)
+        {
+            Concealer::new(policy, self.environment(resource, Time::default())?).state(&mut state);
+        }
+        Ok(state)
     }
 
     /// The pauses in force for a writer that has proved to be `user`. A manager is both.
     pub fn pauses_for(&self, key: &ResourceKey, writer: &str, user: &str, now: Time) -> Vec<Hold> {
+        self.pauses_on(|selector| selector.selects_resource(key), writer, user, now)
+    }
+
+    /// Those on any resource in the scope of `key` whose name starts with `prefix`.
+    pub fn pauses_within(&self, key: &ResourceKey, prefix: &str, manager: &str, now: Time) -> Vec<Hold> {
+        let selects = |selector: &Selector| {
+            selector.scope.as_ref().is_none_or(|scope| *scope == key.scope)
+                && (selector.name.is_empty() || Names(vec![selector.name.clone()]).meets(&format!("{prefix}*")))
+        };
+        self.pauses_on(selects, manager, manager, now)
+    }
+
+    fn pauses_on(&self, selects: impl Fn(&Selector) -> bool, writer: &str, user: &str, now: Time) -> Vec<Hold> {
         let applies = |pause: &&Pause| {
             pause.is_in_force(now)
-                && pause.selector.selects_resource(key)
+                && selects(&pause.selector)
                 && (pause.selector.selects_manager(writer) || pause.selector.selects_manager(user))
                 && !pause.exceptions.iter().any(|name| names_manager(name, user))
         };
-        self.pauses.iter().filter(applies).map(|pause| pause.hold.clone()).collect()
+        self.pauses
+            .iter()
+            .filter(applies)
+            .map(|pause| Hold { exceptions: pause.exceptions.clone(), ..pause.hold.clone() })
+            .collect()
     }
 
     pub fn next_pause(&self, now: Time) -> Option<Time> {
@@ -119,6 +163,10 @@ impl Catalog {
 impl Broker {
     fn cached_catalog(&self) -> Arc<Catalog> {
         Arc::clone(&self.0.catalog.read().unwrap_or_else(PoisonError::into_inner))
+    }
+
+    pub(super) async fn current_catalog(&self) -> Result<Arc<Catalog>, BrokerError> {
+        self.catalog(Some(self.read(ResourceId(Uuid::nil()), None).await?.revision)).await
     }
 
     /// The catalog at `revision` or, if the settings have changed again since, a later one.

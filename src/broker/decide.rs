@@ -27,6 +27,8 @@ pub trait Unparsed: Send + Sync + 'static {
     fn weight(&self) -> Weight;
     fn source(&self) -> Result<Option<Source>, BrokerError>;
     fn parse(&self) -> Result<Proposal, BrokerError>;
+    /// How the names start of the resources that this would delete along with its own.
+    fn inner_name_prefix(&self) -> Option<&str>;
 }
 
 #[derive(Clone)]
@@ -63,8 +65,14 @@ impl Broker {
         let call = Call { actor: actor.clone(), source: request.source()?, weight: request.weight() };
         let step = move |loaded: &LoadedResource| {
             let (proposal, policy) = (request.parse()?, loaded.policy()?);
-            let pauses =
-                loaded.catalog.pauses_for(&loaded.key, &proposal.manager, &proposal.manager, loaded.snapshot.now);
+            let (catalog, manager, now) = (&loaded.catalog, &proposal.manager, loaded.snapshot.now);
+            let mut pauses = catalog.pauses_for(&loaded.key, manager, manager, now);
+            pauses.extend(
+                request
+                    .inner_name_prefix()
+                    .into_iter()
+                    .flat_map(|prefix| catalog.pauses_within(&loaded.key, prefix, manager, now)),
+            );
             let Decided { decision, commit, unread } =
                 engine::propose(loaded.state()?, policy, &proposal, loaded.environment(&pauses)?)?;
             // A candidate may read what the policy in force does not, so it sees every call.
@@ -104,7 +112,7 @@ impl Broker {
     }
 
     async fn reads_alike(&self, cached: &Arc<CachedAnswer>, request: &Arc<impl Unparsed>) -> Result<bool, BrokerError> {
-        if cached.unread.0.is_empty() {
+        if cached.unread.members.0.is_empty() {
             return Ok(false);
         }
         let (share, cached, request) =
@@ -144,5 +152,10 @@ fn repeatable_while(
     let until = pauses.iter().map(|pause| pause.until).chain(of_state).min().unwrap_or(FOREVER);
     let counts_down = decision.requeue_after.is_some() && until != FOREVER;
     let until = until.min(loaded.catalog.next_pause(now).unwrap_or(FOREVER));
-    (!policy.reads_now && !counts_down && decision.patch.is_none() && decision.document.is_none()).then_some(now..until)
+    (!policy.reads_now
+        && !counts_down
+        && decision.known_version == 0
+        && decision.patch.is_none()
+        && decision.document.is_none())
+    .then_some(now..until)
 }

@@ -25,6 +25,8 @@ pub enum BrokerError {
     BadPolicy(Vec<String>),
     #[error("the policy for {kind} is at revision {actual}, not {expected}; read it again")]
     OtherRevision { kind: Text, expected: i64, actual: i64 },
+    #[error("{0}")]
+    UnclearScope(String),
     #[error("nothing is known about {key}; {}", suggest(near, "see `fieldwarden list`"))]
     UnknownResource { key: ResourceKey, near: Vec<String> },
     #[error("nothing was known about {0} at that time")]

@@ -29,7 +29,7 @@ impl Broker {
         let (catalog, now, resource) = (self.catalog(Some(past.revision)).await?, self.time(past.now), key.clone());
         let read = move || {
             let (state, _) = past.text.and_then(|text| text.decode().ok()).unwrap_or_default();
-            Ok::<_, BrokerError>(fights(&catalog.concealed(&resource, &state, now)?.unwrap_or(state), now))
+            Ok::<_, BrokerError>(fights(&catalog.shown(&resource, state, false)?, now))
         };
         let mut fields = self.compute_under(&share, read).await??;
         drop(share);
@@ -62,14 +62,8 @@ impl Broker {
             ..EventQuery::default()
         };
         let latest = self.events(query, None, 1).await?.events.pop().map(|found| found.event);
-        // The history may be from before the value was a secret.
-        let is_secret = fight.sides.iter().any(|side| side.value == Some(crate::engine::REDACTED.into()));
         Ok(latest.map(|mut event| Side {
-            value: event
-                .changes
-                .pop()
-                .and_then(|change| change.after)
-                .map(|value| if is_secret { crate::engine::REDACTED.into() } else { value }),
+            value: event.changes.pop().and_then(|change| change.after),
             writer: event.manager,
             returns: 0,
         }))

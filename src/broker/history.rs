@@ -2,10 +2,11 @@
 
 use std::sync::Arc;
 
+use super::catalog::Catalog;
 use super::{Broker, BrokerError, Share};
 use crate::document::Pattern;
 use crate::document::Text;
-use crate::engine::{Change, Event, EventKind, ResourceKey, Time};
+use crate::engine::{Change, Concealer, Event, EventKind, ResourceKey, Time};
 use crate::format::Covered;
 use crate::format::{self, Origin};
 use crate::policy::names_manager;
@@ -59,7 +60,7 @@ fn covers(kind: &Text, covered: &Covered, query: &EventQuery) -> bool {
 }
 
 /// The events of `commit` that match, in their order, each with only the changes that match.
-fn matching(query: &EventQuery, commit: StoredCommit) -> Vec<HistoryEvent> {
+fn matching(query: &EventQuery, catalog: &Catalog, commit: StoredCommit) -> Result<Vec<HistoryEvent>, BrokerError> {
     let StoredCommit { key, at, seq, xid, events } = commit;
     let is_named = |wanted: &str, actual: &str| wanted.is_empty() || wanted == actual;
     let has_name = query.name_start().map_or(is_named(&query.name, &key.name), |start| key.name.starts_with(start));
@@ -69,13 +70,16 @@ fn matching(query: &EventQuery, commit: StoredCommit) -> Vec<HistoryEvent> {
         || query.start.is_some_and(|start| at < start)
         || query.end.is_some_and(|end| at >= end)
     {
-        return Vec::new();
+        return Ok(Vec::new());
     }
-    let (origin, events) = format::decode_events(&events).unwrap_or_else(|cause| {
+    let (origin, mut events) = format::decode_events(&events).unwrap_or_else(|cause| {
         tracing::error!(seq, %cause, "a row of the history cannot be read");
         let summary = format!("this part of the history cannot be read: {cause}");
         (Origin::default(), vec![Event::new(EventKind::Unknown, "", summary, Vec::new())])
     });
+    if let Some(policy) = catalog.concealing(&key.kind).filter(|policy| policy.secrecy != origin.secrecy) {
+        Concealer::new(policy, catalog.environment(&key, at)?).events(&mut events);
+    }
     let is_covering =
         query.has_pauses && origin.covers.as_ref().is_some_and(|covered| covers(&key.kind, covered, query));
     let is_wanted = |change: &Change| {
@@ -100,7 +104,7 @@ fn matching(query: &EventQuery, commit: StoredCommit) -> Vec<HistoryEvent> {
             event,
         })
     });
-    wanted.collect()
+    Ok(wanted.collect())
 }
 
 impl Broker {
@@ -110,9 +114,15 @@ impl Broker {
         commits: Vec<StoredCommit>,
         share: &Share,
     ) -> Result<Vec<HistoryEvent>, BrokerError> {
-        let query = Arc::clone(query);
-        self.compute_under(share, move || commits.into_iter().flat_map(|commit| matching(&query, commit)).collect())
-            .await
+        if commits.is_empty() {
+            return Ok(Vec::new());
+        }
+        let (query, catalog) = (Arc::clone(query), self.current_catalog().await?);
+        let read = move || {
+            let events = commits.into_iter().map(|commit| matching(&query, &catalog, commit));
+            Ok(events.collect::<Result<Vec<_>, BrokerError>>()?.into_iter().flatten().collect())
+        };
+        self.compute_under(share, read).await?
     }
 
     /// Up to `limit` events from before `before`.

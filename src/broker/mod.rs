@@ -25,10 +25,13 @@ mod pauses;
 mod policies;
 mod recover;
 mod retention;
+mod scopes;
+mod scrub;
 mod shadows;
 mod shipped;
 mod transact;
 mod trials;
+mod upgrade;
 mod watch;
 
 use std::sync::{Arc, Mutex, PoisonError, RwLock};
@@ -46,6 +49,8 @@ pub use memory::{Share, Weight};
 pub use pauses::PauseTerms;
 pub use policies::{Applied, PolicyFile};
 pub use recover::{RECOVERY_SUMMARY, recover};
+pub use scopes::ScopeWish;
+pub use scrub::ScrubPosition;
 pub use shipped::{BUILTIN, SHIPPED, shipped_policies};
 pub use watch::{Cursor, Watch};
 

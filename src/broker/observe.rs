@@ -8,7 +8,8 @@ use crate::store::Start;
 use crate::telemetry::metrics;
 
 impl Broker {
-    /// Gives the fields that entered the history. `start` is the version that the write was made from, if that is known.
+    /// Gives the fields that entered the history, and the newer version if the observer has asked for that.
+    /// `start` is the version that the write was made from, if that is known.
     pub async fn observe(
         &self,
         key: &ResourceKey,
@@ -16,7 +17,7 @@ impl Broker {
         start: Option<Start>,
         weight: Weight,
         parse: impl Fn() -> Result<Observation, BrokerError> + Send + Sync + 'static,
-    ) -> Result<Vec<Path>, BrokerError> {
+    ) -> Result<(Vec<Path>, Option<i64>), BrokerError> {
         let passed = match start {
             Some(start) => self.0.store.passes(start).await?,
             None => Vec::new(),
@@ -24,9 +25,10 @@ impl Broker {
         let step = move |loaded: &LoadedResource| {
             let observation = Observation { passed: passed.clone(), ..parse()? };
             let commit = engine::observe(loaded.state()?, loaded.policy()?, &observation, loaded.environment(&[])?)?;
-            Ok(((commit.clone(), loaded.snapshot.now), commit))
+            let newer = engine::newer_than(&loaded.state()?.head, &observation);
+            Ok(((commit.clone(), newer, loaded.snapshot.now), commit))
         };
-        let (commit, now) = self.transact(key, Call { weight, ..actor.into() }, None, step).await?;
+        let (commit, newer, now) = self.transact(key, Call { weight, ..actor.into() }, None, step).await?;
         if let Some((Commit { state, events }, metrics)) = commit.as_ref().zip(metrics()) {
             for event in events.iter().filter(|event| event.kind == EventKind::OutsideChange) {
                 let writer = if event.manager.is_empty() { "(unknown)" } else { &event.manager };
@@ -39,6 +41,6 @@ impl Broker {
                 metrics.of(&key.kind, &latest.writer).fight("");
             }
         }
-        Ok(commit.iter().flat_map(Commit::outside_changes).collect())
+        Ok((commit.iter().flat_map(Commit::outside_changes).collect(), newer))
     }
 }

@@ -1,6 +1,7 @@
 //! Applies, reads and deletes policies.
 
 use super::BUILTIN;
+use super::shipped::{SHIPPED, SHIPPED_CALLER};
 use super::{Actor, Broker, BrokerError};
 use crate::document::Text;
 use crate::document::check_name;
@@ -11,6 +12,7 @@ use crate::policy::Bases;
 use crate::policy::Policy;
 use crate::store::{PolicyRevision, Reach, SettingsChange};
 use std::collections::BTreeSet;
+use std::sync::Arc;
 
 /// An error message must fit in a call's trailers.
 const MOST_MISTAKES_NAMED: usize = 10;
@@ -31,11 +33,11 @@ pub struct Applied {
 
 pub(super) struct Checked {
     pub file: PolicyFile,
-    pub policy: Policy,
+    pub policy: Arc<Policy>,
     pub warnings: Vec<String>,
 }
 
-fn check(files: Vec<PolicyFile>, bases: &Bases) -> Result<Vec<Checked>, BrokerError> {
+pub(super) fn check(files: Vec<PolicyFile>, bases: &Bases) -> Result<Vec<Checked>, BrokerError> {
     let (mut checked, mut mistakes) = (Vec::<Checked>::new(), Vec::new());
     for file in files {
         let (policy, findings) = Policy::load_with(&file.text, bases);
@@ -47,7 +49,11 @@ fn check(files: Vec<PolicyFile>, bases: &Bases) -> Result<Vec<Checked>, BrokerEr
             mistakes
                 .push(format!("{}:1:1: {} is a policy for {} too; keep one", file.name, first.file.name, policy.kind));
         }
-        checked.push(Checked { warnings: findings.warnings.iter().map(locate).collect(), file, policy });
+        checked.push(Checked {
+            warnings: findings.warnings.iter().map(locate).collect(),
+            file,
+            policy: Arc::new(policy),
+        });
     }
     if mistakes.len() > MOST_MISTAKES_NAMED {
         let more = mistakes.drain(MOST_MISTAKES_NAMED..).count();
@@ -75,6 +81,7 @@ async fn add_revision(
     latest: Option<PolicyRevision>,
 ) -> Result<PolicyRevision, BrokerError> {
     let revision = latest.map_or(1, |latest| latest.revision + 1);
+    let is_shipped = SHIPPED.iter().any(|(_, shipped)| text.as_deref() == Some(shipped));
     let did = if text.is_some() { "applied" } else { "deleted" };
     let policy = PolicyRevision {
         kind: kind.clone(),
@@ -83,7 +90,7 @@ async fn add_revision(
         text,
         resolved,
         created_at: change.now,
-        caller: actor.caller.clone(),
+        caller: if is_shipped { SHIPPED_CALLER.into() } else { actor.caller.clone() },
     };
     change.add_policy(&policy).await?;
     let origin = Origin { policy_revision: revision, ..actor.origin() };
@@ -113,7 +120,8 @@ pub(super) async fn put_in_force(
             Applied { policy: latest, is_changed: false, warnings }
         }
         latest => {
-            let policy = add_revision(change, actor, &policy.kind, (Some(file.text), policy.resolved), latest).await?;
+            let policy =
+                add_revision(change, actor, &policy.kind, (Some(file.text), policy.resolved.clone()), latest).await?;
             // Its findings were against the old revision, and may show what is a secret now.
             change.restart_shadow(&policy.kind).await?;
             Applied { policy, is_changed: true, warnings }
@@ -156,7 +164,8 @@ impl Broker {
         let resolved = PolicyFile { text: whole.clone(), ..file.clone() };
         let mut checked = self.compute(true, || check(vec![resolved], &Bases::default())).await??;
         let Checked { mut policy, mut warnings, .. } = checked.pop().ok_or(BrokerError::Internal)?;
-        policy.resolved = Some(whole).filter(|whole| *whole != file.text);
+        Arc::get_mut(&mut policy).ok_or(BrokerError::Internal)?.resolved =
+            Some(whole).filter(|whole| *whole != file.text);
         // Lints of the flattened text would take an inherited rule for a repeated one.
         warnings.retain(|_| policy.resolved.is_none());
         warnings.extend(self.consequences(&policy).await?);
@@ -191,7 +200,7 @@ impl Broker {
         self.compute(true, move || check(files, &bases.with(stored.iter().filter_map(PolicyRevision::whole)))).await?
     }
 
-    async fn apply(
+    pub(super) async fn apply(
         &self,
         actor: &Actor,
         checked: Vec<Checked>,

@@ -243,8 +243,13 @@ fn encode(
     crate::engine::intervene::note_expired_holds(&old, &mut commit, loaded.snapshot.now);
     let Commit { mut state, events } = commit;
     state.shrink_to_fit();
-    let origin =
-        Origin { source: call.source.clone(), policy_revision: loaded.policy_revision(), ..call.actor.origin() };
+    let secrecy = loaded.policy().map(|policy| policy.secrecy.clone()).unwrap_or_default();
+    let origin = Origin {
+        source: call.source.clone(),
+        policy_revision: loaded.policy_revision(),
+        secrecy,
+        ..call.actor.origin()
+    };
     let commit = NewCommit::new(&loaded.key, &loaded.snapshot, (&old, layers), &state, (origin, events), fresh_id());
     let stored_bytes = commit.state_bytes();
     // What only ends or notes something is never refused, or nothing could bring a state back under the limit.

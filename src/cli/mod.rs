@@ -19,6 +19,7 @@ mod policy;
 mod propose;
 mod remote;
 mod remote_scenarios;
+mod scrub;
 mod serve;
 mod sweep;
 mod test;
@@ -99,6 +100,8 @@ enum Command {
     Transfer(sweep::Transfer),
     /// Forget all about a resource but its history
     Forget(intervene::Forget),
+    /// Erase the values that a policy now hides or calls sensitive from all that is stored
+    Scrub(scrub::Scrub),
     /// Write all of a broker's data to a file
     Export(archive::Export),
     /// Load an export into a broker that has no resources
@@ -195,6 +198,7 @@ async fn run(Cli { command, dial }: Cli) -> Outcome {
         Command::Release(command) => command.run(&remote().await?).await,
         Command::Transfer(command) => command.run(&remote().await?).await,
         Command::Forget(command) => command.run(&remote().await?).await,
+        Command::Scrub(command) => command.run(&remote().await?).await,
         Command::Export(command) => command.run(&remote().await?).await,
         Command::Import(command) => command.run(&remote().await?).await,
         Command::Recover(command) => command.run(&dial).await,

@@ -63,6 +63,9 @@ pub struct Propose {
     /// Exit with 3 if any field is blocked, even if there is a patch for the others
     #[arg(long)]
     fail_if_blocked: bool,
+    /// Live is fresh, and its version is lower than before because the target has been restored
+    #[arg(long)]
+    went_back: bool,
     /// Where the wish comes from, such as a commit, for the history
     #[arg(long, value_name = "TEXT")]
     source: Option<String>,
@@ -116,6 +119,8 @@ impl Propose {
         }
         let [desired, live, context] = paths.map(|path| path.as_deref().map(files::read_document).transpose());
         Ok(ProposeRequest {
+            custody: None,
+            went_back: self.went_back,
             resource: self.resource.to_proto(),
             manager: self.manager.clone(),
             desired_json: desired?.unwrap_or("{}".to_owned()),

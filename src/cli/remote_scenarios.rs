@@ -64,7 +64,20 @@ impl scenario::Broker for RemoteBroker {
     }
 
     fn propose(&mut self, resource: &ResourceKey, proposal: &Proposal) -> Result<Decision, String> {
+        let patterns = |patterns: &[Pattern]| patterns.iter().map(ToString::to_string).collect();
+        let custody = proposal.custody.as_ref().map(|custody| proto::Custody {
+            no_content: patterns(&custody.no_content),
+            bookkeeping: patterns(&custody.bookkeeping),
+            deployers: custody.deployers.iter().map(ToString::to_string).collect(),
+            set: custody.set.to_string(),
+            previous_json: custody.previous.as_ref().map(ToString::to_string).unwrap_or_default(),
+            is_controller: custody.is_controller,
+            delete_shared: custody.deletes_shared,
+            ..proto::Custody::default()
+        });
         let request = proto::ProposeRequest {
+            custody,
+            went_back: proposal.went_back,
             resource: reference(resource),
             manager: proposal.manager.to_string(),
             desired_json: proposal.desired.to_string(),
@@ -130,6 +143,8 @@ impl scenario::Broker for RemoteBroker {
             observe_request::Result::AfterJson(after.to_string())
         });
         let request = proto::ObserveRequest {
+            ask_if_older: observation.asks_if_older,
+            went_back: observation.went_back,
             resource: reference(resource),
             uid: observation.uid.to_string(),
             version: observation.version,
@@ -252,6 +267,7 @@ fn decision(answer: &ProposeResponse) -> Option<Decision> {
     };
     let field = |field: &proto::FieldDecision| {
         Some(FieldDecision {
+            may_be_lost: field.may_be_lost,
             path: path(&field.path),
             action: Action::from_name(field.action().as_str_name().trim_start_matches("ACTION_"))?,
             reason: Reason::from_name(&super::values::reason_name(field.reason()))?,
@@ -273,6 +289,7 @@ fn decision(answer: &ProposeResponse) -> Option<Decision> {
         })
     };
     Some(Decision {
+        known_version: answer.known_version,
         id: answer.decision_id.parse().ok(),
         outcome: Outcome::from_name(answer.outcome().as_str_name().trim_start_matches("OUTCOME_"))?,
         format: if answer.format() == proto::PatchFormat::Merge { PatchFormat::Merge } else { PatchFormat::JsonPatch },

@@ -9,11 +9,12 @@ use tonic::{Request, Status, Streaming};
 use super::access::{Caller, Permission};
 use super::request::{self, Checked, bad};
 use super::status::Refusal;
-use super::{Api, Reply, ReplyStream, present, reply, reply_stream};
-use crate::broker::{self, BrokerError};
+use super::{Api, Reply, ReplyStream, present, reply, reply_stream, token};
+use crate::broker::{self, BrokerError, ScrubPosition};
 use crate::engine::{Event, ResourceKey};
 use crate::proto::admin_service_server::AdminService;
 use crate::proto::*;
+use crate::proto::{ScrubRequest, ScrubResponse};
 use crate::store::Exporter;
 use crate::telemetry::metrics;
 
@@ -133,6 +134,21 @@ impl AdminService for Api {
         }
         let result = Intervention { changed: true, summary: broker::RECOVERY_SUMMARY.to_owned(), paths: Vec::new() };
         reply(RecoverResponse { result: Some(result) })
+    }
+
+    async fn scrub(&self, request: Request<ScrubRequest>) -> Reply<ScrubResponse> {
+        let (caller, request) = Caller::of(request)?;
+        let kind = request::name("kind", &request.kind)?;
+        caller.may_on_all(Permission::Admin, &kind, None)?;
+        let asked = [kind.as_bytes(), &[request.validate_only.into()]].concat();
+        let from: Option<ScrubPosition> = token::decode("page_token", &asked, &request.page_token)?;
+        let scrubbed =
+            self.broker.scrub(&caller.actor(), &kind, from.unwrap_or_default(), request.validate_only).await?;
+        reply(ScrubResponse {
+            state_count: scrubbed.states,
+            history_count: scrubbed.history_rows,
+            next_page_token: token::encode(&asked, scrubbed.next),
+        })
     }
 
     async fn export(&self, request: Request<ExportRequest>) -> Reply<Self::ExportStream> {

@@ -12,8 +12,8 @@ use super::access::{Caller, Permission};
 use super::outsiders;
 use super::request::{self, Checked, MAX_MESSAGE_BYTES, bad};
 use super::{Api, Reply, present, reply, tally};
-use crate::broker::{Answer, BrokerError, Fingerprint, Unparsed, Weight};
-use crate::engine::{Action, Confirmation, FieldDecision, Intent, Outcome, Proposal, Source, WriteResult};
+use crate::broker::{Answer, BrokerError, Fingerprint, ScopeWish, Unparsed, Weight};
+use crate::engine::{Action, Confirmation, Custody, FieldDecision, Intent, Outcome, Proposal, Source, WriteResult};
 use crate::policy::PatchFormat;
 use crate::proto::broker_service_server::BrokerService;
 use crate::proto::propose_request::Observed;
@@ -63,6 +63,22 @@ impl BrokerService for Api {
         let (caller, request) = Caller::of(request)?;
         reply(outsiders::admit(&self.broker, &caller, request).await?)
     }
+
+    async fn bind_scope(&self, request: Request<proto::BindScopeRequest>) -> Reply<proto::BindScopeResponse> {
+        let (caller, request) = Caller::of(request)?;
+        let wish = ScopeWish {
+            cluster: request::optional_name("cluster", &request.cluster)?,
+            scope: request.scope.as_deref().map(|scope| request::optional_name("scope", scope)).transpose()?,
+            fallback: request::optional_name("fallback_scope", &request.fallback_scope)?,
+            rebinds: request.rebind,
+        };
+        let found = self.broker.bind_scope(&wish, |scope| caller.may_work_in(scope), request.validate_only).await?;
+        let others = found.others.iter().map(ToString::to_string);
+        reply(proto::BindScopeResponse {
+            scope: found.scope.to_string(),
+            other_scopes: present::fitting(others, present::LIST_BYTES),
+        })
+    }
 }
 
 /// Covers every field but the text of live, present and future, without copying the two documents.
@@ -87,7 +103,8 @@ impl Unparsed for ProposeRequest {
     }
 
     fn weight(&self) -> Weight {
-        Weight::of_request(self.encoded_len(), &[&self.desired_json, self.live(), &self.context_json])
+        let previous = self.custody.as_ref().map_or("", |custody| &custody.previous_json);
+        Weight::of_request(self.encoded_len(), &[&self.desired_json, self.live(), &self.context_json, previous])
     }
 
     fn source(&self) -> Checked<Option<Source>> {
@@ -98,6 +115,11 @@ impl Unparsed for ProposeRequest {
 
     fn parse(&self) -> Checked<Proposal> {
         proposal(self)
+    }
+
+    fn inner_name_prefix(&self) -> Option<&str> {
+        let prefix = &self.custody.as_ref()?.inner_name_prefix;
+        (self.intent() == proto::Intent::Delete && !prefix.is_empty()).then_some(prefix)
     }
 }
 
@@ -157,6 +179,34 @@ fn proposal(request: &ProposeRequest) -> Checked<Proposal> {
         include_document: request.include_document,
         explain_all: request.explain_all,
         validate_only: request.validate_only,
+        custody: request.custody.as_ref().map(custody).transpose()?,
+        went_back: request.went_back,
+    })
+}
+
+fn custody(custody: &proto::Custody) -> Checked<Custody> {
+    const MOST_IN_A_LIST: usize = 100;
+    if [&custody.no_content, &custody.bookkeeping, &custody.deployers].iter().any(|list| list.len() > MOST_IN_A_LIST) {
+        return Err(BrokerError::OverLimit(
+            "custody".to_owned(),
+            format!("has a list over the limit of {MOST_IN_A_LIST}"),
+        ));
+    }
+    let patterns =
+        |field, texts: &[String]| texts.iter().map(|text| request::pattern(field, text)).collect::<Checked<_>>();
+    Ok(Custody {
+        no_content: patterns("custody.no_content", &custody.no_content)?,
+        bookkeeping: patterns("custody.bookkeeping", &custody.bookkeeping)?,
+        deployers: custody
+            .deployers
+            .iter()
+            .map(|name| request::name("custody.deployers", name))
+            .collect::<Checked<_>>()?,
+        set: request::optional_name("custody.set", &custody.set)?,
+        previous: request::optional_document("custody.previous_json", &custody.previous_json)?,
+        is_controller: custody.is_controller,
+        deletes_shared: custody.delete_shared,
+        contains: request::optional_name("custody.contains", &custody.contains)?,
     })
 }
 
@@ -206,6 +256,7 @@ fn response(Answer { decision, policy_revision, lacks_managed_fields }: &Answer)
     let mut response = ProposeResponse {
         decision_id: decision.id.map(|id| id.to_string()).unwrap_or_default(),
         outcome: outcome.into(),
+        known_version: decision.known_version,
         patch_json: present::json(decision.patch.as_ref()),
         document_json: present::json(decision.document.as_ref()),
         update_mask: decision.update_mask.iter().map(ToString::to_string).collect(),
@@ -259,5 +310,6 @@ fn field(field: &FieldDecision) -> proto::FieldDecision {
         rule: field.rule.to_string(),
         annotation: field.annotation.to_string(),
         blocked: field.is_blocked,
+        may_be_lost: field.may_be_lost,
     }
 }

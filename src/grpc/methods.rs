@@ -36,7 +36,9 @@ const METHODS: &[Method] = &[
     call("fieldwarden.v1.BrokerService/Confirm", Propose),
     method("fieldwarden.v1.BrokerService/Observe", Needs::Grant(Permission::Observe), Lane::Proposals),
     method("fieldwarden.v1.BrokerService/Admit", Needs::Grant(Permission::Observe), Lane::Proposals),
+    method("fieldwarden.v1.BrokerService/BindScope", Needs::AnyGrant, Lane::Calls),
     call("fieldwarden.v1.PolicyService/ApplyPolicies", Policies),
+    call("fieldwarden.v1.PolicyService/UpgradePolicies", Policies),
     call("fieldwarden.v1.PolicyService/DeletePolicy", Policies),
     call("fieldwarden.v1.PolicyService/RollbackPolicy", Policies),
     method("fieldwarden.v1.PolicyService/GetPolicy", Needs::AnyGrant, Lane::Calls),
@@ -59,6 +61,7 @@ const METHODS: &[Method] = &[
     call("fieldwarden.v1.AdminService/Transfer", Admin),
     call("fieldwarden.v1.AdminService/Forget", Admin),
     call("fieldwarden.v1.AdminService/Recover", Admin),
+    call("fieldwarden.v1.AdminService/Scrub", Admin),
     method("fieldwarden.v1.AdminService/Export", Needs::Grant(Admin), Lane::Archives),
     with_many_requests(method("fieldwarden.v1.AdminService/Import", Needs::Grant(Admin), Lane::Archives)),
     with_many_requests(method(

@@ -19,10 +19,13 @@ pub(super) async fn observe(broker: &Broker, caller: &Caller, request: ObserveRe
     let after = if let Some(observe_request::Result::AfterJson(after)) = &request.result { after } else { "" };
     let weight = Weight::of_request(request.encoded_len(), &[&request.before_json, after]);
     let start = (request.before_version != 0).then(|| Start::new(&key, &request.uid, request.before_version));
-    let recorded = broker.observe(&key, &caller.actor(), start, weight, move || observation(&request)).await?;
+    let (recorded, newer) = broker.observe(&key, &caller.actor(), start, weight, move || observation(&request)).await?;
     tracing::debug!(resource = %key, fields = recorded.len(), "observed");
     let paths = recorded.iter().take(MOST_RECORDED_PATHS).map(ToString::to_string);
-    Ok(ObserveResponse { recorded_paths: present::fitting(paths, present::LIST_BYTES) })
+    Ok(ObserveResponse {
+        recorded_paths: present::fitting(paths, present::LIST_BYTES),
+        known_version: newer.unwrap_or_default(),
+    })
 }
 
 fn observation(request: &ObserveRequest) -> Checked<Observation> {
@@ -48,6 +51,8 @@ fn observation(request: &ObserveRequest) -> Checked<Observation> {
         writer,
         before_version: request.before_version,
         passed: Vec::new(),
+        asks_if_older: request.ask_if_older && !request.went_back,
+        went_back: request.went_back,
     })
 }
 

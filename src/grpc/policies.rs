@@ -8,7 +8,7 @@ use super::{Api, Reply, present, reply, token};
 use crate::broker::{Applied, BrokerError, PolicyFile};
 use crate::policy::MAX_POLICY_BYTES;
 use crate::proto::policy_service_server::PolicyService;
-use crate::proto::{self, *};
+use crate::proto::{self, UpgradePoliciesRequest, UpgradePoliciesResponse, *};
 use crate::store::{Finding, PolicyRevision};
 
 const DEFAULT_PAGE: usize = 100;
@@ -24,6 +24,17 @@ impl PolicyService for Api {
         let results =
             self.broker.apply_policies(&caller.actor(), files, &caller.governs(), request.validate_only).await?;
         reply(ApplyPoliciesResponse { results: results.into_iter().map(applied).collect() })
+    }
+
+    async fn upgrade_policies(&self, request: Request<UpgradePoliciesRequest>) -> Reply<UpgradePoliciesResponse> {
+        let (caller, UpgradePoliciesRequest { validate_only }) = Caller::of(request)?;
+        let mut outdated = self.broker.outdated_policies(&caller.governs()).await?;
+        let results = self.broker.upgrade_policies(&caller.actor(), &mut outdated, validate_only).await?;
+        reply(UpgradePoliciesResponse {
+            results: results.into_iter().map(applied).collect(),
+            mistakes: outdated.mistakes,
+            outdated_drafts: outdated.drafts.iter().map(ToString::to_string).collect(),
+        })
     }
 
     async fn get_policy(&self, request: Request<GetPolicyRequest>) -> Reply<GetPolicyResponse> {

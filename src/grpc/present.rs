@@ -97,6 +97,7 @@ pub(super) fn event_type(kind: EventKind) -> i32 {
         EventKind::Stopped => proto::EventType::Stopped,
         EventKind::HoldExpired => proto::EventType::HoldExpired,
         EventKind::PauseExpired => proto::EventType::PauseExpired,
+        EventKind::Scrub => proto::EventType::Scrub,
         EventKind::Unknown => proto::EventType::Unspecified,
     }
     .into()

@@ -121,6 +121,7 @@ impl From<BrokerError> for Status {
             E::NoShadow(_) => (Code::NotFound, "SHADOW_NOT_FOUND"),
             E::UnknownPause => (Code::NotFound, "PAUSE_NOT_FOUND"),
             E::OtherRevision { .. } => (Code::Aborted, "REVISION_MISMATCH"),
+            E::UnclearScope(_) => (Code::FailedPrecondition, "UNCLEAR_SCOPE"),
             E::Engine(EngineError::OldGeneration { .. }) => (Code::Aborted, "OLD_GENERATION"),
             E::Engine(EngineError::AmbiguousConfirmation(_)) => (Code::FailedPrecondition, "AMBIGUOUS_CONFIRMATION"),
             E::Engine(EngineError::HoldOverlaps { .. }) => (Code::FailedPrecondition, "HOLD_OVERLAPS"),

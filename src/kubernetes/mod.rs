@@ -15,6 +15,7 @@
 
 pub(crate) mod autoscaler;
 pub(crate) mod calls;
+pub(crate) mod custody;
 mod located;
 pub(crate) mod object;
 mod progress;
@@ -27,11 +28,11 @@ pub use progress::Progress;
 use serde::Serialize;
 
 use crate::client::{self, Client, Written};
-use crate::proto::{Intent, Outcome, ProposeRequest, ProposeResponse, Source};
+use crate::proto::{Custody, Intent, Outcome, ProposeRequest, ProposeResponse, Source};
 use autoscaler::Autoscaler;
 use calls::Calls;
 use located::{Kinds, Located};
-use object::{annotations, path, text_at};
+use object::{Identity, Outdated, annotations, metadata_list, text_at};
 use write::{OVERTAKEN, Sent, is_refused};
 
 const MOST_ROUNDS: usize = 5;
@@ -85,7 +86,7 @@ impl Reconciler {
 
     /// Call it first in each reconcile. While the owner lives, it adds the finalizer and gives `None`.
     ///
-    /// Once the owner is being deleted, it deletes each of `objects` that nobody else wants, and takes the owner's fields
+    /// Once the owner is being deleted, it deletes each of `objects` that is the owner's own, and takes what the owner added
     /// out of the others. It removes the finalizer only when all that is done. Apply nothing if it gives `Some`.
     pub async fn finalize(
         &self,
@@ -128,10 +129,15 @@ impl Reconciler {
     }
 
     async fn rounds(&self, owner: &Located, object: &Located, intent: Intent) -> Result<ProposeResponse, Error> {
+        let mut outdated = None::<Outdated>;
         for _ in 0..MOST_ROUNDS {
             let live = self.read(object).await?;
             let mut is_overtaken = false;
-            let request = self.request(owner, object, live.as_ref(), intent).await?;
+            let mut request = self.request(owner, object, live.as_ref(), intent).await?;
+            request.went_back =
+                outdated.zip(live.as_ref()).is_some_and(|(outdated, live)| outdated.is_repeated_by(live));
+            outdated = None;
+            let uid = request.uid.clone();
             let reconciled = self
                 .broker
                 .reconcile(request, |decision| {
@@ -145,7 +151,8 @@ impl Reconciler {
             // Only the next proposal tells the broker a new object's uid, or finds that a manager has left.
             let is_leaving =
                 intent == Intent::Delete && matches!(decision.outcome(), Outcome::Update | Outcome::Delete);
-            if !(is_leaving || decision.outcome() == Outcome::Create) {
+            outdated = Outdated::of(&uid, decision.known_version);
+            if !(is_leaving || decision.outcome() == Outcome::Create || outdated.is_some()) {
                 return Ok(decision);
             }
         }
@@ -206,14 +213,40 @@ impl Reconciler {
         request.source =
             Some(Source { name, uid, generation: progress::generation(&owner.object).unwrap_or_default() });
         // They are read after the object, so that one which has scaled it cannot be missed.
-        let namespace = identity.namespace.as_deref();
-        if let Some(list) = autoscaler::list_path(namespace, desired).filter(|_| intent != Intent::Delete) {
-            let listed = parse(&Calls(&self.cluster).get_path(&list).await?)?;
-            let all = listed.get("items").and_then(Value::as_list).unwrap_or_default();
-            let all = Vec::from_iter(all.iter().map(|one| Autoscaler::of(namespace, one)));
+        if let Some(namespace) =
+            autoscaler::scalable_in(identity.namespace.as_deref(), desired).filter(|_| intent != Intent::Delete)
+        {
+            let all = autoscaler::list(&self.cluster, namespace).await?;
+            let all = Vec::from_iter(all.iter().map(|(_, one)| Autoscaler::of(Some(namespace), one)));
             request.context_json = autoscaler::context(all.iter(), identity, live);
         }
+        let is_controller = |reference: &Value| {
+            reference.get("controller") == Some(&Value::Bool(true))
+                && text_at(reference, "uid") == text_at(&owner.object, "metadata.uid")
+        };
+        request.custody = Some(Custody {
+            is_controller: live.is_some_and(|live| metadata_list(live, "ownerReferences").iter().any(is_controller)),
+            contains: if intent == Intent::Delete && live.is_some() {
+                self.contents(identity).await?
+            } else {
+                String::new()
+            },
+            ..custody::custody(identity)
+        });
         Ok(request)
+    }
+
+    /// What of somebody else's would go along with `object`.
+    async fn contents(&self, object: &Identity) -> Result<String, Error> {
+        if object.kind != custody::NAMESPACE {
+            return Ok(String::new());
+        }
+        match custody::occupant(&self.cluster, &object.name, |_| false).await {
+            Err(error) if calls::status(&error).is_some_and(|status| status.code == 403) => {
+                Ok("what this operator may not list".to_owned())
+            }
+            found => Ok(found?.map(|inner| format!("{} {}", inner.kind, inner.resource_name())).unwrap_or_default()),
+        }
     }
 
     async fn read(&self, object: &Located) -> Result<Option<Value>, Error> {
@@ -254,10 +287,6 @@ impl Reconciler {
             patched => Ok(patched.map(drop)?),
         }
     }
-}
-
-fn metadata_list<'v>(object: &'v Value, key: &str) -> &'v [Value] {
-    object.at(&path(&["metadata", key])).and_then(Value::as_list).unwrap_or_default()
 }
 
 fn is_being_deleted(object: &Value) -> bool {

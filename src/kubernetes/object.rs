@@ -41,3 +41,25 @@ pub fn annotations(object: &Value) -> impl Iterator<Item = (String, String)> {
         .flat_map(|all| all.iter())
         .filter_map(|(name, value)| Some((name.to_string(), value.as_str()?.to_owned())))
 }
+
+pub fn metadata_list<'v>(object: &'v Value, key: &str) -> &'v [Value] {
+    object.at(&path(&["metadata", key])).and_then(Value::as_list).unwrap_or_default()
+}
+
+/// The read that the broker has called outdated, by which a later one can show that the cluster was restored.
+pub struct Outdated {
+    uid: String,
+    known_version: i64,
+}
+
+impl Outdated {
+    pub fn of(uid: &str, known_version: i64) -> Option<Self> {
+        (known_version != 0).then(|| Self { uid: uid.to_owned(), known_version })
+    }
+
+    /// `live` must be from an uncached read that began after the broker's answer.
+    pub fn is_repeated_by(&self, live: &Value) -> bool {
+        let version = text_at(live, "metadata.resourceVersion").parse::<i64>();
+        text_at(live, "metadata.uid") == self.uid && version.is_ok_and(|version| version < self.known_version)
+    }
+}

@@ -54,6 +54,7 @@ pub enum Condition {
 pub(super) struct Summary {
     pub sort_key: String,
     /// One to a line.
+    /// A line for each manager, and one with a tab for each of its sets. No name has a control character.
     pub managers: String,
     pub tags: Vec<i64>,
     pub is_forgotten: bool,
@@ -77,11 +78,14 @@ impl Summary {
         let refused = state.head.refusals.iter().filter(|refusal| !refusal.is_edit).map(|refusal| &refusal.manager);
         let names = declaring.chain(holders).chain(writes().map(|write| &write.manager)).chain(refused.clone());
         let managers: BTreeSet<_> = names.map(Text::as_str).collect();
+        let with_sets = state.head.managers.iter().filter(|manager| managers.contains(manager.name.as_str()));
+        let sets = with_sets.flat_map(|manager| manager.sets.iter().map(|set| format!("{}\t{set}", manager.name)));
+        let lines = Vec::from_iter(managers.iter().map(|name| (*name).to_owned()).chain(sets));
         let mut tags: Vec<_> = managers.iter().flat_map(|name| tags::of_manager(name)).collect();
         tags.extend([tags::tag("scope", &key.scope), tags::tag("name", &key.name)]);
         Self {
             sort_key: sort_key(&[&key.kind, &key.name, &key.scope]),
-            managers: Vec::from_iter(managers).join("\n"),
+            managers: lines.join("\n"),
             tags,
             is_forgotten: state.is_vacant(),
             is_blocked: refused.count() > 0
@@ -118,6 +122,8 @@ pub struct ListedResource {
     pub key: ResourceKey,
     pub position: (String, Uuid),
     pub managers: Vec<String>,
+    /// Each with its manager.
+    pub sets: Vec<(String, String)>,
     pub conditions: Vec<Condition>,
     pub updated_at: Time,
 }
@@ -249,7 +255,18 @@ fn listed(row: &PgRow, now: Time) -> sqlx::Result<ListedResource> {
     Ok(ListedResource {
         key: resource_key(row)?,
         position: (row.try_get("sort_key")?, row.try_get("id")?),
-        managers: row.try_get::<&str, _>("managers")?.lines().map(str::to_owned).collect(),
+        managers: row
+            .try_get::<&str, _>("managers")?
+            .lines()
+            .filter(|line| !line.contains('\t'))
+            .map(str::to_owned)
+            .collect(),
+        sets: row
+            .try_get::<&str, _>("managers")?
+            .lines()
+            .filter_map(|line| line.split_once('\t'))
+            .map(|(manager, set)| (manager.to_owned(), set.to_owned()))
+            .collect(),
         conditions: conditions.into_iter().filter(|(_, applies)| *applies).map(|(condition, _)| condition).collect(),
         updated_at: row.try_get("updated_at")?,
     })

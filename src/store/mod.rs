@@ -5,6 +5,7 @@
 
 mod archive;
 mod census;
+mod clusters;
 mod connect;
 #[cfg(feature = "embedded")]
 mod embedded;
@@ -16,6 +17,7 @@ mod probe;
 mod reach;
 mod resources;
 mod retention;
+mod scrub;
 mod session;
 mod settings;
 mod shadows;
@@ -25,6 +27,7 @@ mod upkeep;
 mod watch;
 
 pub use archive::{ArchiveError, Exporter, ImportCounts, Importer};
+pub use clusters::Binding;
 pub use connect::{ConnectError, Database};
 #[cfg(feature = "embedded")]
 pub use embedded::{Embedded, EmbeddedError};
@@ -34,6 +37,7 @@ pub use passes::Start;
 pub use past::Past;
 pub use reach::{Area, Names, Reach};
 pub use resources::{NewCommit, ResourceId, Snapshot, StoredText};
+pub use scrub::HistoryRow;
 pub use session::Purpose;
 pub use settings::{Pause, PolicyHead, PolicyRevision, Settings, SettingsChange};
 pub use shadows::{Finding, MOST_FINDINGS, Shadow, ShadowCalls};

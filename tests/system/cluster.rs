@@ -83,16 +83,45 @@ impl Cluster {
 
     /// Kills the API server, and starts another on the same etcd. That one ends when the result is dropped.
     pub async fn restart(&self, earlier: Option<Process>) -> Process {
-        let first = || std::fs::read_to_string(self.path("kube-apiserver.pid")).unwrap();
-        let id =
-            earlier.as_ref().map_or_else(|| first().split(' ').next().unwrap().parse().unwrap(), |own| own.child.id());
-        let words = std::fs::read_to_string(format!("/proc/{id}/cmdline")).unwrap();
-        signal(id, "KILL");
+        let id = earlier.as_ref().map_or_else(|| self.first_process("kube-apiserver"), |own| own.child.id());
+        let mut command = kill_for_restart("kube-apiserver", id);
         let is_ready = async || run(self.tool("kubectl").args(["get", "--raw", "/readyz"]), "").code == 0;
         eventually(false, is_ready).await;
-        let restarted = Process::start(Command::new("kube-apiserver").args(words.split_terminator('\0').skip(1)));
+        let restarted = Process::start(&mut command);
         eventually(true, is_ready).await;
         restarted
+    }
+
+    /// Copies etcd's data, for [`Self::restore`].
+    pub fn back_up(&self) {
+        let etcd = self.first_process("etcd");
+        signal(etcd, "STOP");
+        run(Command::new("cp").arg("-a").args([self.path("etcd"), self.path("backup")]), "").success();
+        signal(etcd, "CONT");
+    }
+
+    /// Starts etcd and the API server again on the backup. They end when the result is dropped.
+    pub async fn restore(&self) -> [Process; 2] {
+        let is_ready = async || run(self.tool("kubectl").args(["get", "--raw", "/readyz"]), "").code == 0;
+        let mut commands =
+            ["kube-apiserver", "etcd"].map(|program| kill_for_restart(program, self.first_process(program)));
+        eventually(false, is_ready).await;
+        std::fs::remove_dir_all(self.path("etcd")).unwrap();
+        std::fs::rename(self.path("backup"), self.path("etcd")).unwrap();
+        commands.reverse();
+        let restarted = commands.map(|mut command| Process::start(&mut command));
+        eventually(true, is_ready).await;
+        restarted
+    }
+
+    fn first_process(&self, program: &str) -> u32 {
+        std::fs::read_to_string(self.path(&format!("{program}.pid")))
+            .unwrap()
+            .split(' ')
+            .next()
+            .unwrap()
+            .parse()
+            .unwrap()
     }
 
     pub fn get(&self, object: &str) -> String {
@@ -120,4 +149,13 @@ impl Drop for Cluster {
 
 pub async fn logs(process: &Process, text: &str) {
     eventually(text, async || Some(process.log()).filter(|log| !log.contains(text)).unwrap_or(text.to_owned())).await;
+}
+
+/// Gives the command that starts it again.
+fn kill_for_restart(program: &str, id: u32) -> Command {
+    let words = std::fs::read_to_string(format!("/proc/{id}/cmdline")).unwrap();
+    signal(id, "KILL");
+    let mut command = Command::new(program);
+    command.args(words.split_terminator('\0').skip(1));
+    command
 }

@@ -11,12 +11,14 @@ mod checker;
 mod client;
 mod cluster;
 mod databases;
+mod deploying;
 mod differential;
 #[cfg(feature = "embedded")]
 mod embedded;
 mod export;
 mod freezes;
 mod gate;
+mod hiding;
 mod history;
 mod kubernetes;
 mod layers;

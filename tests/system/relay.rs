@@ -86,4 +86,8 @@ impl BrokerService for Relay {
     async fn observe(&self, request: Request<ObserveRequest>) -> Result<Response<ObserveResponse>, Status> {
         self.broker.broker().observe(request.into_inner()).await
     }
+
+    async fn bind_scope(&self, request: Request<BindScopeRequest>) -> Result<Response<BindScopeResponse>, Status> {
+        self.broker.broker().bind_scope(request.into_inner()).await
+    }
 }

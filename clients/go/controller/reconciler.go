@@ -60,8 +60,8 @@ func (r *Reconciler) Apply(ctx context.Context, owner client.Object, desired *un
 
 // Finalize adds the finalizer while the owner lives, and then returns nil and no error.
 //
-// Once the owner is being deleted, it deletes each object that nobody else wants, and takes the owner's
-// fields out of the others. It removes the finalizer only when the broker says that all that is done.
+// Once the owner is being deleted, it deletes each object that is the owner's own, and takes what the owner
+// added out of the others. It removes the finalizer only when the broker says that all that is done.
 // Apply nothing unless the Progress is nil.
 func (r *Reconciler) Finalize(
 	ctx context.Context, owner client.Object, finalizer string, objects ...*unstructured.Unstructured,
@@ -127,6 +127,7 @@ func (r *Reconciler) rounds(
 	if err != nil {
 		return nil, err
 	}
+	uid, knownVersion := "", int64(0)
 	for range mostRounds {
 		live, err := r.read(ctx, desired)
 		if err != nil {
@@ -136,6 +137,7 @@ func (r *Reconciler) rounds(
 		if err != nil {
 			return nil, err
 		}
+		request.WentBack = wentBack(live, uid, knownVersion)
 		result, err := r.broker.Reconcile(ctx, request, func(ctx context.Context, decision *pb.ProposeResponse) fieldwarden.Written {
 			// A replica with an old copy of the owner must not bring back what another has just finalized.
 			if intent != pb.Intent_INTENT_DELETE {
@@ -151,7 +153,8 @@ func (r *Reconciler) rounds(
 		// Only the next proposal tells the broker a new object's uid, or finds that a manager has left.
 		isLeaving := intent == pb.Intent_INTENT_DELETE && result.Written != fieldwarden.NotWritten
 		isNew := result.Decision.GetOutcome() == pb.Outcome_OUTCOME_CREATE
-		if !errors.Is(err, errOvertaken) && (err != nil || !(isLeaving || isNew)) {
+		uid, knownVersion = request.Uid, result.Decision.GetKnownVersion()
+		if !errors.Is(err, errOvertaken) && (err != nil || !(isLeaving || isNew || knownVersion != 0)) {
 			return result.Decision, err
 		}
 	}

@@ -8,13 +8,9 @@ import (
 	"fmt"
 	"maps"
 	"path"
-	"slices"
+	"strconv"
 
-	autoscalingv2 "k8s.io/api/autoscaling/v2"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/runtime"
-	"k8s.io/apimachinery/pkg/runtime/schema"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	fieldwarden "github.com/fieldwarden/fieldwarden/clients/go"
@@ -99,6 +95,10 @@ func (r *Reconciler) request(
 	request.Resource.Scope, request.Uid, request.Annotations, request.Intent = r.Scope, uid, annotations, intent
 	request.Source = &pb.Source{Name: nameOf(owner), Uid: string(owner.GetUID()), Generation: owner.GetGeneration()}
 
+	if request.Custody, err = r.custody(ctx, owner, live, intent); err != nil {
+		return nil, err
+	}
+
 	_, hasCount, _ := unstructured.NestedFieldNoCopy(desired.Object, "spec", "replicas")
 	if hasCount && desired.GetNamespace() != "" && intent != pb.Intent_INTENT_DELETE {
 		// They are read after the object, so that one which has scaled it cannot be missed.
@@ -111,32 +111,12 @@ func (r *Reconciler) request(
 	return request, nil
 }
 
-func (r *Reconciler) hasAutoscaler(ctx context.Context, desired, live *unstructured.Unstructured) (bool, error) {
-	// Unstructured, as the operator's scheme need not have the kind.
-	list := &unstructured.UnstructuredList{}
-	list.SetGroupVersionKind(autoscalingv2.SchemeGroupVersion.WithKind("HorizontalPodAutoscalerList"))
-	if err := r.reader.List(ctx, list, client.InNamespace(desired.GetNamespace())); err != nil {
-		return false, err
+// wentBack says whether live, which was read after the broker had called an earlier read of that uid outdated, is
+// outdated too. The cluster has then been restored.
+func wentBack(live *unstructured.Unstructured, uid string, knownVersion int64) bool {
+	if live == nil || string(live.GetUID()) != uid {
+		return false
 	}
-	var all autoscalingv2.HorizontalPodAutoscalerList
-	if err := runtime.DefaultUnstructuredConverter.FromUnstructured(list.UnstructuredContent(), &all); err != nil {
-		return false, err
-	}
-	isAtZero := false
-	if live != nil {
-		count, isSet, _ := unstructured.NestedInt64(live.Object, "spec", "replicas")
-		isAtZero = isSet && count == 0
-	}
-	return slices.ContainsFunc(all.Items, func(autoscaler autoscalingv2.HorizontalPodAutoscaler) bool {
-		target := autoscaler.Spec.ScaleTargetRef
-		kind := schema.FromAPIVersionAndKind(cmp.Or(target.APIVersion, "apps/v1"), target.Kind).GroupKind()
-		// The autoscaler still finds a Deployment under the group that it had long ago.
-		if kind.Group == "extensions" {
-			kind.Group = "apps"
-		}
-		// At zero replicas an autoscaler does nothing, unless KEDA wakes its target.
-		isKeda := autoscaler.Labels["app.kubernetes.io/managed-by"] == "keda-operator" ||
-			slices.ContainsFunc(autoscaler.OwnerReferences, func(owner metav1.OwnerReference) bool { return owner.Kind == "ScaledObject" })
-		return kind == desired.GroupVersionKind().GroupKind() && target.Name == desired.GetName() && (isKeda || !isAtZero)
-	}), nil
+	version, err := strconv.ParseInt(live.GetResourceVersion(), 10, 64)
+	return err == nil && version < knownVersion
 }

@@ -1353,6 +1353,134 @@ func (x *RecoverResponse) GetResult() *Intervention {
 	return nil
 }
 
+// One part of a scrub. Repeat it until there is no `next_page_token`.
+type ScrubRequest struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Required.
+	Kind string `protobuf:"bytes,1,opt,name=kind,proto3" json:"kind,omitempty"`
+	// From the previous answer.
+	PageToken string `protobuf:"bytes,2,opt,name=page_token,json=pageToken,proto3" json:"page_token,omitempty"`
+	// Only count.
+	ValidateOnly  bool `protobuf:"varint,3,opt,name=validate_only,json=validateOnly,proto3" json:"validate_only,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ScrubRequest) Reset() {
+	*x = ScrubRequest{}
+	mi := &file_fieldwarden_v1_admin_proto_msgTypes[23]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ScrubRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ScrubRequest) ProtoMessage() {}
+
+func (x *ScrubRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_fieldwarden_v1_admin_proto_msgTypes[23]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ScrubRequest.ProtoReflect.Descriptor instead.
+func (*ScrubRequest) Descriptor() ([]byte, []int) {
+	return file_fieldwarden_v1_admin_proto_rawDescGZIP(), []int{23}
+}
+
+func (x *ScrubRequest) GetKind() string {
+	if x != nil {
+		return x.Kind
+	}
+	return ""
+}
+
+func (x *ScrubRequest) GetPageToken() string {
+	if x != nil {
+		return x.PageToken
+	}
+	return ""
+}
+
+func (x *ScrubRequest) GetValidateOnly() bool {
+	if x != nil {
+		return x.ValidateOnly
+	}
+	return false
+}
+
+// What this part has erased.
+type ScrubResponse struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The resources whose state had such values.
+	StateCount int64 `protobuf:"varint,1,opt,name=state_count,json=stateCount,proto3" json:"state_count,omitempty"`
+	// The rows of the history that had.
+	HistoryCount int64 `protobuf:"varint,2,opt,name=history_count,json=historyCount,proto3" json:"history_count,omitempty"`
+	// Empty once all of the kind is done.
+	NextPageToken string `protobuf:"bytes,3,opt,name=next_page_token,json=nextPageToken,proto3" json:"next_page_token,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ScrubResponse) Reset() {
+	*x = ScrubResponse{}
+	mi := &file_fieldwarden_v1_admin_proto_msgTypes[24]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ScrubResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ScrubResponse) ProtoMessage() {}
+
+func (x *ScrubResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_fieldwarden_v1_admin_proto_msgTypes[24]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ScrubResponse.ProtoReflect.Descriptor instead.
+func (*ScrubResponse) Descriptor() ([]byte, []int) {
+	return file_fieldwarden_v1_admin_proto_rawDescGZIP(), []int{24}
+}
+
+func (x *ScrubResponse) GetStateCount() int64 {
+	if x != nil {
+		return x.StateCount
+	}
+	return 0
+}
+
+func (x *ScrubResponse) GetHistoryCount() int64 {
+	if x != nil {
+		return x.HistoryCount
+	}
+	return 0
+}
+
+func (x *ScrubResponse) GetNextPageToken() string {
+	if x != nil {
+		return x.NextPageToken
+	}
+	return ""
+}
+
 var File_fieldwarden_v1_admin_proto protoreflect.FileDescriptor
 
 const file_fieldwarden_v1_admin_proto_rawDesc = "" +
@@ -1438,7 +1566,17 @@ const file_fieldwarden_v1_admin_proto_rawDesc = "" +
 	"\x0eRecoverRequest\x12#\n" +
 	"\rvalidate_only\x18\x01 \x01(\bR\fvalidateOnly\"G\n" +
 	"\x0fRecoverResponse\x124\n" +
-	"\x06result\x18\x01 \x01(\v2\x1c.fieldwarden.v1.InterventionR\x06result2\xbe\x06\n" +
+	"\x06result\x18\x01 \x01(\v2\x1c.fieldwarden.v1.InterventionR\x06result\"f\n" +
+	"\fScrubRequest\x12\x12\n" +
+	"\x04kind\x18\x01 \x01(\tR\x04kind\x12\x1d\n" +
+	"\n" +
+	"page_token\x18\x02 \x01(\tR\tpageToken\x12#\n" +
+	"\rvalidate_only\x18\x03 \x01(\bR\fvalidateOnly\"}\n" +
+	"\rScrubResponse\x12\x1f\n" +
+	"\vstate_count\x18\x01 \x01(\x03R\n" +
+	"stateCount\x12#\n" +
+	"\rhistory_count\x18\x02 \x01(\x03R\fhistoryCount\x12&\n" +
+	"\x0fnext_page_token\x18\x03 \x01(\tR\rnextPageToken2\x84\a\n" +
 	"\fAdminService\x12A\n" +
 	"\x04Hold\x12\x1b.fieldwarden.v1.HoldRequest\x1a\x1c.fieldwarden.v1.HoldResponse\x12A\n" +
 	"\x04Lift\x12\x1b.fieldwarden.v1.LiftRequest\x1a\x1c.fieldwarden.v1.LiftResponse\x12D\n" +
@@ -1451,7 +1589,8 @@ const file_fieldwarden_v1_admin_proto_rawDesc = "" +
 	"\x06Forget\x12\x1d.fieldwarden.v1.ForgetRequest\x1a\x1e.fieldwarden.v1.ForgetResponse\x12I\n" +
 	"\x06Export\x12\x1d.fieldwarden.v1.ExportRequest\x1a\x1e.fieldwarden.v1.ExportResponse0\x01\x12I\n" +
 	"\x06Import\x12\x1d.fieldwarden.v1.ImportRequest\x1a\x1e.fieldwarden.v1.ImportResponse(\x01\x12J\n" +
-	"\aRecover\x12\x1e.fieldwarden.v1.RecoverRequest\x1a\x1f.fieldwarden.v1.RecoverResponseb\x06proto3"
+	"\aRecover\x12\x1e.fieldwarden.v1.RecoverRequest\x1a\x1f.fieldwarden.v1.RecoverResponse\x12D\n" +
+	"\x05Scrub\x12\x1c.fieldwarden.v1.ScrubRequest\x1a\x1d.fieldwarden.v1.ScrubResponseb\x06proto3"
 
 var (
 	file_fieldwarden_v1_admin_proto_rawDescOnce sync.Once
@@ -1465,7 +1604,7 @@ func file_fieldwarden_v1_admin_proto_rawDescGZIP() []byte {
 	return file_fieldwarden_v1_admin_proto_rawDescData
 }
 
-var file_fieldwarden_v1_admin_proto_msgTypes = make([]protoimpl.MessageInfo, 23)
+var file_fieldwarden_v1_admin_proto_msgTypes = make([]protoimpl.MessageInfo, 25)
 var file_fieldwarden_v1_admin_proto_goTypes = []any{
 	(*Intervention)(nil),          // 0: fieldwarden.v1.Intervention
 	(*HoldRequest)(nil),           // 1: fieldwarden.v1.HoldRequest
@@ -1490,30 +1629,32 @@ var file_fieldwarden_v1_admin_proto_goTypes = []any{
 	(*ImportResponse)(nil),        // 20: fieldwarden.v1.ImportResponse
 	(*RecoverRequest)(nil),        // 21: fieldwarden.v1.RecoverRequest
 	(*RecoverResponse)(nil),       // 22: fieldwarden.v1.RecoverResponse
-	(*ResourceRef)(nil),           // 23: fieldwarden.v1.ResourceRef
-	(*durationpb.Duration)(nil),   // 24: google.protobuf.Duration
-	(*Hold)(nil),                  // 25: fieldwarden.v1.Hold
-	(*Selector)(nil),              // 26: fieldwarden.v1.Selector
-	(*timestamppb.Timestamp)(nil), // 27: google.protobuf.Timestamp
-	(*Pause)(nil),                 // 28: fieldwarden.v1.Pause
+	(*ScrubRequest)(nil),          // 23: fieldwarden.v1.ScrubRequest
+	(*ScrubResponse)(nil),         // 24: fieldwarden.v1.ScrubResponse
+	(*ResourceRef)(nil),           // 25: fieldwarden.v1.ResourceRef
+	(*durationpb.Duration)(nil),   // 26: google.protobuf.Duration
+	(*Hold)(nil),                  // 27: fieldwarden.v1.Hold
+	(*Selector)(nil),              // 28: fieldwarden.v1.Selector
+	(*timestamppb.Timestamp)(nil), // 29: google.protobuf.Timestamp
+	(*Pause)(nil),                 // 30: fieldwarden.v1.Pause
 }
 var file_fieldwarden_v1_admin_proto_depIdxs = []int32{
-	23, // 0: fieldwarden.v1.HoldRequest.resource:type_name -> fieldwarden.v1.ResourceRef
-	24, // 1: fieldwarden.v1.HoldRequest.duration:type_name -> google.protobuf.Duration
-	25, // 2: fieldwarden.v1.HoldResponse.hold:type_name -> fieldwarden.v1.Hold
-	23, // 3: fieldwarden.v1.LiftRequest.resource:type_name -> fieldwarden.v1.ResourceRef
+	25, // 0: fieldwarden.v1.HoldRequest.resource:type_name -> fieldwarden.v1.ResourceRef
+	26, // 1: fieldwarden.v1.HoldRequest.duration:type_name -> google.protobuf.Duration
+	27, // 2: fieldwarden.v1.HoldResponse.hold:type_name -> fieldwarden.v1.Hold
+	25, // 3: fieldwarden.v1.LiftRequest.resource:type_name -> fieldwarden.v1.ResourceRef
 	0,  // 4: fieldwarden.v1.LiftResponse.result:type_name -> fieldwarden.v1.Intervention
-	26, // 5: fieldwarden.v1.PauseRequest.selector:type_name -> fieldwarden.v1.Selector
-	24, // 6: fieldwarden.v1.PauseRequest.duration:type_name -> google.protobuf.Duration
-	27, // 7: fieldwarden.v1.PauseRequest.start_time:type_name -> google.protobuf.Timestamp
-	28, // 8: fieldwarden.v1.PauseResponse.pause:type_name -> fieldwarden.v1.Pause
-	28, // 9: fieldwarden.v1.ResumeResponse.pause:type_name -> fieldwarden.v1.Pause
-	28, // 10: fieldwarden.v1.ListPausesResponse.pauses:type_name -> fieldwarden.v1.Pause
-	23, // 11: fieldwarden.v1.ReleaseRequest.resource:type_name -> fieldwarden.v1.ResourceRef
+	28, // 5: fieldwarden.v1.PauseRequest.selector:type_name -> fieldwarden.v1.Selector
+	26, // 6: fieldwarden.v1.PauseRequest.duration:type_name -> google.protobuf.Duration
+	29, // 7: fieldwarden.v1.PauseRequest.start_time:type_name -> google.protobuf.Timestamp
+	30, // 8: fieldwarden.v1.PauseResponse.pause:type_name -> fieldwarden.v1.Pause
+	30, // 9: fieldwarden.v1.ResumeResponse.pause:type_name -> fieldwarden.v1.Pause
+	30, // 10: fieldwarden.v1.ListPausesResponse.pauses:type_name -> fieldwarden.v1.Pause
+	25, // 11: fieldwarden.v1.ReleaseRequest.resource:type_name -> fieldwarden.v1.ResourceRef
 	0,  // 12: fieldwarden.v1.ReleaseResponse.result:type_name -> fieldwarden.v1.Intervention
-	23, // 13: fieldwarden.v1.TransferRequest.resource:type_name -> fieldwarden.v1.ResourceRef
+	25, // 13: fieldwarden.v1.TransferRequest.resource:type_name -> fieldwarden.v1.ResourceRef
 	0,  // 14: fieldwarden.v1.TransferResponse.result:type_name -> fieldwarden.v1.Intervention
-	23, // 15: fieldwarden.v1.ForgetRequest.resource:type_name -> fieldwarden.v1.ResourceRef
+	25, // 15: fieldwarden.v1.ForgetRequest.resource:type_name -> fieldwarden.v1.ResourceRef
 	0,  // 16: fieldwarden.v1.ForgetResponse.result:type_name -> fieldwarden.v1.Intervention
 	0,  // 17: fieldwarden.v1.RecoverResponse.result:type_name -> fieldwarden.v1.Intervention
 	1,  // 18: fieldwarden.v1.AdminService.Hold:input_type -> fieldwarden.v1.HoldRequest
@@ -1527,19 +1668,21 @@ var file_fieldwarden_v1_admin_proto_depIdxs = []int32{
 	17, // 26: fieldwarden.v1.AdminService.Export:input_type -> fieldwarden.v1.ExportRequest
 	19, // 27: fieldwarden.v1.AdminService.Import:input_type -> fieldwarden.v1.ImportRequest
 	21, // 28: fieldwarden.v1.AdminService.Recover:input_type -> fieldwarden.v1.RecoverRequest
-	2,  // 29: fieldwarden.v1.AdminService.Hold:output_type -> fieldwarden.v1.HoldResponse
-	4,  // 30: fieldwarden.v1.AdminService.Lift:output_type -> fieldwarden.v1.LiftResponse
-	6,  // 31: fieldwarden.v1.AdminService.Pause:output_type -> fieldwarden.v1.PauseResponse
-	8,  // 32: fieldwarden.v1.AdminService.Resume:output_type -> fieldwarden.v1.ResumeResponse
-	10, // 33: fieldwarden.v1.AdminService.ListPauses:output_type -> fieldwarden.v1.ListPausesResponse
-	12, // 34: fieldwarden.v1.AdminService.Release:output_type -> fieldwarden.v1.ReleaseResponse
-	14, // 35: fieldwarden.v1.AdminService.Transfer:output_type -> fieldwarden.v1.TransferResponse
-	16, // 36: fieldwarden.v1.AdminService.Forget:output_type -> fieldwarden.v1.ForgetResponse
-	18, // 37: fieldwarden.v1.AdminService.Export:output_type -> fieldwarden.v1.ExportResponse
-	20, // 38: fieldwarden.v1.AdminService.Import:output_type -> fieldwarden.v1.ImportResponse
-	22, // 39: fieldwarden.v1.AdminService.Recover:output_type -> fieldwarden.v1.RecoverResponse
-	29, // [29:40] is the sub-list for method output_type
-	18, // [18:29] is the sub-list for method input_type
+	23, // 29: fieldwarden.v1.AdminService.Scrub:input_type -> fieldwarden.v1.ScrubRequest
+	2,  // 30: fieldwarden.v1.AdminService.Hold:output_type -> fieldwarden.v1.HoldResponse
+	4,  // 31: fieldwarden.v1.AdminService.Lift:output_type -> fieldwarden.v1.LiftResponse
+	6,  // 32: fieldwarden.v1.AdminService.Pause:output_type -> fieldwarden.v1.PauseResponse
+	8,  // 33: fieldwarden.v1.AdminService.Resume:output_type -> fieldwarden.v1.ResumeResponse
+	10, // 34: fieldwarden.v1.AdminService.ListPauses:output_type -> fieldwarden.v1.ListPausesResponse
+	12, // 35: fieldwarden.v1.AdminService.Release:output_type -> fieldwarden.v1.ReleaseResponse
+	14, // 36: fieldwarden.v1.AdminService.Transfer:output_type -> fieldwarden.v1.TransferResponse
+	16, // 37: fieldwarden.v1.AdminService.Forget:output_type -> fieldwarden.v1.ForgetResponse
+	18, // 38: fieldwarden.v1.AdminService.Export:output_type -> fieldwarden.v1.ExportResponse
+	20, // 39: fieldwarden.v1.AdminService.Import:output_type -> fieldwarden.v1.ImportResponse
+	22, // 40: fieldwarden.v1.AdminService.Recover:output_type -> fieldwarden.v1.RecoverResponse
+	24, // 41: fieldwarden.v1.AdminService.Scrub:output_type -> fieldwarden.v1.ScrubResponse
+	30, // [30:42] is the sub-list for method output_type
+	18, // [18:30] is the sub-list for method input_type
 	18, // [18:18] is the sub-list for extension type_name
 	18, // [18:18] is the sub-list for extension extendee
 	0,  // [0:18] is the sub-list for field type_name
@@ -1558,7 +1701,7 @@ func file_fieldwarden_v1_admin_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_fieldwarden_v1_admin_proto_rawDesc), len(file_fieldwarden_v1_admin_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   23,
+			NumMessages:   25,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

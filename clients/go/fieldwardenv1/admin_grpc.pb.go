@@ -32,6 +32,7 @@ const (
 	AdminService_Export_FullMethodName     = "/fieldwarden.v1.AdminService/Export"
 	AdminService_Import_FullMethodName     = "/fieldwarden.v1.AdminService/Import"
 	AdminService_Recover_FullMethodName    = "/fieldwarden.v1.AdminService/Recover"
+	AdminService_Scrub_FullMethodName      = "/fieldwarden.v1.AdminService/Scrub"
 )
 
 // AdminServiceClient is the client API for AdminService service.
@@ -62,6 +63,8 @@ type AdminServiceClient interface {
 	// After a restore from backup: makes every manager adopt each resource again, so that no wish made
 	// since the backup passes for a new edit. Claims and holds stay. Earlier watch cursors become too old.
 	Recover(ctx context.Context, in *RecoverRequest, opts ...grpc.CallOption) (*RecoverResponse, error)
+	// Erases the values that a kind's policy hides or calls sensitive from its states and history. Safe to retry.
+	Scrub(ctx context.Context, in *ScrubRequest, opts ...grpc.CallOption) (*ScrubResponse, error)
 }
 
 type adminServiceClient struct {
@@ -219,6 +222,15 @@ func (c *adminServiceClient) Recover(ctx context.Context, in *RecoverRequest, op
 	return out, nil
 }
 
+func (c *adminServiceClient) Scrub(ctx context.Context, in *ScrubRequest, opts ...grpc.CallOption) (*ScrubResponse, error) {
+	out := new(ScrubResponse)
+	err := c.cc.Invoke(ctx, AdminService_Scrub_FullMethodName, in, out, opts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
 // AdminServiceServer is the server API for AdminService service.
 // All implementations must embed UnimplementedAdminServiceServer
 // for forward compatibility
@@ -247,6 +259,8 @@ type AdminServiceServer interface {
 	// After a restore from backup: makes every manager adopt each resource again, so that no wish made
 	// since the backup passes for a new edit. Claims and holds stay. Earlier watch cursors become too old.
 	Recover(context.Context, *RecoverRequest) (*RecoverResponse, error)
+	// Erases the values that a kind's policy hides or calls sensitive from its states and history. Safe to retry.
+	Scrub(context.Context, *ScrubRequest) (*ScrubResponse, error)
 	mustEmbedUnimplementedAdminServiceServer()
 }
 
@@ -286,6 +300,9 @@ func (UnimplementedAdminServiceServer) Import(AdminService_ImportServer) error {
 }
 func (UnimplementedAdminServiceServer) Recover(context.Context, *RecoverRequest) (*RecoverResponse, error) {
 	return nil, status.Errorf(codes.Unimplemented, "method Recover not implemented")
+}
+func (UnimplementedAdminServiceServer) Scrub(context.Context, *ScrubRequest) (*ScrubResponse, error) {
+	return nil, status.Errorf(codes.Unimplemented, "method Scrub not implemented")
 }
 func (UnimplementedAdminServiceServer) mustEmbedUnimplementedAdminServiceServer() {}
 
@@ -509,6 +526,24 @@ func _AdminService_Recover_Handler(srv interface{}, ctx context.Context, dec fun
 	return interceptor(ctx, in, info, handler)
 }
 
+func _AdminService_Scrub_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(ScrubRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(AdminServiceServer).Scrub(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: AdminService_Scrub_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(AdminServiceServer).Scrub(ctx, req.(*ScrubRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
 // AdminService_ServiceDesc is the grpc.ServiceDesc for AdminService service.
 // It's only intended for direct use with grpc.RegisterService,
 // and not to be introspected or modified (even as a copy)
@@ -551,6 +586,10 @@ var AdminService_ServiceDesc = grpc.ServiceDesc{
 		{
 			MethodName: "Recover",
 			Handler:    _AdminService_Recover_Handler,
+		},
+		{
+			MethodName: "Scrub",
+			Handler:    _AdminService_Scrub_Handler,
 		},
 	},
 	Streams: []grpc.StreamDesc{

@@ -748,7 +748,12 @@ type ProposeRequest struct {
 	// Facts from elsewhere for the policy's expressions, such as whether an HPA exists.
 	ContextJson string `protobuf:"bytes,17,opt,name=context_json,json=contextJson,proto3" json:"context_json,omitempty"`
 	// Never create: a missing resource gives OUTCOME_BLOCKED with REASON_MISSING.
-	UpdateOnly    bool `protobuf:"varint,18,opt,name=update_only,json=updateOnly,proto3" json:"update_only,omitempty"`
+	UpdateOnly bool `protobuf:"varint,18,opt,name=update_only,json=updateOnly,proto3" json:"update_only,omitempty"`
+	// For a caller that deploys whole objects. With it, INTENT_DELETE deletes only what is this manager's own.
+	Custody *Custody `protobuf:"bytes,19,opt,name=custody,proto3" json:"custody,omitempty"`
+	// Set it only if an uncached read, begun after an answer with `known_version`, has the same uid and a lower
+	// version than that. The target has then been restored, and the broker goes on from this read.
+	WentBack      bool `protobuf:"varint,20,opt,name=went_back,json=wentBack,proto3" json:"went_back,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -920,6 +925,20 @@ func (x *ProposeRequest) GetUpdateOnly() bool {
 	return false
 }
 
+func (x *ProposeRequest) GetCustody() *Custody {
+	if x != nil {
+		return x.Custody
+	}
+	return nil
+}
+
+func (x *ProposeRequest) GetWentBack() bool {
+	if x != nil {
+		return x.WentBack
+	}
+	return false
+}
+
 type isProposeRequest_Observed interface {
 	isProposeRequest_Observed()
 }
@@ -939,6 +958,124 @@ func (*ProposeRequest_LiveJson) isProposeRequest_Observed() {}
 
 func (*ProposeRequest_Missing) isProposeRequest_Observed() {}
 
+// What a deploying tool knows about whose a resource is. Send it with every proposal.
+type Custody struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Patterns for what does not count when the broker asks whether this manager has declared all of the resource.
+	NoContent []string `protobuf:"bytes,1,rep,name=no_content,json=noContent,proto3" json:"no_content,omitempty"`
+	// Patterns for what a former deployer keeps for itself. The warning UNDECLARED leaves these out.
+	Bookkeeping []string `protobuf:"bytes,2,rep,name=bookkeeping,proto3" json:"bookkeeping,omitempty"`
+	// The names in `metadata.managedFields` of the tools that deploy whole objects.
+	Deployers []string `protobuf:"bytes,3,rep,name=deployers,proto3" json:"deployers,omitempty"`
+	// Which of the manager's sets of manifests this is. A resource goes with the last set that has it.
+	Set string `protobuf:"bytes,4,opt,name=set,proto3" json:"set,omitempty"`
+	// What another tool applied last. The first proposal for the resource drops what this has and `desired_json` lacks.
+	PreviousJson string `protobuf:"bytes,5,opt,name=previous_json,json=previousJson,proto3" json:"previous_json,omitempty"`
+	// The resource names this manager's source as its controller, so it is this manager's own.
+	IsController bool `protobuf:"varint,6,opt,name=is_controller,json=isController,proto3" json:"is_controller,omitempty"`
+	// Delete it unless another manager declares part of it, or another set has it.
+	DeleteShared bool `protobuf:"varint,7,opt,name=delete_shared,json=deleteShared,proto3" json:"delete_shared,omitempty"`
+	// Something of somebody else's that deleting it would take along. The resource then stays.
+	Contains string `protobuf:"bytes,8,opt,name=contains,proto3" json:"contains,omitempty"`
+	// The resources whose names start with this go along with it, so a pause on any of them blocks its deletion.
+	InnerNamePrefix string `protobuf:"bytes,9,opt,name=inner_name_prefix,json=innerNamePrefix,proto3" json:"inner_name_prefix,omitempty"`
+	unknownFields   protoimpl.UnknownFields
+	sizeCache       protoimpl.SizeCache
+}
+
+func (x *Custody) Reset() {
+	*x = Custody{}
+	mi := &file_fieldwarden_v1_broker_proto_msgTypes[2]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Custody) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Custody) ProtoMessage() {}
+
+func (x *Custody) ProtoReflect() protoreflect.Message {
+	mi := &file_fieldwarden_v1_broker_proto_msgTypes[2]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Custody.ProtoReflect.Descriptor instead.
+func (*Custody) Descriptor() ([]byte, []int) {
+	return file_fieldwarden_v1_broker_proto_rawDescGZIP(), []int{2}
+}
+
+func (x *Custody) GetNoContent() []string {
+	if x != nil {
+		return x.NoContent
+	}
+	return nil
+}
+
+func (x *Custody) GetBookkeeping() []string {
+	if x != nil {
+		return x.Bookkeeping
+	}
+	return nil
+}
+
+func (x *Custody) GetDeployers() []string {
+	if x != nil {
+		return x.Deployers
+	}
+	return nil
+}
+
+func (x *Custody) GetSet() string {
+	if x != nil {
+		return x.Set
+	}
+	return ""
+}
+
+func (x *Custody) GetPreviousJson() string {
+	if x != nil {
+		return x.PreviousJson
+	}
+	return ""
+}
+
+func (x *Custody) GetIsController() bool {
+	if x != nil {
+		return x.IsController
+	}
+	return false
+}
+
+func (x *Custody) GetDeleteShared() bool {
+	if x != nil {
+		return x.DeleteShared
+	}
+	return false
+}
+
+func (x *Custody) GetContains() string {
+	if x != nil {
+		return x.Contains
+	}
+	return ""
+}
+
+func (x *Custody) GetInnerNamePrefix() string {
+	if x != nil {
+		return x.InnerNamePrefix
+	}
+	return ""
+}
+
 // Where the desired state comes from, such as a custom resource. Shown in the history.
 type Source struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -954,7 +1091,7 @@ type Source struct {
 
 func (x *Source) Reset() {
 	*x = Source{}
-	mi := &file_fieldwarden_v1_broker_proto_msgTypes[2]
+	mi := &file_fieldwarden_v1_broker_proto_msgTypes[3]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -966,7 +1103,7 @@ func (x *Source) String() string {
 func (*Source) ProtoMessage() {}
 
 func (x *Source) ProtoReflect() protoreflect.Message {
-	mi := &file_fieldwarden_v1_broker_proto_msgTypes[2]
+	mi := &file_fieldwarden_v1_broker_proto_msgTypes[3]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -979,7 +1116,7 @@ func (x *Source) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Source.ProtoReflect.Descriptor instead.
 func (*Source) Descriptor() ([]byte, []int) {
-	return file_fieldwarden_v1_broker_proto_rawDescGZIP(), []int{2}
+	return file_fieldwarden_v1_broker_proto_rawDescGZIP(), []int{3}
 }
 
 func (x *Source) GetName() string {
@@ -1039,13 +1176,16 @@ type ProposeResponse struct {
 	Preconditions *Preconditions `protobuf:"bytes,15,opt,name=preconditions,proto3" json:"preconditions,omitempty"`
 	// The policy takes writers' names from `metadata.managedFields`, and live has none, so no outside writer is named.
 	LacksManagedFields bool `protobuf:"varint,16,opt,name=lacks_managed_fields,json=lacksManagedFields,proto3" json:"lacks_managed_fields,omitempty"`
-	unknownFields      protoimpl.UnknownFields
-	sizeCache          protoimpl.SizeCache
+	// With OUTCOME_WAIT, if live is older than a read that the broker has seen: the version of that one, or the
+	// highest int64 if the uid is of a resource that is gone.
+	KnownVersion  int64 `protobuf:"varint,17,opt,name=known_version,json=knownVersion,proto3" json:"known_version,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
 }
 
 func (x *ProposeResponse) Reset() {
 	*x = ProposeResponse{}
-	mi := &file_fieldwarden_v1_broker_proto_msgTypes[3]
+	mi := &file_fieldwarden_v1_broker_proto_msgTypes[4]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1057,7 +1197,7 @@ func (x *ProposeResponse) String() string {
 func (*ProposeResponse) ProtoMessage() {}
 
 func (x *ProposeResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_fieldwarden_v1_broker_proto_msgTypes[3]
+	mi := &file_fieldwarden_v1_broker_proto_msgTypes[4]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1070,7 +1210,7 @@ func (x *ProposeResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ProposeResponse.ProtoReflect.Descriptor instead.
 func (*ProposeResponse) Descriptor() ([]byte, []int) {
-	return file_fieldwarden_v1_broker_proto_rawDescGZIP(), []int{3}
+	return file_fieldwarden_v1_broker_proto_rawDescGZIP(), []int{4}
 }
 
 func (x *ProposeResponse) GetDecisionId() string {
@@ -1185,6 +1325,13 @@ func (x *ProposeResponse) GetLacksManagedFields() bool {
 	return false
 }
 
+func (x *ProposeResponse) GetKnownVersion() int64 {
+	if x != nil {
+		return x.KnownVersion
+	}
+	return 0
+}
+
 // What was read of a resource that is to be deleted.
 type Preconditions struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -1198,7 +1345,7 @@ type Preconditions struct {
 
 func (x *Preconditions) Reset() {
 	*x = Preconditions{}
-	mi := &file_fieldwarden_v1_broker_proto_msgTypes[4]
+	mi := &file_fieldwarden_v1_broker_proto_msgTypes[5]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1210,7 +1357,7 @@ func (x *Preconditions) String() string {
 func (*Preconditions) ProtoMessage() {}
 
 func (x *Preconditions) ProtoReflect() protoreflect.Message {
-	mi := &file_fieldwarden_v1_broker_proto_msgTypes[4]
+	mi := &file_fieldwarden_v1_broker_proto_msgTypes[5]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1223,7 +1370,7 @@ func (x *Preconditions) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Preconditions.ProtoReflect.Descriptor instead.
 func (*Preconditions) Descriptor() ([]byte, []int) {
-	return file_fieldwarden_v1_broker_proto_rawDescGZIP(), []int{4}
+	return file_fieldwarden_v1_broker_proto_rawDescGZIP(), []int{5}
 }
 
 func (x *Preconditions) GetUid() string {
@@ -1240,8 +1387,8 @@ func (x *Preconditions) GetVersionJson() string {
 	return ""
 }
 
-// What happens to one field. Of the values, a missing one is empty and "(sensitive)" stands for a
-// secret. One over 4 KiB is cut short, and given as a JSON string that ends in "…".
+// What happens to one field. Of the values, a missing one is empty, "(sensitive)" stands for a
+// secret and "(hidden 3fa9c1d2)" for a hidden value. One over 4 KiB is cut short, and given as a JSON string that ends in "…".
 type FieldDecision struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// Such as `backends[group="a"].capacityScaler`. Empty for the resource itself.
@@ -1265,14 +1412,16 @@ type FieldDecision struct {
 	// The annotation that supplied the desired value, if one did.
 	Annotation string `protobuf:"bytes,10,opt,name=annotation,proto3" json:"annotation,omitempty"`
 	// The caller wants this field changed and cannot have it.
-	Blocked       bool `protobuf:"varint,11,opt,name=blocked,proto3" json:"blocked,omitempty"`
+	Blocked bool `protobuf:"varint,11,opt,name=blocked,proto3" json:"blocked,omitempty"`
+	// Its patch was never confirmed and live has moved on, so it is not sent again, although it may never have landed.
+	MayBeLost     bool `protobuf:"varint,12,opt,name=may_be_lost,json=mayBeLost,proto3" json:"may_be_lost,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *FieldDecision) Reset() {
 	*x = FieldDecision{}
-	mi := &file_fieldwarden_v1_broker_proto_msgTypes[5]
+	mi := &file_fieldwarden_v1_broker_proto_msgTypes[6]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1284,7 +1433,7 @@ func (x *FieldDecision) String() string {
 func (*FieldDecision) ProtoMessage() {}
 
 func (x *FieldDecision) ProtoReflect() protoreflect.Message {
-	mi := &file_fieldwarden_v1_broker_proto_msgTypes[5]
+	mi := &file_fieldwarden_v1_broker_proto_msgTypes[6]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1297,7 +1446,7 @@ func (x *FieldDecision) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use FieldDecision.ProtoReflect.Descriptor instead.
 func (*FieldDecision) Descriptor() ([]byte, []int) {
-	return file_fieldwarden_v1_broker_proto_rawDescGZIP(), []int{5}
+	return file_fieldwarden_v1_broker_proto_rawDescGZIP(), []int{6}
 }
 
 func (x *FieldDecision) GetPath() string {
@@ -1377,6 +1526,13 @@ func (x *FieldDecision) GetBlocked() bool {
 	return false
 }
 
+func (x *FieldDecision) GetMayBeLost() bool {
+	if x != nil {
+		return x.MayBeLost
+	}
+	return false
+}
+
 // Who a field belongs to.
 type Owner struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -1392,7 +1548,7 @@ type Owner struct {
 
 func (x *Owner) Reset() {
 	*x = Owner{}
-	mi := &file_fieldwarden_v1_broker_proto_msgTypes[6]
+	mi := &file_fieldwarden_v1_broker_proto_msgTypes[7]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1404,7 +1560,7 @@ func (x *Owner) String() string {
 func (*Owner) ProtoMessage() {}
 
 func (x *Owner) ProtoReflect() protoreflect.Message {
-	mi := &file_fieldwarden_v1_broker_proto_msgTypes[6]
+	mi := &file_fieldwarden_v1_broker_proto_msgTypes[7]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1417,7 +1573,7 @@ func (x *Owner) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Owner.ProtoReflect.Descriptor instead.
 func (*Owner) Descriptor() ([]byte, []int) {
-	return file_fieldwarden_v1_broker_proto_rawDescGZIP(), []int{6}
+	return file_fieldwarden_v1_broker_proto_rawDescGZIP(), []int{7}
 }
 
 func (x *Owner) GetName() string {
@@ -1444,8 +1600,8 @@ func (x *Owner) GetExpireTime() *timestamppb.Timestamp {
 // Something that a person should look at.
 type Warning struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
-	// DISREGARDED, FIGHT, FLIPPING, NOT_APPLIED, OUTSIDE_RANGE, OVERRIDE_INVALID, OVERRIDE_REFUSED,
-	// TRAIT_IGNORED, VERSION_MISSING; more may be added.
+	// DISREGARDED, FIGHT, FLIPPING, LEFT_BEHIND, NOT_APPLIED, OUTSIDE_RANGE, OVERRIDE_INVALID, OVERRIDE_REFUSED,
+	// TRAIT_IGNORED, UNDECLARED, VERSION_MISSING; more may be added.
 	Code string `protobuf:"bytes,1,opt,name=code,proto3" json:"code,omitempty"`
 	// The field concerned, if there is one.
 	Path string `protobuf:"bytes,2,opt,name=path,proto3" json:"path,omitempty"`
@@ -1457,7 +1613,7 @@ type Warning struct {
 
 func (x *Warning) Reset() {
 	*x = Warning{}
-	mi := &file_fieldwarden_v1_broker_proto_msgTypes[7]
+	mi := &file_fieldwarden_v1_broker_proto_msgTypes[8]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1469,7 +1625,7 @@ func (x *Warning) String() string {
 func (*Warning) ProtoMessage() {}
 
 func (x *Warning) ProtoReflect() protoreflect.Message {
-	mi := &file_fieldwarden_v1_broker_proto_msgTypes[7]
+	mi := &file_fieldwarden_v1_broker_proto_msgTypes[8]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1482,7 +1638,7 @@ func (x *Warning) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Warning.ProtoReflect.Descriptor instead.
 func (*Warning) Descriptor() ([]byte, []int) {
-	return file_fieldwarden_v1_broker_proto_rawDescGZIP(), []int{7}
+	return file_fieldwarden_v1_broker_proto_rawDescGZIP(), []int{8}
 }
 
 func (x *Warning) GetCode() string {
@@ -1527,7 +1683,7 @@ type ConfirmRequest struct {
 
 func (x *ConfirmRequest) Reset() {
 	*x = ConfirmRequest{}
-	mi := &file_fieldwarden_v1_broker_proto_msgTypes[8]
+	mi := &file_fieldwarden_v1_broker_proto_msgTypes[9]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1539,7 +1695,7 @@ func (x *ConfirmRequest) String() string {
 func (*ConfirmRequest) ProtoMessage() {}
 
 func (x *ConfirmRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_fieldwarden_v1_broker_proto_msgTypes[8]
+	mi := &file_fieldwarden_v1_broker_proto_msgTypes[9]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1552,7 +1708,7 @@ func (x *ConfirmRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ConfirmRequest.ProtoReflect.Descriptor instead.
 func (*ConfirmRequest) Descriptor() ([]byte, []int) {
-	return file_fieldwarden_v1_broker_proto_rawDescGZIP(), []int{8}
+	return file_fieldwarden_v1_broker_proto_rawDescGZIP(), []int{9}
 }
 
 func (x *ConfirmRequest) GetResource() *ResourceRef {
@@ -1609,7 +1765,7 @@ type ConfirmResponse struct {
 
 func (x *ConfirmResponse) Reset() {
 	*x = ConfirmResponse{}
-	mi := &file_fieldwarden_v1_broker_proto_msgTypes[9]
+	mi := &file_fieldwarden_v1_broker_proto_msgTypes[10]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1621,7 +1777,7 @@ func (x *ConfirmResponse) String() string {
 func (*ConfirmResponse) ProtoMessage() {}
 
 func (x *ConfirmResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_fieldwarden_v1_broker_proto_msgTypes[9]
+	mi := &file_fieldwarden_v1_broker_proto_msgTypes[10]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1634,7 +1790,7 @@ func (x *ConfirmResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ConfirmResponse.ProtoReflect.Descriptor instead.
 func (*ConfirmResponse) Descriptor() ([]byte, []int) {
-	return file_fieldwarden_v1_broker_proto_rawDescGZIP(), []int{9}
+	return file_fieldwarden_v1_broker_proto_rawDescGZIP(), []int{10}
 }
 
 func (x *ConfirmResponse) GetRecorded() bool {
@@ -1667,13 +1823,17 @@ type ObserveRequest struct {
 	Writer string `protobuf:"bytes,7,opt,name=writer,proto3" json:"writer,omitempty"`
 	// The version of `before_json`, if exactly one write led on from it. With it, the write gets the user that Admit was told.
 	BeforeVersion int64 `protobuf:"varint,8,opt,name=before_version,json=beforeVersion,proto3" json:"before_version,omitempty"`
+	// If the broker knows a higher version, record nothing and answer with `known_version`.
+	AskIfOlder bool `protobuf:"varint,9,opt,name=ask_if_older,json=askIfOlder,proto3" json:"ask_if_older,omitempty"`
+	// As in a proposal.
+	WentBack      bool `protobuf:"varint,10,opt,name=went_back,json=wentBack,proto3" json:"went_back,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *ObserveRequest) Reset() {
 	*x = ObserveRequest{}
-	mi := &file_fieldwarden_v1_broker_proto_msgTypes[10]
+	mi := &file_fieldwarden_v1_broker_proto_msgTypes[11]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1685,7 +1845,7 @@ func (x *ObserveRequest) String() string {
 func (*ObserveRequest) ProtoMessage() {}
 
 func (x *ObserveRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_fieldwarden_v1_broker_proto_msgTypes[10]
+	mi := &file_fieldwarden_v1_broker_proto_msgTypes[11]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1698,7 +1858,7 @@ func (x *ObserveRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ObserveRequest.ProtoReflect.Descriptor instead.
 func (*ObserveRequest) Descriptor() ([]byte, []int) {
-	return file_fieldwarden_v1_broker_proto_rawDescGZIP(), []int{10}
+	return file_fieldwarden_v1_broker_proto_rawDescGZIP(), []int{11}
 }
 
 func (x *ObserveRequest) GetResource() *ResourceRef {
@@ -1768,6 +1928,20 @@ func (x *ObserveRequest) GetBeforeVersion() int64 {
 	return 0
 }
 
+func (x *ObserveRequest) GetAskIfOlder() bool {
+	if x != nil {
+		return x.AskIfOlder
+	}
+	return false
+}
+
+func (x *ObserveRequest) GetWentBack() bool {
+	if x != nil {
+		return x.WentBack
+	}
+	return false
+}
+
 type isObserveRequest_Result interface {
 	isObserveRequest_Result()
 }
@@ -1791,13 +1965,15 @@ type ObserveResponse struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// The fields that entered the history, up to 1,000. Those that it had already are not among them.
 	RecordedPaths []string `protobuf:"bytes,1,rep,name=recorded_paths,json=recordedPaths,proto3" json:"recorded_paths,omitempty"`
+	// With `ask_if_older`, as for a proposal. Nothing was recorded; send it again without that flag.
+	KnownVersion  int64 `protobuf:"varint,2,opt,name=known_version,json=knownVersion,proto3" json:"known_version,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *ObserveResponse) Reset() {
 	*x = ObserveResponse{}
-	mi := &file_fieldwarden_v1_broker_proto_msgTypes[11]
+	mi := &file_fieldwarden_v1_broker_proto_msgTypes[12]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1809,7 +1985,7 @@ func (x *ObserveResponse) String() string {
 func (*ObserveResponse) ProtoMessage() {}
 
 func (x *ObserveResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_fieldwarden_v1_broker_proto_msgTypes[11]
+	mi := &file_fieldwarden_v1_broker_proto_msgTypes[12]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1822,7 +1998,7 @@ func (x *ObserveResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ObserveResponse.ProtoReflect.Descriptor instead.
 func (*ObserveResponse) Descriptor() ([]byte, []int) {
-	return file_fieldwarden_v1_broker_proto_rawDescGZIP(), []int{11}
+	return file_fieldwarden_v1_broker_proto_rawDescGZIP(), []int{12}
 }
 
 func (x *ObserveResponse) GetRecordedPaths() []string {
@@ -1830,6 +2006,13 @@ func (x *ObserveResponse) GetRecordedPaths() []string {
 		return x.RecordedPaths
 	}
 	return nil
+}
+
+func (x *ObserveResponse) GetKnownVersion() int64 {
+	if x != nil {
+		return x.KnownVersion
+	}
+	return 0
 }
 
 // A write that is about to be stored. It has at least one of the two documents.
@@ -1865,7 +2048,7 @@ type AdmitRequest struct {
 
 func (x *AdmitRequest) Reset() {
 	*x = AdmitRequest{}
-	mi := &file_fieldwarden_v1_broker_proto_msgTypes[12]
+	mi := &file_fieldwarden_v1_broker_proto_msgTypes[13]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1877,7 +2060,7 @@ func (x *AdmitRequest) String() string {
 func (*AdmitRequest) ProtoMessage() {}
 
 func (x *AdmitRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_fieldwarden_v1_broker_proto_msgTypes[12]
+	mi := &file_fieldwarden_v1_broker_proto_msgTypes[13]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1890,7 +2073,7 @@ func (x *AdmitRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use AdmitRequest.ProtoReflect.Descriptor instead.
 func (*AdmitRequest) Descriptor() ([]byte, []int) {
-	return file_fieldwarden_v1_broker_proto_rawDescGZIP(), []int{12}
+	return file_fieldwarden_v1_broker_proto_rawDescGZIP(), []int{13}
 }
 
 func (x *AdmitRequest) GetResource() *ResourceRef {
@@ -1992,7 +2175,7 @@ type AdmitResponse struct {
 
 func (x *AdmitResponse) Reset() {
 	*x = AdmitResponse{}
-	mi := &file_fieldwarden_v1_broker_proto_msgTypes[13]
+	mi := &file_fieldwarden_v1_broker_proto_msgTypes[14]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2004,7 +2187,7 @@ func (x *AdmitResponse) String() string {
 func (*AdmitResponse) ProtoMessage() {}
 
 func (x *AdmitResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_fieldwarden_v1_broker_proto_msgTypes[13]
+	mi := &file_fieldwarden_v1_broker_proto_msgTypes[14]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2017,7 +2200,7 @@ func (x *AdmitResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use AdmitResponse.ProtoReflect.Descriptor instead.
 func (*AdmitResponse) Descriptor() ([]byte, []int) {
-	return file_fieldwarden_v1_broker_proto_rawDescGZIP(), []int{13}
+	return file_fieldwarden_v1_broker_proto_rawDescGZIP(), []int{14}
 }
 
 func (x *AdmitResponse) GetAdmission() Admission {
@@ -2041,6 +2224,143 @@ func (x *AdmitResponse) GetMessages() []string {
 	return nil
 }
 
+// Which cluster a caller has reached, and under which scope it means to work.
+type BindScopeRequest struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// What tells the cluster from all others, such as the uid of `kube-system`. Empty if the caller may not read it.
+	Cluster string `protobuf:"bytes,1,opt,name=cluster,proto3" json:"cluster,omitempty"`
+	// Unset, it is the cluster's one scope, or for a new cluster the empty one.
+	Scope *string `protobuf:"bytes,2,opt,name=scope,proto3,oneof" json:"scope,omitempty"`
+	// For a new cluster, if `scope` is unset and another cluster has the empty one. Without it, that is FAILED_PRECONDITION.
+	FallbackScope string `protobuf:"bytes,3,opt,name=fallback_scope,json=fallbackScope,proto3" json:"fallback_scope,omitempty"`
+	// Take the scope from the cluster that has it, and make it this cluster's only one.
+	Rebind bool `protobuf:"varint,4,opt,name=rebind,proto3" json:"rebind,omitempty"`
+	// Store nothing.
+	ValidateOnly  bool `protobuf:"varint,5,opt,name=validate_only,json=validateOnly,proto3" json:"validate_only,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *BindScopeRequest) Reset() {
+	*x = BindScopeRequest{}
+	mi := &file_fieldwarden_v1_broker_proto_msgTypes[15]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *BindScopeRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*BindScopeRequest) ProtoMessage() {}
+
+func (x *BindScopeRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_fieldwarden_v1_broker_proto_msgTypes[15]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use BindScopeRequest.ProtoReflect.Descriptor instead.
+func (*BindScopeRequest) Descriptor() ([]byte, []int) {
+	return file_fieldwarden_v1_broker_proto_rawDescGZIP(), []int{15}
+}
+
+func (x *BindScopeRequest) GetCluster() string {
+	if x != nil {
+		return x.Cluster
+	}
+	return ""
+}
+
+func (x *BindScopeRequest) GetScope() string {
+	if x != nil && x.Scope != nil {
+		return *x.Scope
+	}
+	return ""
+}
+
+func (x *BindScopeRequest) GetFallbackScope() string {
+	if x != nil {
+		return x.FallbackScope
+	}
+	return ""
+}
+
+func (x *BindScopeRequest) GetRebind() bool {
+	if x != nil {
+		return x.Rebind
+	}
+	return false
+}
+
+func (x *BindScopeRequest) GetValidateOnly() bool {
+	if x != nil {
+		return x.ValidateOnly
+	}
+	return false
+}
+
+// The scope to use.
+type BindScopeResponse struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// May be empty.
+	Scope string `protobuf:"bytes,1,opt,name=scope,proto3" json:"scope,omitempty"`
+	// The other scopes under which this cluster is known. Holds and pauses in those do not bind this one.
+	OtherScopes   []string `protobuf:"bytes,2,rep,name=other_scopes,json=otherScopes,proto3" json:"other_scopes,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *BindScopeResponse) Reset() {
+	*x = BindScopeResponse{}
+	mi := &file_fieldwarden_v1_broker_proto_msgTypes[16]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *BindScopeResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*BindScopeResponse) ProtoMessage() {}
+
+func (x *BindScopeResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_fieldwarden_v1_broker_proto_msgTypes[16]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use BindScopeResponse.ProtoReflect.Descriptor instead.
+func (*BindScopeResponse) Descriptor() ([]byte, []int) {
+	return file_fieldwarden_v1_broker_proto_rawDescGZIP(), []int{16}
+}
+
+func (x *BindScopeResponse) GetScope() string {
+	if x != nil {
+		return x.Scope
+	}
+	return ""
+}
+
+func (x *BindScopeResponse) GetOtherScopes() []string {
+	if x != nil {
+		return x.OtherScopes
+	}
+	return nil
+}
+
 var File_fieldwarden_v1_broker_proto protoreflect.FileDescriptor
 
 const file_fieldwarden_v1_broker_proto_rawDesc = "" +
@@ -2049,7 +2369,7 @@ const file_fieldwarden_v1_broker_proto_rawDesc = "" +
 	"\vResourceRef\x12\x12\n" +
 	"\x04kind\x18\x01 \x01(\tR\x04kind\x12\x12\n" +
 	"\x04name\x18\x02 \x01(\tR\x04name\x12\x14\n" +
-	"\x05scope\x18\x03 \x01(\tR\x05scope\"\x90\x06\n" +
+	"\x05scope\x18\x03 \x01(\tR\x05scope\"\xe0\x06\n" +
 	"\x0eProposeRequest\x127\n" +
 	"\bresource\x18\x01 \x01(\v2\x1b.fieldwarden.v1.ResourceRefR\bresource\x12\x18\n" +
 	"\amanager\x18\x02 \x01(\tR\amanager\x12!\n" +
@@ -2071,18 +2391,31 @@ const file_fieldwarden_v1_broker_proto_rawDesc = "" +
 	"\x06source\x18\x10 \x01(\v2\x16.fieldwarden.v1.SourceR\x06source\x12!\n" +
 	"\fcontext_json\x18\x11 \x01(\tR\vcontextJson\x12\x1f\n" +
 	"\vupdate_only\x18\x12 \x01(\bR\n" +
-	"updateOnly\x1a>\n" +
+	"updateOnly\x121\n" +
+	"\acustody\x18\x13 \x01(\v2\x17.fieldwarden.v1.CustodyR\acustody\x12\x1b\n" +
+	"\twent_back\x18\x14 \x01(\bR\bwentBack\x1a>\n" +
 	"\x10AnnotationsEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
 	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01B\n" +
 	"\n" +
-	"\bobserved\"N\n" +
+	"\bobserved\"\xb1\x02\n" +
+	"\aCustody\x12\x1d\n" +
+	"\n" +
+	"no_content\x18\x01 \x03(\tR\tnoContent\x12 \n" +
+	"\vbookkeeping\x18\x02 \x03(\tR\vbookkeeping\x12\x1c\n" +
+	"\tdeployers\x18\x03 \x03(\tR\tdeployers\x12\x10\n" +
+	"\x03set\x18\x04 \x01(\tR\x03set\x12#\n" +
+	"\rprevious_json\x18\x05 \x01(\tR\fpreviousJson\x12#\n" +
+	"\ris_controller\x18\x06 \x01(\bR\fisController\x12#\n" +
+	"\rdelete_shared\x18\a \x01(\bR\fdeleteShared\x12\x1a\n" +
+	"\bcontains\x18\b \x01(\tR\bcontains\x12*\n" +
+	"\x11inner_name_prefix\x18\t \x01(\tR\x0finnerNamePrefix\"N\n" +
 	"\x06Source\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x10\n" +
 	"\x03uid\x18\x02 \x01(\tR\x03uid\x12\x1e\n" +
 	"\n" +
 	"generation\x18\x03 \x01(\x03R\n" +
-	"generation\"\xcc\x05\n" +
+	"generation\"\xf1\x05\n" +
 	"\x0fProposeResponse\x12\x1f\n" +
 	"\vdecision_id\x18\x01 \x01(\tR\n" +
 	"decisionId\x121\n" +
@@ -2103,10 +2436,11 @@ const file_fieldwarden_v1_broker_proto_rawDesc = "" +
 	"\fupdate_group\x18\r \x01(\tR\vupdateGroup\x12\x12\n" +
 	"\x04done\x18\x0e \x01(\bR\x04done\x12C\n" +
 	"\rpreconditions\x18\x0f \x01(\v2\x1d.fieldwarden.v1.PreconditionsR\rpreconditions\x120\n" +
-	"\x14lacks_managed_fields\x18\x10 \x01(\bR\x12lacksManagedFields\"D\n" +
+	"\x14lacks_managed_fields\x18\x10 \x01(\bR\x12lacksManagedFields\x12#\n" +
+	"\rknown_version\x18\x11 \x01(\x03R\fknownVersion\"D\n" +
 	"\rPreconditions\x12\x10\n" +
 	"\x03uid\x18\x01 \x01(\tR\x03uid\x12!\n" +
-	"\fversion_json\x18\x02 \x01(\tR\vversionJson\"\xf7\x02\n" +
+	"\fversion_json\x18\x02 \x01(\tR\vversionJson\"\x97\x03\n" +
 	"\rFieldDecision\x12\x12\n" +
 	"\x04path\x18\x01 \x01(\tR\x04path\x12.\n" +
 	"\x06action\x18\x02 \x01(\x0e2\x16.fieldwarden.v1.ActionR\x06action\x12.\n" +
@@ -2121,7 +2455,8 @@ const file_fieldwarden_v1_broker_proto_rawDesc = "" +
 	"annotation\x18\n" +
 	" \x01(\tR\n" +
 	"annotation\x12\x18\n" +
-	"\ablocked\x18\v \x01(\bR\ablocked\"\x8a\x01\n" +
+	"\ablocked\x18\v \x01(\bR\ablocked\x12\x1e\n" +
+	"\vmay_be_lost\x18\f \x01(\bR\tmayBeLost\"\x8a\x01\n" +
 	"\x05Owner\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x120\n" +
 	"\x05basis\x18\x02 \x01(\x0e2\x1a.fieldwarden.v1.OwnerBasisR\x05basis\x12;\n" +
@@ -2140,7 +2475,7 @@ const file_fieldwarden_v1_broker_proto_rawDesc = "" +
 	"\tlive_json\x18\x05 \x01(\tR\bliveJson\x12\x14\n" +
 	"\x05error\x18\x06 \x01(\tR\x05error\"-\n" +
 	"\x0fConfirmResponse\x12\x1a\n" +
-	"\brecorded\x18\x01 \x01(\bR\brecorded\"\x9c\x02\n" +
+	"\brecorded\x18\x01 \x01(\bR\brecorded\"\xdb\x02\n" +
 	"\x0eObserveRequest\x127\n" +
 	"\bresource\x18\x01 \x01(\v2\x1b.fieldwarden.v1.ResourceRefR\bresource\x12\x10\n" +
 	"\x03uid\x18\x02 \x01(\tR\x03uid\x12\x18\n" +
@@ -2151,10 +2486,15 @@ const file_fieldwarden_v1_broker_proto_rawDesc = "" +
 	"after_json\x18\x05 \x01(\tH\x00R\tafterJson\x12\x1a\n" +
 	"\adeleted\x18\x06 \x01(\bH\x00R\adeleted\x12\x16\n" +
 	"\x06writer\x18\a \x01(\tR\x06writer\x12%\n" +
-	"\x0ebefore_version\x18\b \x01(\x03R\rbeforeVersionB\b\n" +
-	"\x06result\"8\n" +
+	"\x0ebefore_version\x18\b \x01(\x03R\rbeforeVersion\x12 \n" +
+	"\fask_if_older\x18\t \x01(\bR\n" +
+	"askIfOlder\x12\x1b\n" +
+	"\twent_back\x18\n" +
+	" \x01(\bR\bwentBackB\b\n" +
+	"\x06result\"]\n" +
 	"\x0fObserveResponse\x12%\n" +
-	"\x0erecorded_paths\x18\x01 \x03(\tR\rrecordedPaths\"\x9b\x04\n" +
+	"\x0erecorded_paths\x18\x01 \x03(\tR\rrecordedPaths\x12#\n" +
+	"\rknown_version\x18\x02 \x01(\x03R\fknownVersion\"\x9b\x04\n" +
 	"\fAdmitRequest\x127\n" +
 	"\bresource\x18\x01 \x01(\v2\x1b.fieldwarden.v1.ResourceRefR\bresource\x12\x10\n" +
 	"\x03uid\x18\x02 \x01(\tR\x03uid\x12%\n" +
@@ -2177,7 +2517,17 @@ const file_fieldwarden_v1_broker_proto_rawDesc = "" +
 	"\rAdmitResponse\x127\n" +
 	"\tadmission\x18\x01 \x01(\x0e2\x19.fieldwarden.v1.AdmissionR\tadmission\x12#\n" +
 	"\rdocument_json\x18\x02 \x01(\tR\fdocumentJson\x12\x1a\n" +
-	"\bmessages\x18\x03 \x03(\tR\bmessages*V\n" +
+	"\bmessages\x18\x03 \x03(\tR\bmessages\"\xb5\x01\n" +
+	"\x10BindScopeRequest\x12\x18\n" +
+	"\acluster\x18\x01 \x01(\tR\acluster\x12\x19\n" +
+	"\x05scope\x18\x02 \x01(\tH\x00R\x05scope\x88\x01\x01\x12%\n" +
+	"\x0efallback_scope\x18\x03 \x01(\tR\rfallbackScope\x12\x16\n" +
+	"\x06rebind\x18\x04 \x01(\bR\x06rebind\x12#\n" +
+	"\rvalidate_only\x18\x05 \x01(\bR\fvalidateOnlyB\b\n" +
+	"\x06_scope\"L\n" +
+	"\x11BindScopeResponse\x12\x14\n" +
+	"\x05scope\x18\x01 \x01(\tR\x05scope\x12!\n" +
+	"\fother_scopes\x18\x02 \x03(\tR\votherScopes*V\n" +
 	"\x06Intent\x12\x16\n" +
 	"\x12INTENT_UNSPECIFIED\x10\x00\x12\x0f\n" +
 	"\vINTENT_EDIT\x10\x01\x12\x10\n" +
@@ -2251,12 +2601,13 @@ const file_fieldwarden_v1_broker_proto_rawDesc = "" +
 	"\x15ADMISSION_UNSPECIFIED\x10\x00\x12\x12\n" +
 	"\x0eADMISSION_PASS\x10\x01\x12\x13\n" +
 	"\x0fADMISSION_AMEND\x10\x02\x12\x14\n" +
-	"\x10ADMISSION_REFUSE\x10\x032\xb9\x02\n" +
+	"\x10ADMISSION_REFUSE\x10\x032\x8b\x03\n" +
 	"\rBrokerService\x12J\n" +
 	"\aPropose\x12\x1e.fieldwarden.v1.ProposeRequest\x1a\x1f.fieldwarden.v1.ProposeResponse\x12J\n" +
 	"\aConfirm\x12\x1e.fieldwarden.v1.ConfirmRequest\x1a\x1f.fieldwarden.v1.ConfirmResponse\x12J\n" +
 	"\aObserve\x12\x1e.fieldwarden.v1.ObserveRequest\x1a\x1f.fieldwarden.v1.ObserveResponse\x12D\n" +
-	"\x05Admit\x12\x1c.fieldwarden.v1.AdmitRequest\x1a\x1d.fieldwarden.v1.AdmitResponseb\x06proto3"
+	"\x05Admit\x12\x1c.fieldwarden.v1.AdmitRequest\x1a\x1d.fieldwarden.v1.AdmitResponse\x12P\n" +
+	"\tBindScope\x12 .fieldwarden.v1.BindScopeRequest\x1a!.fieldwarden.v1.BindScopeResponseb\x06proto3"
 
 var (
 	file_fieldwarden_v1_broker_proto_rawDescOnce sync.Once
@@ -2271,7 +2622,7 @@ func file_fieldwarden_v1_broker_proto_rawDescGZIP() []byte {
 }
 
 var file_fieldwarden_v1_broker_proto_enumTypes = make([]protoimpl.EnumInfo, 9)
-var file_fieldwarden_v1_broker_proto_msgTypes = make([]protoimpl.MessageInfo, 16)
+var file_fieldwarden_v1_broker_proto_msgTypes = make([]protoimpl.MessageInfo, 19)
 var file_fieldwarden_v1_broker_proto_goTypes = []any{
 	(Intent)(0),                   // 0: fieldwarden.v1.Intent
 	(PatchFormat)(0),              // 1: fieldwarden.v1.PatchFormat
@@ -2284,60 +2635,66 @@ var file_fieldwarden_v1_broker_proto_goTypes = []any{
 	(Admission)(0),                // 8: fieldwarden.v1.Admission
 	(*ResourceRef)(nil),           // 9: fieldwarden.v1.ResourceRef
 	(*ProposeRequest)(nil),        // 10: fieldwarden.v1.ProposeRequest
-	(*Source)(nil),                // 11: fieldwarden.v1.Source
-	(*ProposeResponse)(nil),       // 12: fieldwarden.v1.ProposeResponse
-	(*Preconditions)(nil),         // 13: fieldwarden.v1.Preconditions
-	(*FieldDecision)(nil),         // 14: fieldwarden.v1.FieldDecision
-	(*Owner)(nil),                 // 15: fieldwarden.v1.Owner
-	(*Warning)(nil),               // 16: fieldwarden.v1.Warning
-	(*ConfirmRequest)(nil),        // 17: fieldwarden.v1.ConfirmRequest
-	(*ConfirmResponse)(nil),       // 18: fieldwarden.v1.ConfirmResponse
-	(*ObserveRequest)(nil),        // 19: fieldwarden.v1.ObserveRequest
-	(*ObserveResponse)(nil),       // 20: fieldwarden.v1.ObserveResponse
-	(*AdmitRequest)(nil),          // 21: fieldwarden.v1.AdmitRequest
-	(*AdmitResponse)(nil),         // 22: fieldwarden.v1.AdmitResponse
-	nil,                           // 23: fieldwarden.v1.ProposeRequest.AnnotationsEntry
-	nil,                           // 24: fieldwarden.v1.AdmitRequest.AnnotationsEntry
-	(*durationpb.Duration)(nil),   // 25: google.protobuf.Duration
-	(*timestamppb.Timestamp)(nil), // 26: google.protobuf.Timestamp
+	(*Custody)(nil),               // 11: fieldwarden.v1.Custody
+	(*Source)(nil),                // 12: fieldwarden.v1.Source
+	(*ProposeResponse)(nil),       // 13: fieldwarden.v1.ProposeResponse
+	(*Preconditions)(nil),         // 14: fieldwarden.v1.Preconditions
+	(*FieldDecision)(nil),         // 15: fieldwarden.v1.FieldDecision
+	(*Owner)(nil),                 // 16: fieldwarden.v1.Owner
+	(*Warning)(nil),               // 17: fieldwarden.v1.Warning
+	(*ConfirmRequest)(nil),        // 18: fieldwarden.v1.ConfirmRequest
+	(*ConfirmResponse)(nil),       // 19: fieldwarden.v1.ConfirmResponse
+	(*ObserveRequest)(nil),        // 20: fieldwarden.v1.ObserveRequest
+	(*ObserveResponse)(nil),       // 21: fieldwarden.v1.ObserveResponse
+	(*AdmitRequest)(nil),          // 22: fieldwarden.v1.AdmitRequest
+	(*AdmitResponse)(nil),         // 23: fieldwarden.v1.AdmitResponse
+	(*BindScopeRequest)(nil),      // 24: fieldwarden.v1.BindScopeRequest
+	(*BindScopeResponse)(nil),     // 25: fieldwarden.v1.BindScopeResponse
+	nil,                           // 26: fieldwarden.v1.ProposeRequest.AnnotationsEntry
+	nil,                           // 27: fieldwarden.v1.AdmitRequest.AnnotationsEntry
+	(*durationpb.Duration)(nil),   // 28: google.protobuf.Duration
+	(*timestamppb.Timestamp)(nil), // 29: google.protobuf.Timestamp
 }
 var file_fieldwarden_v1_broker_proto_depIdxs = []int32{
 	9,  // 0: fieldwarden.v1.ProposeRequest.resource:type_name -> fieldwarden.v1.ResourceRef
-	23, // 1: fieldwarden.v1.ProposeRequest.annotations:type_name -> fieldwarden.v1.ProposeRequest.AnnotationsEntry
+	26, // 1: fieldwarden.v1.ProposeRequest.annotations:type_name -> fieldwarden.v1.ProposeRequest.AnnotationsEntry
 	0,  // 2: fieldwarden.v1.ProposeRequest.intent:type_name -> fieldwarden.v1.Intent
 	1,  // 3: fieldwarden.v1.ProposeRequest.format:type_name -> fieldwarden.v1.PatchFormat
-	11, // 4: fieldwarden.v1.ProposeRequest.source:type_name -> fieldwarden.v1.Source
-	2,  // 5: fieldwarden.v1.ProposeResponse.outcome:type_name -> fieldwarden.v1.Outcome
-	14, // 6: fieldwarden.v1.ProposeResponse.fields:type_name -> fieldwarden.v1.FieldDecision
-	16, // 7: fieldwarden.v1.ProposeResponse.warnings:type_name -> fieldwarden.v1.Warning
-	25, // 8: fieldwarden.v1.ProposeResponse.requeue_after:type_name -> google.protobuf.Duration
-	1,  // 9: fieldwarden.v1.ProposeResponse.format:type_name -> fieldwarden.v1.PatchFormat
-	13, // 10: fieldwarden.v1.ProposeResponse.preconditions:type_name -> fieldwarden.v1.Preconditions
-	4,  // 11: fieldwarden.v1.FieldDecision.action:type_name -> fieldwarden.v1.Action
-	5,  // 12: fieldwarden.v1.FieldDecision.reason:type_name -> fieldwarden.v1.Reason
-	15, // 13: fieldwarden.v1.FieldDecision.owners:type_name -> fieldwarden.v1.Owner
-	3,  // 14: fieldwarden.v1.Owner.basis:type_name -> fieldwarden.v1.OwnerBasis
-	26, // 15: fieldwarden.v1.Owner.expire_time:type_name -> google.protobuf.Timestamp
-	9,  // 16: fieldwarden.v1.ConfirmRequest.resource:type_name -> fieldwarden.v1.ResourceRef
-	6,  // 17: fieldwarden.v1.ConfirmRequest.result:type_name -> fieldwarden.v1.WriteResult
-	9,  // 18: fieldwarden.v1.ObserveRequest.resource:type_name -> fieldwarden.v1.ResourceRef
-	9,  // 19: fieldwarden.v1.AdmitRequest.resource:type_name -> fieldwarden.v1.ResourceRef
-	7,  // 20: fieldwarden.v1.AdmitRequest.exemption:type_name -> fieldwarden.v1.Exemption
-	24, // 21: fieldwarden.v1.AdmitRequest.annotations:type_name -> fieldwarden.v1.AdmitRequest.AnnotationsEntry
-	8,  // 22: fieldwarden.v1.AdmitResponse.admission:type_name -> fieldwarden.v1.Admission
-	10, // 23: fieldwarden.v1.BrokerService.Propose:input_type -> fieldwarden.v1.ProposeRequest
-	17, // 24: fieldwarden.v1.BrokerService.Confirm:input_type -> fieldwarden.v1.ConfirmRequest
-	19, // 25: fieldwarden.v1.BrokerService.Observe:input_type -> fieldwarden.v1.ObserveRequest
-	21, // 26: fieldwarden.v1.BrokerService.Admit:input_type -> fieldwarden.v1.AdmitRequest
-	12, // 27: fieldwarden.v1.BrokerService.Propose:output_type -> fieldwarden.v1.ProposeResponse
-	18, // 28: fieldwarden.v1.BrokerService.Confirm:output_type -> fieldwarden.v1.ConfirmResponse
-	20, // 29: fieldwarden.v1.BrokerService.Observe:output_type -> fieldwarden.v1.ObserveResponse
-	22, // 30: fieldwarden.v1.BrokerService.Admit:output_type -> fieldwarden.v1.AdmitResponse
-	27, // [27:31] is the sub-list for method output_type
-	23, // [23:27] is the sub-list for method input_type
-	23, // [23:23] is the sub-list for extension type_name
-	23, // [23:23] is the sub-list for extension extendee
-	0,  // [0:23] is the sub-list for field type_name
+	12, // 4: fieldwarden.v1.ProposeRequest.source:type_name -> fieldwarden.v1.Source
+	11, // 5: fieldwarden.v1.ProposeRequest.custody:type_name -> fieldwarden.v1.Custody
+	2,  // 6: fieldwarden.v1.ProposeResponse.outcome:type_name -> fieldwarden.v1.Outcome
+	15, // 7: fieldwarden.v1.ProposeResponse.fields:type_name -> fieldwarden.v1.FieldDecision
+	17, // 8: fieldwarden.v1.ProposeResponse.warnings:type_name -> fieldwarden.v1.Warning
+	28, // 9: fieldwarden.v1.ProposeResponse.requeue_after:type_name -> google.protobuf.Duration
+	1,  // 10: fieldwarden.v1.ProposeResponse.format:type_name -> fieldwarden.v1.PatchFormat
+	14, // 11: fieldwarden.v1.ProposeResponse.preconditions:type_name -> fieldwarden.v1.Preconditions
+	4,  // 12: fieldwarden.v1.FieldDecision.action:type_name -> fieldwarden.v1.Action
+	5,  // 13: fieldwarden.v1.FieldDecision.reason:type_name -> fieldwarden.v1.Reason
+	16, // 14: fieldwarden.v1.FieldDecision.owners:type_name -> fieldwarden.v1.Owner
+	3,  // 15: fieldwarden.v1.Owner.basis:type_name -> fieldwarden.v1.OwnerBasis
+	29, // 16: fieldwarden.v1.Owner.expire_time:type_name -> google.protobuf.Timestamp
+	9,  // 17: fieldwarden.v1.ConfirmRequest.resource:type_name -> fieldwarden.v1.ResourceRef
+	6,  // 18: fieldwarden.v1.ConfirmRequest.result:type_name -> fieldwarden.v1.WriteResult
+	9,  // 19: fieldwarden.v1.ObserveRequest.resource:type_name -> fieldwarden.v1.ResourceRef
+	9,  // 20: fieldwarden.v1.AdmitRequest.resource:type_name -> fieldwarden.v1.ResourceRef
+	7,  // 21: fieldwarden.v1.AdmitRequest.exemption:type_name -> fieldwarden.v1.Exemption
+	27, // 22: fieldwarden.v1.AdmitRequest.annotations:type_name -> fieldwarden.v1.AdmitRequest.AnnotationsEntry
+	8,  // 23: fieldwarden.v1.AdmitResponse.admission:type_name -> fieldwarden.v1.Admission
+	10, // 24: fieldwarden.v1.BrokerService.Propose:input_type -> fieldwarden.v1.ProposeRequest
+	18, // 25: fieldwarden.v1.BrokerService.Confirm:input_type -> fieldwarden.v1.ConfirmRequest
+	20, // 26: fieldwarden.v1.BrokerService.Observe:input_type -> fieldwarden.v1.ObserveRequest
+	22, // 27: fieldwarden.v1.BrokerService.Admit:input_type -> fieldwarden.v1.AdmitRequest
+	24, // 28: fieldwarden.v1.BrokerService.BindScope:input_type -> fieldwarden.v1.BindScopeRequest
+	13, // 29: fieldwarden.v1.BrokerService.Propose:output_type -> fieldwarden.v1.ProposeResponse
+	19, // 30: fieldwarden.v1.BrokerService.Confirm:output_type -> fieldwarden.v1.ConfirmResponse
+	21, // 31: fieldwarden.v1.BrokerService.Observe:output_type -> fieldwarden.v1.ObserveResponse
+	23, // 32: fieldwarden.v1.BrokerService.Admit:output_type -> fieldwarden.v1.AdmitResponse
+	25, // 33: fieldwarden.v1.BrokerService.BindScope:output_type -> fieldwarden.v1.BindScopeResponse
+	29, // [29:34] is the sub-list for method output_type
+	24, // [24:29] is the sub-list for method input_type
+	24, // [24:24] is the sub-list for extension type_name
+	24, // [24:24] is the sub-list for extension extendee
+	0,  // [0:24] is the sub-list for field type_name
 }
 
 func init() { file_fieldwarden_v1_broker_proto_init() }
@@ -2349,17 +2706,18 @@ func file_fieldwarden_v1_broker_proto_init() {
 		(*ProposeRequest_LiveJson)(nil),
 		(*ProposeRequest_Missing)(nil),
 	}
-	file_fieldwarden_v1_broker_proto_msgTypes[10].OneofWrappers = []any{
+	file_fieldwarden_v1_broker_proto_msgTypes[11].OneofWrappers = []any{
 		(*ObserveRequest_AfterJson)(nil),
 		(*ObserveRequest_Deleted)(nil),
 	}
+	file_fieldwarden_v1_broker_proto_msgTypes[15].OneofWrappers = []any{}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_fieldwarden_v1_broker_proto_rawDesc), len(file_fieldwarden_v1_broker_proto_rawDesc)),
 			NumEnums:      9,
-			NumMessages:   16,
+			NumMessages:   19,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

@@ -21,10 +21,11 @@ import (
 const _ = grpc.SupportPackageIsVersion7
 
 const (
-	BrokerService_Propose_FullMethodName = "/fieldwarden.v1.BrokerService/Propose"
-	BrokerService_Confirm_FullMethodName = "/fieldwarden.v1.BrokerService/Confirm"
-	BrokerService_Observe_FullMethodName = "/fieldwarden.v1.BrokerService/Observe"
-	BrokerService_Admit_FullMethodName   = "/fieldwarden.v1.BrokerService/Admit"
+	BrokerService_Propose_FullMethodName   = "/fieldwarden.v1.BrokerService/Propose"
+	BrokerService_Confirm_FullMethodName   = "/fieldwarden.v1.BrokerService/Confirm"
+	BrokerService_Observe_FullMethodName   = "/fieldwarden.v1.BrokerService/Observe"
+	BrokerService_Admit_FullMethodName     = "/fieldwarden.v1.BrokerService/Admit"
+	BrokerService_BindScope_FullMethodName = "/fieldwarden.v1.BrokerService/BindScope"
 )
 
 // BrokerServiceClient is the client API for BrokerService service.
@@ -40,6 +41,8 @@ type BrokerServiceClient interface {
 	Observe(ctx context.Context, in *ObserveRequest, opts ...grpc.CallOption) (*ObserveResponse, error)
 	// Says whether a write by someone who has not asked may go ahead, for a caller that stands in its way. Safe to retry.
 	Admit(ctx context.Context, in *AdmitRequest, opts ...grpc.CallOption) (*AdmitResponse, error)
+	// Finds the scope of a cluster, or binds one to it, so that no two clusters share one. Safe to retry.
+	BindScope(ctx context.Context, in *BindScopeRequest, opts ...grpc.CallOption) (*BindScopeResponse, error)
 }
 
 type brokerServiceClient struct {
@@ -86,6 +89,15 @@ func (c *brokerServiceClient) Admit(ctx context.Context, in *AdmitRequest, opts 
 	return out, nil
 }
 
+func (c *brokerServiceClient) BindScope(ctx context.Context, in *BindScopeRequest, opts ...grpc.CallOption) (*BindScopeResponse, error) {
+	out := new(BindScopeResponse)
+	err := c.cc.Invoke(ctx, BrokerService_BindScope_FullMethodName, in, out, opts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
 // BrokerServiceServer is the server API for BrokerService service.
 // All implementations must embed UnimplementedBrokerServiceServer
 // for forward compatibility
@@ -99,6 +111,8 @@ type BrokerServiceServer interface {
 	Observe(context.Context, *ObserveRequest) (*ObserveResponse, error)
 	// Says whether a write by someone who has not asked may go ahead, for a caller that stands in its way. Safe to retry.
 	Admit(context.Context, *AdmitRequest) (*AdmitResponse, error)
+	// Finds the scope of a cluster, or binds one to it, so that no two clusters share one. Safe to retry.
+	BindScope(context.Context, *BindScopeRequest) (*BindScopeResponse, error)
 	mustEmbedUnimplementedBrokerServiceServer()
 }
 
@@ -117,6 +131,9 @@ func (UnimplementedBrokerServiceServer) Observe(context.Context, *ObserveRequest
 }
 func (UnimplementedBrokerServiceServer) Admit(context.Context, *AdmitRequest) (*AdmitResponse, error) {
 	return nil, status.Errorf(codes.Unimplemented, "method Admit not implemented")
+}
+func (UnimplementedBrokerServiceServer) BindScope(context.Context, *BindScopeRequest) (*BindScopeResponse, error) {
+	return nil, status.Errorf(codes.Unimplemented, "method BindScope not implemented")
 }
 func (UnimplementedBrokerServiceServer) mustEmbedUnimplementedBrokerServiceServer() {}
 
@@ -203,6 +220,24 @@ func _BrokerService_Admit_Handler(srv interface{}, ctx context.Context, dec func
 	return interceptor(ctx, in, info, handler)
 }
 
+func _BrokerService_BindScope_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(BindScopeRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(BrokerServiceServer).BindScope(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: BrokerService_BindScope_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(BrokerServiceServer).BindScope(ctx, req.(*BindScopeRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
 // BrokerService_ServiceDesc is the grpc.ServiceDesc for BrokerService service.
 // It's only intended for direct use with grpc.RegisterService,
 // and not to be introspected or modified (even as a copy)
@@ -225,6 +260,10 @@ var BrokerService_ServiceDesc = grpc.ServiceDesc{
 		{
 			MethodName: "Admit",
 			Handler:    _BrokerService_Admit_Handler,
+		},
+		{
+			MethodName: "BindScope",
+			Handler:    _BrokerService_BindScope_Handler,
 		},
 	},
 	Streams:  []grpc.StreamDesc{},

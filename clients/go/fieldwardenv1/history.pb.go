@@ -67,6 +67,8 @@ const (
 	EventType_EVENT_TYPE_HOLD_EXPIRED EventType = 17
 	// A pause had run out. The summary says when.
 	EventType_EVENT_TYPE_PAUSE_EXPIRED EventType = 18
+	// Values that the policy no longer shows were erased from the state.
+	EventType_EVENT_TYPE_SCRUB EventType = 19
 )
 
 // Enum value maps for EventType.
@@ -91,6 +93,7 @@ var (
 		16: "EVENT_TYPE_STOPPED",
 		17: "EVENT_TYPE_HOLD_EXPIRED",
 		18: "EVENT_TYPE_PAUSE_EXPIRED",
+		19: "EVENT_TYPE_SCRUB",
 	}
 	EventType_value = map[string]int32{
 		"EVENT_TYPE_UNSPECIFIED":    0,
@@ -112,6 +115,7 @@ var (
 		"EVENT_TYPE_STOPPED":        16,
 		"EVENT_TYPE_HOLD_EXPIRED":   17,
 		"EVENT_TYPE_PAUSE_EXPIRED":  18,
+		"EVENT_TYPE_SCRUB":          19,
 	}
 )
 
@@ -1839,7 +1843,9 @@ type ResourceSummary struct {
 	// All that apply.
 	Conditions []ResourceCondition `protobuf:"varint,3,rep,packed,name=conditions,proto3,enum=fieldwarden.v1.ResourceCondition" json:"conditions,omitempty"`
 	// When its state last changed.
-	UpdateTime    *timestamppb.Timestamp `protobuf:"bytes,4,opt,name=update_time,json=updateTime,proto3" json:"update_time,omitempty"`
+	UpdateTime *timestamppb.Timestamp `protobuf:"bytes,4,opt,name=update_time,json=updateTime,proto3" json:"update_time,omitempty"`
+	// The sets of manifests that have it, as proposals have named them in `custody`.
+	Sets          []*ManifestSet `protobuf:"bytes,5,rep,name=sets,proto3" json:"sets,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1902,6 +1908,68 @@ func (x *ResourceSummary) GetUpdateTime() *timestamppb.Timestamp {
 	return nil
 }
 
+func (x *ResourceSummary) GetSets() []*ManifestSet {
+	if x != nil {
+		return x.Sets
+	}
+	return nil
+}
+
+// One of a manager's sets of manifests.
+type ManifestSet struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Whose it is.
+	Manager string `protobuf:"bytes,1,opt,name=manager,proto3" json:"manager,omitempty"`
+	// For `kube apply`, its namespace.
+	Name          string `protobuf:"bytes,2,opt,name=name,proto3" json:"name,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ManifestSet) Reset() {
+	*x = ManifestSet{}
+	mi := &file_fieldwarden_v1_history_proto_msgTypes[20]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ManifestSet) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ManifestSet) ProtoMessage() {}
+
+func (x *ManifestSet) ProtoReflect() protoreflect.Message {
+	mi := &file_fieldwarden_v1_history_proto_msgTypes[20]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ManifestSet.ProtoReflect.Descriptor instead.
+func (*ManifestSet) Descriptor() ([]byte, []int) {
+	return file_fieldwarden_v1_history_proto_rawDescGZIP(), []int{20}
+}
+
+func (x *ManifestSet) GetManager() string {
+	if x != nil {
+		return x.Manager
+	}
+	return ""
+}
+
+func (x *ManifestSet) GetName() string {
+	if x != nil {
+		return x.Name
+	}
+	return ""
+}
+
 // Asks for a page of resources with fights.
 type ListFightsRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -1917,7 +1985,7 @@ type ListFightsRequest struct {
 
 func (x *ListFightsRequest) Reset() {
 	*x = ListFightsRequest{}
-	mi := &file_fieldwarden_v1_history_proto_msgTypes[20]
+	mi := &file_fieldwarden_v1_history_proto_msgTypes[21]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1929,7 +1997,7 @@ func (x *ListFightsRequest) String() string {
 func (*ListFightsRequest) ProtoMessage() {}
 
 func (x *ListFightsRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_fieldwarden_v1_history_proto_msgTypes[20]
+	mi := &file_fieldwarden_v1_history_proto_msgTypes[21]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1942,7 +2010,7 @@ func (x *ListFightsRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListFightsRequest.ProtoReflect.Descriptor instead.
 func (*ListFightsRequest) Descriptor() ([]byte, []int) {
-	return file_fieldwarden_v1_history_proto_rawDescGZIP(), []int{20}
+	return file_fieldwarden_v1_history_proto_rawDescGZIP(), []int{21}
 }
 
 func (x *ListFightsRequest) GetSelector() *Selector {
@@ -1979,7 +2047,7 @@ type ListFightsResponse struct {
 
 func (x *ListFightsResponse) Reset() {
 	*x = ListFightsResponse{}
-	mi := &file_fieldwarden_v1_history_proto_msgTypes[21]
+	mi := &file_fieldwarden_v1_history_proto_msgTypes[22]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1991,7 +2059,7 @@ func (x *ListFightsResponse) String() string {
 func (*ListFightsResponse) ProtoMessage() {}
 
 func (x *ListFightsResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_fieldwarden_v1_history_proto_msgTypes[21]
+	mi := &file_fieldwarden_v1_history_proto_msgTypes[22]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2004,7 +2072,7 @@ func (x *ListFightsResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListFightsResponse.ProtoReflect.Descriptor instead.
 func (*ListFightsResponse) Descriptor() ([]byte, []int) {
-	return file_fieldwarden_v1_history_proto_rawDescGZIP(), []int{21}
+	return file_fieldwarden_v1_history_proto_rawDescGZIP(), []int{22}
 }
 
 func (x *ListFightsResponse) GetResources() []*ResourceFights {
@@ -2038,7 +2106,7 @@ type ResourceFights struct {
 
 func (x *ResourceFights) Reset() {
 	*x = ResourceFights{}
-	mi := &file_fieldwarden_v1_history_proto_msgTypes[22]
+	mi := &file_fieldwarden_v1_history_proto_msgTypes[23]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2050,7 +2118,7 @@ func (x *ResourceFights) String() string {
 func (*ResourceFights) ProtoMessage() {}
 
 func (x *ResourceFights) ProtoReflect() protoreflect.Message {
-	mi := &file_fieldwarden_v1_history_proto_msgTypes[22]
+	mi := &file_fieldwarden_v1_history_proto_msgTypes[23]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2063,7 +2131,7 @@ func (x *ResourceFights) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ResourceFights.ProtoReflect.Descriptor instead.
 func (*ResourceFights) Descriptor() ([]byte, []int) {
-	return file_fieldwarden_v1_history_proto_rawDescGZIP(), []int{22}
+	return file_fieldwarden_v1_history_proto_rawDescGZIP(), []int{23}
 }
 
 func (x *ResourceFights) GetResource() *ResourceRef {
@@ -2109,7 +2177,7 @@ type Fight struct {
 
 func (x *Fight) Reset() {
 	*x = Fight{}
-	mi := &file_fieldwarden_v1_history_proto_msgTypes[23]
+	mi := &file_fieldwarden_v1_history_proto_msgTypes[24]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2121,7 +2189,7 @@ func (x *Fight) String() string {
 func (*Fight) ProtoMessage() {}
 
 func (x *Fight) ProtoReflect() protoreflect.Message {
-	mi := &file_fieldwarden_v1_history_proto_msgTypes[23]
+	mi := &file_fieldwarden_v1_history_proto_msgTypes[24]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2134,7 +2202,7 @@ func (x *Fight) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Fight.ProtoReflect.Descriptor instead.
 func (*Fight) Descriptor() ([]byte, []int) {
-	return file_fieldwarden_v1_history_proto_rawDescGZIP(), []int{23}
+	return file_fieldwarden_v1_history_proto_rawDescGZIP(), []int{24}
 }
 
 func (x *Fight) GetPath() string {
@@ -2173,7 +2241,7 @@ type FightSide struct {
 
 func (x *FightSide) Reset() {
 	*x = FightSide{}
-	mi := &file_fieldwarden_v1_history_proto_msgTypes[24]
+	mi := &file_fieldwarden_v1_history_proto_msgTypes[25]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2185,7 +2253,7 @@ func (x *FightSide) String() string {
 func (*FightSide) ProtoMessage() {}
 
 func (x *FightSide) ProtoReflect() protoreflect.Message {
-	mi := &file_fieldwarden_v1_history_proto_msgTypes[24]
+	mi := &file_fieldwarden_v1_history_proto_msgTypes[25]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2198,7 +2266,7 @@ func (x *FightSide) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use FightSide.ProtoReflect.Descriptor instead.
 func (*FightSide) Descriptor() ([]byte, []int) {
-	return file_fieldwarden_v1_history_proto_rawDescGZIP(), []int{24}
+	return file_fieldwarden_v1_history_proto_rawDescGZIP(), []int{25}
 }
 
 func (x *FightSide) GetWriter() string {
@@ -2238,7 +2306,7 @@ type Remedy struct {
 
 func (x *Remedy) Reset() {
 	*x = Remedy{}
-	mi := &file_fieldwarden_v1_history_proto_msgTypes[25]
+	mi := &file_fieldwarden_v1_history_proto_msgTypes[26]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2250,7 +2318,7 @@ func (x *Remedy) String() string {
 func (*Remedy) ProtoMessage() {}
 
 func (x *Remedy) ProtoReflect() protoreflect.Message {
-	mi := &file_fieldwarden_v1_history_proto_msgTypes[25]
+	mi := &file_fieldwarden_v1_history_proto_msgTypes[26]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2263,7 +2331,7 @@ func (x *Remedy) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Remedy.ProtoReflect.Descriptor instead.
 func (*Remedy) Descriptor() ([]byte, []int) {
-	return file_fieldwarden_v1_history_proto_rawDescGZIP(), []int{25}
+	return file_fieldwarden_v1_history_proto_rawDescGZIP(), []int{26}
 }
 
 func (x *Remedy) GetWinner() string {
@@ -2443,7 +2511,7 @@ const file_fieldwarden_v1_history_proto_rawDesc = "" +
 	"page_token\x18\x05 \x01(\tR\tpageToken\"~\n" +
 	"\x15ListResourcesResponse\x12=\n" +
 	"\tresources\x18\x01 \x03(\v2\x1f.fieldwarden.v1.ResourceSummaryR\tresources\x12&\n" +
-	"\x0fnext_page_token\x18\x02 \x01(\tR\rnextPageToken\"\xe6\x01\n" +
+	"\x0fnext_page_token\x18\x02 \x01(\tR\rnextPageToken\"\x97\x02\n" +
 	"\x0fResourceSummary\x127\n" +
 	"\bresource\x18\x01 \x01(\v2\x1b.fieldwarden.v1.ResourceRefR\bresource\x12\x1a\n" +
 	"\bmanagers\x18\x02 \x03(\tR\bmanagers\x12A\n" +
@@ -2451,7 +2519,11 @@ const file_fieldwarden_v1_history_proto_rawDesc = "" +
 	"conditions\x18\x03 \x03(\x0e2!.fieldwarden.v1.ResourceConditionR\n" +
 	"conditions\x12;\n" +
 	"\vupdate_time\x18\x04 \x01(\v2\x1a.google.protobuf.TimestampR\n" +
-	"updateTime\"\x85\x01\n" +
+	"updateTime\x12/\n" +
+	"\x04sets\x18\x05 \x03(\v2\x1b.fieldwarden.v1.ManifestSetR\x04sets\";\n" +
+	"\vManifestSet\x12\x18\n" +
+	"\amanager\x18\x01 \x01(\tR\amanager\x12\x12\n" +
+	"\x04name\x18\x02 \x01(\tR\x04name\"\x85\x01\n" +
 	"\x11ListFightsRequest\x124\n" +
 	"\bselector\x18\x01 \x01(\v2\x18.fieldwarden.v1.SelectorR\bselector\x12\x1b\n" +
 	"\tpage_size\x18\x02 \x01(\x05R\bpageSize\x12\x1d\n" +
@@ -2479,7 +2551,7 @@ const file_fieldwarden_v1_history_proto_rawDesc = "" +
 	"\x06winner\x18\x01 \x01(\tR\x06winner\x12\x1f\n" +
 	"\vpolicy_text\x18\x02 \x01(\tR\n" +
 	"policyText\x12\x19\n" +
-	"\bin_force\x18\x03 \x01(\bR\ainForce*\xf2\x03\n" +
+	"\bin_force\x18\x03 \x01(\bR\ainForce*\x88\x04\n" +
 	"\tEventType\x12\x1a\n" +
 	"\x16EVENT_TYPE_UNSPECIFIED\x10\x00\x12\x17\n" +
 	"\x13EVENT_TYPE_DECISION\x10\x01\x12\x1b\n" +
@@ -2500,7 +2572,8 @@ const file_fieldwarden_v1_history_proto_rawDesc = "" +
 	"\x12EVENT_TYPE_RECOVER\x10\x0f\x12\x16\n" +
 	"\x12EVENT_TYPE_STOPPED\x10\x10\x12\x1b\n" +
 	"\x17EVENT_TYPE_HOLD_EXPIRED\x10\x11\x12\x1c\n" +
-	"\x18EVENT_TYPE_PAUSE_EXPIRED\x10\x12*\xda\x01\n" +
+	"\x18EVENT_TYPE_PAUSE_EXPIRED\x10\x12\x12\x14\n" +
+	"\x10EVENT_TYPE_SCRUB\x10\x13*\xda\x01\n" +
 	"\x11ResourceCondition\x12\"\n" +
 	"\x1eRESOURCE_CONDITION_UNSPECIFIED\x10\x00\x12\x1e\n" +
 	"\x1aRESOURCE_CONDITION_BLOCKED\x10\x01\x12\x1f\n" +
@@ -2530,7 +2603,7 @@ func file_fieldwarden_v1_history_proto_rawDescGZIP() []byte {
 }
 
 var file_fieldwarden_v1_history_proto_enumTypes = make([]protoimpl.EnumInfo, 2)
-var file_fieldwarden_v1_history_proto_msgTypes = make([]protoimpl.MessageInfo, 26)
+var file_fieldwarden_v1_history_proto_msgTypes = make([]protoimpl.MessageInfo, 27)
 var file_fieldwarden_v1_history_proto_goTypes = []any{
 	(EventType)(0),                // 0: fieldwarden.v1.EventType
 	(ResourceCondition)(0),        // 1: fieldwarden.v1.ResourceCondition
@@ -2554,86 +2627,88 @@ var file_fieldwarden_v1_history_proto_goTypes = []any{
 	(*ListResourcesRequest)(nil),  // 19: fieldwarden.v1.ListResourcesRequest
 	(*ListResourcesResponse)(nil), // 20: fieldwarden.v1.ListResourcesResponse
 	(*ResourceSummary)(nil),       // 21: fieldwarden.v1.ResourceSummary
-	(*ListFightsRequest)(nil),     // 22: fieldwarden.v1.ListFightsRequest
-	(*ListFightsResponse)(nil),    // 23: fieldwarden.v1.ListFightsResponse
-	(*ResourceFights)(nil),        // 24: fieldwarden.v1.ResourceFights
-	(*Fight)(nil),                 // 25: fieldwarden.v1.Fight
-	(*FightSide)(nil),             // 26: fieldwarden.v1.FightSide
-	(*Remedy)(nil),                // 27: fieldwarden.v1.Remedy
-	(*ResourceRef)(nil),           // 28: fieldwarden.v1.ResourceRef
-	(*timestamppb.Timestamp)(nil), // 29: google.protobuf.Timestamp
-	(*Owner)(nil),                 // 30: fieldwarden.v1.Owner
-	(Reason)(0),                   // 31: fieldwarden.v1.Reason
-	(*Source)(nil),                // 32: fieldwarden.v1.Source
-	(*durationpb.Duration)(nil),   // 33: google.protobuf.Duration
+	(*ManifestSet)(nil),           // 22: fieldwarden.v1.ManifestSet
+	(*ListFightsRequest)(nil),     // 23: fieldwarden.v1.ListFightsRequest
+	(*ListFightsResponse)(nil),    // 24: fieldwarden.v1.ListFightsResponse
+	(*ResourceFights)(nil),        // 25: fieldwarden.v1.ResourceFights
+	(*Fight)(nil),                 // 26: fieldwarden.v1.Fight
+	(*FightSide)(nil),             // 27: fieldwarden.v1.FightSide
+	(*Remedy)(nil),                // 28: fieldwarden.v1.Remedy
+	(*ResourceRef)(nil),           // 29: fieldwarden.v1.ResourceRef
+	(*timestamppb.Timestamp)(nil), // 30: google.protobuf.Timestamp
+	(*Owner)(nil),                 // 31: fieldwarden.v1.Owner
+	(Reason)(0),                   // 32: fieldwarden.v1.Reason
+	(*Source)(nil),                // 33: fieldwarden.v1.Source
+	(*durationpb.Duration)(nil),   // 34: google.protobuf.Duration
 }
 var file_fieldwarden_v1_history_proto_depIdxs = []int32{
-	28, // 0: fieldwarden.v1.BlameRequest.resource:type_name -> fieldwarden.v1.ResourceRef
-	29, // 1: fieldwarden.v1.BlameRequest.time:type_name -> google.protobuf.Timestamp
-	29, // 2: fieldwarden.v1.BlameResponse.time:type_name -> google.protobuf.Timestamp
+	29, // 0: fieldwarden.v1.BlameRequest.resource:type_name -> fieldwarden.v1.ResourceRef
+	30, // 1: fieldwarden.v1.BlameRequest.time:type_name -> google.protobuf.Timestamp
+	30, // 2: fieldwarden.v1.BlameResponse.time:type_name -> google.protobuf.Timestamp
 	4,  // 3: fieldwarden.v1.BlameResponse.fields:type_name -> fieldwarden.v1.FieldOwnership
 	7,  // 4: fieldwarden.v1.BlameResponse.holds:type_name -> fieldwarden.v1.Hold
 	9,  // 5: fieldwarden.v1.BlameResponse.pauses:type_name -> fieldwarden.v1.Pause
 	10, // 6: fieldwarden.v1.BlameResponse.overrides:type_name -> fieldwarden.v1.Override
 	11, // 7: fieldwarden.v1.BlameResponse.refusals:type_name -> fieldwarden.v1.Refusal
-	30, // 8: fieldwarden.v1.FieldOwnership.owners:type_name -> fieldwarden.v1.Owner
-	29, // 9: fieldwarden.v1.FieldOwnership.owned_since_time:type_name -> google.protobuf.Timestamp
+	31, // 8: fieldwarden.v1.FieldOwnership.owners:type_name -> fieldwarden.v1.Owner
+	30, // 9: fieldwarden.v1.FieldOwnership.owned_since_time:type_name -> google.protobuf.Timestamp
 	5,  // 10: fieldwarden.v1.FieldOwnership.wishes:type_name -> fieldwarden.v1.Wish
 	6,  // 11: fieldwarden.v1.FieldOwnership.writes:type_name -> fieldwarden.v1.UnfinishedWrite
-	31, // 12: fieldwarden.v1.Wish.unmet_reason:type_name -> fieldwarden.v1.Reason
-	29, // 13: fieldwarden.v1.Wish.fight_expire_time:type_name -> google.protobuf.Timestamp
-	29, // 14: fieldwarden.v1.UnfinishedWrite.create_time:type_name -> google.protobuf.Timestamp
-	29, // 15: fieldwarden.v1.UnfinishedWrite.expire_time:type_name -> google.protobuf.Timestamp
-	29, // 16: fieldwarden.v1.Hold.create_time:type_name -> google.protobuf.Timestamp
-	29, // 17: fieldwarden.v1.Hold.expire_time:type_name -> google.protobuf.Timestamp
+	32, // 12: fieldwarden.v1.Wish.unmet_reason:type_name -> fieldwarden.v1.Reason
+	30, // 13: fieldwarden.v1.Wish.fight_expire_time:type_name -> google.protobuf.Timestamp
+	30, // 14: fieldwarden.v1.UnfinishedWrite.create_time:type_name -> google.protobuf.Timestamp
+	30, // 15: fieldwarden.v1.UnfinishedWrite.expire_time:type_name -> google.protobuf.Timestamp
+	30, // 16: fieldwarden.v1.Hold.create_time:type_name -> google.protobuf.Timestamp
+	30, // 17: fieldwarden.v1.Hold.expire_time:type_name -> google.protobuf.Timestamp
 	8,  // 18: fieldwarden.v1.Pause.selector:type_name -> fieldwarden.v1.Selector
-	29, // 19: fieldwarden.v1.Pause.create_time:type_name -> google.protobuf.Timestamp
-	29, // 20: fieldwarden.v1.Pause.expire_time:type_name -> google.protobuf.Timestamp
-	29, // 21: fieldwarden.v1.Pause.start_time:type_name -> google.protobuf.Timestamp
-	29, // 22: fieldwarden.v1.Refusal.create_time:type_name -> google.protobuf.Timestamp
-	29, // 23: fieldwarden.v1.Event.time:type_name -> google.protobuf.Timestamp
+	30, // 19: fieldwarden.v1.Pause.create_time:type_name -> google.protobuf.Timestamp
+	30, // 20: fieldwarden.v1.Pause.expire_time:type_name -> google.protobuf.Timestamp
+	30, // 21: fieldwarden.v1.Pause.start_time:type_name -> google.protobuf.Timestamp
+	30, // 22: fieldwarden.v1.Refusal.create_time:type_name -> google.protobuf.Timestamp
+	30, // 23: fieldwarden.v1.Event.time:type_name -> google.protobuf.Timestamp
 	0,  // 24: fieldwarden.v1.Event.type:type_name -> fieldwarden.v1.EventType
-	28, // 25: fieldwarden.v1.Event.resource:type_name -> fieldwarden.v1.ResourceRef
-	32, // 26: fieldwarden.v1.Event.source:type_name -> fieldwarden.v1.Source
+	29, // 25: fieldwarden.v1.Event.resource:type_name -> fieldwarden.v1.ResourceRef
+	33, // 26: fieldwarden.v1.Event.source:type_name -> fieldwarden.v1.Source
 	13, // 27: fieldwarden.v1.Event.changes:type_name -> fieldwarden.v1.FieldChange
-	31, // 28: fieldwarden.v1.FieldChange.reason:type_name -> fieldwarden.v1.Reason
-	31, // 29: fieldwarden.v1.EventFilter.reason:type_name -> fieldwarden.v1.Reason
+	32, // 28: fieldwarden.v1.FieldChange.reason:type_name -> fieldwarden.v1.Reason
+	32, // 29: fieldwarden.v1.EventFilter.reason:type_name -> fieldwarden.v1.Reason
 	0,  // 30: fieldwarden.v1.EventFilter.type:type_name -> fieldwarden.v1.EventType
-	29, // 31: fieldwarden.v1.EventFilter.start_time:type_name -> google.protobuf.Timestamp
-	29, // 32: fieldwarden.v1.EventFilter.end_time:type_name -> google.protobuf.Timestamp
+	30, // 31: fieldwarden.v1.EventFilter.start_time:type_name -> google.protobuf.Timestamp
+	30, // 32: fieldwarden.v1.EventFilter.end_time:type_name -> google.protobuf.Timestamp
 	14, // 33: fieldwarden.v1.ListEventsRequest.filter:type_name -> fieldwarden.v1.EventFilter
 	12, // 34: fieldwarden.v1.ListEventsResponse.events:type_name -> fieldwarden.v1.Event
 	14, // 35: fieldwarden.v1.WatchEventsRequest.filter:type_name -> fieldwarden.v1.EventFilter
 	12, // 36: fieldwarden.v1.WatchEventsResponse.event:type_name -> fieldwarden.v1.Event
 	8,  // 37: fieldwarden.v1.ListResourcesRequest.selector:type_name -> fieldwarden.v1.Selector
 	1,  // 38: fieldwarden.v1.ListResourcesRequest.condition:type_name -> fieldwarden.v1.ResourceCondition
-	33, // 39: fieldwarden.v1.ListResourcesRequest.min_in_flight_age:type_name -> google.protobuf.Duration
+	34, // 39: fieldwarden.v1.ListResourcesRequest.min_in_flight_age:type_name -> google.protobuf.Duration
 	21, // 40: fieldwarden.v1.ListResourcesResponse.resources:type_name -> fieldwarden.v1.ResourceSummary
-	28, // 41: fieldwarden.v1.ResourceSummary.resource:type_name -> fieldwarden.v1.ResourceRef
+	29, // 41: fieldwarden.v1.ResourceSummary.resource:type_name -> fieldwarden.v1.ResourceRef
 	1,  // 42: fieldwarden.v1.ResourceSummary.conditions:type_name -> fieldwarden.v1.ResourceCondition
-	29, // 43: fieldwarden.v1.ResourceSummary.update_time:type_name -> google.protobuf.Timestamp
-	8,  // 44: fieldwarden.v1.ListFightsRequest.selector:type_name -> fieldwarden.v1.Selector
-	24, // 45: fieldwarden.v1.ListFightsResponse.resources:type_name -> fieldwarden.v1.ResourceFights
-	28, // 46: fieldwarden.v1.ResourceFights.resource:type_name -> fieldwarden.v1.ResourceRef
-	25, // 47: fieldwarden.v1.ResourceFights.fights:type_name -> fieldwarden.v1.Fight
-	27, // 48: fieldwarden.v1.ResourceFights.remedies:type_name -> fieldwarden.v1.Remedy
-	26, // 49: fieldwarden.v1.Fight.sides:type_name -> fieldwarden.v1.FightSide
-	29, // 50: fieldwarden.v1.Fight.expire_time:type_name -> google.protobuf.Timestamp
-	2,  // 51: fieldwarden.v1.HistoryService.Blame:input_type -> fieldwarden.v1.BlameRequest
-	15, // 52: fieldwarden.v1.HistoryService.ListEvents:input_type -> fieldwarden.v1.ListEventsRequest
-	17, // 53: fieldwarden.v1.HistoryService.WatchEvents:input_type -> fieldwarden.v1.WatchEventsRequest
-	19, // 54: fieldwarden.v1.HistoryService.ListResources:input_type -> fieldwarden.v1.ListResourcesRequest
-	22, // 55: fieldwarden.v1.HistoryService.ListFights:input_type -> fieldwarden.v1.ListFightsRequest
-	3,  // 56: fieldwarden.v1.HistoryService.Blame:output_type -> fieldwarden.v1.BlameResponse
-	16, // 57: fieldwarden.v1.HistoryService.ListEvents:output_type -> fieldwarden.v1.ListEventsResponse
-	18, // 58: fieldwarden.v1.HistoryService.WatchEvents:output_type -> fieldwarden.v1.WatchEventsResponse
-	20, // 59: fieldwarden.v1.HistoryService.ListResources:output_type -> fieldwarden.v1.ListResourcesResponse
-	23, // 60: fieldwarden.v1.HistoryService.ListFights:output_type -> fieldwarden.v1.ListFightsResponse
-	56, // [56:61] is the sub-list for method output_type
-	51, // [51:56] is the sub-list for method input_type
-	51, // [51:51] is the sub-list for extension type_name
-	51, // [51:51] is the sub-list for extension extendee
-	0,  // [0:51] is the sub-list for field type_name
+	30, // 43: fieldwarden.v1.ResourceSummary.update_time:type_name -> google.protobuf.Timestamp
+	22, // 44: fieldwarden.v1.ResourceSummary.sets:type_name -> fieldwarden.v1.ManifestSet
+	8,  // 45: fieldwarden.v1.ListFightsRequest.selector:type_name -> fieldwarden.v1.Selector
+	25, // 46: fieldwarden.v1.ListFightsResponse.resources:type_name -> fieldwarden.v1.ResourceFights
+	29, // 47: fieldwarden.v1.ResourceFights.resource:type_name -> fieldwarden.v1.ResourceRef
+	26, // 48: fieldwarden.v1.ResourceFights.fights:type_name -> fieldwarden.v1.Fight
+	28, // 49: fieldwarden.v1.ResourceFights.remedies:type_name -> fieldwarden.v1.Remedy
+	27, // 50: fieldwarden.v1.Fight.sides:type_name -> fieldwarden.v1.FightSide
+	30, // 51: fieldwarden.v1.Fight.expire_time:type_name -> google.protobuf.Timestamp
+	2,  // 52: fieldwarden.v1.HistoryService.Blame:input_type -> fieldwarden.v1.BlameRequest
+	15, // 53: fieldwarden.v1.HistoryService.ListEvents:input_type -> fieldwarden.v1.ListEventsRequest
+	17, // 54: fieldwarden.v1.HistoryService.WatchEvents:input_type -> fieldwarden.v1.WatchEventsRequest
+	19, // 55: fieldwarden.v1.HistoryService.ListResources:input_type -> fieldwarden.v1.ListResourcesRequest
+	23, // 56: fieldwarden.v1.HistoryService.ListFights:input_type -> fieldwarden.v1.ListFightsRequest
+	3,  // 57: fieldwarden.v1.HistoryService.Blame:output_type -> fieldwarden.v1.BlameResponse
+	16, // 58: fieldwarden.v1.HistoryService.ListEvents:output_type -> fieldwarden.v1.ListEventsResponse
+	18, // 59: fieldwarden.v1.HistoryService.WatchEvents:output_type -> fieldwarden.v1.WatchEventsResponse
+	20, // 60: fieldwarden.v1.HistoryService.ListResources:output_type -> fieldwarden.v1.ListResourcesResponse
+	24, // 61: fieldwarden.v1.HistoryService.ListFights:output_type -> fieldwarden.v1.ListFightsResponse
+	57, // [57:62] is the sub-list for method output_type
+	52, // [52:57] is the sub-list for method input_type
+	52, // [52:52] is the sub-list for extension type_name
+	52, // [52:52] is the sub-list for extension extendee
+	0,  // [0:52] is the sub-list for field type_name
 }
 
 func init() { file_fieldwarden_v1_history_proto_init() }
@@ -2650,7 +2725,7 @@ func file_fieldwarden_v1_history_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_fieldwarden_v1_history_proto_rawDesc), len(file_fieldwarden_v1_history_proto_rawDesc)),
 			NumEnums:      2,
-			NumMessages:   26,
+			NumMessages:   27,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

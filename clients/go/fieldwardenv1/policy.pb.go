@@ -1425,6 +1425,116 @@ func (x *EndShadowResponse) GetResult() *AppliedPolicy {
 	return nil
 }
 
+// It covers the kinds whose policies the caller may change.
+type UpgradePoliciesRequest struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Store nothing.
+	ValidateOnly  bool `protobuf:"varint,1,opt,name=validate_only,json=validateOnly,proto3" json:"validate_only,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *UpgradePoliciesRequest) Reset() {
+	*x = UpgradePoliciesRequest{}
+	mi := &file_fieldwarden_v1_policy_proto_msgTypes[23]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *UpgradePoliciesRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*UpgradePoliciesRequest) ProtoMessage() {}
+
+func (x *UpgradePoliciesRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_fieldwarden_v1_policy_proto_msgTypes[23]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use UpgradePoliciesRequest.ProtoReflect.Descriptor instead.
+func (*UpgradePoliciesRequest) Descriptor() ([]byte, []int) {
+	return file_fieldwarden_v1_policy_proto_rawDescGZIP(), []int{23}
+}
+
+func (x *UpgradePoliciesRequest) GetValidateOnly() bool {
+	if x != nil {
+		return x.ValidateOnly
+	}
+	return false
+}
+
+// What was outdated.
+type UpgradePoliciesResponse struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The policies that changed.
+	Results []*AppliedPolicy `protobuf:"bytes,1,rep,name=results,proto3" json:"results,omitempty"`
+	// The mistakes of those that do not fit their newest base. They stay as they are.
+	Mistakes []string `protobuf:"bytes,2,rep,name=mistakes,proto3" json:"mistakes,omitempty"`
+	// The kinds whose base an earlier release drafted from a cluster. Only a caller that reaches one can draft it again.
+	OutdatedDrafts []string `protobuf:"bytes,3,rep,name=outdated_drafts,json=outdatedDrafts,proto3" json:"outdated_drafts,omitempty"`
+	unknownFields  protoimpl.UnknownFields
+	sizeCache      protoimpl.SizeCache
+}
+
+func (x *UpgradePoliciesResponse) Reset() {
+	*x = UpgradePoliciesResponse{}
+	mi := &file_fieldwarden_v1_policy_proto_msgTypes[24]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *UpgradePoliciesResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*UpgradePoliciesResponse) ProtoMessage() {}
+
+func (x *UpgradePoliciesResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_fieldwarden_v1_policy_proto_msgTypes[24]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use UpgradePoliciesResponse.ProtoReflect.Descriptor instead.
+func (*UpgradePoliciesResponse) Descriptor() ([]byte, []int) {
+	return file_fieldwarden_v1_policy_proto_rawDescGZIP(), []int{24}
+}
+
+func (x *UpgradePoliciesResponse) GetResults() []*AppliedPolicy {
+	if x != nil {
+		return x.Results
+	}
+	return nil
+}
+
+func (x *UpgradePoliciesResponse) GetMistakes() []string {
+	if x != nil {
+		return x.Mistakes
+	}
+	return nil
+}
+
+func (x *UpgradePoliciesResponse) GetOutdatedDrafts() []string {
+	if x != nil {
+		return x.OutdatedDrafts
+	}
+	return nil
+}
+
 var File_fieldwarden_v1_policy_proto protoreflect.FileDescriptor
 
 const file_fieldwarden_v1_policy_proto_rawDesc = "" +
@@ -1523,9 +1633,16 @@ const file_fieldwarden_v1_policy_proto_rawDesc = "" +
 	"\apromote\x18\x02 \x01(\bR\apromote\x12#\n" +
 	"\rvalidate_only\x18\x03 \x01(\bR\fvalidateOnly\"J\n" +
 	"\x11EndShadowResponse\x125\n" +
-	"\x06result\x18\x01 \x01(\v2\x1d.fieldwarden.v1.AppliedPolicyR\x06result2\xc2\x06\n" +
+	"\x06result\x18\x01 \x01(\v2\x1d.fieldwarden.v1.AppliedPolicyR\x06result\"=\n" +
+	"\x16UpgradePoliciesRequest\x12#\n" +
+	"\rvalidate_only\x18\x01 \x01(\bR\fvalidateOnly\"\x97\x01\n" +
+	"\x17UpgradePoliciesResponse\x127\n" +
+	"\aresults\x18\x01 \x03(\v2\x1d.fieldwarden.v1.AppliedPolicyR\aresults\x12\x1a\n" +
+	"\bmistakes\x18\x02 \x03(\tR\bmistakes\x12'\n" +
+	"\x0foutdated_drafts\x18\x03 \x03(\tR\x0eoutdatedDrafts2\xa6\a\n" +
 	"\rPolicyService\x12\\\n" +
-	"\rApplyPolicies\x12$.fieldwarden.v1.ApplyPoliciesRequest\x1a%.fieldwarden.v1.ApplyPoliciesResponse\x12P\n" +
+	"\rApplyPolicies\x12$.fieldwarden.v1.ApplyPoliciesRequest\x1a%.fieldwarden.v1.ApplyPoliciesResponse\x12b\n" +
+	"\x0fUpgradePolicies\x12&.fieldwarden.v1.UpgradePoliciesRequest\x1a'.fieldwarden.v1.UpgradePoliciesResponse\x12P\n" +
 	"\tGetPolicy\x12 .fieldwarden.v1.GetPolicyRequest\x1a!.fieldwarden.v1.GetPolicyResponse\x12Y\n" +
 	"\fListPolicies\x12#.fieldwarden.v1.ListPoliciesRequest\x1a$.fieldwarden.v1.ListPoliciesResponse\x12Y\n" +
 	"\fDeletePolicy\x12#.fieldwarden.v1.DeletePolicyRequest\x1a$.fieldwarden.v1.DeletePolicyResponse\x12n\n" +
@@ -1547,7 +1664,7 @@ func file_fieldwarden_v1_policy_proto_rawDescGZIP() []byte {
 	return file_fieldwarden_v1_policy_proto_rawDescData
 }
 
-var file_fieldwarden_v1_policy_proto_msgTypes = make([]protoimpl.MessageInfo, 23)
+var file_fieldwarden_v1_policy_proto_msgTypes = make([]protoimpl.MessageInfo, 25)
 var file_fieldwarden_v1_policy_proto_goTypes = []any{
 	(*Policy)(nil),                      // 0: fieldwarden.v1.Policy
 	(*PolicyFile)(nil),                  // 1: fieldwarden.v1.PolicyFile
@@ -1572,12 +1689,14 @@ var file_fieldwarden_v1_policy_proto_goTypes = []any{
 	(*ShadowResult)(nil),                // 20: fieldwarden.v1.ShadowResult
 	(*EndShadowRequest)(nil),            // 21: fieldwarden.v1.EndShadowRequest
 	(*EndShadowResponse)(nil),           // 22: fieldwarden.v1.EndShadowResponse
-	(*timestamppb.Timestamp)(nil),       // 23: google.protobuf.Timestamp
-	(*ResourceRef)(nil),                 // 24: fieldwarden.v1.ResourceRef
-	(Reason)(0),                         // 25: fieldwarden.v1.Reason
+	(*UpgradePoliciesRequest)(nil),      // 23: fieldwarden.v1.UpgradePoliciesRequest
+	(*UpgradePoliciesResponse)(nil),     // 24: fieldwarden.v1.UpgradePoliciesResponse
+	(*timestamppb.Timestamp)(nil),       // 25: google.protobuf.Timestamp
+	(*ResourceRef)(nil),                 // 26: fieldwarden.v1.ResourceRef
+	(Reason)(0),                         // 27: fieldwarden.v1.Reason
 }
 var file_fieldwarden_v1_policy_proto_depIdxs = []int32{
-	23, // 0: fieldwarden.v1.Policy.create_time:type_name -> google.protobuf.Timestamp
+	25, // 0: fieldwarden.v1.Policy.create_time:type_name -> google.protobuf.Timestamp
 	0,  // 1: fieldwarden.v1.AppliedPolicy.policy:type_name -> fieldwarden.v1.Policy
 	1,  // 2: fieldwarden.v1.ApplyPoliciesRequest.files:type_name -> fieldwarden.v1.PolicyFile
 	2,  // 3: fieldwarden.v1.ApplyPoliciesResponse.results:type_name -> fieldwarden.v1.AppliedPolicy
@@ -1588,37 +1707,40 @@ var file_fieldwarden_v1_policy_proto_depIdxs = []int32{
 	2,  // 8: fieldwarden.v1.RollbackPolicyResponse.result:type_name -> fieldwarden.v1.AppliedPolicy
 	1,  // 9: fieldwarden.v1.StartShadowRequest.file:type_name -> fieldwarden.v1.PolicyFile
 	0,  // 10: fieldwarden.v1.StartShadowResponse.policy:type_name -> fieldwarden.v1.Policy
-	23, // 11: fieldwarden.v1.GetShadowResponse.create_time:type_name -> google.protobuf.Timestamp
+	25, // 11: fieldwarden.v1.GetShadowResponse.create_time:type_name -> google.protobuf.Timestamp
 	19, // 12: fieldwarden.v1.GetShadowResponse.differences:type_name -> fieldwarden.v1.ShadowDifference
-	24, // 13: fieldwarden.v1.ShadowDifference.resource:type_name -> fieldwarden.v1.ResourceRef
+	26, // 13: fieldwarden.v1.ShadowDifference.resource:type_name -> fieldwarden.v1.ResourceRef
 	20, // 14: fieldwarden.v1.ShadowDifference.in_force:type_name -> fieldwarden.v1.ShadowResult
 	20, // 15: fieldwarden.v1.ShadowDifference.candidate:type_name -> fieldwarden.v1.ShadowResult
-	23, // 16: fieldwarden.v1.ShadowDifference.update_time:type_name -> google.protobuf.Timestamp
-	25, // 17: fieldwarden.v1.ShadowResult.reason:type_name -> fieldwarden.v1.Reason
+	25, // 16: fieldwarden.v1.ShadowDifference.update_time:type_name -> google.protobuf.Timestamp
+	27, // 17: fieldwarden.v1.ShadowResult.reason:type_name -> fieldwarden.v1.Reason
 	2,  // 18: fieldwarden.v1.EndShadowResponse.result:type_name -> fieldwarden.v1.AppliedPolicy
-	3,  // 19: fieldwarden.v1.PolicyService.ApplyPolicies:input_type -> fieldwarden.v1.ApplyPoliciesRequest
-	5,  // 20: fieldwarden.v1.PolicyService.GetPolicy:input_type -> fieldwarden.v1.GetPolicyRequest
-	7,  // 21: fieldwarden.v1.PolicyService.ListPolicies:input_type -> fieldwarden.v1.ListPoliciesRequest
-	9,  // 22: fieldwarden.v1.PolicyService.DeletePolicy:input_type -> fieldwarden.v1.DeletePolicyRequest
-	11, // 23: fieldwarden.v1.PolicyService.ListPolicyRevisions:input_type -> fieldwarden.v1.ListPolicyRevisionsRequest
-	13, // 24: fieldwarden.v1.PolicyService.RollbackPolicy:input_type -> fieldwarden.v1.RollbackPolicyRequest
-	15, // 25: fieldwarden.v1.PolicyService.StartShadow:input_type -> fieldwarden.v1.StartShadowRequest
-	17, // 26: fieldwarden.v1.PolicyService.GetShadow:input_type -> fieldwarden.v1.GetShadowRequest
-	21, // 27: fieldwarden.v1.PolicyService.EndShadow:input_type -> fieldwarden.v1.EndShadowRequest
-	4,  // 28: fieldwarden.v1.PolicyService.ApplyPolicies:output_type -> fieldwarden.v1.ApplyPoliciesResponse
-	6,  // 29: fieldwarden.v1.PolicyService.GetPolicy:output_type -> fieldwarden.v1.GetPolicyResponse
-	8,  // 30: fieldwarden.v1.PolicyService.ListPolicies:output_type -> fieldwarden.v1.ListPoliciesResponse
-	10, // 31: fieldwarden.v1.PolicyService.DeletePolicy:output_type -> fieldwarden.v1.DeletePolicyResponse
-	12, // 32: fieldwarden.v1.PolicyService.ListPolicyRevisions:output_type -> fieldwarden.v1.ListPolicyRevisionsResponse
-	14, // 33: fieldwarden.v1.PolicyService.RollbackPolicy:output_type -> fieldwarden.v1.RollbackPolicyResponse
-	16, // 34: fieldwarden.v1.PolicyService.StartShadow:output_type -> fieldwarden.v1.StartShadowResponse
-	18, // 35: fieldwarden.v1.PolicyService.GetShadow:output_type -> fieldwarden.v1.GetShadowResponse
-	22, // 36: fieldwarden.v1.PolicyService.EndShadow:output_type -> fieldwarden.v1.EndShadowResponse
-	28, // [28:37] is the sub-list for method output_type
-	19, // [19:28] is the sub-list for method input_type
-	19, // [19:19] is the sub-list for extension type_name
-	19, // [19:19] is the sub-list for extension extendee
-	0,  // [0:19] is the sub-list for field type_name
+	2,  // 19: fieldwarden.v1.UpgradePoliciesResponse.results:type_name -> fieldwarden.v1.AppliedPolicy
+	3,  // 20: fieldwarden.v1.PolicyService.ApplyPolicies:input_type -> fieldwarden.v1.ApplyPoliciesRequest
+	23, // 21: fieldwarden.v1.PolicyService.UpgradePolicies:input_type -> fieldwarden.v1.UpgradePoliciesRequest
+	5,  // 22: fieldwarden.v1.PolicyService.GetPolicy:input_type -> fieldwarden.v1.GetPolicyRequest
+	7,  // 23: fieldwarden.v1.PolicyService.ListPolicies:input_type -> fieldwarden.v1.ListPoliciesRequest
+	9,  // 24: fieldwarden.v1.PolicyService.DeletePolicy:input_type -> fieldwarden.v1.DeletePolicyRequest
+	11, // 25: fieldwarden.v1.PolicyService.ListPolicyRevisions:input_type -> fieldwarden.v1.ListPolicyRevisionsRequest
+	13, // 26: fieldwarden.v1.PolicyService.RollbackPolicy:input_type -> fieldwarden.v1.RollbackPolicyRequest
+	15, // 27: fieldwarden.v1.PolicyService.StartShadow:input_type -> fieldwarden.v1.StartShadowRequest
+	17, // 28: fieldwarden.v1.PolicyService.GetShadow:input_type -> fieldwarden.v1.GetShadowRequest
+	21, // 29: fieldwarden.v1.PolicyService.EndShadow:input_type -> fieldwarden.v1.EndShadowRequest
+	4,  // 30: fieldwarden.v1.PolicyService.ApplyPolicies:output_type -> fieldwarden.v1.ApplyPoliciesResponse
+	24, // 31: fieldwarden.v1.PolicyService.UpgradePolicies:output_type -> fieldwarden.v1.UpgradePoliciesResponse
+	6,  // 32: fieldwarden.v1.PolicyService.GetPolicy:output_type -> fieldwarden.v1.GetPolicyResponse
+	8,  // 33: fieldwarden.v1.PolicyService.ListPolicies:output_type -> fieldwarden.v1.ListPoliciesResponse
+	10, // 34: fieldwarden.v1.PolicyService.DeletePolicy:output_type -> fieldwarden.v1.DeletePolicyResponse
+	12, // 35: fieldwarden.v1.PolicyService.ListPolicyRevisions:output_type -> fieldwarden.v1.ListPolicyRevisionsResponse
+	14, // 36: fieldwarden.v1.PolicyService.RollbackPolicy:output_type -> fieldwarden.v1.RollbackPolicyResponse
+	16, // 37: fieldwarden.v1.PolicyService.StartShadow:output_type -> fieldwarden.v1.StartShadowResponse
+	18, // 38: fieldwarden.v1.PolicyService.GetShadow:output_type -> fieldwarden.v1.GetShadowResponse
+	22, // 39: fieldwarden.v1.PolicyService.EndShadow:output_type -> fieldwarden.v1.EndShadowResponse
+	30, // [30:40] is the sub-list for method output_type
+	20, // [20:30] is the sub-list for method input_type
+	20, // [20:20] is the sub-list for extension type_name
+	20, // [20:20] is the sub-list for extension extendee
+	0,  // [0:20] is the sub-list for field type_name
 }
 
 func init() { file_fieldwarden_v1_policy_proto_init() }
@@ -1636,7 +1758,7 @@ func file_fieldwarden_v1_policy_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_fieldwarden_v1_policy_proto_rawDesc), len(file_fieldwarden_v1_policy_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   23,
+			NumMessages:   25,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

@@ -22,6 +22,7 @@ const _ = grpc.SupportPackageIsVersion7
 
 const (
 	PolicyService_ApplyPolicies_FullMethodName       = "/fieldwarden.v1.PolicyService/ApplyPolicies"
+	PolicyService_UpgradePolicies_FullMethodName     = "/fieldwarden.v1.PolicyService/UpgradePolicies"
 	PolicyService_GetPolicy_FullMethodName           = "/fieldwarden.v1.PolicyService/GetPolicy"
 	PolicyService_ListPolicies_FullMethodName        = "/fieldwarden.v1.PolicyService/ListPolicies"
 	PolicyService_DeletePolicy_FullMethodName        = "/fieldwarden.v1.PolicyService/DeletePolicy"
@@ -40,6 +41,8 @@ type PolicyServiceClient interface {
 	// has changed. A policy with errors gives INVALID_ARGUMENT, with one line for each:
 	// `file:line:column: message`.
 	ApplyPolicies(ctx context.Context, in *ApplyPoliciesRequest, opts ...grpc.CallOption) (*ApplyPoliciesResponse, error)
+	// Gives each policy in force its newest base, and each unchanged shipped one this release's text. Safe to retry.
+	UpgradePolicies(ctx context.Context, in *UpgradePoliciesRequest, opts ...grpc.CallOption) (*UpgradePoliciesResponse, error)
 	// Gives the policy in force for a kind, or an earlier revision.
 	GetPolicy(ctx context.Context, in *GetPolicyRequest, opts ...grpc.CallOption) (*GetPolicyResponse, error)
 	// Lists the policies in force, by kind.
@@ -70,6 +73,15 @@ func NewPolicyServiceClient(cc grpc.ClientConnInterface) PolicyServiceClient {
 func (c *policyServiceClient) ApplyPolicies(ctx context.Context, in *ApplyPoliciesRequest, opts ...grpc.CallOption) (*ApplyPoliciesResponse, error) {
 	out := new(ApplyPoliciesResponse)
 	err := c.cc.Invoke(ctx, PolicyService_ApplyPolicies_FullMethodName, in, out, opts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *policyServiceClient) UpgradePolicies(ctx context.Context, in *UpgradePoliciesRequest, opts ...grpc.CallOption) (*UpgradePoliciesResponse, error) {
+	out := new(UpgradePoliciesResponse)
+	err := c.cc.Invoke(ctx, PolicyService_UpgradePolicies_FullMethodName, in, out, opts...)
 	if err != nil {
 		return nil, err
 	}
@@ -156,6 +168,8 @@ type PolicyServiceServer interface {
 	// has changed. A policy with errors gives INVALID_ARGUMENT, with one line for each:
 	// `file:line:column: message`.
 	ApplyPolicies(context.Context, *ApplyPoliciesRequest) (*ApplyPoliciesResponse, error)
+	// Gives each policy in force its newest base, and each unchanged shipped one this release's text. Safe to retry.
+	UpgradePolicies(context.Context, *UpgradePoliciesRequest) (*UpgradePoliciesResponse, error)
 	// Gives the policy in force for a kind, or an earlier revision.
 	GetPolicy(context.Context, *GetPolicyRequest) (*GetPolicyResponse, error)
 	// Lists the policies in force, by kind.
@@ -182,6 +196,9 @@ type UnimplementedPolicyServiceServer struct {
 
 func (UnimplementedPolicyServiceServer) ApplyPolicies(context.Context, *ApplyPoliciesRequest) (*ApplyPoliciesResponse, error) {
 	return nil, status.Errorf(codes.Unimplemented, "method ApplyPolicies not implemented")
+}
+func (UnimplementedPolicyServiceServer) UpgradePolicies(context.Context, *UpgradePoliciesRequest) (*UpgradePoliciesResponse, error) {
+	return nil, status.Errorf(codes.Unimplemented, "method UpgradePolicies not implemented")
 }
 func (UnimplementedPolicyServiceServer) GetPolicy(context.Context, *GetPolicyRequest) (*GetPolicyResponse, error) {
 	return nil, status.Errorf(codes.Unimplemented, "method GetPolicy not implemented")
@@ -234,6 +251,24 @@ func _PolicyService_ApplyPolicies_Handler(srv interface{}, ctx context.Context, 
 	}
 	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
 		return srv.(PolicyServiceServer).ApplyPolicies(ctx, req.(*ApplyPoliciesRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
+func _PolicyService_UpgradePolicies_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(UpgradePoliciesRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(PolicyServiceServer).UpgradePolicies(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: PolicyService_UpgradePolicies_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(PolicyServiceServer).UpgradePolicies(ctx, req.(*UpgradePoliciesRequest))
 	}
 	return interceptor(ctx, in, info, handler)
 }
@@ -392,6 +427,10 @@ var PolicyService_ServiceDesc = grpc.ServiceDesc{
 		{
 			MethodName: "ApplyPolicies",
 			Handler:    _PolicyService_ApplyPolicies_Handler,
+		},
+		{
+			MethodName: "UpgradePolicies",
+			Handler:    _PolicyService_UpgradePolicies_Handler,
 		},
 		{
 			MethodName: "GetPolicy",

@@ -19,6 +19,8 @@ agent:
   enabled: false
   # The cluster's name at the broker.
   scope: ""
+  # Take the scope from the cluster that had it. Set it for one upgrade, after this cluster was rebuilt.
+  rebind: false
   # Only these, such as apps.Deployment. `default` stands for the usual ones.
   kinds: []
   # Only these. The agent may then read no others.

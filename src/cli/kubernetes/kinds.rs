@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
-use anyhow::Context;
+use anyhow::{Context, bail, ensure};
 use kube::api::{ApiResource, GroupVersionKind};
 use kube::discovery::{Discovery, Scope, verbs};
 
@@ -11,6 +11,8 @@ use super::cluster::Cluster;
 use super::object::{path, text_at};
 use crate::document::{Path, Value, json, nearest};
 pub use crate::kubernetes::object::kind_name;
+use k8s_openapi::apiextensions_apiserver::pkg::apis::apiextensions::v1::CustomResourceDefinition;
+use kube::Api;
 
 /// The groups of Kubernetes itself that end in `.k8s.io`. Others that do, such as the Gateway API's, are custom.
 const BUILT_IN: [&str; 19] = [
@@ -114,6 +116,35 @@ pub async fn discover(cluster: &Cluster) -> anyhow::Result<Kinds> {
     Ok(kinds)
 }
 
+/// Discovery also lacks a kind while its definition is not served, or its aggregated API is down.
+pub async fn ensure_gone(cluster: &Cluster, name: &str) -> anyhow::Result<()> {
+    let (group, kind) = name.rsplit_once('.').unwrap_or_default();
+    let definitions =
+        Api::<CustomResourceDefinition>::all(cluster.client.clone()).list_metadata(&Default::default()).await?;
+    let names = definitions.into_iter().filter_map(|definition| definition.metadata.name);
+    for name in names.filter(|name| name.split_once('.').is_some_and(|(_, own)| own == group)) {
+        let is_its = definition(cluster, &name).await?.is_some_and(|found| text_at(&found, "spec.names.kind") == kind);
+        ensure!(!is_its, "the cluster does not serve its kind just now, but has the definition {name}");
+    }
+    let services = json::parse_value(&cluster.get_path("/apis/apiregistration.k8s.io/v1/apiservices").await?)?;
+    let is_its =
+        |service: &&Value| text_at(service, "spec.group") == group && !text_at(service, "spec.service.name").is_empty();
+    match services.get("items").and_then(Value::as_list).unwrap_or_default().iter().find(is_its) {
+        Some(service) => bail!(
+            "the cluster does not serve its kind just now, but has the APIService {}",
+            text_at(service, "metadata.name")
+        ),
+        None => Ok(()),
+    }
+}
+
+/// By a list, which needs no more permission than a watch does.
+pub async fn definition(cluster: &Cluster, name: &str) -> anyhow::Result<Option<Value>> {
+    let named = format!("/apis/apiextensions.k8s.io/v1/customresourcedefinitions?fieldSelector=metadata.name%3D{name}");
+    let listed = json::parse_value(&cluster.get_path(&named).await?)?;
+    Ok(listed.get("items").and_then(|items| items.as_list()?.first()).cloned())
+}
+
 pub fn unknown(kinds: &Kinds, name: &str) -> String {
     let near = nearest(name, kinds.keys().map(String::as_str)).first().map(|near| format!("; did you mean {near}?"));
     format!("the cluster has no kind {name}{}", near.unwrap_or_default())
@@ -124,13 +155,9 @@ pub async fn scaled_field(cluster: &Cluster, kind: &Kind, version: &str) -> Opti
     if !kind.is_custom() {
         return Some(path(&["spec", "replicas"]));
     }
-    // A list needs no more leave than a watch does.
     let ApiResource { plural, group, .. } = kind.preferred();
-    let named = format!(
-        "/apis/apiextensions.k8s.io/v1/customresourcedefinitions?fieldSelector=metadata.name%3D{plural}.{group}"
-    );
-    let listed = json::parse_value(&cluster.get_path(&named).await.ok()?).ok()?;
-    let versions = listed.get("items")?.as_list()?.first()?.get("spec")?.get("versions")?.as_list()?;
+    let definition = definition(cluster, &format!("{plural}.{group}")).await.ok()??;
+    let versions = definition.get("spec")?.get("versions")?.as_list()?;
     let keys =
         text_at(versions.iter().find(|own| text_at(own, "name") == version)?, "subresources.scale.specReplicasPath");
     Some(path(&Vec::from_iter(keys.strip_prefix('.')?.split('.'))))

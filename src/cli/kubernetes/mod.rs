@@ -7,14 +7,17 @@ mod filled_in;
 mod kinds;
 mod object;
 mod policies;
+mod scope;
 
 pub use agent::{Agent, Watching};
 use anyhow::Context;
+pub use cluster::Kubeconfig;
+pub use policies::redraft;
+pub use scope::SecondCluster;
 
 use super::remote::Dial;
 use super::{Exit, Outcome, output};
 use crate::kubernetes::autoscaler;
-use cluster::Kubeconfig;
 
 #[derive(clap::Subcommand)]
 pub enum Command {
@@ -22,7 +25,7 @@ pub enum Command {
     Agent(agent::Command),
     /// Like `kubectl apply`, but by the policies
     Apply(apply::Apply),
-    /// Delete objects that only this manager declares, and take its fields out of the others
+    /// Delete the objects that are this manager's own, and take what it added out of the others
     Delete(apply::Delete),
     /// Print the policy that a kind without one would get, for `policy apply`
     Policy {

@@ -2,8 +2,10 @@
 
 use crate::cli::output;
 use crate::document::{Value, check_name};
-pub use crate::kubernetes::object::{Identity, annotations, path, resource_name, text_at};
+pub use crate::kubernetes::object::{Identity, Outdated, annotations, metadata_list, path, resource_name, text_at};
 use crate::proto::ResourceRef;
+
+pub const LAST_APPLIED: &str = "kubectl.kubernetes.io/last-applied-configuration";
 
 impl From<ResourceRef> for Identity {
     fn from(ResourceRef { kind, name, .. }: ResourceRef) -> Self {
@@ -27,14 +29,13 @@ pub fn annotation<'v>(object: &'v Value, name: &str) -> Option<&'v str> {
 /// Takes out what is never recorded or shown. kubectl's annotation is a copy of the whole manifest, secrets included.
 pub fn strip(object: &mut Value) {
     object.take(&path(&["status"]));
-    object.take(&path(&["metadata", "annotations", "kubectl.kubernetes.io/last-applied-configuration"]));
+    object.take(&path(&["metadata", "annotations", LAST_APPLIED]));
 }
 
 /// Who made the one write from `before` to `after`: the only manager whose entry is newer or has gained a field.
 /// One that only removes a field leaves no trace.
 pub fn writer_between(before: &Value, after: &Value) -> String {
-    let [before, after] = [before, after]
-        .map(|object| object.at(&path(&["metadata", "managedFields"])).and_then(Value::as_list).unwrap_or_default());
+    let [before, after] = [before, after].map(|object| metadata_list(object, "managedFields"));
     let is_as_before = |entry: &Value| {
         let is_same = |old: &&Value| {
             ["manager", "operation", "subresource", "time"].iter().all(|key| old.get(key) == entry.get(key))

@@ -7,8 +7,8 @@ use anyhow::{Context, anyhow, bail, ensure};
 use kube::api::ApiResource;
 use tonic::Code;
 
-use super::cluster::Cluster;
-use super::kinds::Kind;
+use super::cluster::{Cluster, Kubeconfig};
+use super::kinds::{Kind, discover};
 use super::object::path;
 use crate::broker::BUILTIN;
 use crate::cli::Remote;
@@ -122,4 +122,20 @@ impl Governed {
         }
         Ok(())
     }
+}
+
+/// The bases that `kinds` would get from `kubeconfig`'s cluster today. Those that it does not serve are left out.
+pub async fn redraft(kubeconfig: &Kubeconfig, kinds: &[String]) -> anyhow::Result<Vec<PolicyFile>> {
+    let cluster = kubeconfig.connect().await?;
+    let (served, mut drafter, mut files) = (discover(&cluster).await?, Drafter::new(&cluster), Vec::new());
+    for kind in kinds.iter().filter_map(|kind| served.get(kind)) {
+        if let [base, _] = &drafter.draft(kind).await?[..] {
+            files.push(PolicyFile {
+                text: base.clone(),
+                file_name: format!("the draft for {}", kind.name),
+                expected_revision: None,
+            });
+        }
+    }
+    Ok(files)
 }

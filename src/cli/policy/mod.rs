@@ -2,6 +2,7 @@
 
 mod offline;
 mod shadow;
+mod upgrade;
 
 use std::path::PathBuf;
 
@@ -20,6 +21,8 @@ pub enum Command {
         #[arg(required = true, value_name = "FILE-OR-FOLDER")]
         paths: Vec<PathBuf>,
     },
+    /// Give every policy its newest base, as after an upgrade of the broker
+    Upgrade(upgrade::Upgrade),
     /// Put policies in force: all of them or none
     Apply {
         /// Files, or folders with *.policy.yaml
@@ -128,6 +131,7 @@ impl Command {
                     answer.results.iter().try_for_each(|result| print_applied(result, dry_run))
                 }
             }
+            Self::Upgrade(command) => command.run(&remote().await?).await,
             Self::Get { kind, revision, resolved, output } => {
                 let found = get(&remote().await?, &kind, revision.unwrap_or(0), resolved).await?;
                 if output.is_json() {

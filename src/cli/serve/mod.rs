@@ -12,7 +12,7 @@ use clap::builder::BoolishValueParser;
 use futures_util::FutureExt;
 
 use super::database::{self, Running};
-use super::kubernetes::{Agent, Watching};
+use super::kubernetes::{Agent, SecondCluster, Watching};
 use super::logging::{Logging, signalled};
 use super::{Outcome, Remote, Usage, files, output, values};
 use crate::broker::{Actor, Broker, Options, PolicyFile, shipped_policies};
@@ -108,6 +108,7 @@ impl Serve {
         let broker = Broker::start(store.clone(), options).await?;
         let has_shipped = database.is_embedded() || !builtin.is_empty();
         apply_policies(&broker, own_policies, has_shipped).await?;
+        tokio::spawn(name_outdated_policies(broker.clone()));
 
         let pruning = tokio::spawn(broker.clone().keep_pruning(TimeDelta::seconds(self.retention.seconds)));
         let tidying = tokio::spawn(store.clone().keep_tidy());
@@ -170,7 +171,15 @@ impl Serve {
 /// The agent is a client like any other, through a socket that only this user can open.
 async fn watch(agent: Agent, broker: Broker, stop: impl Future<Output = ()>) -> anyhow::Result<()> {
     let (channel, serving) = grpc::serve_privately(broker, Default::default(), Default::default())?;
-    tokio::select! { served = serving => served, () = agent.run(Remote::private(channel), stop) => Ok(()) }
+    let watching = async {
+        let (remote, mut stop) = (Remote::private(channel), std::pin::pin!(stop));
+        tokio::select! {
+        scope = agent.find_scope(&remote, SecondCluster::GetsOwnScope) => agent.run(remote, scope?, stop).await,
+        () = &mut stop => {}
+        }
+        Ok(())
+    };
+    tokio::select! { served = serving => served, watched = watching => watched }
 }
 
 async fn apply_policies(broker: &Broker, own: Vec<PolicyFile>, with_shipped: bool) -> anyhow::Result<()> {
@@ -190,6 +199,18 @@ async fn apply_policies(broker: &Broker, own: Vec<PolicyFile>, with_shipped: boo
         result.warnings.iter().for_each(|warning| tracing::warn!(kind = %result.policy.kind, "{warning}"));
     }
     Ok(())
+}
+
+async fn name_outdated_policies(broker: Broker) {
+    let Ok(outdated) = broker.outdated_policies(&Reach::Everything).await else { return };
+    let kinds =
+        std::collections::BTreeSet::from_iter(outdated.kinds().chain(&outdated.drafts).map(|kind| kind.as_str()));
+    if !kinds.is_empty() {
+        tracing::warn!(
+            "these policies have a newer base, which may hide or protect more: {}; `fieldwarden policy upgrade` takes them all",
+            Vec::from_iter(kinds).join(", ")
+        );
+    }
 }
 
 fn greeting(url: &str, whereabouts: &str, has_shipped: bool, is_watching: bool, is_open_to_all: bool) -> String {

@@ -146,6 +146,18 @@ impl Caller {
         }
     }
 
+    /// Whether it may propose or observe anything in `scope`.
+    pub fn may_work_in(&self, scope: &str) -> Checked<()> {
+        let may = |permission| {
+            self.check(
+                permission,
+                |grant| grant.area.scopes.has(scope),
+                || format!(" or `observe` in the scope '{scope}'"),
+            )
+        };
+        may(Permission::Observe).or_else(|_| may(Permission::Propose))
+    }
+
     pub fn may_as(&self, permission: Permission, manager: &str, key: &ResourceKey) -> Checked<()> {
         let fits =
             |grant: &Grant| grant.has_manager(manager) && grant.covers(Some(&key.kind), Some(&key.scope), &key.name);

@@ -6,7 +6,7 @@ mod fights;
 
 pub(super) use blame::{Listings, listings};
 
-use crate::proto::{ListFightsRequest, ListFightsResponse};
+use crate::proto::{ListFightsRequest, ListFightsResponse, ManifestSet};
 use prost::Message;
 use tonic::Request;
 
@@ -84,6 +84,7 @@ fn summary(resource: &ListedResource) -> ResourceSummary {
     ResourceSummary {
         resource: Some(present::resource(&resource.key)),
         managers: resource.managers.clone(),
+        sets: resource.sets.iter().cloned().map(|(manager, name)| ManifestSet { manager, name }).collect(),
         conditions: CONDITIONS
             .iter()
             .filter(|(_, condition)| resource.conditions.contains(condition))

@@ -22,10 +22,11 @@ struct Section {
     to_record: fn(&PgRow) -> sqlx::Result<Record>,
 }
 
-const SECTIONS: [Section; 5] = [
+const SECTIONS: [Section; 6] = [
     Section { rows: "fieldwarden.settings", long_columns: "''", to_record: header },
     Section { rows: "fieldwarden.policies ORDER BY kind, revision", long_columns: "body source", to_record: policy },
     Section { rows: "fieldwarden.pauses ORDER BY created_at, id", long_columns: "paths::text", to_record: pause },
+    Section { rows: "fieldwarden.clusters ORDER BY scope", long_columns: "scope", to_record: cluster },
     Section { rows: "fieldwarden.resources ORDER BY id", long_columns: "state base", to_record: resource },
     Section { rows: "fieldwarden.commits ORDER BY at, seq", long_columns: "events undo", to_record: commit },
 ];
@@ -47,6 +48,7 @@ impl Store {
     pub async fn export(&self) -> Result<Exporter, StoreError> {
         const COUNT: &str = "
             SELECT 1 + (SELECT count(*) FROM fieldwarden.policies) + (SELECT count(*) FROM fieldwarden.pauses)
+                + (SELECT count(*) FROM fieldwarden.clusters)
                 + (SELECT count(*) FROM fieldwarden.resources) + (SELECT count(*) FROM fieldwarden.commits)";
         let mut session = self.session().await?.begin("BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY").await?;
         let total_records = session.fetch_one(sqlx::query(COUNT)).await?.try_get(0)?;
@@ -150,6 +152,10 @@ fn pause(row: &PgRow) -> sqlx::Result<Record> {
         starts_at: row.try_get("starts_at")?,
         exceptions: row.try_get("exceptions")?,
     })
+}
+
+fn cluster(row: &PgRow) -> sqlx::Result<Record> {
+    Ok(Record::Cluster { scope: text(row, "scope")?, cluster: text(row, "cluster")? })
 }
 
 fn resource(row: &PgRow) -> sqlx::Result<Record> {

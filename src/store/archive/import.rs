@@ -220,6 +220,7 @@ impl Importer {
                 self.counts.events += decoded.len() as i64;
                 self.commits.push(ImportedCommit { tags: tags::of_commit(&key, &decoded), key, at, seq, events, undo });
             }
+            Record::Cluster { scope, cluster } => self.change.bind(&scope, &cluster).await?,
             Record::End { .. } => {}
         }
         Ok(())

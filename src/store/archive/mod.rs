@@ -53,6 +53,10 @@ enum Record {
         #[serde(default, skip_serializing_if = "Vec::is_empty")]
         exceptions: Vec<String>,
     },
+    Cluster {
+        scope: Text,
+        cluster: Text,
+    },
     Resource {
         scope: Text,
         kind: Text,

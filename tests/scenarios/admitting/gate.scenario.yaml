@@ -119,9 +119,10 @@ steps:
   - {admit: client, user: account, change: {ports: [{port: 80, protocol: TCP}], size: 2, sidecar: x}, expect: {refused: false}}
   - {propose: operator, desired: {size: 3}, write: lost}
   - {outside: {version: "20"}}
-  - {admit: client, user: account, change: {size: 3, ports: null}, expect: {refused: true}}
+  - {admit: client, user: account, change: {size: 3}, expect: {refused: true}}
   - {propose: operator, write: lost}
-  - {admit: client, user: account, change: {size: 3, ports: null}, expect: {refused: false}}
+  - {admit: client, user: account, change: {size: 3, ports: null}, expect: {refused: true}}
+  - {admit: client, user: account, change: {size: 3}, expect: {refused: false}}
 ---
 scenario: what the target adds to a manager's write is no outside change, also before the confirmation
 policy: {kind: k, versionField: version}

@@ -108,6 +108,11 @@ fn cases(pause_id: &str) -> BTreeMap<&'static str, Case> {
             (of!(TransferRequest { resource: target(), manager: "me", new_manager: "you" }), "admin", in_scope),
         ),
         ("AdminService/Forget", (of!(ForgetRequest { resource: target() }), "admin", in_scope)),
+        ("AdminService/Scrub", (of!(ScrubRequest { kind: "k" }), "admin", in_scope)),
+        // Either of `propose` and `observe` will do.
+        ("BrokerService/BindScope", (of!(BindScopeRequest { scope: "prod".to_owned() }), "", "scope")),
+        // It covers only the kinds that the caller may change.
+        ("PolicyService/UpgradePolicies", (Vec::new(), "policies", "")),
         ("AdminService/Recover", (Vec::new(), "admin", in_scope)),
         ("AdminService/Export", (Vec::new(), "admin read", in_scope)),
         ("AdminService/Import", (Vec::new(), "admin policies", in_scope)),

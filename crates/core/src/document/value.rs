@@ -135,6 +135,11 @@ impl Value {
         self.as_object()?.get(key)
     }
 
+    /// A whole number, or the text of one.
+    pub fn as_version(&self) -> Option<i64> {
+        if let Self::Int(version) = self { Some(*version) } else { self.as_str()?.parse().ok() }
+    }
+
     pub fn is_null(&self) -> bool {
         matches!(self, Self::Null)
     }

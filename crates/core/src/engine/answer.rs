@@ -2,6 +2,7 @@
 
 use chrono::TimeDelta;
 
+use super::model::VERSION_OF_THE_DELETED;
 use crate::document::Text;
 use crate::engine::decide::{Verdict, Verdicts, Why, is_blocked};
 use crate::engine::explain::{Account, Note};
@@ -13,6 +14,8 @@ use crate::policy::Policy;
 
 /// When to ask again if nothing says how long a field will be stuck.
 const DEFAULT_REQUEUE: TimeDelta = TimeDelta::minutes(5);
+/// A cache is seldom behind for longer.
+const AFTER_OUTDATED_READ: TimeDelta = TimeDelta::seconds(1);
 
 /// It has no id yet. `next` is the resource after the patch.
 pub fn decision(
@@ -56,11 +59,18 @@ pub fn decision(
             version: tree.policy.version_field.as_ref().and_then(|path| tree[ROOT].live?.at(path)).cloned(),
         }),
         is_done: reading.proposal.is_leaving() && outcome == Outcome::NoChange,
+        known_version: 0,
     }
 }
 
-/// The answer to a read of a resource that has since been recreated or deleted.
-pub fn of_replaced_resource(policy: &Policy, proposal: &Proposal) -> Decision {
+/// The answer to a read that is older than `known_version`.
+pub fn of_outdated_read(policy: &Policy, proposal: &Proposal, known_version: i64) -> Decision {
+    let (why, requeue_after) = match known_version {
+        VERSION_OF_THE_DELETED => {
+            (format!("uid {} belongs to a resource that has been replaced", proposal.uid), DEFAULT_REQUEUE)
+        }
+        _ => (format!("live is older than version {known_version}, which has been seen"), AFTER_OUTDATED_READ),
+    };
     Decision {
         id: None,
         outcome: Outcome::Wait,
@@ -70,11 +80,12 @@ pub fn of_replaced_resource(policy: &Policy, proposal: &Proposal) -> Decision {
         update_mask: Vec::new(),
         fields: Vec::new(),
         warnings: Vec::new(),
-        summary: format!("WAIT: uid {} belongs to a resource that has been replaced; read it again", proposal.uid),
-        requeue_after: Some(DEFAULT_REQUEUE),
+        summary: format!("WAIT: {why}; read it again"),
+        requeue_after: Some(requeue_after),
         update_group: Text::default(),
         preconditions: None,
         is_done: false,
+        known_version,
     }
 }
 
@@ -85,7 +96,21 @@ fn field(tree: &Tree<'_>, note: Note<'_>, recorded: &Recorded, next: &View) -> F
         .map(|(id, _)| tree.shown(id, [tree[id].desired, tree[id].live, next.value(tree, id).as_ref()]));
     let [desired, live, next] = values.unwrap_or_default();
     let owners = subject.map(|(id, verdict)| owners_of(tree, id, verdict, recorded)).unwrap_or_default();
-    FieldDecision { path, action, reason, message, owners, desired, live, next, rule, annotation, is_blocked }
+    let may_be_lost = subject.is_some_and(|(_, verdict)| verdict.why == Why::Overtaken { was_accepted: false });
+    FieldDecision {
+        path,
+        action,
+        reason,
+        message,
+        owners,
+        desired,
+        live,
+        next,
+        rule,
+        annotation,
+        is_blocked,
+        may_be_lost,
+    }
 }
 
 /// What stands in a field's way from elsewhere, such as a claim inside it, is named as if it were on the field.

@@ -7,7 +7,9 @@ use crate::engine::model::{
     Change, Commit, Confirmation, EngineError, Environment, Event, EventKind, Head, Proposal, Stage, State, Write,
     WriteResult, name_changes,
 };
-use crate::engine::read::{Inputs, ROOT, SiteId, Tree, change_of, could_be_the_resource, deleted, fail, land};
+use crate::engine::read::{
+    Inputs, ROOT, SiteId, Tree, change_of, could_be_the_resource, deleted, fail, land, note_filled_in,
+};
 use crate::engine::record;
 use crate::policy::Policy;
 use crate::policy::expression::within_budget;
@@ -59,7 +61,7 @@ fn apply(
     let mut tree = Tree::around(&inputs, written.map(|field| &field.path))?;
 
     let mut head = inputs.head();
-    tree.version().into_iter().for_each(|version| head.versions.note_written(version));
+    tree.version().into_iter().for_each(|version| head.versions.note_written(version, environment.now));
     let mut changes = Vec::new();
     let of_resource = state.writes_of_resource().iter().find(|write| write.is_part_of(patch));
     if let Some(deletion) =
@@ -73,7 +75,9 @@ fn apply(
             &confirmation.manager,
         ));
     }
-    for id in tree.ids() {
+    let written =
+        Vec::from_iter(tree.ids().filter(|id| tree[*id].writes().iter().any(|write| write.is_part_of(patch))));
+    for &id in &written {
         if let Some(at) = tree[id].writes().iter().position(|write| write.is_part_of(patch)) {
             let write = tree.field_mut(id).writes.remove(at);
             changes.extend(match confirmation.result {
@@ -84,6 +88,9 @@ fn apply(
         }
     }
     for open in head.patches.iter_mut().filter(|open| open.id == patch) {
+        if let Some(found) = &open.found {
+            note_filled_in(&mut tree, written.iter().copied(), found);
+        }
         open.result = Some(confirmation.result);
         open.writes = tree
             .ids()
@@ -107,7 +114,7 @@ fn event(policy: &Policy, confirmation: &Confirmation, patch: Uuid, what: &str, 
         WriteResult::Applied => format!("APPLIED: the target finished {what}"),
         WriteResult::Accepted => format!("ACCEPTED: the target will carry out {what} later"),
         // A target's error often quotes what it was sent.
-        WriteResult::Failed if policy.has_secrets || error.is_empty() => format!("FAILED: {what} did not happen"),
+        WriteResult::Failed if policy.conceals() || error.is_empty() => format!("FAILED: {what} did not happen"),
         WriteResult::Failed => format!("FAILED: {what} did not happen: {error}"),
     };
     Event { decision_id: Some(patch), ..Event::new(EventKind::Confirmation, &confirmation.manager, summary, changes) }
@@ -130,6 +137,7 @@ fn applied(tree: &mut Tree<'_>, head: &mut Head, id: SiteId, write: Write) -> Op
     if id == ROOT {
         // Otherwise the next read would show another manager's lost creation as landed, and so as having replaced this one.
         tree.field_mut(id).writes.retain(|other| other.stage != Stage::Unconfirmed);
+        head.manager_mut(&write.manager).has_created = true;
     }
     Some(land(tree, head, id, write, form))
 }

@@ -139,6 +139,11 @@ pub fn transfer(state: &State, from: &str, to: &Text) -> Option<Commit> {
     {
         let heir = head.manager_mut(to);
         heir.has_adopted |= old.has_adopted;
+        heir.has_created |= old.has_created;
+        heir.deployed_at = old.deployed_at.or(heir.deployed_at);
+        heir.sets.extend(old.sets);
+        heir.sets.sort_unstable();
+        heir.sets.dedup();
         let unknown: Vec<_> = old
             .generations
             .into_iter()

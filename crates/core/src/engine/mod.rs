@@ -15,6 +15,7 @@
 mod admit;
 mod answer;
 pub mod blame;
+mod conceal;
 mod confirm;
 mod decide;
 mod explain;
@@ -30,16 +31,18 @@ pub mod shadow;
 mod unread;
 
 pub use admit::{Admitted, admit};
+pub use conceal::Concealer;
 pub use confirm::confirm;
 pub use model::{
-    Action, Admission, Aftermath, Applied, Blurred, Change, Claim, Commit, Confirmation, Decision, Digest, DigestKey,
-    EngineError, Entry, Environment, Event, EventKind, Exemption, FOREVER, Field, FieldDecision, FieldValue, Flip,
-    Footprint, Head, Hold, Holds, Intent, LastValue, MAX_MANAGERS, Manager, Observation, Observed, ObservedField,
-    OpenPatch, Original, Outcome, OverrideInForce, Owner, OwnerBasis, Passed, Pin, Preconditions, Proposal, Purpose,
-    REDACTED, Reason, Refusal, Removal, ResourceKey, Reverts, Review, Rewrite, Source, Stage, Stance, Standing, State,
-    Stop, Stops, Takeover, Time, Versions, Warning, WarningCode, Write, WriteResult, format_time, name_some,
+    Action, Admission, Aftermath, Applied, Blurred, Change, Claim, Commit, Confirmation, Custody, Decision, Digest,
+    DigestKey, EngineError, Entry, Environment, Event, EventKind, Exemption, FOREVER, Field, FieldDecision, FieldValue,
+    Flip, Footprint, Head, Hold, Holds, Intent, Kept, LastValue, MAX_MANAGERS, Manager, Observation, Observed,
+    ObservedField, OpenPatch, Original, Outcome, OverrideInForce, Owner, OwnerBasis, Passed, Pin, Preconditions,
+    Proposal, Purpose, REDACTED, Reason, Refusal, Removal, ResourceKey, Reverts, Review, Rewrite, Source, Stage,
+    Stance, Standing, State, Stop, Stops, Takeover, Time, VERSION_OF_THE_DELETED, Versions, Warning, WarningCode,
+    Write, WriteResult, format_time, name_some,
 };
-pub use observe::observe;
+pub use observe::{newer_than, observe};
 pub use propose::{Decided, propose};
-pub use read::concealed;
-pub use unread::Unread;
+pub use read::{concealed, reshaped};
+pub use unread::{Unread, UnreadMembers};

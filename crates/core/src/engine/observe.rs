@@ -5,15 +5,24 @@ use std::sync::Arc;
 
 use super::model::{
     Change, Commit, EngineError, Environment, Event, EventKind, Head, LastValue, Observation, Passed, Proposal, State,
+    VERSION_OF_THE_DELETED, Write,
 };
 use super::read::{
-    Difference, Incarnation, Inputs, SiteId, Tree, carries_a_patch, catch_up, check_missing, differences, marks,
-    pinned_before, successor,
+    Difference, Incarnation, Inputs, SiteId, Tree, carried_patch, catch_up, check_missing, differences, marks,
+    pinned_before, rewound, successor,
 };
 use super::record;
 use crate::document::{Text, Value};
 use crate::policy::Policy;
 use crate::policy::expression::within_budget;
+
+/// The version that is known, if the observer has asked to be told that its observation is older.
+pub fn newer_than(head: &Head, observation: &Observation) -> Option<i64> {
+    let observed = &head.observed;
+    let is_deleted = !observation.uid.is_empty() && observed.is_deleted && observed.uid == observation.uid;
+    let known = if is_deleted { VERSION_OF_THE_DELETED } else { observed.version.max(head.versions.read) };
+    (observation.asks_if_older && observation.after.is_some() && observation.version < known).then_some(known)
+}
 
 /// Records an observation. `None` if it is not news, or changes no field.
 pub fn observe(
@@ -22,7 +31,23 @@ pub fn observe(
     observation: &Observation,
     environment: Environment<'_>,
 ) -> Result<Option<Commit>, EngineError> {
-    if !stored.head.observed.is_news(observation, environment.now) {
+    if !observation.went_back {
+        return record_news(stored, policy, observation, environment);
+    }
+    let (state, event) = rewound(stored, observation.version);
+    let mut commit =
+        record_news(&state, policy, observation, environment)?.unwrap_or(Commit { state, events: Vec::new() });
+    commit.events.insert(0, event);
+    Ok(Some(commit))
+}
+
+fn record_news(
+    stored: &State,
+    policy: &Policy,
+    observation: &Observation,
+    environment: Environment<'_>,
+) -> Result<Option<Commit>, EngineError> {
+    if !stored.head.observed.is_news(observation, environment.now) || newer_than(&stored.head, observation).is_some() {
         return Ok(None);
     }
     let read =
@@ -71,10 +96,16 @@ fn changed(
     // What the target has added to a manager's write is part of it.
     let is_managers = head.versions.written.contains(&observation.version)
         || (observation.before_version != 0
-            && head.patches.iter().any(|patch| patch.version == observation.before_version && patch.manager == writer)
-            && carries_a_patch(&head, &mut earlier, &tree, observation.before_version, &writer));
-    let news: Vec<_> = found.iter().filter(|found| !is_managers && !is_known(&tree, found.site, is_behind)).collect();
-    let mut events = if is_behind { Vec::new() } else { learn(&mut tree, &mut head, &news, &found) };
+            && carried_patch(&head, &mut earlier, &tree, observation.before_version, &writer)
+                .is_some_and(|patch| patch.version == observation.before_version && patch.manager == writer));
+    // Without versions to compare, another writer's change may be from before the patch.
+    let is_later = |head: &Head, write: &Write| {
+        head.version_of(write).map_or(write.manager == writer, |sent| observation.version > sent)
+    };
+    let is_news =
+        |found: &&Difference| !is_managers && !is_known(&tree, found.site, is_behind, |write| is_later(&head, write));
+    let news: Vec<_> = found.iter().filter(is_news).collect();
+    let mut events = if is_behind { Vec::new() } else { learn(&mut tree, &mut head, &news, &found, is_later) };
     let mut by_writer = BTreeMap::<&Text, Vec<_>>::new();
     for difference in news {
         by_writer.entry(&difference.values[1].writer).or_default().push(difference.change());
@@ -99,17 +130,26 @@ fn who(observation: &Observation, marks: &[i64]) -> (Text, Text) {
 }
 
 /// Whether the history has this change already, or it is a manager's write.
-fn is_known(tree: &Tree<'_>, id: SiteId, is_behind: bool) -> bool {
+fn is_known(tree: &Tree<'_>, id: SiteId, is_behind: bool, is_later: impl Fn(&Write) -> bool) -> bool {
     let declared = tree[id].field.as_ref().filter(|field| field.is_declared());
     declared.is_some_and(|field| is_behind || tree.shows(id, field.seen.as_ref()))
-        || tree[id].writes().iter().any(|write| write.is_open() && tree.shows(id, write.value.as_ref()))
+        || tree[id]
+            .writes()
+            .iter()
+            .any(|write| write.is_open() && is_later(write) && tree.shows(id, write.value.as_ref()))
 }
 
 /// Lands the writes that the changes show. The other fields may be older than the managers know them, and stay.
-fn learn(tree: &mut Tree<'_>, head: &mut Head, news: &[&Difference], found: &[Difference]) -> Vec<Event> {
+fn learn(
+    tree: &mut Tree<'_>,
+    head: &mut Head,
+    news: &[&Difference],
+    found: &[Difference],
+    is_later: impl Fn(&Head, &Write) -> bool,
+) -> Vec<Event> {
     let mut is_changed = vec![false; tree.len()];
     found.iter().flat_map(|found| tree.subtree(found.site)).for_each(|id| is_changed[id] = true);
-    let mut events = catch_up(tree, head, |id| is_changed[id]);
+    let mut events = catch_up(tree, head, |id| is_changed[id], is_later);
     events.retain(|event| event.kind != EventKind::OutsideChange);
     for Difference { site, values: [_, after], .. } in news {
         if tree[*site].field.is_some() && tree[*site].in_flight.is_none() {

@@ -1,5 +1,7 @@
 //! What may this manager write?
 
+use super::model::VERSION_OF_THE_DELETED;
+use super::read::rewound;
 use crate::engine::decide::{outcome_of, settle};
 use crate::engine::model::{Commit, Decision, EngineError, Environment, Intent, Outcome, Proposal, State};
 use crate::engine::read::{Incarnation, Inputs, Reading};
@@ -26,8 +28,15 @@ pub fn propose(
     environment: Environment<'_>,
 ) -> Result<Decided, EngineError> {
     check(state, proposal)?;
-    let mut decided =
-        within_budget(|| decide(&Inputs::new(state, policy, proposal, environment).noticing_deletion()))??;
+    let version = proposal.live.as_ref().and_then(|live| policy.version_in(live));
+    let rewinding = proposal.went_back.then(|| rewound(state, version.unwrap_or_default()));
+    let from = rewinding.as_ref().map_or(state, |(rewound, _)| rewound);
+    let mut decided = within_budget(|| {
+        decide(&Inputs::new(from, policy, proposal, environment).noticing_deletion().starting_from_previous()?, version)
+    })??;
+    if let Some((state, event)) = rewinding {
+        decided.commit.get_or_insert(Commit { state, events: Vec::new() }).events.insert(0, event);
+    }
     if proposal.validate_only {
         (decided.decision.id, decided.commit) = (None, None);
     }
@@ -49,15 +58,17 @@ fn check(state: &State, proposal: &Proposal) -> Result<(), EngineError> {
     }
 }
 
-fn decide(inputs: &Inputs<'_>) -> Result<Decided, EngineError> {
-    if matches!(inputs.incarnation, Incarnation::Replaced) {
-        return Ok(Decided {
-            decision: answer::of_replaced_resource(inputs.policy, inputs.proposal),
-            commit: None,
-            unread: Unread::default(),
-        });
-    }
+fn decide(inputs: &Inputs<'_>, version: Option<i64>) -> Result<Decided, EngineError> {
     let Environment { now, fresh_id, .. } = inputs.environment;
+    let known = match inputs.incarnation {
+        Incarnation::Replaced => VERSION_OF_THE_DELETED,
+        Incarnation::New(..) => 0,
+        Incarnation::Same => inputs.state().head.newest_version(&inputs.proposal.uid, now),
+    };
+    if known == VERSION_OF_THE_DELETED || (known != 0 && version.is_some_and(|version| version < known)) {
+        let decision = answer::of_outdated_read(inputs.policy, inputs.proposal, known);
+        return Ok(Decided { decision, commit: None, unread: Unread::default() });
+    }
     let reading = &Reading::new(inputs)?;
     let verdicts = &settle(reading);
     let outcome = outcome_of(reading, verdicts);
@@ -69,5 +80,9 @@ fn decide(inputs: &Inputs<'_>) -> Result<Decided, EngineError> {
     let id = recorded.patch_id.or(commit.as_ref().map(|_| fresh_id));
     let decision = Decision { id, ..answer::decision(reading, verdicts, outcome, account, recorded, next) };
     let is_at_rest = outcome == Outcome::NoChange && commit.is_none();
-    Ok(Decided { decision, commit, unread: if is_at_rest { Unread::of(reading, verdicts) } else { Unread::default() } })
+    Ok(Decided {
+        decision,
+        commit,
+        unread: if is_at_rest { Unread::of(reading, verdicts, known) } else { Unread::default() },
+    })
 }

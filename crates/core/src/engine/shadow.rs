@@ -1,10 +1,12 @@
 //! What would another policy have made of a call? It compares the resource as each answer would leave it.
 
-use super::model::{Admission, Decision, EngineError, Environment, Outcome, Proposal, REDACTED, Reason, Review, State};
+use super::model::{
+    Admission, Decision, Digest, EngineError, Environment, Outcome, Proposal, REDACTED, Reason, Review, State,
+};
 use super::read::{items, members};
 use super::{admit, propose};
 use crate::document::{Path, Value, json};
-use crate::policy::{Form, PatchFormat, Policy, Shape};
+use crate::policy::{Form, ListKind, PatchFormat, Policy, Secrecy, Shape};
 
 const MOST_FIELDS: usize = 20;
 const MOST_VALUE_BYTES: usize = 200;
@@ -115,6 +117,7 @@ pub fn compare(state: &State, policies: [&Policy; 2], call: &Call, environment: 
     let mut walk = Walk {
         answers: &answers,
         has_secrets: policies.iter().any(|policy| policy.has_secrets),
+        digests: environment,
         found: Vec::new(),
         differing: 0,
     };
@@ -134,6 +137,7 @@ pub fn rank(path: &Path, is_removal: bool) -> usize {
 struct Walk<'a> {
     answers: &'a [Answered; 2],
     has_secrets: bool,
+    digests: Environment<'a>,
     found: Vec<Divergence>,
     /// Those that there was no room for too.
     differing: usize,
@@ -151,13 +155,18 @@ impl Walk<'_> {
             return;
         }
         let both = || [old, new].into_iter().flatten();
-        let holds_secret = |shape: &Shape<'_>| both().any(|value| shape.holds_secret(&shape.opened_live(value)));
+        let secrecy = |shape: &Shape<'_>| {
+            both().map(|value| shape.secrecy_of(&shape.opened_live(value))).max().unwrap_or_default()
+        };
+        let holds_secret = |shape: &Shape<'_>| secrecy(shape) == Secrecy::Sensitive;
         let is_open = old.is_some()
             && new.is_some()
             && !shapes.iter().any(|shape| shape.is_sensitive() || (self.has_secrets && may_derive(shape)));
         // An item's name has some of its values, so one policy must not name what the other hides.
         let naming = [(0, 1), (1, 0)].into_iter().find(|(own, other)| {
-            both().all(|value| shapes[*own].form(value) == Form::Items) && !holds_secret(&shapes[*other])
+            both().all(|value| shapes[*own].form(value) == Form::Items)
+                && !holds_secret(&shapes[*other])
+                && (shapes[*own].list_kind() != &ListKind::Set || secrecy(&shapes[*other]) == Secrecy::Plain)
         });
         let parts = match naming {
             Some((own, _)) if is_open => Some(values.map(|value| items(&shapes[own], value))),
@@ -183,14 +192,20 @@ impl Walk<'_> {
             let is_secret = shapes.iter().any(|shape| holds_secret(shape) || (self.has_secrets && may_derive(shape)));
             // An alias or an override may have brought a secret here from elsewhere.
             let is_foreign = |value| self.has_secrets && ![before, asked].contains(&Some(value));
-            let shown = |value| self.shown(value, is_secret || is_foreign(value));
+
+            let is_hidden = shapes.iter().any(|shape| secrecy(shape) == Secrecy::Hidden || shape.may_derive_secret());
+            let shown = |value| self.shown(&shapes[0], value, is_secret || is_foreign(value), is_hidden);
             self.add(path, is_removal, [old, new].map(|value| value.map(shown)));
         }
     }
 
-    fn shown(&self, value: &Value, is_secret: bool) -> Value {
+    fn shown(&self, shape: &Shape<'_>, value: &Value, is_secret: bool, is_hidden: bool) -> Value {
         if is_secret {
             REDACTED.into()
+        } else if is_hidden {
+            let digest =
+                self.digests.digest_key.digest(self.digests.resource, &value.canonical(), &shape.canonical(value));
+            Value::Text(Digest { is_hidden, ..digest }.shown())
         } else if self.has_secrets && value.is_container() {
             // Something in it may have been derived from a secret.
             Value::empty_object()

@@ -9,20 +9,33 @@ use sha2::{Digest, Sha256};
 
 use super::decide::Verdicts;
 use super::read::{ROOT, Reading, SiteId, Tree};
-use crate::document::{Segment, Text, Value};
+use crate::document::{Path, Segment, Text, Value};
 use crate::policy::Form;
 use crate::policy::expression::Variable;
 
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Unread {
+    pub members: UnreadMembers,
+    /// The version field, and the version below which a read is outdated. That much of it is read.
+    oldest: Option<(Path, i64)>,
+}
+
 /// Members of one object, in the order of their keys. With `None` all of one is unread, and else those parts of it.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct Unread(pub Vec<(Text, Option<Unread>)>);
+pub struct UnreadMembers(pub Vec<(Text, Option<UnreadMembers>)>);
 
 impl Unread {
     /// Only for a decision that sends and stores nothing.
-    pub(super) fn of(reading: &Reading<'_>, verdicts: &Verdicts<'_>) -> Self {
+    pub(super) fn of(reading: &Reading<'_>, verdicts: &Verdicts<'_>, known_version: i64) -> Self {
         let (tree, policy) = (&reading.tree, reading.tree.policy);
         let has_holds = !reading.head.holds.is_empty() || !tree.environment.pauses.is_empty();
-        if has_holds || policy.uses.clearing || reading.proposal.include_document {
+        let may_be_envelope = tree[ROOT].live.is_some_and(|live| policy.names_nothing_in(live));
+        if has_holds
+            || may_be_envelope
+            || policy.uses.clearing
+            || reading.proposal.include_document
+            || reading.proposal.is_leaving()
+        {
             return Self::default();
         }
         let overridden = policy
@@ -30,21 +43,34 @@ impl Unread {
             .iter()
             .filter_map(|entry| entry.path.as_ref())
             .map(|path| Vec::from_iter(policy.real_path(path).segments().iter().map_while(Segment::key).cloned()));
-        let attributed = policy.reads_managed_fields && tree.managed_fields.are_read.get();
+        let attributed = tree.managed_fields.are_read.get();
         let more =
             Vec::from_iter(overridden.chain(attributed.then(|| vec!["metadata".into(), "managedFields".into()])));
         let named = Vec::from_iter(policy.live_reads.iter().chain(&more).map(Vec::as_slice));
         let finder = Finder { tree, verdicts };
-        tree[ROOT].live.and_then(|live| finder.within(Some(ROOT), live, &named)).unwrap_or_default()
+        let members = tree[ROOT].live.and_then(|live| finder.within(Some(ROOT), live, &named)).unwrap_or_default();
+        Self {
+            members,
+            oldest: policy.version_field.clone().filter(|_| known_version != 0).map(|path| (path, known_version)),
+        }
     }
 
     /// The same for two documents that differ only in what is unread.
     pub fn digest(&self, live: &Value) -> [u8; 32] {
         let mut bytes = Bytes(Vec::with_capacity(4 << 10));
-        self.write(live, &mut bytes);
+        bytes.write_u8(self.is_outdated(live).into());
+        self.members.write(live, &mut bytes);
         Sha256::digest(bytes.0).into()
     }
 
+    pub fn is_outdated(&self, live: &Value) -> bool {
+        self.oldest.as_ref().is_some_and(|(path, oldest)| {
+            live.at(path).and_then(Value::as_version).is_some_and(|version| version < *oldest)
+        })
+    }
+}
+
+impl UnreadMembers {
     fn write(&self, value: &Value, bytes: &mut Bytes) {
         bytes.write_u8(value.as_object().is_some().into());
         let Some(object) = value.as_object() else { return value.hash(bytes) };
@@ -85,7 +111,7 @@ struct Finder<'t, 'a> {
 
 impl Finder<'_, '_> {
     /// `named` has the ways from here to what is read although it may have no site.
-    fn within(&self, site: Option<SiteId>, live: &Value, named: &[&[Text]]) -> Option<Unread> {
+    fn within(&self, site: Option<SiteId>, live: &Value, named: &[&[Text]]) -> Option<UnreadMembers> {
         let object = live.as_object().filter(|_| site.is_none_or(|id| self.is_plain_object(id)))?;
         let is_read_leaf = |child: &&SiteId| {
             self.tree[**child].live_form.is_some_and(|form| form != Form::Members) && !self.tree[**child].is_version
@@ -101,7 +127,7 @@ impl Finder<'_, '_> {
             let is_unread = named.is_empty() && site.is_none_or(|id| self.tree[id].is_version && self.is_idle(id));
             Some((key.clone(), if is_unread { None } else { Some(self.within(site, value, &named)?) }))
         };
-        Some(Unread(object.iter().filter_map(member).collect())).filter(|unread| !unread.0.is_empty())
+        Some(UnreadMembers(object.iter().filter_map(member).collect())).filter(|unread| !unread.0.is_empty())
     }
 
     /// Whether the site is only the way to others, and nothing looks at its object as a whole.

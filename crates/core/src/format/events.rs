@@ -17,6 +17,8 @@ pub struct Origin {
     pub policy_revision: i64,
     pub caller: Text,
     pub trace_id: Text,
+    /// What the policy of that time concealed, as its `secrecy` says.
+    pub secrecy: Text,
     /// For the events of a pause.
     pub covers: Option<Covered>,
 }
@@ -40,6 +42,8 @@ struct Events {
     caller: Text,
     #[serde(default, skip_serializing_if = "is_default")]
     trace_id: Text,
+    #[serde(default, skip_serializing_if = "is_default")]
+    secrecy: Text,
     #[serde(default, skip_serializing_if = "is_default")]
     covers: Option<Covered>,
     events: Vec<Event>,
@@ -110,6 +114,7 @@ pub fn encode_events(origin: Origin, events: Vec<engine::Event>) -> String {
         policy_revision: origin.policy_revision,
         caller: origin.caller,
         trace_id: origin.trace_id,
+        secrecy: origin.secrecy,
         covers: origin.covers,
         events: events.into_iter().map(event).collect(),
     })
@@ -141,6 +146,7 @@ pub fn decode_events(text: &str) -> Result<(Origin, Vec<engine::Event>), FormatE
         policy_revision: stored.policy_revision,
         caller: stored.caller,
         trace_id: stored.trace_id,
+        secrecy: stored.secrecy,
         covers: stored.covers,
     };
     Ok((origin, stored.events.into_iter().map(event).collect::<Decoded<_>>()?))

@@ -7,13 +7,13 @@ mod value;
 
 use chrono::DateTime;
 pub use events::{Covered, Origin, decode_events, encode_events};
-pub use state::{Layers, decode_layers, decode_state, encode_layer, encode_state, encode_undo, undo};
+pub use state::{Layers, conceal_undo, decode_layers, decode_state, encode_layer, encode_state, encode_undo, undo};
 
 use crate::engine::Time;
 
-/// The format in which this release writes states and exports. Format 2 only adds members and layers to format 1, so one
-/// reader serves both. It has a number of its own so that an older replica refuses it, instead of dropping those members.
-pub const FORMAT: u32 = 2;
+/// The format in which this release writes states and exports. Each only adds members to the one before, so one reader
+/// serves all. It has a number of its own so that an older replica refuses it, instead of dropping those members.
+pub const FORMAT: u32 = 3;
 
 /// Why stored text cannot be read. It never quotes the text.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]

@@ -5,7 +5,7 @@ use base64::prelude::BASE64_STANDARD_NO_PAD as BASE64;
 
 use super::FormatError;
 use crate::document::{Path, Value};
-use crate::engine::{Digest, FieldValue};
+use crate::engine::{Digest, FieldValue, Kept};
 
 /// `null` for none.
 pub fn encode(wish: Option<&FieldValue>) -> Value {
@@ -14,7 +14,8 @@ pub fn encode(wish: Option<&FieldValue>) -> Value {
         Some(FieldValue::Value(value)) if value.is_container() || value.is_null() => Value::list([value.clone()]),
         Some(FieldValue::Value(scalar)) => scalar.clone(),
         Some(FieldValue::Secret(digest)) => {
-            Value::object([("secret", BASE64.encode([digest.exact, digest.canonical].concat()).into())])
+            let secret = ("secret", BASE64.encode([digest.exact, digest.canonical].concat()).into());
+            Value::object([secret].into_iter().chain(digest.is_hidden.then(|| ("shown", Value::Text(digest.shown())))))
         }
         Some(order @ FieldValue::Order(_)) => Value::object([("order", order.shown())]),
         Some(FieldValue::Exists) => Value::empty_object(),
@@ -35,7 +36,11 @@ pub fn decode(stored: Value) -> Result<Option<FieldValue>, FormatError> {
 fn secret(stored: &Value) -> Option<FieldValue> {
     let bytes = BASE64.decode(stored.get("secret")?.as_str()?).ok()?;
     let (exact, canonical) = bytes.split_first_chunk()?;
-    Some(FieldValue::Secret(Digest { exact: *exact, canonical: canonical.try_into().ok()? }))
+    Some(FieldValue::Secret(Digest {
+        exact: *exact,
+        canonical: canonical.try_into().ok()?,
+        is_hidden: stored.get("shown").is_some(),
+    }))
 }
 
 fn order(stored: &Value) -> Option<FieldValue> {
@@ -45,4 +50,14 @@ fn order(stored: &Value) -> Option<FieldValue> {
 
 pub fn required(stored: Value) -> Result<FieldValue, FormatError> {
     decode(stored)?.ok_or(FormatError::Damaged)
+}
+
+pub fn encode_kept(kept: &Kept) -> String {
+    BASE64.encode([&kept.of[..], &kept.encrypted].concat())
+}
+
+pub fn decode_kept(text: &str) -> Result<Kept, FormatError> {
+    let bytes = BASE64.decode(text).map_err(|_| FormatError::Damaged)?;
+    let (of, encrypted) = bytes.split_first_chunk().ok_or(FormatError::Damaged)?;
+    Ok(Kept { of: *of, encrypted: encrypted.into() })
 }

@@ -8,13 +8,14 @@ use chrono::TimeDelta;
 use sha2::{Digest, Sha256};
 
 use super::expression::{Expression, Variable};
+use foldhash::HashSet;
 
 use super::{
-    Alias, Bases, FieldTraits, Fight, ListKind, Override, PatchFormat, Policy, Rule, UpdateGroup, Uses, extends, lint,
-    matcher,
+    Bases, FieldTraits, Fight, ListKind, Override, PatchFormat, Policy, Rule, UpdateGroup, Uses, extends, lint,
+    matcher, secrecy,
 };
 use crate::document::yaml::{self, Content, Mistake, Node, Position};
-use crate::document::{Text, Value};
+use crate::document::{Path, Step, Text, Value};
 
 /// The largest policy, in bytes.
 pub const MAX_POLICY_BYTES: usize = 4 << 20;
@@ -95,6 +96,18 @@ impl Policy {
     }
 }
 
+impl Policy {
+    fn compile_fields(&mut self) {
+        self.fields.sort_by_cached_key(|field| Reverse((field.pattern.literal_steps(), field.pattern.to_string())));
+        self.matcher = matcher::compile(&self.fields, &self.rules, &self.update_groups, &self.aliases);
+        self.conversions = self.fields.iter().flat_map(FieldTraits::conversions).collect();
+        self.layout = layout(&self.fields);
+        self.has_secrets = self.fields.iter().any(FieldTraits::is_secret);
+        self.has_hidden = self.fields.iter().any(FieldTraits::hides);
+        self.secrecy = secrecy::digest(&self.fields);
+    }
+}
+
 /// Reads on past a mistake, keeping it.
 #[derive(Default)]
 pub(super) struct Reader {
@@ -118,31 +131,34 @@ impl Reader {
         let fields = self.get(node, "fields", Node::members).unwrap_or_default();
         let mut fields: Vec<_> = fields.iter().filter_map(|member| FieldTraits::read(self, member)).collect();
         let aliases: Vec<_> = fields.iter().filter_map(|field| field.alias.clone()).collect();
-        share_secrecy(&mut fields, &aliases);
-        fields.sort_by_cached_key(|field| Reverse((field.pattern.literal_steps(), field.pattern.to_string())));
+        secrecy::share_with_aliases(&mut fields, &aliases);
 
         let rules = self.get(node, "rules", Node::items).unwrap_or_default();
         let rules: Vec<_> = rules.iter().enumerate().map(|(place, rule)| Rule::read(self, place, rule)).collect();
 
         let groups = self.get(node, "updateGroups", Node::items).unwrap_or_default();
         let update_groups: Vec<_> = groups.iter().map(|group| UpdateGroup::read(self, group)).collect();
+        let version_field = node.get("versionField").and_then(|path| self.path(path));
         let formats = [("merge", PatchFormat::Merge), ("jsonPatch", PatchFormat::JsonPatch)];
-        Policy {
+        let mut policy = Policy {
             kind: node.get("kind").and_then(|kind| self.name(kind)).unwrap_or_default(),
             target_version: node.get("targetVersion").and_then(|version| self.name(version)),
-            version_field: node.get("versionField").and_then(|path| self.path(path)),
+            top_members: top_members(&fields, &rules, &update_groups, version_field.as_ref()),
+            version_field,
             format: self.get(node, "format", |format| format.choice(&formats)).unwrap_or(PatchFormat::Merge),
             read_lag: self.get(node, "readLag", Node::duration).unwrap_or_default(),
             in_flight_for: self.get(node, "inFlightFor", Node::duration).unwrap_or(TimeDelta::minutes(15)),
             fight: self.fight(node.get("fight")),
             annotation_prefix: self.get(node, "annotationPrefix", Node::text).map(Text::from),
             reads_managed_fields: self.get(node, "attribution", |n| n.choice(&[("managedFields", ())])).is_some(),
-            layout: layout(&fields),
-            has_secrets: fields.iter().any(FieldTraits::is_secret),
+            layout: Text::default(),
+            has_secrets: false,
+            has_hidden: false,
+            secrecy: Text::default(),
             reads_now: self.reads_now,
             live_reads: std::mem::take(&mut self.live_reads),
-            matcher: matcher::compile(&fields, &rules, &update_groups, &aliases),
-            conversions: fields.iter().flat_map(FieldTraits::conversions).collect(),
+            matcher: Default::default(),
+            conversions: Vec::new(),
             uses: uses(&fields),
             resolved: None,
             own_rules: rules.len(),
@@ -151,7 +167,15 @@ impl Reader {
             fields,
             rules,
             overrides,
+        };
+        policy.compile_fields();
+        // Which copies of a secret there are shows only once the patterns can be matched.
+        let copies = secrecy::copies(&policy);
+        if !copies.is_empty() {
+            copies.into_iter().for_each(|(pattern, secrecy)| secrecy::raise(&mut policy.fields, pattern, secrecy));
+            policy.compile_fields();
         }
+        policy
     }
 
     fn fight(&mut self, node: Option<&Node>) -> Fight {
@@ -241,17 +265,20 @@ impl Reader {
     }
 }
 
-/// What is secret under one of an alias's two names is secret under the other.
-fn share_secrecy(fields: &mut Vec<FieldTraits>, aliases: &[Alias]) {
-    let secrets: Vec<_> = fields.iter().filter(|field| field.is_secret()).map(|field| field.pattern.clone()).collect();
-    for alias in aliases.iter().flat_map(|alias| [alias.clone(), alias.reversed()]) {
-        for pattern in secrets.iter().flat_map(|secret| alias.moved(secret)) {
-            match fields.iter_mut().find(|field| field.pattern == pattern) {
-                Some(field) => field.sensitive = Some(true),
-                None => fields.push(FieldTraits { pattern, sensitive: Some(true), ..FieldTraits::default() }),
-            }
-        }
-    }
+fn top_members(
+    fields: &[FieldTraits],
+    rules: &[Rule],
+    groups: &[UpdateGroup],
+    version: Option<&Path>,
+) -> HashSet<Text> {
+    let patterns = fields.iter().map(|field| &field.pattern);
+    let patterns =
+        patterns.chain(rules.iter().flat_map(|rule| &rule.paths)).chain(groups.iter().flat_map(|group| &group.paths));
+    let first = patterns.filter_map(|pattern| match pattern.0.first()? {
+        Step::Literal(segment) => Some(segment),
+        _ => None,
+    });
+    first.chain(version.and_then(|path| path.segments().first())).filter_map(|segment| segment.key().cloned()).collect()
 }
 
 fn uses(fields: &[FieldTraits]) -> Uses {
@@ -261,6 +288,7 @@ fn uses(fields: &[FieldTraits]) -> Uses {
         caseless: any(|field| field.caseless == Some(true)),
         nullable: any(|field| field.nullable == Some(true) || field.text.is_some()),
         clearing: any(|field| field.clear_with.is_some()),
+        derivation: any(|field| field.follows.is_some() || field.pending.is_some() || field.range.is_some()),
         unusual_keys: any(|field| match &field.list {
             Some(ListKind::Keyed(keys)) => keys.iter().any(|key| key.contains('.')),
             kind => matches!(kind, Some(ListKind::Computed(_))),

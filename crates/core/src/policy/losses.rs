@@ -1,7 +1,7 @@
 //! What one policy protects and its successor does not.
 
-use super::{Policy, Rule, Shape};
-use crate::document::{Pattern, Step};
+use super::{Policy, Rule, Secrecy, Shape};
+use crate::document::Pattern;
 
 /// Each is a pattern, or a rule with its first path.
 #[derive(Debug, Default, PartialEq, Eq)]
@@ -15,35 +15,23 @@ pub struct Losses {
 impl Losses {
     pub fn between(old: &Policy, new: &Policy) -> Self {
         let lost = |is_lost: fn(&Shape<'_>, &Shape<'_>) -> bool, of_old: Vec<&Pattern>| {
-            let patterns = of_old.into_iter().filter(|pattern| is_lost(&typical(old, pattern), &typical(new, pattern)));
+            let patterns = of_old.into_iter().filter(|pattern| is_lost(&old.typical(pattern), &new.typical(pattern)));
             let mut names = Vec::from_iter(patterns.map(Pattern::to_string));
             names.sort_by_key(String::len);
             names
         };
         let named = old.fields.iter().filter(|field| field.list.as_ref().is_some_and(|list| list.names_items()));
-        let secret = old.fields.iter().filter(|field| field.is_secret());
+        let secret = old.fields.iter().filter(|field| field.secrecy() != Secrecy::Plain);
         let gone = old.rules.iter().filter(|rule| !new.rules.iter().any(|heir| is_kept(rule, heir)));
         Self {
             keys: lost(
                 |old, new| old.list_kind() != new.list_kind() || (new.is_atomic() && !old.is_atomic()),
                 named.map(|field| &field.pattern).collect(),
             ),
-            secrets: lost(
-                |old, new| old.is_sensitive() && !new.is_sensitive(),
-                secret.map(|field| &field.pattern).collect(),
-            ),
+            secrets: lost(|old, new| old.secrecy() > new.secrecy(), secret.map(|field| &field.pattern).collect()),
             rules: gone.filter_map(|rule| Some(format!("{} ({})", rule.name, rule.paths.first()?))).collect(),
         }
     }
-}
-
-/// The shape of a place that `pattern` matches, with a name that no policy has for each wildcard.
-fn typical<'p>(policy: &'p Policy, pattern: &Pattern) -> Shape<'p> {
-    pattern.0.iter().fold(policy.root(), |shape, step| match step {
-        Step::Literal(segment) => shape.child(segment),
-        Step::AnyItem => shape.any_item(),
-        Step::AnyKey | Step::AnyDepth => shape.key("\0"),
-    })
 }
 
 fn is_kept(rule: &Rule, heir: &Rule) -> bool {

@@ -1,6 +1,7 @@
 //! Which of a policy's traits and rules each place in its patterns has.
 
-use super::{Alias, FieldTraits, Rule, UpdateGroup};
+use super::{Alias, FieldTraits, Rule, Secrecy, UpdateGroup};
+use crate::document::json::MAX_DEPTH;
 use crate::document::{Matcher, Pattern, Segment, Step, Text};
 
 #[derive(Debug, Default)]
@@ -16,6 +17,11 @@ pub(super) struct Place {
     pub watched_keys: Vec<Text>,
     /// A pattern that passes here matters for fields that nobody declares.
     pub is_watched: bool,
+    /// A pattern goes on from here to a member, or to an item.
+    pub expects_object: bool,
+    pub expects_list: bool,
+    /// A pattern that passes here hides something, or makes it sensitive.
+    pub leads_to_secret: bool,
 }
 
 pub(super) fn compile(
@@ -29,6 +35,9 @@ pub(super) fn compile(
     for (number, field) in (0..).zip(fields) {
         let steps = &field.pattern.0;
         matcher.add(steps, watching(field.needs_watching())).fields.push(number);
+        if field.secrecy() != Secrecy::Plain {
+            matcher.add(steps, |place| place.leads_to_secret = true);
+        }
         if let [parent @ .., Step::Literal(Segment::Key(key))] = steps.as_slice()
             && (field.range.is_some() || field.pending.is_some())
         {
@@ -48,5 +57,21 @@ pub(super) fn compile(
     for (number, alias) in (0..).zip(aliases) {
         matcher.add(&alias.within.0, |_| ()).aliases.push(number);
     }
+    let patterns = fields.iter().map(|field| &field.pattern).chain(rules.iter().flat_map(|rule| &rule.paths));
+    patterns.for_each(|pattern| note_expected_forms(&mut matcher, &pattern.0));
+    for field in fields.iter().filter(|field| matches!(field.container_trait(), Some("oneOf" | "members" | "whole"))) {
+        note_expected_forms(&mut matcher, &[&field.pattern.0[..], &[Step::AnyKey]].concat());
+    }
     matcher
+}
+
+/// Past `*` or `**` a pattern also meets places that it was not written for, so it expects no object there.
+fn note_expected_forms(matcher: &mut Matcher<Place>, steps: &[Step]) {
+    let mut is_exact = true;
+    for (at, step) in steps.iter().enumerate().take(MAX_DEPTH) {
+        let place = matcher.add(&steps[..at], |_| ());
+        place.expects_list |= step.is_item();
+        place.expects_object |= is_exact && !step.is_item() && *step != Step::AnyDepth;
+        is_exact &= !matches!(step, Step::AnyKey | Step::AnyDepth);
+    }
 }

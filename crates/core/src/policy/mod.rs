@@ -14,11 +14,12 @@ mod matcher;
 mod mode;
 mod overrides;
 mod rule;
+mod secrecy;
 mod shape;
 mod terms;
 mod traits;
 
-use crate::document::Value;
+use crate::document::{Step, Value};
 use chrono::TimeDelta;
 
 pub use alias::Alias;
@@ -31,6 +32,7 @@ pub use losses::Losses;
 pub use mode::{Limit, Mode};
 pub use overrides::{Override, OverrideType};
 pub use rule::{OnDrop, Rule, names_manager};
+pub use secrecy::{Hiding, Secrecy};
 pub use shape::{Defect, Form, Item, Shape};
 pub use terms::Terms;
 pub use traits::{Compare, FieldTraits, KeyExpression, ListKind, Range};
@@ -70,10 +72,15 @@ pub struct Policy {
     pub layout: Text,
     /// Whether any field is `sensitive` or `writeOnly`.
     pub has_secrets: bool,
+    pub has_hidden: bool,
+    /// Differs between two policies if one could show what the other does not. Empty if it shows everything.
+    pub secrecy: Text,
     /// Whether any expression reads `now`.
     pub reads_now: bool,
     /// The keys that lead to each part of `live` or `next` that an expression reads.
     pub live_reads: Vec<Vec<Text>>,
+    /// The top-level members that its patterns name.
+    top_members: foldhash::HashSet<Text>,
     matcher: Matcher<matcher::Place>,
 }
 
@@ -84,6 +91,8 @@ pub struct Uses {
     pub caseless: bool,
     pub nullable: bool,
     pub clearing: bool,
+    /// `follows`, `pending` or `range`, which work one value out from others.
+    pub derivation: bool,
     /// Keys by expression, or with a dot.
     pub unusual_keys: bool,
 }
@@ -113,10 +122,22 @@ impl Policy {
 
     /// The value of the version field, if that is a whole number or the text of one.
     pub fn version_in(&self, document: &Value) -> Option<i64> {
-        match document.at(self.version_field.as_ref()?)? {
-            Value::Int(version) => Some(*version),
-            other => other.as_str()?.parse().ok(),
-        }
+        document.at(self.version_field.as_ref()?)?.as_version()
+    }
+
+    /// Whether the policy names top-level members, and `document` has none of them.
+    pub fn names_nothing_in(&self, document: &Value) -> bool {
+        let members = document.as_object().into_iter().flat_map(|object| object.iter());
+        !self.top_members.is_empty() && members.map(|(key, _)| key).all(|key| !self.top_members.contains(key))
+    }
+
+    /// The member of `live` that looks like the resource, if `live` itself does not: a call's whole answer has been passed.
+    pub fn envelope_member<'v>(&self, live: &'v Value) -> Option<&'v Text> {
+        let wraps = |value: &Value| {
+            value.as_list().unwrap_or(std::slice::from_ref(value)).iter().any(|inner| !self.names_nothing_in(inner))
+        };
+        let members = live.as_object().filter(|_| self.names_nothing_in(live))?;
+        members.iter().find(|(_, member)| wraps(member)).map(|(key, _)| key)
     }
 
     /// What `pattern` covers under other names, through the aliases.
@@ -134,21 +155,42 @@ impl Policy {
         self.aliases.iter().find_map(|alias| alias.moved_path(path)).unwrap_or_else(|| path.clone())
     }
 
-    /// Whether the annotation that `entry` reads also supplies a sensitive field.
-    pub fn is_secret_override(&self, entry: &Override) -> bool {
-        let is_followed = |other: &Override| {
-            let followed =
-                self.fields.iter().filter(|field| field.is_secret()).filter_map(|field| field.follows.as_ref());
-            followed.flat_map(|follows| follows.places()).any(|read| {
+    /// Whether any value is hidden or sensitive.
+    pub fn conceals(&self) -> bool {
+        !self.secrecy.is_empty()
+    }
+
+    /// Whether a field may be secret only because its value is worked out from a secret.
+    pub fn may_derive_secrets(&self) -> bool {
+        self.conceals() && self.uses.derivation
+    }
+
+    /// The shape of a place that `pattern` matches, with a name that no policy has for each wildcard.
+    pub fn typical(&self, pattern: &Pattern) -> Shape<'_> {
+        pattern.0.iter().fold(self.root(), |shape, step| match step {
+            Step::Literal(segment) => shape.child(segment),
+            Step::AnyItem => shape.any_item(),
+            Step::AnyKey | Step::AnyDepth => shape.key("\0"),
+        })
+    }
+
+    /// That of the most secret field which the annotation of `entry` supplies.
+    pub fn secrecy_of_override(&self, entry: &Override) -> Secrecy {
+        let supplied = |other: &Override| {
+            let is_read = |read: &expression::Read| {
                 read.variable == expression::Variable::Overrides
                     && read.keys.first().is_none_or(|name| *name == other.name)
-            })
+            };
+            let followers = self
+                .fields
+                .iter()
+                .filter(|field| field.follows.as_ref().is_some_and(|follows| follows.places().iter().any(is_read)));
+            let shapes = followers
+                .map(|field| self.typical(&field.pattern))
+                .chain(other.path.as_ref().map(|path| self.root().at(path)));
+            shapes.map(|shape| shape.secrecy().max(shape.any_item().secrecy())).max()
         };
-        let supplies_secret = |other: &Override| {
-            let shape = other.path.as_ref().map(|path| self.root().at(path));
-            shape.is_some_and(|shape| shape.is_sensitive() || shape.any_item().is_sensitive()) || is_followed(other)
-        };
-        self.has_secrets
-            && self.overrides.iter().filter(|other| other.annotation == entry.annotation).any(supplies_secret)
+        let sharing = self.overrides.iter().filter(|other| self.conceals() && other.annotation == entry.annotation);
+        sharing.filter_map(supplied).max().unwrap_or_default()
     }
 }

@@ -1,9 +1,9 @@
 //! `fields`: what the data is.
 
-use super::Alias;
 use super::expression::{Binding, Expression, ExpressionError, Variable};
 use super::load::Reader;
-use crate::document::yaml::{Content, Member, Node};
+use super::{Alias, Hiding, Secrecy};
+use crate::document::yaml::{Content, Member, Mistake, Node};
 use crate::document::{Comparison, Pattern, Step, Text, TextFormat, Value};
 
 pub(super) const TRAIT_KEYS: &[&str] = &[
@@ -27,6 +27,9 @@ pub(super) const TRAIT_KEYS: &[&str] = &[
     "nullable",
     "clearWith",
     "optional",
+    "required",
+    "filledIn",
+    "hidden",
 ];
 pub(super) const RANGE_KEYS: &[&str] = &["min", "max", "when", "requested", "live"];
 
@@ -53,6 +56,9 @@ pub struct FieldTraits {
     pub nullable: Option<bool>,
     pub clear_with: Option<Value>,
     pub optional: Option<bool>,
+    pub required: Option<bool>,
+    pub filled_in: Option<bool>,
+    pub hidden: Option<Hiding>,
 }
 
 /// How the items of a list are told apart.
@@ -145,6 +151,21 @@ impl FieldTraits {
         self.sensitive == Some(true) || self.write_only == Some(true)
     }
 
+    pub fn hides(&self) -> bool {
+        self.hidden.is_some_and(|hiding| hiding != Hiding::Revealed)
+    }
+
+    /// The most that it asks for.
+    pub fn secrecy(&self) -> Secrecy {
+        if self.is_secret() {
+            Secrecy::Sensitive
+        } else if self.hides() {
+            Secrecy::Hidden
+        } else {
+            Secrecy::Plain
+        }
+    }
+
     /// Whether the field matters even when nobody declares it.
     pub(super) fn needs_watching(&self) -> bool {
         self.range.is_some() || self.follows.is_some() || self.pending.is_some() || self.write_only == Some(true)
@@ -170,7 +191,13 @@ impl FieldTraits {
         });
         let switch = |name, on: Option<bool>| on.map(|on| format!(" {name}={on}"));
         let alias = self.alias.as_ref().map(|alias| format!(" alias={} {}", alias.target(), alias.encodes));
-        let conversions = [text, alias, switch("caseless", self.caseless), switch("nullable", self.nullable)];
+        let conversions = [
+            text,
+            alias,
+            switch("caseless", self.caseless),
+            switch("nullable", self.nullable),
+            self.hidden.map(|hiding| format!(" hidden={}", hiding as u8)),
+        ];
         format!("{} {list} {flags}{}\n", self.pattern, String::from_iter(conversions.into_iter().flatten()))
     }
 
@@ -221,9 +248,20 @@ impl FieldTraits {
                 value => Ok(value),
             }),
             optional: reader.get(node, "optional", Node::boolean),
+            required: reader.get(node, "required", Node::boolean),
+            filled_in: reader.get(node, "filledIn", Node::boolean),
+            hidden: reader.get(node, "hidden", read_hiding),
             pattern: pattern?,
         })
     }
+}
+
+fn read_hiding(node: &Node) -> Result<Hiding, Mistake> {
+    let by_default = [("values", Hiding::Values), ("strings", Hiding::Strings), ("credentials", Hiding::Credentials)];
+    let given = node.boolean().map(|is_on| if is_on { Hiding::Always } else { Hiding::Revealed });
+    given
+        .or_else(|_| node.choice(&by_default))
+        .map_err(|_| node.mistake("expected true, false, values, strings or credentials"))
 }
 
 fn read_keys(reader: &mut Reader, node: &Node) -> ListKind {

@@ -7,7 +7,7 @@ use chrono::{DateTime, TimeDelta};
 
 use crate::document::yaml::{self, Content, Mistake, Node, Position};
 use crate::document::{Path, Pattern, Text, Value, check_name, did_you_mean};
-use crate::engine::{Exemption, Intent, Outcome, Reason, Review, Time, WarningCode, WriteResult};
+use crate::engine::{Custody, Exemption, Intent, Outcome, Reason, Review, Time, WarningCode, WriteResult};
 use crate::policy::{Bases, Policy};
 
 const SCENARIO_KEYS: &[&str] = &["scenario", "policy", "target", "steps", "name", "start", "source"];
@@ -39,6 +39,7 @@ const STEPS: &[(&str, &[&str])] = &[
             "edit",
             "leave",
             "delete",
+            "custody",
             "updateOnly",
             "force",
             "allOrNothing",
@@ -131,6 +132,7 @@ pub struct Propose {
     pub force: bool,
     pub all_or_nothing: bool,
     pub remove: Vec<Path>,
+    pub custody: Option<Custody>,
     /// `Some(None)` reads the target as missing.
     pub seen: Option<Option<Changes>>,
     pub write: Write,
@@ -358,12 +360,35 @@ fn propose(node: &Node, manager: Text) -> Result<Propose, Mistake> {
         uid: node.get("uid").map(|uid| as_text(uid).into()),
         intent,
         update_only: flag("updateOnly")?,
+        custody: optional(node, "custody", custody)?,
         force: flag("force")?,
         all_or_nothing: flag("allOrNothing")?,
         remove: optional(node, "remove", parse_all)?.unwrap_or_default(),
         seen: optional(node, "seen", |seen| (!seen.is_null()).then(|| changes(seen)).transpose())?,
         write: optional(node, "write", |write| write.choice(&writes))?.unwrap_or(Write::Applied),
         stored: optional(node, "stored", changes)?.unwrap_or_default(),
+    })
+}
+
+fn custody(node: &Node) -> Result<Custody, Mistake> {
+    let known = ["noContent", "bookkeeping", "deployers", "set", "previous", "controller", "deleteShared"];
+    node.unknown_keys(&known).into_iter().next().map_or(Ok(()), Err)?;
+    let flag = |key| optional(node, key, Node::boolean).map(Option::unwrap_or_default);
+    let patterns = |key| optional(node, key, parse_all).map(Option::unwrap_or_default);
+    Ok(Custody {
+        no_content: patterns("noContent")?,
+        bookkeeping: patterns("bookkeeping")?,
+        deployers: node
+            .get("deployers")
+            .iter()
+            .flat_map(|names| names.one_or_many())
+            .map(|name| as_text(name).into())
+            .collect(),
+        set: node.get("set").map(|set| as_text(set).into()).unwrap_or_default(),
+        previous: optional(node, "previous", Node::document)?,
+        is_controller: flag("controller")?,
+        deletes_shared: flag("deleteShared")?,
+        contains: Text::default(),
     })
 }
 

@@ -1,7 +1,7 @@
 //! Plays a scenario's steps against a broker.
 
 use crate::document::Path;
-use crate::engine::Observation;
+use crate::engine::{Custody, Observation};
 use std::collections::{BTreeMap, HashMap};
 
 use uuid::Uuid;
@@ -67,6 +67,7 @@ struct Controller {
     desired: Option<Value>,
     annotations: BTreeMap<Text, Text>,
     context: Option<Value>,
+    custody: Option<Custody>,
     latest_patch: Option<Uuid>,
 }
 
@@ -236,7 +237,7 @@ impl<'a> Stage<'a> {
             after: self.target.clone(),
             writer: writer.clone(),
             before_version,
-            passed: Vec::new(),
+            ..Observation::default()
         };
         self.recorded = self.broker.observe(&self.resource, &observation)?;
         Ok(())
@@ -258,6 +259,7 @@ impl<'a> Stage<'a> {
         }
         controller.annotations = step.annotations.clone().unwrap_or(std::mem::take(&mut controller.annotations));
         controller.context = step.context.clone().or(controller.context.take());
+        controller.custody = step.custody.clone().or(controller.custody.take());
         self.uid = step.uid.clone().unwrap_or(self.uid.clone());
         Ok(Proposal {
             manager: step.manager.clone(),
@@ -266,6 +268,7 @@ impl<'a> Stage<'a> {
             uid: self.uid.clone(),
             annotations: controller.annotations.clone(),
             context: controller.context.clone(),
+            custody: controller.custody.clone(),
             intent: step.intent,
             update_only: step.update_only,
             remove: step.remove.clone(),

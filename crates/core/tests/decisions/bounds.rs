@@ -2,7 +2,7 @@
 
 use chrono::TimeDelta;
 use fieldwarden_core::document::Pattern;
-use fieldwarden_core::engine::{MAX_MANAGERS, Unread, intervene};
+use fieldwarden_core::engine::{MAX_MANAGERS, UnreadMembers, intervene};
 
 use crate::resource::{Resource, wish};
 
@@ -20,8 +20,8 @@ fn the_writes_of_released_managers_do_not_pile_up() {
     assert_eq!([writes(&resource), resource.0.state.head.patches.len()], [1; 2]);
 }
 
-fn names(unread: &Unread) -> String {
-    let name = |(key, parts): &(_, Option<Unread>)| {
+fn names(unread: &UnreadMembers) -> String {
+    let name = |(key, parts): &(_, Option<UnreadMembers>)| {
         format!("{key}{}", parts.as_ref().map(|parts| format!("({})", names(parts))).unwrap_or_default())
     };
     Vec::from_iter(unread.0.iter().map(name)).join(" ")
@@ -45,6 +45,6 @@ fn what_a_policy_or_a_manager_looks_at_is_never_unread() {
     ] {
         let (mut resource, proposal) = (Resource::new(policy), wish("me", r#"{"spec":{"a":1}}"#, live));
         resource.propose(&proposal);
-        assert_eq!(names(&resource.decide(&proposal, &[]).unwrap().unread), expected, "{policy}");
+        assert_eq!(names(&resource.decide(&proposal, &[]).unwrap().unread.members), expected, "{policy}");
     }
 }

@@ -244,7 +244,8 @@ fn a_long_number_that_format_1_rounded_is_no_change() {
     for (format, outcome) in [(1, Outcome::NoChange), (2, Outcome::Update)] {
         let mut resource = Resource::new(policy);
         resource.apply(&wish("a", rounded, ""));
-        let stored = format::encode_state(&resource.0.state).replace(r#""format":2"#, &format!(r#""format":{format}"#));
+        let stored = format::encode_state(&resource.0.state)
+            .replace(&format!(r#""format":{}"#, format::FORMAT), &format!(r#""format":{format}"#));
         resource.0.state = format::decode_state(&stored).unwrap();
         assert_eq!(resource.propose(&wish("a", exact, r#"{"id":5}"#)).outcome, outcome, "{stored}");
     }

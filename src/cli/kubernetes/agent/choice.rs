@@ -3,7 +3,7 @@
 use crate::cli::Usage;
 use crate::cli::kubernetes::cluster::Kubeconfig;
 use crate::cli::kubernetes::kinds::Kind;
-use crate::document::check_name;
+use crate::cli::kubernetes::scope::Scoping;
 
 /// Besides every custom resource.
 const DEFAULT_KINDS: [&str; 15] = [
@@ -37,9 +37,8 @@ pub struct Watching {
     /// Only these namespaces
     #[arg(long, value_delimiter = ',', value_name = "NAME,...")]
     namespaces: Vec<String>,
-    /// The cluster's name at the broker
-    #[arg(long, default_value = "", hide_default_value = true)]
-    pub scope: String,
+    #[command(flatten)]
+    pub scoping: Scoping,
     #[command(flatten)]
     pub kubeconfig: Kubeconfig,
 }
@@ -70,8 +69,7 @@ impl Watching {
         if let Some(name) = self.namespaces.iter().find(|name| !is_namespace(name)) {
             return Err(Usage(format!("--namespaces has \"{name}\", which is not the name of a namespace")));
         }
-        check_name(&self.scope)
-            .or_else(|problem| if self.scope.is_empty() { Ok(()) } else { Err(Usage(format!("--scope {problem}"))) })
+        self.scoping.check()
     }
 
     pub(super) fn wants(&self, kind: &Kind) -> bool {

@@ -3,6 +3,7 @@
 mod backlog;
 mod choice;
 mod gate;
+mod restores;
 mod roster;
 mod snapshot;
 mod supervise;
@@ -16,14 +17,18 @@ use futures_util::FutureExt;
 use tokio::sync::watch::Sender;
 
 use super::cluster::Cluster;
+use super::scope::{Bound, SecondCluster};
+use crate::cli::describe;
 use crate::cli::logging::{Logging, signalled};
 use crate::cli::remote::Dial;
 use crate::cli::serve::bind;
 use crate::cli::{Outcome, Remote, Usage};
 use crate::telemetry;
 use backlog::Backlog;
+use restores::Restores;
 use roster::Roster;
 use supervise::Supervisor;
+use tonic::{Code, Status};
 
 /// How long a stopping agent goes on telling the broker of what it has seen.
 const DRAIN_TIME: Duration = Duration::from_secs(5);
@@ -66,14 +71,15 @@ impl Command {
                 let (gate, serving) = self.gate.open(&agent, stop.clone()).await?.unzip();
                 let start = async {
                     let remote = connect(dial).await?;
+                    let scope = agent.find_scope(&remote, SecondCluster::Stops).await?;
                     if let Some(gate) = &gate {
-                        gate.connect(remote.clone(), &agent).await;
+                        gate.connect(remote.clone(), scope.clone(), &agent).await;
                     }
-                    anyhow::Ok(remote)
+                    anyhow::Ok((remote, scope))
                 };
-                let remote = tokio::select! { remote = start => Some(remote?), () = stop.clone() => None };
-                if let Some(remote) = remote {
-                    agent.run(remote, stop).await;
+                let started = tokio::select! { started = start => Some(started?), () = stop.clone() => None };
+                if let Some((remote, scope)) = started {
+                    agent.run(remote, scope, stop).await;
                 }
                 if let Some(serving) = serving {
                     let _ = tokio::time::timeout(DRAIN_TIME, serving).await;
@@ -105,6 +111,7 @@ pub struct Agent {
     watching: Watching,
     roster: Roster,
     has_caught_up: Sender<bool>,
+    restores: Restores,
 }
 
 impl Agent {
@@ -116,15 +123,50 @@ impl Agent {
             watching,
             roster: Roster::default(),
             has_caught_up: Sender::new(false),
+            restores: Restores::default(),
         })
     }
 
-    pub async fn run(self, remote: Remote, stop: impl Future<Output = ()>) {
-        let backlog = Arc::new(Backlog::new(remote.clone(), self.watching.scope.clone()));
-        tokio::select! {
-            () = Supervisor::new(self.cluster, self.watching, remote, Arc::clone(&backlog), self.roster.clone()).run(self.has_caught_up) => {}
-            () = stop => {}
+    /// It waits for a cluster or a broker that is away, and fails if the broker refuses.
+    pub async fn find_scope(&self, remote: &Remote, second: SecondCluster) -> anyhow::Result<String> {
+        let mut has_warned = false;
+        loop {
+            match self.watching.scoping.bind(&self.cluster, remote, second, false).await {
+                Ok(Bound { scope, notice }) => {
+                    notice.inspect(|notice| tracing::warn!("{notice}"));
+                    return Ok(scope);
+                }
+                Err(error)
+                    if error.downcast_ref().is_some_and(|status: &Status| {
+                        [Code::FailedPrecondition, Code::InvalidArgument].contains(&status.code())
+                    }) =>
+                {
+                    return Err(error);
+                }
+                Err(error) if !std::mem::replace(&mut has_warned, true) => {
+                    tracing::warn!("{}; trying again", describe(&error))
+                }
+                Err(_) => {}
+            }
+            tokio::time::sleep(Duration::from_secs(1)).await;
         }
+    }
+
+    pub async fn run(self, remote: Remote, scope: String, stop: impl Future<Output = ()>) {
+        let backlog = Arc::new(Backlog::new(remote.clone(), scope, self.cluster.clone(), self.roster.clone()));
+        let supervisor = Supervisor::new(
+            self.cluster.clone(),
+            self.watching,
+            remote,
+            Arc::clone(&backlog),
+            self.roster.clone(),
+            self.restores.clone(),
+        );
+        tokio::select! {
+        () = supervisor.run(self.has_caught_up) => {}
+        () = self.restores.notice(&self.cluster, &self.roster) => {}
+        () = stop => {}
+                }
         self.roster.lock().values_mut().flatten().for_each(|followed| followed.tasks.abort_all());
         if tokio::time::timeout(DRAIN_TIME, backlog.drain()).await.is_err() {
             tracing::warn!(writes = backlog.readings().0, "stopping before the broker has been told of everything");

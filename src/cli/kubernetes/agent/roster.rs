@@ -16,6 +16,7 @@ pub struct Terms {
     /// In the version that its policy describes.
     pub resource: ApiResource,
     pub is_namespaced: bool,
+    pub is_custom: bool,
     pub reads_managed_fields: bool,
 }
 
@@ -24,6 +25,8 @@ pub struct Followed {
     pub terms: Terms,
     /// The field that its `scale` writes, if that is known.
     pub count: Option<Path>,
+    /// Where each of the watches is, and how it goes. `None` is the whole cluster.
+    pub namespaces: Vec<Option<String>>,
     pub health: Vec<Receiver<Health>>,
     pub tasks: JoinSet<()>,
 }
@@ -56,6 +59,18 @@ impl Roster {
             }] += 1;
         }
         counts
+    }
+
+    pub fn resource_of(&self, kind: &str) -> Option<ApiResource> {
+        Some(self.lock().get(kind)?.as_ref().ok()?.terms.resource.clone())
+    }
+
+    /// A kind that can be listed, a built-in one if there is any, and where.
+    pub fn any_watched(&self) -> Option<(ApiResource, Option<String>)> {
+        let kinds = self.lock();
+        let watched = kinds.values().flatten().filter(|followed| followed.health() == Health::Watching);
+        let followed = watched.min_by_key(|followed| followed.terms.is_custom)?;
+        Some((followed.terms.resource.clone(), followed.namespaces.first()?.clone()))
     }
 
     /// A kind's name, terms and count, by its name in URLs.

@@ -14,8 +14,9 @@ use tokio::task::JoinSet;
 
 use super::backlog::Backlog;
 use super::choice::Watching;
+use super::restores::Restores;
 use super::roster::{Followed, Roster, Terms};
-use super::watch::{Health, Watch};
+use super::watch::{Health, Watch, api};
 use crate::cli::kubernetes::cluster::Cluster;
 use crate::cli::kubernetes::kinds::{self, Kind};
 use crate::cli::kubernetes::policies::Drafter;
@@ -35,16 +36,24 @@ pub struct Supervisor {
     remote: Remote,
     backlog: Arc<Backlog>,
     roster: Roster,
+    restores: Restores,
 }
 
 impl Supervisor {
-    pub fn new(cluster: Cluster, watching: Watching, remote: Remote, backlog: Arc<Backlog>, roster: Roster) -> Self {
+    pub fn new(
+        cluster: Cluster,
+        watching: Watching,
+        remote: Remote,
+        backlog: Arc<Backlog>,
+        roster: Roster,
+        restores: Restores,
+    ) -> Self {
         let measured = (Arc::clone(&backlog), roster.clone());
         observe_agent(move || {
             let (backlog, lag) = measured.0.readings();
             AgentReadings { backlog, lag, kinds: measured.1.counts() }
         });
-        Self { cluster, watching, remote, backlog, roster }
+        Self { cluster, watching, remote, backlog, roster, restores }
     }
 
     pub async fn run(self, has_caught_up: Sender<bool>) {
@@ -76,7 +85,7 @@ impl Supervisor {
         }
     }
 
-    /// Without leave to watch them, a new definition shows at the next round.
+    /// Without permission to watch CRDs, a new definition shows at the next round.
     async fn notice_definitions(&self, changed: &Notify) {
         let api = Api::<PartialObjectMeta<CustomResourceDefinition>>::all(self.cluster.client.clone());
         let mut events = watcher::watcher(api, watcher::Config::default().page_size(50)).boxed();
@@ -134,6 +143,7 @@ impl Supervisor {
         let terms = Terms {
             resource: governed.resource,
             is_namespaced: kind.is_namespaced,
+            is_custom: kind.is_custom(),
             reads_managed_fields: governed.policy.reads_managed_fields,
         };
         if self
@@ -146,17 +156,18 @@ impl Supervisor {
         }
         let count = kinds::scaled_field(&self.cluster, kind, &terms.resource.version).await;
         let (mut tasks, mut health) = (JoinSet::new(), Vec::new());
-        for namespace in self.watching.namespaces_of(kind.is_namespaced) {
-            let (client, (sender, receiver)) = (self.cluster.client.clone(), channel(Health::Starting));
-            let api = match &namespace {
-                Some(namespace) => Api::namespaced_with(client, namespace, &terms.resource),
-                None => Api::all_with(client, &terms.resource),
-            };
-            tasks.spawn(Watch::new(&kind.name, terms.reads_managed_fields, Arc::clone(&self.backlog)).run(api, sender));
+        let namespaces = self.watching.namespaces_of(kind.is_namespaced);
+        for namespace in &namespaces {
+            let (api, (sender, receiver)) =
+                (api(&self.cluster, &terms.resource, namespace.as_deref()), channel(Health::Starting));
+            tasks.spawn(
+                Watch::new(&kind.name, terms.clone(), Arc::clone(&self.backlog), self.restores.clone())
+                    .run(api, sender),
+            );
             health.push(receiver);
         }
         tracing::debug!("following {} in {}", kind.name, terms.resource.version);
-        self.roster.lock().insert(kind.name.clone(), Ok(Followed { terms, count, health, tasks }));
+        self.roster.lock().insert(kind.name.clone(), Ok(Followed { terms, count, namespaces, health, tasks }));
         Ok(())
     }
 }

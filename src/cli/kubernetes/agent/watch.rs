@@ -10,10 +10,13 @@ use kube::runtime::watcher::{self, Event};
 use tokio::sync::watch::Sender;
 
 use super::backlog::{Backlog, Change, Write};
+use super::restores::Restores;
+use super::roster::Terms;
 use super::snapshot::{Snapshot, Unparsed};
-use crate::cli::kubernetes::cluster::status;
+use crate::cli::kubernetes::cluster::{Cluster, status};
 use crate::cli::kubernetes::object::resource_name;
 use crate::telemetry::Fate;
+use kube::api::ApiResource;
 
 /// A page is in memory twice over, and one object can have a megabyte.
 const OBJECTS_PER_PAGE: u32 = 250;
@@ -37,19 +40,27 @@ struct Known {
 
 pub struct Watch {
     kind: Arc<str>,
-    keeps_managed_fields: bool,
+    terms: Terms,
     backlog: Arc<Backlog>,
+    restores: Restores,
     known: HashMap<String, Known>,
     list: u64,
 }
 
+pub fn api(cluster: &Cluster, resource: &ApiResource, namespace: Option<&str>) -> Api<Unparsed> {
+    match namespace {
+        Some(namespace) => Api::namespaced_with(cluster.client.clone(), namespace, resource),
+        None => Api::all_with(cluster.client.clone(), resource),
+    }
+}
+
 impl Watch {
-    pub fn new(kind: &str, keeps_managed_fields: bool, backlog: Arc<Backlog>) -> Self {
-        Self { kind: kind.into(), keeps_managed_fields, backlog, known: HashMap::new(), list: 0 }
+    pub fn new(kind: &str, terms: Terms, backlog: Arc<Backlog>, restores: Restores) -> Self {
+        Self { kind: kind.into(), terms, backlog, restores, known: HashMap::new(), list: 0 }
     }
 
     pub async fn run(mut self, api: Api<Unparsed>, health: Sender<Health>) {
-        let mut events = watcher::watcher(api, watcher::Config::default().page_size(OBJECTS_PER_PAGE)).boxed();
+        let mut events = self.restores.watch(api, watcher::Config::default().page_size(OBJECTS_PER_PAGE));
         let mut has_listed = false;
         while let Some(event) = next(&mut events, &health, has_listed).await {
             if has_listed
@@ -107,6 +118,9 @@ impl Watch {
     /// `is_next` if no version lies between the known one and this.
     fn seen(&mut self, object: &Unparsed, is_next: bool) {
         let (name, uid, version) = identity(object);
+        if is_next && !self.terms.is_custom {
+            self.restores.note_version(version);
+        }
         let snapshot = Snapshot::of(object);
         let new = Known { uid: uid.clone(), version, snapshot: snapshot.as_ref().ok().cloned(), list: self.list };
         let old = self.known.insert(name.clone(), new);
@@ -123,7 +137,7 @@ impl Watch {
                 if before.digest != after.digest =>
             {
                 let writer = if is_next { after.writer_since(&before) } else { String::new() };
-                let change = Change { before, after, writer, keeps_managed_fields: self.keeps_managed_fields };
+                let change = Change { before, after, writer, keeps_managed_fields: self.terms.reads_managed_fields };
                 self.tell(name, uid, [if is_next { earlier } else { 0 }, version], Some(change));
             }
             _ => {}

@@ -79,7 +79,21 @@ fn documents(file: &Path, name: &str) -> anyhow::Result<Vec<Value>> {
 fn unwrap_lists(document: Value, objects: &mut Vec<Value>) {
     let is_list = text_at(&document, "kind").ends_with("List") && text_at(&document, "metadata.name").is_empty();
     match document.get("items").filter(|_| is_list) {
-        Some(items) => items.as_list().unwrap_or_default().iter().for_each(|item| unwrap_lists(item.clone(), objects)),
+        Some(items) => {
+            for mut item in items.as_list().unwrap_or_default().iter().cloned() {
+                // The items of a typed list, as the API gives it, have no type of their own.
+                let kind = text_at(&document, "kind").trim_end_matches("List");
+                if let Value::Object(object) = &mut item
+                    && !kind.is_empty()
+                    && object.get("kind").is_none()
+                    && object.get("apiVersion").is_none()
+                {
+                    object.insert("apiVersion".into(), text_at(&document, "apiVersion").into());
+                    object.insert("kind".into(), kind.into());
+                }
+                unwrap_lists(item, objects);
+            }
+        }
         None if document.is_null() || document.is_empty_container() => {}
         None => objects.push(document),
     }

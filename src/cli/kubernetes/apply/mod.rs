@@ -6,6 +6,7 @@ mod input;
 mod plan;
 mod prune;
 mod reconcile;
+mod refusal;
 mod report;
 
 use std::collections::BTreeSet;
@@ -16,11 +17,14 @@ use futures_util::{StreamExt, stream};
 
 use super::cluster::Kubeconfig;
 use super::kinds;
+use super::scope::{Bound, Scoping, SecondCluster};
 use crate::cli::output;
 use crate::cli::remote::Dial;
 use crate::cli::{Exit, Outcome, Usage};
+use anyhow::{Context, bail};
+use autoscalers::Autoscalers;
 
-use plan::{Object, Planner};
+use plan::{Object, Planner, is_foundation};
 use reconcile::{Reconciler, Wish};
 
 const OBJECTS_AT_ONCE: usize = 16;
@@ -39,12 +43,17 @@ pub struct Manifests {
     /// The manager whose manifests these are, such as the name of a release
     #[arg(long = "as", value_name = "MANAGER")]
     manager: String,
-    /// For objects that name none [default: the kubeconfig's]
+    /// For objects that name none. With --as, it names the set of manifests [default: the kubeconfig's]
     #[arg(short, long)]
     namespace: Option<String>,
-    /// The cluster's name at the broker
-    #[arg(long, default_value = "", hide_default_value = true)]
-    scope: String,
+    #[command(flatten)]
+    scoping: Scoping,
+    /// Go on without the input's Helm hooks, which this cannot run
+    #[arg(long)]
+    skip_hooks: bool,
+    /// Also delete an object that this manager did not make, or that another tool has written to since
+    #[arg(long)]
+    delete_shared: bool,
     /// Show what would change, and write and record nothing
     #[arg(long)]
     dry_run: bool,
@@ -58,18 +67,21 @@ pub struct Manifests {
 #[derive(clap::Args)]
 #[command(after_help = "\
 Examples:
-  helm template web ./chart | fieldwarden kube apply -f - --as web -n shop --prune
+  helm template web ./chart -n shop --dry-run=server | fieldwarden kube apply -f - --as web -n shop --prune
   fieldwarden kube apply -f manifests/ --as platform --dry-run")]
 pub struct Apply {
     #[command(flatten)]
     manifests: Manifests,
-    /// Delete what this manager declared and the input no longer has, in the namespaces of -n and of the input
+    /// Delete what was applied with this --as and -n, and the input no longer has
     #[arg(long)]
     prune: bool,
     /// With --prune: also PersistentVolumeClaims, and objects without a namespace
     #[arg(long, requires = "prune")]
     prune_all: bool,
-    /// Take fields that other managers claim
+    /// With --prune: go on although the input shares no object with what was applied before
+    #[arg(long, requires = "prune")]
+    prune_unrelated: bool,
+    /// Take fields that other managers claim, and let a first apply change an existing Secret's data
     #[arg(long)]
     force: bool,
 }
@@ -86,9 +98,12 @@ impl Manifests {
         if self.manager.is_empty() || self.manager.len() > LONGEST_MANAGER {
             return Err(Usage(format!("--as needs a name of at most {LONGEST_MANAGER} bytes")).into());
         }
+        self.scoping.check()?;
         let manifests = input::read(&self.filename, self.recursive)?;
         let (cluster, remote) = tokio::try_join!(self.kubeconfig.connect(), dial.connect())?;
-        Ok((Reconciler { cluster, remote, options: self, force }, manifests))
+        let Bound { scope, notice } = self.scoping.bind(&cluster, &remote, SecondCluster::Stops, self.dry_run).await?;
+        notice.inspect(|notice| output::note(format_args!("note: {notice}")));
+        Ok((Reconciler { cluster, remote, scope, options: self, force }, manifests))
     }
 }
 
@@ -126,12 +141,13 @@ impl<'r> Progress<'r> {
     }
 
     /// Namespaces and definitions go last.
-    async fn remove(&mut self, objects: &[Object], kinds: &kinds::Kinds, wish: Wish<'_>) -> anyhow::Result<()> {
-        let (foundations, others): (Vec<_>, _) = objects.iter().partition(|object| object.is_foundation());
+    async fn remove(&mut self, objects: &[Object], wish: Wish<'_>) -> anyhow::Result<()> {
+        let (foundations, others): (Vec<_>, _) = objects.iter().partition(|object| is_foundation(&object.identity));
         self.run(others, wish).await;
         for foundation in foundations {
-            let company = foundations::Company { kinds, staying: &self.staying, removed: &self.removed };
-            match company.needing(self.reconciler, foundation).await? {
+            let company =
+                foundations::Company { reconciler: self.reconciler, staying: &self.staying, removed: &self.removed };
+            match company.needing(&foundation.identity).await? {
                 Some(inner) => {
                     self.exit = worse(self.exit, if matches!(wish, Wish::Delete) { Exit::Blocked } else { Exit::Done });
                     print(format!("{}: kept, as it would take {inner} along", foundation.identity));
@@ -140,6 +156,25 @@ impl<'r> Progress<'r> {
             }
         }
         Ok(())
+    }
+
+    /// Gives the objects whose autoscalers were just removed their declared counts.
+    async fn take_back_counts(&mut self, objects: &[Object], before: Autoscalers) -> anyhow::Result<()> {
+        let freed = BTreeSet::from_iter(before.going(&self.removed).map(|(_, autoscaler)| autoscaler.target));
+        let freed = Vec::from_iter(objects.iter().filter(|object| freed.contains(&object.identity)));
+        if freed.is_empty() {
+            return Ok(());
+        }
+        let Reconciler { cluster, options, .. } = self.reconciler;
+        let after =
+            if options.dry_run { before } else { Autoscalers::find_after(cluster, objects, &self.removed).await? };
+        self.run(freed, Wish::Apply(&after.staying(&self.removed))).await;
+        match after.going(&self.removed).next().filter(|_| !options.dry_run) {
+            Some((lingering, _)) => {
+                bail!("{lingering} has not gone yet, and may change the count again; apply once more when it has")
+            }
+            None => Ok(()),
+        }
     }
 }
 
@@ -152,14 +187,14 @@ impl Apply {
         let (reconciler, manifests) = self.manifests.open(dial, self.force).await?;
         let mut planner = Planner::new(&reconciler, kinds::discover(&reconciler.cluster).await?);
         let plan = planner.plan(manifests, true).await?;
-        let autoscalers = autoscalers::find(&reconciler.cluster, &plan.objects).await?;
+        let found = Autoscalers::find(&reconciler.cluster, &plan.objects).await.context("nothing was written")?;
+        let autoscalers = found.staying(&BTreeSet::new());
         // Whether it may list them is better known before the first write.
-        let leftovers =
-            if self.prune { prune::leftovers(&reconciler, &plan, self.prune_all).await? } else { Vec::new() };
+        let leftovers = if self.prune { prune::leftovers(&reconciler, &plan, &self).await? } else { Vec::new() };
         let objects = planner.store_drafts(plan.objects).await?;
 
         let mut progress = Progress::new(&reconciler);
-        let (foundations, others) = objects.iter().partition(|object| object.is_foundation());
+        let (foundations, others) = objects.iter().partition(|object| is_foundation(&object.identity));
         progress.run(foundations, Wish::Apply(&autoscalers)).await;
         if !self.manifests.dry_run && progress.exit != Exit::Failed {
             planner.await_definitions(&objects, DEFINITION_TIMEOUT).await?;
@@ -169,7 +204,9 @@ impl Apply {
             output::note("nothing was pruned, as not everything was applied");
         } else {
             let leftovers = planner.locate(leftovers).await?;
-            progress.remove(&leftovers, &planner.kinds, Wish::Prune).await?;
+            let pruned = progress.remove(&leftovers, Wish::Prune).await;
+            progress.take_back_counts(&objects, found).await?;
+            pruned?;
         }
         Ok(progress.exit)
     }
@@ -181,7 +218,7 @@ impl Delete {
         let mut planner = Planner::new(&reconciler, kinds::discover(&reconciler.cluster).await?);
         let plan = planner.plan(manifests, false).await?;
         let mut progress = Progress::new(&reconciler);
-        progress.remove(&plan.objects, &planner.kinds, Wish::Delete).await?;
+        progress.remove(&plan.objects, Wish::Delete).await?;
         Ok(progress.exit)
     }
 }

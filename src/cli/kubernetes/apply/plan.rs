@@ -14,6 +14,8 @@ use crate::cli::kubernetes::object::{Identity, annotation, path, strip, text_at}
 use crate::cli::kubernetes::policies::{Drafter, Governed};
 use crate::cli::{describe, output};
 use crate::document::{Value, json};
+use crate::engine::name_some;
+use crate::kubernetes::custody::NAMESPACE;
 
 pub const DEFINITION: &str = "apiextensions.k8s.io.CustomResourceDefinition";
 const MOST_MISTAKES_NAMED: usize = 20;
@@ -25,12 +27,12 @@ pub struct Object {
     pub governed: Option<Governed>,
 }
 
-impl Object {
-    /// Whether other objects may need it to exist.
-    pub fn is_foundation(&self) -> bool {
-        [DEFINITION, "core.Namespace"].contains(&self.identity.kind.as_str())
-    }
+/// Whether other objects may need it to exist.
+pub fn is_foundation(object: &Identity) -> bool {
+    [DEFINITION, NAMESPACE].contains(&object.kind.as_str())
+}
 
+impl Object {
     pub fn place(&self) -> Option<Place<'_>> {
         let Identity { namespace, name, .. } = &self.identity;
         Some(Place { resource: &self.governed.as_ref()?.resource, namespace: namespace.as_deref(), name })
@@ -48,6 +50,14 @@ pub struct Planner<'r> {
     drafter: Drafter<'r>,
     pub kinds: Kinds,
     governed: HashMap<String, Governed>,
+}
+
+/// Whether Helm would run a hook with these events. An apply stops for any but a test, so that a chart's first deploy shows it.
+fn would_run(events: &str, is_apply: bool) -> bool {
+    events
+        .split(',')
+        .map(str::trim)
+        .any(|event| if is_apply { !event.starts_with("test") } else { event.ends_with("-delete") })
 }
 
 fn kind_of(document: &Value) -> String {
@@ -68,9 +78,16 @@ impl<'r> Planner<'r> {
         for kind in definitions.filter_map(|manifest| Kind::defined_by(&manifest.document)) {
             self.kinds.entry(kind.name.clone()).or_insert(kind);
         }
-        let (mut objects, mut named, mut mistakes) = (Vec::new(), BTreeMap::new(), Vec::new());
+        let (mut objects, mut named, mut mistakes, mut hooks) = (Vec::new(), BTreeMap::new(), Vec::new(), Vec::new());
         for Manifest { origin, document } in manifests {
-            let is_hook = annotation(&document, "helm.sh/hook").is_some();
+            let hook = annotation(&document, "helm.sh/hook");
+            let is_hook = hook.is_some();
+            if let Some(hook) = hook.filter(|hook| !self.reconciler.options.skip_hooks && would_run(hook, is_declared))
+            {
+                let name = self.identify(&document).map_or(origin, |identity| identity.to_string());
+                hooks.push(format!("{name} ({})", output::escape(hook)));
+                continue;
+            }
             let planned = match self.identify(&document) {
                 Ok(identity) if is_hook => {
                     output::note(format_args!("warning: skipping {identity}, which is a Helm hook or test"));
@@ -93,6 +110,11 @@ impl<'r> Planner<'r> {
                 Err(error) => mistakes.push(format!("{origin}: {}", describe(&error))),
             }
         }
+        ensure!(
+            hooks.is_empty(),
+            "nothing was written, as the input has Helm hooks, which this cannot run: {}; run them yourself, and pass --skip-hooks",
+            name_some(hooks.iter())
+        );
         let more = mistakes
             .len()
             .checked_sub(MOST_MISTAKES_NAMED)
@@ -192,6 +214,10 @@ impl<'r> Planner<'r> {
     pub async fn locate(&mut self, identities: Vec<Identity>) -> anyhow::Result<Vec<Object>> {
         let mut objects = Vec::new();
         for identity in identities {
+            if !self.kinds.contains_key(&identity.kind) {
+                let checked = kinds::ensure_gone(&self.reconciler.cluster, &identity.kind).await;
+                checked.with_context(|| format!("nothing was pruned, as {identity} may still exist"))?;
+            }
             objects.push(Object {
                 governed: self.governed(&identity.kind).await?,
                 identity,

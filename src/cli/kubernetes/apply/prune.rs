@@ -1,41 +1,52 @@
-//! Finds what a manager declared and the input no longer has.
+//! Finds what a set of manifests had and the input no longer has. A set is its `--as` and its `-n` together.
 
-use std::collections::BTreeSet;
+use anyhow::bail;
 
-use super::plan::Plan;
+use super::Apply;
+use super::plan::{Plan, is_foundation};
 use super::reconcile::Reconciler;
 use crate::cli::kubernetes::object::Identity;
 use crate::cli::{list, output};
-use crate::proto::{ListResourcesRequest, Selector};
+use crate::engine::name_some;
+use crate::proto::{ListResourcesRequest, ResourceSummary, Selector};
 
-/// Without `takes_all`, those whose loss takes data or other objects along are only named.
-pub async fn leftovers(reconciler: &Reconciler<'_>, plan: &Plan, takes_all: bool) -> anyhow::Result<Vec<Identity>> {
-    let options = reconciler.options;
-    let selector =
-        Selector { manager: options.manager.clone(), scope: Some(options.scope.clone()), ..Selector::default() };
+pub async fn leftovers(reconciler: &Reconciler<'_>, plan: &Plan, flags: &Apply) -> anyhow::Result<Vec<Identity>> {
+    let (manager, set) = (&reconciler.options.manager, reconciler.namespace());
+    let selector = Selector { manager: manager.clone(), scope: Some(reconciler.scope.clone()), ..Selector::default() };
     let request = ListResourcesRequest { selector: Some(selector), ..ListResourcesRequest::default() };
-    let declared = list::resources(&reconciler.remote, request, usize::MAX).await?.resources;
-    let in_input = plan.objects.iter().filter_map(|object| object.identity.namespace.as_deref());
-    let namespaces: BTreeSet<_> = in_input.chain(options.namespace.as_deref()).collect();
-
-    let mut leftovers = Vec::new();
-    for resource in declared
-        .into_iter()
-        .filter(|found| found.managers.contains(&options.manager))
-        .filter_map(|found| found.resource)
+    let (mut leftovers, mut is_related) = (Vec::new(), false);
+    for ResourceSummary { resource, managers, sets, .. } in
+        list::resources(&reconciler.remote, request, usize::MAX).await?.resources
     {
-        let identity = Identity::from(resource);
-        let namespace = identity.namespace.as_deref();
-        if plan.named.contains(&identity) || namespace.is_some_and(|namespace| !namespaces.contains(namespace)) {
-            continue;
-        }
-        if !takes_all && (namespace.is_none() || identity.kind == "core.PersistentVolumeClaim") {
+        let Some(identity) = resource.filter(|_| managers.contains(manager)).map(Identity::from) else { continue };
+        let sets =
+            Vec::from_iter(sets.iter().filter(|known| known.manager == *manager).map(|known| known.name.as_str()));
+        // What an earlier release applied has no set, and belongs to that of its own namespace.
+        let is_in_set = sets.contains(&set) || (sets.is_empty() && identity.namespace.as_deref() == Some(set));
+        if plan.named.contains(&identity) {
+            is_related |= is_in_set && !is_foundation(&identity);
+        } else if !is_in_set {
+            let is_near = |named: &Identity| named.namespace == identity.namespace;
+            if sets.is_empty() && flags.manifests.namespace.is_none() && plan.named.iter().any(is_near) {
+                output::note(format_args!(
+                    "warning: {identity} is not in the input, and stays, as it is not known to be of this set"
+                ));
+            }
+        } else if !flags.prune_all && (identity.namespace.is_none() || identity.kind == "core.PersistentVolumeClaim") {
+            // Its loss would take data or other objects along.
             output::note(format_args!(
                 "warning: {identity} is no longer in the input, and stays; --prune-all would delete it"
             ));
         } else {
             leftovers.push(identity);
         }
+    }
+    if !is_related && leftovers.len() > 1 && !flags.prune_unrelated {
+        bail!(
+            "nothing was written, as the input shares no object with what `--as {manager} -n {set}` applied before, and would prune {}; \
+             give other manifests another --as, or pass --prune-unrelated to replace them all",
+            name_some(leftovers.iter().map(ToString::to_string))
+        );
     }
     Ok(leftovers)
 }

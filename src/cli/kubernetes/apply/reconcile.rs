@@ -7,16 +7,22 @@ use anyhow::{anyhow, bail};
 
 use super::Manifests;
 use super::plan::Object;
+use super::refusal::refusal;
 use super::report::Report;
 use crate::cli::Remote;
 use crate::cli::kubernetes::autoscaler::{Autoscaler, context};
 use crate::cli::kubernetes::cluster::{Calls, Cluster, status};
-use crate::cli::kubernetes::object::{annotation, annotations, text_at};
+use crate::cli::kubernetes::object::{LAST_APPLIED, Outdated, annotation, annotations, metadata_list, strip, text_at};
 use crate::client;
 use crate::document::{Value, json};
+use crate::engine::name_some;
 use crate::grpc::first_answer;
+use crate::kubernetes::custody::custody;
 use crate::kubernetes::write::{OVERTAKEN, Sent, is_refused};
-use crate::proto::{ConfirmRequest, Intent, Outcome, ProposeRequest, ProposeResponse, Reason, Source, WriteResult};
+use crate::proto::{
+    Action, ConfirmRequest, Custody, FieldDecision, Intent, Outcome, ProposeRequest, ProposeResponse, Reason, Source,
+    WriteResult,
+};
 
 const MOST_ROUNDS: u32 = 10;
 const PAUSE: Duration = Duration::from_millis(20);
@@ -26,13 +32,14 @@ pub enum Wish<'a> {
     Apply(&'a [Autoscaler]),
     Delete,
     Prune,
-    /// The object is not the one that the manager declared, so only its declarations go.
+    /// The object is missing, so only the manager's declarations go.
     Forget,
 }
 
 pub struct Reconciler<'o> {
     pub cluster: Cluster,
     pub remote: Remote,
+    pub scope: String,
     pub options: &'o Manifests,
     pub force: bool,
 }
@@ -52,7 +59,8 @@ impl Reconciler<'_> {
         report.finish(ended)
     }
 
-    async fn rounds(&self, object: &Object, mut wish: Wish<'_>, report: &mut Report) -> anyhow::Result<()> {
+    async fn rounds(&self, object: &Object, wish: Wish<'_>, report: &mut Report) -> anyhow::Result<()> {
+        let mut outdated = None::<Outdated>;
         for round in 0..MOST_ROUNDS {
             if round > 0 {
                 tokio::time::sleep(PAUSE * round).await;
@@ -64,19 +72,27 @@ impl Reconciler<'_> {
                 report.note_kept();
                 return Ok(());
             }
-            if matches!(wish, Wish::Prune) && live.is_some() && !self.declares(object, live.as_ref()).await? {
-                wish = Wish::Forget;
+            let mut request = self.request(object, wish, live.as_ref());
+            request.went_back =
+                outdated.zip(live.as_ref()).is_some_and(|(outdated, live)| outdated.is_repeated_by(live));
+            if matches!(wish, Wish::Prune) && self.options.delete_shared && !self.declares(object, &request).await? {
+                // Someone else has made this one under the same name.
+                request.custody.iter_mut().for_each(|custody| custody.delete_shared = false);
             }
-            let request = self.request(object, wish, live.as_ref());
-            let answer = match object.governed.as_ref().filter(|governed| governed.draft.is_some()) {
-                Some(governed) => first_answer(Arc::clone(&governed.policy), request.clone())?,
-                None => self.remote.broker().propose(request.clone()).await?.into_inner(),
-            };
+            if let Some(keys) = self.first_change_to_secret(object, &request).await? {
+                report.note_secret(&keys);
+                return Ok(());
+            }
+            let answer = self.ask(object, request.clone()).await?;
+            outdated = Outdated::of(&request.uid, answer.known_version);
             let place = object
                 .place()
                 .filter(|_| matches!(answer.outcome(), Outcome::Create | Outcome::Update | Outcome::Delete));
             let Some(place) = place.filter(|_| !self.options.dry_run) else {
-                if answer.outcome() == Outcome::Wait && round + 1 < MOST_ROUNDS && !self.options.dry_run {
+                if answer.outcome() == Outcome::Wait
+                    && round + 1 < MOST_ROUNDS
+                    && (outdated.is_some() || !self.options.dry_run)
+                {
                     continue;
                 }
                 report.note(&answer, live.is_some());
@@ -110,11 +126,40 @@ impl Reconciler<'_> {
         bail!("it changed again each time that it was read; see `fieldwarden fights`")
     }
 
-    /// Whether the manager has declared this very object, and not an earlier one of its name.
-    async fn declares(&self, object: &Object, live: Option<&Value>) -> anyhow::Result<bool> {
-        let request =
-            ProposeRequest { validate_only: true, explain_all: true, ..self.request(object, Wish::Forget, live) };
-        Ok(!self.remote.broker().propose(request).await?.into_inner().fields.is_empty())
+    async fn ask(&self, object: &Object, request: ProposeRequest) -> anyhow::Result<ProposeResponse> {
+        match object.governed.as_ref().filter(|governed| governed.draft.is_some()) {
+            Some(governed) => first_answer(Arc::clone(&governed.policy), request),
+            None => Ok(self.remote.broker().propose(request).await?.into_inner()),
+        }
+    }
+
+    /// Whether the manager has declared the very object that `request` has read, and not an earlier one of its name.
+    async fn declares(&self, object: &Object, request: &ProposeRequest) -> anyhow::Result<bool> {
+        let leaving =
+            ProposeRequest { intent: Intent::Leave.into(), validate_only: true, explain_all: true, ..request.clone() };
+        Ok(!self.ask(object, leaving).await?.fields.is_empty())
+    }
+
+    /// The values of an existing Secret that a first apply would replace. A chart may have generated them anew, and the
+    /// old ones are nowhere else.
+    async fn first_change_to_secret(
+        &self,
+        object: &Object,
+        request: &ProposeRequest,
+    ) -> anyhow::Result<Option<String>> {
+        if object.identity.kind != "core.Secret"
+            || request.uid.is_empty()
+            || request.intent() != Intent::Unspecified
+            || self.force
+        {
+            return Ok(None);
+        }
+        let answer = self.ask(object, ProposeRequest { validate_only: true, ..request.clone() }).await?;
+        let replaces = |field: &&FieldDecision| {
+            field.path.starts_with("data") && field.action() != Action::None && !field.live_json.is_empty()
+        };
+        let replaced = Vec::from_iter(answer.fields.iter().filter(replaces).map(|field| &field.path));
+        Ok((!replaced.is_empty() && !self.declares(object, request).await?).then(|| name_some(replaced.iter())))
     }
 
     async fn read(&self, object: &Object) -> anyhow::Result<Option<Value>> {
@@ -132,7 +177,7 @@ impl Reconciler<'_> {
             object.desired.to_string(),
             live.map(Value::to_string),
         );
-        request.resource.iter_mut().for_each(|resource| resource.scope.clone_from(&options.scope));
+        request.resource.iter_mut().for_each(|resource| resource.scope.clone_from(&self.scope));
         // An override may be asked for in the manifest, or on the object.
         request.annotations.extend(live.into_iter().chain([&object.desired]).flat_map(annotations));
         match wish {
@@ -143,10 +188,28 @@ impl Reconciler<'_> {
         ProposeRequest {
             uid: live.map(|live| text_at(live, "metadata.uid")).unwrap_or_default().to_owned(),
             force: self.force,
+            custody: Some(Custody {
+                set: self.namespace().to_owned(),
+                previous_json: live
+                    .filter(|_| matches!(wish, Wish::Apply(_)))
+                    .and_then(|live| self.applied_by_kubectl(live))
+                    .unwrap_or_default(),
+                delete_shared: options.delete_shared,
+                ..custody(identity)
+            }),
             validate_only: options.dry_run,
             source: options.source.clone().map(|name| Source { name, ..Source::default() }),
             ..request
         }
+    }
+
+    /// What `kubectl apply` sent last, unless this manager has written since.
+    fn applied_by_kubectl(&self, live: &Value) -> Option<String> {
+        let mut writers = metadata_list(live, "managedFields").iter().map(|entry| text_at(entry, "manager"));
+        let mut applied = json::parse_document(annotation(live, LAST_APPLIED)?).ok()?;
+        strip(&mut applied);
+        (applied.get("apiVersion") == live.get("apiVersion") && writers.all(|writer| writer != self.options.manager))
+            .then(|| applied.to_string())
     }
 
     /// If this is lost, the next proposal shows the broker what landed.
@@ -178,29 +241,4 @@ impl Reconciler<'_> {
 /// The server stores nothing for a patch that only leaves out defaults, which it fills in again.
 fn is_same_content(returned: &Value, live: &Value) -> bool {
     text_at(returned, "metadata.resourceVersion") == text_at(live, "metadata.resourceVersion")
-}
-
-/// A server's message may quote what it was sent, so for a kind with secrets only its fields are named.
-fn refusal(error: &kube::Error, object: &Object) -> anyhow::Error {
-    let has_secrets = object.governed.as_ref().is_some_and(|governed| governed.policy.has_secrets);
-    match status(error) {
-        Some(status)
-            if has_secrets
-                && !status.is_not_found()
-                && !(status.is_forbidden() && status.message.contains(" in API group ")) =>
-        {
-            let fields = Vec::from_iter(
-                status.details.iter().flat_map(|details| &details.causes).map(|cause| cause.field.as_str()),
-            );
-            anyhow!(
-                "the cluster answered {} {} {}; its message may have a secret, and is not shown",
-                status.code,
-                status.reason,
-                fields.join(", ")
-            )
-        }
-        // What comes before this is the whole object.
-        Some(status) => anyhow!("{}", status.message.rsplit("strict decoding error: ").next().unwrap_or_default()),
-        None => anyhow!("the call to the cluster failed: {error}"),
-    }
 }

@@ -39,19 +39,30 @@ impl Report {
         self.result = Some("kept, as its helm.sh/resource-policy asks");
     }
 
+    pub fn note_secret(&mut self, keys: &str) {
+        (self.result, self.exit, self.is_incomplete) = (Some("blocked"), Exit::Blocked, true);
+        self.lines.push(format!(
+            "  A first apply would replace the existing {}. If a chart generates that, render it with \
+`helm template --dry-run=server`, so that `lookup` finds the present value. To replace it, pass --force.",
+            escape(keys)
+        ));
+    }
+
     pub fn note_no_effect(&mut self) {
         self.result.get_or_insert("unchanged");
     }
 
     /// An answer that was carried out, or needed no write.
     pub fn note(&mut self, answer: &ProposeResponse, exists: bool) {
+        let stays = answer.warnings.iter().any(|warning| warning.code == "LEFT_BEHIND" && warning.path.is_empty());
         let (result, exit) = match answer.outcome() {
             Outcome::Create => ("created", Exit::Done),
-            Outcome::Update if self.is_leaving => ("left to its other managers", Exit::Done),
+            Outcome::Update if self.is_leaving => ("kept, without what this manager added", Exit::Done),
+            Outcome::NoChange if stays => ("kept", Exit::Done),
             Outcome::Update => ("updated", Exit::Done),
             Outcome::Delete => ("deleted", Exit::Done),
             Outcome::NoChange if self.is_leaving && exists => {
-                ("left as it is, as this manager does not declare it or another does too", Exit::Done)
+                ("left as it is, as this manager does not declare it", Exit::Done)
             }
             Outcome::NoChange if self.is_leaving => ("gone already", Exit::Done),
             Outcome::NoChange => ("unchanged", Exit::Done),
@@ -60,14 +71,20 @@ impl Report {
             Outcome::Wait | Outcome::Unspecified => ("not written, as it has to wait", Exit::Failed),
         };
         self.result.get_or_insert(result);
-        self.exit =
-            super::worse(self.exit, if answer.fields.iter().any(|field| field.blocked) { Exit::Blocked } else { exit });
+        self.exit = super::worse(
+            self.exit,
+            if answer.fields.iter().any(|field| field.blocked || field.may_be_lost) { Exit::Blocked } else { exit },
+        );
         self.is_incomplete |= self.exit == Exit::Blocked;
         self.is_removed = self.is_leaving && (answer.outcome() == Outcome::Delete || !exists);
-        let warnings = answer
-            .warnings
-            .iter()
-            .map(|warning| format!("warning {} {}: {}", warning.code, values::path(&warning.path), warning.message));
+        let warnings = answer.warnings.iter().map(|warning| match warning.path.as_str() {
+            "" => format!("warning {}: {}", warning.code, warning.message),
+            path => format!("warning {} {}: {}", warning.code, values::path(path), warning.message),
+        });
+        let hint = stays.then(|| {
+            "To delete it all the same, run `kube delete --delete-shared` once no other manager or set has it."
+                .to_owned()
+        });
         // A new item is shown whole, so its fields need no lines.
         let mut new_item = None;
         let outermost = answer.fields.iter().filter(|field| {
@@ -77,9 +94,9 @@ impl Report {
                 new_item =
                     Some(field.path.as_str()).filter(|path| path.ends_with(']') && field.reason() == Reason::Created);
             }
-            !is_inside || field.reason() != Reason::Created
+            (!is_inside || field.reason() != Reason::Created) && !(stays && field.reason() == Reason::Released)
         });
-        for line in Vec::from_iter(outermost.flat_map(|field| self.lines_of(field)).chain(warnings)) {
+        for line in Vec::from_iter(outermost.flat_map(|field| self.lines_of(field)).chain(warnings).chain(hint)) {
             let line = format!("  {}", escape(&line));
             if !self.lines.contains(&line) {
                 self.lines.push(line);

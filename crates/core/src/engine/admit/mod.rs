@@ -6,7 +6,7 @@ mod telling;
 use std::sync::Arc;
 
 use super::model::{Admission, Commit, EngineError, Environment, Exemption, Hold, Passed, Proposal, Review, State};
-use super::read::{Difference, Inputs, Tree, carries_a_patch, differences, keeping, marks, pinned_before};
+use super::read::{Difference, Inputs, Tree, carried_patch, differences, keeping, marks, pinned_before};
 use super::record;
 use crate::document::Value;
 use crate::policy::Policy;
@@ -55,10 +55,13 @@ fn decide<'a>(inputs: &'a [Inputs<'a>; 2], review: &'a Review, pauses: &'a [Hold
         true => differences(&mut before, &mut after)?,
         false => vec![Difference::of_resource()],
     };
-    let is_free = review.exemption == Exemption::All
-        || carries_a_patch(&inputs[0].state().head, &mut before, &after, review.version, &review.writer);
+    let patch = carried_patch(&inputs[0].state().head, &mut before, &after, review.version, &review.writer);
     let mut judge = Judge { inputs, review, before, after };
-    let rulings = if is_free { vec![Ruled::Passes; changes.len()] } else { judge.rule_on(&changes, pauses) };
+    let rulings = if review.exemption == Exemption::All {
+        vec![Ruled::Passes; changes.len()]
+    } else {
+        judge.rule_on(&changes, pauses, patch)
+    };
     let ruled = Vec::from_iter(changes.iter().zip(&rulings));
 
     let kept =

@@ -1,8 +1,8 @@
 //! The first row that fits decides a change.
 
 use crate::document::{Text, Value};
-use crate::engine::model::{Exemption, Hold, ObservedField, Review};
-use crate::engine::read::{Difference, Inputs, ROOT, Tree, View};
+use crate::engine::model::{Exemption, Hold, ObservedField, OpenPatch, Review};
+use crate::engine::read::{Difference, Inputs, ROOT, Relation, Tree, View, relation_to};
 use crate::policy::expression::{Binding, ExpressionError, Variable};
 use crate::policy::{Limit, Mode, Rule, names_manager};
 
@@ -33,21 +33,56 @@ struct Cover<'a> {
 }
 
 impl<'a> Judge<'a> {
-    pub fn rule_on(&mut self, changes: &[Difference], pauses: &'a [Hold]) -> Vec<Ruled<'a>> {
-        let holds = self.covers(changes, self.inputs.each_ref().map(|inputs| inputs.holds.as_slice()));
-        let pauses = self.covers(changes, [pauses; 2]);
-        changes
-            .iter()
-            .zip(holds)
-            .zip(pauses)
-            .map(|((change, hold), pause)| self.row(change, hold, pause.other))
-            .collect()
+    /// `patch` is the broker's own, if the write carries one.
+    pub fn rule_on(&mut self, changes: &[Difference], pauses: &'a [Hold], patch: Option<&OpenPatch>) -> Vec<Ruled<'a>> {
+        let user = &self.review.user;
+        let (holds, own_pauses) = (self.holds_over(changes, user), self.pauses_over(changes, pauses.iter(), user));
+        let of_manager = patch.map(|patch| {
+            let binds = |pause: &&Hold| !pause.exceptions.iter().any(|name| names_manager(name, &patch.manager));
+            (
+                patch,
+                self.holds_over(changes, &patch.manager),
+                self.pauses_over(changes, pauses.iter().filter(binds), user),
+            )
+        });
+        let ruling = |(at, change): (usize, &Difference)| {
+            let related = of_manager
+                .as_ref()
+                .map(|(patch, holds, pauses)| (relation_to(patch, change, &self.before, &self.after), holds, pauses));
+            match related {
+                // Holds and pauses bind it as they do the patch's manager. To its own fields the broker has applied the rules.
+                Some((relation @ (Relation::Own | Relation::Added), its_holds, its_pauses)) => {
+                    let is_own = relation == Relation::Own || holds[at].is_own;
+                    self.row(
+                        change,
+                        Cover { other: holds[at].other.and(its_holds[at].other), is_own },
+                        its_pauses[at].other,
+                    )
+                }
+                Some((Relation::Foreign, ..)) | None => self.row(change, holds[at], own_pauses[at].other),
+            }
+        };
+        changes.iter().enumerate().map(ruling).collect()
     }
 
-    fn covers(&mut self, changes: &[Difference], [earlier, later]: [&'a [Hold]; 2]) -> Vec<Cover<'a>> {
-        let user = &self.review.user;
-        self.before.mark_holds_anew(earlier, user);
-        self.after.mark_holds_anew(later, user);
+    fn holds_over(&mut self, changes: &[Difference], user: &Text) -> Vec<Cover<'a>> {
+        self.before.mark_holds_anew(self.inputs[0].holds.iter(), user);
+        self.after.mark_holds_anew(self.inputs[1].holds.iter(), user);
+        self.covers(changes, user)
+    }
+
+    fn pauses_over(
+        &mut self,
+        changes: &[Difference],
+        pauses: impl Iterator<Item = &'a Hold> + Clone,
+        user: &Text,
+    ) -> Vec<Cover<'a>> {
+        self.before.mark_holds_anew(pauses.clone(), user);
+        self.after.mark_holds_anew(pauses, user);
+        self.covers(changes, user)
+    }
+
+    fn covers(&self, changes: &[Difference], user: &Text) -> Vec<Cover<'a>> {
         let cover = |change: &Difference| {
             let marks =
                 [(&self.before, change.was), (&self.after, change.site)].map(|(tree, id)| (tree, tree[id].holds));
@@ -77,7 +112,7 @@ impl<'a> Judge<'a> {
             (Ok(Some(rule)), _) if is_never(rule) => Ruled::Passes,
             (_, Some(hold)) => Ruled::Held(hold),
             _ if exemption >= Exemption::AllButHolds => Ruled::Passes,
-            (Err(error), _) => Ruled::Undecided(error),
+            (Err(error), _) => pause.map_or(Ruled::Undecided(error), Ruled::Held),
             (Ok(rule), _) => {
                 let is_owner = rule.and_then(|rule| rule.owner.as_ref()).is_some_and(|owner| self.is_named(owner));
                 let keeps = |rule: &&Rule| {

@@ -70,17 +70,22 @@ impl Asked<'_, '_, '_> {
             && !self.decider.is_switched_off(self.id)
     }
 
-    /// Whether the target accepted this value, and live now has one that is neither it nor the one from before.
-    pub fn is_overtaken(&self) -> bool {
+    /// The write of this value that may have landed, if live now has one that is neither it nor the one from before.
+    pub fn overtaken_write(&self) -> Option<&Write> {
         let (tree, id) = (self.tree, self.id);
-        let is_overtaken = |write: &Write| {
+        let may_have_landed = |write: &Write| match write.stage {
+            Stage::Accepted { .. } => true,
+            Stage::Unconfirmed => write.has_expired(tree.now(), tree.policy.in_flight_for),
+            Stage::Presumed { .. } | Stage::Failed { .. } | Stage::Landed { .. } => false,
+        };
+        let is_overtaken = |write: &&Write| {
             let Purpose::Declared(declared) = &write.purpose else { return false };
-            matches!(write.stage, Stage::Accepted { .. })
+            may_have_landed(write)
                 && tree.is_same_wish(id, Some(declared), self.want.value())
                 && Some(&write.manager) == self.decider.reading.declarer
                 && !write.replaced().any(|before| tree.shows(id, before))
         };
-        tree[id].live.is_some() && tree[id].writes().iter().any(is_overtaken)
+        tree[id].live.and(tree[id].writes().iter().find(is_overtaken))
     }
 
     /// Whether live is missing, or on the wrong side of the declared value.

@@ -77,7 +77,7 @@ pub fn with_holders_value<'a>(field: &Asked<'a, '_, '_>, mut verdict: Verdict<'a
         && field.want != Effect::Remove
         && rivals.iter().all(|rival| rival.site == id)
     {
-        let held = rivals.first().and_then(|rival| tree[id].entry(&rival.manager)?.declared().cloned());
+        let held = rivals.first().and_then(|rival| tree.revealed(id, tree[id].entry(&rival.manager)?.declared()?));
         let fits = |held: &FieldValue| {
             matches!(
                 (held, field.want.value()),

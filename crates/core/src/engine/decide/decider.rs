@@ -1,7 +1,7 @@
 //! One pass over all fields, given a guess at `next`.
 
 use super::groups::Turn;
-use std::cell::{Cell, RefCell};
+use std::cell::{Cell, OnceCell, RefCell};
 
 use foldhash::HashMap;
 
@@ -30,6 +30,8 @@ pub struct Decider<'a, 'r> {
     pub verdicts: Verdicts<'a>,
     /// Some field was left out for want of `next`.
     pub wants_next: Cell<bool>,
+    /// The caller leaves a resource from which it may take nothing.
+    pub spares_everything: OnceCell<bool>,
     conditions: RefCell<Conditions>,
 }
 
@@ -65,6 +67,7 @@ impl<'a, 'r> Decider<'a, 'r> {
             turn,
             verdicts: Verdicts::none(&reading.tree),
             wants_next: Cell::new(false),
+            spares_everything: OnceCell::new(),
             conditions: RefCell::default(),
         }
     }

@@ -1,10 +1,11 @@
 //! Dropping a field: what happens when a manager stops declaring it.
 
 use super::decider::Decider;
+use super::units;
 use super::verdict::{Release, Ruling, Verdict, Why};
 use crate::document::{Segment, Text, Value};
 use crate::engine::model::{Entry, FieldValue, Original, Purpose, Stance, Write};
-use crate::engine::read::{Effect, SiteId};
+use crate::engine::read::{Effect, ROOT, Sharing, SiteId};
 use crate::policy::{Mode, OnDrop};
 
 /// `None` if the caller has not dropped this field, or its verdict has to wait.
@@ -57,6 +58,9 @@ pub fn decide<'a>(decider: &Decider<'a, '_>, id: SiteId) -> Option<Verdict<'a>> 
     if on_drop == OnDrop::Keep {
         return released(Release::Kept);
     }
+    if decider.reading.sharing.is_some() && is_spared(decider, id, entry) {
+        return released(Release::NotAdded);
+    }
     if let Some(hold) = site.holds.other {
         return Some(Verdict::stays(Why::Held(hold), ruling));
     }
@@ -64,7 +68,8 @@ pub fn decide<'a>(decider: &Decider<'a, '_>, id: SiteId) -> Option<Verdict<'a>> 
         return released(Release::Replaced);
     }
     if let Some(other) = other_declarer(decider, id, on_drop) {
-        return released(Release::DeclaredBy(other));
+        let required = site.is_unit.then(|| units::required_field(decider, id)).flatten();
+        return released(required.map_or(Release::DeclaredBy(other), Release::Required));
     }
     let Some(left) = &entry.footprint.left else { return released(Release::NeverApplied) };
     if !still_shows(decider, id, left) {
@@ -80,6 +85,11 @@ pub fn decide<'a>(decider: &Decider<'a, '_>, id: SiteId) -> Option<Verdict<'a>> 
         },
         OnDrop::Remove | OnDrop::Keep => (Why::Dropped, Effect::Remove),
     };
+    if effect == Effect::Remove
+        && let Some(release) = units::reason_to_stay(decider, id, ruling)
+    {
+        return released(release);
+    }
     Some(match ruling.mode {
         _ if effect == Effect::Remove && site.is_cleared && tree.hidden(id).is_none() => forgotten,
         Mode::Immutable => Verdict::stays(Why::NeedsReplacement, ruling),
@@ -88,6 +98,18 @@ pub fn decide<'a>(decider: &Decider<'a, '_>, id: SiteId) -> Option<Verdict<'a>> 
             Verdict::sends(why, effect, ruling)
         }
     })
+}
+
+/// From a resource that stays, a manager takes out only what it alone has added, and nothing if the rest would be invalid.
+fn is_spared(decider: &Decider<'_, '_>, id: SiteId, entry: &Entry) -> bool {
+    let spares_everything = decider.spares_everything.get_or_init(|| {
+        let reading = decider.reading;
+        let is_added =
+            |required| decider.tree.subtree(required).filter_map(|id| decider.own_entry(id)).any(Entry::has_added);
+        reading.sharing.as_ref().is_some_and(|sharing| sharing.spares_everything(reading))
+            || units::required_field(decider, ROOT).is_some_and(is_added)
+    });
+    *spares_everything || !entry.has_added() || Sharing::is_deployed(decider.reading, id)
 }
 
 /// A stale read can show a field again after its removal has landed.
@@ -164,7 +186,7 @@ fn is_replaced(decider: &Decider<'_, '_>, id: SiteId) -> bool {
 
 /// A unit goes with all that is in it, but a plain object only while it is empty. A value that the
 /// target has queued is someone's next word on the field.
-fn still_shows(decider: &Decider<'_, '_>, id: SiteId, left: &FieldValue) -> bool {
+pub fn still_shows(decider: &Decider<'_, '_>, id: SiteId, left: &FieldValue) -> bool {
     let site = &decider.tree[id];
     if let Some(field) = decider.tree.hidden(id) {
         return field.seen.as_ref().is_none_or(|written| decider.tree.same(id, written, left));
@@ -176,6 +198,7 @@ fn still_shows(decider: &Decider<'_, '_>, id: SiteId, left: &FieldValue) -> bool
 
 fn original(decider: &Decider<'_, '_>, id: SiteId, entry: &Entry) -> Option<Effect> {
     let Original::Was(original) = &entry.footprint.original else { return None };
-    let is_different = |value: &FieldValue| value.as_value().is_some() && !decider.tree.shows(id, Some(value));
-    original.as_ref().is_none_or(is_different).then(|| original.clone().into())
+    let Some(original) = original else { return Some(Effect::Remove) };
+    let value = decider.tree.revealed(id, original).filter(|value| value.as_value().is_some())?;
+    (!decider.tree.shows(id, Some(&value))).then_some(Effect::Set(value))
 }

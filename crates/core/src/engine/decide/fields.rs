@@ -58,8 +58,10 @@ fn speaks_for_subtree(decider: &Decider<'_, '_>, id: SiteId) -> bool {
     let site = &decider.tree[id];
     let is_verdict_on_all = |verdict: &Verdict<'_>| {
         let is_left_to_parts = matches!(verdict.why, Why::MustBeAbsent | Why::Released(_) | Why::Forgotten);
-        matches!(verdict.why, Why::Defaulted | Why::RemovalIgnored | Why::Released(Release::Replaced))
-            || (verdict.why == Why::MustBeAbsent && verdict.effect.is_some())
+        matches!(
+            verdict.why,
+            Why::Defaulted | Why::RemovalIgnored | Why::Released(Release::Replaced | Release::Required(_))
+        ) || (verdict.why == Why::MustBeAbsent && verdict.effect.is_some())
             || (!is_left_to_parts && site.is_unit && site.desired.is_none() && id != ROOT)
     };
     site.is_removed

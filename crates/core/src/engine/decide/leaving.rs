@@ -1,8 +1,8 @@
 //! Leaving and deleting, where the resource as a whole decides the answer.
 
 use super::verdict::{Ruling, Verdict, Why};
-use crate::engine::model::{Intent, Stage, Write};
-use crate::engine::read::{Effect, ROOT, Reading, Tree};
+use crate::engine::model::{Intent, Proposal, Stage, Write};
+use crate::engine::read::{Effect, ROOT, Reading, Sharing, Tree};
 
 /// `None` if the fields decide, each as if the caller had dropped it.
 pub fn of_resource<'a>(reading: &Reading<'_>) -> Option<Verdict<'a>> {
@@ -11,7 +11,10 @@ pub fn of_resource<'a>(reading: &Reading<'_>) -> Option<Verdict<'a>> {
         _ if !proposal.is_leaving() => return None,
         Some(_) => Why::InFlight(ROOT),
         None if !tree.exists() => unseen_creation(tree).unwrap_or(Why::Forgotten),
-        None if proposal.intent == Intent::Leave || !is_only_declarer(tree, &proposal.manager) => return None,
+        None if matches!(reading.sharing, Some(Sharing::OtherSet(_))) => Why::InOtherSet,
+        None if proposal.intent == Intent::Leave || reading.sharing.is_some() || !is_only_declarer(tree, proposal) => {
+            return None;
+        }
         None => match tree.holds.iter().rposition(|hold| hold.holder.as_ref() != Some(&proposal.manager)) {
             Some(hold) => Why::Held(hold),
             None => {
@@ -30,8 +33,9 @@ fn unseen_creation(tree: &Tree<'_>) -> Option<Why> {
 }
 
 /// What the caller has dropped and could not remove yet still counts as its own.
-fn is_only_declarer(tree: &Tree<'_>, manager: &str) -> bool {
-    let entries = || tree.ids().flat_map(|id| tree[id].entries());
-    entries().any(|entry| entry.manager == manager && entry.is_active())
-        && entries().all(|entry| entry.manager == manager || entry.declared().is_none())
+fn is_only_declarer(tree: &Tree<'_>, proposal: &Proposal) -> bool {
+    let (manager, entries) = (&proposal.manager, || tree.ids().flat_map(|id| tree[id].entries()));
+    let deletes_shared = proposal.custody.as_ref().is_some_and(|custody| custody.deletes_shared);
+    (deletes_shared || entries().any(|entry| entry.manager == *manager && entry.is_active()))
+        && entries().all(|entry| entry.manager == *manager || entry.declared().is_none())
 }

@@ -18,6 +18,7 @@ mod secrets_in_lists;
 mod settle;
 mod stops;
 mod table;
+mod units;
 mod verdict;
 mod verdicts;
 

@@ -16,8 +16,7 @@ pub fn removal<'a>(decider: &Decider<'a, '_>, id: SiteId) -> Option<Verdict<'a>>
         return None;
     }
     let ruling = decider.ruling(parent).ok()?;
-    let is_named =
-        tree[parent].shape.pruning_rules().any(|rule| ruling.rule.is_some_and(|deciding| std::ptr::eq(rule, deciding)));
+    let is_named = ruling.rule.is_some_and(|rule| rule.prunes && tree[parent].shape.is_named_by(rule));
     // An item takes its fields along, as a dropped one does. Their rules are about writing them.
     let mut ruled = tree
         .subtree(id)

@@ -5,7 +5,7 @@ use super::claims::Displacing;
 use super::decider::{Decider, Undecided, WantsNext};
 use super::verdict::{Fault, Gain, Rival, Ruling, Verdict, Why};
 use super::{absent, claims, creation, order};
-use crate::engine::model::Reason;
+use crate::engine::model::{Reason, Stage};
 use crate::engine::read::{Effect, Likeness, SiteId};
 use crate::policy::{Limit, Mode};
 
@@ -80,7 +80,9 @@ fn table<'a>(field: &Asked<'a, '_, '_>, rivals: &[Rival], may_take: bool) -> Res
             Mode::Immutable => stays(Why::NeedsReplacement),
             Mode::Initial => settled(Why::InitialOnly),
             Mode::OnChange if field.is_adopted() => settled(Why::Adopted),
-            Mode::OnChange if field.is_overtaken() => settled(Why::Overtaken),
+            Mode::OnChange if let Some(write) = field.overtaken_write() => {
+                settled(Why::Overtaken { was_accepted: write.stage != Stage::Unconfirmed })
+            }
             Mode::OnChange if field.is_changed() || field.has_no_live_value() => sent(Why::Changed),
             Mode::OnChange => settled(Why::DriftKept),
             Mode::AtLeast => limited(Limit::Floor),

@@ -107,8 +107,10 @@ pub enum Why {
     InitialOnly,
     DriftKept,
     Adopted,
-    /// The target accepted the value, and live has since moved on to another.
-    Overtaken,
+    /// The value was accepted, or sent long ago and never confirmed, and live has since moved on to another.
+    Overtaken {
+        was_accepted: bool,
+    },
     Satisfied,
     NeverSent,
     Follows,
@@ -117,6 +119,8 @@ pub enum Why {
     },
     DropIgnored,
     Released(Release),
+    /// The caller leaves for one set of its manifests, and another still has the resource.
+    InOtherSet,
     /// A dropped field that is gone already, or was none. It is forgotten without a word.
     Forgotten,
     /// A write to this site is in flight.
@@ -161,6 +165,12 @@ pub enum Release {
     NothingToRestore,
     /// A key of its item is worked out from it.
     NamesItem,
+    /// Only the caller's own fields go from an item or `whole` object, as these others are in it.
+    HasOthers(Vec<Path>),
+    /// Nothing goes from one that others have a part in, as it cannot do without the caller's field at this site.
+    Required(SiteId),
+    /// The caller leaves a resource that is not only its own, and did not add this.
+    NotAdded,
     /// Later items would shift into its place.
     ItemsFollow,
 }
@@ -193,6 +203,8 @@ pub enum Flaw {
     BoundsCrossed(Bound, Bound),
     TwoMembers(Text, Text),
     Defect(SiteId),
+    /// Live is a wrapper, with the resource in this member.
+    Envelope(Text),
     /// An edit has changes of these two update groups.
     SpansGroups(usize, usize),
 }
@@ -220,11 +232,11 @@ impl Why {
             Self::Restored => Reason::Restored,
             Self::MustBeAbsent | Self::Defaulted | Self::RemovalIgnored => Reason::MustBeAbsent,
             Self::InitialOnly => Reason::InitialOnly,
-            Self::DriftKept | Self::Adopted | Self::Overtaken => Reason::DriftKept,
+            Self::DriftKept | Self::Adopted | Self::Overtaken { .. } => Reason::DriftKept,
             Self::Satisfied => Reason::Satisfied,
             Self::NeverSent | Self::Follows => Reason::NeverSent,
             Self::Rewritten { .. } | Self::DropIgnored => Reason::Rewritten,
-            Self::Released(_) | Self::Forgotten => Reason::Released,
+            Self::Released(_) | Self::Forgotten | Self::InOtherSet => Reason::Released,
             Self::InFlight(_)
             | Self::ListInFlight(_)
             | Self::CannotCarry(_)

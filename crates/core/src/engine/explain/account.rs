@@ -6,7 +6,7 @@ use super::words::Explainer;
 use crate::document::{Path, Text};
 use crate::engine::decide::{Verdict, Verdicts, Why, is_blocked};
 use crate::engine::model::{Action, FieldValue, Outcome, Reason, Warning, annotation_of};
-use crate::engine::read::{Effect, ROOT, Reading, SiteId, Tree};
+use crate::engine::read::{Effect, ROOT, Reading, SiteId, Tree, undeclared_of_deployers};
 
 /// One pattern can match every item of a long list.
 const MOST_IGNORED_TRAITS: usize = 5;
@@ -44,6 +44,12 @@ pub fn account<'v>(
     warnings.extend(verdicts.outside_range.iter().map(|(id, value, bound)| explainer.outside_range(*id, value, bound)));
     warnings.extend(tree.ids().filter_map(|id| explainer.ignored_trait(id)).take(MOST_IGNORED_TRAITS));
     warnings.extend(flipping.iter().map(|id| explainer.flipping(*id)).chain(explainer.missing_version(&reading.head)));
+    if !explainer.is_rejected {
+        warnings.extend(reading.sharing.iter().map(|sharing| explainer.stays(sharing)));
+        warnings.extend(
+            undeclared_of_deployers(reading).iter().map(|(deployer, paths)| explainer.undeclared(deployer, paths)),
+        );
+    }
     Account { summary: summary(outcome, &notes, &warnings), notes, warnings }
 }
 

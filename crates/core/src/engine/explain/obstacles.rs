@@ -1,7 +1,7 @@
 //! The longer sentences: on claims, holds, writes in flight and refusals.
 
 use crate::engine::read::{Defective, ROOT};
-use crate::policy::Defect;
+use crate::policy::{Defect, Secrecy};
 use std::collections::BTreeSet;
 
 use super::words::{Explainer, bound, name, rule, show, show_wish};
@@ -104,6 +104,10 @@ Fault::NeverAdjusted => format!("Under {rule} it is never sent. Change it at the
 
     pub fn invalid(&self, id: SiteId, flaw: &Flaw) -> String {
         match flaw {
+            Flaw::Envelope(member) => format!(
+                "Live has none of the members that the policy names, but its member {0} has, so it looks like a call's whole answer. Pass only the resource that is in {0}.",
+                Value::Text(member.clone())
+            ),
             Flaw::EditOfMissing => {
                 "Refused: an edit cannot create a resource. Propose the whole document instead.".to_owned()
             }
@@ -139,7 +143,7 @@ Fault::NeverAdjusted => format!("Under {rule} it is never sent. Change it at the
             Defect::Unreadable(cause) => format!(
                 "Live's text at {place} cannot be read: it {cause}. It is never overwritten; correct it at the target."
             ),
-            Defect::SameName(first, second) if !self.tree[site].is_secret => format!(
+            Defect::SameName(first, second) if self.tree[site].secrecy < Secrecy::Sensitive => format!(
                 "{} and {} are the same name, as case does not count here. Declare one.",
                 Value::Text(first.clone()),
                 Value::Text(second.clone())
@@ -150,6 +154,9 @@ Fault::NeverAdjusted => format!("Under {rule} it is never sent. Change it at the
             Defect::DottedKey(key) => format!(
                 "No item of {place} has a member called `{key}`. To reach into the items, write `keys: {{{}: value.{key}}}`.",
                 key.rsplit('.').next().unwrap_or_default()
+            ),
+            Defect::ListForObject => format!(
+                "The policy expects an object at {place}, but desired or live has a list there, so its rules cannot apply. Pass the object itself, or write a policy for this shape."
             ),
             Defect::Unnamed(error) => format!(
                 "The key of an item of {place} cannot be worked out: {error}. Correct the policy or the document."
@@ -193,6 +200,11 @@ Fault::NeverAdjusted => format!("Under {rule} it is never sent. Change it at the
             }
             Release::ChangedSince => {
                 format!("live no longer shows what {} left there{}", self.proposal.manager, self.by_writer(id))
+            }
+            Release::HasOthers(_) => format!("it has more in it than {} put there", self.proposal.manager),
+            Release::Required(inner) => format!("it needs {}, and others have a part in it", name(self.tree, *inner)),
+            Release::NotAdded => {
+                format!("the resource stays, and {} takes out only what it added", self.proposal.manager)
             }
             Release::Replaced => "another item is in its place".to_owned(),
             Release::Kept => format!("{} keeps dropped fields", rule(verdict.ruling)),

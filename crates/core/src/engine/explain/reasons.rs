@@ -190,7 +190,16 @@ impl Explainer<'_> {
                     format_time(*until)
                 ));
             }
-            Why::Overtaken => {
+            Why::Overtaken { was_accepted: false } => {
+                return Sentence::Obstacle(format!(
+                    "Its patch was never confirmed, and live has moved on since. {} drift stays; if the patch was lost, set the value at the target.",
+                    belongs()
+                ));
+            }
+            Why::InOtherSet => {
+                "Nothing is removed, as another set of these manifests still has the resource.".to_owned()
+            }
+            Why::Overtaken { .. } => {
                 return Sentence::Obstacle(format!(
                     "The target accepted this value, and live has moved on since. {} drift stays; declare \
                      a new value to send one.",

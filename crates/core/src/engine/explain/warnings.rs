@@ -1,10 +1,10 @@
 //! The sentence for each warning about a field.
 
-use super::words::{Explainer, bound, rule, show};
-use crate::document::{Value, duration};
-use crate::engine::decide::{Bound, Verdict, Why};
-use crate::engine::model::{Entry, Head, Warning, WarningCode};
-use crate::engine::read::{ROOT, SiteId, writer};
+use super::words::{Explainer, bound, name, rule, show};
+use crate::document::{Path, Value, duration};
+use crate::engine::decide::{Bound, Release, Verdict, Why};
+use crate::engine::model::{Entry, Head, Warning, WarningCode, name_some};
+use crate::engine::read::{ROOT, Sharing, SiteId, writer};
 
 impl Explainer<'_> {
     fn warning(&self, code: WarningCode, id: SiteId, message: String) -> Warning {
@@ -21,12 +21,14 @@ impl Explainer<'_> {
         let last_applied = self.tree[id].entry(&self.proposal.manager).and_then(Entry::last_applied);
         let is_new_value = || !self.tree.same_or_both_missing(id, last_applied, self.tree[id].wish.as_ref());
         let is_in_fight = matches!(verdict.why, Why::BackingOff(_)) || (verdict.is_revert && verdict.effect.is_some());
-        let is_disregarded =
-            verdict.why == Why::Overtaken || (matches!(verdict.why, Why::Adopted | Why::InitialOnly) && is_new_value());
+        let is_disregarded = matches!(verdict.why, Why::Overtaken { .. })
+            || (matches!(verdict.why, Why::Adopted | Why::InitialOnly) && is_new_value());
         if is_disregarded && !self.is_rejected {
             Some(self.disregarded(id, verdict))
         } else if matches!(verdict.why, Why::Rewritten { was_ignored: true } | Why::DropIgnored | Why::RemovalIgnored) {
             Some(self.not_applied(id, verdict))
+        } else if let Why::Released(release) = &verdict.why {
+            self.left_behind(id, release)
         } else {
             (is_in_fight && is_fighting(id)).then(|| self.fight(id, verdict))
         }
@@ -50,6 +52,33 @@ impl Explainer<'_> {
         };
         // An API with two shapes may have an object in one where the other has a list.
         (!value.is_container() && !value.is_null()).then(|| self.warning(WarningCode::TraitIgnored, id, message()))
+    }
+
+    pub fn stays(&self, sharing: &Sharing) -> Warning {
+        let manager = &self.proposal.manager;
+        let why = match sharing {
+            Sharing::OtherSet(set) => format!("{manager} has also applied it in the set {}", Value::Text(set.clone())),
+            Sharing::Manager(other) => format!("{other} declares part of it"),
+            Sharing::Deployer(other) => format!("{other} has written to it since {manager} first applied it"),
+            Sharing::Content(paths) => format!(
+                "{manager} did not create it, and has not declared {}",
+                name_some(paths.iter().map(ToString::to_string))
+            ),
+            Sharing::Contains(inner) => format!("it would take {inner} along"),
+        };
+        self.warning(WarningCode::LeftBehind, ROOT, format!("The resource stays, as {why}."))
+    }
+
+    pub fn undeclared(&self, deployer: &str, paths: &[Path]) -> Warning {
+        const MOST_NAMED: usize = 20;
+        let names = Vec::from_iter(paths.iter().take(MOST_NAMED).map(ToString::to_string)).join(", ");
+        let more = paths.len().checked_sub(MOST_NAMED).filter(|more| *more > 0).map(|more| format!(" and {more} more"));
+        let message = format!(
+            "{deployer} has set what {} does not declare, and that stays: {names}{}. To remove any of it, declare it once and then drop it.",
+            self.proposal.manager,
+            more.unwrap_or_default()
+        );
+        self.warning(WarningCode::Undeclared, ROOT, message)
     }
 
     pub fn flipping(&self, id: SiteId) -> Warning {
@@ -82,7 +111,11 @@ impl Explainer<'_> {
         let (desired, live, rule) = (self.desired(id), self.live(id), rule(verdict.ruling));
         let why = if verdict.why == Why::Adopted {
             format!("under {rule} a first proposal resets nothing. Declare another value to send one")
-        } else if verdict.why == Why::Overtaken {
+        } else if verdict.why == (Why::Overtaken { was_accepted: false }) {
+            format!(
+                "its patch was never confirmed and may have landed, live has moved on since, and under {rule} drift stays. To send it all the same, make an edit or set it at the target"
+            )
+        } else if matches!(verdict.why, Why::Overtaken { .. }) {
             format!(
                 "the target accepted it, live has moved on since, and under {rule} drift stays. Declare another value to send one"
             )
@@ -94,6 +127,21 @@ impl Explainer<'_> {
             id,
             format!("The declared value, {desired}, is not sent and live keeps {live}: {why}."),
         )
+    }
+
+    fn left_behind(&self, id: SiteId, release: &Release) -> Option<Warning> {
+        let (place, manager) = (name(self.tree, id), &self.proposal.manager);
+        let what = if let Release::HasOthers(paths) = release {
+            let names = name_some(paths.iter().map(ToString::to_string));
+            format!("Only the fields of {manager} go from {place}. It stays for {names}, which others set")
+        } else if let Release::Required(inner) = release {
+            format!("{place} stays whole: others have a part in it, and it needs {}", name(self.tree, *inner))
+        } else {
+            return None;
+        };
+        let message =
+            format!("{what}. To remove all of it, do so at the target, or make an edit with --remove '{place}'.");
+        Some(self.warning(WarningCode::LeftBehind, id, message))
     }
 
     fn not_applied(&self, id: SiteId, verdict: &Verdict<'_>) -> Warning {

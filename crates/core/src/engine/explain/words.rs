@@ -80,16 +80,16 @@ pub fn name(tree: &Tree<'_>, id: SiteId) -> String {
 }
 
 pub fn show(tree: &Tree<'_>, id: SiteId, value: &Value) -> String {
-    if tree[id].is_secret || tree[id].shape.holds_secret(value) {
-        "a sensitive value".to_owned()
-    } else {
-        value.brief()
+    match tree.seal(id, &FieldValue::Value(value.clone())) {
+        sealed @ FieldValue::Secret(_) => show_wish(tree, id, &sealed),
+        FieldValue::Value(_) | FieldValue::Exists | FieldValue::Order(_) | FieldValue::EmptyList => value.brief(),
     }
 }
 
 pub fn show_wish(tree: &Tree<'_>, id: SiteId, wish: &FieldValue) -> String {
     match wish {
         FieldValue::Value(value) => show(tree, id, value),
+        FieldValue::Secret(digest) if digest.is_hidden => digest.shown().to_string(),
         FieldValue::Secret(_) => "a sensitive value".to_owned(),
         FieldValue::Exists if tree[id].segment.is_item() => "this item".to_owned(),
         FieldValue::Exists => "an object".to_owned(),

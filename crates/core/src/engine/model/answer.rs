@@ -27,12 +27,14 @@ named_enum! {
         Disregarded = "DISREGARDED",
         Fight = "FIGHT",
         Flipping = "FLIPPING",
-        NotApplied = "NOT_APPLIED",
+        LeftBehind = "LEFT_BEHIND",
+NotApplied = "NOT_APPLIED",
         OutsideRange = "OUTSIDE_RANGE",
         OverrideInvalid = "OVERRIDE_INVALID",
         OverrideRefused = "OVERRIDE_REFUSED",
         TraitIgnored = "TRAIT_IGNORED",
-        VersionMissing = "VERSION_MISSING",
+        Undeclared = "UNDECLARED",
+VersionMissing = "VERSION_MISSING",
     }
 }
 
@@ -71,6 +73,8 @@ pub struct Decision {
     pub preconditions: Option<Preconditions>,
     /// A manager that leaves has nothing more to remove or wait for.
     pub is_done: bool,
+    /// If the read was outdated, the version that is known. Otherwise zero.
+    pub known_version: i64,
 }
 
 /// What was read of the resource that is to be deleted.
@@ -94,6 +98,8 @@ pub struct FieldDecision {
     pub rule: Text,
     pub annotation: Text,
     pub is_blocked: bool,
+    /// Its write was never confirmed and is not sent again, although it may never have landed.
+    pub may_be_lost: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]

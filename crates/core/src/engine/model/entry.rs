@@ -147,6 +147,11 @@ impl Entry {
             && self.withheld_under.is_none()
     }
 
+    /// Whether live had nothing here before the manager's first write.
+    pub fn has_added(&self) -> bool {
+        self.footprint.original == Original::Was(None)
+    }
+
     pub fn is_dropping(&self) -> bool {
         matches!(self.stance, Stance::Drops | Stance::DropIgnored)
     }

@@ -33,6 +33,7 @@ named_enum! {
         Stopped = "STOPPED",
         HoldExpired = "HOLD_EXPIRED",
         PauseExpired = "PAUSE_EXPIRED",
+Scrub = "SCRUB",
         /// One that a newer release stored, or that cannot be read.
         Unknown = "UNKNOWN",
     }

@@ -6,6 +6,7 @@ use super::reverts::Reverts;
 use super::time::Time;
 use super::value::FieldValue;
 use super::write::{Purpose, Write};
+use super::{Digest, Kept, Original};
 use crate::document::{Path, Text};
 use crate::policy::Fight;
 
@@ -24,6 +25,9 @@ pub struct Field {
     pub entries: Vec<Entry>,
     pub writes: Vec<Write>,
     pub removals: Vec<Removal>,
+    /// For an item or `whole` object: the marks of the undeclared values in it that came back with a manager's write.
+    pub filled_in: Vec<i64>,
+    pub kept: Vec<Kept>,
 }
 
 impl Field {
@@ -111,6 +115,22 @@ impl Field {
     /// What a fresh read shows, as far as the writes that have just landed can tell.
     pub fn latest_landed_mut(&mut self) -> Option<&mut Write> {
         self.writes.iter_mut().rfind(|write| write.has_landed())
+    }
+
+    /// The digests of the hidden values that a later decision may have to send: those of writes, of claims that another
+    /// manager contests, and if a rule `may_restore` it, those from before.
+    pub fn needed_values(&self, may_restore: bool) -> impl Iterator<Item = &Digest> {
+        let written = self.writes.iter().filter_map(|write| write.value.as_ref());
+        let is_contested =
+            |claimed: &&FieldValue| self.entries.iter().filter_map(Entry::declared).any(|other| other != *claimed);
+        let contested = self.entries.iter().filter_map(Entry::claimed).filter(is_contested);
+        let originals = self.entries.iter().filter_map(|entry| match &entry.footprint.original {
+            Original::Was(value) => value.as_ref(),
+            Original::NeverWritten => None,
+        });
+        let earlier =
+            self.writes.iter().flat_map(Write::replaced).flatten().chain(originals).filter(move |_| may_restore);
+        written.chain(contested).chain(earlier).filter_map(FieldValue::as_hidden)
     }
 
     /// Every manager that it names.

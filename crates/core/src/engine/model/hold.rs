@@ -12,6 +12,8 @@ pub struct Hold {
     pub since: Time,
     pub until: Time,
     pub pins: Vec<Pin>,
+    /// For a pause: the managers and users that it does not bind.
+    pub exceptions: Vec<Text>,
 }
 
 /// An item that one of a hold's paths was found to mean, under the name that paths give it.
@@ -25,7 +27,7 @@ pub struct Pin {
 
 impl Hold {
     pub fn new(holder: Option<Text>, paths: Vec<Pattern>, because: Text, since: Time, until: Time) -> Self {
-        Self { holder, paths, because, since, until, pins: Vec::new() }
+        Self { holder, paths, because, since, until, pins: Vec::new(), exceptions: Vec::new() }
     }
 
     /// What it covers.

@@ -1,6 +1,7 @@
 //! What is asked, answered, stored and recorded: the types and their transitions.
 
 mod answer;
+mod custody;
 mod entry;
 mod event;
 mod field;
@@ -20,16 +21,18 @@ mod state;
 mod takeover;
 mod time;
 mod value;
+mod versions;
 mod wording;
 mod write;
 
 pub use answer::{Action, Decision, FieldDecision, Outcome, Preconditions, Warning, WarningCode};
+pub use custody::Custody;
 pub use entry::{Applied, Claim, Entry, Footprint, Original, Rewrite, Stance, Standing, Takeover};
 pub use event::{Change, Commit, Event, EventKind, name_changes};
 pub use field::Field;
 pub use flips::Flip;
 pub use hold::{Hold, Holds, Pin};
-pub use observed::{LastValue, Observed, ObservedField, Versions};
+pub use observed::{LastValue, Observed, ObservedField};
 pub use override_in_force::{OverrideInForce, annotation_of};
 pub use owners::{Owner, OwnerBasis};
 pub use reason::Reason;
@@ -38,10 +41,11 @@ pub use request::{Confirmation, EngineError, Environment, Intent, MAX_MANAGERS, 
 pub use resource::ResourceKey;
 pub use reverts::Reverts;
 pub use review::{Admission, Exemption, Passed, Review, Stop, Stops};
-pub use secret::{Digest, DigestKey, REDACTED};
+pub use secret::{Digest, DigestKey, Kept, REDACTED, is_stand_in};
 pub use state::{Blurred, Head, Manager, OpenPatch, Refusal, State};
 pub use takeover::resolved_takeovers;
 pub use time::{FOREVER, Time, format_time};
 pub use value::{FieldValue, UNKNOWN_SECRET};
+pub use versions::{VERSION_OF_THE_DELETED, Versions};
 pub use wording::{name_or_resource, name_some, name_writer};
 pub use write::{Purpose, Stage, Write, WriteResult};

@@ -1,16 +1,13 @@
 //! What is remembered of the writes that someone watched, whether or not a manager declares their fields. No proposal's
 //! decision reads it.
 
-use chrono::TimeDelta;
-
+use super::versions::LONGEST_LAG;
 use super::{Observation, Time};
 use crate::document::{Path, Text, Value};
 use crate::policy::Fight;
 
 const MOST_FIELDS: usize = 64;
 const MOST_WRITERS: usize = 4;
-/// How long an observer may be behind another, and so tell of a resource that has since been replaced.
-const LONGEST_LAG: TimeDelta = TimeDelta::hours(1);
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Observed {
@@ -50,26 +47,6 @@ impl LastValue {
     pub fn cut_short(self) -> Self {
         const MOST_BYTES: usize = 200;
         Self { shown: self.shown.map(|shown| shown.cut_short(MOST_BYTES)), ..self }
-    }
-}
-
-/// The values of the policy's `versionField` that managers have shown, if those are whole numbers.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct Versions {
-    /// That of the latest read which changed the state.
-    pub read: i64,
-    /// Those that the latest confirmed writes made.
-    pub written: Vec<i64>,
-    /// The version field that some read has had, whatever its values are.
-    pub shown_at: Path,
-}
-
-impl Versions {
-    pub fn note_written(&mut self, version: i64) {
-        const MOST_WRITTEN: usize = 4;
-        self.read = version;
-        self.written.insert(0, version);
-        self.written.truncate(MOST_WRITTEN);
     }
 }
 

@@ -1,6 +1,7 @@
 //! An annotation that has an effect on a resource.
 
 use crate::document::{Path, Pattern, Segment, Text, Value};
+use crate::policy::{Policy, Secrecy};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct OverrideInForce {
@@ -9,6 +10,14 @@ pub struct OverrideInForce {
     pub path: Option<Path>,
     /// `None` if it is sensitive.
     pub value: Option<Value>,
+}
+
+impl OverrideInForce {
+    pub fn is_secret_under(&self, policy: &Policy) -> bool {
+        let entries = policy.overrides.iter().filter(|entry| entry.name == self.name);
+        let of_place = self.path.iter().map(|path| policy.root().at(path).secrecy());
+        entries.map(|entry| policy.secrecy_of_override(entry)).chain(of_place).any(|secrecy| secrecy != Secrecy::Plain)
+    }
 }
 
 /// The annotation that supplied the desired value at `path`, if one did.

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use uuid::Uuid;
 
+use super::Custody;
 use super::hold::Hold;
 use super::resource::ResourceKey;
 use super::secret::DigestKey;
@@ -52,6 +53,9 @@ pub struct Proposal {
     pub include_document: bool,
     pub explain_all: bool,
     pub validate_only: bool,
+    pub custody: Option<Custody>,
+    /// An uncached read has shown that the target's versions went back.
+    pub went_back: bool,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -132,6 +136,9 @@ pub struct Observation {
     pub before_version: i64,
     /// The writes that were let through at that version.
     pub passed: Vec<super::Passed>,
+    /// If it is older than what is known, the observer will check whether the versions went back, and tell of it again.
+    pub asks_if_older: bool,
+    pub went_back: bool,
 }
 
 /// A request that gets no answer, and changes nothing.

@@ -67,6 +67,11 @@ pub struct Manager {
     pub name: Text,
     /// It has proposed for this resource while it existed, or has created it.
     pub has_adopted: bool,
+    pub has_created: bool,
+    /// When another deployer had last written, by the target's clock, as this manager first came.
+    pub deployed_at: Option<Time>,
+    /// The sets of its manifests that have the resource.
+    pub sets: Vec<Text>,
     /// The highest generation sent for each of its latest sources.
     pub generations: Vec<(Text, i64)>,
     pub overrides: Vec<OverrideInForce>,
@@ -82,6 +87,8 @@ pub struct OpenPatch {
     pub writes: usize,
     /// That of the latest read which it was made from, if the policy's version field holds whole numbers, or else zero.
     pub version: i64,
+    /// The marks of the undeclared values that were in the items which it writes to, unless there were too many.
+    pub found: Option<Vec<i64>>,
     /// What its manager last said of it.
     pub result: Option<WriteResult>,
 }

@@ -2,14 +2,14 @@
 
 use std::sync::Arc;
 
-use super::secret::{Digest, REDACTED};
+use super::secret::Digest;
 use crate::document::{Path, Segment, Value};
 
 /// What a field is, or should be.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum FieldValue {
     Value(Value),
-    /// A sensitive value, as it is stored.
+    /// A sensitive or hidden value, as it is stored.
     Secret(Digest),
     /// The presence of the resource, a list item or an object.
     Exists,
@@ -24,6 +24,10 @@ impl FieldValue {
         if let Self::Value(value) = self { Some(value) } else { None }
     }
 
+    pub fn as_hidden(&self) -> Option<&Digest> {
+        if let Self::Secret(digest) = self { digest.is_hidden.then_some(digest) } else { None }
+    }
+
     /// Whether it stands for all that is at its place, leaving no room for fields below.
     pub fn is_single(&self) -> bool {
         matches!(self, Self::Value(_) | Self::Secret(_))
@@ -33,7 +37,7 @@ impl FieldValue {
     pub fn shown(&self) -> Value {
         match self {
             Self::Value(value) => value.clone(),
-            Self::Secret(_) => REDACTED.into(),
+            Self::Secret(digest) => Value::Text(digest.shown()),
             Self::Exists => Value::empty_object(),
             Self::Order(items) => {
                 Value::list(items.iter().map(|item| Path::default().child(item.clone()).to_string().into()))
@@ -44,4 +48,5 @@ impl FieldValue {
 }
 
 /// Stands for a value with a secret in it that could not be joined. It matches no value.
-pub const UNKNOWN_SECRET: FieldValue = FieldValue::Secret(Digest { exact: [0; 16], canonical: [0; 16] });
+pub const UNKNOWN_SECRET: FieldValue =
+    FieldValue::Secret(Digest { exact: [0; 16], canonical: [0; 16], is_hidden: false });

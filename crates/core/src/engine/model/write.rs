@@ -6,6 +6,8 @@ use super::entry::Claim;
 use super::time::Time;
 use super::value::FieldValue;
 use crate::document::Text;
+use crate::policy::Policy;
+use chrono::TimeDelta;
 
 /// One field of a patch.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -32,7 +34,7 @@ pub struct Write {
     /// It is counted among the manager's reverts, at `since`.
     pub is_revert: bool,
     pub since: Time,
-    /// When it was last handed out. Only under a `readLag` does a resend move it.
+    /// When it was last handed out. So that most resends store nothing, it may be behind by half of `inFlightFor`, except under a `readLag`.
     pub sent_at: Time,
 }
 
@@ -100,6 +102,15 @@ impl Write {
         if let Stage::Landed { until } = self.stage { Some(until).filter(|until| now < *until) } else { None }
     }
 
+    /// Whether its manager has given it up, or has said nothing of it for as long as a write may take.
+    pub fn has_expired(&self, now: Time, in_flight_for: TimeDelta) -> bool {
+        match self.stage {
+            Stage::Unconfirmed => self.sent_at + in_flight_for <= now,
+            Stage::Accepted { until } | Stage::Presumed { until } => until <= now,
+            Stage::Failed { .. } | Stage::Landed { .. } => true,
+        }
+    }
+
     pub fn has_failed(&self) -> bool {
         matches!(self.stage, Stage::Failed { .. })
     }
@@ -124,10 +135,10 @@ impl Write {
     }
 
     /// It is handed out again, while live shows `before`.
-    pub fn resend(&mut self, before: Option<FieldValue>, now: Time, reads_lag: bool) {
+    pub fn resend(&mut self, before: Option<FieldValue>, now: Time, policy: &Policy) {
         let earlier = std::mem::replace(&mut self.before, before);
         self.remember(earlier);
-        if reads_lag {
+        if !policy.read_lag.is_zero() || self.sent_at + policy.in_flight_for / 2 <= now {
             self.sent_at = now;
         }
         self.stage = Stage::Unconfirmed;

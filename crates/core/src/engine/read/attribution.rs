@@ -4,33 +4,42 @@ use chrono::DateTime;
 
 use super::tree::{ROOT, SiteId, Tree};
 use crate::document::{Segment, Text, Value, check_name};
+use crate::engine::model::Time;
 
 /// Each is searched for every field, so beyond this no writer is named.
 const MOST_ENTRIES: usize = 256;
 
 /// The manager of the latest entry that lists the field at `id`, or nothing.
 pub fn outside_writer(tree: &Tree<'_>, id: SiteId) -> Text {
-    let time = |entry: &&Value| {
-        entry.get("time").and_then(Value::as_str).and_then(|time| DateTime::parse_from_rfc3339(time).ok())
-    };
-    entries_of(tree, id).into_iter().max_by_key(time).map(manager).unwrap_or_default()
+    attributed(tree, id).into_iter().max_by_key(|entry| time_of(entry)).map(manager_of).unwrap_or_default()
 }
 
 /// The manager that lists the field at `id`, if no other does. A write that changes a value takes it from all others.
 pub fn sole_writer(tree: &Tree<'_>, id: SiteId) -> Text {
-    let mut managers = entries_of(tree, id).into_iter().map(manager);
+    let mut managers = attributed(tree, id).into_iter().map(manager_of);
     managers.next().filter(|first| managers.all(|other| other == *first)).unwrap_or_default()
 }
 
-fn manager(entry: &Value) -> Text {
+pub fn time_of(entry: &Value) -> Option<Time> {
+    Some(DateTime::parse_from_rfc3339(entry.get("time")?.as_str()?).ok()?.to_utc())
+}
+
+pub fn manager_of(entry: &Value) -> Text {
     entry.get("manager").and_then(Value::as_str).filter(|name| check_name(name).is_ok()).unwrap_or_default().into()
 }
 
-fn entries_of<'a>(tree: &Tree<'a>, id: SiteId) -> Vec<&'a Value> {
-    let live = tree[ROOT].live.filter(|_| tree.policy.reads_managed_fields);
-    let entries = live.and_then(|live| live.get("metadata")?.get("managedFields")?.as_list());
-    let entries = entries.filter(|entries| entries.len() <= MOST_ENTRIES).unwrap_or_default();
+pub fn all_entries<'a>(tree: &Tree<'a>) -> &'a [Value] {
     tree.managed_fields.are_read.set(true);
+    tree[ROOT].live.and_then(|live| live.get("metadata")?.get("managedFields")?.as_list()).unwrap_or_default()
+}
+
+fn attributed<'a>(tree: &Tree<'a>, id: SiteId) -> Vec<&'a Value> {
+    if tree.policy.reads_managed_fields { entries_of(tree, all_entries(tree), id) } else { Vec::new() }
+}
+
+/// Those of `entries` that list the field at `id`.
+pub fn entries_of<'a>(tree: &Tree<'a>, entries: &'a [Value], id: SiteId) -> Vec<&'a Value> {
+    let entries = if entries.len() <= MOST_ENTRIES { entries } else { &[] };
     let mut way: Vec<_> = tree.upwards(id).filter(|id| *id != ROOT).collect();
     way.reverse();
     let depths =

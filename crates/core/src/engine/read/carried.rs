@@ -1,24 +1,61 @@
 //! Tells whether a write that the broker is shown is one of the patches that it has handed out.
 
+use super::differences::Difference;
 use super::{ROOT, SiteId, Tree};
 use crate::document::Value;
-use crate::engine::model::{FieldValue, Head, OpenPatch, Write};
+use crate::engine::model::{FieldValue, Head, OpenPatch, Write, WriteResult};
 
-/// Whether going from `before` to `after` has all the changes of an unconfirmed patch that was made from `version`.
-pub fn carries_a_patch(head: &Head, before: &mut Tree<'_>, after: &Tree<'_>, version: i64, writer: &str) -> bool {
-    let is_carried = |patch: &OpenPatch| {
+/// The open patch, made from `version`, all of whose changes are among those from `before` to `after`.
+pub fn carried_patch<'h>(
+    head: &'h Head,
+    before: &mut Tree<'_>,
+    after: &Tree<'_>,
+    version: i64,
+    writer: &str,
+) -> Option<&'h OpenPatch> {
+    let is_carried = |patch: &&OpenPatch| {
         let of_patch =
             |id| after[id].writes().iter().filter(|write| write.is_part_of(patch.id)).map(move |write| (id, write));
         let writes = Vec::from_iter(after.ids().flat_map(of_patch));
-        let mut has_changed = |id: SiteId| {
-            let was = before.site_at(&after.path(id));
+        let earlier = Vec::from_iter(writes.iter().map(|(id, _)| before.site_at(&after.path(*id))));
+        let has_changed = |(id, was): (SiteId, SiteId)| {
             if id == ROOT { before.exists() != after.exists() } else { before[was].live != after[id].live }
         };
+        // Where versions cannot be compared, what the patch was to replace has to be there still.
+        let is_from_this_version = |((id, write), was): (&(SiteId, &Write), &SiteId)| {
+            let is_as_read = || *id == ROOT || !before[*was].is_visible || before.shows(*was, write.before.as_ref());
+            if patch.version == 0 { is_as_read() } else { patch.version == version }
+        };
         // The target may rewrite a value beyond recognition, and then the manager's own name has to do.
-        writes.iter().any(|(id, _)| has_changed(*id))
+        writes.iter().map(|(id, _)| *id).zip(earlier.iter().copied()).any(has_changed)
+            && writes.iter().zip(&earlier).all(is_from_this_version)
+            && writes.iter().all(|(_, write)| !write.has_expired(after.now(), after.policy.in_flight_for))
             && writes.iter().all(|(id, write)| shows(after, *id, write) || (*id != ROOT && writer == patch.manager))
     };
-    head.patches.iter().filter(|patch| patch.version == version || patch.version == 0).any(is_carried)
+    head.patches.iter().filter(|patch| patch.result != Some(WriteResult::Failed)).find(is_carried)
+}
+
+/// How a change in a write that carries a patch relates to that patch.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Relation {
+    /// The patch makes it, or it is a default that comes along.
+    Own,
+    /// Something new, which the target or its webhooks may have added on the way.
+    Added,
+    Foreign,
+}
+
+pub fn relation_to(patch: &OpenPatch, change: &Difference, before: &Tree<'_>, after: &Tree<'_>) -> Relation {
+    let writes = |id: SiteId| after[id].writes().iter().filter(|write| write.is_part_of(patch.id));
+    let replaces = |id: SiteId| writes(id).any(|write| write.value.as_ref().is_none_or(FieldValue::is_single));
+    let mut within = after.subtree(change.site).take(if change.is_order { 1 } else { usize::MAX });
+    let site = &after[change.site];
+    match site.live.filter(|_| before[change.was].live.is_none()) {
+        _ if within.any(|id| writes(id).next().is_some()) || after.upwards(change.site).any(replaces) => Relation::Own,
+        Some(added) if site.shape.is_filled_in(added) => Relation::Own,
+        Some(_) => Relation::Added,
+        None => Relation::Foreign,
+    }
 }
 
 fn shows(tree: &Tree<'_>, id: SiteId, write: &Write) -> bool {

@@ -15,8 +15,13 @@ use crate::engine::model::{
     Aftermath, Change, Event, EventKind, Field, FieldValue, Head, Write, name_changes, resolved_takeovers,
 };
 
-/// Only the sites for which `is_read` holds are looked at.
-pub fn catch_up(tree: &mut Tree<'_>, head: &mut Head, is_read: impl Fn(SiteId) -> bool) -> Vec<Event> {
+/// Only the sites for which `is_read` holds are looked at. A write lands only if live `is_later` than it.
+pub fn catch_up(
+    tree: &mut Tree<'_>,
+    head: &mut Head,
+    is_read: impl Fn(SiteId) -> bool,
+    is_later: impl Fn(&Head, &Write) -> bool,
+) -> Vec<Event> {
     let mut landed = BTreeMap::<_, Vec<Change>>::new();
     let mut outside = BTreeMap::<Text, Vec<Change>>::new();
     // Below a change or a write in flight, differences say nothing new.
@@ -37,10 +42,14 @@ pub fn catch_up(tree: &mut Tree<'_>, head: &mut Head, is_read: impl Fn(SiteId) -
         }
         tree[id].in_flight = stale_read(tree, id).map(Box::new);
         if tree[id].in_flight.is_none() {
-            while let Some(at) = next_to_land(tree, id, &unseen_failures) {
+            while let Some(at) = next_to_land(tree, id, &unseen_failures, &|write| is_later(head, write)) {
                 let write = tree.field_mut(id).writes.remove(at);
                 let key = (write.manager.clone(), write.patches.last().copied());
                 let form = write.value.clone();
+                // Someone else may have made the resource while this creation was lost.
+                if id == ROOT && shows_all_of(tree, &write) {
+                    head.manager_mut(&write.manager).has_created = true;
+                }
                 landed.entry(key).or_default().push(land(tree, head, id, write, form));
             }
             tree[id].in_flight = accepted_write(tree, id).map(Box::new);
@@ -90,10 +99,22 @@ fn failed_patches_that_do_not_show(tree: &Tree<'_>) -> HashSet<Uuid> {
     unseen.filter_map(|(_, write)| write.patches.last().copied()).collect()
 }
 
+fn shows_all_of(tree: &Tree<'_>, write: &Write) -> bool {
+    let is_of_patch = |other: &&Write| other.patches.last() == write.patches.last();
+    tree.ids()
+        .filter(|id| tree[*id].is_visible)
+        .all(|id| tree[id].writes().iter().filter(is_of_patch).all(|write| is_shown(tree, id, write)))
+}
+
 /// A place in the field's writes. One that is open lands last, as it is the likelier writer.
-fn next_to_land(tree: &Tree<'_>, id: SiteId, unseen_failures: &HashSet<Uuid>) -> Option<usize> {
+fn next_to_land(
+    tree: &Tree<'_>,
+    id: SiteId,
+    unseen_failures: &HashSet<Uuid>,
+    is_later: &dyn Fn(&Write) -> bool,
+) -> Option<usize> {
     let first = |wanted: &dyn Fn(&Write) -> bool| {
-        tree[id].writes().iter().position(|write| wanted(write) && is_shown(tree, id, write))
+        tree[id].writes().iter().position(|write| wanted(write) && is_later(write) && is_shown(tree, id, write))
     };
     let shows_whole = |write: &Write| write.patches.last().is_some_and(|patch| !unseen_failures.contains(patch));
     first(&|write| write.has_failed() && shows_whole(write)).or_else(|| first(&Write::is_open))

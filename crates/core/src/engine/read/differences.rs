@@ -9,7 +9,7 @@ use super::tree::Size;
 use super::{ROOT, SiteId, Tree};
 use crate::document::{Path, SHOWN_BYTES, Segment, Selector, Value};
 use crate::engine::model::{Change, EngineError, LastValue};
-use crate::policy::{Form, Mode, Policy, Shape};
+use crate::policy::{Form, Policy, Shape};
 
 pub struct Difference {
     pub path: Path,
@@ -131,10 +131,8 @@ impl Walk<'_> {
         }
     }
 
-    /// A rule with a condition is about what a manager sends, so only one without can say that the target sets a field.
     fn add(&mut self, shape: &Shape<'_>, path: &Path, order: Option<[Value; 2]>) {
-        let rule = shape.rules().map(|(_, rule)| rule).find(|rule| rule.when.is_none());
-        let is_targets = rule.is_some_and(|rule| rule.owner.is_none() && rule.mode == Mode::Never)
+        let is_targets = shape.is_never_sent()
             || self.policy.version_field.as_ref() == Some(path)
             || (self.policy.reads_managed_fields && path.to_string() == "metadata.managedFields");
         if !is_targets {

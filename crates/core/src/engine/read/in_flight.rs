@@ -97,7 +97,8 @@ pub fn awaited(tree: &Tree<'_>, id: SiteId) -> Option<Awaited> {
     };
     (will_have_unit(tree, id) && !tree.is_unreadable(id)).then(|| match &write.value {
         Some(secret @ FieldValue::Secret(_)) => {
-            let known = site.wish.clone().filter(|wish| tree.same(id, wish, secret));
+            let known =
+                site.wish.clone().filter(|wish| tree.same(id, wish, secret)).or_else(|| tree.revealed(id, secret));
             known.map_or(Awaited::Secret, |value| Awaited::Effect(Effect::Set(value)))
         }
         value => Awaited::Effect(value.clone().into()),

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use crate::document::Text;
-use crate::engine::model::{Change, Event, EventKind, Field, Head, Manager, State, Time, Write};
+use crate::engine::model::{Change, Event, EventKind, Field, Head, Manager, State, Time, Versions, Write};
 use crate::policy::Policy;
 
 /// What a request's `uid` says about the stored state.
@@ -73,8 +73,22 @@ pub fn successor(head: &Head, uid: Text) -> Head {
         replaced_uid: if head.uid.is_empty() { &head.replaced_uid } else { &head.uid }.clone(),
         managers: managers.collect(),
         holds: head.holds.clone(),
-        versions: head.versions.clone(),
+        versions: Versions { read_at: None, ..head.versions.clone() },
         observed: head.observed.clone(),
         ..Head::default()
     }
+}
+
+/// `state` without what it knows of versions above `version`, and with no uid taken for gone: a restore has brought
+/// an earlier time back.
+pub fn rewound(state: &State, version: i64) -> (State, Event) {
+    let mut state = state.clone();
+    let head = &mut state.head;
+    head.versions = Versions { shown_at: head.versions.shown_at.clone(), ..Versions::default() };
+    head.replaced_uid = Text::default();
+    head.patches.iter_mut().for_each(|patch| patch.version = patch.version.min(version));
+    let observed = Arc::make_mut(&mut head.observed);
+    (observed.version, observed.is_deleted) = (0, false);
+    let summary = "the target's versions went back, as after a restore of its database".to_owned();
+    (state, Event::new(EventKind::Recover, "", summary, Vec::new()))
 }

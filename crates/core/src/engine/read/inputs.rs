@@ -26,7 +26,7 @@ pub struct Inputs<'a> {
 
 impl<'a> Inputs<'a> {
     pub fn new(stored: &'a State, policy: &'a Policy, proposal: &'a Proposal, environment: Environment<'a>) -> Self {
-        let (stored, has_bare_secrets) = reshape::for_policy(stored, policy, environment);
+        let (stored, has_bare_secrets) = reshape::for_policy(stored, policy, environment, proposal);
         let uid = if proposal.live.is_some() { &proposal.uid } else { &Text::default() };
         let incarnation = check_uid(&stored, uid, &proposal.manager);
         let overridden = overrides::apply(policy, environment, proposal);

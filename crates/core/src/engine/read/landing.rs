@@ -94,6 +94,10 @@ fn expect_stale_reads(tree: &mut Tree<'_>, id: SiteId, mut write: Write, form: O
     }
     let until = tree.now() + tree.policy.read_lag;
     tree.field_mut(id).writes.push(write.into_landed(form, until));
+    if let Some(mut field) = tree[id].field.take() {
+        tree.keep_needed_values(id, &mut field, None);
+        tree[id].field = Some(field);
+    }
 }
 
 /// Undoes what handing out a write did.

@@ -18,8 +18,12 @@ impl<'a> Tree<'a> {
         let common = |a: &'p [Segment], b: &'p [Segment]| &a[..a.iter().zip(b).take_while(|(a, b)| a == b).count()];
         let way = paths.map(Path::segments).reduce(common).unwrap_or_default();
         // An item or a caseless member has several names, and a secret can taint a field anywhere.
-        let is_plain = !inputs.policy.uses.caseless && !inputs.policy.has_secrets;
-        Self::of_branch(inputs, &way[..way.iter().take_while(|step| is_plain && !step.is_item()).count()])
+        let is_plain = !inputs.policy.uses.caseless && !inputs.policy.may_derive_secrets();
+        // What is in a `whole` object is looked at together.
+        let shapes = way.iter().scan(inputs.policy.root(), |shape, step| {
+            (is_plain && !step.is_item() && !shape.is_whole()).then(|| *shape = shape.child(step))
+        });
+        Self::of_branch(inputs, &way[..shapes.count()])
     }
 
     fn of_branch(inputs: &'a Inputs<'a>, branch: &[Segment]) -> Result<Self, EngineError> {
@@ -34,7 +38,7 @@ impl<'a> Tree<'a> {
         tree.size.check()?;
         tree.mark_defects();
         tree.mark_derived_secrets();
-        tree.mark_holds(&inputs.holds, &proposal.manager);
+        tree.mark_holds(inputs.holds.iter(), &proposal.manager);
         tree.read_queues(variables);
         Ok(tree)
     }

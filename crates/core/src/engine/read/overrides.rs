@@ -6,7 +6,7 @@ use super::variables::Variables;
 use crate::document::{Path, Value, json, nearest};
 use crate::engine::model::{Environment, Intent, OverrideInForce, Proposal, Warning, WarningCode};
 use crate::policy::expression::{Binding, Variable};
-use crate::policy::{Override, Policy};
+use crate::policy::{Override, Policy, Secrecy};
 
 pub struct Overridden<'a> {
     pub variables: Variables<'a>,
@@ -41,7 +41,7 @@ pub fn apply<'a>(policy: &'a Policy, environment: Environment<'a>, proposal: &'a
 
     for entry in policy.overrides.iter().filter(|entry| proposal.intent == Intent::Declare || entry.path.is_none()) {
         let Some(text) = proposal.annotations.get(&entry.annotation) else { continue };
-        let is_secret = policy.is_secret_override(entry);
+        let is_secret = policy.secrecy_of_override(entry) != Secrecy::Plain;
         let used = read(entry, text, is_secret)
             .and_then(|value| value.map(|value| permit(entry, value, &plain, is_secret)).transpose());
         match used.and_then(|value| value.map(|value| put(entry, value, &mut result.variables)).transpose()) {

@@ -3,6 +3,7 @@
 use foldhash::HashMap;
 
 use super::catch_up::catch_up;
+use super::custody::Sharing;
 use super::effect::Effect;
 use super::in_flight::{Awaited, awaited, has_lost_track, is_in_doubt, unseen};
 use super::incarnation::Incarnation;
@@ -11,7 +12,7 @@ use super::tree::{SiteId, Tree};
 use super::variables::Variables;
 use super::view::View;
 use crate::document::{Segment, Text, Value};
-use crate::engine::model::{Claim, EngineError, Entry, Event, FieldValue, Head, Proposal, Time};
+use crate::engine::model::{Claim, EngineError, Entry, Event, FieldValue, Head, Proposal, Time, Write};
 use crate::policy::{Form, PatchFormat};
 
 /// One proposal with all that can be learnt from it before any field is decided.
@@ -28,6 +29,8 @@ pub struct Reading<'a> {
     pub format: PatchFormat,
     /// This is the caller's first proposal for a resource that exists.
     pub is_adopting: bool,
+    /// Why the resource stays, for a caller that asks to delete only what is its own.
+    pub sharing: Option<Sharing>,
     /// The values in flight or queued.
     pub awaited: Vec<(SiteId, Effect)>,
     /// The writes in flight whose result the caller cannot supply, such as another manager's secret.
@@ -50,7 +53,10 @@ impl<'a> Reading<'a> {
         }
         let mut events =
             if let Incarnation::New(_, event) = &inputs.incarnation { vec![event.clone()] } else { Vec::new() };
-        events.extend(catch_up(&mut tree, &mut head, |_| true));
+        let version = tree.version();
+        let is_later =
+            |head: &Head, write: &Write| version.zip(head.version_of(write)).is_none_or(|(read, sent)| read >= sent);
+        events.extend(catch_up(&mut tree, &mut head, |_| true, is_later));
 
         let (mut effects, mut unknown_results) = (Vec::new(), Vec::new());
         for id in tree.ids() {
@@ -79,6 +85,7 @@ impl<'a> Reading<'a> {
             format: proposal.format.unwrap_or(tree.policy.format),
             is_adopting: proposal.declarer().is_some_and(|name| !has_adopted(name)),
             before: View::new(&tree, effects.iter().cloned(), None),
+            sharing: Sharing::of(&tree, &head, proposal),
             awaited: effects,
             unknown_results,
             disputes: disputes(&tree, proposal.declarer()),

@@ -4,6 +4,7 @@ use super::recorded::Recorded;
 use crate::engine::decide::{Fault, Gain, Verdict, Verdicts, Why};
 use crate::engine::model::{Applied, Claim, Entry, FieldValue, Reason, Reverts, Standing, Takeover, Write};
 use crate::engine::read::{Reading, Site, SiteId, Tree, outside_writer};
+use crate::policy::Secrecy;
 
 pub fn record(reading: &Reading<'_>, verdicts: &Verdicts<'_>, recorded: &mut Recorded) {
     let (tree, manager) = (&reading.tree, &reading.proposal.manager);
@@ -47,7 +48,7 @@ fn is_at_rest(site: &Site<'_>, wish: &FieldValue, old: &Entry, verdict: &Verdict
     verdict.why == Why::InSync
         && verdict.claim == Gain::Take
         && verdict.settles
-        && !site.is_secret
+        && site.secrecy == Secrecy::Plain
         && site.writes().is_empty()
         && old.has_settled_claim(wish)
         && old.position == site.position
@@ -186,7 +187,7 @@ fn settle_entry(tree: &Tree<'_>, id: SiteId, entry: &mut Entry, wish: FieldValue
         && footprint.rewrite.is_none()
     {
         footprint.left = Some(tree.seal(id, &FieldValue::Value(bound.value.clone())));
-    } else if matches!(why, Why::InitialOnly | Why::DriftKept | Why::Overtaken | Why::Satisfied) {
+    } else if matches!(why, Why::InitialOnly | Why::DriftKept | Why::Overtaken { .. } | Why::Satisfied) {
         // The manager now gives way, so any fight is over.
         entry.reverts = Reverts::default();
     }

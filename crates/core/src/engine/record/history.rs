@@ -32,7 +32,11 @@ pub fn commit(
         return None;
     }
 
-    state.head.versions.read = tree.version().unwrap_or(state.head.versions.read);
+    match tree.version() {
+        Some(version) => state.head.versions.note_read(version, tree.now()),
+        None if !tree.exists() => state.head.versions.read_at = None,
+        None => {}
+    }
     if let Some(path) =
         tree.policy.version_field.as_ref().filter(|path| tree[ROOT].live.is_some_and(|live| live.at(path).is_some()))
     {

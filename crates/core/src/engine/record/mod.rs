@@ -16,6 +16,7 @@ pub use history::commit;
 pub use recorded::Recorded;
 pub use tidy::tidy;
 
+use super::read::{Sharing, latest_deployment};
 use crate::document::Text;
 use crate::engine::decide::Verdicts;
 use crate::engine::model::{EngineError, Field, MAX_MANAGERS, Outcome, Purpose, Stage};
@@ -52,6 +53,7 @@ pub fn state(
         leaving::take_back_deletion(reading, &mut recorded);
     }
     writes::record(reading, verdicts, next, &mut recorded);
+    keep_hidden_values(reading, verdicts, &mut recorded);
     if outcome == Outcome::Create {
         recorded.head.uid = Text::default();
     }
@@ -60,10 +62,20 @@ pub fn state(
     if is_declaring && !proposal.is_leaving() {
         flips::record(reading, &mut recorded);
     }
-    if proposal.is_leaving() && outcome == Outcome::NoChange {
+    if let Some((Sharing::OtherSet(_), custody)) = reading.sharing.as_ref().zip(proposal.custody.as_ref()) {
+        recorded.head.manager_mut(&proposal.manager).sets.retain(|set| *set != custody.set);
+    } else if proposal.is_leaving() && outcome == Outcome::NoChange {
         leaving::forget_manager(reading, &mut recorded);
     }
     Ok(recorded)
+}
+
+fn keep_hidden_values(reading: &Reading<'_>, verdicts: &Verdicts<'_>, recorded: &mut Recorded) {
+    let tree = &reading.tree;
+    for (id, field) in recorded.fields.iter_mut().enumerate().filter(|_| tree.policy.has_hidden) {
+        let sent = verdicts.by_site[id].as_ref().and_then(|verdict| verdict.effect.as_ref()?.value());
+        field.iter_mut().for_each(|field| tree.keep_needed_values(id, field, sent));
+    }
 }
 
 fn note_manager(reading: &Reading<'_>, is_declaring: bool, recorded: &mut Recorded) -> Result<(), EngineError> {
@@ -80,6 +92,14 @@ fn note_manager(reading: &Reading<'_>, is_declaring: bool, recorded: &mut Record
             None => manager.generations.insert(0, (source.identity().clone(), source.generation)),
         }
         manager.generations.truncate(MOST_SOURCES);
+    }
+    if let Some(custody) = proposal.custody.as_ref().filter(|_| is_declaring && !proposal.is_leaving()) {
+        if !manager.has_adopted && !manager.has_created {
+            manager.deployed_at = Some(latest_deployment(&reading.tree, custody, &proposal.manager));
+        }
+        if !custody.set.is_empty() && !manager.sets.contains(&custody.set) {
+            manager.sets.push(custody.set.clone());
+        }
     }
     if is_declaring {
         manager.has_adopted |= reading.tree.exists();

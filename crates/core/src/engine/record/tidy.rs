@@ -33,6 +33,14 @@ pub fn tidy(state: &mut State, policy: &Policy, now: Time, handed_out: Option<Uu
     state.forget_broken_failures();
     state.resolve_takeovers(now);
     state.fields.retain(|field| !field.is_empty());
+    for field in state.fields.iter_mut().filter(|field| !field.kept.is_empty()) {
+        let needed = Vec::from_iter(
+            field.needed_values(policy.root().at(&field.path).may_be_restored()).map(|digest| digest.exact),
+        );
+        if field.kept.iter().any(|kept| !needed.contains(&kept.of)) {
+            Arc::make_mut(field).kept.retain(|kept| needed.contains(&kept.of));
+        }
+    }
     state.head.blurred.forget_old(now);
     state.head.holds.retain(|hold| hold.is_active(now));
     let open: HashSet<_> = state

@@ -5,7 +5,7 @@ use uuid::Uuid;
 use super::recorded::Recorded;
 use crate::engine::decide::{Gain, Verdict, Verdicts};
 use crate::engine::model::{Claim, Entry, FieldValue, OpenPatch, Purpose, Stage, Write};
-use crate::engine::read::{Effect, Reading, Site, SiteId, View};
+use crate::engine::read::{Effect, Reading, Site, SiteId, View, undeclared_marks};
 
 /// How many earlier patches with the same write can still be confirmed.
 const MOST_PATCHES_PER_WRITE: usize = 4;
@@ -25,13 +25,12 @@ pub fn record(reading: &Reading<'_>, verdicts: &Verdicts<'_>, next: &View, recor
     let id = resent.unwrap_or(reading.tree.environment.fresh_id);
     (recorded.patch_id, recorded.is_resend) = (Some(id), resent.is_some());
     let version = reading.tree.version().unwrap_or_default();
+    let found = undeclared_marks(&reading.tree, writes.iter().map(|(site, _)| *site));
+    let found = found.map(|marks| Vec::from_iter(marks.into_iter().map(|(_, mark)| mark)));
     if resent.is_some() {
-        recorded
-            .head
-            .patches
-            .iter_mut()
-            .filter(|open| open.id == id)
-            .for_each(|open| open.version = open.version.max(version));
+        for open in recorded.head.patches.iter_mut().filter(|open| open.id == id) {
+            (open.version, open.found) = (version, found.clone());
+        }
         writes.into_iter().for_each(|(site, write)| resend(reading, recorded, site, write));
     } else {
         recorded.head.patches.push(OpenPatch {
@@ -39,6 +38,7 @@ pub fn record(reading: &Reading<'_>, verdicts: &Verdicts<'_>, next: &View, recor
             manager: reading.proposal.manager.clone(),
             writes: writes.len(),
             version,
+            found,
             result: None,
         });
         writes.into_iter().for_each(|(site, write)| add(reading, recorded, site, write, id));
@@ -112,9 +112,8 @@ fn resent_patch(recorded: &Recorded, writes: &[(SiteId, Write)]) -> Option<Uuid>
 
 /// A resend is no new revert, but replaces what live shows now.
 fn resend(reading: &Reading<'_>, recorded: &mut Recorded, id: SiteId, write: Write) {
-    let reads_lag = !reading.tree.policy.read_lag.is_zero();
     for earlier in recorded.field_mut(&reading.tree, id).writes.iter_mut().filter(|old| is_same_write(old, &write)) {
-        earlier.resend(write.before.clone(), write.since, reads_lag);
+        earlier.resend(write.before.clone(), write.since, reading.tree.policy);
         earlier.cancels = write.cancels.clone().or(earlier.cancels.take());
         (earlier.place, earlier.claim_before) = (write.place, write.claim_before.clone());
     }

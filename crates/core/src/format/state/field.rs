@@ -29,6 +29,10 @@ pub struct Field {
     writes: Box<[Write]>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     removals: Vec<Removal>,
+    #[serde(default, rename = "filledIn", skip_serializing_if = "Vec::is_empty")]
+    filled_in: Vec<i64>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    kept: Vec<String>,
 }
 
 impl From<&engine::Field> for Field {
@@ -43,6 +47,8 @@ impl From<&engine::Field> for Field {
             entries: field.entries.iter().map(|entry| Entry::encode(entry, field.seen.as_ref())).collect(),
             writes: field.writes.iter().map(Write::from).collect(),
             removals: field.removals.iter().map(Removal::from).collect(),
+            filled_in: field.filled_in.clone(),
+            kept: field.kept.iter().map(value::encode_kept).collect(),
         }
     }
 }
@@ -70,6 +76,8 @@ impl Field {
             writer: self.writer,
             entries,
             writes,
+            filled_in: self.filled_in,
+            kept: self.kept.iter().map(|text| value::decode_kept(text)).collect::<Decoded<_>>()?,
             removals: self.removals.into_iter().map(Removal::decode).collect::<Decoded<_>>()?,
         }))
     }

@@ -37,6 +37,8 @@ pub struct Head {
     #[serde(skip_serializing_if = "is_default")]
     read_version: i64,
     #[serde(skip_serializing_if = "is_default")]
+    read_at: Option<i64>,
+    #[serde(skip_serializing_if = "is_default")]
     written_versions: Vec<i64>,
     #[serde(skip_serializing_if = "is_default")]
     version_at: String,
@@ -51,6 +53,12 @@ pub struct Head {
 struct Manager {
     name: Text,
     adopted: bool,
+    #[serde(default, skip_serializing_if = "is_default")]
+    created: bool,
+    #[serde(default, rename = "deployedAt", skip_serializing_if = "is_default")]
+    deployed_at: Option<i64>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    sets: Vec<Text>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     generations: Vec<(Text, i64)>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
@@ -88,6 +96,8 @@ struct Patch {
     writes: usize,
     #[serde(default, skip_serializing_if = "is_default")]
     version: i64,
+    #[serde(default, skip_serializing_if = "is_default")]
+    found: Option<Vec<i64>>,
     accepted: bool,
     #[serde(default, skip_serializing_if = "is_default")]
     failed: bool,
@@ -113,6 +123,9 @@ impl From<&engine::Head> for Head {
         let manager = |m: &engine::Manager| Manager {
             name: m.name.clone(),
             adopted: m.has_adopted,
+            created: m.has_created,
+            deployed_at: m.deployed_at.map(|at| at.timestamp_micros()),
+            sets: m.sets.clone(),
             generations: m.generations.clone(),
             overrides: m.overrides.iter().map(in_force).collect(),
             flips: m
@@ -155,12 +168,14 @@ impl From<&engine::Head> for Head {
                     manager: p.manager.clone(),
                     writes: p.writes,
                     version: p.version,
+                    found: p.found.clone(),
                     accepted: p.result == Some(WriteResult::Accepted),
                     failed: p.result == Some(WriteResult::Failed),
                 })
                 .collect(),
             refusals: head.refusals.iter().map(refusal).collect(),
             read_version: head.versions.read,
+            read_at: head.versions.read_at.map(|at| at.timestamp_micros()),
             written_versions: head.versions.written.clone(),
             version_at: head.versions.shown_at.to_string(),
             observed: (&*head.observed).into(),
@@ -185,6 +200,9 @@ impl Head {
             Ok(engine::Manager {
                 name: m.name,
                 has_adopted: m.adopted,
+                has_created: m.created,
+                deployed_at: m.deployed_at.map(time).transpose()?,
+                sets: m.sets,
                 generations: m.generations,
                 overrides: m.overrides.into_iter().map(in_force).collect::<Decoded<_>>()?,
                 flips: m.flips.into_iter().map(flip).collect::<Decoded<_>>()?,
@@ -196,6 +214,7 @@ impl Head {
             Ok(engine::Hold {
                 holder: hold.holder,
                 paths,
+                exceptions: Vec::new(),
                 because: hold.because,
                 since: time(hold.since)?,
                 until: time(hold.until)?,
@@ -241,12 +260,14 @@ impl Head {
                     manager: p.manager,
                     writes: p.writes,
                     version: p.version,
+                    found: p.found,
                     result: p.accepted.then_some(WriteResult::Accepted).or(p.failed.then_some(WriteResult::Failed)),
                 })
                 .collect(),
             refusals: self.refusals.into_iter().map(refusal).collect::<Decoded<_>>()?,
             versions: engine::Versions {
                 read: self.read_version,
+                read_at: self.read_at.map(time).transpose()?,
                 written: self.written_versions,
                 shown_at: path(&self.version_at)?,
             },

@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Field, Head, decode_whole, encode_field, encode_state};
+use super::{Field, Head, decode_whole, encode_field, encode_state, with_creators};
 use crate::engine::{self, Holds};
 use crate::format::{Decoded, FORMAT, FormatError, read, write};
 
@@ -58,7 +58,9 @@ pub fn encode_layer(old: &engine::State, stored: &Layers, new: &engine::State) -
 
 /// `None` if the base is of no use. Its fields name their holds, and under another layout may show what is now secret.
 fn changed_places(old: &engine::State, stored: &Layers, new: &engine::State) -> Option<Vec<usize>> {
-    let is_alike = old.fields.len() == new.fields.len()
+    // A value that is kept only for a while must not stay in a base.
+    let is_alike = old.fields.iter().all(|field| field.kept.is_empty())
+        && old.fields.len() == new.fields.len()
         && (&old.head.holds, &old.head.layout) == (&new.head.holds, &new.head.layout);
     let mut places = stored.changed.clone().unwrap_or_default();
     for (place, (old, new)) in is_alike.then_some(&old.fields)?.iter().zip(&new.fields).enumerate() {
@@ -81,5 +83,8 @@ pub fn decode_layers(text: &str, base: Option<&str>) -> Decoded<(engine::State, 
     for (place, field) in layer.changed {
         *fields.get_mut(place).ok_or(FormatError::Damaged)? = field.decode(layer.format)?;
     }
-    Ok((engine::State { head: layer.head.decode()?, fields }, Layers { base_bytes: base.len(), changed }))
+    Ok((
+        with_creators(engine::State { head: layer.head.decode()?, fields }, layer.format),
+        Layers { base_bytes: base.len(), changed },
+    ))
 }

@@ -13,9 +13,10 @@ use field::Field;
 use head::Head;
 pub use layers::{Layers, decode_layers, encode_layer};
 use serde::{Deserialize, Serialize, Serializer};
-pub use undo::{encode_undo, undo};
+pub use undo::{conceal_undo, encode_undo, undo};
 
 use super::{Decoded, FORMAT, read, write};
+use crate::document::{Path, Segment};
 use crate::engine::{self, Holds};
 
 #[derive(Serialize, Deserialize)]
@@ -54,5 +55,16 @@ fn decode_whole(text: &str) -> Decoded<(engine::State, u32)> {
     for field in fields {
         decoded.push(field.decode(format)?);
     }
-    Ok((engine::State { head: head.decode()?, fields: decoded }, format))
+    Ok((with_creators(engine::State { head: head.decode()?, fields: decoded }, format), format))
+}
+
+/// Formats 1 and 2 do not say who created a resource. For a Kubernetes object it is whoever wrote its name.
+fn with_creators(mut state: engine::State, format: u32) -> engine::State {
+    let name = || Path::from_iter(["metadata", "name"].map(|key| Segment::Key(key.into())));
+    if let Some(field) = (format < 3).then(name).and_then(|name| state.fields.iter().find(|field| field.path == name)) {
+        for manager in &mut state.head.managers {
+            manager.has_created = field.entry(&manager.name).is_some_and(engine::Entry::has_added);
+        }
+    }
+    state
 }

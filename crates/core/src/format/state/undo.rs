@@ -6,7 +6,7 @@ use super::field::Field;
 use super::head::Head;
 use crate::document::SHOWN_BYTES;
 use crate::engine::{self, FieldValue};
-use crate::format::{Decoded, FORMAT, is_default, read, write};
+use crate::format::{Decoded, FORMAT, is_default, path, read, write};
 
 /// The parts of a state that one commit changed, as they were before it.
 #[derive(Serialize, Deserialize)]
@@ -60,9 +60,30 @@ pub fn undo<'t>(state: engine::State, commits: impl Iterator<Item = &'t str>) ->
     Ok(engine::State { head, fields: fields.into_values().collect() })
 }
 
+/// The record `text` once `conceal` has changed the parts of a state that it has, if that says that it has.
+pub fn conceal_undo(text: &str, conceal: impl FnOnce(&mut engine::State) -> bool) -> Decoded<Option<String>> {
+    let undo: Undo = read(text, |undo: &Undo| undo.format)?;
+    let (has_head, earlier) = (undo.head.is_some(), undo.fields.into_iter().map(|field| field.decode(undo.format)));
+    // The paths that were added may spell a secret too. As fields, they are the empty ones.
+    let added = undo.added.iter().map(|text| Ok(engine::Field { path: path(text)?, ..Default::default() }.into()));
+    let head = undo.head.map(Head::decode).transpose()?.unwrap_or_default();
+    let mut part = engine::State { head, fields: earlier.chain(added).collect::<Decoded<_>>()? };
+    if !conceal(&mut part) {
+        return Ok(None);
+    }
+    let (added, earlier): (Vec<_>, Vec<_>) = part.fields.iter().partition(|field| field.is_empty());
+    Ok(Some(write(&Undo {
+        format: FORMAT,
+        head: has_head.then(|| (&part.head).into()),
+        fields: earlier.into_iter().map(|field| Field::from(&**field)).collect(),
+        added: added.into_iter().map(|field| field.path.to_string()).collect(),
+        empty: undo.empty,
+    })))
+}
+
 /// With no more of each value than `blame` shows.
 fn abridged(field: &engine::Field) -> Field {
-    let mut field = field.clone();
+    let mut field = engine::Field { kept: Vec::new(), ..field.clone() };
     for value in field.values_mut() {
         if let FieldValue::Value(value) = value {
             *value = value.abridged(SHOWN_BYTES);

@@ -58,6 +58,23 @@ impl Draft {
         self.traits.entry(place.to_owned()).or_default().push(text.to_owned());
     }
 
+    /// It takes the place of what was said before.
+    pub fn hide(&mut self, place: &str, how: &str) {
+        self.traits.entry(place.to_owned()).or_default().retain(|text| !text.starts_with("hidden:"));
+        self.add_trait(place, &format!("hidden: {how}"));
+    }
+
+    pub fn hide_unless_said(&mut self, place: &str, how: &str) {
+        if !self.traits.get(place).is_some_and(|traits| traits.iter().any(|text| text.starts_with("hidden:"))) {
+            self.hide(place, how);
+        }
+    }
+
+    pub fn require(&mut self, place: &str) {
+        self.traits.entry(place.to_owned()).or_default().retain(|text| !text.starts_with("required:"));
+        self.add_trait(place, "required: true");
+    }
+
     pub fn add_rule(&mut self, section: Section, place: &str) {
         self.rules.entry(section).or_default().push(place.to_owned());
     }

@@ -5,6 +5,7 @@ use super::schema::{Schema, items, text};
 use super::{Kind, kubernetes};
 use crate::document::json::MAX_DEPTH;
 use crate::document::{Pattern, Segment, Step, Value};
+use crate::policy::secrecy::suggests_credential;
 use std::collections::BTreeSet;
 
 /// A few schemas that each use the next twice describe more places than could ever be written.
@@ -24,6 +25,8 @@ struct Above {
     is_identity: bool,
     is_required: bool,
     is_nullable: bool,
+    /// Its item, or the resource, is invalid without it.
+    is_needed: bool,
 }
 
 struct Walk<'w, 'd> {
@@ -55,8 +58,14 @@ pub(super) fn describe(kind: &Kind<'_>, draft: &mut Draft) {
     };
     walk.note_constraints(&kind.schema);
     for (name, schema) in properties.iter().filter(|(name, _)| !kubernetes::covers(kind, name)) {
-        walk.visit(key(name), schema, Above { is_required: kind.schema.requires(name), ..Above::default() });
+        let is_required = kind.schema.requires(name);
+        walk.visit(
+            key(name),
+            schema,
+            Above { is_required, is_needed: is_required || *name == "spec", ..Above::default() },
+        );
     }
+    walk.hide_unknown_members(&kind.schema);
 }
 
 fn key(name: &str) -> Step {
@@ -124,10 +133,12 @@ impl<'d> Walk<'_, 'd> {
         self.places += 1;
         if schema.references.iter().any(|reference| self.open.contains(reference)) {
             self.note("the schema repeats itself, so lists further down are atomic and nothing there is secret");
+            self.hide_strings();
         } else if self.places > MOST_PLACES || self.steps.len() > MAX_DEPTH {
             self.note(
                 "the schema is too large to follow further, so lists there are atomic and nothing there is secret",
             );
+            self.hide_strings();
         } else {
             let outer = self.open.len();
             self.open.extend(&schema.references);
@@ -152,6 +163,47 @@ impl<'d> Walk<'_, 'd> {
             None => self.describe_object(schema, above),
         };
         self.add_default(schema, above, is_one_value);
+        let is_own_field = !(above.is_atomic
+            || above.is_identity
+            || above.is_read_only
+            || self.steps.last().is_some_and(Step::is_item));
+        if above.is_needed
+            && is_own_field
+            && schema.properties().is_empty()
+            && schema.get("default").is_none()
+            && self.steps.len() > 1
+        {
+            self.draft.require(&self.place());
+        }
+    }
+
+    /// A custom resource may have anything where it has no schema.
+    fn hide_strings(&mut self) {
+        if self.kind.is_custom {
+            self.draft.hide(&self.place(), "strings");
+        }
+    }
+
+    fn hide_unknown_members(&mut self, schema: &Schema<'d>) {
+        let properties = schema.properties();
+        let is_open = schema.is("x-kubernetes-preserve-unknown-fields") || schema.is("additionalProperties");
+        if !is_open || !self.kind.is_custom {
+            return;
+        }
+        if properties.is_empty() && !self.steps.is_empty() {
+            return self.hide_strings();
+        }
+        let below = |step: Step| Pattern([&self.steps[..], &[step]].concat()).to_string();
+        self.draft.hide(&below(Step::AnyKey), "strings");
+        let is_credential =
+            |step: &Step| matches!(step, Step::Literal(Segment::Key(name)) if suggests_credential(name));
+        let known = properties
+            .keys()
+            .copied()
+            .chain(["apiVersion", "kind", "metadata"].into_iter().filter(|_| self.steps.is_empty()));
+        for name in known.filter(|name| !self.steps.iter().any(is_credential) && !["args", "command"].contains(name)) {
+            self.draft.hide_unless_said(&below(key(name)), "credentials");
+        }
     }
 
     fn note_constraints(&mut self, schema: &Schema<'d>) {
@@ -258,8 +310,12 @@ impl<'d> Walk<'_, 'd> {
         {
             self.note("nothing says what identifies these items, so the list is atomic; give it `keys`");
         }
-        let inside =
-            Above { is_atomic: above.is_atomic || keys.is_empty(), is_identity: above.is_identity || is_set, ..above };
+        let inside = Above {
+            is_needed: true,
+            is_atomic: above.is_atomic || keys.is_empty(),
+            is_identity: above.is_identity || is_set,
+            ..above
+        };
         self.keys.push((self.steps.len() + 1, keys));
         self.visit(Step::AnyItem, item, inside);
         self.keys.pop();
@@ -277,13 +333,28 @@ impl<'d> Walk<'_, 'd> {
             self.add_one_of(schema);
         }
         let defaults_before = self.defaults;
-        let inside = Above { is_atomic: above.is_atomic || is_atomic, is_required: false, ..above };
+        let inside = Above { is_atomic: above.is_atomic || is_atomic, is_required: false, is_needed: false, ..above };
         for (name, member) in &properties {
             let is_key =
                 self.keys.last().is_some_and(|(depth, keys)| *depth == self.steps.len() && keys.contains(name));
             let is_identity = above.is_identity || is_key;
-            self.visit(key(name), member, Above { is_identity, is_required: schema.requires(name), ..inside });
+            let is_required = schema.requires(name);
+            self.visit(
+                key(name),
+                member,
+                Above { is_identity, is_required, is_needed: above.is_needed && is_required, ..inside },
+            );
         }
+        // Such pairs are variables, headers or parameters, under whatever name their list has.
+        if properties.contains_key("name")
+            && properties.contains_key("value")
+            && self.steps.last().is_some_and(Step::is_item)
+        {
+            self.steps.push(key("value"));
+            self.hide_strings();
+            self.steps.pop();
+        }
+        self.hide_unknown_members(schema);
         match others {
             Some(other) if properties.is_empty() => self.visit(Step::AnyKey, &other, inside),
             Some(_) => self.note("`additionalProperties` beside `properties` is not followed"),

@@ -19,13 +19,17 @@ pub enum Defect {
     DottedKey(Text),
     /// The key of an item cannot be worked out.
     Unnamed(ExpressionError),
+    /// The policy goes on into an object, and this is a list of objects.
+    ListForObject,
 }
 
 impl Shape<'_> {
     /// What is wrong with the caller's value here. If it `is_one_field`, also with anything in it.
     pub fn defect_in_desired(&self, value: &Value, is_one_field: bool) -> Option<Defect> {
         let own = |shape: &Self, value: &Value| shape.unreadable(value).or_else(|| shape.same_name(value));
-        if is_one_field {
+        if let Some(defect) = self.list_for_object(value) {
+            Some(defect)
+        } else if is_one_field {
             self.first_within(value, &own)
         } else {
             own(self, value).or_else(|| self.dotted_key(value)).or_else(|| self.unnamed_item(value))
@@ -34,7 +38,14 @@ impl Shape<'_> {
 
     /// The same for live. An item of someone else's that lacks a key is only carried along, and so is no defect.
     pub fn defect_in_live(&self, value: &Value, is_one_field: bool) -> Option<Defect> {
-        if is_one_field { self.first_within(value, &Self::unreadable) } else { self.dotted_key(value) }
+        let inner = || if is_one_field { self.first_within(value, &Self::unreadable) } else { self.dotted_key(value) };
+        self.list_for_object(value).or_else(inner)
+    }
+
+    /// Terraform and Crossplane write an object as a list of one, which would switch off every rule about its members.
+    pub fn list_for_object(&self, value: &Value) -> Option<Defect> {
+        let has_object = value.as_list()?.iter().any(|item| item.as_object().is_some());
+        (has_object && self.expects_object()).then_some(Defect::ListForObject)
     }
 
     fn first_within(&self, value: &Value, find: &impl Fn(&Self, &Value) -> Option<Defect>) -> Option<Defect> {

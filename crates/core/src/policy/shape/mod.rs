@@ -5,6 +5,7 @@ mod defect;
 mod incoming;
 mod naming;
 mod outgoing;
+mod secrets;
 
 use std::cmp::Ordering;
 
@@ -14,7 +15,8 @@ pub use defect::Defect;
 pub use naming::Item;
 
 use super::expression::Expression;
-use super::{Compare, FieldTraits, ListKind, Policy, Range, Rule};
+use super::secrecy::suggests_credential;
+use super::{Compare, FieldTraits, Hiding, ListKind, Mode, OnDrop, Policy, Range, Rule};
 use crate::document::{Comparison, Listed, Path, Segment, States, Text, TextFormat, Value};
 
 /// The traits and rules that apply at one place. Step from [`Policy::root`] to reach any other.
@@ -28,6 +30,7 @@ pub struct Shape<'p> {
     rules: SmallVec<[u32; 4]>,
     sensitive: bool,
     write_only: bool,
+    hiding: Option<Hiding>,
     nullable: bool,
     caseless: bool,
     /// How many objects and lists are around this place.
@@ -51,7 +54,19 @@ impl<'p> Shape<'p> {
     pub(super) fn root(policy: &'p Policy) -> Self {
         let (states, traits, rules, sensitive, write_only, nullable, caseless, depth) = Default::default();
         let group = policy.update_groups.len() as u32;
-        let above = Self { policy, states, traits, rules, sensitive, write_only, nullable, caseless, depth, group };
+        let above = Self {
+            policy,
+            states,
+            traits,
+            rules,
+            sensitive,
+            write_only,
+            nullable,
+            caseless,
+            depth,
+            group,
+            hiding: None,
+        };
         Self { depth, ..above.enter(policy.matcher.start()) }
     }
 
@@ -78,11 +93,19 @@ impl<'p> Shape<'p> {
         shape.sensitive |= shape.write_only || shape.find(|field| field.sensitive) == Some(true);
         shape.nullable = shape.find(|field| field.nullable).unwrap_or(shape.nullable);
         shape.caseless = shape.find(|field| field.caseless) == Some(true);
+        shape.hiding = match (self.hiding, shape.find(|field| field.hidden)) {
+            (Some(Hiding::Revealed), own) if own != Some(Hiding::Always) => self.hiding,
+            (above, own) => own.or(above),
+        };
         shape
     }
 
     pub fn key(&self, key: &str) -> Self {
-        self.enter(self.after_key(&self.policy.matcher, &self.states, key))
+        let mut shape = self.enter(self.after_key(&self.policy.matcher, &self.states, key));
+        if shape.hiding == Some(Hiding::Credentials) && suggests_credential(key) {
+            shape.hiding = Some(Hiding::Strings);
+        }
+        shape
     }
 
     /// The shape that all items of this list share.
@@ -135,15 +158,51 @@ impl<'p> Shape<'p> {
         self.find(|field| field.optional) == Some(true)
     }
 
+    /// Whether the item, `whole` object or resource around this place is invalid without it.
+    pub fn is_required(&self) -> bool {
+        self.find(|field| field.required) == Some(true)
+    }
+
+    /// Whether `value` may well be the target's own doing, since it fills that in or never takes it.
+    pub fn is_filled_in(&self, value: &Value) -> bool {
+        self.find(|field| field.filled_in) == Some(true)
+            || self.is_never_sent()
+            || self.follows().is_some()
+            || self.missing_means().is_some_and(|default| self.same(default, value))
+    }
+
+    /// A rule with a condition is about what a manager sends, so only one without can say that the target sets a field.
+    pub fn is_never_sent(&self) -> bool {
+        let rule = self.rules().map(|(_, rule)| rule).find(|rule| rule.when.is_none());
+        rule.is_some_and(|rule| rule.owner.is_none() && rule.mode == Mode::Never)
+    }
+
+    /// Whether the policy's patterns go on into an object here, and none into a list.
+    pub fn expects_object(&self) -> bool {
+        let places = || self.policy.matcher.notes(&self.states);
+        places().any(|place| place.expects_object)
+            && !places().any(|place| place.expects_list)
+            && self.find(|field| field.list.as_ref()).is_none()
+    }
+
     /// Its place among the policy's update groups. What is in none comes after them all.
     pub fn update_group(&self) -> usize {
         self.group as usize
     }
 
+    /// Whether one of `rule`'s patterns ends at exactly this place.
+    pub fn is_named_by(&self, rule: &Rule) -> bool {
+        self.naming_rules().any(|naming| std::ptr::eq(naming, rule))
+    }
+
     /// The rules with `prune` that name exactly this place.
     pub fn pruning_rules(&self) -> impl Iterator<Item = &'p Rule> + use<'_, 'p> {
+        self.naming_rules().filter(|rule| rule.prunes)
+    }
+
+    fn naming_rules(&self) -> impl Iterator<Item = &'p Rule> + use<'_, 'p> {
         let places = self.policy.matcher.notes(&self.states).flat_map(|place| &place.rules);
-        places.map(|place| &self.policy.rules[*place as usize]).filter(|rule| rule.prunes)
+        places.map(|place| &self.policy.rules[*place as usize])
     }
 
     /// A trait that is meant for an object or list at exactly this place. A wildcard at the end of a pattern, or `**`
@@ -194,6 +253,12 @@ impl<'p> Shape<'p> {
         self.find(|field| field.pending.as_ref())
     }
 
+    /// The expressions that its value may be worked out from.
+    pub fn sources(&self) -> impl Iterator<Item = &'p Expression> + use<'p> {
+        let bounds = self.range().into_iter().flat_map(|range| range.min.iter().chain(&range.max));
+        bounds.chain(self.follows()).chain(self.pending())
+    }
+
     pub fn one_of(&self) -> &'p [Text] {
         self.find(|field| field.one_of.as_deref()).unwrap_or_default()
     }
@@ -209,6 +274,10 @@ impl<'p> Shape<'p> {
     /// Whether something at or below this place can matter although nobody declares it.
     pub fn is_watched(&self) -> bool {
         self.write_only || self.policy.matcher.notes(&self.states).any(|place| place.is_watched) || self.may_be_absent()
+    }
+
+    pub fn may_be_restored(&self) -> bool {
+        self.rules().any(|(_, rule)| rule.on_drop == Some(OnDrop::Restore))
     }
 
     pub fn may_be_absent(&self) -> bool {

@@ -30,7 +30,10 @@ impl Shape<'_> {
             ListKind::Atomic => false,
             ListKind::Positional => true,
             ListKind::Set => {
-                !self.policy.has_secrets || !items.iter().any(|item| is_secret(self.any_item(), Some(item)))
+                !self.policy.conceals()
+                    || !items
+                        .iter()
+                        .any(|item| is_secret(self.any_item(), Some(item)) || self.any_item().holds_hidden(item))
             }
             ListKind::Computed(keys) => {
                 !self.policy.has_secrets

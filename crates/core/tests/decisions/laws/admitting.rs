@@ -54,6 +54,7 @@ pub fn an_amendment_is_exact(world: &World, _: &Step, random: &mut StdRng) -> Ch
     })
 }
 
+/// Its writer is a stranger, so only the patch itself can get it past a pause that excepts its manager.
 pub fn a_patch_from_the_broker_is_never_stopped(world: &World, step: &Step, _: &mut StdRng) -> Checked {
     let (mut world, step) = (world.clone(), world.again(step));
     let (before, decision) = (step.read.live.clone(), world.propose(&step));
@@ -64,7 +65,8 @@ pub fn a_patch_from_the_broker_is_never_stopped(world: &World, step: &Step, _: &
     let [before, after] = [before.clone(), world.target.patched(before.as_ref(), &decision)]
         .map(|document| document.map(|document| world.target.without_queues(&document, |_| true)));
     let now = world.broker.now;
-    world.broker.pauses = vec![Hold::new(None, vec![Pattern::everything()], "freeze".into(), now, FOREVER)];
+    let pause = Hold::new(None, vec![Pattern::everything()], "freeze".into(), now, FOREVER);
+    world.broker.pauses = vec![Hold { exceptions: vec![step.proposal.manager.clone()], ..pause }];
     let review = Review { writer: step.proposal.manager.clone(), ..review(&world, before.as_ref(), after.as_ref()) };
     let Admitted { admission, messages, .. } = admit(&world, world.policy(), &review);
     ensure(admission == Admission::Passes, || format!("{:?} gives {after:?}: {messages:?}", decision.patch))

@@ -70,8 +70,9 @@ laws! {
 #[test]
 fn the_histories_reach_every_reason_and_warning() {
     let reached = check(|_, _, _| Ok(()), Variety::Everything, seeds());
-    // No history has annotations or a read without its version, or is long enough for a wish to keep flipping.
-    let is_out_of_reach = |name: &str| name.starts_with("OVERRIDE_") || ["FLIPPING", "VERSION_MISSING"].contains(&name);
+    // No history has annotations, custody or a read without its version, or is long enough for a wish to keep flipping.
+    let is_out_of_reach =
+        |name: &str| name.starts_with("OVERRIDE_") || ["FLIPPING", "UNDECLARED", "VERSION_MISSING"].contains(&name);
     let warnings = WarningCode::NAMED.iter().map(|(name, _)| name).filter(|name| !is_out_of_reach(name));
     let all = Reason::NAMED.iter().map(|(name, _)| name).chain(warnings);
     assert_eq!(Vec::from_iter(all.filter(|name| !reached.contains(*name))), [&""; 0]);

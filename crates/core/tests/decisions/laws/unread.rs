@@ -1,7 +1,7 @@
 //! What lets the broker repeat an answer although live has changed.
 
 use fieldwarden_core::document::Value;
-use fieldwarden_core::engine::{Proposal, Unread};
+use fieldwarden_core::engine::{Proposal, UnreadMembers};
 use rand::rngs::StdRng;
 
 use super::ensure;
@@ -9,7 +9,7 @@ use super::generate::{pick, vary};
 use super::world::{Checked, Step, World};
 
 /// `live` with something else in place of all that is unread.
-fn scrambled(live: &Value, unread: &Unread, random: &mut StdRng) -> Value {
+fn scrambled(live: &Value, unread: &UnreadMembers, random: &mut StdRng) -> Value {
     let Some(object) = live.as_object() else { return live.clone() };
     let changes = unread.0.iter().filter_map(|(key, parts)| {
         let member = object.get(key).filter(|member| !member.is_null())?;
@@ -30,8 +30,10 @@ pub fn a_read_with_the_same_digest_gets_the_same_decision(world: &World, step: &
     }
     let (decided, Some(live)) = (world.decide(&proposal), &proposal.live) else { return Ok(()) };
     let (unread, digest) = (&decided.unread, decided.unread.digest(live));
-    let alike = scrambled(live, unread, random);
-    ensure(unread.digest(&alike) == digest, || format!("{unread:?} tells {live} from {alike}"))?;
+    let alike = scrambled(live, &unread.members, random);
+    ensure((unread.digest(&alike) == digest) != unread.is_outdated(&alike), || {
+        format!("{unread:?} tells {live} from {alike}")
+    })?;
     for other in [vary(random, &alike, 1), alike].into_iter().filter(|other| unread.digest(other) == digest) {
         let again = world.decide(&Proposal { live: Some(other.clone()), ..proposal.clone() });
         ensure((&again.decision, &again.commit) == (&decided.decision, &decided.commit), || {

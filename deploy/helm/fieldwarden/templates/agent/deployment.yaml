@@ -55,6 +55,9 @@ spec:
             - {{ printf "--%s=%s" $flag $value | quote }}
             {{- end }}
             {{- end }}
+            {{- if $agent.rebind }}
+            - --rebind
+            {{- end }}
             {{- if $gate.enabled }}
             - --gate={{ $gate.mode }}
             - --gate-listen={{ .Values.listenHost }}:8443

@@ -32,10 +32,19 @@ rules:
   - apiGroups: [apiextensions.k8s.io]
     resources: [customresourcedefinitions]
     verbs: [list, watch]
+  # The uid of this namespace tells the broker which cluster this is.
+  - apiGroups: [""]
+    resources: [namespaces]
+    resourceNames: [kube-system]
+    verbs: [list]
   {{- if .Values.gate.enabled }}
   # The gate passes every write in a namespace that is being deleted.
   - apiGroups: [""]
     resources: [namespaces]
+    verbs: [list, watch]
+  # A paused ScaledObject has no HorizontalPodAutoscaler, and still sets the count.
+  - apiGroups: [keda.sh]
+    resources: [scaledobjects]
     verbs: [list, watch]
   {{- end }}
 ---

@@ -12,11 +12,16 @@ use tokio::sync::Semaphore;
 use tokio::time::Instant;
 use tonic::{Code, Status};
 
+use super::roster::Roster;
 use crate::cli::Remote;
+use crate::cli::kubernetes::cluster::Cluster;
+use crate::cli::kubernetes::object::Outdated;
 use crate::cli::remote::{describe, is_transient};
 use crate::client::error_reason;
 use crate::proto::{ObserveRequest, ResourceRef, observe_request};
 use crate::telemetry::{Fate, outgoing_span};
+use fieldwarden_core::document::Value;
+use kube::api::ListParams;
 use queue::Queue;
 
 /// Beyond the first, writes to one object are merged. Beyond the second, they are dropped.
@@ -38,6 +43,8 @@ struct Queues {
 pub struct Backlog {
     remote: Remote,
     scope: String,
+    cluster: Cluster,
+    roster: Roster,
     queues: Mutex<Queues>,
     calls: Semaphore,
     is_broker_away: AtomicBool,
@@ -46,9 +53,9 @@ pub struct Backlog {
 }
 
 impl Backlog {
-    pub fn new(remote: Remote, scope: String) -> Self {
+    pub fn new(remote: Remote, scope: String, cluster: Cluster, roster: Roster) -> Self {
         let (queues, is_broker_away, refusals) = Default::default();
-        Self { remote, scope, queues, calls: Semaphore::new(CALLS_AT_ONCE), is_broker_away, refusals }
+        Self { remote, scope, cluster, roster, queues, calls: Semaphore::new(CALLS_AT_ONCE), is_broker_away, refusals }
     }
 
     fn queues(&self) -> MutexGuard<'_, Queues> {
@@ -105,6 +112,7 @@ impl Backlog {
             uid,
             version,
             before_version,
+            ask_if_older: true,
             result: Some(observe_request::Result::Deleted(true)),
             ..Default::default()
         };
@@ -125,6 +133,13 @@ impl Backlog {
                     }
                     tokio::time::sleep(RETRY_PAUSE).await;
                 }
+                Ok(answer) if answer.get_ref().known_version != 0 && message.ask_if_older => {
+                    let outdated = Outdated::of(&message.uid, answer.get_ref().known_version);
+                    let live = self.read(kind, name).await;
+                    message.went_back =
+                        outdated.zip(live).is_some_and(|(outdated, live)| outdated.is_repeated_by(&live));
+                    message.ask_if_older = false;
+                }
                 answer => break answer,
             }
         };
@@ -138,6 +153,14 @@ impl Backlog {
         {
             tracing::warn!("skipping a write to {kind} {}: {}", name.escape_debug(), describe(&status));
         }
+    }
+
+    /// Uncached, and by a list, as the agent may get nothing.
+    async fn read(&self, kind: &str, name: &str) -> Option<Value> {
+        let (namespace, name) = name.split_once('/').map_or((None, name), |(namespace, name)| (Some(namespace), name));
+        let api = super::watch::api(&self.cluster, &self.roster.resource_of(kind)?, namespace);
+        let params = ListParams::default().fields(&format!("metadata.name={name}"));
+        tokio::time::timeout(CALL_TIMEOUT, api.list(&params)).await.ok()?.ok()?.items.first()?.parse().ok()
     }
 
     /// How many writes wait, and how long the oldest has been due.

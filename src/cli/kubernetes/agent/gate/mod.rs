@@ -69,7 +69,8 @@ pub struct Gate {
     watching: Watching,
     roster: Roster,
     has_caught_up: tokio::sync::watch::Receiver<bool>,
-    broker: OnceLock<Remote>,
+    /// With the scope.
+    broker: OnceLock<(Remote, String)>,
     surroundings: Surroundings,
     reviews: Reviews,
 }
@@ -127,9 +128,9 @@ async fn admit(
 
 impl Gate {
     /// Returns once it knows of the autoscalers and namespaces, or knows that it cannot.
-    pub async fn connect(&self, remote: Remote, agent: &Agent) {
-        self.surroundings.follow(&agent.cluster, &self.watching).await;
-        self.broker.get_or_init(|| remote);
+    pub async fn connect(&self, remote: Remote, scope: String, agent: &Agent) {
+        self.surroundings.follow(agent).await;
+        self.broker.get_or_init(|| (remote, scope));
     }
 
     async fn decide(&self, request: &Request) -> anyhow::Result<Answer> {
@@ -144,13 +145,11 @@ impl Gate {
                 false => anyhow!("the gate is still starting"),
             })?;
         let Some(write) = Write::of(request, kind, &terms, count)? else { return Ok(Answer::pass()) };
-        let message = AdmitRequest {
-            warn_only: self.mode == Mode::Warn,
-            ..write.question(&self.watching.scope, &self.surroundings)
-        };
+        let (remote, scope) = self.broker.get().context("the gate is still starting")?;
+        let message = AdmitRequest { warn_only: self.mode == Mode::Warn, ..write.question(scope, &self.surroundings) };
         let mut call = tonic::Request::new(message);
         call.set_timeout(PATIENCE);
-        let mut broker = self.broker.get().context("the gate is still starting")?.broker();
+        let mut broker = remote.broker();
         let answer =
             tokio::time::timeout(PATIENCE, outgoing_span("fieldwarden.v1.BrokerService/Admit", broker.admit(call)))
                 .await;

@@ -7,17 +7,20 @@ use std::time::Duration;
 use futures_util::StreamExt;
 use k8s_openapi::api::autoscaling::v2::HorizontalPodAutoscaler;
 use k8s_openapi::api::core::v1::Namespace;
-use kube::Api;
+
 use kube::api::ApiResource;
 use kube::runtime::watcher::{self, Event};
 use tokio::sync::oneshot;
 
-use crate::cli::kubernetes::agent::choice::Watching;
+use crate::cli::kubernetes::agent::Agent;
+
 use crate::cli::kubernetes::agent::snapshot::Unparsed;
+use crate::cli::kubernetes::agent::watch::api;
 use crate::cli::kubernetes::autoscaler::{Autoscaler, context};
-use crate::cli::kubernetes::cluster::Cluster;
+use crate::cli::kubernetes::cluster::status;
 use crate::cli::kubernetes::object::{Identity, text_at};
 use crate::document::Value;
+use kube::api::GroupVersionKind;
 
 const RETRY_PAUSE: Duration = Duration::from_secs(2);
 
@@ -27,20 +30,27 @@ type Seen<T> = Arc<RwLock<BTreeMap<(String, String), T>>>;
 #[derive(Default)]
 pub struct Surroundings {
     autoscalers: Seen<Autoscaler>,
+    scaled_objects: Seen<Autoscaler>,
     ending_namespaces: Seen<()>,
 }
 
 impl Surroundings {
-    pub async fn follow(&self, cluster: &Cluster, watching: &Watching) {
+    pub async fn follow(&self, agent: &Agent) {
         let ending =
             |_: &str, object: &Value| (!text_at(object, "metadata.deletionTimestamp").is_empty()).then_some(());
         let mut lists =
-            vec![follow(cluster, ApiResource::erase::<Namespace>(&()), None, &self.ending_namespaces, ending)];
-        for namespace in watching.namespaces_of(true) {
-            let (resource, read) = (ApiResource::erase::<HorizontalPodAutoscaler>(&()), |own: &str, object: &Value| {
-                Some(Autoscaler::of(Some(own), object))
-            });
-            lists.push(follow(cluster, resource, namespace, &self.autoscalers, read));
+            vec![follow(agent, ApiResource::erase::<Namespace>(&()), None, &self.ending_namespaces, ending)];
+        let scaled_objects = ApiResource::from_gvk(&GroupVersionKind::gvk("keda.sh", "v1alpha1", "ScaledObject"));
+        for namespace in agent.watching.namespaces_of(true) {
+            let read = |own: &str, object: &Value| Some(Autoscaler::of(Some(own), object));
+            lists.push(follow(
+                agent,
+                ApiResource::erase::<HorizontalPodAutoscaler>(&()),
+                namespace.clone(),
+                &self.autoscalers,
+                read,
+            ));
+            lists.push(follow(agent, scaled_objects.clone(), namespace, &self.scaled_objects, read));
         }
         futures_util::future::join_all(lists).await;
     }
@@ -53,35 +63,32 @@ impl Surroundings {
     }
 
     pub fn context(&self, object: &Identity, live: Option<&Value>) -> String {
-        let (all, namespace) = (
-            self.autoscalers.read().unwrap_or_else(PoisonError::into_inner),
-            object.namespace.clone().unwrap_or_default(),
-        );
-        let near = all.range((namespace.clone(), String::new())..).take_while(|((own, _), _)| *own == namespace);
+        let namespace = object.namespace.clone().unwrap_or_default();
+        let seen =
+            [&self.autoscalers, &self.scaled_objects].map(|seen| seen.read().unwrap_or_else(PoisonError::into_inner));
+        let near = seen.iter().flat_map(|all| {
+            all.range((namespace.clone(), String::new())..).take_while(|((own, _), _)| *own == namespace)
+        });
         context(near.map(|(_, autoscaler)| autoscaler), object, live)
     }
 }
 
 /// Keeps `seen` current for as long as the process runs. What it gives is ready after the first list or failure.
 fn follow<T: Send + Sync + 'static>(
-    cluster: &Cluster,
+    agent: &Agent,
     resource: ApiResource,
     namespace: Option<String>,
     seen: &Seen<T>,
     read: fn(&str, &Value) -> Option<T>,
 ) -> oneshot::Receiver<()> {
-    let api: Api<Unparsed> = match &namespace {
-        Some(namespace) => Api::namespaced_with(cluster.client.clone(), namespace, &resource),
-        None => Api::all_with(cluster.client.clone(), &resource),
-    };
+    let mut events = agent.restores.watch(api(&agent.cluster, &resource, namespace.as_deref()), Default::default());
     let (seen, (starting, started)) = (Arc::clone(seen), oneshot::channel());
     let key = |object: &Unparsed| {
         (object.metadata.namespace.clone().unwrap_or_default(), object.metadata.name.clone().unwrap_or_default())
     };
     let entry = move |object: &Unparsed| Some((key(object), read(&key(object).0, &object.parse().ok()?)?));
     tokio::spawn(async move {
-        let (mut events, mut listed, mut starting) =
-            (watcher::watcher(api, Default::default()).boxed(), Vec::new(), Some(starting));
+        let (mut listed, mut starting) = (Vec::new(), Some(starting));
         let seen = || seen.write().unwrap_or_else(PoisonError::into_inner);
         while let Some(event) = events.next().await {
             match event {
@@ -99,6 +106,13 @@ fn follow<T: Send + Sync + 'static>(
                     seen.extend(entry(&object));
                 }
                 Ok(Event::Delete(object)) => drop(seen().remove(&key(&object))),
+                // Most clusters have no KEDA.
+                Err(watcher::Error::InitialListFailed(error))
+                    if status(&error).is_some_and(|status| status.code == 404) =>
+                {
+                    starting = None;
+                    tokio::time::sleep(5 * RETRY_PAUSE).await;
+                }
                 Err(error) => {
                     if starting.take().is_some() {
                         tracing::warn!("the gate works without knowing the {}: {error}", resource.plural);

@@ -67,7 +67,7 @@ impl Stored {
 impl Reshaper<'_> {
     pub fn join(&mut self, stored: &Stored, id: SiteId) -> Stored {
         // What is left behind in the joining may be secret now.
-        self.has_bare_secrets |= self.tree.policy.has_secrets;
+        self.has_bare_secrets |= self.tree.policy.conceals();
         let mut field = Field::default();
         for manager in stored.managers() {
             match self.joined_entry(stored, id, &manager) {

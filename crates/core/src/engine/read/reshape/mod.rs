@@ -18,8 +18,10 @@ use std::sync::Arc;
 use indexmap::{IndexMap, IndexSet};
 
 use super::tree::{ROOT, SiteId, Tree};
-use crate::document::{Segment, Selector, Text};
-use crate::engine::model::{Applied, Blurred, Entry, Environment, Field, FieldValue, State, Time, Write};
+use crate::document::{Segment, Selector, Text, Value};
+use crate::engine::model::{
+    Applied, Blurred, Digest, Entry, Environment, Field, FieldValue, Proposal, State, Time, Write,
+};
 use crate::policy::{ListKind, Policy};
 
 /// The stored fields at and below one place.
@@ -40,20 +42,53 @@ struct Reshaper<'a> {
 }
 
 /// `state` with its fields named as `policy` names them, and whether it had values in the clear that are secret now.
-pub fn for_policy<'s>(state: &'s State, policy: &Policy, environment: Environment<'_>) -> (Cow<'s, State>, bool) {
+pub fn for_policy<'s>(
+    state: &'s State,
+    policy: &Policy,
+    environment: Environment<'_>,
+    proposal: &Proposal,
+) -> (Cow<'s, State>, bool) {
     let state = outdated::forget(state, environment);
     if state.head.layout == policy.layout {
         return (state, false);
     }
-    let (state, has_bare_secrets) = with_layout(&state, policy, environment);
+    let (state, has_bare_secrets) =
+        with_layout(&unsealed(state.into_owned(), environment, proposal), policy, environment);
     (Cow::Owned(state), has_bare_secrets)
 }
 
-/// What to show, and to keep as the past, in place of a `state` that has values in the clear which `policy` calls secret.
+/// What to keep as the past in place of a `state` that has values in the clear which `policy` calls secret.
 pub fn concealed(state: &State, policy: &Policy, environment: Environment<'_>) -> Option<State> {
-    let may_have_some = policy.has_secrets && state.head.layout != policy.layout;
+    let may_have_some = policy.conceals() && state.head.layout != policy.layout;
     let (state, has_bare_secrets) = may_have_some.then(|| with_layout(state, policy, environment))?;
     has_bare_secrets.then_some(state)
+}
+
+/// `state` as a proposal under `policy` would store it, with no value in the clear that is secret now.
+pub fn reshaped(state: &State, policy: &Policy, environment: Environment<'_>) -> State {
+    with_layout(state, policy, environment).0
+}
+
+/// A digest cannot be joined, split or revealed, so each hidden value that this call has at hand takes its place.
+fn unsealed(mut state: State, environment: Environment<'_>, proposal: &Proposal) -> State {
+    let Environment { digest_key, resource, .. } = environment;
+    for field in state.fields.iter_mut().map(Arc::make_mut) {
+        let documents = proposal.live.iter().chain([&proposal.desired]);
+        let given = documents.filter_map(|document| document.at(&field.path)).map(Value::without_nulls);
+        let (given, kept) =
+            (Vec::from_iter(given), Vec::from_iter(field.kept.iter().filter_map(|kept| digest_key.open(kept))));
+        for stored in field.values_mut() {
+            let is_it = |digest: &Digest, value: &Value| {
+                digest_key.digest(resource, &value.canonical(), value).exact == digest.exact
+            };
+            if let Some(value) =
+                stored.as_hidden().and_then(|digest| kept.iter().chain(&given).find(|value| is_it(digest, value)))
+            {
+                *stored = FieldValue::Value(value.clone());
+            }
+        }
+    }
+    state
 }
 
 fn with_layout(state: &State, policy: &Policy, environment: Environment<'_>) -> (State, bool) {
@@ -82,12 +117,15 @@ fn with_layout(state: &State, policy: &Policy, environment: Environment<'_>) -> 
     if !head.observed.fields.is_empty() {
         // They only tell of fights, which show again under the new names.
         Arc::make_mut(&mut head.observed).fields.clear();
-        reshaper.has_bare_secrets |= policy.has_secrets;
+        reshaper.has_bare_secrets |= policy.conceals();
     }
     for in_force in head.managers.iter_mut().flat_map(|manager| &mut manager.overrides) {
-        let is_secret = in_force.path.as_ref().is_some_and(|path| policy.root().at(path).is_sensitive())
-            || policy.overrides.iter().any(|entry| entry.name == in_force.name && policy.is_secret_override(entry));
+        let is_secret = in_force.is_secret_under(policy);
         reshaper.has_bare_secrets |= in_force.value.take_if(|_| is_secret).is_some();
+    }
+    if reshaper.has_bare_secrets {
+        // The mark of a value in the clear is not keyed.
+        head.managers.iter_mut().for_each(|manager| manager.flips.clear());
     }
     let mut state = State { head, fields: reshaper.tree.fields() };
     state.forget_broken_failures();
@@ -102,7 +140,7 @@ impl Reshaper<'_> {
                 documents_until: self.blurred.documents_until.max(until),
                 lists_until: self.blurred.lists_until.max(until),
             };
-            self.has_bare_secrets |= self.tree.policy.has_secrets;
+            self.has_bare_secrets |= self.tree.policy.conceals();
             return self.place(stored.sealed(), id);
         }
         let shape = self.tree[id].shape.clone();
@@ -203,12 +241,16 @@ impl Reshaper<'_> {
     /// Turns the values that are secret now into digests.
     fn seal(&mut self) {
         self.tree.mark_derived_secrets();
-        for id in self.tree.ids().filter(|_| self.tree.policy.has_secrets) {
+        for id in self.tree.ids().filter(|_| self.tree.policy.conceals()) {
             let Some(bare) = self.tree[id].field.clone() else { continue };
             let mut sealed = Field::clone(&bare);
             sealed.values_mut().for_each(|value| *value = self.tree.seal(id, value));
             self.has_bare_secrets |= sealed != *bare;
-            *self.tree.field_mut(id) = sealed;
+            let mut sealed = Arc::new(sealed);
+            for value in Field::clone(&bare).values_mut() {
+                self.tree.keep_needed_values(id, &mut sealed, Some(value));
+            }
+            self.tree[id].field = Some(sealed);
         }
     }
 }

@@ -7,7 +7,7 @@ use foldhash::HashMap;
 use super::{HoldMarks, ROOT, Site, SiteId, Tree};
 use crate::document::{Path, Segment, Selector, Text, Value};
 use crate::engine::model::{Claim, Entry, Environment, Field, FieldValue, UNKNOWN_SECRET};
-use crate::policy::{Form, ListKind, Policy, Shape};
+use crate::policy::{Form, ListKind, Policy, Secrecy, Shape};
 
 impl<'a> Site<'a> {
     fn new(parent: SiteId, segment: Segment, shape: Shape<'a>, live: Option<&'a Value>) -> Self {
@@ -35,8 +35,11 @@ impl<'a> Site<'a> {
             has_default: true,
             is_version: false,
             is_visible: !shape.is_write_only(),
-            is_secret: shape.is_sensitive()
-                || live.is_some_and(|v| shape.form(v) == Form::Single && shape.holds_secret(v)),
+            secrecy: match live.filter(|live| shape.form(live) == Form::Single) {
+                _ if shape.is_sensitive() => Secrecy::Sensitive,
+                Some(live) => shape.secrecy_of(live),
+                None => Secrecy::Plain,
+            },
             holds: HoldMarks::default(),
             in_flight: None,
             queued: None,
@@ -48,7 +51,7 @@ impl<'a> Site<'a> {
 
 impl<'a> Tree<'a> {
     /// A tree with no fields yet, for `reshape` to fill.
-    pub(in crate::engine::read) fn bare(
+    pub(in crate::engine) fn bare(
         policy: &'a Policy,
         environment: Environment<'a>,
         live: Option<&'a Value>,
@@ -111,6 +114,8 @@ impl<'a> Tree<'a> {
             (field.seen, field.writer) = (other.seen, other.writer);
         }
         field.is_hidden |= other.is_hidden;
+        field.filled_in.extend(other.filled_in);
+        field.kept.extend(other.kept);
         for entry in other.entries {
             if field.entry(&entry.manager).is_none() {
                 field.entries.push(entry);
@@ -165,7 +170,7 @@ impl<'a> Tree<'a> {
         site.desired = Some(value);
         match form {
             Form::Single => {
-                site.is_secret |= site.shape.holds_secret(value);
+                site.secrecy = site.secrecy.max(site.shape.secrecy_of(value));
                 site.wish = Some(FieldValue::Value(value.clone()));
             }
             Form::Members => {
@@ -309,7 +314,7 @@ impl<'a> Tree<'a> {
         }
     }
 
-    pub(in crate::engine::read) fn site_at(&mut self, path: &Path) -> SiteId {
+    pub(in crate::engine) fn site_at(&mut self, path: &Path) -> SiteId {
         path.segments().iter().fold(ROOT, |id, segment| self.site_below(id, segment))
     }
 

@@ -4,7 +4,7 @@ use foldhash::HashMap;
 
 use super::{InFlight, ROOT, SiteId, Tree};
 use crate::document::{Segment, Text, Value};
-use crate::engine::model::{Digest, FieldValue, REDACTED};
+use crate::engine::model::FieldValue;
 use crate::policy::Form;
 
 impl<'a> Tree<'a> {
@@ -107,41 +107,10 @@ impl<'a> Tree<'a> {
         })
     }
 
-    /// `wish` in a form that can be stored.
-    pub fn seal(&self, id: SiteId, wish: &FieldValue) -> FieldValue {
-        match wish {
-            FieldValue::Value(value) if self[id].is_secret || self[id].shape.holds_secret(value) => {
-                FieldValue::Secret(self.digest(id, value))
-            }
-            FieldValue::Value(_)
-            | FieldValue::Secret(_)
-            | FieldValue::Exists
-            | FieldValue::Order(_)
-            | FieldValue::EmptyList => wish.clone(),
-        }
-    }
-
-    /// Values of this site, as an answer or the history may show them.
-    pub fn shown<const N: usize>(&self, id: SiteId, values: [Option<&Value>; N]) -> [Option<Value>; N] {
-        let has_secret = self.policy.has_secrets && self.subtree(id).any(|inner| self[inner].is_secret);
-        let shown = |value: &Value| {
-            if has_secret || self[id].shape.holds_secret(value) { REDACTED.into() } else { value.clone() }
-        };
-        values.map(|value| value.map(shown))
-    }
-
     /// Whether the target has `value` queued here.
     pub fn has_queued(&self, id: SiteId, value: Option<&FieldValue>) -> bool {
         let queued = self[id].queued_value().zip(value);
         queued.is_some_and(|(queued, value)| self.same(id, &FieldValue::Value(queued.clone()), value))
-    }
-
-    pub(in crate::engine::read) fn digest(&self, id: SiteId, value: &Value) -> Digest {
-        self.environment.digest_key.digest(
-            self.environment.resource,
-            &value.canonical(),
-            &self[id].shape.canonical(value),
-        )
     }
 
     pub fn same(&self, id: SiteId, a: &FieldValue, b: &FieldValue) -> bool {

@@ -15,7 +15,13 @@ pub struct Defective {
 impl Tree<'_> {
     pub(in crate::engine::read) fn mark_defects(&mut self) {
         let uses = &self.policy.uses;
-        if !(uses.text || uses.caseless || uses.unusual_keys) {
+        let has_list_for_object = |id: SiteId| {
+            [self[id].desired, self[id].live]
+                .into_iter()
+                .flatten()
+                .any(|value| self[id].shape.list_for_object(value).is_some())
+        };
+        if !(uses.text || uses.caseless || uses.unusual_keys || self.ids().any(has_list_for_object)) {
             return;
         }
         for id in self.ids() {
@@ -40,7 +46,7 @@ impl Tree<'_> {
                 (self.child(id, &Segment::Key(name.clone())).filter(|_| !is_one_field).unwrap_or(id), true)
             }
             Defect::Unreadable(_) => (id, true),
-            Defect::DottedKey(_) | Defect::Unnamed(_) => (id, false),
+            Defect::DottedKey(_) | Defect::Unnamed(_) | Defect::ListForObject => (id, false),
         };
         Some(Defective { site, defect, is_callers })
     }

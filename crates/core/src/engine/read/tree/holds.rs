@@ -15,14 +15,14 @@ struct Reached {
 
 impl<'a> Tree<'a> {
     /// Forgets the marks so far, and makes them for other holds or another manager.
-    pub fn mark_holds_anew(&mut self, holds: &'a [Hold], manager: &str) {
+    pub fn mark_holds_anew(&mut self, holds: impl Iterator<Item = &'a Hold>, manager: &str) {
         self.ids().for_each(|id| self[id].holds = HoldMarks::default());
         self.mark_holds(holds, manager);
     }
 
     /// Marks the sites under `holds` and the pauses, as `manager` meets them.
-    pub(in crate::engine::read) fn mark_holds(&mut self, holds: &'a [Hold], manager: &str) {
-        self.holds = holds.iter().chain(self.environment.pauses).filter(|hold| hold.is_active(self.now())).collect();
+    pub(in crate::engine::read) fn mark_holds(&mut self, holds: impl Iterator<Item = &'a Hold>, manager: &str) {
+        self.holds = holds.chain(self.environment.pauses).filter(|hold| hold.is_active(self.now())).collect();
         if self.holds.is_empty() {
             return;
         }

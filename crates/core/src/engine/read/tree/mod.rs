@@ -8,6 +8,7 @@ mod defects;
 mod hidden;
 mod holds;
 mod managed_fields;
+mod secrets;
 mod size;
 mod taint;
 
@@ -24,7 +25,7 @@ pub use size::Size;
 use crate::document::{Path, Segment, Text, Value};
 use crate::engine::model::{Entry, Environment, Field, FieldValue, Hold, Time, Write};
 use crate::policy::expression::{ExpressionError, Origin, Variable};
-use crate::policy::{Form, Policy, Shape};
+use crate::policy::{Form, Policy, Secrecy, Shape};
 
 pub type SiteId = usize;
 pub const ROOT: SiteId = 0;
@@ -94,8 +95,8 @@ pub struct Site<'a> {
     pub is_version: bool,
     /// Live shows what the target has here. It does not for a `writeOnly` value.
     pub is_visible: bool,
-    /// Its value must not be stored or shown.
-    pub is_secret: bool,
+    /// That of its value, unless that has fields of its own.
+    pub secrecy: Secrecy,
 
     pub holds: HoldMarks,
     pub in_flight: Option<Box<InFlight>>,

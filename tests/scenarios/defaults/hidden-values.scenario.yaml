@@ -1,0 +1,72 @@
+scenario: a hidden value in flight makes nobody wait, and is not stored in the clear
+policy: {kind: k, fields: {token: {hidden: true}}}
+target: {token: made-up-1, size: 1}
+steps:
+  - {propose: a, desired: {token: made-up-2}, write: accepted, expect: {hides: [made-up-1, made-up-2]}}
+  - {propose: b, desired: {size: 2}, expect: {document: {token: made-up-2, size: 2}, hides: [made-up-2]}}
+---
+scenario: nor does one that a stale read misses, in the form that the target gave it
+policy: {kind: k, readLag: 1m, fields: {token: {hidden: true}}}
+target: {token: made-up-1, size: 1}
+steps:
+  - {propose: a, desired: {token: made-up-2}, stored: {token: MADE-UP-2}}
+  - {propose: b, desired: {size: 2}, seen: {token: made-up-1}, expect: {document: {token: MADE-UP-2, size: 2}, hides: [MADE-UP-2]}}
+---
+scenario: a hidden value is restored
+policy: {kind: k, fields: {token: {hidden: true}}, rules: [{path: token, onDrop: restore}]}
+target: {token: made-up-1}
+steps:
+  - {propose: a, desired: {token: made-up-2}, expect: {hides: [made-up-1]}}
+  - {propose: a, desired: {token: made-up-3}}
+  - {propose: a, desired: {}, expect: {target: {token: made-up-1}, hides: [made-up-1]}}
+---
+scenario: a creation has the hidden value that another manager claims
+policy: {kind: k, fields: {token: {hidden: true}}}
+steps:
+  - {propose: a, desired: {token: made-up-1}}
+  - {propose: b, desired: {token: made-up-2, size: 1}}
+  - {replace: null}
+  - {propose: b, expect: {patch: {token: made-up-1, size: 1}, hides: [made-up-1, made-up-2]}}
+---
+scenario: a hidden file that a policy comes to divide keeps its last-applied values
+policy: {kind: k, fields: {file: {hidden: true}}, rules: [{path: file, mode: onChange}]}
+target: {}
+steps:
+  - {propose: a, desired: {file: '{"level":"made-up-1","old":"made-up-3"}'}}
+  - policy: {kind: k, fields: {file: {hidden: true, text: json}}, rules: [{path: file, mode: onChange, onDrop: remove}]}
+  - {propose: a, desired: {file: '{"level":"made-up-2"}'}, expect: {target: {file: '{"level":"made-up-2"}'}, hides: [made-up-1, made-up-2]}}
+---
+scenario: a policy reveals what its base hides, below the path that it names
+policy:
+  kind: apps.Deployment
+  extends: builtin/apps.Deployment
+  fields: {"spec.template.spec.containers[*].env": {hidden: false}}
+steps:
+  - propose: deploy
+    desired: {spec: {template: {spec: {containers: [{name: web, args: [made-up-1], env: [{name: LEVEL, value: debug}]}]}}}}
+    expect: {says: debug, hides: [made-up-1]}
+---
+scenario: a container that comes whole is shown without its hidden parts, even one typed as a number
+policy: {kind: apps.Deployment, extends: builtin/apps.Deployment}
+target: {spec: {template: {spec: {containers: []}}}}
+steps:
+  - observe: injector
+    change:
+      spec.template.spec.containers:
+        - name: proxy
+          command: [made-up-1]
+          env: [{name: PIN, value: 90817263}]
+          readinessProbe: {httpGet: {port: 80, httpHeaders: [{name: Authorization, value: made-up-2}]}}
+    expect: {hides: [made-up-1, made-up-2, "90817263"], recorded: ['spec.template.spec.containers[name="proxy"]']}
+---
+scenario: in a custom resource, strings under a credential's name are hidden
+policy: {kind: example.com.Database, extends: builtin/kubernetes.Object}
+steps:
+  - propose: op
+    desired: {spec: {engine: postgres, tls: {privateKey: made-up-1}, credentials: {admin: [made-up-2], ttl: 3600}}}
+    expect: {says: [postgres, "3600"], hides: [made-up-1, made-up-2]}
+---
+scenario: hidden items of a set stay out of paths
+policy: {kind: k, fields: {tokens: {list: set, hidden: true}}}
+steps:
+  - {propose: op, desired: {tokens: [made-up-1]}, expect: {hides: [made-up-1]}}
