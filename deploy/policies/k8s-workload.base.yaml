@@ -54,6 +54,7 @@ fields:
 
   # Defaults, which keep nothing from being removed.
   spec.revisionHistoryLimit: &filled {filledIn: true}
+  spec.replicas: *filled
   spec.**.template.spec.dnsPolicy: *filled
   spec.**.template.spec.restartPolicy: *filled
   spec.**.template.spec.schedulerName: *filled
@@ -118,8 +119,9 @@ fields:
   spec.**.template.spec.hostname: &blank {missingMeans: ""}
   spec.**.template.spec.nodeName: *blank
   spec.**.template.spec.priorityClassName: *blank
-  spec.**.template.spec.serviceAccount: {missingMeans: "", filledIn: true}
-  spec.**.template.spec.serviceAccountName: *blank
+  # The server copies each of these two names into the other.
+  spec.**.template.spec.serviceAccount: &copied {missingMeans: "", filledIn: true}
+  spec.**.template.spec.serviceAccountName: *copied
   spec.**.template.spec.subdomain: *blank
   spec.**.template.spec.*[*].workingDir: *blank
   spec.**.emptyDir.medium: *blank

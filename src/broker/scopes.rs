@@ -3,7 +3,8 @@
 use super::{Broker, BrokerError};
 use crate::document::Text;
 use crate::engine::name_some;
-use crate::store::Binding;
+use crate::store::{Binding, Condition, Reach, Selector};
+use chrono::TimeDelta;
 
 const MOST_SCOPES: usize = 10_000;
 
@@ -32,6 +33,13 @@ impl Broker {
     ) -> Result<FoundScope, BrokerError> {
         let found = find(&self.0.store.bindings().await?, wish)?;
         permit(&found.scope)?;
+        for other in found.others.iter().filter(|_| wish.scope.is_none()) {
+            if self.has_hold_or_pause(other).await? {
+                return Err(BrokerError::UnclearScope(format!(
+                    "this cluster also has the scope '{other}', where something is held or paused; pass --scope"
+                )));
+            }
+        }
         if validate_only || !found.needs_binding {
             return Ok(found);
         }
@@ -53,6 +61,14 @@ impl Broker {
         change.commit().await?;
         Ok(found)
     }
+
+    async fn has_hold_or_pause(&self, scope: &Text) -> Result<bool, BrokerError> {
+        let selector = Selector { scope: Some(scope.clone()), ..Selector::default() };
+        let held =
+            self.list((selector, Reach::Everything), Some((Condition::Held, TimeDelta::zero())), None, 1).await?;
+        let pauses = self.0.store.pauses_at(self.now().await?).await?;
+        Ok(!held.resources.is_empty() || pauses.iter().any(|pause| pause.selector.scope.as_ref() == Some(scope)))
+    }
 }
 
 fn find(bindings: &[Binding], wish: &ScopeWish) -> Result<FoundScope, BrokerError> {
@@ -64,6 +80,7 @@ fn find(bindings: &[Binding], wish: &ScopeWish) -> Result<FoundScope, BrokerErro
     let scope = match (&wish.scope, &own[..]) {
         (Some(scope), _) => scope.clone(),
         (None, [only]) => (*only).clone(),
+        (None, [first, ..]) if first.is_empty() => Text::default(),
         (None, [_, _, ..]) => {
             return unclear(format!(
                 "this cluster is known under the scopes {}; pass --scope, and add --rebind to make that its only one",

@@ -116,6 +116,7 @@ async fn what_each_release_stored_gives_the_same_answers() {
         let (_, remote) = postgres.serve_with_clock(&clock, 0).await;
         story::tell(&remote, &clock).await;
         story::tell_of_troubles(&remote).await;
+        story::tell_of_hiding(&remote).await;
         std::fs::create_dir_all(&folder).unwrap();
         // These lines are for one version of psql only.
         let dump: String = postgres

@@ -138,6 +138,7 @@ async fn each_filter_selects_its_events_at_any_page_size() {
     remote.broker().admit(write).await.unwrap();
     clock.set(story::end() + TimeDelta::hours(2));
     broker.note_expiries().await.unwrap();
+    story::tell_of_hiding(&remote).await;
     let all = story::events(&remote, &EventFilter::default(), 0).await;
     let types: std::collections::BTreeSet<_> = all.iter().map(|event| event.r#type).collect();
     assert_eq!(types, (1..).take_while(|number| EventType::try_from(*number).is_ok()).collect());

@@ -92,11 +92,7 @@ fn policies_have_revisions_and_a_folder_is_applied_whole_or_not_at_all() {
     assert_eq!(server.run("policy get a", "").success(), "kind: a\n");
     write("b", "kind: b\n");
     let applied = apply().success();
-    assert!(
-        applied.starts_with("a: applied as revision 2\n  warning: key is sensitive from now on")
-            && applied.ends_with("b: unchanged at revision 1\n"),
-        "{applied}"
-    );
+    assert_eq!(applied, "a: applied as revision 2\nb: unchanged at revision 1\n");
 
     server.run("policy apply - --expected-revision 1", "kind: a").fails_with(1, "(ABORTED)");
     assert!(server.run("policy history a", "").success().contains("\n+fields: {key: {sensitive: true}}\n"));

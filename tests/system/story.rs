@@ -199,3 +199,25 @@ pub async fn answers(remote: &Remote) -> serde_json::Value {
     let resources = remote.history().list_resources(ListResourcesRequest::default()).await.unwrap().into_inner();
     json!({"blames": blames, "decisions": decisions, "resources": resources, "events": events(remote, &EventFilter::default(), 0).await})
 }
+
+/// A value is stored in the clear, hidden and scrubbed, and its successor is in flight, for a tool that deploys whole objects.
+pub async fn tell_of_hiding(remote: &Remote) {
+    let vault = resource("vault", "main");
+    let mut request = proposal(&vault, "tool", r#"{"token":"first","peers":[{"name":"a"}]}"#, None);
+    request.custody = Some(message!(Custody { set: "prod" }));
+    apply_policy(remote, "{kind: vault, fields: {peers: {keys: [name]}}}").await;
+    let live = r#"{"token":"first","peers":[{"name":"a","id":7}]}"#;
+    let mut created = confirmation(&request, &propose(remote, &request).await, WriteResult::Applied);
+    created.live_json = live.to_owned();
+    remote.broker().confirm(created).await.unwrap();
+    apply_policy(remote, "{kind: vault, fields: {peers: {keys: [name]}, token: {hidden: true}}}").await;
+    remote.admin().scrub(message!(ScrubRequest { kind: "vault" })).await.unwrap();
+    let next = proposal(&vault, "tool", r#"{"token":"second","peers":[{"name":"a"}]}"#, Some(live));
+    let accepted = confirmation(&next, &propose(remote, &next).await, WriteResult::Accepted);
+    remote.broker().confirm(accepted).await.unwrap();
+    remote
+        .broker()
+        .bind_scope(message!(BindScopeRequest { cluster: "uid-1", scope: "prod".to_owned() }))
+        .await
+        .unwrap();
+}

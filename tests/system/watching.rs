@@ -34,6 +34,7 @@ async fn each_change_is_recorded_once_through_restarts_of_everything() {
     for name in ["busy", "quiet", "doomed"] {
         cluster.ask(&format!("create configmap {name} --from-literal=n=0"));
     }
+    server.run("policy apply -", SHOWN_DATA).success();
     let start = async |server: &Server| cluster.agent(&server.url, "--kinds configmaps --namespaces default").await;
     let write = |writer: &str, value: &str| set(&cluster, "cm/busy", writer, json!({"data": {"n": value}}));
     let mut expected = Vec::new();
@@ -71,6 +72,8 @@ async fn each_change_is_recorded_once_through_restarts_of_everything() {
     eventually(["- - -"], async || changes(&server, "core.ConfigMap default/doomed")).await;
     assert_eq!(postgres.sql("SELECT name FROM fieldwarden.resources ORDER BY 1"), "default/busy\ndefault/doomed");
 }
+
+const SHOWN_DATA: &str = "{kind: core.ConfigMap, extends: builtin/core.ConfigMap, fields: {data: {hidden: false}}}";
 
 pub const BELL: &str = "
 apiVersion: apiextensions.k8s.io/v1
@@ -154,6 +157,7 @@ async fn a_forbidden_kind_is_named_once_and_no_secret_shows() {
 async fn a_hot_field_takes_few_rows_and_still_shows_its_fight() {
     let (postgres, cluster) = (Postgres::start(), Cluster::start(""));
     let server = postgres.serve(&[]);
+    server.run("policy apply -", SHOWN_DATA).success();
     cluster.ask("create configmap hot --from-literal=n=0");
     let _agent = cluster.agent(&server.url, "--kinds core.ConfigMap").await;
     let maps = kube::Api::<k8s_openapi::api::core::v1::ConfigMap>::default_namespaced(cluster.client().await);

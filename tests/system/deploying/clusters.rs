@@ -46,6 +46,8 @@ async fn a_scope_is_one_clusters_and_is_found_without_its_flag() {
     assert_eq!(site.apply(&format!("{as_ci} --scope prod"), &[&settings(2)]).code, 3);
 
     second.apply(&site.server, "--as web --scope prod", &settings(2)).fails_with(1, "--rebind");
+    site.apply("--as web --scope=", &[&settings(1)]).success();
+    site.apply("--as web", &[&settings(2)]).fails_with(1, "'prod', where something is held");
     site.apply("--as web --scope= --rebind", &[&settings(1)]).success();
     second.apply(&site.server, "--as web", &settings(2)).fails_with(1, "the default scope is another cluster's");
     run(&mut second.fieldwarden(&site.server.url, "agent"), "").fails_with(1, "--scope");
@@ -68,7 +70,7 @@ async fn recording_and_applying_go_on_after_a_restore_of_etcd() {
     let site = Site::start("");
     let [applied, deleted] = [config_map("applied", "a: '0'"), config_map("deleted", "a: '0'")];
     site.apply("--as web", &[&applied, &deleted]).success();
-    site.cluster.ask("create configmap watched");
+    site.cluster.ask("create configmap watched --from-literal=a=b");
     let agent = site.cluster.agent(&site.server.url, "--kinds core.ConfigMap").await;
     site.cluster.back_up();
 

@@ -94,10 +94,10 @@ fn a_namespace_stays_while_it_is_paused_or_lived_in() {
 async fn a_kind_that_is_not_served_just_now_is_not_gone() {
     let site = Site::start("");
     let (gears, anchor) = (definition("example.com", "Gear", "v1"), config_map("anchor", "a: b"));
-    site.cluster.define(&gears);
+
     site.apply(
         "--as web --prune",
-        &[&anchor, "{apiVersion: example.com/v1, kind: Gear, metadata: {name: g}, size: 1}"],
+        &[&anchor, &gears, "{apiVersion: example.com/v1, kind: Gear, metadata: {name: g}, size: 1}"],
     )
     .success();
     let serve = async |is_served: bool| {

@@ -52,10 +52,10 @@ fn a_chart_that_was_taken_over_can_lose_its_parts_and_its_objects() {
         let said = site.apply(&flags, &[&anchor]).success();
         assert!(said.lines().skip(1).all(|line| line.ends_with(": deleted")) && said.lines().count() > 10, "{said}");
     }
-    site.cluster.ask("create namespace samples");
-    site.kubectl("apply -n samples", &[&samples]);
-    site.apply("--as samples -n samples", &[&samples]).success();
-    let said = site.delete("--as samples -n samples", &[&samples]).success();
+    site.cluster.ask("delete deployment/web");
+    site.kubectl("apply", &[&samples]);
+    site.apply("--as samples", &[&samples]).success();
+    let said = site.delete("--as samples", &[&samples]).success();
     assert!(said.lines().all(|line| line.ends_with(": deleted")), "{said}");
 }
 
@@ -106,11 +106,18 @@ data:
     let pipeline = readme.lines().find(|line| line.starts_with("helm template")).unwrap();
     let path =
         format!("{}:{}", std::path::Path::new(BINARY).parent().unwrap().display(), std::env::var("PATH").unwrap());
-    for _ in 0..2 {
+    let deploy = || {
         let mut shell = site.cluster.tool("bash");
         shell.current_dir(site.cluster.path("")).env("PATH", &path).env("FIELDWARDEN_SERVER", &site.server.url);
         run(shell.args(["-o", "pipefail", "-c", pipeline]), "").success();
-    }
+    };
+    deploy();
+    assert_eq!(password(), first);
+    // The same holds for a Secret that Helm has never seen.
+    site.cluster.ask("delete secret/db");
+    deploy();
+    let first = password();
+    deploy();
     assert_eq!(password(), first);
     site.kubectl("create", &["{apiVersion: v1, kind: Secret, metadata: {name: other}, stringData: {a: b}}"]);
     site.apply("--as db --force", &["{apiVersion: v1, kind: Secret, metadata: {name: other}, stringData: {a: c}}"])

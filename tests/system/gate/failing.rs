@@ -40,8 +40,8 @@ async fn a_gate_that_warns_says_what_it_would_do_and_does_nothing() {
     let postgres = Postgres::start();
     let server = postgres.serve(&[]);
     let gated = Gated::start(Cluster::start(""), &server, "--gate warn").await;
-    let policy =
-        "{kind: core.ConfigMap, extends: builtin/core.ConfigMap, rules: [{path: data, mode: initial, restrain: '*'}]}";
+    let policy = "{kind: core.ConfigMap, extends: builtin/core.ConfigMap, fields: {data: {hidden: false}},
+        rules: [{path: data, mode: initial, restrain: '*'}]}";
     server.run("policy apply -", policy).success();
     gated.cluster.ask("create configmap own --from-literal=key=0");
     let set = |value: u32| {

@@ -8,7 +8,7 @@ use super::model::{
     VERSION_OF_THE_DELETED, Write,
 };
 use super::read::{
-    Difference, Incarnation, Inputs, SiteId, Tree, carried_patch, catch_up, check_missing, differences, marks,
+    Difference, Incarnation, Inputs, SiteId, Tree, carried_patches, catch_up, check_missing, differences, marks,
     pinned_before, rewound, successor,
 };
 use super::record;
@@ -96,8 +96,9 @@ fn changed(
     // What the target has added to a manager's write is part of it.
     let is_managers = head.versions.written.contains(&observation.version)
         || (observation.before_version != 0
-            && carried_patch(&head, &mut earlier, &tree, observation.before_version, &writer)
-                .is_some_and(|patch| patch.version == observation.before_version && patch.manager == writer));
+            && carried_patches(&head, &mut earlier, &tree, observation.before_version, &writer)
+                .iter()
+                .any(|patch| patch.version == observation.before_version && patch.manager == writer));
     // Without versions to compare, another writer's change may be from before the patch.
     let is_later = |head: &Head, write: &Write| {
         head.version_of(write).map_or(write.manager == writer, |sent| observation.version > sent)

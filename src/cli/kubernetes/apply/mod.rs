@@ -67,7 +67,8 @@ pub struct Manifests {
 #[derive(clap::Args)]
 #[command(after_help = "\
 Examples:
-  helm template web ./chart -n shop --dry-run=server | fieldwarden kube apply -f - --as web -n shop --prune
+  helm template web ./chart -n shop --dry-run=server --take-ownership |
+    fieldwarden kube apply -f - --as web -n shop --prune
   fieldwarden kube apply -f manifests/ --as platform --dry-run")]
 pub struct Apply {
     #[command(flatten)]

@@ -54,9 +54,12 @@ impl Report {
 
     /// An answer that was carried out, or needed no write.
     pub fn note(&mut self, answer: &ProposeResponse, exists: bool) {
-        let stays = answer.warnings.iter().any(|warning| warning.code == "LEFT_BEHIND" && warning.path.is_empty());
+        let staying = answer.warnings.iter().find(|warning| warning.code == "LEFT_BEHIND" && warning.path.is_empty());
+        let (stays, is_others) =
+            (staying.is_some(), staying.is_some_and(|warning| warning.message.ends_with("declares part of it.")));
         let (result, exit) = match answer.outcome() {
             Outcome::Create => ("created", Exit::Done),
+            Outcome::Update if is_others => ("left to its other managers", Exit::Done),
             Outcome::Update if self.is_leaving => ("kept, without what this manager added", Exit::Done),
             Outcome::NoChange if stays => ("kept", Exit::Done),
             Outcome::Update => ("updated", Exit::Done),

@@ -6,7 +6,7 @@ mod telling;
 use std::sync::Arc;
 
 use super::model::{Admission, Commit, EngineError, Environment, Exemption, Hold, Passed, Proposal, Review, State};
-use super::read::{Difference, Inputs, Tree, carried_patch, differences, keeping, marks, pinned_before};
+use super::read::{Difference, Inputs, Tree, carried_patches, differences, keeping, marks, pinned_before};
 use super::record;
 use crate::document::Value;
 use crate::policy::Policy;
@@ -55,12 +55,12 @@ fn decide<'a>(inputs: &'a [Inputs<'a>; 2], review: &'a Review, pauses: &'a [Hold
         true => differences(&mut before, &mut after)?,
         false => vec![Difference::of_resource()],
     };
-    let patch = carried_patch(&inputs[0].state().head, &mut before, &after, review.version, &review.writer);
+    let patches = carried_patches(&inputs[0].state().head, &mut before, &after, review.version, &review.writer);
     let mut judge = Judge { inputs, review, before, after };
     let rulings = if review.exemption == Exemption::All {
         vec![Ruled::Passes; changes.len()]
     } else {
-        judge.rule_on(&changes, pauses, patch)
+        judge.rule_on(&changes, pauses, &patches)
     };
     let ruled = Vec::from_iter(changes.iter().zip(&rulings));
 

@@ -33,36 +33,35 @@ struct Cover<'a> {
 }
 
 impl<'a> Judge<'a> {
-    /// `patch` is the broker's own, if the write carries one.
-    pub fn rule_on(&mut self, changes: &[Difference], pauses: &'a [Hold], patch: Option<&OpenPatch>) -> Vec<Ruled<'a>> {
+    /// `patches` are those of the broker's that the write carries.
+    pub fn rule_on(&mut self, changes: &[Difference], pauses: &'a [Hold], patches: &[&OpenPatch]) -> Vec<Ruled<'a>> {
         let user = &self.review.user;
         let (holds, own_pauses) = (self.holds_over(changes, user), self.pauses_over(changes, pauses.iter(), user));
-        let of_manager = patch.map(|patch| {
+        let mut rulings = Vec::from_iter(
+            changes.iter().enumerate().map(|(at, change)| self.row(change, holds[at], own_pauses[at].other)),
+        );
+        // Holds and pauses bind a patch as they do its manager. To its own fields the broker has applied the rules.
+        for patch in patches {
             let binds = |pause: &&Hold| !pause.exceptions.iter().any(|name| names_manager(name, &patch.manager));
-            (
-                patch,
-                self.holds_over(changes, &patch.manager),
-                self.pauses_over(changes, pauses.iter().filter(binds), user),
-            )
-        });
-        let ruling = |(at, change): (usize, &Difference)| {
-            let related = of_manager
-                .as_ref()
-                .map(|(patch, holds, pauses)| (relation_to(patch, change, &self.before, &self.after), holds, pauses));
-            match related {
-                // Holds and pauses bind it as they do the patch's manager. To its own fields the broker has applied the rules.
-                Some((relation @ (Relation::Own | Relation::Added), its_holds, its_pauses)) => {
+            let its_holds = self.holds_over(changes, &patch.manager);
+            let writes = self.after.ids().flat_map(|id| self.after[id].writes());
+            let first_sent = writes.filter(|write| write.is_part_of(patch.id)).map(|write| write.since).min();
+            let its_pauses = self.pauses_over(changes, pauses.iter().filter(binds), user);
+            for (at, change) in changes.iter().enumerate() {
+                let relation = relation_to(patch, change, &self.before, &self.after);
+                if relation != Relation::Foreign && !matches!(rulings[at], Ruled::Passes) {
                     let is_own = relation == Relation::Own || holds[at].is_own;
-                    self.row(
-                        change,
-                        Cover { other: holds[at].other.and(its_holds[at].other), is_own },
-                        its_pauses[at].other,
-                    )
+                    // The broker has made the patch with the earlier holds in view.
+                    let is_unmet = |hold: &&Hold| relation == Relation::Added || Some(hold.since) >= first_sent;
+                    let hold = Cover { other: holds[at].other.and(its_holds[at].other).filter(is_unmet), is_own };
+                    let ruled = self.row(change, hold, its_pauses[at].other);
+                    if !matches!(ruled, Ruled::Held(_)) {
+                        rulings[at] = ruled;
+                    }
                 }
-                Some((Relation::Foreign, ..)) | None => self.row(change, holds[at], own_pauses[at].other),
             }
-        };
-        changes.iter().enumerate().map(ruling).collect()
+        }
+        rulings
     }
 
     fn holds_over(&mut self, changes: &[Difference], user: &Text) -> Vec<Cover<'a>> {

@@ -5,14 +5,14 @@ use super::{ROOT, SiteId, Tree};
 use crate::document::Value;
 use crate::engine::model::{FieldValue, Head, OpenPatch, Write, WriteResult};
 
-/// The open patch, made from `version`, all of whose changes are among those from `before` to `after`.
-pub fn carried_patch<'h>(
+/// The open patches, made from `version`, all of whose changes are among those from `before` to `after`.
+pub fn carried_patches<'h>(
     head: &'h Head,
     before: &mut Tree<'_>,
     after: &Tree<'_>,
     version: i64,
     writer: &str,
-) -> Option<&'h OpenPatch> {
+) -> Vec<&'h OpenPatch> {
     let is_carried = |patch: &&OpenPatch| {
         let of_patch =
             |id| after[id].writes().iter().filter(|write| write.is_part_of(patch.id)).map(move |write| (id, write));
@@ -32,7 +32,7 @@ pub fn carried_patch<'h>(
             && writes.iter().all(|(_, write)| !write.has_expired(after.now(), after.policy.in_flight_for))
             && writes.iter().all(|(id, write)| shows(after, *id, write) || (*id != ROOT && writer == patch.manager))
     };
-    head.patches.iter().filter(|patch| patch.result != Some(WriteResult::Failed)).find(is_carried)
+    head.patches.iter().filter(|patch| patch.result != Some(WriteResult::Failed)).filter(is_carried).collect()
 }
 
 /// How a change in a write that carries a patch relates to that patch.

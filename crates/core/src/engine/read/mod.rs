@@ -24,7 +24,7 @@ mod variables;
 mod view;
 
 pub use attribution::outside_writer;
-pub use carried::{Relation, carried_patch, relation_to};
+pub use carried::{Relation, carried_patches, relation_to};
 pub use catch_up::catch_up;
 pub use custody::{Sharing, latest_deployment, undeclared_of_deployers};
 pub use differences::{Difference, differences, hash, items, marks, members};

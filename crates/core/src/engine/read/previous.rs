@@ -51,7 +51,13 @@ fn dropped(earlier: &Tree<'_>, mut present: Tree<'_>, custody: &Custody, proposa
         let (seen, writer) = (earlier.observe(id), outside_writer(earlier, id));
         Some(Arc::new(Field { path: earlier.path(id), seen, writer, entries: vec![entry], ..Field::default() }))
     };
-    let is_dropped = |(id, now): &(SiteId, SiteId)| present[*now].desired.is_none() && earlier[*id].live.is_some();
+    // An order leaves nothing to remove, and an empty object such as kubectl's `annotations: {}` may have been filled since.
+    let is_dropped = |(id, now): &(SiteId, SiteId)| {
+        let site = &earlier[*id];
+        present[*now].desired.is_none()
+            && site.live.is_some()
+            && (site.is_unit || site.wish.as_ref().is_some_and(FieldValue::is_single))
+    };
     pairs.into_iter().filter(is_dropped).filter_map(|(id, _)| field(id)).collect()
 }
 
