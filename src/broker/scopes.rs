@@ -33,7 +33,8 @@ impl Broker {
     ) -> Result<FoundScope, BrokerError> {
         let found = find(&self.0.store.bindings().await?, wish)?;
         permit(&found.scope)?;
-        for other in found.others.iter().filter(|_| wish.scope.is_none()) {
+        // A flag that is forgotten or mistyped must not pass a hold.
+        for other in found.others.iter().filter(|_| wish.scope.is_none() || found.needs_binding) {
             if self.has_hold_or_pause(other).await? {
                 return Err(BrokerError::UnclearScope(format!(
                     "this cluster also has the scope '{other}', where something is held or paused; pass --scope"

@@ -179,7 +179,7 @@ fn proposal(request: &ProposeRequest) -> Checked<Proposal> {
         include_document: request.include_document,
         explain_all: request.explain_all,
         validate_only: request.validate_only,
-        custody: request.custody.as_ref().map(custody).transpose()?,
+        custody: request.custody.as_ref().map(custody).transpose()?.map(Box::new),
         went_back: request.went_back,
     })
 }
@@ -204,6 +204,9 @@ fn custody(custody: &proto::Custody) -> Checked<Custody> {
             .collect::<Checked<_>>()?,
         set: request::optional_name("custody.set", &custody.set)?,
         previous: request::optional_document("custody.previous_json", &custody.previous_json)?,
+        last_run: request::time("custody.last_deploy_time", custody.last_deploy_time.as_ref())?
+            .map(|time| request::name("custody.last_deployer", &custody.last_deployer).map(|name| (name, time)))
+            .transpose()?,
         is_controller: custody.is_controller,
         deletes_shared: custody.delete_shared,
         contains: request::optional_name("custody.contains", &custody.contains)?,

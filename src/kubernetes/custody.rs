@@ -61,7 +61,8 @@ pub fn custody(object: &Identity) -> Custody {
     }
 }
 
-/// A workload or claim in `namespace` that has no owner, and is neither being deleted nor known to be going.
+/// A workload or claim in `namespace` that is not going, by itself or with an owner. One that another workload owns
+/// goes or stays with that.
 pub async fn occupant(
     cluster: &kube::Client,
     namespace: &str,
@@ -71,8 +72,20 @@ pub async fn occupant(
         let root = if group.is_empty() { "/api".to_owned() } else { format!("/apis/{group}") };
         let listed = Calls(cluster).get_path(&format!("{root}/v1/namespaces/{namespace}/{plural}")).await?;
         let listed = json::parse_value(&listed).map_err(|error| kube::Error::Service(error.into()))?;
+        let speaks_for_it = |owner: &Value| {
+            let (group, kind) =
+                (text_at(owner, "apiVersion").rsplit_once('/').map_or("", |(group, _)| group), text_at(owner, "kind"));
+            let identity = |namespace| Identity {
+                kind: kind_name(group, kind),
+                namespace,
+                name: text_at(owner, "name").to_owned(),
+            };
+            OCCUPANTS.iter().any(|occupant| (occupant.0, occupant.1) == (group, kind))
+                || [Some(namespace.to_owned()), None].map(identity).iter().any(&is_going)
+        };
         let stands_alone = |item: &&Value| {
-            metadata_list(item, "ownerReferences").is_empty() && text_at(item, "metadata.deletionTimestamp").is_empty()
+            !metadata_list(item, "ownerReferences").iter().any(speaks_for_it)
+                && text_at(item, "metadata.deletionTimestamp").is_empty()
         };
         let identity = |item: &Value| Identity {
             kind: kind_name(group, kind),

@@ -227,7 +227,7 @@ impl Reconciler {
         request.custody = Some(Custody {
             is_controller: live.is_some_and(|live| metadata_list(live, "ownerReferences").iter().any(is_controller)),
             contains: if intent == Intent::Delete && live.is_some() {
-                self.contents(identity).await?
+                self.contents(identity, &owner.identity).await?
             } else {
                 String::new()
             },
@@ -237,11 +237,11 @@ impl Reconciler {
     }
 
     /// What of somebody else's would go along with `object`.
-    async fn contents(&self, object: &Identity) -> Result<String, Error> {
+    async fn contents(&self, object: &Identity, owner: &Identity) -> Result<String, Error> {
         if object.kind != custody::NAMESPACE {
             return Ok(String::new());
         }
-        match custody::occupant(&self.cluster, &object.name, |_| false).await {
+        match custody::occupant(&self.cluster, &object.name, |going| going == owner).await {
             Err(error) if calls::status(&error).is_some_and(|status| status.code == 403) => {
                 Ok("what this operator may not list".to_owned())
             }

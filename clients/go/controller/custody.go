@@ -50,14 +50,18 @@ func (r *Reconciler) custody(
 	}
 	var err error
 	custody.InnerNamePrefix = live.GetName() + "/"
-	if custody.Contains, err = r.occupant(ctx, live.GetName()); apierrors.IsForbidden(err) {
+	if custody.Contains, err = r.occupant(ctx, live.GetName(), owner); apierrors.IsForbidden(err) {
 		custody.Contains, err = "what this operator may not list", nil
 	}
 	return custody, err
 }
 
-// occupant names a workload or claim in the namespace that has no owner and is not being deleted, if there is one.
-func (r *Reconciler) occupant(ctx context.Context, namespace string) (string, error) {
+// occupant names a workload or claim in the namespace that is not going, by itself or with the owner, if there is one.
+// One that another workload owns goes or stays with that.
+func (r *Reconciler) occupant(ctx context.Context, namespace string, owner client.Object) (string, error) {
+	speaksForIt := func(to metav1.OwnerReference) bool {
+		return to.UID == owner.GetUID() || slices.Contains(occupants, schema.FromAPIVersionAndKind(to.APIVersion, to.Kind).GroupKind())
+	}
 	for _, kind := range occupants {
 		list := &metav1.PartialObjectMetadataList{}
 		list.SetGroupVersionKind(schema.GroupVersionKind{Group: kind.Group, Version: "v1", Kind: kind.Kind + "List"})
@@ -65,7 +69,7 @@ func (r *Reconciler) occupant(ctx context.Context, namespace string) (string, er
 			return "", err
 		}
 		at := slices.IndexFunc(list.Items, func(item metav1.PartialObjectMetadata) bool {
-			return len(item.OwnerReferences) == 0 && item.DeletionTimestamp == nil
+			return !slices.ContainsFunc(item.OwnerReferences, speaksForIt) && item.DeletionTimestamp == nil
 		})
 		if at >= 0 {
 			return cmp.Or(kind.Group, "core") + "." + kind.Kind + " " + nameOf(&list.Items[at]), nil

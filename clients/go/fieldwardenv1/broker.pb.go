@@ -979,8 +979,12 @@ type Custody struct {
 	Contains string `protobuf:"bytes,8,opt,name=contains,proto3" json:"contains,omitempty"`
 	// The resources whose names start with this go along with it, so a pause on any of them blocks its deletion.
 	InnerNamePrefix string `protobuf:"bytes,9,opt,name=inner_name_prefix,json=innerNamePrefix,proto3" json:"inner_name_prefix,omitempty"`
-	unknownFields   protoimpl.UnknownFields
-	sizeCache       protoimpl.SizeCache
+	// A deployer that has the resource, such as a Helm release. A run of it counts as a write, even if it changed nothing.
+	LastDeployer string `protobuf:"bytes,10,opt,name=last_deployer,json=lastDeployer,proto3" json:"last_deployer,omitempty"`
+	// When that last ran, by the target's clock.
+	LastDeployTime *timestamppb.Timestamp `protobuf:"bytes,11,opt,name=last_deploy_time,json=lastDeployTime,proto3" json:"last_deploy_time,omitempty"`
+	unknownFields  protoimpl.UnknownFields
+	sizeCache      protoimpl.SizeCache
 }
 
 func (x *Custody) Reset() {
@@ -1074,6 +1078,20 @@ func (x *Custody) GetInnerNamePrefix() string {
 		return x.InnerNamePrefix
 	}
 	return ""
+}
+
+func (x *Custody) GetLastDeployer() string {
+	if x != nil {
+		return x.LastDeployer
+	}
+	return ""
+}
+
+func (x *Custody) GetLastDeployTime() *timestamppb.Timestamp {
+	if x != nil {
+		return x.LastDeployTime
+	}
+	return nil
 }
 
 // Where the desired state comes from, such as a custom resource. Shown in the history.
@@ -2398,7 +2416,7 @@ const file_fieldwarden_v1_broker_proto_rawDesc = "" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
 	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01B\n" +
 	"\n" +
-	"\bobserved\"\xb1\x02\n" +
+	"\bobserved\"\x9c\x03\n" +
 	"\aCustody\x12\x1d\n" +
 	"\n" +
 	"no_content\x18\x01 \x03(\tR\tnoContent\x12 \n" +
@@ -2409,7 +2427,10 @@ const file_fieldwarden_v1_broker_proto_rawDesc = "" +
 	"\ris_controller\x18\x06 \x01(\bR\fisController\x12#\n" +
 	"\rdelete_shared\x18\a \x01(\bR\fdeleteShared\x12\x1a\n" +
 	"\bcontains\x18\b \x01(\tR\bcontains\x12*\n" +
-	"\x11inner_name_prefix\x18\t \x01(\tR\x0finnerNamePrefix\"N\n" +
+	"\x11inner_name_prefix\x18\t \x01(\tR\x0finnerNamePrefix\x12#\n" +
+	"\rlast_deployer\x18\n" +
+	" \x01(\tR\flastDeployer\x12D\n" +
+	"\x10last_deploy_time\x18\v \x01(\v2\x1a.google.protobuf.TimestampR\x0elastDeployTime\"N\n" +
 	"\x06Source\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x10\n" +
 	"\x03uid\x18\x02 \x01(\tR\x03uid\x12\x1e\n" +
@@ -2652,8 +2673,8 @@ var file_fieldwarden_v1_broker_proto_goTypes = []any{
 	(*BindScopeResponse)(nil),     // 25: fieldwarden.v1.BindScopeResponse
 	nil,                           // 26: fieldwarden.v1.ProposeRequest.AnnotationsEntry
 	nil,                           // 27: fieldwarden.v1.AdmitRequest.AnnotationsEntry
-	(*durationpb.Duration)(nil),   // 28: google.protobuf.Duration
-	(*timestamppb.Timestamp)(nil), // 29: google.protobuf.Timestamp
+	(*timestamppb.Timestamp)(nil), // 28: google.protobuf.Timestamp
+	(*durationpb.Duration)(nil),   // 29: google.protobuf.Duration
 }
 var file_fieldwarden_v1_broker_proto_depIdxs = []int32{
 	9,  // 0: fieldwarden.v1.ProposeRequest.resource:type_name -> fieldwarden.v1.ResourceRef
@@ -2662,39 +2683,40 @@ var file_fieldwarden_v1_broker_proto_depIdxs = []int32{
 	1,  // 3: fieldwarden.v1.ProposeRequest.format:type_name -> fieldwarden.v1.PatchFormat
 	12, // 4: fieldwarden.v1.ProposeRequest.source:type_name -> fieldwarden.v1.Source
 	11, // 5: fieldwarden.v1.ProposeRequest.custody:type_name -> fieldwarden.v1.Custody
-	2,  // 6: fieldwarden.v1.ProposeResponse.outcome:type_name -> fieldwarden.v1.Outcome
-	15, // 7: fieldwarden.v1.ProposeResponse.fields:type_name -> fieldwarden.v1.FieldDecision
-	17, // 8: fieldwarden.v1.ProposeResponse.warnings:type_name -> fieldwarden.v1.Warning
-	28, // 9: fieldwarden.v1.ProposeResponse.requeue_after:type_name -> google.protobuf.Duration
-	1,  // 10: fieldwarden.v1.ProposeResponse.format:type_name -> fieldwarden.v1.PatchFormat
-	14, // 11: fieldwarden.v1.ProposeResponse.preconditions:type_name -> fieldwarden.v1.Preconditions
-	4,  // 12: fieldwarden.v1.FieldDecision.action:type_name -> fieldwarden.v1.Action
-	5,  // 13: fieldwarden.v1.FieldDecision.reason:type_name -> fieldwarden.v1.Reason
-	16, // 14: fieldwarden.v1.FieldDecision.owners:type_name -> fieldwarden.v1.Owner
-	3,  // 15: fieldwarden.v1.Owner.basis:type_name -> fieldwarden.v1.OwnerBasis
-	29, // 16: fieldwarden.v1.Owner.expire_time:type_name -> google.protobuf.Timestamp
-	9,  // 17: fieldwarden.v1.ConfirmRequest.resource:type_name -> fieldwarden.v1.ResourceRef
-	6,  // 18: fieldwarden.v1.ConfirmRequest.result:type_name -> fieldwarden.v1.WriteResult
-	9,  // 19: fieldwarden.v1.ObserveRequest.resource:type_name -> fieldwarden.v1.ResourceRef
-	9,  // 20: fieldwarden.v1.AdmitRequest.resource:type_name -> fieldwarden.v1.ResourceRef
-	7,  // 21: fieldwarden.v1.AdmitRequest.exemption:type_name -> fieldwarden.v1.Exemption
-	27, // 22: fieldwarden.v1.AdmitRequest.annotations:type_name -> fieldwarden.v1.AdmitRequest.AnnotationsEntry
-	8,  // 23: fieldwarden.v1.AdmitResponse.admission:type_name -> fieldwarden.v1.Admission
-	10, // 24: fieldwarden.v1.BrokerService.Propose:input_type -> fieldwarden.v1.ProposeRequest
-	18, // 25: fieldwarden.v1.BrokerService.Confirm:input_type -> fieldwarden.v1.ConfirmRequest
-	20, // 26: fieldwarden.v1.BrokerService.Observe:input_type -> fieldwarden.v1.ObserveRequest
-	22, // 27: fieldwarden.v1.BrokerService.Admit:input_type -> fieldwarden.v1.AdmitRequest
-	24, // 28: fieldwarden.v1.BrokerService.BindScope:input_type -> fieldwarden.v1.BindScopeRequest
-	13, // 29: fieldwarden.v1.BrokerService.Propose:output_type -> fieldwarden.v1.ProposeResponse
-	19, // 30: fieldwarden.v1.BrokerService.Confirm:output_type -> fieldwarden.v1.ConfirmResponse
-	21, // 31: fieldwarden.v1.BrokerService.Observe:output_type -> fieldwarden.v1.ObserveResponse
-	23, // 32: fieldwarden.v1.BrokerService.Admit:output_type -> fieldwarden.v1.AdmitResponse
-	25, // 33: fieldwarden.v1.BrokerService.BindScope:output_type -> fieldwarden.v1.BindScopeResponse
-	29, // [29:34] is the sub-list for method output_type
-	24, // [24:29] is the sub-list for method input_type
-	24, // [24:24] is the sub-list for extension type_name
-	24, // [24:24] is the sub-list for extension extendee
-	0,  // [0:24] is the sub-list for field type_name
+	28, // 6: fieldwarden.v1.Custody.last_deploy_time:type_name -> google.protobuf.Timestamp
+	2,  // 7: fieldwarden.v1.ProposeResponse.outcome:type_name -> fieldwarden.v1.Outcome
+	15, // 8: fieldwarden.v1.ProposeResponse.fields:type_name -> fieldwarden.v1.FieldDecision
+	17, // 9: fieldwarden.v1.ProposeResponse.warnings:type_name -> fieldwarden.v1.Warning
+	29, // 10: fieldwarden.v1.ProposeResponse.requeue_after:type_name -> google.protobuf.Duration
+	1,  // 11: fieldwarden.v1.ProposeResponse.format:type_name -> fieldwarden.v1.PatchFormat
+	14, // 12: fieldwarden.v1.ProposeResponse.preconditions:type_name -> fieldwarden.v1.Preconditions
+	4,  // 13: fieldwarden.v1.FieldDecision.action:type_name -> fieldwarden.v1.Action
+	5,  // 14: fieldwarden.v1.FieldDecision.reason:type_name -> fieldwarden.v1.Reason
+	16, // 15: fieldwarden.v1.FieldDecision.owners:type_name -> fieldwarden.v1.Owner
+	3,  // 16: fieldwarden.v1.Owner.basis:type_name -> fieldwarden.v1.OwnerBasis
+	28, // 17: fieldwarden.v1.Owner.expire_time:type_name -> google.protobuf.Timestamp
+	9,  // 18: fieldwarden.v1.ConfirmRequest.resource:type_name -> fieldwarden.v1.ResourceRef
+	6,  // 19: fieldwarden.v1.ConfirmRequest.result:type_name -> fieldwarden.v1.WriteResult
+	9,  // 20: fieldwarden.v1.ObserveRequest.resource:type_name -> fieldwarden.v1.ResourceRef
+	9,  // 21: fieldwarden.v1.AdmitRequest.resource:type_name -> fieldwarden.v1.ResourceRef
+	7,  // 22: fieldwarden.v1.AdmitRequest.exemption:type_name -> fieldwarden.v1.Exemption
+	27, // 23: fieldwarden.v1.AdmitRequest.annotations:type_name -> fieldwarden.v1.AdmitRequest.AnnotationsEntry
+	8,  // 24: fieldwarden.v1.AdmitResponse.admission:type_name -> fieldwarden.v1.Admission
+	10, // 25: fieldwarden.v1.BrokerService.Propose:input_type -> fieldwarden.v1.ProposeRequest
+	18, // 26: fieldwarden.v1.BrokerService.Confirm:input_type -> fieldwarden.v1.ConfirmRequest
+	20, // 27: fieldwarden.v1.BrokerService.Observe:input_type -> fieldwarden.v1.ObserveRequest
+	22, // 28: fieldwarden.v1.BrokerService.Admit:input_type -> fieldwarden.v1.AdmitRequest
+	24, // 29: fieldwarden.v1.BrokerService.BindScope:input_type -> fieldwarden.v1.BindScopeRequest
+	13, // 30: fieldwarden.v1.BrokerService.Propose:output_type -> fieldwarden.v1.ProposeResponse
+	19, // 31: fieldwarden.v1.BrokerService.Confirm:output_type -> fieldwarden.v1.ConfirmResponse
+	21, // 32: fieldwarden.v1.BrokerService.Observe:output_type -> fieldwarden.v1.ObserveResponse
+	23, // 33: fieldwarden.v1.BrokerService.Admit:output_type -> fieldwarden.v1.AdmitResponse
+	25, // 34: fieldwarden.v1.BrokerService.BindScope:output_type -> fieldwarden.v1.BindScopeResponse
+	30, // [30:35] is the sub-list for method output_type
+	25, // [25:30] is the sub-list for method input_type
+	25, // [25:25] is the sub-list for extension type_name
+	25, // [25:25] is the sub-list for extension extendee
+	0,  // [0:25] is the sub-list for field type_name
 }
 
 func init() { file_fieldwarden_v1_broker_proto_init() }

@@ -83,3 +83,16 @@ steps:
     custody: {previous: {a: 1, b: 2}, noContent: metadata}
     expect: {patch: {a: 5, own: 1}, warnings: [UNDECLARED], says: "stays: b."}
   - {propose: addon, expect: {warnings: []}}
+---
+scenario: one key in common does not make an add-on a successor
+policy: {kind: k}
+target: {region: eu, theirs: x}
+steps:
+  - {propose: addon, desired: {region: eu, own: z}, custody: {previous: {region: eu, theirs: x}}, expect: {patch: {own: z}}}
+---
+scenario: an object without content is not the own of whoever has put a label on it
+policy: {kind: k}
+target: {metadata: {name: team}}
+steps:
+  - {propose: mesh, desired: {metadata: {name: team, labels: {mesh: "on"}}}, custody: {noContent: metadata, bookkeeping: metadata.name}}
+  - {propose: mesh, delete: true, expect: {target: {metadata: {name: team}}, says: has only added}}

@@ -132,3 +132,11 @@ steps:
   - {propose: admin, edit: true, desired: {users: [{name: app, password: made-up-1}]}, stored: {"users[0].password": null}}
   - {propose: op, desired: {users: [{name: app, role: reader}]}}
   - {propose: op, desired: {}, expect: {target: {users: [{name: app}]}}}
+---
+scenario: what an edit put in an item is not the target's own
+policy: {kind: k, fields: {peers: {keys: [name]}}}
+target: {peers: [{name: a}]}
+steps:
+  - {propose: op, desired: {peers: [{name: a}]}}
+  - {propose: alice, edit: true, desired: {peers: [{name: a, note: mine}]}}
+  - {propose: op, desired: {}, expect: {target: {peers: [{name: a, note: mine}]}}}

@@ -28,6 +28,15 @@ steps:
   - {replace: null}
   - {propose: b, expect: {patch: {token: made-up-1, size: 1}, hides: [made-up-1, made-up-2]}}
 ---
+scenario: a hidden value that nobody contested is not kept, so a rival's creation waits for its holder
+policy: {kind: k, fields: {token: {hidden: true}}}
+steps:
+  - {propose: a, desired: {token: made-up-1}}
+  - {replace: null}
+  - {propose: b, desired: {token: made-up-2, size: 1}, expect: {outcome: BLOCKED, owners: {token: a}}}
+  - {propose: a}
+  - {propose: b, expect: {target: {token: made-up-1, size: 1}}}
+---
 scenario: a hidden file that a policy comes to divide keeps its last-applied values
 policy: {kind: k, fields: {file: {hidden: true}}, rules: [{path: file, mode: onChange}]}
 target: {}

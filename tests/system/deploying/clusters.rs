@@ -46,8 +46,7 @@ async fn a_scope_is_one_clusters_and_is_found_without_its_flag() {
     assert_eq!(site.apply(&format!("{as_ci} --scope prod"), &[&settings(2)]).code, 3);
 
     second.apply(&site.server, "--as web --scope prod", &settings(2)).fails_with(1, "--rebind");
-    site.apply("--as web --scope=", &[&settings(1)]).success();
-    site.apply("--as web", &[&settings(2)]).fails_with(1, "'prod', where something is held");
+    site.apply("--as web --scope prdo", &[&settings(2)]).fails_with(1, "'prod', where something is held");
     site.apply("--as web --scope= --rebind", &[&settings(1)]).success();
     second.apply(&site.server, "--as web", &settings(2)).fails_with(1, "the default scope is another cluster's");
     run(&mut second.fieldwarden(&site.server.url, "agent"), "").fails_with(1, "--scope");

@@ -52,7 +52,7 @@ fn what_is_shared_or_taken_over_stays() {
     site.helm("install --take-ownership", &[&moving]);
 
     let said = site.apply("--as web --prune", &[&anchor]).success();
-    assert!(said.contains("has not declared data.theirs") && said.contains("helm has written"), "{said}");
+    assert!(said.contains("has not declared data.theirs") && said.contains("helm has written or deployed"), "{said}");
     assert_eq!(site.field("configmap/shared", ".data"), r#"{"theirs":"a"}"#);
     assert_eq!(site.field("configmap/moving", ".data"), r#"{"a":"b"}"#);
     assert_eq!(site.field("networkpolicy/open", ".spec.ingress"), "[{}]");
@@ -73,7 +73,14 @@ fn a_namespace_stays_while_it_is_paused_or_lived_in() {
         spec: {accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Gi}}}}";
     let (phase, own) = (|| site.field("namespace/shop", ".status.phase"), deployment("own", "", WEB));
     site.apply("--as shop -n shop", &[namespace, &own]).success();
-    for (theirs, name) in [(&*deployment("theirs", "", WEB), "apps.Deployment shop/theirs"), (claim, "Claim shop/data")]
+    let owned = claim.replace(
+        "name: data",
+        "name: owned, ownerReferences: [{apiVersion: example.com/v1, kind: Database, name: db, uid: a}]",
+    );
+    let (theirs, kept) =
+        (deployment("theirs", "", WEB), config_map("kept, annotations: {helm.sh/resource-policy: keep}", ""));
+    for (theirs, name) in
+        [(&*theirs, "shop/theirs"), (claim, "shop/data"), (&owned, "shop/owned"), (&kept, "shop/kept")]
     {
         site.kubectl("create -n shop", &[theirs]);
         let ran = site.delete("--as shop -n shop", &[namespace, &own]);
@@ -133,4 +140,31 @@ async fn an_operator_deletes_only_its_own() {
     warden.finalize(&owner, "example.com/op", &children).await.unwrap();
     assert_eq!(site.names("configmaps"), "shared");
     assert_eq!(site.field("configmap/shared", ".data"), r#"{"theirs":"a"}"#);
+}
+
+#[test]
+#[ignore = "needs Postgres and Kubernetes"]
+fn what_an_add_on_labelled_another_tool_has_back_or_a_held_object_needs_stays() {
+    let site = Site::start("");
+    let account = |more| format!("{{apiVersion: v1, kind: ServiceAccount, metadata: {{name: app {more} }} }}");
+    let [anchor, applied, owner, released] =
+        ["anchor", "applied", "owner", "released"].map(|name| config_map(name, "a: b"));
+    site.helm("install", &[&account(""), &released]);
+    site.apply("--as web", &[&anchor, &applied, &owner, &released, &account(", annotations: {role: admin}")]).success();
+
+    // Neither of these changes anything. Kubernetes' times are in seconds.
+    std::thread::sleep(std::time::Duration::from_secs(1));
+    site.kubectl("apply --server-side --field-manager argocd-controller", &[&applied]);
+    site.helm("upgrade", &[&account(""), &released]);
+    let reference = format!(
+        "{{apiVersion: v1, kind: ConfigMap, name: owner, uid: {}}}",
+        site.field("configmap/owner", ".metadata.uid")
+    );
+    site.kubectl("create", &[&config_map(&format!("held, ownerReferences: [{reference}]"), "")]);
+    site.server.run("hold core.ConfigMap default/held --as alice --for 1h --because evidence", "").success();
+
+    let ran = site.apply("--as web --prune", &[&anchor]);
+    assert!(ran.code == 3 && ran.stdout.contains("It owns core.ConfigMap default/held"), "{ran:?}");
+    assert_eq!(site.names("configmaps,serviceaccounts"), "anchor applied held owner released app");
+    assert_eq!(site.field("serviceaccount/app", ".metadata.annotations.role"), "");
 }

@@ -132,3 +132,28 @@ data:
     site.apply("--as app", &["{apiVersion: v1, kind: ConfigMapList, items: [{metadata: {name: typed}}]}"]).success();
     assert_eq!(site.names("configmaps"), "plain typed");
 }
+
+#[test]
+#[ignore = "needs Postgres and Kubernetes"]
+fn a_list_that_the_server_filled_in_can_be_dropped_after_a_takeover() {
+    let site = Site::start("");
+    let binding = |subjects| {
+        format!(
+            "{{apiVersion: rbac.authorization.k8s.io/v1, kind: RoleBinding, metadata: {{name: b}}, {subjects}
+            roleRef: {{apiGroup: rbac.authorization.k8s.io, kind: Role, name: a}} }}"
+        )
+    };
+    let granted = binding("subjects: [{kind: User, name: bob}],");
+    site.kubectl("apply", &[&granted]);
+    for _ in 0..2 {
+        assert!(!site.apply("--as web", &[&granted]).success().contains("NOT_APPLIED"));
+    }
+    site.apply("--as web", &[&binding("")]).success();
+    assert_eq!(site.field("rolebinding/b", ".subjects"), "");
+
+    let secret = |data| format!("{{apiVersion: v1, kind: Secret, metadata: {{name: s}}, stringData: {{ {data} }} }}");
+    site.apply("--as web", &[&secret("own: a")]).success();
+    site.cluster.ask(r#"patch secret/s -p {"stringData":{"theirs":"b"}}"#);
+    assert_eq!(site.apply("--as web", &[&secret("own: a, theirs: c")]).code, 3);
+    site.apply("--as web", &[&secret("own: rotated")]).success();
+}

@@ -25,7 +25,7 @@ impl<'a> Concealer<'a> {
     pub fn events(&mut self, events: &mut [Event]) -> bool {
         let changes = events.iter().flat_map(|event| &event.changes);
         self.add_sites(changes.filter_map(|change| change.path.as_path()));
-        events.iter_mut().fold(false, |has_changed, event| self.event(event) || has_changed)
+        events.iter_mut().map(|event| usize::from(self.event(event))).sum::<usize>() > 0
     }
 
     /// Says whether it has changed it. Its fields keep their names, so it serves for showing, and not for deciding.

@@ -89,7 +89,7 @@ fn apply(
     }
     for open in head.patches.iter_mut().filter(|open| open.id == patch) {
         if let Some(found) = &open.found {
-            note_filled_in(&mut tree, written.iter().copied(), found);
+            note_filled_in(&mut tree, &written, found);
         }
         open.result = Some(confirmation.result);
         open.writes = tree

@@ -388,7 +388,7 @@ fn custody(node: &Node) -> Result<Custody, Mistake> {
         previous: optional(node, "previous", Node::document)?,
         is_controller: flag("controller")?,
         deletes_shared: flag("deleteShared")?,
-        contains: Text::default(),
+        ..Custody::default()
     })
 }
 

@@ -268,7 +268,7 @@ impl<'a> Stage<'a> {
             uid: self.uid.clone(),
             annotations: controller.annotations.clone(),
             context: controller.context.clone(),
-            custody: controller.custody.clone(),
+            custody: controller.custody.clone().map(Box::new),
             intent: step.intent,
             update_only: step.update_only,
             remove: step.remove.clone(),

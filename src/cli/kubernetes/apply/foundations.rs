@@ -7,11 +7,15 @@ use fieldwarden_core::document::{Value, json};
 
 use super::plan::DEFINITION;
 use super::reconcile::Reconciler;
+use crate::cli::kubernetes::cluster::status;
 use crate::cli::kubernetes::kinds::{self, Kind};
 use crate::cli::kubernetes::object::{Identity, text_at};
 use crate::cli::list;
 use crate::kubernetes::custody;
 use crate::proto::{ListResourcesRequest, ResourceCondition, ResourceSummary, Selector};
+use k8s_openapi::api::core::v1::{ConfigMap, Secret};
+use kube::api::{ApiResource, DynamicObject};
+use kube::{Api, ResourceExt};
 
 /// What a run knows of the objects around a foundation.
 pub struct Company<'a> {
@@ -64,9 +68,34 @@ impl Company<'_> {
         let listed = list::resources(remote, request, usize::MAX).await?.resources.into_iter();
         let claimed =
             listed.filter(|found| !found.managers.is_empty() && !is_going(found)).filter_map(|found| found.resource);
-        match claimed.map(Identity::from).find(|object| !self.removed.contains(object)) {
-            None => Ok(custody::occupant(&cluster.client, name, |object| self.removed.contains(object)).await?),
-            claimed => Ok(claimed),
+        if let Some(claimed) = claimed.map(Identity::from).find(|object| !self.removed.contains(object)) {
+            return Ok(Some(claimed));
         }
+        match custody::occupant(&cluster.client, name, |object| self.removed.contains(object)).await? {
+            None => self.kept_in(name).await,
+            occupant => Ok(occupant),
+        }
+    }
+
+    /// A Secret or ConfigMap that Helm has been told to keep, as far as this user may list them.
+    async fn kept_in(&self, namespace: &str) -> anyhow::Result<Option<Identity>> {
+        for resource in [ApiResource::erase::<Secret>(&()), ApiResource::erase::<ConfigMap>(&())] {
+            let api =
+                Api::<DynamicObject>::namespaced_with(self.reconciler.cluster.client.clone(), namespace, &resource);
+            let listed = match api.list_metadata(&Default::default()).await {
+                Err(error) if status(&error).is_some_and(|status| status.code == 403) => continue,
+                listed => listed?,
+            };
+            if let Some(kept) = listed.iter().find(|object| {
+                object.annotations().get("helm.sh/resource-policy").is_some_and(|policy| policy == "keep")
+            }) {
+                return Ok(Some(Identity {
+                    kind: format!("core.{}", resource.kind),
+                    namespace: Some(namespace.to_owned()),
+                    name: kept.name_any(),
+                }));
+            }
+        }
+        Ok(None)
     }
 }

@@ -1,12 +1,14 @@
 //! `kube apply` and `kube delete`.
 
 mod autoscalers;
+mod dependents;
 mod foundations;
 mod input;
 mod plan;
 mod prune;
 mod reconcile;
 mod refusal;
+mod releases;
 mod report;
 
 use std::collections::BTreeSet;
@@ -82,7 +84,7 @@ pub struct Apply {
     /// With --prune: go on although the input shares no object with what was applied before
     #[arg(long, requires = "prune")]
     prune_unrelated: bool,
-    /// Take fields that other managers claim, and let a first apply change an existing Secret's data
+    /// Take fields that other managers claim, and replace values of a Secret that this manager has not applied before
     #[arg(long)]
     force: bool,
 }
@@ -104,7 +106,18 @@ impl Manifests {
         let (cluster, remote) = tokio::try_join!(self.kubeconfig.connect(), dial.connect())?;
         let Bound { scope, notice } = self.scoping.bind(&cluster, &remote, SecondCluster::Stops, self.dry_run).await?;
         notice.inspect(|notice| output::note(format_args!("note: {notice}")));
-        Ok((Reconciler { cluster, remote, scope, options: self, force }, manifests))
+        Ok((
+            Reconciler {
+                cluster,
+                remote,
+                scope,
+                options: self,
+                force,
+                releases: Default::default(),
+                held_by_owner: Default::default(),
+            },
+            manifests,
+        ))
     }
 }
 
@@ -142,7 +155,10 @@ impl<'r> Progress<'r> {
     }
 
     /// Namespaces and definitions go last.
-    async fn remove(&mut self, objects: &[Object], wish: Wish<'_>) -> anyhow::Result<()> {
+    async fn remove(&mut self, objects: &[Object], kinds: &kinds::Kinds, wish: Wish<'_>) -> anyhow::Result<()> {
+        if !objects.is_empty() {
+            self.reconciler.held_by_owner.get_or_try_init(|| dependents::held_by_owner(self.reconciler, kinds)).await?;
+        }
         let (foundations, others): (Vec<_>, _) = objects.iter().partition(|object| is_foundation(&object.identity));
         self.run(others, wish).await;
         for foundation in foundations {
@@ -205,7 +221,7 @@ impl Apply {
             output::note("nothing was pruned, as not everything was applied");
         } else {
             let leftovers = planner.locate(leftovers).await?;
-            let pruned = progress.remove(&leftovers, Wish::Prune).await;
+            let pruned = progress.remove(&leftovers, &planner.kinds, Wish::Prune).await;
             progress.take_back_counts(&objects, found).await?;
             pruned?;
         }
@@ -219,7 +235,7 @@ impl Delete {
         let mut planner = Planner::new(&reconciler, kinds::discover(&reconciler.cluster).await?);
         let plan = planner.plan(manifests, false).await?;
         let mut progress = Progress::new(&reconciler);
-        progress.remove(&plan.objects, Wish::Delete).await?;
+        progress.remove(&plan.objects, &planner.kinds, Wish::Delete).await?;
         Ok(progress.exit)
     }
 }

@@ -8,11 +8,14 @@ use anyhow::{anyhow, bail};
 use super::Manifests;
 use super::plan::Object;
 use super::refusal::refusal;
+use super::releases::Releases;
 use super::report::Report;
 use crate::cli::Remote;
 use crate::cli::kubernetes::autoscaler::{Autoscaler, context};
 use crate::cli::kubernetes::cluster::{Calls, Cluster, status};
-use crate::cli::kubernetes::object::{LAST_APPLIED, Outdated, annotation, annotations, metadata_list, strip, text_at};
+use crate::cli::kubernetes::object::{
+    Identity, LAST_APPLIED, Outdated, annotation, annotations, metadata_list, strip, text_at,
+};
 use crate::client;
 use crate::document::{Value, json};
 use crate::engine::name_some;
@@ -23,6 +26,8 @@ use crate::proto::{
     Action, ConfirmRequest, Custody, FieldDecision, Intent, Outcome, ProposeRequest, ProposeResponse, Reason, Source,
     WriteResult,
 };
+use std::collections::HashMap;
+use tokio::sync::OnceCell;
 
 const MOST_ROUNDS: u32 = 10;
 const PAUSE: Duration = Duration::from_millis(20);
@@ -42,6 +47,9 @@ pub struct Reconciler<'o> {
     pub scope: String,
     pub options: &'o Manifests,
     pub force: bool,
+    pub releases: Releases,
+    /// Known before anything is removed.
+    pub held_by_owner: OnceCell<HashMap<String, Identity>>,
 }
 
 impl Reconciler<'_> {
@@ -75,12 +83,29 @@ impl Reconciler<'_> {
             let mut request = self.request(object, wish, live.as_ref());
             request.went_back =
                 outdated.zip(live.as_ref()).is_some_and(|(outdated, live)| outdated.is_repeated_by(live));
-            if matches!(wish, Wish::Prune) && self.options.delete_shared && !self.declares(object, &request).await? {
+            if matches!(wish, Wish::Prune)
+                && self.options.delete_shared
+                && self.declared(object, &request).await?.is_empty()
+            {
                 // Someone else has made this one under the same name.
                 request.custody.iter_mut().for_each(|custody| custody.delete_shared = false);
             }
+            if let Some((custody, live)) = request.custody.as_mut().zip(live.as_ref()) {
+                (custody.last_deployer, custody.last_deploy_time) =
+                    ("helm".to_owned(), self.releases.last_deploy(&self.cluster, live).await?);
+                report.is_taking_over = !custody.previous_json.is_empty();
+            }
             if let Some(keys) = self.first_change_to_secret(object, &request).await? {
                 report.note_secret(&keys);
+                return Ok(());
+            }
+            if let Some(dependent) = self
+                .held_by_owner
+                .get()
+                .and_then(|held| held.get(&request.uid))
+                .filter(|_| request.intent() == Intent::Delete)
+            {
+                report.note_held_dependent(dependent);
                 return Ok(());
             }
             let answer = self.ask(object, request.clone()).await?;
@@ -133,14 +158,14 @@ impl Reconciler<'_> {
         }
     }
 
-    /// Whether the manager has declared the very object that `request` has read, and not an earlier one of its name.
-    async fn declares(&self, object: &Object, request: &ProposeRequest) -> anyhow::Result<bool> {
+    /// The paths that the manager has declared in the very object that `request` has read, and not in an earlier one of its name.
+    async fn declared(&self, object: &Object, request: &ProposeRequest) -> anyhow::Result<Vec<String>> {
         let leaving =
             ProposeRequest { intent: Intent::Leave.into(), validate_only: true, explain_all: true, ..request.clone() };
-        Ok(!self.ask(object, leaving).await?.fields.is_empty())
+        Ok(self.ask(object, leaving).await?.fields.into_iter().map(|field| field.path).collect())
     }
 
-    /// The values of an existing Secret that a first apply would replace. A chart may have generated them anew, and the
+    /// The values of an existing Secret that the manager would replace in its first apply of them. A chart may have generated them anew, and the
     /// old ones are nowhere else.
     async fn first_change_to_secret(
         &self,
@@ -158,8 +183,12 @@ impl Reconciler<'_> {
         let replaces = |field: &&FieldDecision| {
             field.path.starts_with("data") && field.action() != Action::None && !field.live_json.is_empty()
         };
-        let replaced = Vec::from_iter(answer.fields.iter().filter(replaces).map(|field| &field.path));
-        Ok((!replaced.is_empty() && !self.declares(object, request).await?).then(|| name_some(replaced.iter())))
+        let mut replaced = Vec::from_iter(answer.fields.iter().filter(replaces).map(|field| &field.path));
+        if !replaced.is_empty() {
+            let declared = self.declared(object, request).await?;
+            replaced.retain(|path| !declared.contains(path));
+        }
+        Ok((!replaced.is_empty()).then(|| name_some(replaced.iter())))
     }
 
     async fn read(&self, object: &Object) -> anyhow::Result<Option<Value>> {

@@ -15,6 +15,8 @@ pub struct Report {
     pub is_removed: bool,
     /// It did not exist, and certainly was not created.
     pub is_uncreated: bool,
+    /// It may drop what kubectl applied, which its manager has never seen in a manifest of its own.
+    pub is_taking_over: bool,
     /// What has happened to it so far.
     result: Option<&'static str>,
     is_leaving: bool,
@@ -29,6 +31,7 @@ impl Report {
             is_incomplete: false,
             is_removed: false,
             is_uncreated: false,
+            is_taking_over: false,
             result: None,
             is_leaving: !matches!(wish, Wish::Apply(_)),
             is_dry_run,
@@ -42,10 +45,16 @@ impl Report {
     pub fn note_secret(&mut self, keys: &str) {
         (self.result, self.exit, self.is_incomplete) = (Some("blocked"), Exit::Blocked, true);
         self.lines.push(format!(
-            "  A first apply would replace the existing {}. If a chart generates that, render it with \
+            "  This would replace the existing {}, which this manager has not applied before. If a chart generates that, render it with \
 `helm template --dry-run=server`, so that `lookup` finds the present value. To replace it, pass --force.",
             escape(keys)
         ));
+    }
+
+    pub fn note_held_dependent(&mut self, dependent: &Identity) {
+        (self.result, self.exit, self.is_incomplete) = (Some("blocked"), Exit::Blocked, true);
+        self.lines
+            .push(format!("  It owns {dependent}, which is held and would go along. Wait, or have the hold lifted."));
     }
 
     pub fn note_no_effect(&mut self) {
@@ -84,10 +93,8 @@ impl Report {
             "" => format!("warning {}: {}", warning.code, warning.message),
             path => format!("warning {} {}: {}", warning.code, values::path(path), warning.message),
         });
-        let hint = stays.then(|| {
-            "To delete it all the same, run `kube delete --delete-shared` once no other manager or set has it."
-                .to_owned()
-        });
+        let hint = (stays && !is_others)
+            .then(|| "To delete it all the same, run `kube delete --delete-shared` on its manifest.".to_owned());
         // A new item is shown whole, so its fields need no lines.
         let mut new_item = None;
         let outermost = answer.fields.iter().filter(|field| {
@@ -115,8 +122,9 @@ impl Report {
             (false, true) => format!("- {path}: {live}"),
             (false, false) => format!("~ {path}: {live} -> {next}"),
         };
-        let is_taken_back =
-            matches!(field.reason(), Reason::DriftReverted | Reason::Taken) || field.message.starts_with("Put back");
+        let is_taken_back = matches!(field.reason(), Reason::DriftReverted | Reason::Taken)
+            || field.message.starts_with("Put back")
+            || (self.is_taking_over && field.reason() == Reason::Dropped);
         // That the server sets a field or fills in defaults, or that a name stays, is no news.
         let is_left_alone = !is_sent
             && field.reason() != Reason::Rewritten

@@ -50,9 +50,9 @@ impl<'a> Judge<'a> {
             for (at, change) in changes.iter().enumerate() {
                 let relation = relation_to(patch, change, &self.before, &self.after);
                 if relation != Relation::Foreign && !matches!(rulings[at], Ruled::Passes) {
-                    let is_own = relation == Relation::Own || holds[at].is_own;
+                    let is_own = relation != Relation::Added || holds[at].is_own;
                     // The broker has made the patch with the earlier holds in view.
-                    let is_unmet = |hold: &&Hold| relation == Relation::Added || Some(hold.since) >= first_sent;
+                    let is_unmet = |hold: &&Hold| relation != Relation::Own || Some(hold.since) >= first_sent;
                     let hold = Cover { other: holds[at].other.and(its_holds[at].other).filter(is_unmet), is_own };
                     let ruled = self.row(change, hold, its_pauses[at].other);
                     if !matches!(ruled, Ruled::Held(_)) {

@@ -1,5 +1,6 @@
 //! What a tool that deploys whole objects tells the engine, so that it deletes only what is its own.
 
+use super::Time;
 use crate::document::{Pattern, Text, Value};
 
 /// No `Debug`: `previous` may hold secrets.
@@ -11,6 +12,8 @@ pub struct Custody {
     pub bookkeeping: Vec<Pattern>,
     /// The field managers of the tools that deploy whole objects.
     pub deployers: Vec<Text>,
+    /// A deployer that has the resource, and when it last ran, even if it then changed nothing in this one.
+    pub last_run: Option<(Text, Time)>,
     /// Which of the manager's sets of manifests this is, if it has any.
     pub set: Text,
     /// What another tool applied last, before any manager came.

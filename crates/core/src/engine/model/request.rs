@@ -53,7 +53,7 @@ pub struct Proposal {
     pub include_document: bool,
     pub explain_all: bool,
     pub validate_only: bool,
-    pub custody: Option<Custody>,
+    pub custody: Option<Box<Custody>>,
     /// An uncached read has shown that the target's versions went back.
     pub went_back: bool,
 }

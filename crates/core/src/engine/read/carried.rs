@@ -38,8 +38,9 @@ pub fn carried_patches<'h>(
 /// How a change in a write that carries a patch relates to that patch.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Relation {
-    /// The patch makes it, or it is a default that comes along.
     Own,
+    /// A default, or a value on its way, that comes along with the patch.
+    Implied,
     /// Something new, which the target or its webhooks may have added on the way.
     Added,
     Foreign,
@@ -48,11 +49,17 @@ pub enum Relation {
 pub fn relation_to(patch: &OpenPatch, change: &Difference, before: &Tree<'_>, after: &Tree<'_>) -> Relation {
     let writes = |id: SiteId| after[id].writes().iter().filter(|write| write.is_part_of(patch.id));
     let replaces = |id: SiteId| writes(id).any(|write| write.value.as_ref().is_none_or(FieldValue::is_single));
+    // A list that is sent whole has the values that the target has queued or accepted.
+    let is_awaited =
+        |write: &Write| write.unseen_until(after.now()).is_some() && after.shows(change.site, write.value.as_ref());
+    let is_carried_along = after[change.site].list.is_some()
+        && (after[change.site].shape.pending().is_some() || after[change.site].writes().iter().any(is_awaited));
     let mut within = after.subtree(change.site).take(if change.is_order { 1 } else { usize::MAX });
     let site = &after[change.site];
     match site.live.filter(|_| before[change.was].live.is_none()) {
         _ if within.any(|id| writes(id).next().is_some()) || after.upwards(change.site).any(replaces) => Relation::Own,
-        Some(added) if site.shape.is_filled_in(added) => Relation::Own,
+        _ if is_carried_along => Relation::Implied,
+        Some(added) if site.shape.is_filled_in(added) => Relation::Implied,
         Some(_) => Relation::Added,
         None => Relation::Foreign,
     }
@@ -83,6 +90,6 @@ fn contains(live: &Value, wanted: &Value) -> bool {
     }
 }
 
-fn is_zero(value: &Value) -> bool {
+pub fn is_zero(value: &Value) -> bool {
     value.is_empty_container() || [Value::Null, Value::Bool(false), Value::Int(0), "".into()].contains(value)
 }

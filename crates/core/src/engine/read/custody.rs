@@ -18,6 +18,8 @@ pub enum Sharing {
     Deployer(Text),
     /// What the manager, which did not create it, has not declared.
     Content(Vec<Path>),
+    /// It has only added to what someone else made.
+    AddOn,
     Contains(Text),
 }
 
@@ -38,10 +40,10 @@ impl Sharing {
             return Some(Self::OtherSet(other.clone()));
         }
         let since = manager.deployed_at.unwrap_or(first_came);
-        let deployer =
-            deployments(tree, custody, &manager.name).find(|entry| time_of(entry).is_some_and(|time| time > since));
-        if let Some(deployer) = deployer.filter(|_| !custody.deletes_shared) {
-            return Some(Self::Deployer(manager_of(deployer)));
+        // An apply that changes no value has no time.
+        let deployer = runs(tree, custody, &manager.name).find(|(_, time)| time.is_none_or(|time| time > since));
+        if let Some((deployer, _)) = deployer.filter(|_| !custody.deletes_shared) {
+            return Some(Self::Deployer(deployer));
         }
         if let Some(other) = entries().find(|entry| entry.manager != manager.name && entry.declared().is_some()) {
             return Some(Self::Manager(other.manager.clone()));
@@ -54,7 +56,11 @@ impl Sharing {
         }
         let no_content = PatternSet::from_iter(&custody.no_content);
         let content = Vec::from_iter(undeclared(tree, &manager.name).filter(|path| !no_content.covers(path)));
-        (!content.is_empty()).then_some(Self::Content(content))
+        if content.is_empty() {
+            has_only_added(tree, custody, &manager.name).then_some(Self::AddOn)
+        } else {
+            Some(Self::Content(content))
+        }
     }
 
     /// Whether the manager takes nothing out at all. What it created the resource with goes only for the sake of other
@@ -78,7 +84,22 @@ impl Sharing {
 
 /// When another deployer last wrote, or the earliest time if none has.
 pub fn latest_deployment(tree: &Tree<'_>, custody: &Custody, manager: &str) -> Time {
-    deployments(tree, custody, manager).filter_map(time_of).max().unwrap_or_default()
+    runs(tree, custody, manager).filter_map(|(_, time)| time).max().unwrap_or_default()
+}
+
+/// Each other deployer, with when it last wrote or ran.
+fn runs<'t>(tree: &'t Tree<'_>, custody: &'t Custody, manager: &'t str) -> impl Iterator<Item = (Text, Option<Time>)> {
+    let written = deployments(tree, custody, manager).map(|entry| (manager_of(entry), time_of(entry)));
+    written.chain(custody.last_run.iter().map(|(name, time)| (name.clone(), Some(*time))))
+}
+
+/// A Namespace or a ServiceAccount has no content, so one label on it would otherwise declare all of it.
+fn has_only_added(tree: &Tree<'_>, custody: &Custody, manager: &str) -> bool {
+    let bookkeeping = PatternSet::from_iter(&custody.bookkeeping);
+    let values =
+        tree.ids().filter(|id| tree[*id].live_form == Some(Form::Single) && !bookkeeping.covers(&tree.path(*id)));
+    let mut own = values.filter_map(|id| tree[id].entry(manager).filter(|entry| entry.is_active())).peekable();
+    own.peek().is_some() && own.all(Entry::has_added)
 }
 
 /// In a manager's first proposal: for each other deployer, what that has set and the manager neither declares nor drops.

@@ -1,6 +1,8 @@
 //! What follows when a write lands or fails, whether a read or a confirmation says so.
 
+use super::carried::is_zero;
 use super::tree::{ROOT, SiteId, Tree};
+use crate::document::Value;
 use crate::engine::model::{Aftermath, Change, Claim, Entry, Field, FieldValue, Head, Purpose, Rewrite, Stage, Write};
 
 /// Lands a write that has been taken out of its field. `form` is what the target made of it.
@@ -14,8 +16,9 @@ pub fn land(tree: &mut Tree<'_>, head: &mut Head, id: SiteId, mut write: Write, 
     let is_still_queued = write.cancels.take_if(|queued| tree.has_queued(id, Some(queued))).is_some();
     let is_unchanged = tree.same_or_both_missing(id, form.as_ref(), write.before.as_ref());
     is_rewritten |= is_still_queued && is_unchanged;
-    let was_ignored =
-        is_rewritten && (is_unchanged || tree.both_mean_missing(id, form.as_ref(), write.before.as_ref()));
+    let was_ignored = is_rewritten
+        && !has_adopted_as_filled_in(tree, id, &write)
+        && (is_unchanged || tree.both_mean_missing(id, form.as_ref(), write.before.as_ref()));
     if id == ROOT {
         head.manager_mut(&write.manager).has_adopted = true;
     }
@@ -39,6 +42,26 @@ pub fn land(tree: &mut Tree<'_>, head: &mut Head, id: SiteId, mut write: Write, 
         expect_stale_reads(tree, id, write, form);
     }
     change
+}
+
+/// The first write of a list that the target already had, with its defaults filled in, changes nothing and is not ignored.
+fn has_adopted_as_filled_in(tree: &Tree<'_>, id: SiteId, write: &Write) -> bool {
+    let is_first = tree[id].entry(&write.manager).is_some_and(|entry| entry.footprint.left.is_none());
+    let sent = write.value.as_ref().filter(|_| is_first).and_then(|value| tree.revealed(id, value));
+    let lists =
+        sent.as_ref().and_then(FieldValue::as_value).zip(tree[id].live).filter(|(sent, _)| sent.as_list().is_some());
+    lists.is_some_and(|(sent, live)| is_filled_in_form(live, sent))
+}
+
+/// Whether `live` is `sent` with members added and zeros left out.
+fn is_filled_in_form(live: &Value, sent: &Value) -> bool {
+    if let Some((own, items)) = live.as_list().zip(sent.as_list()) {
+        own.len() == items.len() && own.iter().zip(items).all(|(own, item)| is_filled_in_form(own, item))
+    } else if let Some(members) = live.as_object().and(sent.as_object()) {
+        members.iter().all(|(key, member)| live.get(key).map_or(is_zero(member), |own| is_filled_in_form(own, member)))
+    } else {
+        live == sent
+    }
 }
 
 /// `rewritten` is set if `form` is not what was sent, and says whether it is the value from before.

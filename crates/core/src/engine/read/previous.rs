@@ -61,8 +61,8 @@ fn dropped(earlier: &Tree<'_>, mut present: Tree<'_>, custody: &Custody, proposa
     pairs.into_iter().filter(is_dropped).filter_map(|(id, _)| field(id)).collect()
 }
 
-/// An add-on's few fields do not replace somebody's whole manifest. A successor still has half its values or more, one
-/// of them unchanged.
+/// An add-on's few fields do not replace somebody's whole manifest. A successor still has most of its values, or half
+/// and no new one. One of them is unchanged.
 fn is_successor(earlier: &Tree<'_>, present: &Tree<'_>, pairs: &[(SiteId, SiteId)], custody: &Custody) -> bool {
     let values_outside = |patterns: &[_]| {
         let left_out = PatternSet::from_iter(patterns);
@@ -74,7 +74,9 @@ fn is_successor(earlier: &Tree<'_>, present: &Tree<'_>, pairs: &[(SiteId, SiteId
         values = values_outside(&custody.bookkeeping);
     }
     let kept = values.iter().filter(|(_, now)| present[*now].desired.is_some()).count();
-    kept * 2 >= values.len()
+    let is_new =
+        |id: SiteId| present[id].wish.as_ref().is_some_and(FieldValue::is_single) && present[id].live.is_none();
+    (kept * 2 > values.len() || (kept * 2 == values.len() && !present.ids().any(is_new)))
         && values
             .iter()
             .any(|(id, now)| earlier.same_or_both_missing(*id, earlier[*id].wish.as_ref(), present[*now].wish.as_ref()))

@@ -53,17 +53,20 @@ pub fn remains<'a>(tree: &Tree<'a>, unit: SiteId, judge: &dyn Fn(SiteId) -> Part
     found
 }
 
-/// For the outermost item or `whole` object around each of `written`, the marks of what no manager declares in it.
+/// For the outermost item or `whole` object around each of `written`, the marks of what is neither declared nor written in it.
+/// `written` is in order.
 /// `None` if there are too many.
-pub fn undeclared_marks(tree: &Tree<'_>, written: impl Iterator<Item = SiteId>) -> Option<Vec<(SiteId, i64)>> {
+pub fn undeclared_marks(tree: &Tree<'_>, written: &[SiteId]) -> Option<Vec<(SiteId, i64)>> {
     let outermost = |id| tree.upwards(id).filter(|above| *above != ROOT && tree[*above].is_unit).last();
     let judge = |id: SiteId| match tree[id].live_form {
-        _ if tree[id].wish.is_none() && tree[id].entries().is_empty() => Part::Unclaimed,
+        _ if tree[id].wish.is_none() && tree[id].entries().is_empty() && written.binary_search(&id).is_err() => {
+            Part::Unclaimed
+        }
         Some(Form::Single) => Part::Ignored,
         Some(Form::Members | Form::Items) | None => Part::Entered,
     };
     let mut marks = Vec::new();
-    for unit in std::collections::BTreeSet::from_iter(written.filter_map(outermost)) {
+    for unit in std::collections::BTreeSet::from_iter(written.iter().copied().filter_map(outermost)) {
         let found = remains(tree, unit, &judge);
         if marks.len() + found.len() > MOST_MARKS {
             return None;
@@ -74,7 +77,7 @@ pub fn undeclared_marks(tree: &Tree<'_>, written: impl Iterator<Item = SiteId>) 
 }
 
 /// Notes what a write's answer has in the items around `written` that was not `found` there before it.
-pub fn note_filled_in(tree: &mut Tree<'_>, written: impl Iterator<Item = SiteId>, found: &[i64]) {
+pub fn note_filled_in(tree: &mut Tree<'_>, written: &[SiteId], found: &[i64]) {
     for (unit, mark) in undeclared_marks(tree, written).unwrap_or_default() {
         if tree[unit].field.is_some() && !found.contains(&mark) {
             let marks = &mut tree.field_mut(unit).filled_in;

@@ -25,7 +25,7 @@ pub fn record(reading: &Reading<'_>, verdicts: &Verdicts<'_>, next: &View, recor
     let id = resent.unwrap_or(reading.tree.environment.fresh_id);
     (recorded.patch_id, recorded.is_resend) = (Some(id), resent.is_some());
     let version = reading.tree.version().unwrap_or_default();
-    let found = undeclared_marks(&reading.tree, writes.iter().map(|(site, _)| *site));
+    let found = undeclared_marks(&reading.tree, &Vec::from_iter(writes.iter().map(|(site, _)| *site)));
     let found = found.map(|marks| Vec::from_iter(marks.into_iter().map(|(_, mark)| mark)));
     if resent.is_some() {
         for open in recorded.head.patches.iter_mut().filter(|open| open.id == id) {

@@ -184,6 +184,10 @@ impl Recipe {
         policy_text("kind: example", &self.fields(), &self.settings, &self.rules)
     }
 
+    pub fn with_traits(&self, traits: &[&'static str]) -> Self {
+        Self { traits: [&self.traits, traits].concat(), ..self.clone() }
+    }
+
     pub fn policy(&self) -> Arc<Policy> {
         load(&self.text(), &Bases::default())
     }

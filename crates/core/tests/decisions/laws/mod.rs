@@ -40,6 +40,7 @@ macro_rules! laws {
 }
 
 laws! {
+    hiding_changes_no_decision: policy_changes::hiding_changes_no_decision, Everything;
     law_1_holds_are_respected: safety::holds_are_respected, Everything;
     law_1_claims_are_respected: safety::claims_are_respected, Everything;
     law_1_a_force_that_never_lands_takes_nothing: progress::a_force_that_never_lands_takes_nothing, Everything;

@@ -77,3 +77,30 @@ pub fn other_fields_are_decided_as_before(world: &World, step: &Step, random: &m
         format!("under\n{}\n{:?} becomes {:?}", changed.recipe.text(), reasons(&before), reasons(&after))
     })
 }
+
+pub fn hiding_changes_no_decision(world: &World, step: &Step, _: &mut StdRng) -> Checked {
+    let mut worlds = [world.clone(), world.clone()];
+    // Both get a new layout. What may be a set stays shown, as its items are in paths.
+    worlds[0].set_policy(world.recipe.with_traits(&["unused: {hidden: false}"]));
+    worlds[1].set_policy(world.recipe.with_traits(&[
+        "'*': {hidden: values}",
+        "tags.**: {hidden: false}",
+        "class.**: {hidden: false}",
+    ]));
+    // The second round is decided from digests.
+    for _ in 0..2 {
+        let decisions = worlds.each_mut().map(|world| world.propose(step));
+        // A creation waits for a value that another manager claims, and that was never kept.
+        let is_unkept_claim = |field: &FieldDecision| field.reason == Reason::OwnedByOther && field.live.is_none();
+        if decisions[1].fields.iter().any(is_unkept_claim) {
+            return Ok(());
+        }
+        let [plain, hidden] = decisions.map(|decision| {
+            let reasons =
+                Vec::from_iter(decision.fields.iter().map(|field| format!("{} {}", field.path, field.reason)));
+            format!("{} {:?} {:?} {reasons:?}", decision.outcome, decision.patch, decision.document)
+        });
+        ensure(plain == hidden, || format!("{plain} becomes {hidden}"))?;
+    }
+    Ok(())
+}

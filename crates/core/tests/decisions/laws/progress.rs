@@ -241,6 +241,13 @@ pub fn a_write_that_lands_unconfirmed_is_not_lost(world: &World, step: &Step, _:
         // What is still declared is removed in either case, and a write that may not show yet is waited for.
         [&mut harmed, &mut unharmed].into_iter().for_each(|world| world.wait(TimeDelta::minutes(1)));
 
+        // Only a confirmation shows what came back with a write, so without one an item may stay for that.
+        let warnings = harmed.decide(&harmed.again(&dropping_all(&step)).proposal).decision.warnings;
+        let filled = |world: &World| world.broker.state.fields.iter().map(|field| field.filled_in.len()).sum::<usize>();
+        if warnings.iter().any(|warning| warning.code == WarningCode::LeftBehind) && filled(&unharmed) > filled(&harmed)
+        {
+            continue;
+        }
         end_alike(&format!("{mishap} and a drop"), &harmed, &unharmed, &dropping_all(&step), &except)?;
     }
     Ok(())
