@@ -5,5 +5,6 @@ fields:
   "*": {hidden: credentials}
   "**.args": &hidden {hidden: values}
   "**.command": *hidden
+  "**.env.*": *hidden
   "**.env[*].value": *hidden
   "**.httpHeaders[*].value": *hidden

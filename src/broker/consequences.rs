@@ -26,12 +26,16 @@ impl Broker {
         if losses.iter().any(|(lost, ..)| !lost.is_empty()) {
             let (count, _) =
                 self.0.store.count_selected(&Selector { kind: new.kind.clone(), ..Selector::default() }).await?;
-            let resources = format!("{count} stored resource{}", if count == 1 { "" } else { "s" });
+            let whose = match count {
+                0 => String::new(),
+                1 => "for 1 stored resource, ".to_owned(),
+                _ => format!("for {count} stored resources, "),
+            };
             warnings.extend(
                 losses
                     .iter()
                     .filter(|(lost, ..)| !lost.is_empty())
-                    .map(|(lost, what, harm)| format!("for {resources}, it {what} {}{harm}", name_some(lost.iter()))),
+                    .map(|(lost, what, harm)| format!("{whose}it {what} {}{harm}", name_some(lost.iter()))),
             );
         }
         Ok(warnings)

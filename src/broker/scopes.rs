@@ -37,7 +37,7 @@ impl Broker {
         for other in found.others.iter().filter(|_| wish.scope.is_none() || found.needs_binding) {
             if self.has_hold_or_pause(other).await? {
                 return Err(BrokerError::UnclearScope(format!(
-                    "this cluster also has the scope '{other}', where something is held or paused; pass --scope"
+                    "this cluster also has the scope '{other}', where something is held or paused; pass that as --scope, or another with --rebind"
                 )));
             }
         }

@@ -2,13 +2,14 @@
 
 use super::output::{self, Output};
 use super::remote::Remote;
-use super::{Exit, Outcome};
+use super::{Exit, Outcome, policy};
+use crate::policy::Policy;
 use crate::proto::{ScrubRequest, ScrubResponse};
 
 #[derive(clap::Args)]
 pub struct Scrub {
-    /// Such as core.ConfigMap; several may be given
-    #[arg(required = true, value_name = "KIND")]
+    /// Such as core.ConfigMap [default: every kind]
+    #[arg(value_name = "KIND")]
     kinds: Vec<String>,
     /// Do not ask first
     #[arg(long, short)]
@@ -21,7 +22,16 @@ pub struct Scrub {
 }
 
 impl Scrub {
-    pub async fn run(self, remote: &Remote) -> Outcome {
+    pub async fn run(mut self, remote: &Remote) -> Outcome {
+        for kind in &self.kinds {
+            if Policy::load(&policy::get(remote, kind, 0, true).await?.text).0.is_some_and(|policy| !policy.conceals())
+            {
+                output::note(format_args!("warning: the policy for {kind} hides nothing, so all its values stay"));
+            }
+        }
+        if self.kinds.is_empty() {
+            self.kinds.extend(policy::all(remote).await?.policies.into_iter().map(|policy| policy.kind));
+        }
         let mut found = self.scrub(remote, true).await?;
         let has_values = found.state_count + found.history_count > 0;
         if has_values && !self.dry_run {

@@ -48,19 +48,19 @@ impl Calls<'_> {
         }
     }
 
-    pub async fn create(&self, place: &Place<'_>, manager: &str, document: &str) -> kube::Result<String> {
-        let request = place.requests().create(&params(manager), document.into());
+    pub async fn create(&self, place: &Place<'_>, params: &PostParams, document: &str) -> kube::Result<String> {
+        let request = place.requests().create(params, document.into());
         self.call(request.map(strict)).await
     }
 
     pub async fn patch(
         &self,
         place: &Place<'_>,
-        manager: &str,
+        params: &PostParams,
         patch: &str,
         media_type: &'static str,
     ) -> kube::Result<String> {
-        let request = place.requests().replace(place.name, &params(manager), patch.into()).map(|mut request| {
+        let request = place.requests().replace(place.name, params, patch.into()).map(|mut request| {
             *request.method_mut() = http::Method::PATCH;
             request.headers_mut().insert(http::header::CONTENT_TYPE, http::HeaderValue::from_static(media_type));
             strict(request)
@@ -76,7 +76,7 @@ impl Calls<'_> {
     }
 }
 
-fn params(manager: &str) -> PostParams {
+pub fn params(manager: &str) -> PostParams {
     PostParams {
         dry_run: false,
         field_manager: Some(manager[..manager.floor_char_boundary(LONGEST_FIELD_MANAGER)].to_owned()),

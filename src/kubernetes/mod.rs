@@ -280,7 +280,7 @@ impl Reconciler {
             Value::object([("finalizers", Value::list(next)), ("resourceVersion", version.into())]),
         )]);
         match Calls(&self.cluster)
-            .patch(&owner.place(), &self.controller, &patch.to_string(), "application/merge-patch+json")
+            .patch(&owner.place(), &calls::params(&self.controller), &patch.to_string(), "application/merge-patch+json")
             .await
         {
             Err(kube::Error::Api(status)) if status.code == 404 && !is_wanted => Ok(()),

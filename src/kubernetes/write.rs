@@ -2,7 +2,9 @@
 
 use fieldwarden_core::document::{Value, json};
 
-use super::calls::{Calls, Place, status};
+use kube::api::PostParams;
+
+use super::calls::{Calls, Place, params, status};
 use super::object::{path, text_at};
 use crate::proto::{Outcome, PatchFormat, ProposeResponse};
 
@@ -19,7 +21,6 @@ pub enum Sent {
 }
 
 impl Calls<'_> {
-    /// Every write is locked to the version that was read, whether or not the policy has a `versionField`.
     pub async fn write(
         self,
         manager: &str,
@@ -29,24 +30,9 @@ impl Calls<'_> {
     ) -> kube::Result<Sent> {
         let [uid, version] = ["metadata.uid", "metadata.resourceVersion"]
             .map(|keys| live.map(|live| text_at(live, keys)).unwrap_or_default());
-        let mut patch = json::parse_value(&answer.patch_json).unwrap_or_default();
-        let sent = match (answer.outcome(), answer.format()) {
-            (Outcome::Create, _) => self.create(place, manager, &answer.patch_json).await,
-            (Outcome::Delete, _) => self.delete(place, uid, version).await,
-            (_, PatchFormat::JsonPatch) => {
-                let lock = Value::object([
-                    ("op", "test".into()),
-                    ("path", "/metadata/resourceVersion".into()),
-                    ("value", Value::from(version)),
-                ]);
-                let patch = Value::list([lock].into_iter().chain(patch.as_list().unwrap_or_default().iter().cloned()));
-                self.patch(place, manager, &patch.to_string(), "application/json-patch+json").await
-            }
-            _ => {
-                // The way is only of keys, so there is always a place.
-                let _ = patch.set(&path(&["metadata", "resourceVersion"]), version.into());
-                self.patch(place, manager, &patch.to_string(), "application/merge-patch+json").await
-            }
+        let sent = match answer.outcome() {
+            Outcome::Delete => self.delete(place, uid, version).await,
+            _ => self.send(&params(manager), place, version, answer).await,
         };
         let now = async |keys| {
             Ok::<_, kube::Error>(
@@ -70,6 +56,34 @@ impl Calls<'_> {
                 Ok(Sent::Overtaken)
             }
             Err(error) => Err(error),
+        }
+    }
+
+    /// Sends a creation or a patch. A patch is locked to `version`, whether or not the policy has a `versionField`.
+    pub async fn send(
+        self,
+        params: &PostParams,
+        place: &Place<'_>,
+        version: &str,
+        answer: &ProposeResponse,
+    ) -> kube::Result<String> {
+        let mut patch = json::parse_value(&answer.patch_json).unwrap_or_default();
+        match (answer.outcome(), answer.format()) {
+            (Outcome::Create, _) => self.create(place, params, &answer.patch_json).await,
+            (_, PatchFormat::JsonPatch) => {
+                let lock = Value::object([
+                    ("op", "test".into()),
+                    ("path", "/metadata/resourceVersion".into()),
+                    ("value", Value::from(version)),
+                ]);
+                let patch = Value::list([lock].into_iter().chain(patch.as_list().unwrap_or_default().iter().cloned()));
+                self.patch(place, params, &patch.to_string(), "application/json-patch+json").await
+            }
+            _ => {
+                // The way is only of keys, so there is always a place.
+                let _ = patch.set(&path(&["metadata", "resourceVersion"]), version.into());
+                self.patch(place, params, &patch.to_string(), "application/merge-patch+json").await
+            }
         }
     }
 }

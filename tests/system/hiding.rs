@@ -14,6 +14,7 @@ async fn by_default_nothing_that_may_be_secret_is_stored_or_printed() {
     let typed = definition("example.com", "Vault", "v1").replace(
         "x-kubernetes-preserve-unknown-fields: true",
         "properties: {spec: {type: object, properties: {tier: {type: string}, privateKey: {type: string},
+            extraEnv: {type: object, additionalProperties: {type: string}},
             values: {type: object, x-kubernetes-preserve-unknown-fields: true}}}}",
     );
     site.cluster.define(&typed);
@@ -29,7 +30,7 @@ async fn by_default_nothing_that_may_be_secret_is_stored_or_printed() {
             format!("{{apiVersion: example.com/v1, kind: Blob, metadata: {{name: b}}, anything: [hunter2-{value}]}}"),
             format!(
                 "{{apiVersion: example.com/v1, kind: Vault, metadata: {{name: v}},
-                  spec: {{tier: tier-{value}, privateKey: hunter2-{value}, values: {{url: hunter2-{value}, size: {}}}}}}}",
+                  spec: {{tier: tier-{value}, privateKey: hunter2-{value}, extraEnv: {{A: hunter2}}, values: {{url: hunter2-{value}, size: {}}}}}}}",
                 value.len()
             ),
         ]
@@ -49,15 +50,26 @@ async fn by_default_nothing_that_may_be_secret_is_stored_or_printed() {
         "",
         "{name: web, image: 'web:a', env: [{name: DB, value: hunter2-d}, {name: PIN, value: 90817263}]}",
     );
+    let misshapen = [
+        deployment("web", "", "{name: web, image: 'web:a', env: {DB: hunter2-e}}"),
+        deployment("new", "", "{name: web, image: 'web:a', env: [{name: DB, vaule: hunter2-e}]}"),
+        "{apiVersion: v1, kind: ConfigMap, metadata: {name: app}, stringData: {a: hunter2-e}}".to_owned(),
+        "{apiVersion: example.com/v1, kind: Vault, metadata: {name: v}, spec: {rootPasword: hunter2-e}}".to_owned(),
+        "{apiVersion: example.com/v1, kind: Vault, metadata: {name: w}, spec: {tier: {a: hunter2-e}}}".to_owned(),
+    ];
+    let misshapen = Vec::from_iter(misshapen.iter().map(String::as_str));
     let runs = [
+        site.apply("--as typist --dry-run", &misshapen),
+        site.apply("--as typist", &misshapen),
         site.apply("--as ci --dry-run", &[&objects("c"), misspelt]),
         site.apply("--as ci", &[&objects("c"), misspelt]),
         site.apply("--as ci", &[&numeric]),
         site.server.run("history --limit 0 -o json", ""),
         site.server.run("blame apps.Deployment default/web", ""),
     ];
-    assert_eq!(runs.each_ref().map(|ran| ran.code), [0, 1, 1, 0, 0], "{runs:#?}");
-    assert!(runs[2].stdout.contains("cannot unmarshal number"), "{}", runs[2].stdout);
+    assert_eq!(runs.each_ref().map(|ran| ran.code), [1, 1, 1, 1, 1, 0, 0], "{runs:#?}");
+    assert!(runs[3].stdout.contains(r#"unknown field "stringdata""#), "{}", runs[3].stdout);
+    assert!(runs[4].stdout.contains("cannot unmarshal number"), "{}", runs[4].stdout);
     let everything = format!("{runs:?} {}", site.postgres.dump());
     for secret in ["hunter2", "90817263"] {
         assert!(!everything.contains(secret), "{:?}", everything.lines().find(|line| line.contains(secret)));
@@ -75,13 +87,13 @@ async fn what_a_new_policy_conceals_leaves_every_answer_at_once_and_the_database
     let remote = server.remote().await;
     apply_policy(
         &remote,
-        "{kind: k, fields: {tokens: {list: set}, users: {keys: [name]}}, rules: [{path: pin, mode: initial}]}",
+        "{kind: k, fields: {tokens: {list: set}, codes: {list: set}, users: {keys: [name]}}, rules: [{path: pin, mode: initial}]}",
     )
     .await;
     let padding = String::from_iter((0..40).map(|number| format!(r#""p{number}":{number},"#)));
     let document = |n: usize| {
         format!(
-            r#"{{{padding}"size":{n},"key":"hunter2-{n}","pin":"hunter2-{n}","tokens":["hunter2-{n}"],"users":[{{"name":"a","pass":"hunter2-{n}"}}]}}"#
+            r#"{{{padding}"size":{n},"key":"hunter2-{n}","pin":"hunter2-{n}","tokens":["hunter2-{n}"],"codes":["hunter2-{n}"],"users":[{{"name":"a","pass":"hunter2-{n}"}}]}}"#
         )
     };
     let (mut first_time, [kept, forgotten]) = (String::new(), ["kept", "forgotten"].map(|name| resource("k", name)));
@@ -102,7 +114,7 @@ async fn what_a_new_policy_conceals_leaves_every_answer_at_once_and_the_database
     remote.broker().observe(observed).await.unwrap();
     server.run("forget k forgotten", "").success();
 
-    let concealing = "{kind: k, fields: {key: {sensitive: true}, pin: {hidden: true}, tokens: {sensitive: true}, users: {keys: [name]}, 'users[*].pass': {hidden: true}}}";
+    let concealing = "{kind: k, fields: {key: {sensitive: true}, pin: {hidden: true}, tokens: {sensitive: true}, codes: {list: set, hidden: true}, users: {keys: [name]}, 'users[*].pass': {hidden: true}}}";
     assert!(server.run("policy apply -", concealing).success().contains("`fieldwarden scrub k`"));
     let answers = || {
         let commands =
@@ -118,7 +130,7 @@ async fn what_a_new_policy_conceals_leaves_every_answer_at_once_and_the_database
     assert!(postgres.dump().contains("hunter2"));
 
     server.run("scrub k", "").fails_with(2, "--yes");
-    assert!(server.run("scrub k --yes", "").success().contains("1 state and"));
+    assert!(server.run("scrub --yes", "").success().contains("1 state and"));
     let dump = postgres.dump();
     assert!(!dump.contains("hunter2"), "{:?}", dump.lines().find(|line| line.contains("hunter2")));
     assert!(server.run("scrub k", "").success().contains("nothing to erase"));
@@ -126,6 +138,7 @@ async fn what_a_new_policy_conceals_leaves_every_answer_at_once_and_the_database
     assert!(server.run(&format!("blame k kept --path size --at {first_time}"), "").success().contains(" 1 "));
     let again = propose(&remote, &proposal(&kept, "me", &document(120), Some(&document(120)))).await;
     assert_eq!(again.outcome(), Outcome::NoChange);
+    assert!(!postgres.dump().contains("hunter2"));
 }
 
 #[tokio::test]
@@ -159,4 +172,13 @@ async fn one_command_gives_stored_policies_their_newer_bases() {
     }
     assert!(restarted.run("policy get core.Service", "").success().contains("after: 9"));
     assert!(restarted.run(&upgrade, "").success().contains("Every policy has its newest base"));
+
+    let gone = "{kind: schema/example.com.Gone, attribution: managedFields}\n---\n{kind: example.com.Gone, extends: schema/example.com.Gone}";
+    restarted.run("policy apply -", gone).success();
+    assert!(restarted.run("scrub example.com.Gone", "").stderr.contains("hides nothing"));
+    let advice = restarted.run(&upgrade, "").stderr;
+    let (_, base) = advice.split_once("first apply ").unwrap();
+    restarted.run("policy apply -", &base.replace("KIND", "example.com.Gone")).success();
+    restarted.run(&upgrade, "").success();
+    assert_eq!(restarted.run("scrub example.com.Gone", "").stderr, "");
 }

@@ -31,7 +31,9 @@ impl Kubeconfig {
             None if self.context.is_some() => {
                 bail!("--context needs a kubeconfig; set KUBECONFIG or pass --kubeconfig")
             }
-            None => (Config::incluster().context("cannot find a cluster; set KUBECONFIG or pass --kubeconfig")?, None),
+            None => {
+                (Config::incluster().ok().context("cannot find a cluster; set KUBECONFIG or pass --kubeconfig")?, None)
+            }
         };
         // As with kubectl, a proxy from the environment is not for a cluster on this machine.
         config.proxy_url.take_if(|_| matches!(config.cluster_url.host(), Some("localhost" | "127.0.0.1" | "[::1]")));

@@ -215,7 +215,7 @@ fn print_applied(result: &AppliedPolicy, dry_run: bool) -> anyhow::Result<()> {
     result.warnings.iter().try_for_each(|warning| output::say(format_args!("  warning: {warning}")))
 }
 
-async fn get(remote: &Remote, kind: &str, revision: i64, resolved: bool) -> anyhow::Result<Policy> {
+pub(super) async fn get(remote: &Remote, kind: &str, revision: i64, resolved: bool) -> anyhow::Result<Policy> {
     Ok(remote
         .policies()
         .get_policy(GetPolicyRequest { kind: kind.to_owned(), revision, resolved })
@@ -225,7 +225,7 @@ async fn get(remote: &Remote, kind: &str, revision: i64, resolved: bool) -> anyh
         .unwrap_or_default())
 }
 
-async fn list(remote: &Remote, output: &Output) -> anyhow::Result<()> {
+pub(super) async fn all(remote: &Remote) -> anyhow::Result<ListPoliciesResponse> {
     let mut all = ListPoliciesResponse::default();
     loop {
         let page = remote
@@ -235,9 +235,13 @@ async fn list(remote: &Remote, output: &Output) -> anyhow::Result<()> {
             .into_inner();
         all = ListPoliciesResponse { policies: [all.policies, page.policies].concat(), ..page };
         if all.next_page_token.is_empty() {
-            break;
+            return Ok(all);
         }
     }
+}
+
+async fn list(remote: &Remote, output: &Output) -> anyhow::Result<()> {
+    let all = all(remote).await?;
     let row = |policy: &Policy| {
         vec![cell(&policy.kind), cell(policy.revision), cell(values::time(policy.create_time.as_ref()))]
     };

@@ -36,7 +36,8 @@ impl Upgrade {
         })?;
         ensure!(
             left.is_empty(),
-            "this cluster does not serve {left}; run this again with a kubeconfig for one that does"
+            "this cluster does not serve {left}; run this again with a kubeconfig for one that does. If none does any more, \
+             first apply {{kind: schema/KIND, extends: builtin/kubernetes.Object, fields: {{spec: {{hidden: strings}}}}}}"
         );
         ensure!(
             answer.mistakes.is_empty(),

@@ -79,3 +79,39 @@ scenario: hidden items of a set stay out of paths
 policy: {kind: k, fields: {tokens: {list: set, hidden: true}}}
 steps:
   - {propose: op, desired: {tokens: [made-up-1]}, expect: {hides: [made-up-1]}}
+---
+scenario: in a custom resource, so are files, URLs with a user, variables in a map and a password typed as a number
+policy: {kind: example.com.App, extends: builtin/kubernetes.Object}
+steps:
+  - propose: op
+    desired:
+      spec: {image: "web:1", values: "auth:\n  x: made-up-1\n", uri: "pg://u:made-up-2@h/d", env: {A: made-up-3}, db: {password: 90817263}}
+    expect: {says: "web:1", hides: [made-up-1, made-up-2, made-up-3, "90817263"]}
+---
+scenario: a set's items leave its paths when a policy comes to hide them, and nothing counts as changed
+policy: {kind: k, fields: {tokens: {list: set}}}
+steps:
+  - {propose: op, desired: {tokens: [made-up-1]}}
+  - policy: {kind: k, fields: {tokens: {list: set, hidden: true}}}
+  - {propose: op, expect: {outcome: NO_CHANGE, owners: {tokens: op}}}
+  - {propose: op, desired: {tokens: [made-up-2]}, expect: {target: {tokens: [made-up-2]}, hides: [made-up-2]}}
+---
+scenario: a set that gains a hidden item and loses it again keeps what is declared
+policy: {kind: k, fields: {hosts: {list: set, hidden: credentials}}}
+steps:
+  - {propose: op, desired: {hosts: [a]}}
+  - {propose: op, desired: {hosts: [a, "pg://u:made-up-1@h"]}, expect: {target: {hosts: [a, "pg://u:made-up-1@h"]}, hides: [made-up-1]}}
+  - {propose: op, expect: {outcome: NO_CHANGE}}
+  - {propose: op, desired: {hosts: [a]}, expect: {target: {hosts: [a]}, hides: [made-up-1]}}
+  - {propose: op, expect: {outcome: NO_CHANGE}}
+---
+scenario: a fight goes on showing when a policy comes to hide its field
+policy: {kind: k, fight: {after: 2}}
+target: {a: made-up-1, b: 1}
+steps:
+  - {observe: one, change: {a: made-up-2}}
+  - {observe: two, change: {a: made-up-3}}
+  - {observe: one, change: {a: made-up-2}}
+  - {observe: two, change: {a: made-up-3}, expect: {fights: [a]}}
+  - policy: {kind: k, fight: {after: 2}, fields: {a: {hidden: true}}}
+  - {observe: three, change: {b: 2}, expect: {fights: [a]}}

@@ -33,3 +33,23 @@ steps:
   - {propose: op, desired: {scaling: {size: 2}, image: two}, expect: {patch: {image: two}, reasons: {scaling: POLICY_ERROR}}}
   - {replace: {scaling: {size: 8}, image: two}}
   - {propose: op, desired: {scaling: [{size: 2}], image: two}, expect: {patch: null, outcome: BLOCKED}}
+---
+scenario: a desired document in an envelope drops nothing
+policy: {kind: core.ConfigMap, extends: builtin/core.ConfigMap}
+steps:
+  - {propose: op, desired: {metadata: {name: p}, data: {k: a}}}
+  - propose: op
+    desired: {configMap: {metadata: {name: p}, data: {k: b}}}
+    expect: {outcome: REJECTED, says: configMap}
+---
+scenario: a new member that repeats one name of the resource is no envelope
+policy: {kind: pool, rules: [{path: size, mode: onChange}]}
+target: {name: web, size: 3}
+steps:
+  - {propose: backup, desired: {backup: {size: 1}}, expect: {patch: {backup: {size: 1}}}}
+---
+scenario: an error's body is not live
+policy: {kind: core.ConfigMap, extends: builtin/core.ConfigMap}
+target: {apiVersion: v1, kind: Status, status: Failure, code: 404, metadata: {}}
+steps:
+  - {propose: op, desired: {kind: ConfigMap, data: {k: a}}, expect: {outcome: REJECTED, says: Status}}

@@ -32,6 +32,11 @@ fn a_set_prunes_only_what_it_applied() {
     assert_eq!(site.names("-n staging deployments,configmaps"), "web settings");
     site.apply("--as web -n staging --prune --prune-unrelated", &[&other]).success();
     assert_eq!(site.names("-n staging deployments,configmaps"), "other");
+
+    site.apply("--as cd --prune", &[&config_map("one, namespace: prod", "a: b")]).success();
+    site.apply("--as cd --prune", &[&config_map("two, namespace: staging", "a: b")]).fails_with(1, "--prune-unrelated");
+    site.apply("--as cd --prune", &[&config_map("renamed, namespace: prod", "a: b")]).success();
+    assert_eq!(site.names("-n prod configmaps"), "renamed settings");
 }
 
 #[test]

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::model::{
-    Change, Digest, Environment, Event, EventKind, Field, FieldValue, REDACTED, Reason, State, is_stand_in,
+    Change, Digest, Environment, Event, EventKind, Field, FieldValue, Observed, REDACTED, Reason, State, is_stand_in,
 };
 use super::read::{SiteId, Tree};
 use crate::document::{Path, Segment, Selector, Value};
@@ -31,18 +31,12 @@ impl<'a> Concealer<'a> {
     /// Says whether it has changed it. Its fields keep their names, so it serves for showing, and not for deciding.
     pub fn state(&mut self, state: &mut State) -> bool {
         let before = state.clone();
-        let paths = state.fields.iter().map(|field| &field.path);
-        self.add_sites(paths.chain(state.head.observed.fields.iter().map(|field| &field.path)).cloned());
+        self.add_sites(state.fields.iter().map(|field| field.path.clone()));
         state.fields.retain(|field| self.nameable_part(&field.path) == field.path);
         for field in &mut state.fields {
             *field = Arc::new(self.field(Field::clone(field)));
         }
-        let observed = &mut Arc::make_mut(&mut state.head.observed).fields;
-        observed.retain(|field| self.nameable_part(&field.path) == field.path);
-        for field in observed {
-            let id = self.tree.site_at(&field.path);
-            field.values.iter_mut().flat_map(|last| &mut last.shown).for_each(|value| *value = self.value(id, value));
-        }
+        self.observed(Arc::make_mut(&mut state.head.observed));
         for in_force in state.head.managers.iter_mut().flat_map(|manager| &mut manager.overrides) {
             if in_force.is_secret_under(self.tree.policy) {
                 in_force.value = None;
@@ -54,6 +48,15 @@ impl<'a> Concealer<'a> {
         // The mark of a value in the clear is not keyed.
         state.head.managers.iter_mut().for_each(|manager| manager.flips.clear());
         true
+    }
+
+    pub(super) fn observed(&mut self, observed: &mut Observed) {
+        self.add_sites(observed.fields.iter().map(|field| field.path.clone()));
+        observed.fields.retain(|field| self.nameable_part(&field.path) == field.path);
+        for field in &mut observed.fields {
+            let id = self.tree.site_at(&field.path);
+            field.values.iter_mut().flat_map(|last| &mut last.shown).for_each(|value| *value = self.value(id, value));
+        }
     }
 
     fn add_sites(&mut self, paths: impl Iterator<Item = Path>) {

@@ -29,7 +29,8 @@ impl Unread {
     pub(super) fn of(reading: &Reading<'_>, verdicts: &Verdicts<'_>, known_version: i64) -> Self {
         let (tree, policy) = (&reading.tree, reading.tree.policy);
         let has_holds = !reading.head.holds.is_empty() || !tree.environment.pauses.is_empty();
-        let may_be_envelope = tree[ROOT].live.is_some_and(|live| policy.names_nothing_in(live));
+        let may_be_envelope = tree[ROOT].live.is_some_and(|live| policy.names_nothing_in(live))
+            || policy.envelope_member(&reading.proposal.desired).is_some();
         if has_holds
             || may_be_envelope
             || policy.uses.clearing

@@ -131,12 +131,12 @@ impl Policy {
         !self.top_members.is_empty() && members.map(|(key, _)| key).all(|key| !self.top_members.contains(key))
     }
 
-    /// The member of `live` that looks like the resource, if `live` itself does not: a call's whole answer has been passed.
-    pub fn envelope_member<'v>(&self, live: &'v Value) -> Option<&'v Text> {
+    /// The member of `document` that looks like the resource, if the whole does not: a call's answer or request has been passed.
+    pub fn envelope_member<'v>(&self, document: &'v Value) -> Option<&'v Text> {
         let wraps = |value: &Value| {
             value.as_list().unwrap_or(std::slice::from_ref(value)).iter().any(|inner| !self.names_nothing_in(inner))
         };
-        let members = live.as_object().filter(|_| self.names_nothing_in(live))?;
+        let members = document.as_object().filter(|_| self.names_nothing_in(document))?;
         members.iter().find(|(_, member)| wraps(member)).map(|(key, _)| key)
     }
 

@@ -22,7 +22,7 @@ pub enum Secrecy {
 pub enum Hiding {
     /// `false`. Only `true` overrules it further down, so that it reveals all that a base hides there.
     Revealed,
-    /// The strings at or below a member whose name suggests a credential.
+    /// The strings at or below a member whose name suggests a credential, and those that may have one inside.
     Credentials,
     Strings,
     Values,
@@ -67,16 +67,44 @@ const CREDENTIALS: [&str; 30] = [
 /// These are also parts of harmless words, so they count only as a name's last word.
 const LAST_WORDS: [&str; 11] = ["auth", "creds", "dsn", "jwt", "key", "pass", "pem", "pin", "psk", "pwd", "salt"];
 
+/// People type these as numbers too.
+const PASSWORDS: [&str; 7] = ["pass", "passcode", "passphrase", "passwd", "password", "pin", "pwd"];
+
 pub(super) fn suggests_credential(name: &str) -> bool {
     let letters = String::from_iter(name.chars().filter(char::is_ascii_alphanumeric)).to_ascii_lowercase();
+    CREDENTIALS.iter().any(|part| letters.contains(part)) || ends_in(name, &LAST_WORDS)
+}
+
+pub(super) fn is_password(name: &str) -> bool {
+    ends_in(name, &PASSWORDS)
+}
+
+pub(super) fn suggests_variables(name: &str) -> bool {
+    ends_in(name, &["env", "environment", "envs", "variables", "vars"])
+}
+
+fn ends_in(name: &str, words: &[&str]) -> bool {
     let after_lower =
         name.as_bytes().windows(2).rposition(|pair| pair[0].is_ascii_lowercase() && pair[1].is_ascii_uppercase());
     let last_word = name[after_lower.map_or(0, |at| at + 1)..]
         .rsplit(|c: char| !c.is_ascii_alphanumeric())
         .next()
         .unwrap_or_default();
-    CREDENTIALS.iter().any(|part| letters.contains(part))
-        || LAST_WORDS.iter().any(|word| word.eq_ignore_ascii_case(last_word))
+    words.iter().any(|word| word.eq_ignore_ascii_case(last_word))
+}
+
+/// Whether `text` has places of its own, of which no schema tells: it is a file, a setting with a credential's name, or
+/// a URL with a user.
+pub(super) fn may_embed_credential(text: &str) -> bool {
+    let has_user = |rest: &str| rest.split(['/', ' ']).next().is_some_and(|authority| authority.contains('@'));
+    let names_credential = |sign: &str| {
+        let names = text.rsplit(sign).skip(1).filter_map(|before| before.rsplit([' ', ',', ';', '&', '?']).next());
+        names.into_iter().any(suggests_credential)
+    };
+    text.contains('\n')
+        || text.starts_with(['{', '['])
+        || text.split("://").skip(1).any(has_user)
+        || ["=", ": "].into_iter().any(names_credential)
 }
 
 /// What is secret under one of an alias's two names is secret under the other.
@@ -153,7 +181,7 @@ pub(super) fn digest(fields: &[FieldTraits]) -> Text {
 
 #[cfg(test)]
 mod tests {
-    use super::suggests_credential;
+    use super::{may_embed_credential, suggests_credential};
 
     #[test]
     fn a_credential_is_known_by_its_name_however_that_is_spelt() {
@@ -162,6 +190,17 @@ mod tests {
         }
         for name in ["replicas", "image", "author", "bypass", "monkey", "keyspace", "mapping", "caBundle"] {
             assert!(!suggests_credential(name), "{name}");
+        }
+    }
+
+    #[test]
+    fn a_text_may_have_a_credential_inside() {
+        for text in ["a: b\n", "[{}]", "password: x", "postgres://u:x@h/d", "Host=h;Pwd=x", "https://h/?a=b&token=x"] {
+            assert!(may_embed_credential(text), "{text}");
+        }
+        for text in ["ghcr.io/external-secrets:v1", "oci://r/web@sha256:1", "https://h/token?a=b", "a@b.c", "note: see"]
+        {
+            assert!(!may_embed_credential(text), "{text}");
         }
     }
 }

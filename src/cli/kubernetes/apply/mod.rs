@@ -4,6 +4,7 @@ mod autoscalers;
 mod dependents;
 mod foundations;
 mod input;
+mod misspelt;
 mod plan;
 mod prune;
 mod reconcile;

@@ -15,6 +15,7 @@ pub async fn leftovers(reconciler: &Reconciler<'_>, plan: &Plan, flags: &Apply) 
     let selector = Selector { manager: manager.clone(), scope: Some(reconciler.scope.clone()), ..Selector::default() };
     let request = ListResourcesRequest { selector: Some(selector), ..ListResourcesRequest::default() };
     let (mut leftovers, mut is_related) = (Vec::new(), false);
+    let is_near = |identity: &Identity| plan.named.iter().any(|named| named.namespace == identity.namespace);
     for ResourceSummary { resource, managers, sets, .. } in
         list::resources(&reconciler.remote, request, usize::MAX).await?.resources
     {
@@ -26,8 +27,7 @@ pub async fn leftovers(reconciler: &Reconciler<'_>, plan: &Plan, flags: &Apply) 
         if plan.named.contains(&identity) {
             is_related |= is_in_set && !is_foundation(&identity);
         } else if !is_in_set {
-            let is_near = |named: &Identity| named.namespace == identity.namespace;
-            if sets.is_empty() && flags.manifests.namespace.is_none() && plan.named.iter().any(is_near) {
+            if sets.is_empty() && flags.manifests.namespace.is_none() && is_near(&identity) {
                 output::note(format_args!(
                     "warning: {identity} is not in the input, and stays, as it is not known to be of this set"
                 ));
@@ -41,10 +41,12 @@ pub async fn leftovers(reconciler: &Reconciler<'_>, plan: &Plan, flags: &Apply) 
             leftovers.push(identity);
         }
     }
-    if !is_related && leftovers.len() > 1 && !flags.prune_unrelated {
+    // One object in the input's own namespace may just have been renamed.
+    let is_renaming = leftovers.len() <= 1 && leftovers.iter().all(is_near);
+    if !is_related && !is_renaming && !flags.prune_unrelated {
         bail!(
             "nothing was written, as the input shares no object with what `--as {manager} -n {set}` applied before, and would prune {}; \
-             give other manifests another --as, or pass --prune-unrelated to replace them all",
+             give other manifests their own --as or -n, or pass --prune-unrelated to replace them all",
             name_some(leftovers.iter().map(ToString::to_string))
         );
     }

@@ -108,6 +108,9 @@ impl Reconciler<'_> {
                 report.note_held_dependent(dependent);
                 return Ok(());
             }
+            if matches!(wish, Wish::Apply(_)) && round == 0 {
+                self.refuse_misspelt(object, &request, live.as_ref()).await?;
+            }
             let answer = self.ask(object, request.clone()).await?;
             outdated = Outdated::of(&request.uid, answer.known_version);
             let place = object
@@ -151,7 +154,7 @@ impl Reconciler<'_> {
         bail!("it changed again each time that it was read; see `fieldwarden fights`")
     }
 
-    async fn ask(&self, object: &Object, request: ProposeRequest) -> anyhow::Result<ProposeResponse> {
+    pub(super) async fn ask(&self, object: &Object, request: ProposeRequest) -> anyhow::Result<ProposeResponse> {
         match object.governed.as_ref().filter(|governed| governed.draft.is_some()) {
             Some(governed) => first_answer(Arc::clone(&governed.policy), request),
             None => Ok(self.remote.broker().propose(request).await?.into_inner()),

@@ -13,16 +13,16 @@ pub fn refusal(error: &kube::Error, object: &Object) -> anyhow::Error {
     let causes = Vec::from_iter(status.details.iter().flat_map(|details| &details.causes));
     let is_about_access = status.is_not_found() || (status.is_forbidden() && status.message.contains(" in API group "));
     match policy {
+        // What comes before this is the whole object, and what follows names only members.
+        _ if let Some((_, problem)) = status.message.rsplit_once("strict decoding error: ") => anyhow!("{problem}"),
         Some(policy) if policy.has_secrets && !is_about_access => {
-            let fields = Vec::from_iter(causes.iter().map(|cause| cause.field.as_str())).join(", ");
+            let fields = String::from_iter(causes.iter().map(|cause| format!(", {}", cause.field)));
             anyhow!(
-                "the cluster answered {} {} {fields}; its message may have a secret, and is not shown",
+                "the cluster answered {} {}{fields}; its message may have a secret, and is not shown",
                 status.code,
                 status.reason
             )
         }
-        // What comes before this is the whole object.
-        _ if let Some((_, problem)) = status.message.rsplit_once("strict decoding error: ") => anyhow!("{problem}"),
         Some(policy) if policy.conceals() && status.reason == "Invalid" && !causes.is_empty() => {
             let problems = causes.iter().map(|cause| {
                 format!("{}: {}", cause.field, without_hidden_value(policy, &cause.field, &cause.message))

@@ -21,6 +21,7 @@ mod table;
 mod units;
 mod verdict;
 mod verdicts;
+mod wrong_document;
 
 pub use outcome::{is_blocked, outcome_of};
 pub use settle::settle;

@@ -2,13 +2,14 @@
 
 use super::groups::{self, Turn};
 use super::leaving;
+use super::wrong_document::wrong_document;
 use foldhash::HashMap;
 
 use super::complete;
 use super::decider::{Decider, Vetoes};
 use super::fields::each_field;
 use super::stops::stop_what_cannot_be_sent;
-use super::verdict::{Fault, Flaw, Ruling, Verdict, Why};
+use super::verdict::{Fault, Ruling, Verdict, Why};
 use super::verdicts::Verdicts;
 use crate::document::Value;
 use crate::engine::read::{Effect, ROOT, Reading, SiteId, View};
@@ -17,20 +18,12 @@ use crate::engine::read::{Effect, ROOT, Reading, SiteId, View};
 const MOST_ROUNDS: usize = 32;
 
 pub fn settle<'a>(reading: &'a Reading<'a>) -> Verdicts<'a> {
-    if let Some(verdict) = envelope(reading).or_else(|| leaving::of_resource(reading)) {
+    if let Some(verdict) = wrong_document(reading).or_else(|| leaving::of_resource(reading)) {
         let mut verdicts = Verdicts { is_about_resource: true, ..Verdicts::none(&reading.tree) };
         verdicts.by_site[ROOT] = Some(verdict);
         return verdicts;
     }
     groups::first_group(reading, without_vetoed(reading, None), |turn| without_vetoed(reading, Some(turn)))
-}
-
-/// Every field would look missing from a wrapper, and no rule would protect it. One has no member but that one in common with desired.
-fn envelope<'a>(reading: &Reading<'_>) -> Option<Verdict<'a>> {
-    let (live, desired) = (reading.tree[ROOT].live?, reading.tree[ROOT].desired?);
-    let member = reading.tree.policy.envelope_member(live)?;
-    let has_more_in_common = desired.as_object()?.iter().any(|(key, _)| key != member && live.get(key).is_some());
-    (!has_more_in_common).then(|| Verdict::stays(Why::Invalid(Flaw::Envelope(member.clone())), Ruling::DEFAULT))
 }
 
 fn without_vetoed<'a>(reading: &'a Reading<'a>, turn: Option<&Turn>) -> Verdicts<'a> {

@@ -203,8 +203,13 @@ pub enum Flaw {
     BoundsCrossed(Bound, Bound),
     TwoMembers(Text, Text),
     Defect(SiteId),
-    /// Live is a wrapper, with the resource in this member.
-    Envelope(Text),
+    /// A document is a wrapper, with the resource in this member.
+    Envelope {
+        is_live: bool,
+        member: Text,
+    },
+    /// Live is the target's report of an error.
+    ErrorAsLive,
     /// An edit has changes of these two update groups.
     SpansGroups(usize, usize),
 }

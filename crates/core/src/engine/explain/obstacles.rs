@@ -104,10 +104,15 @@ Fault::NeverAdjusted => format!("Under {rule} it is never sent. Change it at the
 
     pub fn invalid(&self, id: SiteId, flaw: &Flaw) -> String {
         match flaw {
-            Flaw::Envelope(member) => format!(
-                "Live has none of the members that the policy names, but its member {0} has, so it looks like a call's whole answer. Pass only the resource that is in {0}.",
-                Value::Text(member.clone())
+            Flaw::Envelope { is_live, member } => format!(
+                "{0} has none of the members that the policy names, but its member {1} has, so it looks like a call's whole {2}. Pass only the resource that is in {1}.",
+                if *is_live { "Live" } else { "Desired" },
+                Value::Text(member.clone()),
+                if *is_live { "answer" } else { "request" },
             ),
+            Flaw::ErrorAsLive => {
+                "Live is a Kubernetes Status, and not the resource. If that is missing, pass no live at all.".to_owned()
+            }
             Flaw::EditOfMissing => {
                 "Refused: an edit cannot create a resource. Propose the whole document instead.".to_owned()
             }

@@ -5,7 +5,7 @@ use super::schema::{Schema, items, text};
 use super::{Kind, kubernetes};
 use crate::document::json::MAX_DEPTH;
 use crate::document::{Pattern, Segment, Step, Value};
-use crate::policy::secrecy::suggests_credential;
+use crate::policy::secrecy::{suggests_credential, suggests_variables};
 use std::collections::BTreeSet;
 
 /// A few schemas that each use the next twice describe more places than could ever be written.
@@ -155,6 +155,9 @@ impl<'d> Walk<'_, 'd> {
         if self.add_secrecy(schema, above) {
             return;
         }
+        if self.is_plain_variables(schema) {
+            self.hide_strings();
+        }
         if let Some(comparison) = comparison(schema).filter(|_| !above.is_read_only) {
             self.add_trait(&format!("compare: {comparison}"));
         }
@@ -175,6 +178,15 @@ impl<'d> Walk<'_, 'd> {
         {
             self.draft.require(&self.place());
         }
+    }
+
+    /// Whether these are variables as a map, or as a list of `NAME=value`.
+    fn is_plain_variables(&self, schema: &Schema<'d>) -> bool {
+        matches!(self.steps.last(), Some(Step::Literal(Segment::Key(name))) if suggests_variables(name))
+            && ["additionalProperties", "items"]
+                .iter()
+                .filter_map(|key| schema.inner(key))
+                .any(|one| one.properties().is_empty())
     }
 
     /// A custom resource may have anything where it has no schema.

@@ -15,7 +15,7 @@ pub use defect::Defect;
 pub use naming::Item;
 
 use super::expression::Expression;
-use super::secrecy::suggests_credential;
+use super::secrecy::{is_password, suggests_credential};
 use super::{Compare, FieldTraits, Hiding, ListKind, Mode, OnDrop, Policy, Range, Rule};
 use crate::document::{Comparison, Listed, Path, Segment, States, Text, TextFormat, Value};
 
@@ -102,8 +102,10 @@ impl<'p> Shape<'p> {
 
     pub fn key(&self, key: &str) -> Self {
         let mut shape = self.enter(self.after_key(&self.policy.matcher, &self.states, key));
-        if shape.hiding == Some(Hiding::Credentials) && suggests_credential(key) {
-            shape.hiding = Some(Hiding::Strings);
+        match shape.hiding {
+            Some(Hiding::Credentials | Hiding::Strings) if is_password(key) => shape.hiding = Some(Hiding::Values),
+            Some(Hiding::Credentials) if suggests_credential(key) => shape.hiding = Some(Hiding::Strings),
+            _ => {}
         }
         shape
     }

@@ -2,6 +2,7 @@
 
 use super::{Form, Shape};
 use crate::document::Value;
+use crate::policy::secrecy::may_embed_credential;
 use crate::policy::{Hiding, Secrecy};
 
 impl Shape<'_> {
@@ -56,7 +57,8 @@ impl Shape<'_> {
             scalar => match self.hiding {
                 Some(Hiding::Values | Hiding::Always) => !scalar.is_null(),
                 Some(Hiding::Strings) => scalar.as_str().is_some(),
-                Some(Hiding::Credentials | Hiding::Revealed) | None => false,
+                Some(Hiding::Credentials) => scalar.as_str().is_some_and(may_embed_credential),
+                Some(Hiding::Revealed) | None => false,
             },
         }
     }

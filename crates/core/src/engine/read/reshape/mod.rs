@@ -19,10 +19,11 @@ use indexmap::{IndexMap, IndexSet};
 
 use super::tree::{ROOT, SiteId, Tree};
 use crate::document::{Segment, Selector, Text, Value};
+use crate::engine::Concealer;
 use crate::engine::model::{
     Applied, Blurred, Digest, Entry, Environment, Field, FieldValue, Proposal, State, Time, Write,
 };
-use crate::policy::{ListKind, Policy};
+use crate::policy::{ListKind, Policy, Secrecy};
 
 /// The stored fields at and below one place.
 #[derive(Clone, Default)]
@@ -115,8 +116,10 @@ fn with_layout(state: &State, policy: &Policy, environment: Environment<'_>) -> 
     (head.layout, head.conversions, head.blurred) =
         (policy.layout.clone(), policy.conversions.clone(), reshaper.blurred);
     if !head.observed.fields.is_empty() {
-        // They only tell of fights, which show again under the new names.
-        Arc::make_mut(&mut head.observed).fields.clear();
+        // A last value may be compared otherwise now, so only those stay that tell of a fight.
+        let observed = Arc::make_mut(&mut head.observed);
+        observed.fields.retain(|field| field.values.iter().any(|last| !last.returns.is_empty()));
+        Concealer::new(policy, environment).observed(observed);
         reshaper.has_bare_secrets |= policy.conceals();
     }
     for in_force in head.managers.iter_mut().flat_map(|manager| &mut manager.overrides) {
@@ -156,7 +159,9 @@ impl Reshaper<'_> {
         });
         let is_container = |entry: &Entry| matches!(entry.declared(), Some(FieldValue::Exists | FieldValue::EmptyList));
         let was_container = !stored.below.is_empty() || stored.field.entries.iter().any(is_container);
+        let spells_secret = |segment: &Segment| matches!(segment, Segment::Item { selector: Selector::Value(value), .. } if shape.child(segment).secrecy_of(value) != Secrecy::Plain);
         let is_now_single = shape.is_atomic()
+            || stored.below.keys().any(spells_secret)
             || is_in_set
             || (*shape.list_kind() == ListKind::Atomic && (has_items || stored.is_empty_list()));
 
