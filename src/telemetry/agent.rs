@@ -88,9 +88,11 @@ pub enum Reviewed {
     Refused,
     /// It passed, as the broker could not be asked or gave no answer.
     Unchecked,
+    /// It was a dry run, and would have been amended or refused.
+    DryRun,
 }
 
-const RESULTS: [&str; 4] = ["passed", "amended", "refused", "unchecked"];
+const RESULTS: [&str; 5] = ["passed", "amended", "refused", "unchecked", "dry-run"];
 
 /// Counts the gate's reviews.
 pub struct Reviews(Option<Counter<u64>>, KeyValue);

@@ -98,7 +98,7 @@ fn policies_have_revisions_and_a_folder_is_applied_whole_or_not_at_all() {
     assert!(server.run("policy history a", "").success().contains("\n+fields: {key: {sensitive: true}}\n"));
     assert_eq!(
         server.run("policy rollback a --to 1 --expected-revision 2", "").success(),
-        "a: applied as revision 3\n  warning: for 0 stored resources, it loses the secrecy of key; such values are then stored and shown in the clear\n"
+        "a: applied as revision 3\n  warning: it loses the secrecy of key; such values are then stored and shown in the clear\n"
     );
     assert_eq!(server.run("policy get a", "").success(), "kind: a\n");
     server.run("policy delete a", "").success();
@@ -121,7 +121,7 @@ fn a_policy_keeps_the_base_that_it_was_applied_with() {
 
     assert_eq!(
         apply(own).success(),
-        "own: applied as revision 2\n  warning: for 0 stored resources, it removes or changes these rules: rules[0] (a)\n"
+        "own: applied as revision 2\n  warning: it removes or changes these rules: rules[0] (a)\n"
     );
     assert_eq!(
         (apply(own).success().as_str(), sends(&server).as_str()),

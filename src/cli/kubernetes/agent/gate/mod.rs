@@ -26,7 +26,7 @@ use crate::cli::remote::describe;
 use crate::cli::serve::bind;
 use crate::grpc::{Secured, Tls};
 use crate::proto::AdmitRequest;
-use crate::telemetry::{Reviews, outgoing_span};
+use crate::telemetry::{Reviewed, Reviews, outgoing_span};
 use answer::Answer;
 use review::{AdmissionReview, Request, Resource, Write};
 use surroundings::Surroundings;
@@ -122,7 +122,8 @@ async fn admit(
         tracing::debug!("a write passes unchecked, as {why:#}");
         Answer::unchecked(&why)
     });
-    gate.reviews.count(answer.result);
+    let is_stopped = matches!(answer.result, Reviewed::Amended | Reviewed::Refused);
+    gate.reviews.count(if is_stopped && request.dry_run { Reviewed::DryRun } else { answer.result });
     Ok(([(header::CONTENT_TYPE, "application/json")], answer.review(&request.uid, gate.mode == Mode::Warn).to_string()))
 }
 

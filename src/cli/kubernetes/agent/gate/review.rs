@@ -45,7 +45,7 @@ pub struct Request {
     object: Option<Box<RawValue>>,
     old_object: Option<Box<RawValue>>,
     options: Option<Options>,
-    dry_run: bool,
+    pub dry_run: bool,
 }
 
 #[derive(Deserialize, Default)]
