@@ -33,12 +33,14 @@ def neighbour(namespace: Namespace) -> Namespace:
 
 def await_record(agent: Pod, caller: Caller, scope: str) -> None:
     """Changes a ConfigMap beside the agent, and waits until the history has the change with its writer."""
-    agent.namespace.kubectl("create", "configmap", "shop", "--from-literal=colour=red")
-    agent.namespace.kubectl("patch", "configmap", "shop", "--field-manager=painter", '-p={"data":{"colour":"blue"}}')
+    agent.namespace.kubectl("create", "configmap", "shop", "--from-literal=size=1")
+    agent.namespace.kubectl("label", "configmap", "shop", "colour=red")
+    agent.namespace.kubectl("label", "configmap", "shop", "--field-manager=painter", "--overwrite", "colour=blue")
     history = ["history", "core.ConfigMap", f"{agent.namespace.name}/shop", "--scope", scope]
 
     def is_recorded() -> object:
-        return re.search(r"OUTSIDE_CHANGE +painter +data.colour: .*red.*blue", caller.run(*history, token=TOKEN).stdout)
+        change = r"OUTSIDE_CHANGE +painter +metadata.labels.colour: .*red.*blue"
+        return re.search(change, caller.run(*history, token=TOKEN).stdout)
 
     wait_until("the change was recorded", is_recorded, agent.process)
 

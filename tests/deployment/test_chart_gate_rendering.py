@@ -52,7 +52,9 @@ def test_mistaken_values_are_refused(values: Object, complaint: str) -> None:
 
 def test_nothing_of_the_gate_is_rendered_while_it_is_off() -> None:
     objects = list(yaml.safe_load_all(succeeded(template({**alone(), "networkPolicy": {"enabled": True}}))))
-    assert not re.search(r"\bgate\b|\bnamespaces\b|PodDisruptionBudget", str(objects))
+    assert not re.search(r"\bgate\b|PodDisruptionBudget", str(objects))
+    rules = [rule for each in objects if each for rule in each.get("rules", []) if "namespaces" in rule["resources"]]
+    assert [rule.get("resourceNames") for rule in rules] == [["kube-system"]], "only what tells the cluster"
 
 
 def test_it_starts_as_two_replicas_that_warn_and_cannot_stop_the_cluster() -> None:
