@@ -3,7 +3,7 @@
 use std::hint::black_box;
 
 use criterion::{BenchmarkId, Criterion};
-use fieldwarden::internal::cli::{BENCH_POLICY, BenchShape};
+use fieldwarden::internal::bench::{POLICY, Shape};
 use fieldwarden_core::document::json::parse_document;
 use fieldwarden_core::engine::{self, Proposal, ResourceKey};
 use fieldwarden_core::policy::Policy;
@@ -16,10 +16,10 @@ fn proposal(desired: &str, live: &str) -> Proposal {
 
 fn main() {
     let mut criterion = Criterion::default().configure_from_args();
-    let (policy, key) = (Policy::load(BENCH_POLICY).0.unwrap(), ResourceKey::default());
+    let (policy, key) = (Policy::load(POLICY).0.unwrap(), ResourceKey::default());
     for leaves in [50, 500, 5_000] {
-        let (desired, live) = BenchShape::widget(leaves, 0);
-        let (same, changed) = (proposal(&desired, &live), proposal(&BenchShape::widget(leaves, 1).0, &live));
+        let (desired, live) = Shape::widget(leaves, 0);
+        let (same, changed) = (proposal(&desired, &live), proposal(&Shape::widget(leaves, 1).0, &live));
         let mut broker = MemoryBroker::default();
         broker.keep(engine::propose(&broker.state, &policy, &same, broker.environment(&key)).unwrap().commit);
         let decide = |proposal| engine::propose(&broker.state, &policy, proposal, broker.environment(&key)).unwrap();

@@ -10,7 +10,7 @@ mod support;
 use std::ops::Range;
 use std::time::{Instant, SystemTime};
 
-use fieldwarden::internal::cli::Remote;
+use fieldwarden::client::Client;
 use fieldwarden::proto::*;
 use futures_util::{StreamExt, stream};
 use postgres::Postgres;
@@ -28,7 +28,7 @@ fn widget(number: usize) -> ResourceRef {
 }
 
 /// Gives a resource its history. Returns the id of its last decision.
-async fn live_through(remote: &Remote, number: usize) -> String {
+async fn live_through(remote: &Client, number: usize) -> String {
     let (resource, manager) = (widget(number), format!("manager-{}", number % 23));
     let document = |image, size| format!(r#"{{"image":{image},"size":{size},"labels":{{"team-{}":1}}}}"#, number % 53);
     let mut decision = String::new();
@@ -45,7 +45,7 @@ async fn live_through(remote: &Remote, number: usize) -> String {
     decision
 }
 
-async fn fill(remote: &Remote, numbers: Range<usize>) {
+async fn fill(remote: &Client, numbers: Range<usize>) {
     stream::iter(numbers).map(|number| live_through(remote, number)).buffer_unordered(128).count().await;
 }
 
@@ -57,7 +57,7 @@ enum Query {
 
 impl Query {
     /// How many rows the first page has.
-    async fn ask(&self, remote: &Remote) -> usize {
+    async fn ask(&self, remote: &Client) -> usize {
         let mut client = remote.history();
         match self {
             Self::Blame(request) => client.blame(request.clone()).await.unwrap().into_inner().fields.len(),
@@ -73,7 +73,7 @@ impl Query {
     }
 
     /// The median in milliseconds, and the rows.
-    async fn time(&self, remote: &Remote) -> (f64, usize) {
+    async fn time(&self, remote: &Client) -> (f64, usize) {
         let (rows, mut times) = (self.ask(remote).await, Vec::new());
         for _ in 0..SAMPLES {
             let start = Instant::now();

@@ -4,15 +4,58 @@
 //! A controller needs only [`client`], and the API's messages in [`proto`]. With default features
 //! off, the crate is just those two. The feature `kube` adds `kubernetes`, for operators on kube-rs.
 
-pub mod client;
-#[cfg(feature = "kube")]
-pub mod kubernetes;
-pub mod proto;
+#![deny(missing_docs)]
 
+/// Proposes, writes and confirms in one call.
+///
+/// ```no_run
+/// use fieldwarden::client::{self, Client, Written};
+/// # async fn patch_pool(patch: &str) -> std::io::Result<String> { Ok(patch.to_owned()) }
+/// # async fn example(desired_json: String, live_json: String) -> Result<(), client::Error> {
+/// let broker = Client::new("http://127.0.0.1:7411")?;
+/// let request = client::request("gke.NodePool", "web", "my-controller", desired_json, Some(live_json));
+/// let reconciled = broker
+///     .reconcile(request, async |decision| match patch_pool(&decision.patch_json).await {
+///         Ok(live_json) => Written::Applied(Some(live_json)),
+///         Err(error) => Written::Unknown(error.into()),
+///     })
+///     .await?;
+/// println!("{}", reconciled.decision.summary);
+/// # Ok(()) }
+/// ```
+pub mod client {
+    pub use fieldwarden_client::{
+        Builder, Client, Error, Reconciled, TargetError, Written, delete, error_reason, leave, request,
+    };
+}
+
+/// Reconciles Kubernetes objects through the broker, for operators on kube-rs. It needs the feature `kube`.
+///
+/// ```no_run
+/// use fieldwarden::kubernetes::{Error, Reconciler};
+/// # use std::time::Duration;
+/// # use serde_json::Value;
+/// # async fn example(warden: Reconciler, app: Value, deployment: Value) -> Result<Option<Duration>, Error> {
+/// if let Some(finalizing) = warden.finalize(&app, "example.com/deployment", &[&deployment]).await? {
+///     return Ok(Some(finalizing.requeue_after));
+/// }
+/// let applied = warden.apply(&app, &deployment).await?;
+/// Ok(Some(applied.requeue_after))
+/// # }
+/// ```
+#[cfg(feature = "kube")]
+pub mod kubernetes {
+    pub use fieldwarden_kube::operator::{Error, Progress, Reconciler};
+}
+
+pub use fieldwarden_client::proto;
 /// The version whose types, such as `Status`, appear in this crate's.
 pub use tonic;
 
 // `internal` exposes these, and only what is hidden where it is declared needs no documentation.
+#[cfg(feature = "server")]
+#[doc(hidden)]
+mod bench;
 #[cfg(feature = "server")]
 #[doc(hidden)]
 mod broker;
@@ -21,9 +64,12 @@ mod broker;
 mod cli;
 #[cfg(feature = "server")]
 #[doc(hidden)]
+mod demo;
+#[cfg(feature = "server")]
+#[doc(hidden)]
 mod grpc;
 #[cfg(feature = "server")]
-mod show;
+mod server;
 #[cfg(feature = "server")]
 #[doc(hidden)]
 mod store;
@@ -32,6 +78,8 @@ mod telemetry;
 #[cfg(feature = "server")]
 mod ui;
 
+#[cfg(feature = "server")]
+use fieldwarden_client::show;
 #[cfg(feature = "server")]
 use fieldwarden_core::{document, engine, format, policy, scenario};
 
@@ -42,5 +90,5 @@ pub mod internal {
     macro_rules! expose {
         ($($name:ident),+) => { $(pub mod $name { pub use crate::$name::*; })+ };
     }
-    expose!(broker, cli, grpc, store);
+    expose!(bench, broker, cli, demo, grpc, store);
 }

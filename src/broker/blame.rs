@@ -28,7 +28,7 @@ impl Broker {
         let (Past { now, revision, text, latest }, share) = self.past(key, at).await?;
         let now = self.time(now);
         if at.is_some_and(|at| at > now + TimeDelta::minutes(1)) {
-            return Err(BrokerError::BadField("time".to_owned(), "is in the future".to_owned()));
+            return Err(BrokerError::bad_field("time", "is in the future"));
         }
         let Some(text) = text else { return Err(self.unknown_resource(key, reads).await) };
         let unreadable = |cause| BrokerError::UnreadableState { key: key.clone(), cause };

@@ -35,7 +35,6 @@ pub trait Unparsed: Send + Sync + 'static {
 pub struct Answer {
     pub decision: Arc<Decision>,
     pub policy_revision: i64,
-    pub lacks_managed_fields: bool,
 }
 
 impl Broker {
@@ -79,15 +78,7 @@ impl Broker {
             let is_kept =
                 commit.is_none() && !proposal.validate_only && !loaded.catalog.shadows.contains_key(&loaded.key.kind);
             let valid = is_kept.then(|| repeatable_while(loaded, policy, &pauses, &decision)).flatten();
-            let lacks_managed_fields = policy.reads_managed_fields
-                && proposal.live.as_ref().is_some_and(|live| {
-                    live.get("metadata").and_then(|metadata| metadata.get("managedFields")).is_none_or(Value::is_null)
-                });
-            let answer = Answer {
-                decision: Arc::new(decision),
-                policy_revision: loaded.policy_revision(),
-                lacks_managed_fields,
-            };
+            let answer = Answer { decision: Arc::new(decision), policy_revision: loaded.policy_revision() };
             let repeatable = valid.map(|valid| CachedAnswer {
                 answer: answer.clone(),
                 live_text,

@@ -1,5 +1,7 @@
 //! Why a call fails. The messages are for callers.
 
+use fieldwarden_client::wire::request::BadRequest;
+
 use crate::document::Text;
 use crate::engine::{EngineError, ResourceKey, Time};
 use crate::format::FormatError;
@@ -7,11 +9,8 @@ use crate::store::{ArchiveError, StoreError};
 
 #[derive(Debug, thiserror::Error)]
 pub enum BrokerError {
-    /// A field of the request, and what is wrong with it.
-    #[error("{0} {1}")]
-    BadField(String, String),
-    #[error("{0} {1}")]
-    OverLimit(String, String),
+    #[error(transparent)]
+    Request(#[from] BadRequest),
     #[error("there is no policy for the kind {kind}; {}", suggest(near, "apply one with `fieldwarden policy apply`"))]
     NoPolicy { kind: Text, near: Vec<String> },
     #[error("the kind {kind} has no policy{}; {}", revision.map(|n| format!(" revision {n}")).unwrap_or_default(), suggest(near, "see `fieldwarden policy list` and `policy history`"))]
@@ -58,6 +57,16 @@ pub enum BrokerError {
     ShuttingDown,
     #[error("the broker failed; its log says why")]
     Internal,
+}
+
+impl BrokerError {
+    pub fn bad_field(field: impl ToString, problem: impl ToString) -> Self {
+        BadRequest::Field(field.to_string(), problem.to_string()).into()
+    }
+
+    pub fn over_limit(what: impl ToString, problem: impl ToString) -> Self {
+        BadRequest::OverLimit(what.to_string(), problem.to_string()).into()
+    }
 }
 
 impl From<ArchiveError> for BrokerError {

@@ -2,12 +2,12 @@
 
 use std::collections::BTreeMap;
 
-use super::{BUILTIN, Broker, BrokerError, shipped_policies};
+use super::{Broker, BrokerError, shipped_policies};
 use crate::document::{Path, Text};
 use crate::engine::fights::{FieldFight, Side, fights};
 use crate::engine::{EventKind, ResourceKey};
 
-use crate::policy::{Award, Policy, with_award};
+use crate::policy::{Award, BUILTIN, Policy, with_award};
 use crate::store::{EventQuery, PolicyRevision, Reach};
 
 /// Each costs a read of the history.

@@ -51,7 +51,7 @@ pub use policies::{Applied, PolicyFile};
 pub use recover::{RECOVERY_SUMMARY, recover};
 pub use scopes::ScopeWish;
 pub use scrub::ScrubPosition;
-pub use shipped::{BUILTIN, SHIPPED, shipped_policies};
+pub use shipped::shipped_policies;
 pub use watch::{Cursor, Watch};
 
 use crate::document::Text;

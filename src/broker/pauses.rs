@@ -50,14 +50,14 @@ impl Broker {
         };
         let (same, others): (Vec<_>, Vec<_>) = change.pauses().await?.into_iter().partition(is_replaced);
         if others.len() >= MOST_PAUSES {
-            return Err(BrokerError::OverLimit(
-                "this pause".to_owned(),
+            return Err(BrokerError::over_limit(
+                "this pause",
                 format!("is over the limit of {MOST_PAUSES} in force; resume some"),
             ));
         }
         if until <= now || (length.is_some() && until >= FOREVER) {
-            return Err(BrokerError::BadField(
-                "start_time".to_owned(),
+            return Err(BrokerError::bad_field(
+                "start_time",
                 format!("would make the pause end at {}", format_time(until)),
             ));
         }

@@ -1,15 +1,14 @@
 //! Applies, reads and deletes policies.
 
-use super::BUILTIN;
-use super::shipped::{SHIPPED, SHIPPED_CALLER};
+use super::shipped::SHIPPED_CALLER;
 use super::{Actor, Broker, BrokerError};
 use crate::document::Text;
 use crate::document::check_name;
 use crate::document::yaml::Mistake;
 use crate::engine::{Event, EventKind, ResourceKey};
 use crate::format::Origin;
-use crate::policy::Bases;
-use crate::policy::Policy;
+use crate::policy::{BUILTIN, Bases};
+use crate::policy::{Policy, SHIPPED};
 use crate::store::{PolicyRevision, Reach, SettingsChange};
 use std::collections::BTreeSet;
 use std::sync::Arc;
@@ -269,12 +268,8 @@ impl Broker {
         revision: i64,
         expected_revision: Option<i64>,
     ) -> Result<Applied, BrokerError> {
-        let deleted = || {
-            BrokerError::BadField(
-                "revision".to_owned(),
-                format!("{revision} is a deletion, and has no text to go back to"),
-            )
-        };
+        let deleted =
+            || BrokerError::bad_field("revision", format!("{revision} is a deletion, and has no text to go back to"));
         let earlier = self.policy(kind, Some(revision), &actor.reads).await?;
         let whole = earlier.whole().ok_or_else(deleted)?.to_owned();
         let file = PolicyFile {

@@ -48,8 +48,8 @@ impl Broker {
         let mut change = self.change_settings().await?;
         let bindings = change.bindings().await?;
         if bindings.len() >= MOST_SCOPES && !wish.rebinds {
-            return Err(BrokerError::OverLimit(
-                "the broker".to_owned(),
+            return Err(BrokerError::over_limit(
+                "the broker",
                 format!("is at the limit of {MOST_SCOPES} scopes of clusters"),
             ));
         }

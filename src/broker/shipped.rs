@@ -1,19 +1,9 @@
-//! The files of `deploy/policies`, which are built into the binary.
-
-use std::sync::LazyLock;
+//! Tells the shipped policies from those that someone has written.
 
 use super::PolicyFile;
-use crate::policy::Bases;
+use crate::policy::SHIPPED;
 use crate::store::PolicyRevision;
 use sha2::{Digest, Sha256};
-
-/// The names and texts of the shipped policies, their bases and their scenarios.
-pub const SHIPPED: &[(&str, &str)] = include!(concat!(env!("OUT_DIR"), "/shipped.rs"));
-
-/// What `extends: builtin/KIND` can name.
-pub static BUILTIN: LazyLock<Bases> = LazyLock::new(|| {
-    Bases::builtin(SHIPPED.iter().filter(|(name, _)| !name.ends_with(".scenario.yaml")).map(|(_, text)| *text))
-});
 
 pub fn shipped_policies() -> Vec<PolicyFile> {
     let policies = SHIPPED.iter().filter(|(name, _)| name.ends_with(".policy.yaml"));

@@ -263,7 +263,7 @@ fn encode(
     {
         let problem =
             "would be over the limit of 32 MiB; release the managers that are gone, or make a part of it `atomic`";
-        return Err(BrokerError::OverLimit(format!("what is stored about {}", loaded.key), problem.to_owned()));
+        return Err(BrokerError::over_limit(format!("what is stored about {}", loaded.key), problem.to_owned()));
     }
     let cached =
         CachedState { version: commit.version, state: state.into(), layers: commit.layers.clone(), stored_bytes };

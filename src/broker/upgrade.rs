@@ -4,9 +4,9 @@ use std::collections::HashMap;
 
 use super::policies::{Checked, check};
 use super::shipped::was_shipped;
-use super::{Actor, Applied, BUILTIN, Broker, BrokerError, PolicyFile, shipped_policies};
+use super::{Actor, Applied, Broker, BrokerError, PolicyFile, shipped_policies};
 use crate::document::Text;
-use crate::policy::Policy;
+use crate::policy::{BUILTIN, Policy};
 use crate::store::{PolicyRevision, Reach};
 
 const POLICIES_PER_READ: usize = 500;

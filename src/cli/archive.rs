@@ -8,7 +8,7 @@ use tokio::sync::mpsc;
 use tokio_stream::wrappers::ReceiverStream;
 
 use super::output::{self, Output, count};
-use super::{Exit, Outcome, Remote, Usage, files};
+use super::{Client, Exit, Outcome, Usage, files};
 use crate::proto::{ExportRequest, ImportRequest};
 
 const BYTES_PER_PART: u64 = 512 << 10;
@@ -26,7 +26,7 @@ pub struct Export {
 }
 
 impl Export {
-    pub async fn run(self, remote: &Remote) -> Outcome {
+    pub async fn run(self, remote: &Client) -> Outcome {
         if self.file == Path::new("-") {
             if std::io::stdout().is_terminal() {
                 return Err(Usage("name a file to export to, or redirect stdout".to_owned()).into());
@@ -45,7 +45,7 @@ impl Export {
     }
 }
 
-async fn receive(remote: &Remote, mut write: impl FnMut(&[u8]) -> anyhow::Result<()>) -> anyhow::Result<usize> {
+async fn receive(remote: &Client, mut write: impl FnMut(&[u8]) -> anyhow::Result<()>) -> anyhow::Result<usize> {
     let mut parts = remote.admin().export(ExportRequest {}).await?.into_inner();
     let (progress, mut has_ended) = (output::progress(0, "records"), false);
     while let Some(part) = parts.message().await? {
@@ -72,7 +72,7 @@ pub struct Import {
 }
 
 impl Import {
-    pub async fn run(self, remote: &Remote) -> Outcome {
+    pub async fn run(self, remote: &Client) -> Outcome {
         let cannot_read = || format!("cannot read {}", self.file.display());
         let progress = output::progress(self.file.metadata().map_or(0, |metadata| metadata.len()), "bytes");
         let mut file = progress.wrap_read(files::open(&self.file).with_context(cannot_read)?);

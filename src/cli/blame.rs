@@ -2,7 +2,7 @@
 
 use super::output::{self, Output, cell, say};
 use super::values::{self, Resource, time, value};
-use super::{Exit, Outcome, Remote, pause};
+use super::{Client, Exit, Outcome, pause};
 use crate::proto::{self, BlameRequest, BlameResponse, FieldOwnership};
 
 use crate::show;
@@ -34,7 +34,7 @@ pub struct Blame {
 }
 
 impl Blame {
-    pub async fn run(self, remote: &Remote) -> Outcome {
+    pub async fn run(self, remote: &Client) -> Outcome {
         let request = BlameRequest {
             resource: self.resource.to_proto(),
             path: self.path.unwrap_or_default(),

@@ -4,7 +4,7 @@ use anyhow::{Context, bail};
 
 use super::output::{self, Output, cell, count};
 use super::values::{self, Selection};
-use super::{Exit, Outcome, Remote};
+use super::{Client, Exit, Outcome};
 use crate::proto::{Fight, ListFightsRequest, ListFightsResponse, Remedy, ResourceFights};
 use crate::show;
 
@@ -27,7 +27,7 @@ pub struct Fights {
 }
 
 impl Fights {
-    pub async fn run(self, remote: &Remote) -> Outcome {
+    pub async fn run(self, remote: &Client) -> Outcome {
         let mut all = ListFightsResponse::default();
         loop {
             let request = ListFightsRequest {

@@ -2,9 +2,11 @@
 
 use std::time::Duration;
 
+use fieldwarden_client::{describe, is_retryable};
+
 use super::output::{self, Output, cell, say};
 use super::values::{self, value};
-use super::{Exit, Outcome, Remote, remote};
+use super::{Client, Exit, Outcome};
 use crate::proto::{self, Event, EventFilter, EventType, ListEventsRequest, ListEventsResponse, WatchEventsRequest};
 
 const MOST_CHANGES_SHOWN: usize = 5;
@@ -82,7 +84,7 @@ pub struct History {
 }
 
 impl History {
-    pub async fn run(self, remote: &Remote) -> Outcome {
+    pub async fn run(self, remote: &Client) -> Outcome {
         let (filter, limit) = (
             EventFilter { end_time: self.until, ..self.filter.into() },
             if self.limit == 0 { usize::MAX } else { self.limit },
@@ -211,16 +213,16 @@ pub struct Watch {
 }
 
 impl Watch {
-    pub async fn run(self, remote: &Remote) -> Outcome {
+    pub async fn run(self, remote: &Client) -> Outcome {
         let mut request = WatchEventsRequest { filter: Some(self.filter.into()), cursor: self.cursor };
         let mut is_connected = true;
         loop {
             let cursor = request.cursor.clone();
             match follow(remote, &mut request, &self.output).await.map_err(anyhow::Error::downcast::<tonic::Status>) {
                 Ok(()) => {}
-                Err(Ok(status)) if remote::is_transient(&status) && !request.cursor.is_empty() => {
+                Err(Ok(status)) if is_retryable(&status) && !request.cursor.is_empty() => {
                     if std::mem::replace(&mut is_connected, false) || cursor != request.cursor {
-                        output::note(format_args!("{}; reconnecting", remote::describe(&status)));
+                        output::note(format_args!("{}; reconnecting", describe(&status)));
                     }
                 }
                 Err(Ok(status)) => return Err(status.into()),
@@ -231,7 +233,7 @@ impl Watch {
     }
 }
 
-async fn follow(remote: &Remote, request: &mut WatchEventsRequest, output: &Output) -> anyhow::Result<()> {
+async fn follow(remote: &Client, request: &mut WatchEventsRequest, output: &Output) -> anyhow::Result<()> {
     let mut responses = remote.history().watch_events(request.clone()).await?.into_inner();
     while let Some(response) = responses.message().await? {
         match &response.event {

@@ -4,7 +4,7 @@ use serde::Serialize;
 
 use super::output::{self, Output, say};
 use super::values::{self, Resource};
-use super::{Exit, Outcome, Remote};
+use super::{Client, Exit, Outcome};
 use crate::proto::{self, *};
 
 #[derive(clap::Args)]
@@ -47,7 +47,7 @@ pub struct Hold {
 }
 
 impl Hold {
-    pub async fn run(self, remote: &Remote) -> Outcome {
+    pub async fn run(self, remote: &Client) -> Outcome {
         let Self { resource, manager, paths, duration, because, trial } = self;
         let request = HoldRequest {
             resource: resource.to_proto(),
@@ -87,7 +87,7 @@ pub struct Lift {
 }
 
 impl Lift {
-    pub async fn run(self, remote: &Remote) -> Outcome {
+    pub async fn run(self, remote: &Client) -> Outcome {
         let request = LiftRequest {
             resource: self.resource.to_proto(),
             manager: self.manager,
@@ -108,7 +108,7 @@ pub struct Forget {
 }
 
 impl Forget {
-    pub async fn run(self, remote: &Remote) -> Outcome {
+    pub async fn run(self, remote: &Client) -> Outcome {
         let answer = remote
             .admin()
             .forget(ForgetRequest { resource: self.resource.to_proto(), validate_only: self.trial.dry_run })

@@ -2,7 +2,7 @@
 
 use super::output::{self, Output, cell};
 use super::values::{self, Selection};
-use super::{Exit, Outcome, Remote};
+use super::{Client, Exit, Outcome};
 use crate::proto::{self, ListResourcesRequest, ListResourcesResponse, ResourceCondition, ResourceSummary};
 
 #[derive(clap::Args)]
@@ -47,30 +47,8 @@ pub struct List {
     output: Output,
 }
 
-/// Up to `limit` resources, from as many pages as that takes.
-pub async fn resources(
-    remote: &Remote,
-    request: ListResourcesRequest,
-    limit: usize,
-) -> anyhow::Result<ListResourcesResponse> {
-    let mut all = ListResourcesResponse { resources: Vec::new(), next_page_token: request.page_token.clone() };
-    loop {
-        let page_size = (limit - all.resources.len()).min(1_000) as i32;
-        let page = remote
-            .history()
-            .list_resources(ListResourcesRequest { page_size, page_token: all.next_page_token, ..request.clone() })
-            .await?
-            .into_inner();
-        all.resources.extend(page.resources);
-        all.next_page_token = page.next_page_token;
-        if all.next_page_token.is_empty() || all.resources.len() >= limit {
-            return Ok(all);
-        }
-    }
-}
-
 impl List {
-    pub async fn run(self, remote: &Remote) -> Outcome {
+    pub async fn run(self, remote: &Client) -> Outcome {
         let conditions = [
             (self.blocked, ResourceCondition::Blocked),
             (self.fighting, ResourceCondition::Fighting),
@@ -88,7 +66,7 @@ impl List {
             page_token: self.page_token,
             ..Default::default()
         };
-        let all = resources(remote, request, if self.limit == 0 { usize::MAX } else { self.limit }).await?;
+        let all = remote.list_resources(request, if self.limit == 0 { usize::MAX } else { self.limit }).await?;
         if self.output.is_json() { output::json(&all) } else { print(&all) }.map(|()| Exit::Done)
     }
 }

@@ -6,19 +6,17 @@ mod bench;
 mod blame;
 mod database;
 mod demo;
+mod dial;
 mod fights;
 mod files;
 mod history;
 mod intervene;
-mod kubernetes;
+mod kube;
 mod list;
-mod logging;
 mod output;
 mod pause;
 mod policy;
 mod propose;
-mod remote;
-mod remote_scenarios;
 mod scrub;
 mod serve;
 mod sweep;
@@ -30,10 +28,11 @@ use std::process::ExitCode;
 use clap::parser::ValueSource;
 use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 
-pub use bench::{POLICY as BENCH_POLICY, Shape as BenchShape};
-use remote::Dial;
-pub use remote::Remote;
-pub use remote_scenarios::RemoteBroker;
+use dial::Dial;
+use fieldwarden_client::describe_error;
+use fieldwarden_service::Usage;
+
+use crate::client::Client;
 
 /// Deeply nested documents are walked recursively, and a debug build's frames are large.
 const STACK_BYTES: usize = 16 << 20;
@@ -64,7 +63,7 @@ enum Command {
     Serve(Box<serve::Serve>),
     /// Watch a Kubernetes cluster, or apply manifests to it
     #[command(subcommand)]
-    Kube(kubernetes::Command),
+    Kube(kube::Command),
     /// Show the fields that writers keep setting back, and the policies that would end that
     Fights(fights::Fights),
     /// Play six stories through a temporary broker, beside what a naive controller would do
@@ -129,11 +128,6 @@ enum Exit {
 
 type Outcome = anyhow::Result<Exit>;
 
-/// The command was given wrongly, in a way that only running it could show.
-#[derive(Debug, thiserror::Error)]
-#[error("{0}")]
-struct Usage(String);
-
 fn parse() -> Cli {
     let matches = Cli::command().get_matches();
     let is_typed = |flag: &&str| matches.value_source(flag) == Some(ValueSource::CommandLine);
@@ -154,7 +148,7 @@ fn parse() -> Cli {
 
 pub fn main() -> ExitCode {
     let cli = parse();
-    crate::grpc::choose_cryptography();
+    fieldwarden_service::tls::choose_cryptography();
     let runtime = tokio::runtime::Builder::new_multi_thread().enable_all().thread_stack_size(STACK_BYTES).build();
     let outcome = runtime.map_err(Into::into).and_then(|runtime| {
         let outcome = runtime.block_on(run(cli));
@@ -166,14 +160,10 @@ pub fn main() -> ExitCode {
         Ok(exit) => ExitCode::from(exit as u8),
         Err(error) if error.is::<output::ReaderGone>() => ExitCode::SUCCESS,
         Err(error) => {
-            output::note(format_args!("error: {}", describe(&error)));
+            output::note(format_args!("error: {}", describe_error(&*error)));
             ExitCode::from(if error.is::<Usage>() { 2 } else { 1 })
         }
     }
-}
-
-fn describe(error: &anyhow::Error) -> String {
-    error.downcast_ref::<tonic::Status>().map_or_else(|| format!("{error:#}"), remote::describe)
 }
 
 async fn run(Cli { command, dial }: Cli) -> Outcome {

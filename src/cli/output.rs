@@ -8,7 +8,8 @@ use indicatif::{ProgressBar, ProgressStyle};
 
 use super::Usage;
 
-pub use crate::show::{count, escape, escape_lines};
+pub use crate::document::{escape, escape_lines};
+pub use crate::show::count;
 
 /// How a command prints its result.
 #[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]

@@ -3,7 +3,7 @@
 use super::intervene::Trial;
 use super::output::{self, cell, count};
 use super::values::{self, Selection};
-use super::{Exit, Outcome, Remote};
+use super::{Client, Exit, Outcome};
 use crate::proto::{self, ListPausesRequest, ListPausesResponse, PauseRequest, ResumeRequest};
 
 #[derive(clap::Args)]
@@ -79,7 +79,7 @@ pub fn describe(pause: &proto::Pause) -> String {
 }
 
 impl Pause {
-    pub async fn run(self, remote: &Remote) -> Outcome {
+    pub async fn run(self, remote: &Client) -> Outcome {
         let Some(because) = self.because else { return list(remote, &self.trial).await };
         let selector = self.selection.with_manager(self.manager.as_deref());
         let is_narrow = selector != proto::Selector::default();
@@ -106,7 +106,7 @@ impl Pause {
     }
 }
 
-async fn list(remote: &Remote, trial: &Trial) -> Outcome {
+async fn list(remote: &Client, trial: &Trial) -> Outcome {
     let answer = remote.admin().list_pauses(ListPausesRequest {}).await?.into_inner();
     let row = |pause: &proto::Pause| {
         let from = ahead(pause).unwrap_or("in force".to_owned());
@@ -146,7 +146,7 @@ pub struct Resume {
 }
 
 impl Resume {
-    pub async fn run(self, remote: &Remote) -> Outcome {
+    pub async fn run(self, remote: &Client) -> Outcome {
         let in_force = remote.admin().list_pauses(ListPausesRequest {}).await?.into_inner().pauses;
         let selector = self.selection.with_manager(self.manager.as_deref());
         // An id that is given in place of a kind can mean nothing else.

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use super::output::{self, Output, cell};
 use super::values::{self, Resource};
-use super::{Dial, Exit, Outcome, Remote, Usage, files};
+use super::{Client, Dial, Exit, Outcome, Usage, files};
 use crate::document::duration;
 use crate::proto::propose_request::Observed;
 use crate::proto::{self, ConfirmRequest, ProposeRequest, ProposeResponse};
@@ -275,7 +275,7 @@ enum WriteResult {
 }
 
 impl Confirm {
-    pub async fn run(self, remote: &Remote) -> Outcome {
+    pub async fn run(self, remote: &Client) -> Outcome {
         let result = match self.result {
             WriteResult::Applied => proto::WriteResult::Applied,
             WriteResult::Accepted => proto::WriteResult::Accepted,

@@ -1,8 +1,8 @@
 //! `scrub`.
 
 use super::output::{self, Output};
-use super::remote::Remote;
 use super::{Exit, Outcome, policy};
+use crate::client::Client;
 use crate::policy::Policy;
 use crate::proto::{ScrubRequest, ScrubResponse};
 
@@ -22,7 +22,7 @@ pub struct Scrub {
 }
 
 impl Scrub {
-    pub async fn run(mut self, remote: &Remote) -> Outcome {
+    pub async fn run(mut self, remote: &Client) -> Outcome {
         for kind in &self.kinds {
             if Policy::load(&policy::get(remote, kind, 0, true).await?.text).0.is_some_and(|policy| !policy.conceals())
             {
@@ -50,7 +50,7 @@ impl Scrub {
         Ok(Exit::Done)
     }
 
-    async fn scrub(&self, remote: &Remote, validate_only: bool) -> anyhow::Result<ScrubResponse> {
+    async fn scrub(&self, remote: &Client, validate_only: bool) -> anyhow::Result<ScrubResponse> {
         let mut total = ScrubResponse::default();
         for kind in &self.kinds {
             let mut request = ScrubRequest { kind: kind.clone(), validate_only, page_token: String::new() };

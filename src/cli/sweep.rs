@@ -6,7 +6,7 @@ use serde::Serialize;
 use super::intervene::Trial;
 use super::output::{self, count};
 use super::values::{self, Selection};
-use super::{Outcome, Remote, Usage, list};
+use super::{Client, Outcome, Usage};
 use crate::proto::*;
 
 const CALLS_AT_ONCE: usize = 16;
@@ -41,7 +41,7 @@ struct SweptResource {
 
 impl Sweep {
     /// The resources that still have the manager, so a run that was cut short can simply be repeated.
-    async fn resources(&self, remote: &Remote, verb: &str) -> anyhow::Result<Vec<ResourceRef>> {
+    async fn resources(&self, remote: &Client, verb: &str) -> anyhow::Result<Vec<ResourceRef>> {
         let crate::proto::Selector { kind, name, scope, .. } = self.selection.with_manager(None);
         if !kind.is_empty() && !name.is_empty() && !name.ends_with('*') {
             return Ok(vec![ResourceRef { kind, name, scope: scope.unwrap_or_default() }]);
@@ -53,7 +53,7 @@ impl Sweep {
             selector: Some(self.selection.with_manager(Some(&self.manager))),
             ..Default::default()
         };
-        let listed = list::resources(remote, request, usize::MAX).await?.resources;
+        let listed = remote.list_resources(request, usize::MAX).await?.resources;
         let resources: Vec<_> = listed
             .into_iter()
             .filter(|summary| summary.managers.contains(&self.manager))
@@ -73,7 +73,7 @@ impl Sweep {
         Ok(resources)
     }
 
-    async fn run<Call>(&self, remote: &Remote, verb: &str, change: impl Fn(ResourceRef) -> Call) -> Outcome
+    async fn run<Call>(&self, remote: &Client, verb: &str, change: impl Fn(ResourceRef) -> Call) -> Outcome
     where
         Call: Future<Output = Result<Option<Intervention>, tonic::Status>>,
     {
@@ -116,7 +116,7 @@ pub struct Release {
 }
 
 impl Release {
-    pub async fn run(self, remote: &Remote) -> Outcome {
+    pub async fn run(self, remote: &Client) -> Outcome {
         let request = ReleaseRequest {
             resource: None,
             manager: self.sweep.manager.clone(),
@@ -148,7 +148,7 @@ pub struct Transfer {
 }
 
 impl Transfer {
-    pub async fn run(self, remote: &Remote) -> Outcome {
+    pub async fn run(self, remote: &Client) -> Outcome {
         let request = TransferRequest {
             resource: None,
             manager: self.sweep.manager.clone(),

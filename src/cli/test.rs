@@ -1,6 +1,6 @@
 //! `test`.
 
-use crate::broker::BUILTIN;
+use crate::policy::BUILTIN;
 use crate::policy::Bases;
 use crate::scenario::Sources;
 use std::collections::BTreeSet;

@@ -1,11 +1,13 @@
 //! Arguments that several commands take.
 
-use chrono::{TimeDelta, Utc};
+use chrono::Utc;
 
 use crate::document::{did_you_mean, duration};
 use crate::proto;
 
-pub use crate::show::{event_type_name, owners, parse_time, path, reason_name, resource_name, time, value};
+pub use crate::show::{
+    event_type_name, owners, parse_duration, parse_time, path, reason_name, resource_name, time, value,
+};
 
 #[derive(clap::Args)]
 pub struct Resource {
@@ -82,13 +84,6 @@ impl Selection {
             manager: manager.unwrap_or_default().to_owned(),
         }
     }
-}
-
-pub fn parse_duration(text: &str) -> Result<proto::Duration, String> {
-    let length = duration::parse(text.trim())
-        .filter(|length| *length > TimeDelta::zero())
-        .ok_or("expected a duration such as 90s, 30m, 2h or 7d")?;
-    Ok(proto::Duration { seconds: length.num_seconds(), nanos: length.subsec_nanos() })
 }
 
 /// A bare duration is ahead here, not ago.

@@ -69,7 +69,7 @@ impl AdminService for Api {
             paths: request::patterns(&paths)?,
             start: request::time("start_time", start_time.as_ref())?,
             length: request::duration("duration", duration.as_ref())?,
-            exceptions: exceptions.iter().map(|name| request::name("exceptions", name)).collect::<Checked<_>>()?,
+            exceptions: exceptions.iter().map(|name| request::name("exceptions", name)).collect::<Result<_, _>>()?,
             because: request::name("because", &because)?,
         };
         let pause = self.broker.pause(&caller.actor(), terms, validate_only).await?;
@@ -201,9 +201,7 @@ async fn send_export(mut exporter: Exporter, parts: &mpsc::Sender<Checked<Export
                 record_count: exporter.records,
                 total_record_count: exporter.total_records,
             };
-            let stalled = |_| {
-                BrokerError::OverLimit("the export".to_owned(), "was not read for 30 seconds, and has ended".to_owned())
-            };
+            let stalled = |_| BrokerError::over_limit("the export", "was not read for 30 seconds, and has ended");
             parts.send_timeout(Ok(part), LONGEST_STALL).await.map_err(stalled)?;
         }
     }

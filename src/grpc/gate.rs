@@ -16,14 +16,16 @@ use tower::{Layer, Service};
 
 use super::access::Caller;
 use super::budget::{Budget, SMALL_REQUEST_BYTES};
-use super::connections::Peer;
 use super::lasting::Lasting;
 use super::limits::{Lanes, RateLimit};
 use super::methods::{self, Method, Needs};
-use super::status::{Refusal, code_name};
-use super::{Access, Limits, MAX_MESSAGE_BYTES, stopped};
+use super::request::MAX_MESSAGE_BYTES;
+use super::status::Refusal;
+use super::{Access, Limits, stopped};
 use crate::broker::BrokerError;
 use crate::telemetry::{CallSpan, metrics};
+use fieldwarden_client::code_name;
+use fieldwarden_service::listen::Peer;
 
 type Request = http::Request<Body>;
 type Response = http::Response<Body>;
@@ -166,7 +168,7 @@ impl Checks {
             let peer = head.extensions.get::<Arc<Peer>>().cloned().unwrap_or_default();
             let caller = self.access.identify(&head.headers, &peer).await?;
             if let Some(rate) = &self.rate {
-                rate.check(if caller.name.is_empty() { &peer.address } else { &caller.name })?;
+                rate.check(&if caller.name.is_empty() { peer.address.as_str().into() } else { caller.name.clone() })?;
             }
             caller.may_call(method.needs)?;
             head.extensions.insert(caller);

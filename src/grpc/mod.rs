@@ -4,7 +4,6 @@
 mod access;
 mod admin;
 mod budget;
-mod connections;
 mod decisions;
 mod gate;
 mod health;
@@ -15,23 +14,15 @@ mod methods;
 mod outsiders;
 mod policies;
 mod present;
-mod reload;
 mod request;
-mod secured;
 mod server;
 mod status;
 mod tally;
-mod tls;
 mod token;
 
 pub use access::{Access, Rules, hash_token};
-pub use decisions::first_answer;
 pub use limits::Limits;
-pub use request::{MAX_MESSAGE_BYTES, timestamp_to_time};
-pub use secured::Secured;
 pub use server::{Options, serve, serve_privately};
-pub use status::code_name;
-pub use tls::{Tls, choose_cryptography};
 
 use futures_util::{Stream, TryStreamExt};
 use tokio::sync::watch;

@@ -146,7 +146,7 @@ fn applied(applied: Applied) -> AppliedPolicy {
 fn file(file: proto::PolicyFile) -> Result<PolicyFile, BrokerError> {
     let name = request::optional_name("files.file_name", &file.file_name)?.to_string();
     if file.text.len() > MAX_POLICY_BYTES {
-        return Err(BrokerError::OverLimit(
+        return Err(BrokerError::over_limit(
             format!("the policy {name}"),
             format!("is {} bytes, over the limit of 4 MiB", file.text.len()),
         ));

@@ -1,6 +1,8 @@
 //! Serves the API on a socket, with health and reflection.
 
 use anyhow::Context;
+use fieldwarden_service::listen::{Entrance, Listener};
+use fieldwarden_service::tls::Tls;
 use futures_util::{Stream, stream};
 use std::os::unix::fs::PermissionsExt;
 use std::time::Duration;
@@ -16,7 +18,8 @@ use tonic::transport::server::Server;
 
 use super::budget::SMALL_REQUEST_BYTES;
 use super::gate::Gate;
-use super::{Access, Api, Limits, MAX_MESSAGE_BYTES, Tls, connections, health, history, stopped};
+use super::request::MAX_MESSAGE_BYTES;
+use super::{Access, Api, Limits, health, history, stopped};
 use crate::broker::Broker;
 use crate::proto::admin_service_server::AdminServiceServer;
 use crate::proto::broker_service_server::BrokerServiceServer;
@@ -42,7 +45,7 @@ pub async fn serve(
     Options { limits, tls, access }: Options,
     stop: impl Future<Output = ()>,
 ) -> anyhow::Result<()> {
-    serve_on(broker, connections::accept(listener, tls, limits.connections), limits, access, stop).await
+    serve_on(broker, Listener::new(listener, Entrance::grpc(tls, limits.connections)), limits, access, stop).await
 }
 
 /// Serves a part of this process, until it is dropped. It gives a channel through a socket that only this user can open.

@@ -1,13 +1,12 @@
 //! The one place where errors become statuses.
 
-use std::collections::HashMap;
 use std::num::NonZeroU32;
 use std::sync::LazyLock;
 
 use governor::{DefaultDirectRateLimiter, Quota, RateLimiter};
 
+use fieldwarden_client::failure;
 use tonic::{Code, Status};
-use tonic_types::{ErrorDetails, StatusExt};
 
 use super::budget::MOST_ITEMS;
 use crate::broker::BrokerError;
@@ -15,10 +14,6 @@ use crate::document::Text;
 use crate::engine::EngineError;
 use crate::format::FormatError;
 use crate::store::{ArchiveError, StoreError};
-
-const DOMAIN: &str = "fieldwarden";
-/// Clients allow 8 KiB of trailers, in which a message stands twice, and encoded.
-const MOST_MESSAGE_BYTES: usize = 1_800;
 
 /// Why a call does not reach the broker, or is cut off. The messages are for callers.
 #[derive(Clone, Debug, thiserror::Error)]
@@ -61,40 +56,8 @@ impl From<Refusal> for Status {
             Refusal::Stalled => (Code::DeadlineExceeded, "STALLED"),
             Refusal::UnknownMethod => (Code::Unimplemented, "UNKNOWN_METHOD"),
         };
-        status(code, reason, &refusal.to_string())
+        failure(code, reason, &refusal.to_string())
     }
-}
-
-/// As gRPC's specification spells it.
-pub fn code_name(code: Code) -> &'static str {
-    const NAMES: [&str; 17] = [
-        "OK",
-        "CANCELLED",
-        "UNKNOWN",
-        "INVALID_ARGUMENT",
-        "DEADLINE_EXCEEDED",
-        "NOT_FOUND",
-        "ALREADY_EXISTS",
-        "PERMISSION_DENIED",
-        "RESOURCE_EXHAUSTED",
-        "FAILED_PRECONDITION",
-        "ABORTED",
-        "OUT_OF_RANGE",
-        "UNIMPLEMENTED",
-        "INTERNAL",
-        "UNAVAILABLE",
-        "DATA_LOSS",
-        "UNAUTHENTICATED",
-    ];
-    NAMES[code as usize]
-}
-
-/// `reason` is promised: programs may match on it.
-fn status(code: Code, reason: &str, message: &str) -> Status {
-    let end =
-        message.floor_char_boundary(if message.is_ascii() { MOST_MESSAGE_BYTES } else { MOST_MESSAGE_BYTES * 2 / 3 });
-    let message = if end < message.len() { format!("{}…", &message[..end]) } else { message.to_owned() };
-    Status::with_error_details(code, message, ErrorDetails::with_error_info(reason, DOMAIN, HashMap::new()))
 }
 
 impl From<BrokerError> for Status {
@@ -102,10 +65,10 @@ impl From<BrokerError> for Status {
         use BrokerError as E;
         let (code, reason) = match &error {
             E::Store(error) => return of_database(error),
-            E::BadField(..) | E::Engine(EngineError::RemoveWithoutEdit) => (Code::InvalidArgument, "INVALID_FIELD"),
+            E::Request(error) => return error.clone().into(),
+            E::Engine(EngineError::RemoveWithoutEdit) => (Code::InvalidArgument, "INVALID_FIELD"),
             E::BadPolicy(_) => (Code::InvalidArgument, "INVALID_POLICY"),
-            E::OverLimit(..)
-            | E::Engine(
+            E::Engine(
                 EngineError::TooManyManagers
                 | EngineError::TooManyFields
                 | EngineError::TooManyHolds(_)
@@ -135,7 +98,7 @@ impl From<BrokerError> for Status {
             E::ShuttingDown => (Code::Unavailable, "SHUTTING_DOWN"),
             E::Internal => (Code::Internal, "INTERNAL"),
         };
-        status(code, reason, &error.to_string())
+        failure(code, reason, &error.to_string())
     }
 }
 
@@ -161,5 +124,5 @@ fn of_database(error: &StoreError) -> Status {
         ),
         StoreError::Refused(_) => return BrokerError::Internal.into(),
     };
-    status(code, reason, message)
+    failure(code, reason, message)
 }

@@ -3,8 +3,9 @@
 use std::sync::OnceLock;
 use std::time::Duration;
 
+use fieldwarden_service::telemetry::{MOST_SERIES, call_attributes, meter, statement_attributes};
 use opentelemetry::KeyValue;
-use opentelemetry::metrics::{Counter, Histogram, Meter, UpDownCounter};
+use opentelemetry::metrics::{Counter, Histogram, Meter};
 
 use super::labels::{Series, Values};
 
@@ -13,21 +14,19 @@ const MOST_KINDS: usize = 256;
 const MOST_RULES: usize = 256;
 /// Of all counters together. Later ones keep their kind and result, and lose the other labels.
 const MOST_DETAILED_SERIES: usize = 20_000;
-/// The SDK would drop every label of a series beyond its limit, so this is more than one counter can have.
-pub(super) const MOST_SERIES: usize = MOST_DETAILED_SERIES + (MOST_KINDS + 1) * 32;
+// The SDK would drop every label of a series beyond its limit.
+const _: () = assert!(MOST_DETAILED_SERIES + (MOST_KINDS + 1) * 32 <= MOST_SERIES);
 /// Most calls take less than a millisecond.
 const BUCKETS: [f64; 19] = [
     0.0001, 0.0002, 0.0003, 0.0005, 0.00075, 0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1.0, 2.5, 5.0,
     10.0, 30.0,
 ];
-/// The statuses that the semantic conventions count as the server's fault.
-const FAULTS: [&str; 6] = ["UNKNOWN", "DEADLINE_EXCEEDED", "UNIMPLEMENTED", "INTERNAL", "UNAVAILABLE", "DATA_LOSS"];
-
 static METRICS: OnceLock<Metrics> = OnceLock::new();
 
 /// `None` if metrics are off.
 pub fn metrics() -> Option<&'static Metrics> {
-    METRICS.get()
+    let meter = meter()?;
+    Some(METRICS.get_or_init(|| start(meter)))
 }
 
 #[derive(Clone, Copy)]
@@ -39,24 +38,6 @@ pub enum Cache {
 impl Cache {
     pub(super) fn label(self) -> KeyValue {
         KeyValue::new("cache", ["answers", "states"][self as usize])
-    }
-}
-
-/// What a caller was turned away by.
-#[derive(Clone, Copy, Debug)]
-pub enum Limit {
-    Calls,
-    Memory,
-    Streams,
-    Connections,
-    Rate,
-}
-
-const LIMITS: [&str; 5] = ["calls", "memory", "streams", "connections", "rate"];
-
-impl Limit {
-    pub fn count_shed(self) {
-        metrics().inspect(|metrics| metrics.shed.add(1, &[KeyValue::new("limit", LIMITS[self as usize])]));
     }
 }
 
@@ -78,17 +59,14 @@ pub struct Metrics {
     holds: Counter<u64>,
     cache_lookups: Counter<u64>,
     lost_races: Counter<u64>,
-    failed_reloads: Counter<u64>,
-    stale_files: UpDownCounter<i64>,
-    shed: Counter<u64>,
 }
 
-pub(super) fn start(meter: Meter) {
+fn start(meter: &Meter) -> Metrics {
     let counter = |name: &'static str, meaning: &'static str| meter.u64_counter(name).with_description(meaning).build();
     let duration = |name: &'static str, meaning: &'static str| {
         meter.f64_histogram(name).with_description(meaning).with_unit("s").with_boundaries(BUCKETS.into()).build()
     };
-    let metrics = METRICS.get_or_init(|| Metrics {
+    let metrics = Metrics {
         kinds: Values::new(MOST_KINDS),
         managers: Values::new(MOST_MANAGERS),
         rules: Values::new(MOST_RULES),
@@ -105,33 +83,11 @@ pub(super) fn start(meter: Meter) {
         holds: counter("fieldwarden.holds", "Holds taken"),
         cache_lookups: counter("fieldwarden.cache.lookups", "Times that a cache had what was current, or had not"),
         lost_races: counter("fieldwarden.lost_races", "Commits that another came before, and were decided again"),
-        failed_reloads: counter(
-            "fieldwarden.failed_reloads",
-            "Changes of the access file or certificates that could not be loaded",
-        ),
-        stale_files: meter
-            .i64_up_down_counter("fieldwarden.stale_files")
-            .with_description("Access files and certificates whose latest change is not in force")
-            .build(),
-        shed: counter("fieldwarden.shed", "Calls and connections turned away by a limit"),
         meter: meter.clone(),
-    });
+    };
     // A series that starts above zero hides its first increase from an alert.
     metrics.lost_races.add(0, &[]);
-    metrics.reload(false, false);
-    LIMITS.into_iter().for_each(|limit| metrics.shed.add(0, &[KeyValue::new("limit", limit)]));
-}
-
-/// The attributes of a call's span and of its duration. The last says what fault it was, if any.
-pub(super) fn call_attributes(method: &'static str, status: &'static str) -> (Vec<KeyValue>, bool) {
-    let is_fault = FAULTS.contains(&status);
-    let attributes = [("rpc.system.name", "grpc"), ("rpc.method", method), ("rpc.response.status_code", status)];
-    let attributes = attributes.into_iter().chain(is_fault.then_some(("error.type", status)));
-    (attributes.map(|(key, value)| KeyValue::new(key, value)).collect(), is_fault)
-}
-
-pub(super) fn statement_attributes(summary: &'static str) -> [KeyValue; 2] {
-    [KeyValue::new("db.system.name", "postgresql"), KeyValue::new("db.query.summary", summary)]
+    metrics
 }
 
 impl Metrics {
@@ -147,12 +103,6 @@ impl Metrics {
 
     pub fn cache_lookup(&self, cache: Cache, is_hit: bool) {
         self.cache_lookups.add(1, &[cache.label(), KeyValue::new("result", if is_hit { "hit" } else { "miss" })]);
-    }
-
-    /// Whether the reload before this one had failed, and whether this one has.
-    pub fn reload(&self, had_failed: bool, has_failed: bool) {
-        self.failed_reloads.add(has_failed.into(), &[]);
-        self.stale_files.add(i64::from(has_failed) - i64::from(had_failed), &[]);
     }
 
     pub fn lost_race(&self) {

@@ -37,7 +37,7 @@ pub fn page(title: &str, content: Markup) -> Response {
         }
     };
     // A name must not turn the direction of the text around it.
-    Html(show::escape_lines(&page.into_string())).into_response()
+    Html(crate::document::escape_lines(&page.into_string())).into_response()
 }
 
 pub struct Failure(Status);

@@ -20,7 +20,8 @@ use axum::routing::get;
 use tokio::net::TcpListener;
 use tonic::transport::Channel;
 
-use crate::grpc::{Secured, Tls};
+use fieldwarden_service::listen::{Entrance, Listener};
+use fieldwarden_service::tls::Tls;
 
 const HEADERS: [(header::HeaderName, &str); 4] = [
     (
@@ -51,10 +52,7 @@ impl Site {
             .fallback(async || layout::Failure::from(tonic::Status::not_found("there is no such page")))
             .layer(middleware::from_fn_with_state(self.is_open_to_all, guard))
             .with_state(broker);
-        Ok(match self.tls {
-            Some(tls) => axum::serve(Secured::new(self.listener, tls, false)?, routes).await,
-            None => axum::serve(self.listener, routes).await,
-        }?)
+        Ok(axum::serve(Listener::new(self.listener, Entrance::http(self.tls)), routes).await?)
     }
 }
 

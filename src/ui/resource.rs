@@ -10,9 +10,9 @@ use super::layout::{self, Shown};
 use super::place::Place;
 use super::tree::Tree;
 use super::visitor::Visitor;
-use crate::grpc::timestamp_to_time;
 use crate::proto::{BlameRequest, BlameResponse, EventFilter, ListEventsRequest, Timestamp};
 use crate::show;
+use fieldwarden_client::wire::request::timestamp_to_time;
 
 const MOST_TROUBLES: usize = 25;
 const EVENTS: i32 = 10;

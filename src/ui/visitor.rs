@@ -11,9 +11,9 @@ use tonic::service::Interceptor;
 use tonic::service::interceptor::InterceptedService;
 use tonic::transport::Channel;
 
-use crate::client::LARGEST_ANSWER;
 use crate::proto::admin_service_client::AdminServiceClient;
 use crate::proto::history_service_client::HistoryServiceClient;
+use fieldwarden_client::LARGEST_ANSWER;
 
 pub struct Visitor {
     broker: Channel,

@@ -1,6 +1,6 @@
 //! The examples in the docs are run, and what the docs list is compared with the code.
 
-use fieldwarden::internal::broker::BUILTIN;
+use fieldwarden_core::policy::BUILTIN;
 use std::collections::HashMap;
 
 use fieldwarden::internal::grpc::Rules;

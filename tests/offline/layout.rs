@@ -6,7 +6,7 @@ use crate::support::{files, repository, run};
 
 /// Each folder's modules, of which none may import a later one.
 const LAYERS: &[(&str, &[&str])] = &[
-    ("src", &["proto", "telemetry", "store", "broker", "grpc", "client", "kubernetes", "show", "ui", "cli"]),
+    ("src", &["telemetry", "store", "broker", "grpc", "ui", "server", "bench", "demo", "cli"]),
     ("crates/core/src", &["document", "policy", "engine", "format", "scenario"]),
     ("crates/core/src/engine", &["model", "read", "decide", "patch", "explain", "record"]),
 ];

@@ -1,6 +1,6 @@
 //! What reading a policy finds.
 
-use fieldwarden::internal::broker::BUILTIN;
+use fieldwarden_core::policy::BUILTIN;
 use fieldwarden_core::policy::{Policy, SCHEMA};
 
 fn findings(text: &str) -> String {

@@ -9,7 +9,6 @@ use std::io::{BufRead, BufReader, Write};
 use std::process::{Child, Command, ExitStatus, Stdio};
 
 use fieldwarden::client::{self, Client, Reconciled, Written};
-use fieldwarden::internal::cli::Remote;
 use fieldwarden::proto::propose_request::Observed;
 use fieldwarden::proto::*;
 pub use scenarios::*;
@@ -148,8 +147,8 @@ impl Server {
         self.process.child.id()
     }
 
-    pub async fn remote(&self) -> Remote {
-        Remote::connect(&self.url).await.unwrap()
+    pub async fn remote(&self) -> Client {
+        Client::new(&self.url).unwrap()
     }
 
     /// Runs a command against this broker. Its words are separated by spaces.
@@ -186,12 +185,12 @@ pub fn confirmation(request: &ProposeRequest, answer: &ProposeResponse, result: 
     })
 }
 
-pub async fn propose(remote: &Remote, request: &ProposeRequest) -> ProposeResponse {
+pub async fn propose(remote: &Client, request: &ProposeRequest) -> ProposeResponse {
     remote.broker().propose(request.clone()).await.unwrap().into_inner()
 }
 
 /// Proposes, and confirms the patch as applied if there is one.
-pub async fn reconcile(remote: &Remote, request: &ProposeRequest) -> ProposeResponse {
+pub async fn reconcile(remote: &Client, request: &ProposeRequest) -> ProposeResponse {
     let answer = propose(remote, request).await;
     if !answer.patch_json.is_empty() {
         remote.broker().confirm(confirmation(request, &answer, WriteResult::Applied)).await.unwrap();
@@ -199,7 +198,7 @@ pub async fn reconcile(remote: &Remote, request: &ProposeRequest) -> ProposeResp
     answer
 }
 
-pub async fn apply_policy(remote: &Remote, text: &str) -> AppliedPolicy {
+pub async fn apply_policy(remote: &Client, text: &str) -> AppliedPolicy {
     let request = message!(ApplyPoliciesRequest { files: vec![message!(PolicyFile { text: text })] });
     remote.policies().apply_policies(request).await.unwrap().into_inner().results.remove(0)
 }

@@ -1,8 +1,8 @@
 //! Finds the repository's files and scenarios, for the tests of both crates.
 
-use fieldwarden_core::policy::Bases;
 use std::path::{Path, PathBuf};
 
+use fieldwarden_core::policy::BUILTIN;
 use fieldwarden_core::scenario::{self, Scenario};
 
 pub fn repository(path: &str) -> PathBuf {
@@ -19,22 +19,14 @@ pub fn files(folder: &str, ending: &str) -> Vec<PathBuf> {
     entries.filter(|path| path.to_string_lossy().ends_with(ending)).collect()
 }
 
-/// What `extends: builtin/KIND` can name.
-pub fn builtin() -> Bases {
-    let paths = [".policy.yaml", ".base.yaml"].into_iter().flat_map(|ending| files("deploy/policies", ending));
-    let texts: Vec<_> = paths.map(|path| std::fs::read_to_string(path).unwrap()).collect();
-    Bases::builtin(texts.iter().map(String::as_str))
-}
-
 /// The shipped scenarios and the project's own, each with its file's name.
 pub fn all_scenarios() -> Vec<(String, Scenario)> {
-    let bases = builtin();
     let read = |path: PathBuf| {
         let beside = |name: &str| std::fs::read_to_string(path.with_file_name(name)).map_err(|error| error.to_string());
         let name = path.strip_prefix(repository("")).unwrap().display().to_string();
         let parsed = scenario::parse(
             &std::fs::read_to_string(&path).unwrap(),
-            scenario::Sources { read_file: &beside, bases: &bases },
+            scenario::Sources { read_file: &beside, bases: &BUILTIN },
         );
         parsed
             .into_iter()

@@ -1,6 +1,6 @@
 //! The largest inputs that the limits allow, under a cap of 512 MiB.
 
-use fieldwarden::internal::cli::Remote;
+use fieldwarden::client::Client;
 use fieldwarden::proto::history_service_client::HistoryServiceClient;
 use fieldwarden::proto::*;
 use futures_util::future::join_all;
@@ -26,7 +26,7 @@ fn check_peak(server: &Server) {
     assert!(mib < 448);
 }
 
-async fn blamed_paths(remote: &Remote, mut request: BlameRequest) -> Vec<String> {
+async fn blamed_paths(remote: &Client, mut request: BlameRequest) -> Vec<String> {
     let mut paths = Vec::new();
     loop {
         let page = remote.history().blame(request.clone()).await.unwrap().into_inner();

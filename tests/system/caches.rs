@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use chrono::TimeDelta;
 use fieldwarden::internal::broker::ManualClock;
-use fieldwarden::internal::cli::RemoteBroker;
+use fieldwarden::internal::demo::RemoteBroker;
 use fieldwarden::proto::Outcome;
 use fieldwarden_core::document::{Pattern, Value, yaml::Position};
 use fieldwarden_core::engine::{Confirmation, Decision, Hold, Proposal, ResourceKey, Time, WriteResult};

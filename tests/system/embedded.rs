@@ -3,9 +3,9 @@
 use std::path::Path;
 use std::process::Command;
 
+use fieldwarden::client::Client;
 use fieldwarden::client::error_reason;
 use fieldwarden::internal::broker::{Broker, ManualClock, Options};
-use fieldwarden::internal::cli::Remote;
 use fieldwarden::internal::grpc;
 use fieldwarden::internal::store::{Embedded, Store};
 use fieldwarden::proto::*;
@@ -116,7 +116,7 @@ async fn a_folder_with_what_each_release_stored_gives_the_same_answers() {
         let listener = tokio::net::TcpListener::bind("127.0.0.1:0").await.unwrap();
         let address = format!("http://{}", listener.local_addr().unwrap());
         tokio::spawn(grpc::serve(broker, listener, grpc::Options::default(), std::future::pending()));
-        let actual = story::answers(&Remote::connect(&address).await.unwrap()).await;
+        let actual = story::answers(&Client::new(&address).unwrap()).await;
         store.close().await;
         tokio::task::block_in_place(|| drop(embedded));
         assert_eq!(actual, serde_json::from_str::<serde_json::Value>(&read("answers.json")).unwrap());

@@ -1,14 +1,14 @@
 //! Export and import, and the data that this release stored.
 
+use fieldwarden::client::Client;
 use fieldwarden::internal::broker::ManualClock;
-use fieldwarden::internal::cli::Remote;
 use fieldwarden::proto::*;
 
 use crate::postgres::Postgres;
 use crate::support::*;
 use crate::{message, story};
 
-async fn export(remote: &Remote) -> Vec<u8> {
+async fn export(remote: &Client) -> Vec<u8> {
     let (mut parts, mut file) =
         (remote.admin().export(ExportRequest::default()).await.unwrap().into_inner(), Vec::new());
     while let Some(part) = parts.message().await.unwrap() {
@@ -17,7 +17,7 @@ async fn export(remote: &Remote) -> Vec<u8> {
     file
 }
 
-async fn import(remote: &Remote, file: &[u8]) -> Result<(), String> {
+async fn import(remote: &Client, file: &[u8]) -> Result<(), String> {
     let parts: Vec<_> = file.chunks(1_000).map(|data| message!(ImportRequest { data: data })).collect();
     remote.admin().import(tokio_stream::iter(parts)).await.map(drop).map_err(|status| status.message().to_owned())
 }

@@ -1,8 +1,8 @@
 //! Blame, pages of events, lists, retention and the SQL views.
 
 use chrono::TimeDelta;
+use fieldwarden::client::Client;
 use fieldwarden::internal::broker::ManualClock;
-use fieldwarden::internal::cli::Remote;
 use fieldwarden::proto::*;
 use rand::rngs::StdRng;
 use rand::seq::IndexedRandom;
@@ -13,13 +13,13 @@ use crate::postgres::Postgres;
 use crate::support::*;
 use crate::{message, story};
 
-async fn blame(remote: &Remote, time: Option<Timestamp>) -> Result<BlameResponse, Code> {
+async fn blame(remote: &Client, time: Option<Timestamp>) -> Result<BlameResponse, Code> {
     let mut request = message!(BlameRequest { resource: resource("k", "r") });
     request.time = time;
     remote.history().blame(request).await.map(tonic::Response::into_inner).map_err(|status| status.code())
 }
 
-async fn random_step(remote: &Remote, random: &mut StdRng) {
+async fn random_step(remote: &Client, random: &mut StdRng) {
     let target = resource("k", "r");
     let manager = *["a", "b", "c"].choose(random).unwrap();
     let document = |random: &mut StdRng| {

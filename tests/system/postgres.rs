@@ -5,8 +5,8 @@ use std::os::unix::process::CommandExt;
 use std::path::PathBuf;
 use std::process::Command;
 
+use fieldwarden::client::Client;
 use fieldwarden::internal::broker::{Broker, ManualClock, Options};
-use fieldwarden::internal::cli::Remote;
 use fieldwarden::internal::grpc;
 use fieldwarden::internal::store::{Database, Store};
 
@@ -123,7 +123,7 @@ impl Postgres {
     }
 
     /// A broker inside the test, whose time is `clock`'s.
-    pub async fn serve_with_clock(&self, clock: &ManualClock, cache_bytes: u64) -> (Broker, Remote) {
+    pub async fn serve_with_clock(&self, clock: &ManualClock, cache_bytes: u64) -> (Broker, Client) {
         let store = Store::open(&Database { connections: 4, ..Database::at(&self.url) }).await.unwrap();
         let broker = Broker::start(store, Options { clock: Some(clock.clone()), cache_bytes, ..Options::default() })
             .await
@@ -131,7 +131,7 @@ impl Postgres {
         let listener = tokio::net::TcpListener::bind("127.0.0.1:0").await.unwrap();
         let address = format!("http://{}", listener.local_addr().unwrap());
         tokio::spawn(grpc::serve(broker.clone(), listener, grpc::Options::default(), std::future::pending()));
-        (broker, Remote::connect(&address).await.unwrap())
+        (broker, Client::new(&address).unwrap())
     }
 }
 

@@ -8,7 +8,7 @@ use crate::support::*;
 fn a_deployment_fits_one_screen_with_its_trouble_first() {
     let postgres = Postgres::start();
     let server = postgres.serve(&[]);
-    let [desired, live] = ["desired", "live"].map(|name| repository(&format!("src/cli/bench/deployment.{name}.json")));
+    let [desired, live] = ["desired", "live"].map(|name| repository(&format!("src/bench/deployment.{name}.json")));
     let propose = |flags: &str, stdin| {
         server.run(&format!("propose apps.Deployment web --live {} {flags}", live.display()), stdin)
     };

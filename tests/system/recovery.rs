@@ -1,13 +1,13 @@
 //! A restore from backup.
 
-use fieldwarden::internal::cli::Remote;
+use fieldwarden::client::Client;
 
 use crate::postgres::Postgres;
 use crate::support::*;
 
 const POLICY: &str = "{kind: db, rules: [{path: size, mode: onChange}]}";
 
-async fn patch(remote: &Remote, manager: &str, desired: &str, live: &str) -> String {
+async fn patch(remote: &Client, manager: &str, desired: &str, live: &str) -> String {
     reconcile(remote, &proposal(&resource("db", "orders"), manager, desired, Some(live))).await.patch_json
 }
 

@@ -3,7 +3,7 @@
 use std::collections::VecDeque;
 use std::sync::{Arc, Mutex};
 
-use fieldwarden::internal::cli::Remote;
+use fieldwarden::client::Client;
 use fieldwarden::proto::broker_service_server::{BrokerService, BrokerServiceServer};
 use fieldwarden::proto::*;
 use tonic::transport::server::{Server, TcpIncoming};
@@ -33,11 +33,11 @@ pub struct Relay {
     pub url: String,
     pub proposals: Arc<Mutex<Plan>>,
     pub confirmations: Arc<Mutex<Plan>>,
-    broker: Remote,
+    broker: Client,
 }
 
 impl Relay {
-    pub async fn start(broker: Remote) -> Self {
+    pub async fn start(broker: Client) -> Self {
         let listener = tokio::net::TcpListener::bind("127.0.0.1:0").await.unwrap();
         let url = format!("http://{}", listener.local_addr().unwrap());
         let relay = Self { url, proposals: Arc::default(), confirmations: Arc::default(), broker };

@@ -1,7 +1,7 @@
 //! Every scenario, through gRPC and Postgres.
 
 use fieldwarden::internal::broker::ManualClock;
-use fieldwarden::internal::cli::RemoteBroker;
+use fieldwarden::internal::demo::RemoteBroker;
 use fieldwarden_core::scenario::play;
 
 use crate::postgres::Postgres;

@@ -1,8 +1,8 @@
 //! One story that leaves every kind of state and event behind, and all that can be asked about it.
 
 use chrono::TimeDelta;
+use fieldwarden::client::Client;
 use fieldwarden::internal::broker::ManualClock;
-use fieldwarden::internal::cli::Remote;
 use fieldwarden::proto::*;
 use fieldwarden_core::engine::Time;
 use serde_json::json;
@@ -42,7 +42,7 @@ pub fn in_scope(name: &str, scope: &str) -> ResourceRef {
     message!(ResourceRef { kind: "shop", name: name, scope: scope })
 }
 
-pub async fn tell(remote: &Remote, clock: &ManualClock) {
+pub async fn tell(remote: &Client, clock: &ManualClock) {
     let (web, api, db, old) =
         (in_scope("web", ""), in_scope("api", "prod"), in_scope("db", "prod"), in_scope("old", ""));
     clock.set(start());
@@ -127,7 +127,7 @@ pub async fn tell(remote: &Remote, clock: &ManualClock) {
 }
 
 /// Goes on from [`tell`], with what does not go smoothly: a dispute, ignored removals, a failed takeover, a pinned hold.
-pub async fn tell_of_troubles(remote: &Remote) {
+pub async fn tell_of_troubles(remote: &Client) {
     const LIVE: &str = r#"{"ports":[{"port":80},{"port":53}],"limits":{"cpu":1,"memory":2},"debug":true,"public":true,"zone":"a","id":12345678901234567.89}"#;
     let old = in_scope("old", "");
     let step = async |manager, desired, force, result: Option<WriteResult>| {
@@ -163,7 +163,7 @@ pub async fn tell_of_troubles(remote: &Remote) {
     step("argo/api", r#"{"zone":"c"}"#, true, None).await;
 }
 
-pub async fn events(remote: &Remote, filter: &EventFilter, page_size: i32) -> Vec<Event> {
+pub async fn events(remote: &Client, filter: &EventFilter, page_size: i32) -> Vec<Event> {
     let (mut events, mut request) =
         (Vec::new(), message!(ListEventsRequest { filter: filter.clone(), page_size: page_size }));
     loop {
@@ -177,7 +177,7 @@ pub async fn events(remote: &Remote, filter: &EventFilter, page_size: i32) -> Ve
 }
 
 /// Blame now and earlier, the history, the lists and the next decisions, less their wording.
-pub async fn answers(remote: &Remote) -> serde_json::Value {
+pub async fn answers(remote: &Client) -> serde_json::Value {
     let (mut blames, mut decisions) = (Vec::new(), Vec::new());
     for (name, scope) in
         [("web", ""), ("api", "prod"), ("db", "prod"), ("old", ""), ("unseen", "staging"), ("restored", "")]
@@ -201,7 +201,7 @@ pub async fn answers(remote: &Remote) -> serde_json::Value {
 }
 
 /// A value is stored in the clear, hidden and scrubbed, and its successor is in flight, for a tool that deploys whole objects.
-pub async fn tell_of_hiding(remote: &Remote) {
+pub async fn tell_of_hiding(remote: &Client) {
     let vault = resource("vault", "main");
     let mut request = proposal(&vault, "tool", r#"{"token":"first","peers":[{"name":"a"}]}"#, None);
     request.custody = Some(message!(Custody { set: "prod" }));

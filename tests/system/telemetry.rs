@@ -2,7 +2,6 @@
 //! tests/observability has the dashboards and the OTLP receivers.
 
 use fieldwarden::client::Client;
-use fieldwarden::internal::cli::Remote;
 use fieldwarden::proto::*;
 use futures_util::{StreamExt, stream};
 
@@ -88,7 +87,7 @@ async fn a_collector_that_is_down_or_silent_fails_no_call_and_the_trace_id_is_ke
         let traced = Client::builder(&server.url).trace_context(|headers| {
             headers.insert("traceparent".to_owned(), format!("00-{TRACE_ID}-00f067aa0ba902b7-01"));
         });
-        let (remote, name) = (Remote::through(traced).await.unwrap(), format!("pool-{number}"));
+        let (remote, name) = (traced.build().unwrap(), format!("pool-{number}"));
         for _ in 0..300 {
             let answer =
                 propose(&remote, &proposal(&resource("gke.NodePool", &name), "me", r#"{"a":1}"#, Some(r#"{"a":1}"#)))

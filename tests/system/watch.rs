@@ -5,8 +5,8 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use chrono::TimeDelta;
+use fieldwarden::client::Client;
 use fieldwarden::internal::broker::ManualClock;
-use fieldwarden::internal::cli::Remote;
 use fieldwarden::proto::*;
 use sqlx::{Connection, Executor};
 use tonic::Code;
@@ -16,7 +16,7 @@ use crate::support::*;
 use crate::{message, story};
 
 /// Takes up to `most` events from `cursor` on, and moves it. It stops early at the resource called `end`.
-async fn take(remote: &Remote, cursor: &mut String, most: usize) -> Result<Vec<Event>, Code> {
+async fn take(remote: &Client, cursor: &mut String, most: usize) -> Result<Vec<Event>, Code> {
     let mut stream = remote
         .history()
         .watch_events(message!(WatchEventsRequest { cursor: &*cursor }))
@@ -138,7 +138,7 @@ async fn a_cursor_that_is_too_old_or_from_elsewhere_is_refused() {
     assert_eq!(take(&remote, &mut "nonsense".to_owned(), 0).await, Err(Code::InvalidArgument));
 }
 
-async fn touch(remote: &Remote, name: &str) {
+async fn touch(remote: &Client, name: &str) {
     let request = proposal(&resource("gke.NodePool", name), "w", "{}", None);
     eventually(true, async || remote.broker().propose(request.clone()).await.is_ok()).await;
 }

@@ -1,9 +1,9 @@
 //! `demo`.
 
 mod stories;
-mod traffic;
 
-use super::{Dial, Outcome, values};
+use super::{Dial, Exit, Outcome, output, values};
+use crate::demo::traffic;
 use crate::proto;
 
 #[derive(clap::Args)]
@@ -23,7 +23,11 @@ pub struct Demo {
 impl Demo {
     pub async fn run(self, dial: &Dial) -> Outcome {
         match self.traffic {
-            true => traffic::run(dial.connect().await?, self.duration.map(TryInto::try_into).transpose()?).await,
+            true => {
+                traffic::run(dial.connect().await?, self.duration.map(TryInto::try_into).transpose()?, output::note)
+                    .await
+                    .map(|()| Exit::Done)
+            }
             false => stories::run().await,
         }
     }

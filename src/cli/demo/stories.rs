@@ -1,19 +1,14 @@
 //! Plays the shipped stories through a real broker, beside a naive controller.
 
-use crate::broker::{BUILTIN, SHIPPED};
 use anyhow::{Context, anyhow, ensure};
-use tokio::net::TcpListener;
-use tokio::runtime::Handle;
-use tokio::sync::oneshot;
 
-use crate::broker::{Broker, ManualClock, Options};
 use crate::cli::output::{self, paragraph, say};
-use crate::cli::{Exit, Outcome, Remote, RemoteBroker, database};
+use crate::cli::{Exit, Outcome};
+use crate::demo::{self, RemoteBroker};
 use crate::document::{Path, Segment, Value};
 use crate::engine::{self, Reason};
-use crate::grpc;
+use crate::policy::{BUILTIN, SHIPPED};
 use crate::scenario::{self, Action, Reconcile, Scenario};
-use crate::store::Store;
 
 /// Each story's heading, its file, and the place of its scenario in that file.
 const STORIES: [(&str, &str, usize); 6] = [
@@ -27,27 +22,8 @@ const STORIES: [(&str, &str, usize); 6] = [
 
 pub async fn run() -> Outcome {
     output::note("Starting a broker on a temporary database…");
-    let folder = tempfile::tempdir()?;
-    let (database, running) = database::start_embedded(folder.path().to_owned()).await?;
-    let (store, clock) = (Store::open(&database).await?, ManualClock::default());
-    let broker = Broker::start(store.clone(), Options { clock: Some(clock.clone()), ..Options::default() }).await?;
-    let listener = TcpListener::bind("127.0.0.1:0").await?;
-    let (address, (stop, stopped)) = (listener.local_addr()?, oneshot::channel::<()>());
-    let serving = tokio::spawn(grpc::serve(broker, listener, grpc::Options::default(), async { drop(stopped.await) }));
-
-    let mut remote = RemoteBroker {
-        remote: Remote::connect(&format!("http://{address}")).await?,
-        clock,
-        runtime: Handle::current(),
-    };
-    let told = tokio::task::spawn_blocking(move || {
-        (1..).zip(STORIES).try_for_each(|(number, story)| tell(number, story, &mut remote))
-    })
-    .await?;
-    drop(stop);
-    serving.await??;
-    database::stop(&store, running).await?;
-    told?;
+    demo::on_temporary_broker(|broker| (1..).zip(STORIES).try_for_each(|(number, story)| tell(number, story, broker)))
+        .await?;
     say("\nNext: run `fieldwarden serve`, and try the command that it prints.").map(|()| Exit::Done)
 }
 

@@ -9,7 +9,7 @@ use std::path::PathBuf;
 use similar::TextDiff;
 
 use super::output::{self, Output, cell};
-use super::{Dial, Exit, Outcome, Remote, Usage, files, values};
+use super::{Client, Dial, Exit, Outcome, Usage, files, values};
 use crate::policy;
 use crate::proto::{self, *};
 
@@ -185,7 +185,7 @@ fn read(paths: &[PathBuf], expected_revision: Option<i64>) -> anyhow::Result<Vec
 
 /// A dry run applies the old text without storing it. A broker that knew no such flag would roll back for real.
 async fn roll_back(
-    remote: &Remote,
+    remote: &Client,
     request: RollbackPolicyRequest,
     dry_run: bool,
 ) -> anyhow::Result<proto::RollbackPolicyResponse> {
@@ -215,7 +215,7 @@ fn print_applied(result: &AppliedPolicy, dry_run: bool) -> anyhow::Result<()> {
     result.warnings.iter().try_for_each(|warning| output::say(format_args!("  warning: {warning}")))
 }
 
-pub(super) async fn get(remote: &Remote, kind: &str, revision: i64, resolved: bool) -> anyhow::Result<Policy> {
+pub(super) async fn get(remote: &Client, kind: &str, revision: i64, resolved: bool) -> anyhow::Result<Policy> {
     Ok(remote
         .policies()
         .get_policy(GetPolicyRequest { kind: kind.to_owned(), revision, resolved })
@@ -225,7 +225,7 @@ pub(super) async fn get(remote: &Remote, kind: &str, revision: i64, resolved: bo
         .unwrap_or_default())
 }
 
-pub(super) async fn all(remote: &Remote) -> anyhow::Result<ListPoliciesResponse> {
+pub(super) async fn all(remote: &Client) -> anyhow::Result<ListPoliciesResponse> {
     let mut all = ListPoliciesResponse::default();
     loop {
         let page = remote
@@ -240,7 +240,7 @@ pub(super) async fn all(remote: &Remote) -> anyhow::Result<ListPoliciesResponse>
     }
 }
 
-async fn list(remote: &Remote, output: &Output) -> anyhow::Result<()> {
+async fn list(remote: &Client, output: &Output) -> anyhow::Result<()> {
     let all = all(remote).await?;
     let row = |policy: &Policy| {
         vec![cell(&policy.kind), cell(policy.revision), cell(values::time(policy.create_time.as_ref()))]
@@ -252,7 +252,7 @@ async fn list(remote: &Remote, output: &Output) -> anyhow::Result<()> {
     }
 }
 
-async fn history(remote: &Remote, kind: String, limit: i32, output: &Output) -> anyhow::Result<()> {
+async fn history(remote: &Client, kind: String, limit: i32, output: &Output) -> anyhow::Result<()> {
     let request = ListPolicyRevisionsRequest { kind: kind.clone(), page_size: limit, page_token: String::new() };
     let page = remote.policies().list_policy_revisions(request).await?.into_inner();
     if output.is_json() {

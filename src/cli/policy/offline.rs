@@ -5,10 +5,10 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, anyhow};
 
-use crate::broker::BUILTIN;
 use crate::cli::files::{self, FoundPolicy};
 use crate::cli::output::{self, count};
 use crate::cli::{Exit, Outcome};
+use crate::policy::BUILTIN;
 use crate::policy::{self, Policy};
 
 pub fn check(paths: &[PathBuf]) -> Outcome {

@@ -1,9 +1,10 @@
 //! `policy apply --shadow` and `policy shadow`.
 
 use crate::cli::Usage;
+use crate::cli::dial::Dial;
 use crate::cli::output::{self, Output, cell, count, say};
-use crate::cli::remote::{Dial, Remote};
 use crate::cli::values::{self, value};
+use crate::client::Client;
 use crate::proto::{self, EndShadowRequest, GetShadowRequest, GetShadowResponse, ShadowDifference, StartShadowRequest};
 
 const MOST_SHOWN: usize = 50;
@@ -49,7 +50,7 @@ pub struct Shadow {
 }
 
 impl Shadow {
-    pub async fn run(self, remote: &Remote) -> anyhow::Result<()> {
+    pub async fn run(self, remote: &Client) -> anyhow::Result<()> {
         let Self { kind, promote, drop, output } = self;
         if !(promote || drop) {
             let report = remote.policies().get_shadow(GetShadowRequest { kind }).await?.into_inner();

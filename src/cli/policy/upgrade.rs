@@ -3,10 +3,10 @@
 use anyhow::{Context, ensure};
 
 use super::print_applied;
-use crate::cli::kubernetes::{Kubeconfig, redraft};
 use crate::cli::output::{self, Output};
-use crate::cli::remote::Remote;
+use crate::client::Client;
 use crate::proto::{ApplyPoliciesRequest, UpgradePoliciesRequest, UpgradePoliciesResponse};
+use fieldwarden_kube::cluster::{Kubeconfig, redraft};
 
 #[derive(clap::Args)]
 pub struct Upgrade {
@@ -20,7 +20,7 @@ pub struct Upgrade {
 }
 
 impl Upgrade {
-    pub async fn run(&self, remote: &Remote) -> anyhow::Result<()> {
+    pub async fn run(&self, remote: &Client) -> anyhow::Result<()> {
         let mut answer = self.upgrade(remote).await?;
         let redrafted = self.redraft(remote, &mut answer).await;
         if self.output.is_json() {
@@ -47,7 +47,7 @@ impl Upgrade {
         Ok(())
     }
 
-    async fn upgrade(&self, remote: &Remote) -> anyhow::Result<UpgradePoliciesResponse> {
+    async fn upgrade(&self, remote: &Client) -> anyhow::Result<UpgradePoliciesResponse> {
         Ok(remote
             .policies()
             .upgrade_policies(UpgradePoliciesRequest { validate_only: self.dry_run })
@@ -56,7 +56,7 @@ impl Upgrade {
     }
 
     /// Applies a new base for each outdated draft, and then the policies that extend those.
-    async fn redraft(&self, remote: &Remote, answer: &mut UpgradePoliciesResponse) -> anyhow::Result<()> {
+    async fn redraft(&self, remote: &Client, answer: &mut UpgradePoliciesResponse) -> anyhow::Result<()> {
         if answer.outdated_drafts.is_empty() {
             return Ok(());
         }

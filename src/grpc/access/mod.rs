@@ -17,11 +17,12 @@ use uuid::Uuid;
 
 pub(super) use caller::{Caller, Permission};
 
-use super::connections::Peer;
-use super::reload;
 use super::status::Refusal;
 use crate::document::{Text, check_name};
 use caller::Grant;
+use fieldwarden_service::listen::Peer;
+use fieldwarden_service::reload;
+use fieldwarden_service::tls::Subject;
 use issuer::Issuer;
 
 /// A key that its issuer has withdrawn is trusted for up to this long.
@@ -85,9 +86,10 @@ impl Access {
     /// A token counts before a certificate, and one that is wrong is never passed over.
     pub(super) async fn identify(&self, headers: &http::HeaderMap, peer: &Peer) -> Result<Caller, Refusal> {
         let Some(rules) = self.0.as_ref().map(|rules| Arc::clone(&rules.borrow())) else { return Ok(Caller::anyone()) };
-        let identity = match (headers.get(http::header::AUTHORIZATION), &peer.certificate) {
+        let certified = |subject: &Subject| Identity::new(format!("cert:{}", subject.name), subject.until);
+        let identity = match (headers.get(http::header::AUTHORIZATION), peer.certificate.as_ref().and_then(certified)) {
             (Some(header), _) => rules.bearer(header).await?,
-            (None, Some(certificate)) => certificate.clone(),
+            (None, Some(certificate)) => certificate,
             (None, None) => return Err(Refusal::Unauthenticated("this broker needs a token or a client certificate")),
         };
         if identity.until.is_some_and(|until| until < SystemTime::now()) {

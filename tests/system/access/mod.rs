@@ -7,7 +7,6 @@ mod tls;
 mod visibility;
 
 use fieldwarden::client::Client;
-use fieldwarden::internal::cli::Remote;
 use sha2::{Digest, Sha256};
 
 use crate::support::Server;
@@ -25,6 +24,6 @@ pub fn tokens(names: &[&str]) -> String {
     format!("tokens:\n{}", String::from_iter(names.iter().map(entry)))
 }
 
-pub async fn holder_of(server: &Server, token_name: &str) -> Remote {
-    Remote::through(Client::builder(&server.url).token(secret(token_name))).await.unwrap()
+pub async fn holder_of(server: &Server, token_name: &str) -> Client {
+    Client::builder(&server.url).token(secret(token_name)).build().unwrap()
 }

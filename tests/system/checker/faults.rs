@@ -3,7 +3,7 @@
 use std::sync::{Arc, RwLock};
 use std::time::Duration;
 
-use fieldwarden::internal::cli::Remote;
+use fieldwarden::client::Client;
 use rand::RngExt;
 use rand::rngs::StdRng;
 use tokio::task::block_in_place;
@@ -14,7 +14,7 @@ use crate::support::{Server, eventually, signal};
 
 pub const BROKERS: usize = 3;
 
-pub type Remotes = Arc<RwLock<Vec<Remote>>>;
+pub type Remotes = Arc<RwLock<Vec<Client>>>;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Fault {

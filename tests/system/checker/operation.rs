@@ -4,7 +4,7 @@
 use std::sync::Arc;
 
 use chrono::TimeDelta;
-use fieldwarden::internal::cli::Remote;
+use fieldwarden::client::Client;
 use fieldwarden::proto::*;
 use fieldwarden_core::document::{Pattern, Value, json};
 use fieldwarden_core::engine::{self, Commit, DigestKey, Environment, ResourceKey, State, Time, intervene};
@@ -50,7 +50,7 @@ fn describe_field(path: &str, reason: &str, owners: impl Iterator<Item = impl To
 impl Operation {
     pub async fn send(
         &self,
-        remote: &Remote,
+        remote: &Client,
         key: &ResourceKey,
         id: u128,
     ) -> Result<(String, Option<ProposeResponse>), Status> {

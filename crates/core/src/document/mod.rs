@@ -3,6 +3,7 @@
 mod compare;
 pub mod duration;
 mod edit;
+mod escape;
 pub mod json;
 mod matcher;
 mod name;
@@ -19,6 +20,7 @@ pub mod yaml;
 
 pub use compare::Comparison;
 pub use edit::EditError;
+pub use escape::{escape, escape_lines};
 pub use matcher::{Matcher, PatternSet, States};
 pub use name::{NameError, check_name};
 pub use number::{number_as_json, parse_number, parse_quantity};

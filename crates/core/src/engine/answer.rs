@@ -60,6 +60,7 @@ pub fn decision(
         }),
         is_done: reading.proposal.is_leaving() && outcome == Outcome::NoChange,
         known_version: 0,
+        lacks_managed_fields: tree[ROOT].live.is_some_and(|live| tree.policy.lacks_managed_fields(live)),
     }
 }
 
@@ -86,6 +87,7 @@ pub fn of_outdated_read(policy: &Policy, proposal: &Proposal, known_version: i64
         preconditions: None,
         is_done: false,
         known_version,
+        lacks_managed_fields: proposal.live.as_ref().is_some_and(|live| policy.lacks_managed_fields(live)),
     }
 }
 

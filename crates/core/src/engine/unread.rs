@@ -10,8 +10,8 @@ use sha2::{Digest, Sha256};
 use super::decide::Verdicts;
 use super::read::{ROOT, Reading, SiteId, Tree};
 use crate::document::{Path, Segment, Text, Value};
-use crate::policy::Form;
 use crate::policy::expression::Variable;
+use crate::policy::{Form, MANAGED_FIELDS, managed_fields};
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Unread {
@@ -45,8 +45,7 @@ impl Unread {
             .filter_map(|entry| entry.path.as_ref())
             .map(|path| Vec::from_iter(policy.real_path(path).segments().iter().map_while(Segment::key).cloned()));
         let attributed = tree.managed_fields.are_read.get();
-        let more =
-            Vec::from_iter(overridden.chain(attributed.then(|| vec!["metadata".into(), "managedFields".into()])));
+        let more = Vec::from_iter(overridden.chain(attributed.then(|| MANAGED_FIELDS.map(Text::from).into())));
         let named = Vec::from_iter(policy.live_reads.iter().chain(&more).map(Vec::as_slice));
         let finder = Finder { tree, verdicts };
         let members = tree[ROOT].live.and_then(|live| finder.within(Some(ROOT), live, &named)).unwrap_or_default();
@@ -60,6 +59,8 @@ impl Unread {
     pub fn digest(&self, live: &Value) -> [u8; 32] {
         let mut bytes = Bytes(Vec::with_capacity(4 << 10));
         bytes.write_u8(self.is_outdated(live).into());
+        // The answer says whether live has them, even if nothing in them was read.
+        bytes.write_u8(managed_fields(live).is_some().into());
         self.members.write(live, &mut bytes);
         Sha256::digest(bytes.0).into()
     }

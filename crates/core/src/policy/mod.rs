@@ -16,6 +16,7 @@ mod overrides;
 mod rule;
 mod secrecy;
 mod shape;
+mod shipped;
 mod terms;
 mod traits;
 
@@ -34,6 +35,7 @@ pub use overrides::{Override, OverrideType};
 pub use rule::{OnDrop, Rule, names_manager};
 pub use secrecy::{Hiding, Secrecy};
 pub use shape::{Defect, Form, Item, Shape};
+pub use shipped::{BUILTIN, SHIPPED};
 pub use terms::Terms;
 pub use traits::{Compare, FieldTraits, KeyExpression, ListKind, Range};
 
@@ -125,6 +127,10 @@ impl Policy {
         document.at(self.version_field.as_ref()?)?.as_version()
     }
 
+    pub fn lacks_managed_fields(&self, live: &Value) -> bool {
+        self.reads_managed_fields && managed_fields(live).is_none()
+    }
+
     /// Whether the policy names top-level members, and `document` has none of them.
     pub fn names_nothing_in(&self, document: &Value) -> bool {
         let members = document.as_object().into_iter().flat_map(|object| object.iter());
@@ -193,4 +199,11 @@ impl Policy {
         let sharing = self.overrides.iter().filter(|other| self.conceals() && other.annotation == entry.annotation);
         sharing.filter_map(supplied).max().unwrap_or_default()
     }
+}
+
+/// Where `attribution: managedFields` looks.
+pub const MANAGED_FIELDS: [&str; 2] = ["metadata", "managedFields"];
+
+pub fn managed_fields(document: &Value) -> Option<&[Value]> {
+    MANAGED_FIELDS.into_iter().try_fold(document, Value::get)?.as_list()
 }

@@ -75,6 +75,8 @@ pub struct Decision {
     pub is_done: bool,
     /// If the read was outdated, the version that is known. Otherwise zero.
     pub known_version: i64,
+    /// The policy names writers by `managedFields`, and live has none.
+    pub lacks_managed_fields: bool,
 }
 
 /// What was read of the resource that is to be deleted.

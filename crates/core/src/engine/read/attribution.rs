@@ -30,7 +30,7 @@ pub fn manager_of(entry: &Value) -> Text {
 
 pub fn all_entries<'a>(tree: &Tree<'a>) -> &'a [Value] {
     tree.managed_fields.are_read.set(true);
-    tree[ROOT].live.and_then(|live| live.get("metadata")?.get("managedFields")?.as_list()).unwrap_or_default()
+    tree[ROOT].live.and_then(crate::policy::managed_fields).unwrap_or_default()
 }
 
 fn attributed<'a>(tree: &Tree<'a>, id: SiteId) -> Vec<&'a Value> {

@@ -9,7 +9,7 @@ use super::tree::Size;
 use super::{ROOT, SiteId, Tree};
 use crate::document::{Path, SHOWN_BYTES, Segment, Selector, Value};
 use crate::engine::model::{Change, EngineError, LastValue};
-use crate::policy::{Form, Policy, Shape};
+use crate::policy::{Form, MANAGED_FIELDS, Policy, Shape};
 
 pub struct Difference {
     pub path: Path,
@@ -134,7 +134,12 @@ impl Walk<'_> {
     fn add(&mut self, shape: &Shape<'_>, path: &Path, order: Option<[Value; 2]>) {
         let is_targets = shape.is_never_sent()
             || self.policy.version_field.as_ref() == Some(path)
-            || (self.policy.reads_managed_fields && path.to_string() == "metadata.managedFields");
+            || (self.policy.reads_managed_fields
+                && path
+                    .segments()
+                    .iter()
+                    .map(|segment| segment.key().map(|key| key.as_str()))
+                    .eq(MANAGED_FIELDS.map(Some)));
         if !is_targets {
             self.candidates.push((path.clone(), order));
         }

@@ -1,0 +1,61 @@
+//! The four services over one connection. A call made through these is tried once.
+
+use tonic::Status;
+use tonic::transport::Channel;
+
+use crate::proto::admin_service_client::AdminServiceClient;
+use crate::proto::broker_service_client::BrokerServiceClient;
+use crate::proto::history_service_client::HistoryServiceClient;
+use crate::proto::policy_service_client::PolicyServiceClient;
+use crate::proto::{ListResourcesRequest, ListResourcesResponse};
+use crate::{Client, Connection, LARGEST_ANSWER};
+
+impl Client {
+    /// Through a channel that is open already, with no token.
+    #[doc(hidden)]
+    pub fn over(channel: Channel) -> Self {
+        Self::builder("").finish(channel)
+    }
+
+    /// Proposals, confirmations, observations and reviews.
+    pub fn broker(&self) -> BrokerServiceClient<Connection> {
+        BrokerServiceClient::new(self.connection.clone()).max_decoding_message_size(LARGEST_ANSWER)
+    }
+
+    /// Policies and their revisions.
+    pub fn policies(&self) -> PolicyServiceClient<Connection> {
+        PolicyServiceClient::new(self.connection.clone()).max_decoding_message_size(LARGEST_ANSWER)
+    }
+
+    /// Events, ownership and fights.
+    pub fn history(&self) -> HistoryServiceClient<Connection> {
+        HistoryServiceClient::new(self.connection.clone()).max_decoding_message_size(LARGEST_ANSWER)
+    }
+
+    /// Holds, pauses and other interventions.
+    pub fn admin(&self) -> AdminServiceClient<Connection> {
+        AdminServiceClient::new(self.connection.clone()).max_decoding_message_size(LARGEST_ANSWER)
+    }
+
+    /// Up to `limit` resources, from as many pages as that takes.
+    pub async fn list_resources(
+        &self,
+        request: ListResourcesRequest,
+        limit: usize,
+    ) -> Result<ListResourcesResponse, Status> {
+        let mut all = ListResourcesResponse { resources: Vec::new(), next_page_token: request.page_token.clone() };
+        loop {
+            let page_size = (limit - all.resources.len()).min(1_000) as i32;
+            let page = self
+                .history()
+                .list_resources(ListResourcesRequest { page_size, page_token: all.next_page_token, ..request.clone() })
+                .await?
+                .into_inner();
+            all.resources.extend(page.resources);
+            all.next_page_token = page.next_page_token;
+            if all.next_page_token.is_empty() || all.resources.len() >= limit {
+                return Ok(all);
+            }
+        }
+    }
+}

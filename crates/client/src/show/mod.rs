@@ -1,0 +1,100 @@
+//! How the API's values read to a person, in a terminal or on the web page.
+
+mod fields;
+
+pub use fields::{is_troubled, notes, owner_labels, steps};
+
+use chrono::{DateTime, NaiveDate, NaiveDateTime, SecondsFormat, TimeDelta, Utc};
+
+use crate::proto;
+use crate::wire::request::timestamp_to_time;
+use fieldwarden_core::document::duration;
+
+const LONGEST_VALUE_SHOWN: usize = 60;
+
+/// A time with no zone is in UTC, like all that is printed.
+pub fn parse_time(text: &str) -> Result<proto::Timestamp, String> {
+    let text = text.trim();
+    let ago = || {
+        duration::parse(text.trim_end_matches("ago").trim().trim_start_matches('-')).map(|length| Utc::now() - length)
+    };
+    let zoneless = ["%Y-%m-%dT%H:%M:%S%.f", "%Y-%m-%d %H:%M:%S%.f", "%Y-%m-%dT%H:%M", "%Y-%m-%d %H:%M"];
+    let time = DateTime::parse_from_rfc3339(text).ok().map(|time| time.to_utc());
+    let time = time
+        .or_else(|| {
+            zoneless
+                .iter()
+                .find_map(|format| NaiveDateTime::parse_from_str(text, format).ok())
+                .map(|time| time.and_utc())
+        })
+        .or_else(|| Some(NaiveDate::parse_from_str(text, "%Y-%m-%d").ok()?.and_hms_opt(0, 0, 0)?.and_utc()))
+        .or_else(ago);
+    time.map(Into::into).ok_or_else(|| {
+        "expected a time such as 2030-01-07T12:00:00Z, a date such as 2030-01-07 (UTC), or how long ago, such as 2h"
+            .to_owned()
+    })
+}
+
+pub fn reason_name(reason: proto::Reason) -> String {
+    reason.as_str_name().trim_start_matches("REASON_").to_owned()
+}
+
+pub fn event_type_name(kind: proto::EventType) -> String {
+    kind.as_str_name().trim_start_matches("EVENT_TYPE_").replace("UNSPECIFIED", "UNKNOWN")
+}
+
+pub fn time(timestamp: Option<&proto::Timestamp>) -> String {
+    timestamp
+        .and_then(timestamp_to_time)
+        .map(|time| time.to_rfc3339_opts(SecondsFormat::Secs, true))
+        .unwrap_or_default()
+}
+
+pub fn resource_name(resource: Option<&proto::ResourceRef>) -> String {
+    let Some(proto::ResourceRef { kind, name, scope }) = resource else { return String::new() };
+    let scope = if scope.is_empty() { String::new() } else { format!(" in {scope}") };
+    format!("{kind} {name}{scope}").trim().to_owned()
+}
+
+pub fn path(path: &str) -> &str {
+    if path.is_empty() { "(the resource)" } else { path }
+}
+
+/// JSON text, cut short for a table.
+pub fn value(json: &str) -> String {
+    match json.char_indices().nth(LONGEST_VALUE_SHOWN) {
+        _ if json.is_empty() => "(none)".to_owned(),
+        Some((end, _)) => format!("{}…", &json[..end]),
+        None => json.to_owned(),
+    }
+}
+
+pub fn owners(owners: &[proto::Owner]) -> Vec<String> {
+    let basis = |owner: &proto::Owner| owner.basis().as_str_name().trim_start_matches("OWNER_BASIS_").to_lowercase();
+    owners.iter().map(|owner| format!("{} ({})", owner.name, basis(owner))).collect()
+}
+
+pub fn writer(name: &str) -> &str {
+    if name.is_empty() { "(unknown)" } else { name }
+}
+
+pub fn remedy_in_force(winner: &str, found: &proto::ResourceFights) -> String {
+    let until = found.fights.iter().map(|fight| time(fight.expire_time.as_ref())).max().unwrap_or_default();
+    format!(
+        "Policy revision {} already lets {winner} win. If no writer sets a field back again, the fight is listed \
+         until {until}.",
+        found.policy_revision
+    )
+}
+
+/// Such as `1 resource` or `2 resources`.
+pub fn count(number: usize, noun: &str) -> String {
+    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
+}
+
+pub fn parse_duration(text: &str) -> Result<proto::Duration, String> {
+    let length = duration::parse(text.trim())
+        .filter(|length| *length > TimeDelta::zero())
+        .ok_or("expected a duration such as 90s, 30m, 2h or 7d")?;
+    Ok(proto::Duration { seconds: length.num_seconds(), nanos: length.subsec_nanos() })
+}

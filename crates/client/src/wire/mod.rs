@@ -1,0 +1,7 @@
+//! Turns the API's messages into the engine's values, and back.
+
+pub mod present;
+mod proposals;
+pub mod request;
+
+pub use proposals::{confirmation, proposal, response, source};

@@ -1,0 +1,192 @@
+//! Holds the writes that the agent has seen until the broker has been told of them, each object's in their order.
+
+mod queue;
+
+use std::collections::HashMap;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::time::Duration;
+
+pub use queue::{Change, Write};
+use tokio::sync::Semaphore;
+use tokio::time::Instant;
+use tonic::{Code, Status};
+
+use super::roster::Roster;
+use crate::cluster::Cluster;
+use crate::object::Outdated;
+use fieldwarden_client::Client;
+use fieldwarden_client::{describe, is_outage};
+
+use crate::agent::metrics::Delivery;
+use fieldwarden_client::proto::{ObserveRequest, ResourceRef, observe_request};
+use fieldwarden_core::document::Value;
+use fieldwarden_service::telemetry::outgoing_span;
+use kube::api::ListParams;
+use queue::Queue;
+
+/// Beyond the first, writes to one object are merged. Beyond the second, they are dropped.
+const ROOMY_BYTES: usize = 32 << 20;
+const MOST_BYTES: usize = 64 << 20;
+const CALLS_AT_ONCE: usize = 16;
+const CALL_TIMEOUT: Duration = Duration::from_secs(30);
+const RETRY_PAUSE: Duration = Duration::from_millis(500);
+
+/// An object's kind and name.
+pub type Key = (Arc<str>, String);
+
+#[derive(Default)]
+struct Queues {
+    by_object: HashMap<Key, Queue>,
+    bytes: usize,
+}
+
+pub struct Backlog {
+    remote: Client,
+    scope: String,
+    cluster: Cluster,
+    roster: Roster,
+    queues: Mutex<Queues>,
+    calls: Semaphore,
+    is_broker_away: AtomicBool,
+    /// For each kind, the latest refusal that was logged.
+    refusals: Mutex<HashMap<Arc<str>, Code>>,
+}
+
+impl Backlog {
+    pub fn new(remote: Client, scope: String, cluster: Cluster, roster: Roster) -> Self {
+        let (queues, is_broker_away, refusals) = Default::default();
+        Self { remote, scope, cluster, roster, queues, calls: Semaphore::new(CALLS_AT_ONCE), is_broker_away, refusals }
+    }
+
+    fn queues(&self) -> MutexGuard<'_, Queues> {
+        self.queues.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// Keeps the count of bytes right around a change to one queue.
+    fn with_queue<T>(&self, key: &Key, change: impl FnOnce(&mut Queue, usize) -> T) -> T {
+        let Queues { by_object, bytes } = &mut *self.queues();
+        let queue = by_object.entry(key.clone()).or_insert_with(|| Queue::new(Instant::now()));
+        let before = queue.bytes();
+        let result = change(queue, *bytes);
+        *bytes = *bytes - before + queue.bytes();
+        result
+    }
+
+    pub fn add(self: &Arc<Self>, key: Key, write: Write) {
+        let needs_sender = self.with_queue(&key, |queue, bytes| {
+            if bytes > MOST_BYTES {
+                Delivery::Dropped.count();
+                return false;
+            }
+            queue.add(write, Instant::now(), bytes > ROOMY_BYTES);
+            !std::mem::replace(&mut queue.has_sender, true)
+        });
+        if needs_sender {
+            tokio::spawn(Arc::clone(self).send_all(key));
+        }
+    }
+
+    async fn send_all(self: Arc<Self>, key: Key) {
+        let next_due = |queue: &mut Queue, _| {
+            queue.has_sender = queue.first().is_some();
+            queue.first().map(|(due, _)| *due)
+        };
+        while let Some(due) = self.with_queue(&key, next_due) {
+            tokio::time::sleep_until(due).await;
+            let _turn = self.calls.acquire().await;
+            let first = self.with_queue(&key, |queue, _| {
+                queue.is_sending = queue.first().is_some();
+                queue.first().cloned()
+            });
+            if let Some((_, write)) = first {
+                self.send(&key, write).await;
+                self.with_queue(&key, |queue, _| queue.finish_first());
+            }
+        }
+    }
+
+    async fn send(&self, (kind, name): &Key, Write { uid, version, before_version, change }: Write) {
+        let resource = Some(ResourceRef { kind: kind.to_string(), name: name.clone(), scope: self.scope.clone() });
+        let mut message = ObserveRequest {
+            resource,
+            uid,
+            version,
+            before_version,
+            ask_if_older: true,
+            result: Some(observe_request::Result::Deleted(true)),
+            ..Default::default()
+        };
+        if let Some(Change { before, after, writer, keeps_managed_fields }) = change {
+            let [before, after] = [before, after].map(|snapshot| {
+                if keeps_managed_fields { snapshot.text.to_string() } else { snapshot.without_managed_fields() }
+            });
+            (message.before_json, message.result, message.writer) =
+                (before, Some(observe_request::Result::AfterJson(after)), writer);
+        }
+        let answer = loop {
+            let mut request = tonic::Request::new(message.clone());
+            request.set_timeout(CALL_TIMEOUT);
+            match outgoing_span("fieldwarden.v1.BrokerService/Observe", self.remote.broker().observe(request)).await {
+                Err(status) if is_worth_waiting(&status) => {
+                    if !self.is_broker_away.swap(true, Ordering::Relaxed) {
+                        tracing::warn!("keeping writes until the broker takes them: {}", describe(&status));
+                    }
+                    tokio::time::sleep(RETRY_PAUSE).await;
+                }
+                Ok(answer) if answer.get_ref().known_version != 0 && message.ask_if_older => {
+                    let outdated = Outdated::of(&message.uid, answer.get_ref().known_version);
+                    let live = self.read(kind, name).await;
+                    message.went_back =
+                        outdated.zip(live).is_some_and(|(outdated, live)| outdated.is_repeated_by(&live));
+                    message.ask_if_older = false;
+                }
+                answer => break answer,
+            }
+        };
+        if self.is_broker_away.swap(false, Ordering::Relaxed) {
+            tracing::info!("the broker answers again");
+        }
+        let Err(status) = answer else { return Delivery::Sent.count() };
+        Delivery::Skipped.count();
+        if self.refusals.lock().unwrap_or_else(PoisonError::into_inner).insert(Arc::clone(kind), status.code())
+            != Some(status.code())
+        {
+            tracing::warn!("skipping a write to {kind} {}: {}", name.escape_debug(), describe(&status));
+        }
+    }
+
+    /// Uncached, and by a list, as the agent may get nothing.
+    async fn read(&self, kind: &str, name: &str) -> Option<Value> {
+        let (namespace, name) = name.split_once('/').map_or((None, name), |(namespace, name)| (Some(namespace), name));
+        let api = super::watch::api(&self.cluster, &self.roster.resource_of(kind)?, namespace);
+        let params = ListParams::default().fields(&format!("metadata.name={name}"));
+        tokio::time::timeout(CALL_TIMEOUT, api.list(&params)).await.ok()?.ok()?.items.first()?.parse().ok()
+    }
+
+    /// How many writes wait, and how long the oldest has been due.
+    pub fn readings(&self) -> (u64, Duration) {
+        let queues = self.queues();
+        let oldest = queues.by_object.values().filter_map(|queue| Some(queue.first()?.0)).min();
+        (
+            queues.by_object.values().map(|queue| queue.len() as u64).sum(),
+            oldest.map(|due| due.elapsed()).unwrap_or_default(),
+        )
+    }
+
+    pub fn forget_the_quiet(&self) {
+        self.queues().by_object.retain(|_, queue| queue.has_sender || !queue.is_at_rest(Instant::now()));
+    }
+
+    /// Waits until no write is due.
+    pub async fn drain(&self) {
+        while !self.readings().1.is_zero() {
+            tokio::time::sleep(Duration::from_millis(20)).await;
+        }
+    }
+}
+
+/// Whether the trouble is with the broker or the credentials, and not with this one object.
+fn is_worth_waiting(status: &Status) -> bool {
+    is_outage(status) || matches!(status.code(), Code::Unauthenticated | Code::DeadlineExceeded)
+}

@@ -1,0 +1,197 @@
+//! Turns an admission review into a question for the broker.
+
+use anyhow::{anyhow, ensure};
+use serde::Deserialize;
+use serde_json::value::RawValue;
+
+use super::control_plane::is_control_plane;
+use super::surroundings::Surroundings;
+use crate::agent::roster::Terms;
+use crate::cluster::metadata::writer_between;
+use crate::object::{Identity, annotations, path, text_at};
+use fieldwarden_client::proto::{AdmitRequest, Exemption, ResourceRef};
+use fieldwarden_core::document::{Path, Value, json};
+
+pub const MANAGED_FIELDS: &[&str] = &["metadata", "managedFields"];
+const FINALIZERS: &[&str] = &["metadata", "finalizers"];
+
+/// The broker is not asked about these. The server sets most, and a finalizer that is held back would leak what it guards.
+pub const UNGATED: [&[&str]; 11] = [
+    &["status"],
+    &["metadata", "annotations", "kubectl.kubernetes.io/last-applied-configuration"],
+    &["metadata", "creationTimestamp"],
+    &["metadata", "deletionGracePeriodSeconds"],
+    &["metadata", "deletionTimestamp"],
+    &["metadata", "generation"],
+    &["metadata", "resourceVersion"],
+    &["metadata", "selfLink"],
+    &["metadata", "uid"],
+    MANAGED_FIELDS,
+    FINALIZERS,
+];
+
+#[derive(Deserialize)]
+pub struct AdmissionReview {
+    pub request: Request,
+}
+
+#[derive(Deserialize, Default)]
+#[serde(rename_all = "camelCase", default)]
+pub struct Request {
+    pub uid: String,
+    pub resource: Resource,
+    pub namespace: String,
+    sub_resource: String,
+    user_info: User,
+    object: Option<Box<RawValue>>,
+    old_object: Option<Box<RawValue>>,
+    options: Option<Options>,
+    pub dry_run: bool,
+}
+
+#[derive(Deserialize, Default)]
+#[serde(default)]
+pub struct Resource {
+    pub group: String,
+    version: String,
+    pub resource: String,
+}
+
+#[derive(Deserialize, Default)]
+#[serde(default)]
+struct User {
+    username: String,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Options {
+    field_manager: Option<String>,
+}
+
+/// A write that the broker is to be asked about.
+pub struct Write<'r> {
+    request: &'r Request,
+    identity: Identity,
+    /// Before and after, as the server sent them.
+    pub objects: [Option<Value>; 2],
+    /// The same, as the broker is to see them.
+    pub documents: [Option<Value>; 2],
+    reads_managed_fields: bool,
+    is_only_finalizers: bool,
+}
+
+pub fn gated_part(object: &Value) -> Value {
+    let mut document = object.clone();
+    UNGATED.iter().for_each(|keys| drop(document.take(&path(keys))));
+    document
+}
+
+/// Gives `document` what `object` has at `keys`.
+pub fn copy(document: &mut Value, keys: &[&str], object: &Value) {
+    if let Some(value) = object.at(&path(keys)) {
+        // The way is only of keys, so there is always a place.
+        let _ = document.set(&path(keys), value.clone());
+    }
+}
+
+/// A `Scale`, as the part of its object that it stands for. It leaves out a count of zero.
+fn scaled_part(scale: &Value, count: &Path) -> Value {
+    let mut document = Value::empty_object();
+    let _ = document.set(count, scale.at(&path(&["spec", "replicas"])).cloned().unwrap_or(Value::Int(0)));
+    document
+}
+
+impl<'r> Write<'r> {
+    /// `None` if there is nothing to ask.
+    pub fn of(request: &'r Request, kind: String, terms: &Terms, count: Option<Path>) -> anyhow::Result<Option<Self>> {
+        let count = count.filter(|_| request.sub_resource == "scale");
+        if !request.sub_resource.is_empty() && count.is_none() {
+            return Ok(None);
+        }
+        let (given, right) = (&request.resource.version, &terms.resource.version);
+        ensure!(given == right, "the webhook is registered for {given} of {kind}, and its policy describes {right}");
+        let parse = |text: &Option<Box<RawValue>>| {
+            text.as_ref()
+                .map(|text| json::parse_document(text.get()).map_err(|error| anyhow!("the object {error}")))
+                .transpose()
+        };
+        let objects = [parse(&request.old_object)?, parse(&request.object)?];
+        let Some(named) = objects.iter().flatten().next() else { return Ok(None) };
+        let name = ["metadata.name", "metadata.generateName"]
+            .map(|keys| text_at(named, keys))
+            .into_iter()
+            .find(|name| !name.is_empty());
+        let identity = Identity {
+            kind,
+            namespace: terms.is_namespaced.then(|| request.namespace.clone()),
+            name: name.unwrap_or_default().to_owned(),
+        };
+
+        // The server is about to answer with a conflict, on which the writer tries again. A refusal would hide that.
+        let versions = objects
+            .each_ref()
+            .map(|object| object.as_ref().map_or("", |object| text_at(object, "metadata.resourceVersion")));
+        let is_outdated = !versions.contains(&"") && versions[0] != versions[1];
+
+        let part =
+            |object: &Value| count.as_ref().map_or_else(|| gated_part(object), |count| scaled_part(object, count));
+        let mut documents = objects.each_ref().map(|object| object.as_ref().map(part));
+        let is_only_finalizers = documents[0] == documents[1];
+        for (document, object) in
+            documents.iter_mut().flatten().zip(objects.iter().flatten()).filter(|_| is_only_finalizers)
+        {
+            copy(document, FINALIZERS, object);
+        }
+        let reads_managed_fields = terms.reads_managed_fields && count.is_none();
+        let is_news = documents[0] != documents[1] && !is_outdated && !identity.name.is_empty();
+        Ok(is_news.then_some(Self { request, identity, objects, documents, reads_managed_fields, is_only_finalizers }))
+    }
+
+    pub fn question(&self, scope: &str, surroundings: &Surroundings) -> AdmitRequest {
+        let (request, Identity { kind, .. }) = (self.request, &self.identity);
+        let [old, new] = self.objects.each_ref().map(|object| object.as_ref().unwrap_or(&Value::Null));
+        let [mut before, after] = self.documents.clone();
+        before.iter_mut().filter(|_| self.reads_managed_fields).for_each(|before| copy(before, MANAGED_FIELDS, old));
+        let given =
+            request.options.as_ref().and_then(|options| options.field_manager.clone()).filter(|name| !name.is_empty());
+        AdmitRequest {
+            resource: Some(ResourceRef {
+                kind: kind.clone(),
+                name: self.identity.resource_name(),
+                scope: scope.to_owned(),
+            }),
+            uid: text_at(old, "metadata.uid").to_owned(),
+            before_version: text_at(old, "metadata.resourceVersion").parse().unwrap_or_default(),
+            writer: given.unwrap_or_else(|| writer_between(old, new)),
+            user: request.user_info.username.clone(),
+            exemption: self.exemption(surroundings).into(),
+            context_json: surroundings.context(&self.identity, before.as_ref()),
+            annotations: self.documents.iter().flatten().flat_map(annotations).collect(),
+            before_json: before.as_ref().map(Value::to_string).unwrap_or_default(),
+            after_json: after.as_ref().map(Value::to_string).unwrap_or_default(),
+            validate_only: request.dry_run,
+            warn_only: false,
+        }
+    }
+
+    fn exemption(&self, surroundings: &Surroundings) -> Exemption {
+        let is_ending =
+            self.objects[0].as_ref().is_some_and(|old| !text_at(old, "metadata.deletionTimestamp").is_empty())
+                || self.identity.namespace.as_ref().is_some_and(|namespace| surroundings.is_ending(namespace));
+        let owners = self
+            .objects
+            .iter()
+            .flatten()
+            .filter_map(|object| object.at(&path(&["metadata", "ownerReferences"]))?.as_list());
+        match () {
+            () if is_ending || self.is_only_finalizers => Exemption::All,
+            () if self.request.sub_resource == "scale" => Exemption::AllButHolds,
+            () if is_control_plane(&self.request.user_info.username) => Exemption::All,
+            () if owners.flatten().any(|owner| owner.get("controller") == Some(&Value::Bool(true))) => {
+                Exemption::Pauses
+            }
+            () => Exemption::Unspecified,
+        }
+    }
+}

@@ -1,0 +1,84 @@
+//! The kinds that the agent is to watch, and how that goes.
+
+use std::collections::BTreeMap;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+
+use kube::api::ApiResource;
+use tokio::sync::watch::Receiver;
+use tokio::task::JoinSet;
+
+use super::watch::Health;
+use fieldwarden_core::document::Path;
+
+/// How a kind is read.
+#[derive(Clone, PartialEq)]
+pub struct Terms {
+    /// In the version that its policy describes.
+    pub resource: ApiResource,
+    pub is_namespaced: bool,
+    pub is_custom: bool,
+    pub reads_managed_fields: bool,
+}
+
+/// The watches of one kind. They end when it is dropped.
+pub struct Followed {
+    pub terms: Terms,
+    /// The field that its `scale` writes, if that is known.
+    pub count: Option<Path>,
+    /// Where each of the watches is, and how it goes. `None` is the whole cluster.
+    pub namespaces: Vec<Option<String>>,
+    pub health: Vec<Receiver<Health>>,
+    pub tasks: JoinSet<()>,
+}
+
+impl Followed {
+    pub fn health(&self) -> Health {
+        self.health.iter().map(|health| *health.borrow()).max().unwrap_or(Health::Starting)
+    }
+}
+
+/// For each kind, its watches or why it has none.
+type Kinds = BTreeMap<String, Result<Followed, String>>;
+
+#[derive(Clone, Default)]
+pub struct Roster(Arc<Mutex<Kinds>>);
+
+impl Roster {
+    pub fn lock(&self) -> MutexGuard<'_, Kinds> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// How many kinds are watched, failing and skipped.
+    pub fn counts(&self) -> [u64; 3] {
+        let mut counts = [0; 3];
+        for followed in self.lock().values() {
+            counts[match followed.as_ref().map(Followed::health) {
+                Ok(Health::Watching) => 0,
+                Ok(Health::Failing | Health::Starting) => 1,
+                Ok(Health::Forbidden) | Err(_) => 2,
+            }] += 1;
+        }
+        counts
+    }
+
+    pub fn resource_of(&self, kind: &str) -> Option<ApiResource> {
+        Some(self.lock().get(kind)?.as_ref().ok()?.terms.resource.clone())
+    }
+
+    /// A kind that can be listed, a built-in one if there is any, and where.
+    pub fn any_watched(&self) -> Option<(ApiResource, Option<String>)> {
+        let kinds = self.lock();
+        let watched = kinds.values().flatten().filter(|followed| followed.health() == Health::Watching);
+        let followed = watched.min_by_key(|followed| followed.terms.is_custom)?;
+        Some((followed.terms.resource.clone(), followed.namespaces.first()?.clone()))
+    }
+
+    /// A kind's name, terms and count, by its name in URLs.
+    pub fn find(&self, group: &str, plural: &str) -> Option<(String, Terms, Option<Path>)> {
+        self.lock().iter().find_map(|(name, followed)| {
+            let Followed { terms, count, .. } = followed.as_ref().ok()?;
+            (terms.resource.group == group && terms.resource.plural == plural)
+                .then(|| (name.clone(), terms.clone(), count.clone()))
+        })
+    }
+}

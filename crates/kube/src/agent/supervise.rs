@@ -1,0 +1,173 @@
+//! Keeps one watch going for each kind that is wanted, as definitions and policies come and go.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use futures_util::{FutureExt, StreamExt};
+use k8s_openapi::apiextensions_apiserver::pkg::apis::apiextensions::v1::CustomResourceDefinition;
+use kube::Api;
+use kube::core::PartialObjectMeta;
+use kube::runtime::watcher;
+use tokio::sync::Notify;
+use tokio::sync::watch::{Sender, channel};
+use tokio::task::JoinSet;
+
+use super::backlog::Backlog;
+use super::choice::Watching;
+use super::restores::Restores;
+use super::roster::{Followed, Roster, Terms};
+use super::watch::{Health, Watch, api};
+use crate::agent::metrics::{AgentReadings, observe_agent};
+use crate::cluster::Cluster;
+use crate::cluster::kinds::{self, Kind};
+use crate::cluster::policies::Drafter;
+use fieldwarden_client::is_outage;
+use fieldwarden_client::{Client, describe_error};
+
+/// How often kinds and policies are read again, and how soon after a failure or a new definition.
+const ROUND: Duration = Duration::from_secs(30);
+const SOON: Duration = Duration::from_secs(1);
+/// A definition's schema is published a moment after it is served.
+const QUICK_ROUNDS: u32 = 5;
+
+pub struct Supervisor {
+    cluster: Cluster,
+    watching: Watching,
+    remote: Client,
+    backlog: Arc<Backlog>,
+    roster: Roster,
+    restores: Restores,
+}
+
+impl Supervisor {
+    pub fn new(
+        cluster: Cluster,
+        watching: Watching,
+        remote: Client,
+        backlog: Arc<Backlog>,
+        roster: Roster,
+        restores: Restores,
+    ) -> Self {
+        let measured = (Arc::clone(&backlog), roster.clone());
+        observe_agent(move || {
+            let (backlog, lag) = measured.0.readings();
+            AgentReadings { backlog, lag, kinds: measured.1.counts() }
+        });
+        Self { cluster, watching, remote, backlog, roster, restores }
+    }
+
+    pub async fn run(self, has_caught_up: Sender<bool>) {
+        let definitions = Notify::new();
+        tokio::join!(self.keep_rounds(&definitions, has_caught_up), self.notice_definitions(&definitions));
+    }
+
+    async fn keep_rounds(&self, definitions: &Notify, has_caught_up: Sender<bool>) {
+        let (mut quick_rounds, mut is_failing) = (0, false);
+        loop {
+            match self.round().await {
+                Ok(()) => is_failing = false,
+                Err(error) if !std::mem::replace(&mut is_failing, true) => {
+                    tracing::warn!("{}; trying again", describe_error(&*error))
+                }
+                Err(_) => {}
+            }
+            if !is_failing && !*has_caught_up.borrow() {
+                self.catch_up().await;
+                has_caught_up.send_replace(true);
+            }
+            self.backlog.forget_the_quiet();
+            quick_rounds -= u32::from(quick_rounds > 0);
+            tokio::time::sleep(SOON).await;
+            let rest = if is_failing || quick_rounds > 0 { Duration::ZERO } else { ROUND };
+            if tokio::time::timeout(rest, definitions.notified()).await.is_ok() {
+                quick_rounds = QUICK_ROUNDS;
+            }
+        }
+    }
+
+    /// Without permission to watch CRDs, a new definition shows at the next round.
+    async fn notice_definitions(&self, changed: &Notify) {
+        let api = Api::<PartialObjectMeta<CustomResourceDefinition>>::all(self.cluster.client.clone());
+        let mut events = watcher::watcher(api, watcher::Config::default().page_size(50)).boxed();
+        while let Some(event) = events.next().await {
+            match event {
+                Ok(watcher::Event::Init | watcher::Event::InitApply(_)) => {}
+                Ok(_) => changed.notify_one(),
+                Err(_) => tokio::time::sleep(QUICK_ROUNDS * SOON).await,
+            }
+        }
+    }
+
+    async fn catch_up(&self) {
+        let watches: Vec<_> =
+            self.roster.lock().values().flatten().flat_map(|followed| followed.health.clone()).collect();
+        for mut health in watches {
+            health.wait_for(|health| *health != Health::Starting).map(drop).await;
+        }
+        let [kinds, failing, skipped] = self.roster.counts();
+        tracing::info!(kinds, failing, skipped, "watching {}", self.cluster.address);
+    }
+
+    async fn round(&self) -> anyhow::Result<()> {
+        let served = kinds::discover(&self.cluster).await?;
+        let unknown: Vec<_> =
+            self.watching.named_kinds().filter(|name| !served.values().any(|kind| kind.is_called(name))).collect();
+        // An API server that is starting lists its custom kinds late, so a watch goes only once it fails too.
+        self.roster.lock().retain(|name, followed| {
+            served.contains_key(name)
+                || unknown.contains(&name.as_str())
+                || followed.as_ref().is_ok_and(|followed| followed.health() == Health::Watching)
+        });
+        unknown.into_iter().for_each(|name| self.skip(name, kinds::unknown(&served, name)));
+        let mut drafter = Drafter::new(&self.cluster);
+        for kind in served.values().filter(|kind| self.watching.wants(kind)) {
+            match self.follow(&mut drafter, kind).await {
+                Err(error) if error.downcast_ref().is_some_and(is_outage) => return Err(error),
+                Err(error) => self.skip(&kind.name, describe_error(&*error)),
+                Ok(()) => {}
+            }
+        }
+        Ok(())
+    }
+
+    fn skip(&self, kind: &str, why: String) {
+        let earlier = self.roster.lock().insert(kind.to_owned(), Err(why.clone()));
+        if earlier.and_then(Result::err).as_ref() != Some(&why) {
+            tracing::warn!("skipping {kind}: {why}");
+        }
+    }
+
+    async fn follow(&self, drafter: &mut Drafter<'_>, kind: &Kind) -> anyhow::Result<()> {
+        let mut governed = drafter.governed(&self.remote, kind).await?;
+        governed.store(&self.remote).await?;
+        let terms = Terms {
+            resource: governed.resource,
+            is_namespaced: kind.is_namespaced,
+            is_custom: kind.is_custom(),
+            reads_managed_fields: governed.policy.reads_managed_fields,
+        };
+        if self
+            .roster
+            .lock()
+            .get(&kind.name)
+            .is_some_and(|followed| followed.as_ref().is_ok_and(|followed| followed.terms == terms))
+        {
+            return Ok(());
+        }
+        let count = kinds::scaled_field(&self.cluster, kind, &terms.resource.version).await;
+        let (mut tasks, mut health) = (JoinSet::new(), Vec::new());
+        let namespaces = self.watching.namespaces_of(kind.is_namespaced);
+        for namespace in &namespaces {
+            let (api, (sender, receiver)) =
+                (api(&self.cluster, &terms.resource, namespace.as_deref()), channel(Health::Starting));
+            tasks.spawn(
+                Watch::new(&kind.name, terms.clone(), Arc::clone(&self.backlog), self.restores.clone())
+                    .run(api, sender),
+            );
+            health.push(receiver);
+        }
+        tracing::debug!("following {} in {}", kind.name, terms.resource.version);
+        self.roster.lock().insert(kind.name.clone(), Ok(Followed { terms, count, namespaces, health, tasks }));
+        Ok(())
+    }
+}

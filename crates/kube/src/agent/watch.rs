@@ -1,0 +1,177 @@
+//! Follows the objects of one kind, and turns their versions into writes.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+use std::time::Duration;
+
+use futures_util::StreamExt;
+use kube::Api;
+use kube::runtime::watcher::{self, Event};
+use tokio::sync::watch::Sender;
+
+use super::backlog::{Backlog, Change, Write};
+use super::restores::Restores;
+use super::roster::Terms;
+use super::snapshot::{Snapshot, Unparsed};
+use crate::agent::metrics::Delivery;
+use crate::calls::status;
+use crate::cluster::Cluster;
+use crate::object::resource_name;
+use kube::api::ApiResource;
+
+/// A page is in memory twice over, and one object can have a megabyte.
+const OBJECTS_PER_PAGE: u32 = 250;
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Health {
+    Watching,
+    Forbidden,
+    Failing,
+    Starting,
+}
+
+struct Known {
+    uid: String,
+    version: i64,
+    /// `None` while the object is too large or odd.
+    snapshot: Option<Snapshot>,
+    /// The number of the list that was under way or done when it was last seen.
+    list: u64,
+}
+
+pub struct Watch {
+    kind: Arc<str>,
+    terms: Terms,
+    backlog: Arc<Backlog>,
+    restores: Restores,
+    known: HashMap<String, Known>,
+    list: u64,
+}
+
+pub fn api(cluster: &Cluster, resource: &ApiResource, namespace: Option<&str>) -> Api<Unparsed> {
+    match namespace {
+        Some(namespace) => Api::namespaced_with(cluster.client.clone(), namespace, resource),
+        None => Api::all_with(cluster.client.clone(), resource),
+    }
+}
+
+impl Watch {
+    pub fn new(kind: &str, terms: Terms, backlog: Arc<Backlog>, restores: Restores) -> Self {
+        Self { kind: kind.into(), terms, backlog, restores, known: HashMap::new(), list: 0 }
+    }
+
+    pub async fn run(mut self, api: Api<Unparsed>, health: Sender<Health>) {
+        let mut events = self.restores.watch(api, watcher::Config::default().page_size(OBJECTS_PER_PAGE));
+        let mut has_listed = false;
+        while let Some(event) = next(&mut events, &health, has_listed).await {
+            if has_listed
+                && matches!(event, Ok(Event::Apply(_) | Event::Delete(_)))
+                && *health.borrow() != Health::Watching
+            {
+                health.send_replace(Health::Watching);
+            }
+            match event {
+                Ok(Event::Init) => (self.list, has_listed) = (self.list + 1, false),
+                Ok(Event::InitApply(object)) => self.seen(&object, false),
+                Ok(Event::InitDone) => {
+                    let gone: Vec<_> = self.known.extract_if(|_, known| known.list != self.list).collect();
+                    gone.into_iter().for_each(|(name, known)| self.tell(name, known.uid, [0, known.version], None));
+                    has_listed = true;
+                    health.send_replace(Health::Watching);
+                }
+                Ok(Event::Apply(object)) => self.seen(&object, true),
+                Ok(Event::Delete(object)) => {
+                    let (name, uid, version) = identity(&object);
+                    let before = self.known.remove(&name).map_or(0, |known| known.version);
+                    self.tell(name, uid, [before, version], None);
+                }
+                Err(error) => tokio::time::sleep(self.failed(&error, &health)).await,
+            }
+        }
+    }
+
+    /// Names a trouble once, and says how long to wait.
+    fn failed(&self, error: &watcher::Error, health: &Sender<Health>) -> Duration {
+        let status = match error {
+            watcher::Error::InitialListFailed(error)
+            | watcher::Error::WatchStartFailed(error)
+            | watcher::Error::WatchFailed(error) => status(error),
+            watcher::Error::WatchError(status) => Some(&**status),
+            watcher::Error::NoResourceVersion => None,
+        };
+        let (kind, has_watched) = (&self.kind, !self.known.is_empty());
+        match status.map(|status| status.code) {
+            // The watch has expired, and a list follows.
+            Some(410) => return Duration::from_millis(100),
+            Some(403) if health.send_replace(Health::Forbidden) != Health::Forbidden => {
+                tracing::warn!("skipping {kind}, which this user may not list and watch")
+            }
+            Some(403) => {}
+            _ if health.send_replace(Health::Failing) != Health::Failing => {
+                tracing::warn!("cannot follow {kind} for now: {error}")
+            }
+            _ => {}
+        }
+        // An API server that is starting forbids everything for a moment.
+        Duration::from_secs(if *health.borrow() == Health::Forbidden && !has_watched { 15 } else { 1 })
+    }
+
+    /// `is_next` if no version lies between the known one and this.
+    fn seen(&mut self, object: &Unparsed, is_next: bool) {
+        let (name, uid, version) = identity(object);
+        if is_next && !self.terms.is_custom {
+            self.restores.note_version(version);
+        }
+        let snapshot = Snapshot::of(object);
+        let new = Known { uid: uid.clone(), version, snapshot: snapshot.as_ref().ok().cloned(), list: self.list };
+        let old = self.known.insert(name.clone(), new);
+        let is_news = old.as_ref().is_none_or(|old| old.snapshot.is_some());
+        match (old, snapshot) {
+            (Some(old), _) if old.uid != uid => self.tell(name, old.uid, [0, old.version], None),
+            (_, Err(error)) => {
+                Delivery::Skipped.count();
+                if is_news {
+                    tracing::warn!("skipping {} {}: it {error}", self.kind, name.escape_debug());
+                }
+            }
+            (Some(Known { snapshot: Some(before), version: earlier, .. }), Ok(after))
+                if before.digest != after.digest =>
+            {
+                let writer = if is_next { after.writer_since(&before) } else { String::new() };
+                let change = Change { before, after, writer, keeps_managed_fields: self.terms.reads_managed_fields };
+                self.tell(name, uid, [if is_next { earlier } else { 0 }, version], Some(change));
+            }
+            _ => {}
+        }
+    }
+
+    fn tell(&self, name: String, uid: String, [before_version, version]: [i64; 2], change: Option<Change>) {
+        self.backlog.add((Arc::clone(&self.kind), name), Write { uid, version, before_version, change });
+    }
+}
+
+/// A watch that resumes says nothing until an object changes, so one that has not failed again for a while is well.
+async fn next<Events: futures_util::Stream + Unpin>(
+    events: &mut Events,
+    health: &Sender<Health>,
+    has_listed: bool,
+) -> Option<Events::Item> {
+    const QUIET: Duration = Duration::from_secs(5);
+    if has_listed && *health.borrow() != Health::Watching {
+        match tokio::time::timeout(QUIET, events.next()).await {
+            Ok(event) => return event,
+            Err(_) => drop(health.send_replace(Health::Watching)),
+        }
+    }
+    events.next().await
+}
+
+fn identity(object: &Unparsed) -> (String, String, i64) {
+    let metadata = &object.metadata;
+    let version = metadata.resource_version.as_ref().and_then(|version| version.parse().ok()).unwrap_or_default();
+    (
+        resource_name(metadata.namespace.as_deref(), metadata.name.as_deref().unwrap_or_default()),
+        metadata.uid.clone().unwrap_or_default(),
+        version,
+    )
+}

@@ -1,0 +1,69 @@
+//! Finds where in the cluster an object belongs.
+
+use std::collections::HashMap;
+use std::sync::{Mutex, PoisonError};
+
+use fieldwarden_core::document::Value;
+use kube::api::{ApiResource, GroupVersionKind};
+use kube::discovery::{Scope, pinned_kind};
+use serde::Serialize;
+
+use super::{Error, parse};
+use crate::calls::Place;
+use crate::object::{Identity, kind_name, path, text_at};
+
+pub struct Located {
+    pub identity: Identity,
+    pub object: Value,
+    resource: ApiResource,
+}
+
+impl Located {
+    pub fn place(&self) -> Place<'_> {
+        Place { resource: &self.resource, namespace: self.identity.namespace.as_deref(), name: &self.identity.name }
+    }
+}
+
+/// What the cluster has said of each kind, and whether it is namespaced.
+#[derive(Default)]
+pub struct Kinds(Mutex<HashMap<GroupVersionKind, (ApiResource, bool)>>);
+
+impl Kinds {
+    /// `owner` is given with a desired object.
+    pub async fn locate(
+        &self,
+        cluster: &kube::Client,
+        object: &impl Serialize,
+        owner: Option<&Located>,
+    ) -> Result<Located, Error> {
+        let mut object = parse(&serde_json::to_string(object).map_err(|error| Error::Object(error.to_string()))?)?;
+        object.take(&path(&["status"]));
+        let [api_version, kind, name, namespace] =
+            ["apiVersion", "kind", "metadata.name", "metadata.namespace"].map(|keys| text_at(&object, keys));
+        if [api_version, kind, name].contains(&"") {
+            return Err(Error::Object("an object needs its apiVersion, kind and metadata.name".to_owned()));
+        }
+        if owner.is_some() && !text_at(&object, "metadata.resourceVersion").is_empty() {
+            let problem = "was read from the cluster, and would claim every field; pass only what you want";
+            return Err(Error::Object(format!("the desired {kind} {name} {problem}")));
+        }
+        let (group, version) = api_version.rsplit_once('/').unwrap_or(("", api_version));
+        let (resource, is_namespaced) = self.find(cluster, GroupVersionKind::gvk(group, version, kind)).await?;
+        let given = Some(namespace.to_owned()).filter(|namespace| !namespace.is_empty());
+        let namespace = given.or_else(|| owner?.identity.namespace.clone()).filter(|_| is_namespaced);
+        if is_namespaced && namespace.is_none() {
+            return Err(Error::Object(format!("the {kind} {name} needs a namespace")));
+        }
+        let identity = Identity { kind: kind_name(group, kind), namespace, name: name.to_owned() };
+        Ok(Located { identity, object, resource })
+    }
+
+    async fn find(&self, cluster: &kube::Client, kind: GroupVersionKind) -> kube::Result<(ApiResource, bool)> {
+        let known = || self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some(found) = known().get(&kind) {
+            return Ok(found.clone());
+        }
+        let (resource, abilities) = pinned_kind(cluster, &kind).await?;
+        Ok(known().entry(kind).or_insert((resource, abilities.scope == Scope::Namespaced)).clone())
+    }
+}
