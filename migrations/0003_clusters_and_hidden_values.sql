@@ -4,6 +4,15 @@ CREATE TABLE fieldwarden.clusters (
     cluster text NOT NULL
 );
 
+-- What each agent last reported, as the API's JSON. It reports again within seconds, so this is in no export.
+CREATE TABLE fieldwarden.agents (
+    scope text NOT NULL,
+    id text NOT NULL,
+    reported_at timestamptz NOT NULL,
+    report text NOT NULL,
+    PRIMARY KEY (scope, id)
+);
+
 -- A hidden value is stored as a secret is, with what to show for it.
 CREATE OR REPLACE FUNCTION fieldwarden.shown(wish jsonb) RETURNS jsonb LANGUAGE sql IMMUTABLE PARALLEL SAFE
 RETURN CASE

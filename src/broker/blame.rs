@@ -43,18 +43,19 @@ impl Broker {
         // Pruning may have overtaken it.
         self.check_is_retained(latest.map(|_| at)).await?;
 
+        let mut pauses = self.0.store.pauses_at(at).await?;
+        pauses.retain(|pause| pause.is_in_force(at) && pause.selector.selects_resource(key));
+        let holds = Vec::from_iter(pauses.iter().map(|pause| pause.hold.clone()));
         let (catalog, resource) = (self.catalog(Some(revision)).await?, key.clone());
         let look = move || {
             let state = catalog.shown(&resource, state, latest.is_some())?;
-            Ok::<_, BrokerError>((state != State::default()).then(|| (blame::fields(&state, at), state.head)))
+            Ok::<_, BrokerError>((state != State::default()).then(|| (blame::fields(&state, &holds, at), state.head)))
         };
         match self.compute_under(&share, look).await?? {
             None if latest.is_some() => Err(BrokerError::UnknownAtThatTime(key.clone())),
             None => Err(self.unknown_resource(key, reads).await),
             Some((fields, mut head)) => {
                 head.holds.retain(|hold| hold.is_active(at));
-                let mut pauses = self.0.store.pauses_at(at).await?;
-                pauses.retain(|pause| pause.is_in_force(at) && pause.selector.selects_resource(key));
                 Ok(Blame { at, fields, head, pauses, share })
             }
         }

@@ -67,7 +67,7 @@ impl Catalog {
     /// For a step that makes no decision.
     pub fn environment<'a>(&'a self, resource: &'a ResourceKey, now: Time) -> Result<Environment<'a>, BrokerError> {
         let (digest_key, recoveries) = (self.digest_key()?, self.recoveries);
-        Ok(Environment { resource, now, fresh_id: Uuid::nil(), digest_key, recoveries, pauses: &[] })
+        Ok(Environment { resource, now, fresh_id: Uuid::nil(), digest_key, recoveries, pauses: &[], is_watched: false })
     }
 
     /// The kind's policy, if that hides anything or calls it sensitive.

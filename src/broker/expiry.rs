@@ -1,4 +1,5 @@
 //! Tells the history of the holds and pauses that have run out. They stop binding on time without this.
+//! It also notices the agents that have come or gone silent.
 
 use std::time::Duration;
 
@@ -30,7 +31,7 @@ impl Broker {
     pub async fn keep_noting_expiries(self) {
         loop {
             tokio::time::sleep(INTERVAL).await;
-            if let Err(error) = self.note_expiries().await {
+            if let Err(error) = self.refresh_agents().await.and(self.note_expiries().await) {
                 tracing::debug!(%error, "could not note what has expired");
             }
         }

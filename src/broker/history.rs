@@ -94,6 +94,7 @@ fn matching(query: &EventQuery, catalog: &Catalog, commit: StoredCommit) -> Resu
         let matches = ((is_about && is_visible) || is_covering)
             && (!event.changes.is_empty() || (query.path.is_none() && query.reason.is_none()))
             && (query.manager.is_empty() || names_manager(&query.manager, &event.manager))
+            && is_named(&query.user, &event.user)
             && query.event_kind.is_none_or(|kind| kind == event.kind)
             && query.decision_id.is_none_or(|id| event.decision_id == Some(id));
         matches.then(|| HistoryEvent {

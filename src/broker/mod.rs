@@ -4,6 +4,7 @@
 //! call arrived, has shown that what they hold is current.
 
 mod admit;
+mod agents;
 mod batch;
 mod blame;
 mod cache;
@@ -109,6 +110,7 @@ pub struct Broker(Arc<Shared>);
 struct Shared {
     store: Store,
     clock: Option<ManualClock>,
+    agents: agents::Running,
     outside_key: Option<DigestKey>,
     catalog: RwLock<Arc<catalog::Catalog>>,
     /// Held while the catalog is reloaded, so that one call does it for all.
@@ -130,6 +132,7 @@ impl Broker {
         let cores = std::thread::available_parallelism().map_or(1, usize::from);
         Ok(Self(Arc::new(Shared {
             clock: options.clock,
+            agents: Default::default(),
             outside_key,
             catalog: RwLock::default(),
             reloading: tokio::sync::Mutex::default(),

@@ -40,6 +40,7 @@ pub(super) struct LoadedResource {
     pub reads: Reach,
     stored: Result<CachedState, FormatError>,
     share: Share,
+    is_watched: bool,
 }
 
 impl LoadedResource {
@@ -51,7 +52,15 @@ impl LoadedResource {
     pub fn without_share(&self) -> Self {
         let (key, catalog, reads, stored) =
             (self.key.clone(), Arc::clone(&self.catalog), self.reads.clone(), self.stored.clone());
-        Self { key, snapshot: Snapshot { row: None, ..self.snapshot }, catalog, reads, stored, share: Share::default() }
+        Self {
+            key,
+            snapshot: Snapshot { row: None, ..self.snapshot },
+            catalog,
+            reads,
+            stored,
+            share: Share::default(),
+            is_watched: self.is_watched,
+        }
     }
     pub fn policy(&self) -> Result<&Policy, BrokerError> {
         self.catalog.policy(&self.key.kind, &self.reads)
@@ -78,6 +87,7 @@ impl LoadedResource {
             fresh_id: fresh_id(),
             digest_key: self.catalog.digest_key()?,
             recoveries: self.catalog.recoveries,
+            is_watched: self.is_watched,
             pauses,
         })
     }
@@ -152,7 +162,15 @@ impl Broker {
                 }
                 (None, None) => Ok(CachedState::default()),
             };
-            return Ok(LoadedResource { key: key.clone(), snapshot, catalog, reads: reads.clone(), stored, share });
+            return Ok(LoadedResource {
+                key: key.clone(),
+                snapshot,
+                catalog,
+                reads: reads.clone(),
+                stored,
+                share,
+                is_watched: self.0.agents.watches(key),
+            });
         }
     }
 
@@ -181,7 +199,7 @@ impl Broker {
                 let (answer, commit) = decide(&loaded, step)?;
                 let Some(commit) = commit else { return Ok::<_, BrokerError>(Ran::Unchanged(answer)) };
                 let Some(turn) = turn.or_else(|| Arc::clone(turnstile).try_lock_owned().ok()) else {
-                    return Ok(Ran::Early);
+                    return Ok(Ran::LockBusy);
                 };
                 Ok(Ran::Changed(answer, turn, encode(&loaded, call, commit)?))
             };
@@ -189,7 +207,7 @@ impl Broker {
             drop(deciding);
             turn = match ran {
                 Ran::Unchanged(answer) => return Ok(answer),
-                Ran::Early => {
+                Ran::LockBusy => {
                     drop(share);
                     Some(Arc::clone(turnstile).lock_owned().await)
                 }
@@ -215,7 +233,7 @@ impl Broker {
 enum Ran<T> {
     Unchanged(T),
     /// It has a change, and it is another call's turn to write.
-    Early,
+    LockBusy,
     Changed(T, OwnedMutexGuard<()>, Box<(NewCommit, CachedState)>),
 }
 

@@ -96,10 +96,11 @@ fn print_all(fields: &[FieldOwnership]) -> anyhow::Result<()> {
             cell(value(&field.value_json)),
             show::owner_labels(field),
             cell(time(field.owned_since_time.as_ref())),
+            cell(time(field.write_time.as_ref())),
             show::notes(field),
         ]
     };
-    output::table(&["FIELD", "VALUE", "OWNER", "SINCE", "NOTES"], fields.iter().map(row))
+    output::table(&["FIELD", "VALUE", "OWNER", "SINCE", "WRITTEN", "NOTES"], fields.iter().map(row))
 }
 
 fn print_trouble(troubled: &[&FieldOwnership]) -> anyhow::Result<()> {
@@ -119,7 +120,7 @@ fn print_trouble(troubled: &[&FieldOwnership]) -> anyhow::Result<()> {
 fn groups<'f>(fields: &[(Vec<&'f str>, &'f FieldOwnership)], depth: usize) -> Vec<Vec<usize>> {
     let mut groups = IndexMap::<_, Vec<_>>::new();
     for (place, (steps, field)) in fields.iter().enumerate() {
-        let other_writer = Some(&field.writer).filter(|_| !show::notes(field).is_empty());
+        let other_writer = (!show::notes(field).is_empty()).then(|| show::last_write(field));
         groups
             .entry((&steps[..depth.min(steps.len())], show::owner_labels(field), other_writer))
             .or_default()

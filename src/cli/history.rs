@@ -29,6 +29,9 @@ struct Filter {
     /// Only this manager, and the names below it
     #[arg(long, visible_alias = "as")]
     manager: Option<String>,
+    /// Only the writes of this user, as the gate was told it
+    #[arg(long)]
+    user: Option<String>,
     /// Only changes with this reason, such as DRIFT_REVERTED
     #[arg(long, value_parser = |text: &str| values::parse_named(text, values::reason_name))]
     reason: Option<i32>,
@@ -53,6 +56,7 @@ impl From<Filter> for EventFilter {
             scope: filter.scope,
             path: filter.path.unwrap_or_default(),
             manager: filter.manager.unwrap_or_default(),
+            user: filter.user.unwrap_or_default(),
             reason: filter.reason.unwrap_or_default(),
             r#type: filter.event_type.unwrap_or_default(),
             decision_id: filter.decision.unwrap_or_default(),

@@ -148,7 +148,8 @@ impl scenario::Broker for RemoteBroker {
             resource: reference(resource),
             uid: observation.uid.to_string(),
             version: observation.version,
-            before_json: observation.before.to_string(),
+            before_json: json_text(observation.before.as_ref()),
+            created: observation.before.is_none(),
             result: Some(result),
             writer: observation.writer.to_string(),
             before_version: observation.before_version,
@@ -178,6 +179,8 @@ impl scenario::Broker for RemoteBroker {
             }
             .into(),
             context_json: json_text(review.context.as_ref()),
+            validate_only: review.validate_only,
+            reconciler: review.is_reconciler,
             ..Default::default()
         };
         let answer = self.call(self.remote.broker().admit(request))?;

@@ -65,6 +65,12 @@ impl BrokerService for Api {
         reply(outsiders::admit(&self.broker, &caller, request).await?)
     }
 
+    async fn report_agent(&self, request: Request<proto::ReportAgentRequest>) -> Reply<proto::ReportAgentResponse> {
+        let (caller, request) = Caller::of(request)?;
+        outsiders::report_agent(&self.broker, &caller, request).await?;
+        reply(proto::ReportAgentResponse {})
+    }
+
     async fn bind_scope(&self, request: Request<proto::BindScopeRequest>) -> Reply<proto::BindScopeResponse> {
         let (caller, request) = Caller::of(request)?;
         let wish = ScopeWish {

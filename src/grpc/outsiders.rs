@@ -1,13 +1,14 @@
-//! Observe and Admit: the writes of those who do not ask.
+//! Observe, Admit and ReportAgent: the writes of those who do not ask.
 
+use fieldwarden_client::wire;
 use prost::Message;
 
 use super::access::{Caller, Permission};
 use super::present;
 use super::request::{self, Checked, bad};
-use crate::broker::{Broker, Weight};
+use crate::broker::{Broker, BrokerError, Weight};
 use crate::document::Value;
-use crate::engine::{Admission, Exemption, Observation, Review};
+use crate::engine::{Admission, Admitted, Exemption, Observation, Review};
 use crate::proto::{self, AdmitRequest, AdmitResponse, ObserveRequest, ObserveResponse, observe_request};
 use crate::store::Start;
 
@@ -18,7 +19,12 @@ pub(super) async fn observe(broker: &Broker, caller: &Caller, request: ObserveRe
     caller.may_on(Permission::Observe, &key)?;
     let after = if let Some(observe_request::Result::AfterJson(after)) = &request.result { after } else { "" };
     let weight = Weight::of_request(request.encoded_len(), &[&request.before_json, after]);
-    let start = (request.before_version != 0).then(|| Start::new(&key, &request.uid, request.before_version));
+    let start = match request.before_version {
+        // A review of a creation has no uid yet.
+        _ if request.created => Some(Start::new(&key, "", 0)),
+        0 => None,
+        version => Some(Start::new(&key, &request.uid, version)),
+    };
     let (recorded, newer) = broker.observe(&key, &caller.actor(), start, weight, move || observation(&request)).await?;
     tracing::debug!(resource = %key, fields = recorded.len(), "observed");
     let paths = recorded.iter().take(MOST_RECORDED_PATHS).map(ToString::to_string);
@@ -31,9 +37,10 @@ pub(super) async fn observe(broker: &Broker, caller: &Caller, request: ObserveRe
 fn observation(request: &ObserveRequest) -> Checked<Observation> {
     let (before, after) = match &request.result {
         Some(observe_request::Result::AfterJson(after)) => {
-            (request::document("before_json", &request.before_json)?, Some(request::document("after_json", after)?))
+            let before = (!request.created).then(|| request::document("before_json", &request.before_json));
+            (before.transpose()?, Some(request::document("after_json", after)?))
         }
-        Some(observe_request::Result::Deleted(true)) => (Value::empty_object(), None),
+        Some(observe_request::Result::Deleted(true)) => (Some(Value::empty_object()), None),
         Some(observe_request::Result::Deleted(false)) | None => {
             return Err(bad("after_json or deleted", "is required"));
         }
@@ -49,7 +56,7 @@ fn observation(request: &ObserveRequest) -> Checked<Observation> {
         before,
         after,
         writer,
-        before_version: request.before_version,
+        before_version: if request.created { 0 } else { request.before_version },
         passed: Vec::new(),
         asks_if_older: request.ask_if_older && !request.went_back,
         went_back: request.went_back,
@@ -61,14 +68,20 @@ pub(super) async fn admit(broker: &Broker, caller: &Caller, request: AdmitReques
     caller.may_on(Permission::Observe, &key)?;
     let weight =
         Weight::of_request(request.encoded_len(), &[&request.before_json, &request.after_json, &request.context_json]);
-    let (admission, messages) = broker.admit(&key, &caller.actor(), weight, move || review(&request)).await?;
+    let Admitted { admission, fields, messages, .. } =
+        broker.admit(&key, &caller.actor(), weight, move || review(&request)).await?;
     let (admission, document_json) = match admission {
         Admission::Passes => (proto::Admission::Pass, String::new()),
         Admission::Amended(document) => (proto::Admission::Amend, document.to_string()),
         Admission::Refused => (proto::Admission::Refuse, String::new()),
     };
     tracing::debug!(resource = %key, admission = admission.as_str_name(), "reviewed");
-    Ok(AdmitResponse { admission: admission.into(), document_json, messages })
+    Ok(AdmitResponse {
+        admission: admission.into(),
+        document_json,
+        messages,
+        fields: present::fitting(fields.iter().map(wire::field), present::LIST_BYTES / 8),
+    })
 }
 
 fn review(request: &AdmitRequest) -> Checked<Review> {
@@ -92,5 +105,21 @@ fn review(request: &AdmitRequest) -> Checked<Review> {
         annotations: request.annotations.iter().map(|(name, value)| (name.into(), value.into())).collect(),
         warn_only: request.warn_only,
         validate_only: request.validate_only,
+        is_reconciler: request.reconciler,
     })
+}
+
+pub(super) async fn report_agent(broker: &Broker, caller: &Caller, request: proto::ReportAgentRequest) -> Checked<()> {
+    const LARGEST_REPORT: usize = 512 << 10;
+    let agent = request.agent.ok_or_else(|| bad("agent", "is required"))?;
+    if agent.encoded_len() > LARGEST_REPORT {
+        return Err(BrokerError::over_limit("agent", "is over the limit of 512 KiB"));
+    }
+    request::name("agent.id", &agent.id)?;
+    for text in [&agent.scope, &agent.cluster, &agent.version].into_iter().chain(&agent.kinds).chain(&agent.namespaces)
+    {
+        request::optional_name("a name in agent", text)?;
+    }
+    caller.may_observe_in(&agent.scope, &agent.kinds)?;
+    broker.report_agent(agent, request.leaving).await
 }

@@ -22,6 +22,7 @@ pub struct EventQuery {
     pub scope: Option<Text>,
     pub path: Option<Pattern>,
     pub manager: Text,
+    pub user: Text,
     pub reason: Option<Reason>,
     pub event_kind: Option<EventKind>,
     pub decision_id: Option<Uuid>,
@@ -72,6 +73,16 @@ impl EventQuery {
         }
         if !any.is_empty() {
             sql.push(" AND tags && ").push_bind(any);
+        }
+        // Earlier releases did not tag the user, so those of their rows that may have one are candidates.
+        if !self.user.is_empty() {
+            let of_writers = [EventKind::OutsideChange, EventKind::Stopped].map(|kind| tags::tag("type", kind.name()));
+            sql.push(" AND (tags @> ").push_bind([tags::tag("user", &self.user)]);
+            sql.push(" OR tags && ")
+                .push_bind(of_writers)
+                .push(" AND NOT tags @> ")
+                .push_bind([tags::tag("users", "tagged")])
+                .push(")");
         }
         if let Some(start) = self.name_start() {
             sql.push(" AND name ^@ ").push_bind(start.to_owned());
@@ -140,8 +151,8 @@ impl Store {
         most_bytes: usize,
     ) -> Result<Within<(Vec<StoredCommit>, bool)>, StoreError> {
         const LATEST_FIRST: &str = "at DESC, seq DESC";
-        let is_tagged =
-            query.resource().is_none() && (query.tags() != Default::default() || query.name_start().is_some());
+        let is_tagged = query.resource().is_none()
+            && (query.tags() != Default::default() || query.name_start().is_some() || !query.user.is_empty());
         let mut rows = Vec::new();
         // One decision has few events, and they are seldom the latest.
         if query.decision_id.is_none() || !is_tagged {

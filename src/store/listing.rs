@@ -76,6 +76,8 @@ impl Summary {
         let declaring = entries().filter(|entry| entry.is_active()).map(|entry| &entry.manager);
         let holders = state.head.holds.iter().filter_map(|hold| hold.holder.as_ref());
         let refused = state.head.refusals.iter().filter(|refusal| !refusal.is_edit).map(|refusal| &refusal.manager);
+        let kept = state.head.observed.wants.iter().filter(|want| want.reason.is_blocked()).map(|want| &want.writer);
+        let refused = refused.chain(kept);
         let names = declaring.chain(holders).chain(writes().map(|write| &write.manager)).chain(refused.clone());
         let managers: BTreeSet<_> = names.map(Text::as_str).collect();
         let with_sets = state.head.managers.iter().filter(|manager| managers.contains(manager.name.as_str()));

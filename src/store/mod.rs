@@ -3,6 +3,7 @@
 //! Nothing here depends on session state, so it works behind a transaction pooler and on the
 //! embedded database's one connection. No method holds one connection while it waits for another.
 
+mod agents;
 mod archive;
 mod census;
 mod clusters;

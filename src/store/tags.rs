@@ -4,7 +4,7 @@
 use sha2::{Digest, Sha256};
 
 use crate::document::{Pattern, Segment, Step};
-use crate::engine::{Event, ResourceKey};
+use crate::engine::{Event, EventKind, ResourceKey};
 
 /// How many rows are tried in order before the index of tags is asked instead.
 pub(super) const ROWS_TRIED_IN_ORDER: i64 = 4_000;
@@ -59,6 +59,9 @@ pub(super) fn of_commit(key: &ResourceKey, events: &[Event]) -> Vec<i64> {
     for event in events {
         tags.push(tag("type", event.kind.name()));
         tags.extend(of_manager(&event.manager));
+        if [EventKind::OutsideChange, EventKind::Stopped].contains(&event.kind) {
+            tags.extend([tag("user", &event.user), tag("users", "tagged")]);
+        }
         tags.extend(event.decision_id.map(|id| tag("decision", &id.to_string())));
         for change in &event.changes {
             tags.extend(change.reason.map(|reason| tag("reason", reason.name())));

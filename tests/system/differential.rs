@@ -200,7 +200,7 @@ impl Twins {
                 &mut managed,
             );
         }
-        let claimed = blame::fields(&self.broker.state, self.broker.now).into_iter().map(|field| {
+        let claimed = blame::fields(&self.broker.state, &[], self.broker.now).into_iter().map(|field| {
             // A path shows a key as its manager wrote it, and these leave the default out.
             (
                 field.path.to_string().replace("protocol=null", r#"protocol="TCP""#),

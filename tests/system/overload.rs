@@ -207,6 +207,7 @@ async fn connections_that_say_nothing_are_limited_and_then_dropped() {
     let (postgres, probes) = (Postgres::start(), Probes::at_free_port());
     let server = capped(&postgres, &["--max-connections", "200", "--metrics-listen", &probes.address]);
     let remote = server.remote().await;
+    propose(&remote, &claim("served", 10)).await;
     let mut idle = Vec::new();
     for _ in 0..250 {
         idle.push(TcpStream::connect(server.url.trim_start_matches("http://")).await.unwrap());

@@ -87,6 +87,13 @@ impl BrokerService for Relay {
         self.broker.broker().observe(request.into_inner()).await
     }
 
+    async fn report_agent(
+        &self,
+        request: Request<ReportAgentRequest>,
+    ) -> Result<Response<ReportAgentResponse>, Status> {
+        self.broker.broker().report_agent(request.into_inner()).await
+    }
+
     async fn bind_scope(&self, request: Request<BindScopeRequest>) -> Result<Response<BindScopeResponse>, Status> {
         self.broker.broker().bind_scope(request.into_inner()).await
     }

@@ -158,6 +158,16 @@ impl Caller {
         may(Permission::Observe).or_else(|_| may(Permission::Propose))
     }
 
+    /// On something of each of `kinds` in `scope`.
+    pub fn may_observe_in(&self, scope: &str, kinds: &[String]) -> Checked<()> {
+        let may = |kind: Option<&String>| {
+            let fits =
+                |grant: &Grant| grant.area.scopes.has(scope) && kind.is_none_or(|kind| grant.area.kinds.has(kind));
+            self.check(Permission::Observe, fits, || describe(kind.map(String::as_str), Some(scope), "", "any"))
+        };
+        may(None).and_then(|()| kinds.iter().map(Some).try_for_each(may))
+    }
+
     pub fn may_as(&self, permission: Permission, manager: &str, key: &ResourceKey) -> Checked<()> {
         let fits =
             |grant: &Grant| grant.has_manager(manager) && grant.covers(Some(&key.kind), Some(&key.scope), &key.name);

@@ -120,6 +120,7 @@ fn ownership(field: &FieldBlame) -> FieldOwnership {
         rule: wish.rule.to_string(),
         annotation: wish.annotation.to_string(),
         fight_expire_time: wish.fight_until.map(timestamp),
+        kept_since_time: wish.kept_since.map(timestamp),
     };
     let writes = field.writes.iter().map(|write| UnfinishedWrite {
         manager: write.manager.to_string(),
@@ -132,6 +133,8 @@ fn ownership(field: &FieldBlame) -> FieldOwnership {
         path: field.path.to_string(),
         value_json: brief_json(field.value.as_ref()),
         writer: field.writer.to_string(),
+        user: field.user.to_string(),
+        write_time: field.written_at.map(timestamp),
         owners: field.owners.iter().map(|(owner, _)| present::owner(owner)).collect(),
         owned_since_time: field.owners.iter().map(|(_, since)| *since).min().map(timestamp),
         wishes: field.wishes.iter().map(wish).collect(),

@@ -30,6 +30,7 @@ fn query(caller: &Caller, filter: &EventFilter) -> Checked<EventQuery> {
         scope: filter.scope.as_ref().map(|scope| request::optional_name("filter.scope", scope)).transpose()?,
         path: request::optional_pattern("filter.path", &filter.path)?,
         manager: request::optional_name("filter.manager", &filter.manager)?,
+        user: request::optional_name("filter.user", &filter.user)?,
         reason: Reason::all().find(|known| present::reason(Some(*known)) == reason as i32),
         event_kind: EventKind::all()
             .find(|known| *known != EventKind::Unknown && present::event_type(*known) == kind as i32),

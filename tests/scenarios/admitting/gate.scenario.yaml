@@ -45,6 +45,7 @@ scenario: under onChange a writer gets through once with each new value
 policy: {kind: k, fight: {after: 2}, rules: [{path: size, owner: one, others: onChange, restrain: two}]}
 target: {size: 0}
 steps:
+  - {observe: two, change: {size: 7}}
   - {admit: two, change: {size: 2}, expect: {target: {size: 2}}}
   - {admit: one, change: {size: 1}}
   - {admit: two, change: {size: 2}, expect: {target: {size: 1}, says: what one set stands}}
@@ -73,7 +74,7 @@ target: {disk: 10Gi, cap: 5}
 steps:
   - {admit: helm, change: {disk: 900Mi, cap: 6}, expect: {target: {disk: 10Gi, cap: 5}, says: [only raise, only lower]}}
   - {admit: helm, change: {disk: 1Ti, cap: 4}, expect: {target: {disk: 1Ti, cap: 4}}}
-  - {admit: helm, change: {disk: much, cap: null}, expect: {target: {disk: much, cap: null}}}
+  - {admit: helm, change: {disk: much, cap: null}, expect: {target: {disk: much, cap: 4}}}
 ---
 scenario: what is kept comes back in its place, also inside a string, and no secret shows
 policy:

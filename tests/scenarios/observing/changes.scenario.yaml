@@ -37,7 +37,8 @@ target: {etag: 1, a: 1, b: 1}
 steps:
   - {propose: op, desired: {a: 1, b: 1}}
   - {propose: op, seen: {etag: 3, a: 3}}
-  - {observe: helm, change: {etag: 2, a: 2, c: 1}, expect: {recorded: [c]}}
+  # No read has shown this value of a.
+  - {observe: helm, change: {etag: 2, a: 2, c: 1}, expect: {recorded: [a, c]}}
   - {observe: helm, change: {etag: 3, a: 3}, expect: {recorded: []}}
   - {propose: op, change: {b: null}, stored: {etag: 4}}
   - replace: {etag: 3, a: 3, b: 1, c: 1}

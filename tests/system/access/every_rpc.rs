@@ -64,6 +64,16 @@ fn cases(pause_id: &str) -> BTreeMap<&'static str, Case> {
             (of!(AdmitRequest { resource: target(), user: "u", after_json: "{}" }), "observe", in_scope),
         ),
         (
+            "BrokerService/ReportAgent",
+            (
+                of!(ReportAgentRequest {
+                    agent: message!(Agent { id: "a", scope: "prod", kinds: vec!["k".to_owned()] })
+                }),
+                "observe",
+                in_scope,
+            ),
+        ),
+        (
             "PolicyService/ApplyPolicies",
             (of!(ApplyPoliciesRequest { files: vec![message!(PolicyFile { text: "kind: k" })] }), "policies", in_scope),
         ),

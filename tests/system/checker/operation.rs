@@ -154,6 +154,7 @@ impl Model {
             digest_key: &self.digest_key,
             recoveries: 0,
             pauses: &[],
+            is_watched: false,
         };
         let (answer, commit) = match (operation, self.policy.as_deref()) {
             (Operation::ApplyPolicy(text), _) => {
@@ -197,7 +198,7 @@ impl Model {
                 engine::confirm(state, policy, &confirmation, environment).unwrap()
             }
             Operation::Observe { version, ref before, ref after, writer } => {
-                let (before, after) = (json::parse_document(before).unwrap(), json::parse_document(after).ok());
+                let (before, after) = (json::parse_document(before).ok(), json::parse_document(after).ok());
                 let observation =
                     engine::Observation { version, before, after, writer: writer.into(), ..Default::default() };
                 let commit = engine::observe(state, policy, &observation, environment).unwrap();

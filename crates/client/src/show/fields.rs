@@ -1,6 +1,6 @@
 //! What there is to say about one field of a blame.
 
-use super::{owners, reason_name, time, value};
+use super::{owners, reason_name, time, value, writer};
 use crate::proto::FieldOwnership;
 use fieldwarden_core::document::Path;
 
@@ -12,12 +12,11 @@ pub fn is_troubled(field: &FieldOwnership) -> bool {
 
 /// Its owners or, if it has none, who declares it or last wrote it.
 pub fn owner_labels(field: &FieldOwnership) -> Vec<String> {
+    let declarers = || field.wishes.iter().filter(|wish| wish.kept_since_time.is_none());
     match () {
         () if !field.owners.is_empty() => owners(&field.owners),
-        () if !field.wishes.is_empty() => {
-            field.wishes.iter().map(|wish| format!("{} (declares)", wish.manager)).collect()
-        }
-        () if !field.writer.is_empty() => vec![format!("{} (wrote)", field.writer)],
+        () if declarers().next().is_some() => declarers().map(|wish| format!("{} (declares)", wish.manager)).collect(),
+
         () => Vec::new(),
     }
 }
@@ -29,14 +28,30 @@ pub fn steps(path: &str) -> Vec<&str> {
     Vec::from_iter(ends).windows(2).map(|pair| path.get(pair[0]..pair[1])).collect::<Option<_>>().unwrap_or(vec![path])
 }
 
+/// Who made it and when, as far as that is known.
+pub fn last_write(field: &FieldOwnership) -> String {
+    let who = match (field.user.as_str(), field.writer.as_str()) {
+        ("", name) | (name, "") => writer(name).to_owned(),
+        (user, writer) => format!("{user}, through {writer},"),
+    };
+    match &field.write_time {
+        Some(at) => format!("{who} at {}", time(Some(at))),
+        None => who.trim_end_matches(',').to_owned(),
+    }
+}
+
+/// Whether its last writer is not among its owners, or has only written it.
+fn has_other_writer(field: &FieldOwnership) -> bool {
+    let is_owner = field.owners.iter().any(|owner| owner.name == field.writer)
+        || (field.owners.is_empty() && field.wishes.iter().any(|wish| wish.manager == field.writer));
+    !is_owner && (!field.writer.is_empty() || field.write_time.is_some())
+}
+
 /// All about a field that its value and its owner do not say.
 pub fn notes(field: &FieldOwnership) -> Vec<String> {
-    let is_owner = |name: &str| {
-        owner_labels(field).iter().any(|label| label.rsplit_once(" (").is_some_and(|(own, _)| own == name))
-    };
     let mut notes = Vec::new();
-    if !field.writer.is_empty() && !is_owner(&field.writer) {
-        notes.push(format!("last written by {}", field.writer));
+    if has_other_writer(field) || !field.user.is_empty() {
+        notes.push(format!("last written by {}", last_write(field)));
     }
     for wish in &field.wishes {
         let wants = if wish.value_json.is_empty() {
@@ -45,7 +60,11 @@ pub fn notes(field: &FieldOwnership) -> Vec<String> {
             format!("wants {}", value(&wish.value_json))
         };
         let rule = if wish.rule.is_empty() { String::new() } else { format!(" (rule {})", wish.rule) };
-        if wish.unmet_reason != 0 {
+        if wish.kept_since_time.is_some() {
+            let (since, reason) = (time(wish.kept_since_time.as_ref()), reason_name(wish.unmet_reason()));
+            let wants = if wish.value_json.is_empty() { "wants it gone" } else { &wants };
+            notes.push(format!("{} {wants}, and has been kept from it since {since}: {reason}{rule}", wish.manager));
+        } else if wish.unmet_reason != 0 {
             notes.push(format!("{} {wants}: {}{rule}", wish.manager, reason_name(wish.unmet_reason())));
         } else if wish.value_json != field.value_json {
             notes.push(format!("{} {wants}", wish.manager));

@@ -2,7 +2,7 @@
 
 mod fields;
 
-pub use fields::{is_troubled, notes, owner_labels, steps};
+pub use fields::{is_troubled, last_write, notes, owner_labels, steps};
 
 use chrono::{DateTime, NaiveDate, NaiveDateTime, SecondsFormat, TimeDelta, Utc};
 

@@ -4,4 +4,4 @@ pub mod present;
 mod proposals;
 pub mod request;
 
-pub use proposals::{confirmation, proposal, response, source};
+pub use proposals::{confirmation, field, proposal, response, source};

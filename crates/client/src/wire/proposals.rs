@@ -48,6 +48,7 @@ pub fn proposal(request: &ProposeRequest) -> Checked<Proposal> {
         proto::Intent::Delete => Intent::Delete,
     };
     Ok(Proposal {
+        unasked_by: None,
         manager,
         desired: if intent.is_leaving() {
             Value::empty_object()
@@ -184,7 +185,7 @@ pub fn response(decision: &Decision, policy_revision: i64) -> ProposeResponse {
     response
 }
 
-fn field(field: &FieldDecision) -> proto::FieldDecision {
+pub fn field(field: &FieldDecision) -> proto::FieldDecision {
     let action = match field.action {
         Action::None => proto::Action::None,
         Action::Set => proto::Action::Set,

@@ -5,17 +5,19 @@ use uuid::Uuid;
 
 use crate::document::{Path, Text, Value};
 use crate::engine::model::{
-    Aftermath, Entry, Field, FieldValue, Holds, OverrideInForce, Owner, Reason, Removal, Stage, State, Time,
-    annotation_of, owners,
+    Aftermath, Entry, Field, FieldValue, Hold, Holds, OverrideInForce, Owner, Reason, Removal, Stage, State, Time,
+    Want, annotation_of, owners,
 };
 
 /// All that is known about one field.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct FieldBlame {
     pub path: Path,
     /// What live last showed.
     pub value: Option<Value>,
     pub writer: Text,
+    pub user: Text,
+    pub written_at: Option<Time>,
     pub owners: Vec<(Owner, Time)>,
     pub wishes: Vec<ManagersWish>,
     pub writes: Vec<UnfinishedWrite>,
@@ -32,6 +34,8 @@ pub struct ManagersWish {
     pub rule: Text,
     pub annotation: Text,
     pub fight_until: Option<Time>,
+    /// For a writer that does not ask: since when it has been kept from the value.
+    pub kept_since: Option<Time>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -46,7 +50,7 @@ pub struct UnfinishedWrite {
 }
 
 /// The declared fields, unfinished writes and observed changes, in the order of their paths.
-pub fn fields(state: &State, now: Time) -> Vec<FieldBlame> {
+pub fn fields(state: &State, pauses: &[Hold], now: Time) -> Vec<FieldBlame> {
     let holds = Holds::new(state.head.holds.iter().filter(|hold| hold.is_active(now)));
     let mut fields: Vec<_> = state.fields.iter().map(|field| blame_field(state, field, &holds, now)).collect();
     fields.retain(|field| !field.wishes.is_empty() || !field.writes.is_empty());
@@ -56,15 +60,47 @@ pub fn fields(state: &State, now: Time) -> Vec<FieldBlame> {
             path: field.path.clone(),
             value: latest.shown.clone(),
             writer: latest.writer.clone(),
+            user: latest.user.clone(),
+            written_at: Some(field.changed_at),
             owners: owners::of_field(&Field::default(), hold),
             wishes: Vec::new(),
             writes: Vec::new(),
         })
     });
     fields.extend(observed);
+    let is_kept = |want: &&Want| {
+        let obstacles = if want.is_paused { pauses } else { &state.head.holds };
+        want.reason != Reason::Held || obstacles.iter().any(|hold| hold.is_active(now) && want.is_under(hold))
+    };
+    fields.extend(state.head.observed.wants.iter().filter(is_kept).map(|want| of_want(want, &holds)));
     fields.sort_by_cached_key(|field| field.path.to_string());
-    fields.dedup_by(|later, first| later.path == first.path);
+    fields.dedup_by(|later, first| later.path == first.path && first.take_in(later));
     fields
+}
+
+impl FieldBlame {
+    /// Adds what another record of the same field knows.
+    fn take_in(&mut self, other: &mut Self) -> bool {
+        if self.written_at.is_none() && other.written_at.is_some() && self.value == other.value {
+            (self.writer, self.user, self.written_at) = (other.writer.clone(), other.user.clone(), other.written_at);
+        }
+        self.wishes.append(&mut other.wishes);
+        true
+    }
+}
+
+fn of_want(want: &Want, holds: &Holds<'_>) -> FieldBlame {
+    let [value, wanted] = want.values.clone();
+    let wish = ManagersWish {
+        manager: want.writer.clone(),
+        value: wanted,
+        unmet: Some(want.reason),
+        rule: want.rule.clone(),
+        kept_since: Some(want.since),
+        ..ManagersWish::default()
+    };
+    let owners = owners::of_field(&Field::default(), holds.over(&want.path).map(|(_, hold)| hold));
+    FieldBlame { path: want.path.clone(), value, owners, wishes: vec![wish], ..FieldBlame::default() }
 }
 
 fn blame_field(state: &State, field: &Field, holds: &Holds<'_>, now: Time) -> FieldBlame {
@@ -77,6 +113,7 @@ fn blame_field(state: &State, field: &Field, holds: &Holds<'_>, now: Time) -> Fi
             .map(|in_force| in_force.annotation.clone())
             .unwrap_or_default(),
         fight_until: field.fight(&entry.manager, now),
+        kept_since: None,
     };
     let is_wish =
         |entry: &&Entry| entry.is_dropping() || entry.declared().is_some_and(|wish| *wish != FieldValue::EmptyList);
@@ -102,6 +139,8 @@ fn blame_field(state: &State, field: &Field, holds: &Holds<'_>, now: Time) -> Fi
         path: field.path.clone(),
         value: field.seen.as_ref().map(FieldValue::shown),
         writer: field.writer.clone(),
+        user: field.user.clone(),
+        written_at: field.written_at,
         owners: owners::of_field(field, holds.over(&field.path).map(|(_, hold)| hold)),
         wishes: field.entries.iter().filter(is_wish).map(wish).chain(removals).collect(),
         writes: unfinished.collect(),

@@ -51,6 +51,12 @@ impl<'a> Concealer<'a> {
     }
 
     pub(super) fn observed(&mut self, observed: &mut Observed) {
+        self.add_sites(observed.wants.iter().map(|want| want.path.clone()));
+        observed.wants.retain(|want| self.nameable_part(&want.path) == want.path);
+        for want in &mut observed.wants {
+            let id = self.tree.site_at(&want.path);
+            want.values.iter_mut().flatten().for_each(|value| *value = self.value(id, value));
+        }
         self.add_sites(observed.fields.iter().map(|field| field.path.clone()));
         observed.fields.retain(|field| self.nameable_part(&field.path) == field.path);
         for field in &mut observed.fields {

@@ -67,7 +67,7 @@ fn apply(
     if let Some(deletion) =
         of_resource.filter(|write| write.value.is_none() && confirmation.result == WriteResult::Applied)
     {
-        let (next, change) = deleted(state, deletion, policy, environment.now);
+        let (next, change) = deleted(state, deletion, policy, environment);
         return Ok(Commit::new(
             state,
             next,
@@ -139,13 +139,14 @@ fn applied(tree: &mut Tree<'_>, head: &mut Head, id: SiteId, write: Write) -> Op
         tree.field_mut(id).writes.retain(|other| other.stage != Stage::Unconfirmed);
         head.manager_mut(&write.manager).has_created = true;
     }
-    Some(land(tree, head, id, write, form))
+    let version = tree.version().unwrap_or_default();
+    Some(land(tree, head, id, write, form, version))
 }
 
 fn accepted(tree: &mut Tree<'_>, head: &mut Head, id: SiteId, write: Write, patch: Uuid) -> Change {
     let until = tree.now() + tree.policy.in_flight_for;
     let (change, stage) = if !tree[id].is_visible {
-        (land(tree, head, id, write.clone(), write.value.clone()), Stage::Presumed { until })
+        (land(tree, head, id, write.clone(), write.value.clone(), 0), Stage::Presumed { until })
     } else {
         (change_of(tree, id, &write, write.value.as_ref()), Stage::Accepted { until })
     };

@@ -29,6 +29,7 @@ mod read;
 mod record;
 pub mod shadow;
 mod unread;
+mod writers;
 
 pub use admit::{Admitted, admit};
 pub use conceal::Concealer;
@@ -39,10 +40,11 @@ pub use model::{
     Flip, Footprint, Head, Hold, Holds, Intent, Kept, LastValue, MAX_MANAGERS, Manager, Observation, Observed,
     ObservedField, OpenPatch, Original, Outcome, OverrideInForce, Owner, OwnerBasis, Passed, Pin, Preconditions,
     Proposal, Purpose, REDACTED, Reason, Refusal, Removal, ResourceKey, Reverts, Review, Rewrite, Source, Stage,
-    Stance, Standing, State, Stop, Stops, Takeover, Time, VERSION_OF_THE_DELETED, Versions, Warning, WarningCode,
-    Write, WriteResult, format_time, name_some,
+    Stance, Standing, State, Stop, Stops, Takeover, Time, Told, VERSION_OF_THE_DELETED, Versions, Want, Warning,
+    WarningCode, Write, WriteResult, format_time, name_some,
 };
 pub use observe::{newer_than, observe};
 pub use propose::{Decided, propose};
 pub use read::{concealed, reshaped};
 pub use unread::{Unread, UnreadMembers};
+pub use writers::writer_of;

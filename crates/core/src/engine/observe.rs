@@ -4,17 +4,21 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use super::model::{
-    Change, Commit, EngineError, Environment, Event, EventKind, Head, LastValue, Observation, Passed, Proposal, State,
+    Change, Commit, EngineError, Environment, Event, Head, LastValue, Observation, OpenPatch, Passed, State, Told,
     VERSION_OF_THE_DELETED, Write,
 };
 use super::read::{
-    Difference, Incarnation, Inputs, SiteId, Tree, carried_patches, catch_up, check_missing, differences, marks,
-    pinned_before, rewound, successor,
+    Difference, Incarnation, Inputs, LinedUp, ROOT, Sides, SiteId, Tree, carried_patches, catch_up, check_missing,
+    marks, pinned_before, rewound, successor,
 };
 use super::record;
-use crate::document::{Text, Value};
+use super::writers::{Writer, forget_writers};
+use crate::document::Text;
 use crate::policy::Policy;
 use crate::policy::expression::within_budget;
+
+/// A creation's event shows what was made, as far as this many fields go.
+const MOST_FIELDS_OF_A_CREATION: usize = 100;
 
 /// The version that is known, if the observer has asked to be told that its observation is older.
 pub fn newer_than(head: &Head, observation: &Observation) -> Option<i64> {
@@ -50,19 +54,21 @@ fn record_news(
     if !stored.head.observed.is_news(observation, environment.now) || newer_than(&stored.head, observation).is_some() {
         return Ok(None);
     }
-    let read =
-        |live: Option<&Value>| Proposal { desired: Value::empty_object(), live: live.cloned(), ..Proposal::default() };
-    let stored = &*pinned_before(stored, policy, observation.after.as_ref().and(Some(&observation.before)));
-    let after = read(observation.after.as_ref());
+    let mut stored = pinned_before(stored, policy, observation.after.as_ref().and(observation.before.as_ref()));
+    let known_uid = &stored.head.observed.uid;
+    if observation.after.is_none() || (*known_uid != observation.uid && !known_uid.is_empty()) {
+        forget_writers(stored.to_mut());
+    }
+    let mut sides = Sides::new([observation.before.as_ref(), observation.after.as_ref()]);
+    if policy.rules.iter().any(|rule| !rule.restrain.is_empty()) {
+        sides = sides.with_every_field();
+    }
     within_budget(|| {
-        let inputs = Inputs::new(stored, policy, &after, environment);
+        let both = sides.inputs(&stored, policy, environment);
+        let inputs = &both[1];
         let recorded = match observation.after {
-            Some(_) => changed(
-                &Inputs::new(&State::default(), policy, &read(Some(&observation.before)), environment),
-                &inputs,
-                observation,
-            )?,
-            None => Some(deleted(&inputs, observation)),
+            Some(_) => changed(&both, observation)?,
+            None => Some(deleted(inputs, observation)),
         };
         Ok(recorded.map(|(mut state, events)| {
             record::tidy(&mut state, policy, environment.now, None);
@@ -77,49 +83,71 @@ fn is_behind(head: &Head, observation: &Observation) -> bool {
     (is_other && !observation.uid.is_empty()) || observation.version <= head.versions.read
 }
 
-fn changed(
-    before: &Inputs<'_>,
-    inputs: &Inputs<'_>,
+fn changed<'a>(
+    inputs: &'a [Inputs<'a>; 2],
     observation: &Observation,
 ) -> Result<Option<(State, Vec<Event>)>, EngineError> {
-    let (mut earlier, mut tree, mut head) = (Tree::new(before)?, Tree::new(inputs)?, inputs.head());
-    let mut found = differences(&mut earlier, &mut tree)?;
-    if found.is_empty() {
+    let LinedUp { mut before, after: mut tree, mut changes } = LinedUp::new(inputs, false)?;
+    if changes.is_empty() {
         return Ok(None);
     }
-    let (writer, user) = who(observation, &marks(&found));
-    for difference in found.iter_mut().filter(|_| !writer.is_empty()) {
-        difference.values[1].writer.clone_from(&writer);
+    let (mut head, is_creation, now) = (inputs[1].head(), observation.before.is_none(), tree.now());
+    let (writer, user) = who(observation, &marks(&changes));
+    for change in changes.iter_mut().filter(|_| !writer.is_empty()) {
+        (change.values[1].writer, change.values[1].user) = (writer.clone(), user.clone());
     }
 
-    let is_behind = is_behind(&head, observation);
     // What the target has added to a manager's write is part of it.
-    let is_managers = head.versions.written.contains(&observation.version)
-        || (observation.before_version != 0
-            && carried_patches(&head, &mut earlier, &tree, observation.before_version, &writer)
-                .iter()
-                .any(|patch| patch.version == observation.before_version && patch.manager == writer));
-    // Without versions to compare, another writer's change may be from before the patch.
-    let is_later = |head: &Head, write: &Write| {
-        head.version_of(write).map_or(write.manager == writer, |sent| observation.version > sent)
+    let carried = carried_patches(&head, &mut before, &tree, observation.before_version, &writer);
+    let is_managers = if is_creation {
+        !carried.is_empty() || head.take_told(Told::CREATION, observation.version)
+    } else {
+        let is_exact = |patch: &&OpenPatch| patch.version != 0 && patch.manager == writer;
+        carried.iter().any(is_exact) || head.is_told_whole(observation, &writer)
     };
-    let is_news =
-        |found: &&Difference| !is_managers && !is_known(&tree, found.site, is_behind, |write| is_later(&head, write));
-    let news: Vec<_> = found.iter().filter(is_news).collect();
-    let mut events = if is_behind { Vec::new() } else { learn(&mut tree, &mut head, &news, &found, is_later) };
-    let mut by_writer = BTreeMap::<&Text, Vec<_>>::new();
-    for difference in news {
-        by_writer.entry(&difference.values[1].writer).or_default().push(difference.change());
+    let is_later = |head: &Head, write: &Write| match head.version_of(write) {
+        _ if write.has_failed() && write.manager != writer => false,
+        // A patch that carries a version can land only on that one.
+        Some(sent) if observation.before_version != 0 => observation.before_version == sent,
+        Some(sent) => observation.version > sent,
+        // Another writer's change may be from before the patch.
+        None => write.manager == writer,
+    };
+    let mut events = Vec::new();
+    // Only its confirmation or a read can show whose a creation was.
+    let is_current = !is_behind(&head, observation) && !is_creation;
+    if is_current {
+        let mut is_changed = vec![false; tree.len()];
+        changes.iter().flat_map(|change| tree.subtree(change.site)).for_each(|id| is_changed[id] = true);
+        // The other fields may be older than the managers know them, and stay.
+        events = catch_up(&mut tree, &mut head, |id| is_changed[id], is_later).landed;
     }
-    events.extend(by_writer.into_iter().map(|(writer, changes)| Event::outside_change_by(writer, &user, changes)));
 
+    let mut by_writer = BTreeMap::<&Text, Vec<_>>::new();
+    for change in &changes {
+        let is_known = !is_creation && is_known(&tree, &mut head, change.site, observation.version, is_later);
+        if is_known || is_managers {
+            continue;
+        }
+        let LastValue { writer, user, .. } = &change.values[1];
+        Writer([writer, user]).note_sent(&mut tree, change);
+        note_writer(&mut tree, change, is_current);
+        let shown = if change.site == ROOT { Change::creation() } else { change.change() };
+        by_writer.entry(if is_creation { &changes[0].values[1].writer } else { writer }).or_default().push(shown);
+    }
+    for (writer, mut changes) in by_writer {
+        changes.truncate(if is_creation { 1 + MOST_FIELDS_OF_A_CREATION } else { usize::MAX });
+        events.push(Event::outside_change_by(writer, &user, changes));
+    }
+
+    head.forget_told_up_to(observation.version);
     let observed = Arc::make_mut(&mut head.observed);
-    observed.advance(observation, tree.now());
-    observed.note(
-        found.into_iter().map(|found| (found.path, found.values.map(LastValue::cut_short))).collect(),
-        tree.now(),
-        tree.policy.fight,
-    );
+    observed.advance(observation, now);
+    observed.note_user(&user, &writer);
+    if !is_creation {
+        let values = changes.into_iter().map(|change| (change.path, change.values.map(LastValue::cut_short)));
+        observed.note(values.collect(), now, tree.policy.fight);
+    }
     Ok(Some((State { head, fields: tree.fields() }, events)))
 }
 
@@ -130,50 +158,46 @@ fn who(observation: &Observation, marks: &[i64]) -> (Text, Text) {
     (writer.clone(), passed.map(|passed| passed.user.clone()).unwrap_or_default())
 }
 
-/// Whether the history has this change already, or it is a manager's write.
-fn is_known(tree: &Tree<'_>, id: SiteId, is_behind: bool, is_later: impl Fn(&Write) -> bool) -> bool {
-    let declared = tree[id].field.as_ref().filter(|field| field.is_declared());
-    declared.is_some_and(|field| is_behind || tree.shows(id, field.seen.as_ref()))
-        || tree[id]
-            .writes()
-            .iter()
-            .any(|write| write.is_open() && is_later(write) && tree.shows(id, write.value.as_ref()))
+/// Whether the history has this change already, or will once its manager's write has landed.
+fn is_known(
+    tree: &Tree<'_>,
+    head: &mut Head,
+    id: SiteId,
+    version: i64,
+    is_later: impl Fn(&Head, &Write) -> bool,
+) -> bool {
+    let is_awaited = |write: &Write| write.is_open() && is_later(head, write) && tree.shows(id, write.value.as_ref());
+    tree[id].writes().iter().any(is_awaited) || head.take_told(tree.mark_of(id, tree.observe(id).as_ref()), version)
 }
 
-/// Lands the writes that the changes show. The other fields may be older than the managers know them, and stay.
-fn learn(
-    tree: &mut Tree<'_>,
-    head: &mut Head,
-    news: &[&Difference],
-    found: &[Difference],
-    is_later: impl Fn(&Head, &Write) -> bool,
-) -> Vec<Event> {
-    let mut is_changed = vec![false; tree.len()];
-    found.iter().flat_map(|found| tree.subtree(found.site)).for_each(|id| is_changed[id] = true);
-    let mut events = catch_up(tree, head, |id| is_changed[id], is_later);
-    events.retain(|event| event.kind != EventKind::OutsideChange);
-    for Difference { site, values: [_, after], .. } in news {
-        if tree[*site].field.is_some() && tree[*site].in_flight.is_none() {
-            tree.field_mut(*site).writer.clone_from(&after.writer);
-        }
+/// A late observation names the writer only of a value that still stands.
+fn note_writer(tree: &mut Tree<'_>, change: &Difference, is_current: bool) {
+    let (id, now) = (change.site, tree.now());
+    let Some(field) = tree[id].field.as_deref().filter(|_| id != ROOT && tree[id].in_flight.is_none()) else { return };
+    if !field.is_declared() && field.has_writers() {
+        tree.field_mut(id).seen = tree.observe(id);
+    } else if !is_current && !tree.shows(id, field.seen.as_ref()) {
+        return;
     }
-    events
+    tree.field_mut(id).note_write(&change.values[1].writer, &change.values[1].user, Some(now));
 }
 
 fn deleted(inputs: &Inputs<'_>, observation: &Observation) -> (State, Vec<Event>) {
     let (state, now) = (inputs.state(), inputs.environment.now);
     let is_own = !observation.uid.is_empty() && state.head.uid == observation.uid;
     let (writer, user) = who(observation, &[Difference::of_resource().mark()]);
-    let deletion = || vec![Event::outside_change_by(&writer, &user, vec![Change::deletion()])];
-    let is_known = (!observation.uid.is_empty() && state.head.replaced_uid == observation.uid)
+    let is_over = (!observation.uid.is_empty() && state.head.replaced_uid == observation.uid)
         || (state.head.uid.is_empty() && observation.version < state.head.versions.read);
-    let (mut state, events) = match check_missing(state, inputs.policy, now) {
-        _ if is_known => (state.clone(), Vec::new()),
+    let (mut state, mut events) = match check_missing(state, inputs.policy, inputs.environment) {
+        _ if is_over => (state.clone(), Vec::new()),
         Incarnation::New(after, landed) if is_own || state.head.uid.is_empty() => (*after, vec![landed]),
-        _ if is_own => (State { head: successor(&state.head, Text::default()), fields: Vec::new() }, deletion()),
+        _ if is_own => (State { head: successor(&state.head, Text::default()), fields: Vec::new() }, Vec::new()),
         // Without a uid, what the managers have declared may be for the next resource of this name.
-        Incarnation::New(..) | Incarnation::Same | Incarnation::Replaced => (state.clone(), deletion()),
+        Incarnation::New(..) | Incarnation::Same | Incarnation::Replaced => (state.clone(), Vec::new()),
     };
+    if !state.head.take_told(Told::DELETION, observation.version) {
+        events.push(Event::outside_change_by(&writer, &user, vec![Change::deletion()]));
+    }
     Arc::make_mut(&mut state.head.observed).advance(observation, now);
     (state, events)
 }

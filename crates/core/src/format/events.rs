@@ -3,12 +3,9 @@
 use serde::{Deserialize, Serialize};
 use uuid::Uuid;
 
-use super::{Decoded, FormatError, is_default, path, present, read, write};
+use super::{Decoded, FORMAT, FormatError, is_default, path, present, read, write};
 use crate::document::{SHOWN_BYTES, Text, Value};
 use crate::engine::{self, EventKind, Reason};
-
-/// Events are still written as in format 1, so an older replica can show them.
-const EVENTS_FORMAT: u32 = 1;
 
 /// What all the events of one commit share.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -109,7 +106,7 @@ pub fn encode_events(origin: Origin, events: Vec<engine::Event>) -> String {
         changes: changes.into_iter().map(change).collect(),
     };
     write(&Events {
-        format: EVENTS_FORMAT,
+        format: FORMAT,
         source: origin.source.map(|engine::Source { name, uid, generation }| Source { name, uid, generation }),
         policy_revision: origin.policy_revision,
         caller: origin.caller,

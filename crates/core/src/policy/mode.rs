@@ -1,5 +1,5 @@
-//! Modes. Everything that depends on the mode is an exhaustive match, here or in the engine's `decide`, so a
-//! new one does not compile until each has an answer for it.
+//! Modes. The questions below and the engine's table match on every one, so a new mode does not compile until they
+//! answer for it. Look by hand at the few places that compare with one mode.
 
 use crate::names::named_enum;
 

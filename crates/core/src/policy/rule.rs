@@ -46,7 +46,17 @@ impl Rule {
         if self.owner.as_ref().is_some_and(|owner| names_manager(owner, manager)) { Mode::Enforce } else { self.mode }
     }
 
-    /// Whether this is `enforce` with no owner, the only rule under which claims count.
+    pub fn is_owned_by(&self, names: [&str; 2]) -> bool {
+        self.owner.as_ref().is_some_and(|owner| names.iter().any(|name| names_manager(owner, name)))
+    }
+
+    /// `names` are a writer's own and its user's.
+    pub fn restrains(&self, names: [&str; 2]) -> bool {
+        let is_named = |named: &Text| named == "*" || names.iter().any(|name| names_manager(named, name));
+        self.restrain.iter().any(is_named) && !self.is_owned_by(names)
+    }
+
+    /// Whether this is `enforce` with no owner.
     pub fn is_plain_enforce(&self) -> bool {
         self.mode.enforces()
     }

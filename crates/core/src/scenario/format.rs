@@ -52,7 +52,7 @@ const STEPS: &[(&str, &[&str])] = &[
     ("confirm", &["result"]),
     ("outside", &[]),
     ("observe", &["change", "delete", "uid"]),
-    ("admit", &["change", "delete", "user", "context", "scale"]),
+    ("admit", &["change", "delete", "user", "context", "scale", "reconciler", "dryRun"]),
     ("replace", &[]),
     ("wait", &[]),
     ("hold", &["paths", "for", "because"]),
@@ -276,7 +276,9 @@ fn step(node: &Node, sources: Sources<'_>) -> Result<Step, Problems> {
         "admit" => {
             let is_scaling = optional(node, "scale", Node::boolean)? == Some(true);
             let review = Review {
-                writer: name(argument)?,
+                validate_only: optional(node, "dryRun", Node::boolean)? == Some(true),
+                is_reconciler: optional(node, "reconciler", Node::boolean)? == Some(true),
+                writer: if argument.is_null() { Text::default() } else { name(argument)? },
                 user: name(node.get("user").unwrap_or(argument))?,
                 context: optional(node, "context", Node::document)?,
                 exemption: if is_scaling { Exemption::AllButHolds } else { Exemption::None },

@@ -22,6 +22,7 @@ pub struct MemoryBroker {
     pub now: Time,
     pub digest_key: DigestKey,
     pub pauses: Vec<Hold>,
+    pub is_watched: bool,
     /// The writes that were let through, each with the version that it started from.
     passed: Vec<(i64, Passed)>,
     commits: u128,
@@ -37,6 +38,7 @@ impl Default for MemoryBroker {
             now: Time::default(),
             digest_key,
             pauses: Vec::new(),
+            is_watched: false,
             passed: Vec::new(),
             commits: 0,
         }
@@ -52,6 +54,7 @@ impl MemoryBroker {
             digest_key: &self.digest_key,
             recoveries: 0,
             pauses: &self.pauses,
+            is_watched: self.is_watched,
         }
     }
 
@@ -104,6 +107,7 @@ impl Broker for MemoryBroker {
     }
 
     fn admit(&mut self, resource: &ResourceKey, review: &Review) -> Result<(Admission, Vec<String>), String> {
+        let review = &Review { writer: engine::writer_of(&self.state.head, review), ..review.clone() };
         let admitted = engine::admit(&self.state, self.policy()?, review, self.environment(resource))
             .map_err(|error| error.to_string())?;
         self.passed.extend(admitted.passed.map(|passed| (review.version, passed)));

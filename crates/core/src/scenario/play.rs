@@ -170,7 +170,9 @@ impl<'a> Stage<'a> {
                 let patch = self.controllers.get(manager).and_then(|controller| controller.latest_patch);
                 self.confirm(manager, patch.ok_or(format!("{manager} has had no patch to confirm"))?, *result, None)?;
             }
-            Action::Outside(_) | Action::Observe { .. } | Action::Admit(..) if self.target.is_none() => {
+            Action::Outside(_) | Action::Observe { changes: None, .. } | Action::Admit(_, None)
+                if self.target.is_none() =>
+            {
                 return Err("the target does not exist; make it with `replace`".to_owned());
             }
             Action::Outside(changes) => self.target = Some(changed(self.target.take(), changes)?),
@@ -211,13 +213,17 @@ impl<'a> Stage<'a> {
 
     fn admit(&mut self, review: &Review, changes: &Option<Changes>) -> Result<(), String> {
         let (before, after) = (self.target.clone(), self.written(changes)?);
-        let review = Review { uid: self.uid.clone(), version: self.present_version(), before, after, ..review.clone() };
+        let version = if before.is_some() { self.present_version() } else { 0 };
+        let review = Review { uid: self.uid.clone(), version, before, after, ..review.clone() };
         (self.admitted, self.recorded) = (self.broker.admit(&self.resource, &review)?, Vec::new());
         let mut after = match &self.admitted.0 {
             Admission::Passes => review.after,
             Admission::Amended(document) => Some(document.clone()),
             Admission::Refused => return Ok(()),
         };
+        if review.validate_only {
+            return Ok(());
+        }
         let place = self.policy.policy.version_field.as_ref().filter(|_| review.version != 0);
         if let Some((after, place)) = after.as_mut().zip(place).filter(|(after, place)| after.at(place).is_some()) {
             after.set(place, (review.version + 1).to_string().into()).map_err(|error| error.to_string())?;
@@ -226,14 +232,14 @@ impl<'a> Stage<'a> {
     }
 
     fn observe(&mut self, writer: &Text, after: Option<Value>) -> Result<(), String> {
-        let before_version = self.present_version();
+        let before_version = if self.target.is_some() { self.present_version() } else { 0 };
         let before = std::mem::replace(&mut self.target, after);
         self.version =
             self.target.as_ref().and_then(|target| self.policy.policy.version_in(target)).unwrap_or(self.version + 1);
         let observation = Observation {
             uid: self.uid.clone(),
             version: self.version,
-            before: before.unwrap_or_default(),
+            before,
             after: self.target.clone(),
             writer: writer.clone(),
             before_version,

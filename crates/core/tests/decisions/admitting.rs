@@ -59,8 +59,7 @@ fn a_change_gets_its_user_unless_that_is_in_doubt() {
         assert!(reviews.iter().all(|(user, after)| !is_refused(&mut broker, &review(user, "{}", after))));
         assert!(broker.history.is_empty());
         let Review { before, after, .. } = review("", "{}", stored);
-        let observation =
-            Observation { before: before.unwrap(), after, version: 2, before_version, ..Observation::default() };
+        let observation = Observation { before, after, version: 2, before_version, ..Observation::default() };
         broker.observe(&ResourceKey::default(), &observation).unwrap();
         broker.history[0].user.to_string()
     };

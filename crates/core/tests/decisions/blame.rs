@@ -8,7 +8,7 @@ use fieldwarden_core::scenario::Broker;
 use crate::resource::{Resource, wish};
 
 fn blamed(resource: &Resource, path: &str) -> Option<FieldBlame> {
-    blame::fields(&resource.0.state, resource.0.now).into_iter().find(|field| field.path.to_string() == path)
+    blame::fields(&resource.0.state, &[], resource.0.now).into_iter().find(|field| field.path.to_string() == path)
 }
 
 fn is_held(resource: &Resource, path: &str) -> bool {

@@ -4,6 +4,7 @@ mod backlog;
 mod choice;
 mod gate;
 mod metrics;
+mod reports;
 mod restores;
 mod roster;
 mod snapshot;
@@ -26,6 +27,8 @@ use fieldwarden_service::{Usage, probes};
 use crate::cluster::Cluster;
 use crate::cluster::scope::{Bound, SecondCluster};
 use backlog::Backlog;
+use fieldwarden_client::proto::GateMode;
+use reports::Reporter;
 use restores::Restores;
 use roster::Roster;
 use supervise::Supervisor;
@@ -50,7 +53,8 @@ pub struct Config {
 /// Runs until a signal. `connect` is tried until it gives a broker, which may start after the agent.
 pub async fn run(config: Config, connect: impl AsyncFn() -> anyhow::Result<Client>) -> anyhow::Result<()> {
     let work = async |telemetry: &fieldwarden_service::telemetry::Telemetry| {
-        let (agent, stop) = (Agent::new(config.watching).await?, signalled()?.shared());
+        let (agent, stop) =
+            (Agent { gate: config.gate.mode(), ..Agent::new(config.watching).await? }, signalled()?.shared());
         if let Some(address) = &config.metrics_listen {
             let (listener, is_ready) = (bind("--metrics-listen", address).await?, agent.has_caught_up.subscribe());
             probes::start(listener, telemetry.scraped.clone(), is_ready, "it has not caught up yet\n")?;
@@ -97,6 +101,7 @@ pub struct Agent {
     roster: Roster,
     has_caught_up: Sender<bool>,
     restores: Restores,
+    gate: GateMode,
 }
 
 impl Agent {
@@ -109,6 +114,7 @@ impl Agent {
             roster: Roster::default(),
             has_caught_up: Sender::new(false),
             restores: Restores::default(),
+            gate: GateMode::Unspecified,
         })
     }
 
@@ -122,6 +128,10 @@ impl Agent {
     }
 
     pub async fn run(self, remote: Client, scope: String, stop: impl Future<Output = ()>) {
+        let cluster = crate::cluster::scope::identity(&self.cluster).await.unwrap_or_default();
+        let namespaces = self.watching.namespaces_of(true).into_iter().flatten().collect();
+        let reporter =
+            Reporter::new(remote.clone(), self.roster.clone(), scope.clone(), cluster, namespaces, self.gate);
         let backlog = Arc::new(Backlog::new(remote.clone(), scope, self.cluster.clone(), self.roster.clone()));
         let supervisor = Supervisor::new(
             self.cluster.clone(),
@@ -132,10 +142,11 @@ impl Agent {
             self.restores.clone(),
         );
         tokio::select! {
-        () = supervisor.run(self.has_caught_up) => {}
+        () = supervisor.run(self.has_caught_up, &reporter) => {}
         () = self.restores.notice(&self.cluster, &self.roster) => {}
         () = stop => {}
                 }
+        reporter.report(true).await;
         self.roster.lock().values_mut().flatten().for_each(|followed| followed.tasks.abort_all());
         if tokio::time::timeout(DRAIN_TIME, backlog.drain()).await.is_err() {
             tracing::warn!(writes = backlog.readings().0, "stopping before the broker has been told of everything");

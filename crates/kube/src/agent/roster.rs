@@ -61,6 +61,15 @@ impl Roster {
         counts
     }
 
+    pub fn watched_kinds(&self) -> Vec<String> {
+        let is_watched = |followed: &Followed| followed.health() == Health::Watching;
+        self.lock()
+            .iter()
+            .filter(|(_, followed)| followed.as_ref().is_ok_and(is_watched))
+            .map(|(kind, _)| kind.clone())
+            .collect()
+    }
+
     pub fn resource_of(&self, kind: &str) -> Option<ApiResource> {
         Some(self.lock().get(kind)?.as_ref().ok()?.terms.resource.clone())
     }

@@ -112,8 +112,9 @@ impl Snapshot {
         document.to_string()
     }
 
-    pub fn writer_since(&self, before: &Self) -> String {
-        let [before, after] = [before, self].map(|snapshot| json::parse_value(&snapshot.text).unwrap_or_default());
+    pub fn writer_since(&self, before: Option<&Self>) -> String {
+        let [before, after] =
+            [before, Some(self)].map(|snapshot| json::parse_value(&snapshot?.text).ok()).map(Option::unwrap_or_default);
         writer_between(&before, &after)
     }
 }

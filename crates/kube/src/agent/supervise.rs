@@ -14,6 +14,7 @@ use tokio::task::JoinSet;
 
 use super::backlog::Backlog;
 use super::choice::Watching;
+use super::reports::Reporter;
 use super::restores::Restores;
 use super::roster::{Followed, Roster, Terms};
 use super::watch::{Health, Watch, api};
@@ -56,12 +57,16 @@ impl Supervisor {
         Self { cluster, watching, remote, backlog, roster, restores }
     }
 
-    pub async fn run(self, has_caught_up: Sender<bool>) {
+    pub async fn run(self, has_caught_up: Sender<bool>, reporter: &Reporter) {
         let definitions = Notify::new();
-        tokio::join!(self.keep_rounds(&definitions, has_caught_up), self.notice_definitions(&definitions));
+        tokio::join!(
+            self.keep_rounds(&definitions, has_caught_up, reporter),
+            self.notice_definitions(&definitions),
+            reporter.keep_reporting()
+        );
     }
 
-    async fn keep_rounds(&self, definitions: &Notify, has_caught_up: Sender<bool>) {
+    async fn keep_rounds(&self, definitions: &Notify, has_caught_up: Sender<bool>, reporter: &Reporter) {
         let (mut quick_rounds, mut is_failing) = (0, false);
         loop {
             match self.round().await {
@@ -72,7 +77,7 @@ impl Supervisor {
                 Err(_) => {}
             }
             if !is_failing && !*has_caught_up.borrow() {
-                self.catch_up().await;
+                self.catch_up(reporter).await;
                 has_caught_up.send_replace(true);
             }
             self.backlog.forget_the_quiet();
@@ -98,12 +103,13 @@ impl Supervisor {
         }
     }
 
-    async fn catch_up(&self) {
+    async fn catch_up(&self, reporter: &Reporter) {
         let watches: Vec<_> =
             self.roster.lock().values().flatten().flat_map(|followed| followed.health.clone()).collect();
         for mut health in watches {
             health.wait_for(|health| *health != Health::Starting).map(drop).await;
         }
+        reporter.report(false).await;
         let [kinds, failing, skipped] = self.roster.counts();
         tracing::info!(kinds, failing, skipped, "watching {}", self.cluster.address);
     }

@@ -46,6 +46,8 @@ pub struct Watch {
     restores: Restores,
     known: HashMap<String, Known>,
     list: u64,
+    /// Some list has been finished.
+    has_listed: bool,
 }
 
 pub fn api(cluster: &Cluster, resource: &ApiResource, namespace: Option<&str>) -> Api<Unparsed> {
@@ -57,7 +59,7 @@ pub fn api(cluster: &Cluster, resource: &ApiResource, namespace: Option<&str>) -
 
 impl Watch {
     pub fn new(kind: &str, terms: Terms, backlog: Arc<Backlog>, restores: Restores) -> Self {
-        Self { kind: kind.into(), terms, backlog, restores, known: HashMap::new(), list: 0 }
+        Self { kind: kind.into(), terms, backlog, restores, known: HashMap::new(), list: 0, has_listed: false }
     }
 
     pub async fn run(mut self, api: Api<Unparsed>, health: Sender<Health>) {
@@ -76,7 +78,7 @@ impl Watch {
                 Ok(Event::InitDone) => {
                     let gone: Vec<_> = self.known.extract_if(|_, known| known.list != self.list).collect();
                     gone.into_iter().for_each(|(name, known)| self.tell(name, known.uid, [0, known.version], None));
-                    has_listed = true;
+                    (has_listed, self.has_listed) = (true, true);
                     health.send_replace(Health::Watching);
                 }
                 Ok(Event::Apply(object)) => self.seen(&object, true),
@@ -126,8 +128,17 @@ impl Watch {
         let new = Known { uid: uid.clone(), version, snapshot: snapshot.as_ref().ok().cloned(), list: self.list };
         let old = self.known.insert(name.clone(), new);
         let is_news = old.as_ref().is_none_or(|old| old.snapshot.is_some());
+        // What the first list has was made at some time before.
+        let is_new = self.has_listed && old.as_ref().is_none_or(|old| old.uid != uid);
+        if let Some(old) = old.as_ref().filter(|old| old.uid != uid) {
+            self.tell(name.clone(), old.uid.clone(), [0, old.version], None);
+        }
+        let keeps_managed_fields = self.terms.reads_managed_fields;
         match (old, snapshot) {
-            (Some(old), _) if old.uid != uid => self.tell(name, old.uid, [0, old.version], None),
+            (_, Ok(after)) if is_new => {
+                let change = Change { writer: after.writer_since(None), before: None, after, keeps_managed_fields };
+                self.tell(name, uid, [0, version], Some(change));
+            }
             (_, Err(error)) => {
                 Delivery::Skipped.count();
                 if is_news {
@@ -135,10 +146,10 @@ impl Watch {
                 }
             }
             (Some(Known { snapshot: Some(before), version: earlier, .. }), Ok(after))
-                if before.digest != after.digest =>
+                if before.digest != after.digest && self.has_listed =>
             {
-                let writer = if is_next { after.writer_since(&before) } else { String::new() };
-                let change = Change { before, after, writer, keeps_managed_fields: self.terms.reads_managed_fields };
+                let writer = if is_next { after.writer_since(Some(&before)) } else { String::new() };
+                let change = Change { before: Some(before), after, writer, keeps_managed_fields };
                 self.tell(name, uid, [if is_next { earlier } else { 0 }, version], Some(change));
             }
             _ => {}

@@ -88,6 +88,7 @@ pub struct Options {
 }
 
 #[derive(clap::Args)]
+#[group(id = "applying")]
 pub struct Apply {
     #[command(flatten)]
     pub options: Options,

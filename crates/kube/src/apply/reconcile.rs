@@ -76,6 +76,7 @@ impl Reconciler<'_> {
             resource: &wire::request::resource(request.resource.as_ref())?,
             now: chrono::Utc::now(),
             pauses: &[],
+            is_watched: false,
             digest_key: &DigestKey::new(&rand::random::<[u8; 32]>()),
             fresh_id: Default::default(),
             recoveries: 0,

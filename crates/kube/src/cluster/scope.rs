@@ -74,7 +74,7 @@ impl Scoping {
 }
 
 /// The uid of `kube-system`, or nothing if this user may neither get nor list that.
-async fn identity(cluster: &Cluster) -> anyhow::Result<String> {
+pub async fn identity(cluster: &Cluster) -> anyhow::Result<String> {
     for path in ["/api/v1/namespaces/kube-system", "/api/v1/namespaces?fieldSelector=metadata.name%3Dkube-system"] {
         let answer = match cluster.get_path(path).await {
             Err(error) if status(&error).is_some_and(|status| status.code == 403) => continue,

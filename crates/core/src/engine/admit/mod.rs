@@ -1,17 +1,19 @@
 //! May a write go ahead, although its writer has not asked? In doubt it may.
 
-mod table;
+mod holds;
+mod remembering;
+mod rules;
 mod telling;
 
-use std::sync::Arc;
-
-use super::model::{Admission, Commit, EngineError, Environment, Exemption, Hold, Passed, Proposal, Review, State};
-use super::read::{Difference, Inputs, Tree, carried_patches, differences, keeping, marks, pinned_before};
-use super::record;
-use crate::document::Value;
-use crate::policy::Policy;
-use crate::policy::expression::within_budget;
-use table::{Judge, Ruled};
+use super::model::{
+    Admission, Commit, EngineError, Environment, Exemption, FieldDecision, Hold, Passed, Reason, Review, State,
+};
+use super::read::{Difference, Inputs, Instead, LinedUp, Sides, keeping, marks, pinned_before};
+use super::writers::Writer;
+use crate::document::{Text, Value};
+use crate::policy::expression::{ExpressionError, within_budget};
+use crate::policy::{Mode, Policy};
+use rules::Case;
 
 /// Fewer than a write has still tell it from most others.
 const MOST_MARKS: usize = 256;
@@ -19,11 +21,53 @@ const MOST_MARKS: usize = 256;
 /// No `Debug`: an amended document may hold secrets.
 pub struct Admitted {
     pub admission: Admission,
+    /// Each that the write changes, or that has to move with those.
+    pub fields: Vec<FieldDecision>,
     /// For the writer.
     pub messages: Vec<String>,
     /// To be kept for whoever observes the write.
     pub passed: Option<Passed>,
     pub commit: Option<Commit>,
+}
+
+enum Ruled {
+    Passes,
+    /// By a hold or a pause.
+    Held(Hold),
+    Kept {
+        reason: Reason,
+        mode: Mode,
+        is_adopted: bool,
+        rule: Text,
+        under: String,
+    },
+    /// It moves, so that it fits what is kept.
+    Moved(Reason),
+    /// It does not fit what is kept.
+    Invalid(Reason),
+    /// It passes, and this manager will set it back.
+    Claimed(Text),
+    /// It passes, as the policy cannot say whether it should.
+    Undecided(ExpressionError),
+}
+
+/// What becomes of one change.
+struct Judged {
+    change: Difference,
+    ruled: Ruled,
+    instead: Option<Instead>,
+    /// What the field then has, as it may be shown.
+    stays: Option<Value>,
+}
+
+impl Judged {
+    fn new(ruled: Ruled, change: Difference) -> Self {
+        Self { stays: change.values[1].shown.clone(), change, ruled, instead: None }
+    }
+
+    fn refuses(&self) -> bool {
+        matches!(self.ruled, Ruled::Invalid(_)) || (matches!(self.ruled, Ruled::Held(_)) && self.instead.is_none())
+    }
 }
 
 pub fn admit(
@@ -32,70 +76,84 @@ pub fn admit(
     review: &Review,
     environment: Environment<'_>,
 ) -> Result<Admitted, EngineError> {
-    let reads = [&review.before, &review.after].map(|live| Proposal {
-        manager: review.writer.clone(),
-        desired: Value::empty_object(),
-        live: live.clone(),
-        uid: review.uid.clone(),
-        context: review.context.clone(),
-        annotations: review.annotations.clone(),
-        ..Proposal::default()
-    });
-    // Holds and pauses bind different writers here, so the trees learn of them apart.
+    let documents = [
+        review.before.clone(),
+        review.after.as_ref().map(|after| without_aliases(policy, review.before.as_ref(), after)),
+    ];
+    let documents = documents.each_ref().map(Option::as_ref);
+    let mut sides = Sides::new(documents).of_uid(&review.uid);
+    if policy.rules.iter().any(|rule| rule.restrains([&review.writer, &review.user])) {
+        sides = sides.with_every_field();
+    }
     let stored = &*pinned_before(stored, policy, review.before.as_ref());
+    // Holds and pauses bind different writers here, so the trees learn of them apart.
     let unpaused = Environment { pauses: &[], ..environment };
-    within_budget(|| {
-        decide(&reads.each_ref().map(|read| Inputs::new(stored, policy, read, unpaused)), review, environment.pauses)
-    })?
+    within_budget(|| decide(&sides.inputs(stored, policy, unpaused), &sides, documents, review, environment.pauses))?
 }
 
-fn decide<'a>(inputs: &'a [Inputs<'a>; 2], review: &'a Review, pauses: &'a [Hold]) -> Result<Admitted, EngineError> {
-    let (mut before, mut after) = (Tree::new(&inputs[0])?, Tree::new(&inputs[1])?);
-    let changes = match before.exists() && after.exists() {
-        true => differences(&mut before, &mut after)?,
-        false => vec![Difference::of_resource()],
-    };
-    let patches = carried_patches(&inputs[0].state().head, &mut before, &after, review.version, &review.writer);
-    let mut judge = Judge { inputs, review, before, after };
-    let rulings = if review.exemption == Exemption::All {
-        vec![Ruled::Passes; changes.len()]
+/// So that a hold or a rule meets a field under whichever name it is written.
+fn without_aliases(policy: &Policy, before: Option<&Value>, after: &Value) -> Value {
+    let root = policy.root();
+    if policy.aliases.is_empty() {
+        return after.clone();
+    }
+    let declared = root.declared(after);
+    if declared == root.without_nulls(&root.opened_live(after)) {
+        after.clone()
     } else {
-        judge.rule_on(&changes, pauses, &patches)
-    };
-    let ruled = Vec::from_iter(changes.iter().zip(&rulings));
+        root.outgoing(&declared, Some(after), before)
+    }
+}
 
-    let kept =
-        Vec::from_iter(ruled.iter().filter(|(_, ruled)| matches!(ruled, Ruled::Kept(_))).map(|(change, _)| *change));
-    let is_refused = rulings.iter().any(|ruled| matches!(ruled, Ruled::Held(_)));
-    let admission = match () {
-        () if is_refused => Admission::Refused,
-        () if kept.is_empty() => Admission::Passes,
-        () => Admission::Amended(keeping(judge.after.policy, [review.before.as_ref(), review.after.as_ref()], &kept)),
+fn decide<'a>(
+    inputs: &'a [Inputs<'a>; 2],
+    sides: &'a Sides,
+    documents: [Option<&Value>; 2],
+    review: &'a Review,
+    pauses: &'a [Hold],
+) -> Result<Admitted, EngineError> {
+    let mut write = LinedUp::new(inputs, true)?;
+    let observed = &inputs[0].stored.head.observed;
+    for change in &mut write.changes {
+        let latest = observed.field(&review.uid, &change.path).and_then(|field| field.values.first());
+        let is_noted = write.before[change.was].field.as_ref().is_some_and(|field| field.has_writers());
+        if let Some(latest) = latest.filter(|latest| latest.digest == change.values[0].digest && !is_noted) {
+            change.values[0].writer = latest.writer.clone();
+        }
+    }
+    let judged = if review.exemption == Exemption::All {
+        Vec::from_iter(write.changes.drain(..).map(|change| Judged::new(Ruled::Passes, change)))
+    } else {
+        let bonds = holds::bonds(&mut write, inputs, review, pauses);
+        let binding = pauses.iter().filter(|_| review.exemption < Exemption::Pauses);
+        Case { review, sides, observed, holds: inputs[0].holds.iter().chain(binding).collect(), write: &mut write }
+            .judge(&bonds)?
     };
-    let going = ruled.iter().filter(|(_, ruled)| review.warn_only || !(is_refused || matches!(ruled, Ruled::Kept(_))));
-    let mut marks = marks(going.map(|(change, _)| *change));
+
+    let is_refused = judged.iter().any(Judged::refuses);
+    let mut amended = judged.iter().filter_map(|one| Some((&one.change.path, one.instead.as_ref()?))).peekable();
+    let admission = if is_refused {
+        Admission::Refused
+    } else if amended.peek().is_some() {
+        Admission::Amended(keeping(write.after.policy, documents, amended))
+    } else {
+        Admission::Passes
+    };
+    // No observation shows a `writeOnly` value.
+    let goes = |one: &&Judged| {
+        (review.warn_only || (!is_refused && one.instead.is_none())) && write.after[one.change.site].is_visible
+    };
+    let mut marks = marks(judged.iter().filter(goes).map(|one| &one.change));
     marks.truncate(MOST_MARKS);
-    let is_watched = !marks.is_empty() && review.version != 0 && !review.validate_only;
+    let is_watched = !marks.is_empty() && (review.version != 0 || review.before.is_none()) && !review.validate_only;
 
-    let told = Vec::from_iter(ruled.into_iter().filter(|(_, ruled)| !is_refused || matches!(ruled, Ruled::Held(_))));
+    let fields = Vec::from_iter(judged.iter().map(|one| telling::field(one, review, &write.after, is_refused)));
+    let writer = Writer([&review.writer, &review.user]);
     Ok(Admitted {
-        messages: telling::messages(&judge, &told),
+        messages: telling::messages(&judged, &fields, is_refused),
         passed: is_watched.then(|| Passed { writer: review.writer.clone(), user: review.user.clone(), marks }),
-        commit: (admission != Admission::Passes && !review.validate_only).then(|| commit(&judge, &told)).flatten(),
+        commit: remembering::commit(&inputs[1], write, review, writer, (&judged, &fields)),
+        fields,
         admission,
     })
-}
-
-/// `None` if the history has this write already.
-fn commit(judge: &Judge<'_>, told: &[(&Difference, &Ruled<'_>)]) -> Option<Commit> {
-    let (review, stored, policy, now) = (judge.review, &judge.inputs[0].stored, judge.after.policy, judge.after.now());
-    let (stop, event) = telling::record(judge, told);
-    let mut state = State::clone(stored);
-    state.head.stops.add(stop).then_some(())?;
-    for (change, _) in told.iter().filter(|(_, ruled)| matches!(ruled, Ruled::Kept(_)) && !review.warn_only) {
-        let standing = change.values[0].clone().cut_short();
-        Arc::make_mut(&mut state.head.observed).note_kept(&review.uid, &change.path, standing, now, policy.fight);
-    }
-    record::tidy(&mut state, policy, now, None);
-    Some(Commit::new(stored, state, vec![event], &review.writer))
 }

@@ -2,42 +2,89 @@
 
 use indexmap::IndexMap;
 
-use super::table::{Judge, Ruled};
+use super::{Judged, Ruled};
 use crate::document::{Pattern, Value};
-use crate::engine::decide::Ruling;
-use crate::engine::explain;
 use crate::engine::model::{
-    Change, Event, EventKind, FOREVER, Hold, Reason, Stop, format_time, name_changes, name_or_resource, name_some,
-    name_writer,
+    Action, Change, Event, EventKind, FOREVER, FieldDecision, Hold, Reason, Review, Stop, Time, format_time, hash,
+    name_changes, name_or_resource, name_some, name_writer, owners,
 };
-use crate::engine::read::{Difference, hash};
-use crate::policy::{Limit, Mode, Rule};
+use crate::engine::read::Tree;
+use crate::policy::{Limit, Mode};
 
 const MOST_MESSAGES: usize = 6;
 
-pub fn messages(judge: &Judge<'_>, told: &[(&Difference, &Ruled<'_>)]) -> Vec<String> {
+pub(super) fn field(one: &Judged, review: &Review, tree: &Tree<'_>, is_refused: bool) -> FieldDecision {
+    let Judged { change, ruled, .. } = one;
+    let [live, desired] = change.values.each_ref().map(|value| value.shown.clone());
+    let (passing, path) =
+        if review.before.is_none() { (Reason::Created, &change.path) } else { (Reason::Changed, &change.path) };
+    let (reason, message) = match ruled {
+        Ruled::Passes => (passing, String::new()),
+        Ruled::Held(hold) => (Reason::Held, held(hold, "it")),
+        Ruled::Kept { reason, mode, is_adopted, under, .. } => (*reason, kept(one, *reason, *mode, *is_adopted, under)),
+        Ruled::Moved(reason) => (*reason, format!("{path} becomes {}, so that it fits what stays.", brief(&one.stays))),
+        Ruled::Invalid(reason) => (
+            *reason,
+            format!("{path} would not be valid beside what stays. Leave it as it is, or ask for a value that fits."),
+        ),
+        Ruled::Claimed(manager) => (passing, claimed(one, review, tree, manager)),
+        Ruled::Undecided(error) => {
+            (Reason::PolicyError, format!("{path} passes unchecked, as the policy cannot decide it: {error}."))
+        }
+    };
+    let next = if is_refused { live.clone() } else { one.stays.clone() };
+    let hold = if let Ruled::Held(hold) = ruled { Some(hold) } else { None };
+    let is_stopped = is_refused || (one.instead.is_some() && next == live);
+    FieldDecision {
+        path: path.clone(),
+        action: match () {
+            () if is_stopped => Action::None,
+            () if review.after.is_none() || (next.is_none() && !path.is_root()) => Action::Remove,
+            () => Action::Set,
+        },
+        reason,
+        message,
+        owners: owners::of(hold, None, std::iter::empty()),
+        desired,
+        live,
+        next,
+        rule: if let Ruled::Kept { rule, .. } = ruled { rule.clone() } else { Default::default() },
+        annotation: Default::default(),
+        is_blocked: matches!(ruled, Ruled::Held(_) | Ruled::Invalid(_)),
+        may_be_lost: false,
+    }
+}
+
+/// Of a write that is refused, only the causes are told.
+fn is_told(one: &Judged, all: &[Judged], is_refused: bool) -> bool {
+    let is_invalid = || all.iter().any(|one| matches!(one.ruled, Ruled::Invalid(_)));
+    !is_refused || one.refuses() || (one.instead.is_some() && is_invalid())
+}
+
+pub(super) fn messages(judged: &[Judged], fields: &[FieldDecision], is_refused: bool) -> Vec<String> {
     let (mut messages, mut by_hold) = (Vec::new(), IndexMap::<_, (&Hold, Vec<_>)>::new());
-    for (change, ruled) in told {
-        match ruled {
+    for (one, field) in judged.iter().zip(fields).filter(|(one, _)| is_told(one, judged, is_refused)) {
+        match &one.ruled {
             Ruled::Passes => {}
-            Ruled::Held(hold) => by_hold
-                .entry((hold.since, &hold.holder))
-                .or_insert((hold, Vec::new()))
-                .1
-                .push(name_or_resource(&Pattern::from(&change.path))),
-            Ruled::Kept(rule) => messages.insert(0, kept(judge, change, rule)),
-            Ruled::Claimed(manager) => messages.push(claimed(judge, change, manager)),
-            Ruled::Undecided(error) => {
-                messages.push(format!("{} passes unchecked, as the policy cannot decide it: {error}.", change.path))
+            Ruled::Held(hold) => {
+                let (_, places) = by_hold.entry((hold.since, &hold.holder)).or_insert((hold, Vec::new()));
+                places.push(name_or_resource(&Pattern::from(&field.path)));
             }
+            Ruled::Kept { .. } | Ruled::Invalid(_) => messages.insert(0, field.message.clone()),
+            Ruled::Moved(_) | Ruled::Claimed(_) | Ruled::Undecided(_) => messages.push(field.message.clone()),
         }
     }
-    messages.extend(by_hold.into_values().map(|(hold, places)| held(hold, &name_some(places.into_iter()))));
+    let rest = if is_refused { "" } else { " The rest of this write goes on." };
+    messages.extend(by_hold.into_values().map(|(hold, places)| held(hold, &name_some(places.into_iter())) + rest));
     if let Some(more) = messages.len().checked_sub(MOST_MESSAGES).filter(|more| *more > 1) {
         messages.truncate(MOST_MESSAGES);
         messages.push(format!("There are {more} more like these."));
     }
     messages
+}
+
+fn brief(value: &Option<Value>) -> String {
+    value.as_ref().map_or("unset".to_owned(), Value::brief)
 }
 
 fn held(hold: &Hold, places: &str) -> String {
@@ -50,26 +97,27 @@ fn held(hold: &Hold, places: &str) -> String {
     }
 }
 
-fn kept(judge: &Judge<'_>, change: &Difference, rule: &Rule) -> String {
-    let [old, new] =
-        change.values.each_ref().map(|value| value.shown.as_ref().map_or("unset".to_owned(), Value::brief));
-    let under = explain::rule(Ruling { rule: Some(rule), mode: rule.mode });
-    let why = match (rule.mode.limit(), judge.old_writer(change)) {
-        (Some(Limit::Floor), _) => "you may only raise it".to_owned(),
-        (Some(Limit::Ceiling), _) => "you may only lower it".to_owned(),
-        (None, _) if rule.mode == Mode::Initial => "you set it only at creation".to_owned(),
-        (None, writer) if writer.is_empty() => "you write it only when your own value changes".to_owned(),
-        (None, writer) => format!("what {writer} set stands until your own value changes"),
+fn kept(one: &Judged, reason: Reason, mode: Mode, is_adopted: bool, under: &str) -> String {
+    let [old, new] = &one.change.values;
+    let why = match mode.limit() {
+        _ if reason == Reason::Released && mode != Mode::Initial => "it stays when you leave it out".to_owned(),
+        Some(Limit::Floor) => "you may only raise it".to_owned(),
+        Some(Limit::Ceiling) => "you may only lower it".to_owned(),
+        None if mode == Mode::Initial => "you set it only at creation".to_owned(),
+        None if is_adopted => "your first value is only noted, and a later change of it is written".to_owned(),
+        None if old.writer.is_empty() => "you write it only when your own value changes".to_owned(),
+        None => format!("what {} set stands until your own value changes", old.writer),
     };
-    format!("{} stays {old}, not {new}: under {under}, {why}.", change.path)
+    let stays = if one.stays == old.shown { "stays" } else { "becomes" };
+    format!("{} {stays} {}, not {}: under {under}, {why}.", one.change.path, brief(&one.stays), brief(&new.shown))
 }
 
-fn claimed(judge: &Judge<'_>, change: &Difference, manager: &str) -> String {
-    let (resource, path) = (judge.after.environment.resource, change.path.to_string());
+fn claimed(one: &Judged, review: &Review, tree: &Tree<'_>, manager: &str) -> String {
+    let (resource, path) = (tree.environment.resource, one.change.path.to_string());
     let scope = if resource.scope.is_empty() { String::new() } else { format!(" --scope {}", quoted(&resource.scope)) };
-    let [kind, name, user, path_word] = [&*resource.kind, &resource.name, &judge.review.user, &path].map(quoted);
+    let [kind, name, user, path_word] = [&*resource.kind, &resource.name, &review.user, &path].map(quoted);
     format!(
-        "{manager} claims {path}, and will set it back. To prevent that: fieldwarden hold {kind} {name}{scope} --as {user} --path {path_word} --for 1h --because REASON"
+        "{manager} claims {path}, and will set it back when it next runs. To prevent that: fieldwarden hold {kind} {name}{scope} --as {user} --path {path_word} --for 1h --because REASON"
     )
 }
 
@@ -79,28 +127,22 @@ fn quoted(text: &str) -> String {
     if text.chars().all(is_plain) { text.to_owned() } else { format!("'{}'", text.replace('\'', r"'\''")) }
 }
 
-pub fn record(judge: &Judge<'_>, told: &[(&Difference, &Ruled<'_>)]) -> (Stop, Event) {
-    let review = judge.review;
-    let (mut cause, mut values, mut changes) =
-        (format!("{:?}", (&review.writer, &review.user, &review.uid, review.warn_only)), String::new(), Vec::new());
-    for (change, ruled) in told {
-        let (reason, rule, message) = match ruled {
-            Ruled::Held(hold) => (Reason::Held, Default::default(), held(hold, "it")),
-            Ruled::Kept(rule) if rule.mode == Mode::Initial => {
-                (Reason::InitialOnly, rule.name.clone(), kept(judge, change, rule))
-            }
-            Ruled::Kept(rule) if rule.mode == Mode::OnChange => {
-                (Reason::DriftKept, rule.name.clone(), kept(judge, change, rule))
-            }
-            Ruled::Kept(rule) => (Reason::Satisfied, rule.name.clone(), kept(judge, change, rule)),
-            Ruled::Passes | Ruled::Claimed(_) | Ruled::Undecided(_) => continue,
-        };
-        let since = if let Ruled::Held(hold) = ruled { Some(hold.since) } else { None };
-        cause += &format!("{} {reason} {since:?}", change.path);
-        values += &change.mark().to_string();
-        changes.push(Change { reason: Some(reason), rule, message, ..change.change() });
+/// The event of a write that was refused or amended, and what tells a retry of it.
+pub(super) fn stop(judged: &[Judged], fields: &[FieldDecision], review: &Review, now: Time) -> Option<(Stop, Event)> {
+    let is_refused = judged.iter().any(Judged::refuses);
+    let mut cause = format!("{:?}", (&review.writer, &review.user, &review.uid, review.warn_only));
+    let (mut values, mut changes) = (String::new(), Vec::new());
+    for (one, field) in judged.iter().zip(fields) {
+        if is_told(one, judged, is_refused) && (one.refuses() || one.instead.is_some()) {
+            let since = if let Ruled::Held(hold) = &one.ruled { Some(hold.since) } else { None };
+            cause += &format!("{} {} {since:?}", field.path, field.reason);
+            values += &one.change.mark().to_string();
+            let (reason, rule, message) = (Some(field.reason), field.rule.clone(), field.message.clone());
+            changes.push(Change { reason, rule, message, ..one.change.change() });
+        }
     }
     let what = match (&review.before, &review.after) {
+        _ if changes.is_empty() => return None,
         (None, _) => "creating the resource".to_owned(),
         (_, None) => "deleting the resource".to_owned(),
         _ => format!("changing {}", name_changes(&changes)),
@@ -108,5 +150,5 @@ pub fn record(judge: &Judge<'_>, told: &[(&Difference, &Ruled<'_>)]) -> (Stop, E
     let was = if review.warn_only { "would have been" } else { "was" };
     let summary = format!("{} {was} kept from {what}", name_writer(&review.writer, &review.user));
     let event = Event { user: review.user.clone(), ..Event::new(EventKind::Stopped, &review.writer, summary, changes) };
-    (Stop { cause: hash(&cause), values: hash(&values), at: judge.after.now() }, event)
+    Some((Stop { cause: hash(&cause), values: hash(&values), at: now }, event))
 }

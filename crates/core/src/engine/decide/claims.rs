@@ -24,25 +24,38 @@ pub fn conflicting_claims(decider: &Decider<'_, '_>, id: SiteId, want: &Effect, 
         entry.has_claim() || (entry.claim().takeover().is_some_and(is_lent) && tree[site].wish.is_none())
     };
     let mut rivals = Vec::new();
-    let mut add = |site: SiteId, differs: &dyn Fn(&FieldValue) -> bool| {
-        let holders =
-            tree[site].entries().iter().filter(|entry| holds(site, entry) && entry.manager != *decider.manager());
+    let mut add = |site: SiteId, ruling: Ruling<'_>, differs: &dyn Fn(&FieldValue) -> bool| {
+        let counts = |entry: &&Entry| match ruling.is_plain_enforce() {
+            true => holds(site, entry),
+            false => ruling.is_owner_with(&entry.manager) && was_first(decider, site, entry),
+        };
+        let holders = tree[site].entries().iter().filter(|entry| entry.manager != *decider.manager()).filter(counts);
         let against = holders.filter(|entry| entry.declared().is_some_and(differs));
         rivals.extend(against.map(|entry| Rival { site, manager: entry.manager.clone() }));
     };
-    if ruling.is_plain_enforce() && tree[id].holds.own.is_none() {
-        add(id, &|declared| want.value().is_none_or(|wish| !tree.same(id, declared, wish)));
+    if tree[id].holds.own.is_none() {
+        add(id, ruling, &|declared| want.value().is_none_or(|wish| !tree.same(id, declared, wish)));
     }
     for site in displaced(tree, id, want).into_iter().filter(|site| *site != id && tree[*site].holds.own.is_none()) {
-        if tree[site].entries().iter().any(|entry| holds(site, entry))
-            && decider.ruling(site).ok().is_none_or(|rule| rule.is_plain_enforce())
-        {
+        if tree[site].entries().iter().any(|entry| entry.manager != *decider.manager()) {
             let wanted_list =
                 tree[site].desired.filter(|_| tree[site].clash.is_some()).map(|desired| desired.as_list().is_some());
-            add(site, &|declared| wanted_list.is_none_or(|is_list| !tree.fits(declared, is_list)));
+            add(site, decider.ruling(site).unwrap_or(Ruling::DEFAULT), &|declared| {
+                wanted_list.is_none_or(|is_list| !tree.fits(declared, is_list))
+            });
         }
     }
     rivals
+}
+
+/// Whether `other` has got its value before the caller. If both have had theirs, the one that live shows stays.
+fn was_first(decider: &Decider<'_, '_>, id: SiteId, other: &Entry) -> bool {
+    let tree = decider.tree;
+    let has_applied =
+        |entry: &Entry| entry.declared().is_some() && tree.is_same_wish(id, entry.last_applied(), entry.declared());
+    let own_applied = tree[id].entry(decider.manager()).and_then(Entry::last_applied);
+    let has_own = own_applied.is_some() && tree.is_same_wish(id, own_applied, tree[id].wish.as_ref());
+    has_applied(other) && (!has_own || tree.shows(id, other.footprint.left.as_ref().or(other.declared())))
 }
 
 /// Whether `force` or `precedence` lets the caller take all of these claims.
@@ -130,7 +143,7 @@ pub fn displacement_obstacle<'a>(
     rivals.retain(|rival| {
         rival.site != id && (!is_in_new_item || tree.upwards(rival.site).any(|site| site == tree[id].unit))
     });
-    let is_plain = decider.ruling(id).is_ok_and(|ruling| ruling.is_plain_enforce());
+    let is_plain = decider.ruling(id).is_ok_and(|ruling| ruling.mode.enforces());
     let is_free = rivals.is_empty() || (is_plain && may_take(decider, &rivals));
     Ok((!is_free).then(|| Verdict::stays(Why::OwnedByOther(rivals), Ruling::DEFAULT)))
 }

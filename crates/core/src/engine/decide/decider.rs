@@ -10,8 +10,8 @@ use super::verdicts::Verdicts;
 use crate::document::{Text, Value};
 use crate::engine::model::Entry;
 use crate::engine::read::{Effect, Reading, SiteId, Tree, View};
-use crate::policy::Rule;
 use crate::policy::expression::{Binding, Expression, ExpressionError, Variable};
+use crate::policy::{Mode, Rule};
 
 /// Changes that must not be sent, each with its reason.
 pub type Vetoes<'a> = HashMap<SiteId, Verdict<'a>>;
@@ -94,8 +94,23 @@ impl<'a, 'r> Decider<'a, 'r> {
         self.next
     }
 
-    /// The first rule whose path covers the site and whose condition holds for the caller.
+    /// What binds the caller at a site. A writer that has not asked is bound only by a rule that restrains it.
     pub fn ruling(&self, id: SiteId) -> Result<Ruling<'a>, Undecided<'a>> {
+        let Some(user) = &self.reading.proposal.unasked_by else { return self.look_up(id) };
+        if self.reading.may_restrain.get(id) != Some(&true) {
+            return Ok(Ruling::DEFAULT);
+        }
+        match self.look_up(id) {
+            // Nothing else would ever add the item, so it comes with all its fields, as at a creation.
+            Ok(Ruling { mode: Mode::Initial, .. }) if self.tree.is_missing_unit(id) => Ok(Ruling::DEFAULT),
+            Ok(ruling) if ruling.rule.is_some_and(|rule| rule.restrains([self.manager(), user])) => Ok(ruling),
+            Err(Undecided::WantsNext) => Err(Undecided::WantsNext),
+            Ok(_) | Err(Undecided::Failed(..)) => Ok(Ruling::DEFAULT),
+        }
+    }
+
+    /// The first rule whose path covers the site and whose condition holds for the caller.
+    pub fn look_up(&self, id: SiteId) -> Result<Ruling<'a>, Undecided<'a>> {
         self.first_rule(id, self.manager(), |place, when| {
             let is_per_field =
                 [Variable::DesiredValue, Variable::LiveValue, Variable::Writer].into_iter().any(|v| when.reads(v));

@@ -19,7 +19,10 @@ pub fn each_field(decider: &mut Decider<'_, '_>) {
         decider.verdicts.covered_by[id] = covering;
         if covering.is_none() {
             decider.verdicts.by_site[id] = decide(decider, id);
-        } else if decider.tree[id].is_removed && covering.is_some_and(|above| decider.tree[above].desired.is_some()) {
+        } else if decider.tree[id].is_removed
+            && decider.reading.proposal.unasked_by.is_none()
+            && covering.is_some_and(|above| decider.tree[above].desired.is_some())
+        {
             decider.verdicts.by_site[id] = Some(Verdict::stays(Why::Invalid(Flaw::RemovedAndDesired), Ruling::DEFAULT));
         }
     }
@@ -37,7 +40,13 @@ fn decide<'a>(decider: &Decider<'a, '_>, id: SiteId) -> Option<Verdict<'a>> {
         (_, true) if site.desired.is_some() => {
             Some(Verdict::stays(Why::Invalid(Flaw::RemovedAndDesired), Ruling::DEFAULT))
         }
-        (_, true) => table::decide(decider, id, Effect::Remove).ok(),
+        (_, true) => match decider.ruling(id) {
+            // What a restrained writer leaves out, it drops.
+            Ok(ruling) if ruling.rule.is_some() && decider.reading.proposal.unasked_by.is_some() => {
+                dropping::decide(decider, id).or(Some(Verdict::stays(Why::Released(Release::NeverApplied), ruling)))
+            }
+            _ => table::decide(decider, id, Effect::Remove).ok(),
+        },
         (Some(FieldValue::EmptyList), _) => {
             absent::if_undeclared(decider, id).or_else(|| creation::of_empty_list(decider, id))
         }
@@ -64,7 +73,7 @@ fn speaks_for_subtree(decider: &Decider<'_, '_>, id: SiteId) -> bool {
         ) || (verdict.why == Why::MustBeAbsent && verdict.effect.is_some())
             || (!is_left_to_parts && site.is_unit && site.desired.is_none() && id != ROOT)
     };
-    site.is_removed
+    (site.is_removed && decider.verdict(id).is_none_or(|verdict| verdict.reason() != Reason::Released))
         || site.wish.as_ref().is_some_and(FieldValue::is_single)
         || decider.verdict(id).is_some_and(is_verdict_on_all)
 }

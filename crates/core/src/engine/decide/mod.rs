@@ -23,7 +23,8 @@ mod verdict;
 mod verdicts;
 mod wrong_document;
 
+pub use decider::{Decider, Undecided};
 pub use outcome::{is_blocked, outcome_of};
-pub use settle::settle;
+pub use settle::{settle, settle_unasked};
 pub use verdict::{Bound, Fault, Flaw, Gain, Release, Rival, Ruling, Verdict, Via, Why};
 pub use verdicts::Verdicts;

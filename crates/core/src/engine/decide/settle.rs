@@ -26,6 +26,11 @@ pub fn settle<'a>(reading: &'a Reading<'a>) -> Verdicts<'a> {
     groups::first_group(reading, without_vetoed(reading, None), |turn| without_vetoed(reading, Some(turn)))
 }
 
+/// A write that nobody asked about is one call already, and its documents are the target's own.
+pub fn settle_unasked<'a>(reading: &'a Reading<'a>) -> Verdicts<'a> {
+    without_vetoed(reading, None)
+}
+
 fn without_vetoed<'a>(reading: &'a Reading<'a>, turn: Option<&Turn>) -> Verdicts<'a> {
     let mut vetoes = Vetoes::default();
     loop {

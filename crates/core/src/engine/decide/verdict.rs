@@ -25,6 +25,11 @@ impl Ruling<'_> {
         self.rule.is_some_and(|rule| rule.prunes)
     }
 
+    /// The managers below a rule's `owner` take no claims, which would outlast the rule. They only respect each other's values.
+    pub fn is_owner_with(&self, manager: &str) -> bool {
+        self.mode.enforces() && self.rule.is_some_and(|rule| rule.is_owned_by([manager, ""]))
+    }
+
     pub fn is_plain_enforce(&self) -> bool {
         self.rule.is_none_or(Rule::is_plain_enforce)
     }

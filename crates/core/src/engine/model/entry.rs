@@ -107,7 +107,19 @@ pub struct Standing {
     pub rule_owner: Text,
 }
 
+/// Starts the name of an entry that is about a restrained writer. No manager's name has a control character.
+const OF_WRITER: char = '\t';
+
 impl Entry {
+    /// Such an entry declares and claims nothing. `applied` is what the writer last sent, and `left` what it last carried.
+    pub fn name_of_writer(writer: &str) -> Text {
+        format!("{OF_WRITER}{writer}").into()
+    }
+
+    pub fn is_of_writer(&self) -> bool {
+        self.manager.starts_with(OF_WRITER)
+    }
+
     pub fn new(manager: &Text, now: Time) -> Self {
         Self { manager: manager.clone(), since: now, ..Self::default() }
     }

@@ -33,13 +33,13 @@ named_enum! {
         Stopped = "STOPPED",
         HoldExpired = "HOLD_EXPIRED",
         PauseExpired = "PAUSE_EXPIRED",
-Scrub = "SCRUB",
+        Scrub = "SCRUB",
         /// One that a newer release stored, or that cannot be read.
         Unknown = "UNKNOWN",
     }
 }
 
-/// One entry of the history. It holds no sensitive value and nothing that nobody declared.
+/// One entry of the history. It holds no sensitive or hidden value.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Event {
     pub kind: EventKind,
@@ -65,6 +65,10 @@ pub struct Change {
 }
 
 impl Change {
+    pub fn creation() -> Self {
+        Self { after: Some(Value::empty_object()), ..Self::default() }
+    }
+
     pub fn deletion() -> Self {
         Self { before: Some(Value::empty_object()), ..Self::default() }
     }
@@ -81,8 +85,12 @@ impl Event {
     }
 
     pub fn outside_change_by(writer: &str, user: &str, changes: Vec<Change>) -> Self {
-        let did = if changes == [Change::deletion()] { "deleted" } else { "changed" };
-        let summary = format!("{} {did} {}", super::name_writer(writer, user), name_changes(&changes));
+        let did = match changes.first() {
+            Some(first) if *first == Change::deletion() => "deleted the resource".to_owned(),
+            Some(first) if *first == Change::creation() => "created the resource".to_owned(),
+            _ => format!("changed {}", name_changes(&changes)),
+        };
+        let summary = format!("{} {did}", super::name_writer(writer, user));
         Self { user: user.into(), ..Self::new(EventKind::OutsideChange, writer, summary, changes) }
     }
 

@@ -22,6 +22,9 @@ pub struct Field {
     pub mask: Option<FieldValue>,
     /// Who changed it last, if that is known.
     pub writer: Text,
+    /// Who that writer proved to be, if a review showed it.
+    pub user: Text,
+    pub written_at: Option<Time>,
     pub entries: Vec<Entry>,
     pub writes: Vec<Write>,
     pub removals: Vec<Removal>,
@@ -39,8 +42,21 @@ impl Field {
         self.entries.iter_mut().find(|entry| entry.manager == manager)
     }
 
+    pub fn note_write(&mut self, writer: &Text, user: &Text, at: Option<Time>) {
+        (self.writer, self.user, self.written_at) = (writer.clone(), user.clone(), at);
+    }
+
     pub fn is_declared(&self) -> bool {
         self.entries.iter().any(|entry| entry.declared().is_some_and(|wish| *wish != FieldValue::EmptyList))
+    }
+
+    /// Only proposals keep it up to date, so it is known only while the field is declared.
+    pub fn knows_writer(&self) -> bool {
+        self.is_declared() && !self.writer.is_empty()
+    }
+
+    pub fn has_writers(&self) -> bool {
+        self.entries.iter().any(Entry::is_of_writer)
     }
 
     pub fn is_empty(&self) -> bool {

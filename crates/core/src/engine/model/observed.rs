@@ -1,13 +1,14 @@
-//! What is remembered of the writes that someone watched, whether or not a manager declares their fields. No proposal's
-//! decision reads it.
+//! What is remembered of the writes that someone watched, whether or not a manager declares their fields. It serves to show
+//! them, and to find fights.
 
 use super::versions::LONGEST_LAG;
-use super::{Observation, Time};
+use super::{Observation, Time, Want};
 use crate::document::{Path, Text, Value};
 use crate::policy::Fight;
 
 const MOST_FIELDS: usize = 64;
 const MOST_WRITERS: usize = 4;
+const MOST_USERS: usize = 32;
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Observed {
@@ -17,6 +18,9 @@ pub struct Observed {
     pub at: Time,
     pub is_deleted: bool,
     pub fields: Vec<ObservedField>,
+    pub wants: Vec<Want>,
+    /// Each recent user, with the field manager that they last had here.
+    pub users: Vec<(Text, Text)>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -32,6 +36,7 @@ pub struct ObservedField {
 pub struct LastValue {
     /// Empty if it is not known.
     pub writer: Text,
+    pub user: Text,
     /// Of the canonical value.
     pub digest: u64,
     /// Cut short, or redacted. `None` for a removal.
@@ -65,6 +70,7 @@ impl Observed {
     pub fn advance(&mut self, observation: &Observation, now: Time) {
         if observation.uid != self.uid || observation.after.is_none() {
             self.fields.clear();
+            self.wants.clear();
         }
         (self.uid, self.version, self.at) = (observation.uid.clone(), observation.version, now);
         self.is_deleted = observation.after.is_none();
@@ -74,6 +80,9 @@ impl Observed {
     pub fn note(&mut self, changes: Vec<(Path, [LastValue; 2])>, now: Time, fight: Fight) {
         let mut newcomers = Vec::new();
         for (path, values) in changes {
+            // An item that comes or goes takes what was known of its fields along.
+            self.fields
+                .retain(|field| field.path == path || !field.path.starts_with(&path) || field.fight(now).is_some());
             match self.fields.iter_mut().find(|field| field.path == path) {
                 Some(field) => field.note(values, now, fight),
                 None => newcomers.push((path, values)),
@@ -89,24 +98,17 @@ impl Observed {
         }
     }
 
+    pub fn note_user(&mut self, user: &Text, writer: &Text) {
+        if !user.is_empty() && !writer.is_empty() && !self.users.contains(&(user.clone(), writer.clone())) {
+            self.users.retain(|(known, _)| known != user);
+            self.users.insert(0, (user.clone(), writer.clone()));
+            self.users.truncate(MOST_USERS);
+        }
+    }
+
     /// What is known of a field of the resource with this uid.
     pub fn field(&self, uid: &str, path: &Path) -> Option<&ObservedField> {
         self.fields.iter().find(|field| field.path == *path && self.uid == uid)
-    }
-
-    /// Notes whose a value is that was kept from a writer, as the target will now credit it to that writer.
-    pub fn note_kept(&mut self, uid: &Text, path: &Path, value: LastValue, now: Time, fight: Fight) {
-        if self.uid != *uid {
-            (self.uid, self.is_deleted, self.fields) = (uid.clone(), false, Vec::new());
-        }
-        if self.field(uid, path).is_none() && self.make_room(now, fight) {
-            self.fields.push(ObservedField {
-                path: path.clone(),
-                changed_at: now,
-                values: vec![value],
-                fight_until: None,
-            });
-        }
     }
 
     /// A field that may be fought over stays, or a fight over more fields than fit would never be seen.
@@ -142,7 +144,9 @@ impl ObservedField {
         self.changed_at = now;
         for last in &mut self.values {
             last.returns.retain(|at| now < *at + fight.within);
-            last.return_count *= u64::from(!last.returns.is_empty());
+            if last.returns.is_empty() {
+                last.return_count = 0;
+            }
         }
         if let Some(own) = self.values.first_mut().filter(|_| is_return) {
             own.returns.push(now);

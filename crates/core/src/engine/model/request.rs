@@ -29,11 +29,15 @@ pub struct Environment<'a> {
     pub recoveries: i64,
     /// The pauses that select this resource and this manager.
     pub pauses: &'a [Hold],
+    /// An agent is known to watch the resource.
+    pub is_watched: bool,
 }
 
 /// What a manager wants, and what it saw. No `Debug`: the documents may hold secrets.
 #[derive(Clone, Default)]
 pub struct Proposal {
+    /// Set if nobody has asked, and this stands for a write of the whole of `desired`: the user who makes it.
+    pub unasked_by: Option<Text>,
     pub manager: Text,
     pub desired: Value,
     /// `None` if the resource is missing.
@@ -127,7 +131,8 @@ pub struct Observation {
     pub uid: Text,
     /// It increases with each write.
     pub version: i64,
-    pub before: Value,
+    /// `None` if the resource was created.
+    pub before: Option<Value>,
     /// `None` if the resource was deleted.
     pub after: Option<Value>,
     /// Who made all of these changes, if that is known.

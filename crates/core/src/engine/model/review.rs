@@ -27,6 +27,8 @@ pub struct Review {
     /// The write goes ahead as it is, whatever the answer.
     pub warn_only: bool,
     pub validate_only: bool,
+    /// The writer will try again by itself, so what is held is kept from its write instead of failing it.
+    pub is_reconciler: bool,
 }
 
 /// What does not bind a write. Each includes those before it.
@@ -61,8 +63,13 @@ impl Passed {
     /// Others may have added to a write after its review.
     pub fn that_made<'p>(passed: &'p [Self], marks: &[i64], writer: &str) -> Option<&'p Self> {
         let fits = |one: &&Self| {
-            (writer.is_empty() || one.writer.is_empty() || one.writer == writer)
-                && one.marks.iter().all(|mark| marks.binary_search(mark).is_ok())
+            // A write that the target rejected must not pass for a part of somebody else's.
+            let is_same_writer = if one.marks.len() == marks.len() {
+                writer.is_empty() || one.writer.is_empty() || one.writer == writer
+            } else {
+                one.writer == writer
+            };
+            is_same_writer && one.marks.iter().all(|mark| marks.binary_search(mark).is_ok())
         };
         let most = passed.iter().filter(fits).map(|one| one.marks.len()).max()?;
         let is_whole = most == marks.len();

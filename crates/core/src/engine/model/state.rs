@@ -1,6 +1,7 @@
-//! All that is remembered about one resource. Only declared fields and unfinished writes appear.
+//! All that is remembered about one resource. It has a record of each field that a manager declares or writes,
+//! or that a restrained writer has asked for, and the latest observed changes.
 
-use super::{Observed, Versions};
+use super::{Observed, Reason, Versions, Want};
 use std::sync::Arc;
 
 use foldhash::HashMap;
@@ -44,6 +45,7 @@ pub struct Head {
     pub versions: Versions,
     pub observed: Arc<Observed>,
     pub stops: super::Stops,
+    pub told: Vec<super::Told>,
 }
 
 /// What has to wait because a change of layout came while a write was in flight.
@@ -162,6 +164,17 @@ impl State {
         let is_broken = |write: &Write| failed_patch(write).is_some_and(|id| left.contains_key(&id));
         for field in self.fields.iter_mut().filter(|field| field.writes.iter().any(is_broken)) {
             Arc::make_mut(field).writes.retain(|write| !is_broken(write));
+        }
+    }
+
+    /// A writer is no longer kept from a field by a hold that has ended.
+    pub fn forget_freed_wants(&mut self) {
+        let is_freed = |want: &Want| {
+            want.reason == Reason::Held && !want.is_paused && !self.head.holds.iter().any(|hold| want.is_under(hold))
+        };
+        if self.head.observed.wants.iter().any(is_freed) {
+            let wants = self.head.observed.wants.iter().filter(|want| !is_freed(want)).cloned().collect();
+            Arc::make_mut(&mut self.head.observed).wants = wants;
         }
     }
 

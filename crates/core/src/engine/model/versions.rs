@@ -18,8 +18,7 @@ pub struct Versions {
     pub read: i64,
     /// When it was first shown, unless the resource has been missing since: the next one may count from the start.
     pub read_at: Option<Time>,
-    /// Those that the latest confirmed writes made.
-    pub written: Vec<i64>,
+
     /// The version field that some read has had, whatever its values are.
     pub shown_at: Path,
 }
@@ -32,11 +31,8 @@ impl Versions {
     }
 
     pub fn note_written(&mut self, version: i64, now: Time) {
-        const MOST_WRITTEN: usize = 4;
         // A confirmation may come after a later read.
         self.note_read(version.max(self.recent(now)), now);
-        self.written.insert(0, version);
-        self.written.truncate(MOST_WRITTEN);
     }
 
     fn recent(&self, now: Time) -> i64 {

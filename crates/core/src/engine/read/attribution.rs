@@ -20,6 +20,13 @@ pub fn sole_writer(tree: &Tree<'_>, id: SiteId) -> Text {
     managers.next().filter(|first| managers.all(|other| other == *first)).unwrap_or_default()
 }
 
+/// Whether `manager` declares the field at `id`, if it uses server-side apply.
+pub fn is_applied_by(tree: &Tree<'_>, id: SiteId, manager: &str) -> Option<bool> {
+    let is_own = |entry: &&Value| manager_of(entry) == manager && entry.get("operation") == Some(&"Apply".into());
+    let entry = all_entries(tree).iter().find(is_own)?;
+    tree.policy.reads_managed_fields.then(|| !entries_of(tree, std::slice::from_ref(entry), id).is_empty())
+}
+
 pub fn time_of(entry: &Value) -> Option<Time> {
     Some(DateTime::parse_from_rfc3339(entry.get("time")?.as_str()?).ok()?.to_utc())
 }

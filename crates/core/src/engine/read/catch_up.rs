@@ -12,8 +12,14 @@ use super::landing::land;
 use super::tree::{ROOT, SiteId, Tree};
 use crate::document::Text;
 use crate::engine::model::{
-    Aftermath, Change, Event, EventKind, Field, FieldValue, Head, Write, name_changes, resolved_takeovers,
+    Aftermath, Change, Event, EventKind, Field, FieldValue, Head, Told, Write, name_changes, resolved_takeovers,
 };
+
+pub struct CaughtUp {
+    pub landed: Vec<Event>,
+    /// By their writer.
+    pub outside: BTreeMap<Text, Vec<(SiteId, Change)>>,
+}
 
 /// Only the sites for which `is_read` holds are looked at. A write lands only if live `is_later` than it.
 pub fn catch_up(
@@ -21,13 +27,13 @@ pub fn catch_up(
     head: &mut Head,
     is_read: impl Fn(SiteId) -> bool,
     is_later: impl Fn(&Head, &Write) -> bool,
-) -> Vec<Event> {
+) -> CaughtUp {
     let mut landed = BTreeMap::<_, Vec<Change>>::new();
-    let mut outside = BTreeMap::<Text, Vec<Change>>::new();
+    let mut outside = BTreeMap::<Text, Vec<_>>::new();
     // Below a change or a write in flight, differences say nothing new.
     let (mut is_explained, mut is_awaited) = (vec![false; tree.len()], vec![false; tree.len()]);
     let unseen_failures = failed_patches_that_do_not_show(tree);
-    let has_vanished = !tree.exists() && tree.ids().any(|id| was_seen(tree, id));
+    let mut has_vanished = false;
     is_explained[ROOT] = !tree.exists();
 
     for id in tree.ids() {
@@ -50,11 +56,17 @@ pub fn catch_up(
                 if id == ROOT && shows_all_of(tree, &write) {
                     head.manager_mut(&write.manager).has_created = true;
                 }
-                landed.entry(key).or_default().push(land(tree, head, id, write, form));
+                // A write that was reported failed may only look landed, and the observer knows who made it.
+                let told = (write.has_failed() && head.is_watched(tree.environment)).then(|| head.told.clone());
+                let change = land(tree, head, id, write, form, 0);
+                match told {
+                    Some(told) => head.told = told,
+                    None => landed.entry(key).or_default().push(change),
+                }
             }
             tree[id].in_flight = accepted_write(tree, id).map(Box::new);
         } else if tree[id].in_flight.as_ref().is_some_and(|write| write.is_in_doubt) {
-            // The doubt must outlast the write that raised it, which may be forgotten first.
+            // Mark the landed write as contradicted, since the open write may expire first.
             tree.field_mut(id).latest_landed_mut().into_iter().for_each(|write| write.is_contradicted = true);
         }
         is_awaited[id] |= tree[id].in_flight.as_ref().is_some_and(|write| write.is_stale_read);
@@ -64,8 +76,9 @@ pub fn catch_up(
         if !is_awaited[id]
             && let Some((writer, change)) = notice_outside_change(tree, id)
         {
+            has_vanished |= !tree.exists();
             if !is_explained[id] {
-                outside.entry(writer).or_default().push(change);
+                outside.entry(writer).or_default().push((id, change));
             }
             is_explained[id] |= tree[id].is_unit;
         }
@@ -76,19 +89,32 @@ pub fn catch_up(
         tree.field_mut(id).set_claim(&manager, claim, now);
     }
     if has_vanished && !is_awaited[ROOT] {
-        outside.insert(Text::default(), vec![Change::deletion()]);
+        outside.insert(Text::default(), vec![(ROOT, Change::deletion())]);
     }
 
     let landed = landed.into_iter().map(|((manager, decision_id), changes)| {
         let summary = format!("a read showed the write to {}", name_changes(&changes));
         Event { decision_id, ..Event::new(EventKind::Landed, &manager, summary, changes) }
     });
-    let outside = outside.into_iter().map(|(writer, changes)| Event::outside_change(&writer, changes));
-    landed.chain(outside).collect()
+    CaughtUp { landed: landed.collect(), outside }
 }
 
-fn was_seen(tree: &Tree<'_>, id: SiteId) -> bool {
-    tree[id].field.as_ref().is_some_and(|field| field.is_declared() && field.seen.is_some() && tree[id].is_visible)
+/// Puts what a read has shown into the history, so that a first observer does not tell of it again.
+pub fn tell_outside_changes(
+    tree: &Tree<'_>,
+    head: &mut Head,
+    outside: BTreeMap<Text, Vec<(SiteId, Change)>>,
+) -> Vec<Event> {
+    let read = Told::new(&Text::default(), [0, tree.version().unwrap_or_default()], tree.now());
+    let mut events = Vec::new();
+    for (writer, changes) in outside {
+        let (sites, changes): (Vec<_>, _) = changes.into_iter().unzip();
+        for id in sites {
+            head.tell(read.clone(), tree.mark_of(id, tree.observe(id).as_ref()), tree.environment);
+        }
+        events.push(Event::outside_change(&writer, changes));
+    }
+    events
 }
 
 /// A write that was reported failed has landed only if its whole patch shows. One field alone may be chance.
@@ -177,7 +203,9 @@ fn notice_outside_change(tree: &mut Tree<'_>, id: SiteId) -> Option<(Text, Chang
         after: seen.as_ref().map(FieldValue::shown),
         ..Change::at(&field.path)
     };
+    let now = tree.now();
     let field = tree.field_mut(id);
-    (field.seen, field.writer) = (seen, writer.clone());
+    field.seen = seen;
+    field.note_write(&writer, &Text::default(), Some(now));
     Some((writer, change))
 }

@@ -2,13 +2,12 @@
 
 use foldhash::HashMap;
 use indexmap::IndexMap;
-use sha2::{Digest, Sha256};
 
 use super::attribution::sole_writer;
 use super::tree::Size;
 use super::{ROOT, SiteId, Tree};
 use crate::document::{Path, SHOWN_BYTES, Segment, Selector, Value};
-use crate::engine::model::{Change, EngineError, LastValue};
+use crate::engine::model::{Change, EngineError, Field, LastValue, hash};
 use crate::policy::{Form, MANAGED_FIELDS, Policy, Shape};
 
 pub struct Difference {
@@ -26,6 +25,12 @@ impl Difference {
     /// The resource itself, which is created or deleted.
     pub fn of_resource() -> Self {
         Self { path: Path::default(), was: ROOT, site: ROOT, is_order: false, values: Default::default() }
+    }
+
+    /// Whatever the two documents have at `path`.
+    pub fn at(before: &mut Tree<'_>, after: &mut Tree<'_>, path: Path) -> Self {
+        let [was, site] = [before.site_at(&path), after.site_at(&path)];
+        Self { path, was, site, is_order: false, values: [value_at(before, was, None), value_at(after, site, None)] }
     }
 
     /// The same for the same value at the same place, whoever works it out.
@@ -46,16 +51,12 @@ pub fn marks<'d>(differences: impl IntoIterator<Item = &'d Difference>) -> Vec<i
     marks
 }
 
-pub fn hash(text: &str) -> i64 {
-    let digest = Sha256::digest(text);
-    i64::from_be_bytes(std::array::from_fn(|at| digest[at]))
-}
-
 /// A place that may differ. For the order of a list, the names of the items that stay, as each document has them.
 type Candidate = (Path, Option<[Value; 2]>);
 
-pub fn differences(before: &mut Tree<'_>, after: &mut Tree<'_>) -> Result<Vec<Difference>, EngineError> {
-    let mut walk = Walk { policy: after.policy, candidates: Vec::new(), size: Size::default() };
+/// With `is_sent`, the later document is what a writer sends, so a `writeOnly` value in it is no mask.
+pub fn differences(before: &mut Tree<'_>, after: &mut Tree<'_>, is_sent: bool) -> Result<Vec<Difference>, EngineError> {
+    let mut walk = Walk { policy: after.policy, is_sent, candidates: Vec::new(), size: Size::default() };
     walk.compare(&after.policy.root(), &Path::default(), [before[ROOT].live, after[ROOT].live]);
     walk.size.check()?;
     let sites: Vec<_> = walk.candidates.iter().map(|(path, _)| [before.site_at(path), after.site_at(path)]).collect();
@@ -71,9 +72,13 @@ pub fn differences(before: &mut Tree<'_>, after: &mut Tree<'_>) -> Result<Vec<Di
 
 fn value_at(tree: &Tree<'_>, id: SiteId, order: Option<Value>) -> LastValue {
     let [shown] = tree.shown(id, [tree[id].live]);
+    // The target credits a value that was kept from a writer to that writer.
+    let is_kept =
+        |field: &&Field| field.has_writers() && !field.writer.is_empty() && tree.shows(id, field.seen.as_ref());
+    let remembered = tree[id].field.as_deref().filter(is_kept);
     let digest = order.as_ref().or(tree.live_value(id)).map(|value| tree.digest(id, value).canonical);
     LastValue {
-        writer: sole_writer(tree, id),
+        writer: remembered.map_or_else(|| sole_writer(tree, id), |field| field.writer.clone()),
         digest: digest.map_or(0, |digest| u64::from_be_bytes(std::array::from_fn(|at| digest[at]))),
         shown: order.or(shown),
         ..LastValue::default()
@@ -82,6 +87,7 @@ fn value_at(tree: &Tree<'_>, id: SiteId, order: Option<Value>) -> LastValue {
 
 struct Walk<'p> {
     policy: &'p Policy,
+    is_sent: bool,
     candidates: Vec<Candidate>,
     size: Size,
 }
@@ -89,13 +95,19 @@ struct Walk<'p> {
 impl Walk<'_> {
     /// An item or `whole` object that comes or goes is one change.
     fn compare(&mut self, shape: &Shape<'_>, path: &Path, values: [Option<&Value>; 2]) {
-        if values[0] == values[1] || shape.is_write_only() || self.size.is_over() {
+        let is_unknown = shape.is_write_only() && (!self.is_sent || values[1].is_none());
+        if values[0] == values[1] || is_unknown || self.size.is_over() {
             return;
         }
         self.size.add(path.segments().iter().map(Segment::weight).sum());
         let last = path.segments().last();
         let is_whole = matches!(last, Some(Segment::Item { selector: Selector::Value(_), .. }))
             || (values.contains(&None) && (shape.is_whole() || last.is_some_and(Segment::is_item)));
+        // An empty object is a field while it is empty, as a selector of everything is.
+        let is_empty =
+            |value: &Value| value.as_object().is_some_and(|object| object.iter().all(|(_, member)| member.is_null()));
+        let is_whole =
+            is_whole || (values.contains(&None) && !shape.is_nullable() && values.into_iter().flatten().all(is_empty));
         let both_are = |form| !is_whole && values.into_iter().flatten().all(|value| shape.form(value) == form);
         if path.is_root() || both_are(Form::Members) {
             self.compare_parts(shape, path, values.map(|value| members(shape, value)));
@@ -132,7 +144,7 @@ impl Walk<'_> {
     }
 
     fn add(&mut self, shape: &Shape<'_>, path: &Path, order: Option<[Value; 2]>) {
-        let is_targets = shape.is_never_sent()
+        let is_server_set = shape.is_never_sent()
             || self.policy.version_field.as_ref() == Some(path)
             || (self.policy.reads_managed_fields
                 && path
@@ -140,7 +152,7 @@ impl Walk<'_> {
                     .iter()
                     .map(|segment| segment.key().map(|key| key.as_str()))
                     .eq(MANAGED_FIELDS.map(Some)));
-        if !is_targets {
+        if !is_server_set {
             self.candidates.push((path.clone(), order));
         }
     }

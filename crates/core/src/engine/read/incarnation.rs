@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use crate::document::Text;
-use crate::engine::model::{Change, Event, EventKind, Field, Head, Manager, State, Time, Versions, Write};
+use crate::engine::model::{Change, Environment, Event, EventKind, Field, Head, Manager, State, Told, Versions, Write};
 use crate::policy::Policy;
 
 /// What a request's `uid` says about the stored state.
@@ -37,21 +37,24 @@ pub fn check_uid(state: &State, uid: &Text, manager: &str) -> Incarnation {
 }
 
 /// What a read that finds nothing says about the stored state.
-pub fn check_missing(state: &State, policy: &Policy, now: Time) -> Incarnation {
+pub fn check_missing(state: &State, policy: &Policy, environment: Environment<'_>) -> Incarnation {
+    let now = environment.now;
     let writes = state.writes_of_resource();
     let may_predate_creation = writes.iter().any(|write| write.value.is_some() && write.lags_until(now).is_some());
     let deletion = writes.iter().find(|write| write.value.is_none() && write.is_open());
     let Some(deletion) = deletion.filter(|_| !may_predate_creation) else { return Incarnation::Same };
-    let (after, change) = deleted(state, deletion, policy, now);
+    let (after, change) = deleted(state, deletion, policy, environment);
     let event = Event::new(EventKind::Landed, &deletion.manager, "a read showed the deletion".to_owned(), vec![change]);
     Incarnation::New(Box::new(after), Event { decision_id: deletion.patches.last().copied(), ..event })
 }
 
 /// The state once `deletion` has landed. The write itself stays for as long as a read may still show the resource.
-pub fn deleted(state: &State, deletion: &Write, policy: &Policy, now: Time) -> (State, Change) {
+pub fn deleted(state: &State, deletion: &Write, policy: &Policy, environment: Environment<'_>) -> (State, Change) {
+    let now = environment.now;
     let landed = deletion.clone().into_landed(None, now + policy.read_lag);
     let root = (!policy.read_lag.is_zero()).then(|| Arc::new(Field { writes: vec![landed], ..Field::default() }));
-    let after = State { head: successor(&state.head, Text::default()), fields: root.into_iter().collect() };
+    let mut after = State { head: successor(&state.head, Text::default()), fields: root.into_iter().collect() };
+    after.head.tell(Told::new(&deletion.manager, [0, 0], now), Told::DELETION, environment);
     (after, Change::deletion())
 }
 
@@ -75,6 +78,7 @@ pub fn successor(head: &Head, uid: Text) -> Head {
         holds: head.holds.clone(),
         versions: Versions { read_at: None, ..head.versions.clone() },
         observed: head.observed.clone(),
+        told: head.told.clone(),
         ..Head::default()
     }
 }
@@ -86,6 +90,7 @@ pub fn rewound(state: &State, version: i64) -> (State, Event) {
     let head = &mut state.head;
     head.versions = Versions { shown_at: head.versions.shown_at.clone(), ..Versions::default() };
     head.replaced_uid = Text::default();
+    head.told.clear();
     head.patches.iter_mut().for_each(|patch| patch.version = patch.version.min(version));
     let observed = Arc::make_mut(&mut head.observed);
     (observed.version, observed.is_deleted) = (0, false);

@@ -37,7 +37,7 @@ impl<'a> Inputs<'a> {
     /// For a proposal, in which no `live` means that the resource is missing. A confirmation may just not have one.
     pub fn noticing_deletion(mut self) -> Self {
         if self.proposal.live.is_none() {
-            self.incarnation = check_missing(&self.stored, self.policy, self.environment.now);
+            self.incarnation = check_missing(&self.stored, self.policy, self.environment);
         }
         self
     }

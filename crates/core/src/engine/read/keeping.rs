@@ -1,34 +1,45 @@
 //! Takes some of the differences out of a later document again.
 
-use foldhash::HashSet;
+use foldhash::{HashMap, HashSet};
 
-use super::differences::{Difference, Parts, items, members};
+use super::differences::{Parts, items, members};
 use crate::document::{Path, Segment, Value};
-use crate::policy::{Policy, Shape};
+use crate::policy::{ListKind, Policy, Shape};
 
-/// The later of `documents`, with what the earlier has at each of `kept`. All else stays as it was written.
-pub fn keeping(policy: &Policy, documents: [Option<&Value>; 2], kept: &[&Difference]) -> Value {
-    let paths = |is_order| kept.iter().filter(move |kept| kept.is_order == is_order).map(|kept| kept.path.clone());
-    let ways = kept.iter().flat_map(|kept| (0..=kept.path.segments().len()).map(|length| kept.path.prefix(length)));
-    let keeper = Keeper { values: paths(false).collect(), orders: paths(true).collect(), ways: ways.collect() };
-
-    keeper.restore(&policy.root(), &Path::default(), documents).unwrap_or_else(Value::empty_object)
+/// What a place gets instead of what was written.
+#[derive(Clone, PartialEq)]
+pub enum Instead {
+    OldValue,
+    OldOrder,
+    Value(Option<Value>),
 }
 
-struct Keeper {
-    values: HashSet<Path>,
-    orders: HashSet<Path>,
-    /// The places at and above both.
+/// The later of `documents`, but for `places`. All else stays as it was written.
+pub fn keeping<'p>(
+    policy: &Policy,
+    documents: [Option<&Value>; 2],
+    places: impl Iterator<Item = (&'p Path, &'p Instead)>,
+) -> Value {
+    let places = HashMap::from_iter(places);
+    let ways = places.keys().flat_map(|path| (0..=path.segments().len()).map(|length| path.prefix(length))).collect();
+    Keeper { places, ways }.restore(&policy.root(), &Path::default(), documents).unwrap_or_else(Value::empty_object)
+}
+
+struct Keeper<'p> {
+    places: HashMap<&'p Path, &'p Instead>,
+    /// The paths at and above them.
     ways: HashSet<Path>,
 }
 
 /// A member or item, with its place in the earlier document if it had one.
 type Part = (Option<usize>, Segment, Value);
 
-impl Keeper {
+impl Keeper<'_> {
     fn restore(&self, shape: &Shape<'_>, path: &Path, values @ [before, after]: [Option<&Value>; 2]) -> Option<Value> {
-        if self.values.contains(path) {
-            return before.cloned();
+        match self.places.get(path) {
+            Some(Instead::OldValue) => return before.cloned(),
+            Some(Instead::Value(value)) => return value.as_ref().map(|value| shape.outgoing(value, after, before)),
+            Some(Instead::OldOrder) | None => {}
         }
         if !self.ways.contains(path) {
             return after.cloned();
@@ -53,7 +64,7 @@ impl Keeper {
     ) -> Option<Value> {
         let restored = if values.into_iter().flatten().any(|value| value.as_list().is_some()) {
             let mut parts = self.parts(shape, path, values.map(|value| items(shape, value)));
-            if self.orders.contains(path) {
+            if self.places.get(path) == Some(&&Instead::OldOrder) {
                 restore_order(&mut parts);
             }
             Value::list(parts.into_iter().map(|(.., value)| value))
@@ -62,7 +73,7 @@ impl Keeper {
             Value::object(parts.into_iter().filter_map(|(_, name, value)| Some((name.key()?.clone(), value))))
         };
         // An object or list that was made only to hold what is kept out goes too.
-        if restored.is_empty_container() {
+        if restored.is_empty_container() || (before.is_none() && shape.without_nulls(&restored).is_empty_container()) {
             before.filter(|before| !before.is_container()).or(before.and(Some(&restored))).cloned()
         } else {
             Some(restored)
@@ -82,7 +93,23 @@ impl Keeper {
             let place = parts.iter().rposition(|(place, ..)| place.is_some() && *place < back.0);
             parts.insert(place.map_or(0, |place| place + 1), back);
         }
+        if *shape.list_kind() == ListKind::Positional {
+            close_gaps(&mut parts, &before);
+        }
         parts
+    }
+}
+
+/// An item that is known by its place must not move up. So what was before it stays too, or else it is not added.
+fn close_gaps(parts: &mut Vec<Part>, before: &Parts<'_>) {
+    let mut at = 0;
+    while let Some((_, Segment::Index(index), _)) = parts.get(at) {
+        match before.get_index(at) {
+            _ if *index == at => {}
+            Some((_, (name, value))) => parts.insert(at, (Some(at), name.clone(), (*value).clone())),
+            None => parts.truncate(at),
+        }
+        at += 1;
     }
 }
 

@@ -2,11 +2,20 @@
 
 use super::carried::is_zero;
 use super::tree::{ROOT, SiteId, Tree};
-use crate::document::Value;
-use crate::engine::model::{Aftermath, Change, Claim, Entry, Field, FieldValue, Head, Purpose, Rewrite, Stage, Write};
+use crate::document::{Text, Value};
+use crate::engine::model::{
+    Aftermath, Change, Claim, Entry, Field, FieldValue, Head, Purpose, Rewrite, Stage, Told, Write,
+};
 
-/// Lands a write that has been taken out of its field. `form` is what the target made of it.
-pub fn land(tree: &mut Tree<'_>, head: &mut Head, id: SiteId, mut write: Write, form: Option<FieldValue>) -> Change {
+/// Lands a write that has been taken out of its field. `form` is what the target made of it, in `version` unless that is zero.
+pub fn land(
+    tree: &mut Tree<'_>,
+    head: &mut Head,
+    id: SiteId,
+    mut write: Write,
+    form: Option<FieldValue>,
+    version: i64,
+) -> Change {
     let mut is_rewritten = !tree.same_or_both_missing(id, form.as_ref(), write.value.as_ref());
     if is_rewritten && tree.same_or_both_missing(id, form.as_ref(), write.before.as_ref()) && !write.earlier.is_empty()
     {
@@ -30,13 +39,18 @@ pub fn land(tree: &mut Tree<'_>, head: &mut Head, id: SiteId, mut write: Write, 
     }
     tell_manager(tree, id, &write, form.as_ref(), is_rewritten.then_some(was_ignored));
 
+    if !is_unchanged && tree[id].is_visible {
+        let told = Told::new(&write.manager, [head.version_of(&write).unwrap_or_default(), version], tree.now());
+        let patch = write.patches.last().map_or(0, |id| id.as_u128() as u16);
+        head.tell(Told { patch, ..told }, tree.mark_of(id, form.as_ref()), tree.environment);
+    }
     let (change, is_visible) = (change_of(tree, id, &write, form.as_ref()), tree[id].is_visible);
     let field = tree.field_mut(id);
     field.is_hidden = !is_visible && form.as_ref().is_some_and(FieldValue::is_single);
     field.seen = form.clone();
 
     if !is_unchanged {
-        field.writer = write.manager.clone();
+        field.note_write(&write.manager, &Text::default(), Some(write.since));
     }
     if !is_unchanged || write.cancels.is_some() {
         expect_stale_reads(tree, id, write, form);

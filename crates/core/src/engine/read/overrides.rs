@@ -115,7 +115,9 @@ fn permit(entry: &Override, value: Value, variables: &Variables<'_>, is_secret: 
 }
 
 fn put(entry: &Override, value: Value, variables: &mut Variables<'_>) -> Result<Value, Unusable> {
-    if let Some(given) = &entry.path {
+    if let Some(given) = &entry.path
+        && variables.proposal.unasked_by.is_none()
+    {
         let (path, policy) = (&variables.policy.real_path(given), variables.policy);
         let alias = policy.aliases.iter().find(|alias| alias.moved_path(given).is_some());
         let mut wanted = policy.root().at(path).declared(&alias.map_or(value.clone(), |alias| alias.encoded(&value)));

@@ -2,7 +2,7 @@
 
 use foldhash::HashMap;
 
-use super::catch_up::catch_up;
+use super::catch_up::{CaughtUp, catch_up, tell_outside_changes};
 use super::custody::Sharing;
 use super::effect::Effect;
 use super::in_flight::{Awaited, awaited, has_lost_track, is_in_doubt, unseen};
@@ -43,6 +43,8 @@ pub struct Reading<'a> {
     pub disputes: HashMap<SiteId, Vec<SiteId>>,
     /// For each object that goes with the removals in flight inside it, a site of one of them.
     pub emptying: HashMap<SiteId, SiteId>,
+    /// For a write that nobody asked about: whether a rule may restrain it at each site.
+    pub may_restrain: Vec<bool>,
 }
 
 impl<'a> Reading<'a> {
@@ -56,7 +58,11 @@ impl<'a> Reading<'a> {
         let version = tree.version();
         let is_later =
             |head: &Head, write: &Write| version.zip(head.version_of(write)).is_none_or(|(read, sent)| read >= sent);
-        events.extend(catch_up(&mut tree, &mut head, |_| true, is_later));
+        let CaughtUp { landed, outside } = catch_up(&mut tree, &mut head, |_| true, is_later);
+        events.extend(landed);
+        if !head.is_watched(tree.environment) {
+            events.extend(tell_outside_changes(&tree, &mut head, outside));
+        }
 
         let (mut effects, mut unknown_results) = (Vec::new(), Vec::new());
         for id in tree.ids() {
@@ -91,6 +97,7 @@ impl<'a> Reading<'a> {
             disputes: disputes(&tree, proposal.declarer()),
             emptying: emptying(&tree),
             busy_lists,
+            may_restrain: Vec::new(),
             tree,
             head,
             events,

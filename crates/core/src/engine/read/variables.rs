@@ -87,6 +87,9 @@ impl Variables<'_> {
 
 /// Who last changed the field at `id`, or nothing.
 pub fn writer(tree: &Tree<'_>, id: SiteId) -> Text {
-    let known = tree[id].field.as_ref().filter(|field| field.is_declared() && !field.writer.is_empty());
+    if let Some(known) = &tree[id].known_writer {
+        return known.clone();
+    }
+    let known = tree[id].field.as_ref().filter(|field| field.knows_writer());
     known.map_or_else(|| outside_writer(tree, id), |field| field.writer.clone())
 }

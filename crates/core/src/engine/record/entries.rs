@@ -102,7 +102,11 @@ fn store(
     let (tree, manager) = (&reading.tree, &reading.proposal.manager);
     let field = recorded.field_mut(tree, id);
     if !field.is_declared() && tree[id].is_visible {
-        (field.seen, field.writer) = (tree.observe(id), outside_writer(tree, id));
+        // The target credits a value that was kept from a writer to that writer.
+        if field.writer.is_empty() || !tree.shows(id, field.seen.as_ref()) {
+            field.note_write(&outside_writer(tree, id), &Default::default(), None);
+        }
+        field.seen = tree.observe(id);
     }
     field.writes.retain(|write| !is_forgotten(write));
     match (field.entry_mut(manager), entry) {

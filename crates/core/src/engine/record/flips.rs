@@ -1,8 +1,8 @@
 //! Follows the caller's changes of mind.
 
 use super::recorded::Recorded;
-use crate::engine::model::{FieldValue, Flip};
-use crate::engine::read::{ROOT, Reading, hash};
+use crate::engine::model::{FieldValue, Flip, hash};
+use crate::engine::read::{ROOT, Reading};
 
 pub fn record(reading: &Reading<'_>, recorded: &mut Recorded) {
     let (tree, name) = (&reading.tree, &reading.proposal.manager);

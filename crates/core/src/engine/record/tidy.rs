@@ -43,6 +43,7 @@ pub fn tidy(state: &mut State, policy: &Policy, now: Time, handed_out: Option<Uu
     }
     state.head.blurred.forget_old(now);
     state.head.holds.retain(|hold| hold.is_active(now));
+    state.forget_freed_wants();
     let open: HashSet<_> = state
         .fields
         .iter()

@@ -9,7 +9,7 @@ use super::removal::Removal;
 use super::write::Write;
 use crate::document::{Text, Value};
 use crate::engine;
-use crate::format::{Decoded, is_default, path, value};
+use crate::format::{Decoded, is_default, path, time, value};
 
 #[derive(Serialize, Deserialize)]
 pub struct Field {
@@ -17,6 +17,11 @@ pub struct Field {
     seen: Value,
     #[serde(default, skip_serializing_if = "is_default")]
     writer: Text,
+    #[serde(default, skip_serializing_if = "is_default")]
+    user: Text,
+    /// When it was last written, in microseconds from the first entry's `since`, which it mostly equals.
+    #[serde(default, skip_serializing_if = "is_default")]
+    at: Option<i64>,
     /// The hold that covers it, for the `ownership` view, which cannot match patterns.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     hold: Option<usize>,
@@ -41,6 +46,8 @@ impl From<&engine::Field> for Field {
             path: field.path.to_string(),
             seen: value::encode(field.seen.as_ref()),
             writer: field.writer.clone(),
+            user: field.user.clone(),
+            at: field.written_at.map(|at| at.timestamp_micros() - origin(&field.entries)),
             hold: None,
             hidden: field.is_hidden,
             mask: value::encode(field.mask.as_ref()),
@@ -74,6 +81,8 @@ impl Field {
             is_hidden: self.hidden,
             mask: value::decode(self.mask)?,
             writer: self.writer,
+            user: self.user,
+            written_at: self.at.map(|at| time(at.saturating_add(origin(&entries)))).transpose()?,
             entries,
             writes,
             filled_in: self.filled_in,
@@ -81,4 +90,8 @@ impl Field {
             removals: self.removals.into_iter().map(Removal::decode).collect::<Decoded<_>>()?,
         }))
     }
+}
+
+fn origin(entries: &[engine::Entry]) -> i64 {
+    entries.first().map_or(0, |entry| entry.since.timestamp_micros())
 }

@@ -38,8 +38,9 @@ pub struct Head {
     read_version: i64,
     #[serde(skip_serializing_if = "is_default")]
     read_at: Option<i64>,
+    /// The manager of each, its patch, its two versions, its marks and its time.
     #[serde(skip_serializing_if = "is_default")]
-    written_versions: Vec<i64>,
+    told: Vec<(Text, u16, i64, i64, Vec<i64>, i64)>,
     #[serde(skip_serializing_if = "is_default")]
     version_at: String,
     #[serde(skip_serializing_if = "is_default")]
@@ -176,7 +177,11 @@ impl From<&engine::Head> for Head {
             refusals: head.refusals.iter().map(refusal).collect(),
             read_version: head.versions.read,
             read_at: head.versions.read_at.map(|at| at.timestamp_micros()),
-            written_versions: head.versions.written.clone(),
+            told: head
+                .told
+                .iter()
+                .map(|t| (t.manager.clone(), t.patch, t.from, t.to, t.marks.clone(), t.at.timestamp_micros()))
+                .collect(),
             version_at: head.versions.shown_at.to_string(),
             observed: (&*head.observed).into(),
             stops: head.stops.0.iter().map(|stop| (stop.cause, stop.values, stop.at.timestamp_micros())).collect(),
@@ -234,6 +239,8 @@ impl Head {
                 since: time(r.since)?,
             })
         };
+        let told =
+            |(manager, patch, from, to, marks, at)| Ok(engine::Told { manager, patch, from, to, marks, at: time(at)? });
         let stop = |(cause, values, at)| Ok(engine::Stop { cause, values, at: time(at)? });
         Ok(engine::Head {
             layout: self.layout,
@@ -268,10 +275,11 @@ impl Head {
             versions: engine::Versions {
                 read: self.read_version,
                 read_at: self.read_at.map(time).transpose()?,
-                written: self.written_versions,
+
                 shown_at: path(&self.version_at)?,
             },
             observed: self.observed.decode()?.into(),
+            told: self.told.into_iter().map(told).collect::<Decoded<_>>()?,
             stops: engine::Stops(self.stops.into_iter().map(stop).collect::<Decoded<_>>()?),
         })
     }

@@ -15,6 +15,22 @@ pub struct Observed {
     #[serde(skip_serializing_if = "is_default")]
     deleted: bool,
     fields: Vec<Field>,
+    #[serde(skip_serializing_if = "is_default")]
+    wants: Vec<Want>,
+    #[serde(skip_serializing_if = "is_default")]
+    users: Vec<(Text, Text)>,
+}
+
+#[derive(Serialize, Deserialize, PartialEq)]
+struct Want {
+    writer: Text,
+    path: String,
+    /// Each is a list of one value or none.
+    values: [Vec<Value>; 2],
+    reason: engine::Reason,
+    rule: Text,
+    paused: bool,
+    since: i64,
 }
 
 #[derive(Serialize, Deserialize, PartialEq)]
@@ -31,6 +47,8 @@ struct Field {
 #[serde(default)]
 struct LastValue {
     writer: Text,
+    #[serde(skip_serializing_if = "is_default")]
+    user: Text,
     digest: u64,
     /// The value, unless it was removed. A list tells that from `null`.
     shown: Vec<Value>,
@@ -44,6 +62,7 @@ impl From<&engine::Observed> for Observed {
     fn from(observed: &engine::Observed) -> Self {
         let value = |last: &engine::LastValue| LastValue {
             writer: last.writer.clone(),
+            user: last.user.clone(),
             digest: last.digest,
             shown: last.shown.iter().cloned().collect(),
             returns: last.returns.iter().map(|at| at.timestamp_micros()).collect(),
@@ -55,12 +74,23 @@ impl From<&engine::Observed> for Observed {
             values: field.values.iter().map(value).collect(),
             fight_until: field.fight_until.map(|until| until.timestamp_micros()),
         };
+        let want = |want: &engine::Want| Want {
+            writer: want.writer.clone(),
+            path: want.path.to_string(),
+            values: want.values.clone().map(Vec::from_iter),
+            reason: want.reason,
+            rule: want.rule.clone(),
+            paused: want.is_paused,
+            since: want.since.timestamp_micros(),
+        };
         Self {
             uid: observed.uid.clone(),
             version: observed.version,
             at: observed.at.timestamp_micros(),
             deleted: observed.is_deleted,
             fields: observed.fields.iter().map(field).collect(),
+            wants: observed.wants.iter().map(want).collect(),
+            users: observed.users.clone(),
         }
     }
 }
@@ -70,6 +100,7 @@ impl Observed {
         let value = |last: LastValue| {
             Ok(engine::LastValue {
                 writer: last.writer,
+                user: last.user,
                 digest: last.digest,
                 shown: last.shown.into_iter().next(),
                 returns: last.returns.into_iter().map(time).collect::<Decoded<_>>()?,
@@ -84,7 +115,20 @@ impl Observed {
                 fight_until: field.fight_until.map(time).transpose()?,
             })
         };
+        let want = |want: Want| {
+            Ok(engine::Want {
+                writer: want.writer,
+                path: path(&want.path)?,
+                values: want.values.map(|value| value.into_iter().next()),
+                reason: want.reason,
+                rule: want.rule,
+                is_paused: want.paused,
+                since: time(want.since)?,
+            })
+        };
         Ok(engine::Observed {
+            wants: self.wants.into_iter().map(want).collect::<Decoded<_>>()?,
+            users: self.users,
             uid: self.uid,
             version: self.version,
             at: time(self.at)?,

@@ -73,6 +73,23 @@ impl Shape<'_> {
         }
     }
 
+    /// Whether documents are divided as far as `path` goes, and in the way in which it names their items.
+    pub fn leads_to_field(&self, path: &Path) -> bool {
+        let step = |shape: Self, segment: &Segment| {
+            let kind = shape.list_kind();
+            let fits = match segment {
+                Segment::Key(_) => true,
+                Segment::Index(_) => *kind == ListKind::Positional,
+                Segment::Item { selector: Selector::Value(_), .. } => *kind == ListKind::Set,
+                Segment::Item { selector: Selector::Keys(keys), .. } => {
+                    keys.iter().map(|(key, _)| key).eq(kind.key_names())
+                }
+            };
+            (fits && !shape.is_atomic()).then(|| shape.child(segment))
+        };
+        path.segments().iter().try_fold(self.clone(), step).is_some()
+    }
+
     /// The same for each segment of a path from here.
     pub fn identities(&self, path: &Path) -> Vec<Segment> {
         let step = |shape: &mut Self, segment| Some(std::mem::replace(shape, shape.child(segment)).identity(segment));

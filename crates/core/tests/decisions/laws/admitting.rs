@@ -1,57 +1,121 @@
-//! What the gate may do to a write.
+//! What the gate may do to a write, and what it must.
 
-use fieldwarden_core::document::{Pattern, Value, json};
+use fieldwarden_core::document::{Path, Pattern, Value};
 use fieldwarden_core::engine::{self, Admission, Admitted, FOREVER, Hold, ResourceKey, Review};
-use fieldwarden_core::policy::Policy;
+use fieldwarden_core::scenario::MemoryBroker;
+use rand::RngExt;
 use rand::rngs::StdRng;
 
-use super::generate::{pick, vary};
+use super::generate::{WRITERS, pick, vary};
+use super::safety::{covers, holds};
 use super::world::{Checked, Step, World};
-use super::{ensure, oracle, spelling};
+use super::{ensure, oracle};
 
-fn written(world: &World, document: Option<&Value>) -> Option<Value> {
-    document.map(|plain| spelling::written(world.policy(), &json::parse_document(&plain.to_string()).unwrap()))
+/// The laws take a gate, so that a test can show them failing for a broken one.
+pub trait Gate {
+    fn answer(real: Admission) -> Admission;
+
+    /// Stores what the real gate would.
+    fn admit(broker: &mut MemoryBroker, review: &Review) -> Admission {
+        let (admission, _) =
+            fieldwarden_core::scenario::Broker::admit(broker, &ResourceKey::default(), review).unwrap();
+        Self::answer(admission)
+    }
 }
 
-fn review(world: &World, before: Option<&Value>, after: Option<&Value>) -> Review {
-    let (before, after) = (written(world, before), written(world, after));
-    let version = before.as_ref().and_then(|before| world.policy().version_in(before)).unwrap_or_default();
-    Review { before, after, version, writer: "outsider".into(), user: "someone".into(), ..Review::default() }
+pub struct Real;
+pub struct PassesAll;
+pub struct RefusesAll;
+
+impl Gate for Real {
+    fn answer(real: Admission) -> Admission {
+        real
+    }
 }
 
-fn admit(world: &World, policy: &Policy, review: &Review) -> Admitted {
-    engine::admit(&world.broker.state, policy, review, world.broker.environment(&ResourceKey::default())).unwrap()
+impl Gate for PassesAll {
+    fn answer(_: Admission) -> Admission {
+        Admission::Passes
+    }
 }
 
-pub fn unbound_writes_pass_as_they_are(world: &World, _: &Step, random: &mut StdRng) -> Checked {
+impl Gate for RefusesAll {
+    fn answer(_: Admission) -> Admission {
+        Admission::Refused
+    }
+}
+
+/// A write is refused or amended under a hold or a pause if it changes what that covers, and passes if there is none.
+pub fn held_fields_stay<G: Gate>(world: &World, _: &Step, random: &mut StdRng) -> Checked {
+    let Some(before) = world.target.document.clone() else { return Ok(()) };
     let mut world = world.clone();
-    world.broker.state.head.holds.clear();
-    let before = world.target.document.as_ref();
-    let after = vary(random, before.unwrap_or(&Value::empty_object()), 4);
-    for after in [Some(&after), None].into_iter().filter(|after| after.or(before).is_some()) {
-        let Admitted { admission, commit, .. } = admit(&world, world.policy(), &review(&world, before, after));
-        ensure(admission == Admission::Passes && commit.is_none(), || format!("{after:?} gets {admission:?}"))?;
+    // The exemption of a patch from the broker has a law of its own.
+    world.broker.state.head.patches.clear();
+    if random.random_bool(0.3) {
+        let paths = vec![pick(random, &["**", "a", "obj", "items[*].w", "secret"]).parse().unwrap()];
+        world.broker.pauses = vec![Hold::new(None, paths, "freeze".into(), world.broker.now, FOREVER)];
+    }
+    let review = world.review(pick(random, &WRITERS), Some(&vary(random, &before, 3)));
+    let review = Review { is_reconciler: random.random_bool(0.5), ..review };
+    let obstacles = Vec::from_iter(holds(&world).chain(&world.broker.pauses).cloned());
+    let admission = G::admit(&mut world.broker, &review);
+    let is_free = obstacles.is_empty() && (review.writer == "w2" || !world.recipe.has("restrain"));
+    ensure(!is_free || admission == Admission::Passes, || format!("{:?} gets {admission:?}", review.after))?;
+
+    let policy = world.policy();
+    let after = world.stored(&review, &admission).unwrap();
+    let [was, is] = [&before, &after].map(|document| policy.root().without_nulls(document));
+    let is_exempt = |path: &Path| {
+        let (shape, [old, new]) = (policy.root().at(path), [&was, &is].map(|document| document.at(path)));
+        let is_the_targets = shape.rules().any(|(_, rule)| rule.owner.is_none() && rule.mode.withholds());
+        let is_same = old
+            .or(shape.missing_means())
+            .zip(new.or(shape.missing_means()))
+            .is_some_and(|(old, new)| shape.same(old, new));
+        is_the_targets || is_same || (shape.is_write_only() && new.is_none())
+    };
+    for path in oracle::differences(policy, &was, &is).iter().filter(|path| !is_exempt(path)) {
+        let held = obstacles.iter().flat_map(|hold| &hold.paths).find(|held| covers(&world, held, path, &[&before]));
+        ensure(held.is_none(), || format!("{before} becomes {after}, which changes {path} under {held:?}"))?;
     }
     Ok(())
 }
 
-/// Only the restrained member is amended, and the amended write passes.
-pub fn an_amendment_is_exact(world: &World, _: &Step, random: &mut StdRng) -> Checked {
+/// Only the restrained member is amended, and what follows from it. The amended write is valid, and passes.
+pub fn an_amendment_is_exact_and_valid<G: Gate>(world: &World, _: &Step, random: &mut StdRng) -> Checked {
     let Some(before) = world.target.document.clone() else { return Ok(()) };
     let mut world = world.clone();
     world.broker.state.head.holds.clear();
-    let member = pick(random, &["a", "obj", "items", "tags", "probe", "secret"]);
-    let policy = world.recipe.with_first_rule(format!("{{path: {member}, mode: initial, restrain: '*'}}")).policy();
-    let asked = review(&world, Some(&before), Some(&vary(random, &before, 6)));
-    let Admission::Amended(amended) = admit(&world, &policy, &asked).admission else { return Ok(()) };
+    let member = pick(random, &["a", "size", "size", "max", "obj", "items", "tags", "probe", "probe.exec", "secret"]);
+    world.set_policy(world.recipe.with_first_rule(format!("{{path: {member}, mode: initial, restrain: w2}}")));
+    let asked = world.review("w2", Some(&vary(random, &before, 6)));
+    let admission = G::admit(&mut world.broker, &asked);
+    let Admission::Amended(written) = &admission else { return Ok(()) };
 
-    let after = asked.after.as_ref().unwrap();
-    let changed = oracle::differences(&policy, &spelling::plain(&policy, after), &spelling::plain(&policy, &amended));
-    ensure(changed.iter().all(|path| oracle::member(path) == member), || format!("{after} is amended to {amended}"))?;
-    let again = admit(&world, &policy, &Review { after: Some(amended.clone()), ..asked.clone() }).admission;
-    ensure(again == Admission::Passes, || {
-        format!("under {member}, {before} to {after} becomes {amended}, and then {again:?}")
-    })
+    let [after, amended] = [&Admission::Passes, &admission].map(|admission| world.stored(&asked, admission).unwrap());
+    let describe = || format!("under {member}, {before} to {after} becomes {amended}");
+    let may_follow = |name: &str| member.starts_with(name) || ["size", "b"].contains(&name);
+    ensure(
+        oracle::differences(world.policy(), &after, &amended).iter().all(|path| may_follow(oracle::member(path))),
+        describe,
+    )?;
+    ensure(is_valid(&world, &amended) || !is_valid(&world, &after) || !is_valid(&world, &before), describe)?;
+    let again = G::admit(&mut world.broker, &Review { after: Some(written.clone()), ..asked.clone() });
+    let is_same =
+        world.stored(&Review { after: Some(written.clone()), ..asked.clone() }, &again).as_ref() == Some(&amended);
+    ensure(is_same, || format!("{}, and then {again:?}", describe()))
+}
+
+/// Under the `range` and `oneOf` that a recipe may have.
+fn is_valid(world: &World, document: &Value) -> bool {
+    let number = |name: &str| document.get(name).filter(|value| value.is_number())?.to_string().parse::<f64>().ok();
+    let is_in_order = |low: &str, high: &str| number(low).zip(number(high)).is_none_or(|(low, high)| low <= high);
+    let has_range =
+        world.recipe.has("range") && (!world.recipe.has("has(next.a)") || number("a").is_some_and(|a| a != 0.0));
+    let probes = document.get("probe").and_then(Value::as_object).map_or(0, |probe| probe.iter().len());
+    (!has_range || is_in_order("size", "max"))
+        && (!world.recipe.has("min: next") || is_in_order("min", "size"))
+        && (probes <= 1 || !world.recipe.has("oneOf"))
 }
 
 /// Its writer is a stranger, so only the patch itself can get it past a pause that excepts its manager.
@@ -67,7 +131,9 @@ pub fn a_patch_from_the_broker_is_never_stopped(world: &World, step: &Step, _: &
     let now = world.broker.now;
     let pause = Hold::new(None, vec![Pattern::everything()], "freeze".into(), now, FOREVER);
     world.broker.pauses = vec![Hold { exceptions: vec![step.proposal.manager.clone()], ..pause }];
-    let review = Review { writer: step.proposal.manager.clone(), ..review(&world, before.as_ref(), after.as_ref()) };
-    let Admitted { admission, messages, .. } = admit(&world, world.policy(), &review);
+    world.target.document = before;
+    let (review, key) = (world.review(&step.proposal.manager, after.as_ref()), ResourceKey::default());
+    let Admitted { admission, messages, .. } =
+        engine::admit(&world.broker.state, world.policy(), &review, world.broker.environment(&key)).unwrap();
     ensure(admission == Admission::Passes, || format!("{:?} gives {after:?}: {messages:?}", decision.patch))
 }

@@ -85,6 +85,8 @@ const SETTINGS: &[&[&str]] = &[
 ];
 
 pub const MANAGERS: [&str; 3] = ["m0", "m1", "m2"];
+/// They do not ask. Rules restrain the first.
+pub const WRITERS: [&str; 2] = ["w1", "w2"];
 pub const HOLDS: &[&str] =
     &["**", "a", "size", "obj", "obj.x", "items", "items[k=1]", "items[1]", "items[*].w", "tags", "probe.tcp"];
 pub const MEMBERS: &[&str] = &[
@@ -168,7 +170,9 @@ impl Recipe {
         } else {
             path
         };
-        format!("{{path: '{path}', {mode}{condition}}}")
+        let can_restrain = ["initial", "onChange", "atLeast", "atMost", "owner"].iter().any(|word| mode.contains(word));
+        let restrain = if can_restrain { ", restrain: w1" } else { "" };
+        format!("{{path: '{path}', {mode}{condition}{restrain}}}")
     }
 
     pub fn has(&self, text: &str) -> bool {

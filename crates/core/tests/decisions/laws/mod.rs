@@ -1,13 +1,16 @@
-//! The laws of docs/decisions.md, over random policies, documents and histories.
+//! The laws of ARCHITECTURE.md, over random policies, documents and histories.
 
 mod admitting;
 mod calls;
+mod causes;
 mod formats;
 mod generate;
 mod observing;
 mod oracle;
+mod parity;
 mod policy_changes;
 mod progress;
+mod recording;
 mod safety;
 mod spelling;
 mod storage;
@@ -15,6 +18,7 @@ mod target;
 mod unread;
 mod world;
 
+use admitting::{Gate, PassesAll, Real, RefusesAll};
 use fieldwarden_core::engine::{Reason, WarningCode};
 use generate::Variety;
 use world::{Checked, STEPS_PER_HISTORY, check};
@@ -22,8 +26,11 @@ use world::{Checked, STEPS_PER_HISTORY, check};
 /// Each law is checked for this many steps, or for `FIELDWARDEN_LAW_STEPS`.
 const QUICK_STEPS: u64 = 4_000;
 
+/// `FIELDWARDEN_LAW_SEED` chooses other histories.
 fn seeds() -> std::ops::Range<u64> {
-    0..std::env::var("FIELDWARDEN_LAW_STEPS").map_or(QUICK_STEPS, |steps| steps.parse().unwrap()) / STEPS_PER_HISTORY
+    let setting = |name, default| std::env::var(name).map_or(default, |number| number.parse().unwrap());
+    let first = setting("FIELDWARDEN_LAW_SEED", 0) << 32;
+    first..first + setting("FIELDWARDEN_LAW_STEPS", QUICK_STEPS) / STEPS_PER_HISTORY
 }
 
 fn ensure(holds: bool, broken: impl FnOnce() -> String) -> Checked {
@@ -61,11 +68,32 @@ laws! {
     what_must_be_cleared_never_goes_missing: calls::what_must_be_cleared_never_goes_missing, Everything;
     a_member_keeps_the_spelling_of_live: calls::a_member_keeps_the_spelling_of_live, Everything;
     an_observation_only_records: observing::an_observation_only_records, Everything;
-    the_gate_passes_what_nothing_binds: admitting::unbound_writes_pass_as_they_are, Everything;
-    the_gate_amends_exactly: admitting::an_amendment_is_exact, Everything;
+    law_9_the_gate_keeps_what_is_held: admitting::held_fields_stay::<Real>, Everything;
+    law_11_an_amendment_is_exact_and_valid: admitting::an_amendment_is_exact_and_valid::<Real>, Everything;
+    law_12_an_unobstructed_field_gets_its_value: causes::an_unobstructed_field_gets_its_value, Everything;
+    law_14_each_overriding_reason_has_its_cause: causes::each_overriding_reason_has_its_cause, Everything;
     the_gate_never_stops_a_patch_from_the_broker: admitting::a_patch_from_the_broker_is_never_stopped, Everything;
     what_is_unread_changes_nothing: unread::a_read_with_the_same_digest_gets_the_same_decision, Everything;
     stored_states_are_sound: storage::the_stored_state_is_sound, Everything;
+}
+
+#[test]
+fn law_10_a_restrained_writer_fares_as_a_manager_would() {
+    seeds().try_for_each(parity::play::<Real>).unwrap_or_else(|broken| panic!("{broken}"));
+}
+
+#[test]
+fn law_13_the_recorded_changes_are_the_real_ones() {
+    seeds().try_for_each(recording::play).unwrap_or_else(|broken| panic!("{broken}"));
+}
+
+#[test]
+fn a_gate_that_passes_or_refuses_everything_breaks_the_laws() {
+    fn broken<G: Gate>() -> [bool; 2] {
+        let keeps_holds = |seed| world::holds_for(admitting::held_fields_stay::<G>, seed);
+        [!(0..100).all(keeps_holds), (0..100).try_for_each(parity::play::<G>).is_err()]
+    }
+    assert_eq!([broken::<PassesAll>(), broken::<RefusesAll>()], [[true; 2]; 2]);
 }
 
 #[test]

@@ -11,7 +11,7 @@ pub fn an_observation_only_records(world: &World, _: &Step, _: &mut StdRng) -> C
     let (mut world, mut told) = (world.clone(), Vec::new());
     let parts = |state: &State| {
         let entries = state.fields.iter().flat_map(|field| field.entries.iter().map(|entry| (&field.path, entry)));
-        Vec::from_iter(entries.map(|(path, entry)| {
+        Vec::from_iter(entries.filter(|(_, entry)| !entry.is_of_writer()).map(|(path, entry)| {
             (
                 path.clone(),
                 entry.manager.clone(),
@@ -23,7 +23,7 @@ pub fn an_observation_only_records(world: &World, _: &Step, _: &mut StdRng) -> C
     };
     loop {
         let (before, known) = (world.broker.state.clone(), world.broker.history.len());
-        let Some(observation) = world.observe("w1") else { break };
+        let Some(observation) = world.observe("w1", 0) else { break };
         let (state, events) = (&world.broker.state, &world.broker.history[known..]);
         let is_more =
             events.iter().any(|event| event.kind == EventKind::Landed) || state.head.layout != before.head.layout;

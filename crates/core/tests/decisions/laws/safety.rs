@@ -16,7 +16,7 @@ fn answers_over<'d>(world: &World, decision: &'d Decision, path: &Path) -> Vec<&
 }
 
 /// Whether `held` names `path`, with its item as one of `documents` has it.
-fn covers(world: &World, held: &Pattern, path: &Path, documents: &[&Value]) -> bool {
+pub fn covers(world: &World, held: &Pattern, path: &Path, documents: &[&Value]) -> bool {
     let mut items = documents.iter().filter_map(|document| oracle::item(document, path));
     let keys = world.policy().root().key("items").key_fields();
     match (held.to_string().as_str(), &world.held_item) {
@@ -32,7 +32,7 @@ fn covers(world: &World, held: &Pattern, path: &Path, documents: &[&Value]) -> b
     }
 }
 
-fn holds(world: &World) -> impl Iterator<Item = &Hold> {
+pub fn holds(world: &World) -> impl Iterator<Item = &Hold> {
     world.broker.state.head.holds.iter().filter(|hold| hold.is_active(world.broker.now))
 }
 

@@ -27,7 +27,7 @@ pub fn the_stored_state_is_sound(world: &World, step: &Step, _: &mut StdRng) -> 
     let new = decided.commit.as_ref().map_or(stored, |commit| &commit.state);
     let undo = format::encode_undo(old, new);
     let undone = format::undo(new.clone(), [undo.as_str()].into_iter()).map_err(|error| error.to_string())?;
-    ensure(blame::fields(&undone, now) == blame::fields(old, now) && undone.head == old.head, || {
+    ensure(blame::fields(&undone, &[], now) == blame::fields(old, &[], now) && undone.head == old.head, || {
         "undoing the commit gives another past".to_owned()
     })?;
 
@@ -60,13 +60,13 @@ pub fn the_stored_state_is_sound(world: &World, step: &Step, _: &mut StdRng) -> 
         decided.commit,
         decided.decision.fields,
         decided.decision.warnings,
-        blame::fields(new, now)
+        blame::fields(new, &[], now)
     );
     for name in ["secret", "token"].into_iter().filter(|name| world.policy().root().key(name).is_sensitive()) {
         ensure(!shown.contains(&format!("hunter-{name}")), || format!("the {name} shows in {shown}"))?;
     }
 
-    let blamed = blame::fields(new, now);
+    let blamed = blame::fields(new, &[], now);
     for field in decided
         .decision
         .fields

@@ -177,13 +177,9 @@ impl Target {
                 .untold
                 .extend(untold.iter().filter(|name| write.writes.contains(*name) || *name == EXISTENCE).cloned());
         }
-        if let Some(before) = self.document.clone() {
-            self.unobserved.push_back(Observation {
-                version: self.etag,
-                before,
-                after: document.clone(),
-                ..Observation::default()
-            });
+        if self.document.is_some() || document.is_some() {
+            let (before, after) = (self.document.clone(), document.clone());
+            self.unobserved.push_back(Observation { version: self.etag, before, after, ..Observation::default() });
         }
         let document = std::mem::replace(&mut self.document, document);
         self.past.push(Version { document, until: self.now, changed, untold });

@@ -1,23 +1,22 @@
 //! A random history: several managers with two replicas each, a target that others change, reads that lag, and
 //! writes that get lost.
 
-use super::spelling;
-use fieldwarden_core::engine::Observation;
-use fieldwarden_core::engine::Outcome;
 use std::collections::{BTreeSet, HashMap};
 
 use chrono::TimeDelta;
 use fieldwarden_core::document::{Pattern, Value, json};
 use fieldwarden_core::engine::{
-    self, Confirmation, Decided, Decision, EventKind, Hold, Intent, Proposal, ResourceKey, WriteResult,
+    self, Admission, Confirmation, Decided, Decision, EventKind, Hold, Intent, Observation, Outcome, Proposal,
+    ResourceKey, Review, WriteResult,
 };
 use fieldwarden_core::policy::Policy;
 use fieldwarden_core::scenario::{Broker, MemoryBroker};
 use rand::rngs::StdRng;
 use rand::{RngExt, SeedableRng};
 
-use super::generate::{HOLDS, MANAGERS, MEMBERS, Recipe, Variety, number, pick, vary, vary_member};
+use super::generate::{HOLDS, MANAGERS, MEMBERS, Recipe, Variety, WRITERS, number, pick, vary, vary_member};
 
+use super::spelling;
 use super::target::{Deafness, Read, Target};
 
 pub const STEPS_PER_HISTORY: u64 = 25;
@@ -165,19 +164,26 @@ impl World {
         );
     }
 
-    /// Tells the broker of the oldest write that it has not been told of.
-    pub fn observe(&mut self, writer: &str) -> Option<Observation> {
-        let Observation { before, after, version, .. } = self.target.unobserved.pop_front()?;
+    /// Tells the broker of the oldest write that it has not been told of, merged with up to `more` after it.
+    pub fn observe(&mut self, writer: &str, more: usize) -> Option<Observation> {
+        let Observation { before, mut after, mut version, .. } = self.target.unobserved.pop_front()?;
+        for _ in 0..more {
+            if let Some(next) =
+                self.target.unobserved.pop_front_if(|next| next.before.is_some() && next.after.is_some())
+            {
+                (after, version) = (next.after, next.version);
+            }
+        }
         let written = |plain: &Value| spelling::written(self.policy(), &as_sent(plain));
         let observation = Observation {
             version,
-            before: written(&before),
+            before: before.as_ref().map(written),
             after: after.as_ref().map(written),
             writer: writer.into(),
             ..Observation::default()
         };
         let known = self.broker.history.len();
-        self.note_read(after);
+        self.note_read(after.and(before));
         self.broker.observe(&ResourceKey::default(), &observation).unwrap();
         self.note_landed(known, &self.target.read(self.target.unobserved.len()));
         Some(observation)
@@ -283,7 +289,8 @@ impl World {
     fn disturb(&mut self, manager: &'static str, random: &mut StdRng) -> String {
         let (key, name, other) = (ResourceKey::default(), manager.into(), pick(random, &MANAGERS));
         match (random.random_range(0..28), self.target.document.clone()) {
-            (0..8, Some(document)) => self.target.change(Some(vary(random, &document, 2))),
+            (0..4, Some(document)) => self.target.change(Some(vary(random, &document, 2))),
+            (4..8, Some(document)) => self.write_through_gate(&vary(random, &document, 2), random),
             (8..10, Some(mut document)) => {
                 let queue =
                     if document.at(&"items[0]".parse().unwrap()).is_some() { "items[0].queued" } else { "queued" };
@@ -316,6 +323,35 @@ impl World {
         format!("at {} the target is {}", self.broker.now, self.target.document.clone().unwrap_or_default())
     }
 
+    /// The target may reject what the gate lets through.
+    fn write_through_gate(&mut self, after: &Value, random: &mut StdRng) {
+        let review =
+            Review { is_reconciler: random.random_bool(0.3), ..self.review(pick(random, &WRITERS), Some(after)) };
+        let (admission, _) = self.broker.admit(&ResourceKey::default(), &review).unwrap();
+        self.log.push(format!("{} writes {after}: {admission:?}", review.writer));
+        if admission != Admission::Refused && random.random_bool(0.85) {
+            self.target.change(self.stored(&review, &admission));
+        }
+    }
+
+    /// Of a write to the target as it is.
+    pub fn review(&self, writer: &str, after: Option<&Value>) -> Review {
+        let written = |plain: &Value| spelling::written(self.policy(), &as_sent(plain));
+        let (before, after) = (self.target.document.as_ref().map(written), after.map(written));
+        let version = before.as_ref().and_then(|before| self.policy().version_in(before)).unwrap_or_default();
+        Review { before, after, version, writer: writer.into(), user: "someone".into(), ..Review::default() }
+    }
+
+    /// What the target has once the gate has answered.
+    pub fn stored(&self, review: &Review, admission: &Admission) -> Option<Value> {
+        let written = match admission {
+            Admission::Passes => review.after.as_ref(),
+            Admission::Amended(document) => Some(document),
+            Admission::Refused => review.before.as_ref(),
+        };
+        written.map(|written| spelling::plain(self.policy(), written))
+    }
+
     fn hold(&mut self, manager: &str, path: &str) -> String {
         let (since, paths) = (self.broker.now, vec![path.parse().unwrap()]);
         let until = since + TimeDelta::minutes(10);
@@ -339,7 +375,7 @@ impl World {
             // An observer can be told from a stale read only by the version.
             while world.recipe.has("versionField")
                 && random.random_bool(0.5)
-                && let Some(told) = world.observe(pick(random, &["", "w1", "w2"]))
+                && let Some(told) = world.observe(pick(random, &["", "w1", "w2"]), pick(random, &[0, 0, 0, 2]))
             {
                 log.push(format!("observed version {}", told.version));
             }
@@ -399,4 +435,8 @@ pub fn check(law: Law, variety: Variety, seeds: std::ops::Range<u64>) -> BTreeSe
     let failures: Vec<_> = seeds.filter_map(&mut shortest_failure).take(MOST_FAILURES).collect();
     assert!(failures.is_empty(), "{}", failures.join("\n\n"));
     reached
+}
+
+pub fn holds_for(law: Law, seed: u64) -> bool {
+    World::play(seed, &Vec::from_iter(0..STEPS_PER_HISTORY), Variety::Everything, law, &mut BTreeSet::new()).is_ok()
 }

@@ -13,6 +13,7 @@ use tokio::time::Instant;
 use tonic::{Code, Status};
 
 use super::roster::Roster;
+use super::snapshot::Snapshot;
 use crate::cluster::Cluster;
 use crate::object::Outdated;
 use fieldwarden_client::Client;
@@ -118,11 +119,13 @@ impl Backlog {
             ..Default::default()
         };
         if let Some(Change { before, after, writer, keeps_managed_fields }) = change {
-            let [before, after] = [before, after].map(|snapshot| {
+            let text = |snapshot: Snapshot| {
                 if keeps_managed_fields { snapshot.text.to_string() } else { snapshot.without_managed_fields() }
-            });
-            (message.before_json, message.result, message.writer) =
-                (before, Some(observe_request::Result::AfterJson(after)), writer);
+            };
+            message.created = before.is_none();
+            message.before_json = before.map(text).unwrap_or_default();
+            message.result = Some(observe_request::Result::AfterJson(text(after)));
+            message.writer = writer;
         }
         let answer = loop {
             let mut request = tonic::Request::new(message.clone());

@@ -24,7 +24,8 @@ pub struct Write {
 
 #[derive(Clone)]
 pub struct Change {
-    pub before: Snapshot,
+    /// `None` for a creation.
+    pub before: Option<Snapshot>,
     pub after: Snapshot,
     pub writer: String,
     pub keeps_managed_fields: bool,
@@ -33,7 +34,7 @@ pub struct Change {
 impl Write {
     /// About what it keeps in memory. Its later document is the next write's earlier one, or the watch's.
     fn bytes(&self) -> usize {
-        300 + self.change.as_ref().map_or(0, |change| change.before.text.len())
+        300 + self.change.as_ref().map_or(0, |change| change.before.as_ref().unwrap_or(&change.after).text.len())
     }
 }
 
@@ -84,7 +85,7 @@ impl Queue {
         if let Some(((_, Write { version, before_version, change: Some(last), .. }), new)) =
             last.zip(write.change.as_ref())
         {
-            if last.before.digest != new.after.digest {
+            if last.before.as_ref().is_none_or(|before| before.digest != new.after.digest) {
                 (*version, *before_version, last.after) = (write.version, 0, new.after.clone());
                 if last.writer != new.writer {
                     last.writer.clear();
@@ -115,13 +116,13 @@ mod tests {
         let snapshot = |value| Snapshot { text: "".into(), digest: [value; 16] };
         let mut send = |queue: &mut Queue, now| {
             while let Some((_, Write { change: Some(change), .. })) = queue.first().filter(|(due, _)| *due <= now) {
-                told.push([change.before.digest[0], change.after.digest[0]]);
+                told.push([change.before.as_ref().unwrap().digest[0], change.after.digest[0]]);
                 queue.finish_first();
             }
         };
         for (version, value) in (1..).zip(values) {
             let change = Change {
-                before: snapshot(latest),
+                before: Some(snapshot(latest)),
                 after: snapshot(value),
                 writer: String::new(),
                 keeps_managed_fields: true,

@@ -66,6 +66,7 @@ impl Answer {
 fn patch(amended: &str, write: &Write<'_>) -> anyhow::Result<json_patch::Patch> {
     let [Some(old), Some(new)] = &write.objects else { anyhow::bail!("it is no update") };
     let mut wanted = json::parse_document(amended)?;
+    wanted.take(&crate::object::path(MANAGED_FIELDS));
     let keeps_all = Some(&wanted) == write.documents[0].as_ref();
     UNGATED.iter().for_each(|keys| copy(&mut wanted, keys, new));
     if keeps_all {

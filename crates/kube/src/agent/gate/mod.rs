@@ -26,6 +26,7 @@ use answer::Answer;
 use fieldwarden_client::Client;
 use fieldwarden_client::describe;
 use fieldwarden_client::proto::AdmitRequest;
+use fieldwarden_client::proto::GateMode;
 use fieldwarden_service::listen::{Entrance, Listener, bind};
 use fieldwarden_service::telemetry::outgoing_span;
 use fieldwarden_service::tls::Tls;
@@ -63,10 +64,14 @@ pub struct Flags {
     /// Answer only clients with a certificate that one of these authorities has signed
     #[arg(long, value_name = "FILE", requires = "gate")]
     gate_client_ca_file: Option<PathBuf>,
+    /// Users that deploy again by themselves, besides Flux: a held field is kept from their writes, which go on without it
+    #[arg(long, value_delimiter = ',', value_name = "USER,...", requires = "gate")]
+    gate_reconcilers: Vec<String>,
 }
 
 pub struct Gate {
     mode: Mode,
+    reconcilers: Vec<String>,
     watching: Watching,
     roster: Roster,
     has_caught_up: tokio::sync::watch::Receiver<bool>,
@@ -77,6 +82,14 @@ pub struct Gate {
 }
 
 impl Flags {
+    pub fn mode(&self) -> GateMode {
+        match self.gate {
+            None => GateMode::Unspecified,
+            Some(Mode::Warn) => GateMode::Warn,
+            Some(Mode::Enforce) => GateMode::Enforce,
+        }
+    }
+
     /// Serves until `stop` is ready, and the reviews under way are answered.
     pub async fn open(
         self,
@@ -89,6 +102,7 @@ impl Flags {
             gate_cert_file: Some(certificate),
             gate_key_file: Some(key),
             gate_client_ca_file,
+            gate_reconcilers,
         } = self
         else {
             return Ok(None);
@@ -100,6 +114,7 @@ impl Flags {
         tracing::info!(address = %socket.local_addr()?, mode = name, "answering /admit");
         let gate = Arc::new(Gate {
             mode,
+            reconcilers: gate_reconcilers,
             watching: agent.watching.clone(),
             roster: agent.roster.clone(),
             has_caught_up: agent.has_caught_up.subscribe(),
@@ -149,7 +164,9 @@ impl Gate {
                 true => anyhow!("the agent does not watch {resource}; its log says why"),
                 false => anyhow!("the gate is still starting"),
             })?;
-        let Some(write) = Write::of(request, kind, &terms, count)? else { return Ok(Answer::pass()) };
+        let Some(write) = Write::of(request, kind, &terms, count, &self.reconcilers)? else {
+            return Ok(Answer::pass());
+        };
         let (remote, scope) = self.broker.get().context("the gate is still starting")?;
         let message = AdmitRequest { warn_only: self.mode == Mode::Warn, ..write.question(scope, &self.surroundings) };
         let mut call = tonic::Request::new(message);

@@ -8,6 +8,7 @@ use super::control_plane::is_control_plane;
 use super::surroundings::Surroundings;
 use crate::agent::roster::Terms;
 use crate::cluster::metadata::writer_between;
+use crate::object::metadata_list;
 use crate::object::{Identity, annotations, path, text_at};
 use fieldwarden_client::proto::{AdmitRequest, Exemption, ResourceRef};
 use fieldwarden_core::document::{Path, Value, json};
@@ -30,6 +31,7 @@ pub const UNGATED: [&[&str]; 11] = [
     FINALIZERS,
 ];
 
+/// Not kube's type, which decodes the objects: a patch has to fit them exactly as they were sent.
 #[derive(Deserialize)]
 pub struct AdmissionReview {
     pub request: Request,
@@ -69,6 +71,12 @@ struct Options {
     field_manager: Option<String>,
 }
 
+impl Request {
+    fn field_manager(&self) -> Option<&str> {
+        self.options.as_ref()?.field_manager.as_deref().filter(|name| !name.is_empty())
+    }
+}
+
 /// A write that the broker is to be asked about.
 pub struct Write<'r> {
     request: &'r Request,
@@ -79,6 +87,7 @@ pub struct Write<'r> {
     pub documents: [Option<Value>; 2],
     reads_managed_fields: bool,
     is_only_finalizers: bool,
+    is_reconciler: bool,
 }
 
 pub fn gated_part(object: &Value) -> Value {
@@ -104,7 +113,13 @@ fn scaled_part(scale: &Value, count: &Path) -> Value {
 
 impl<'r> Write<'r> {
     /// `None` if there is nothing to ask.
-    pub fn of(request: &'r Request, kind: String, terms: &Terms, count: Option<Path>) -> anyhow::Result<Option<Self>> {
+    pub fn of(
+        request: &'r Request,
+        kind: String,
+        terms: &Terms,
+        count: Option<Path>,
+        reconcilers: &[String],
+    ) -> anyhow::Result<Option<Self>> {
         let count = count.filter(|_| request.sub_resource == "scale");
         if !request.sub_resource.is_empty() && count.is_none() {
             return Ok(None);
@@ -143,18 +158,39 @@ impl<'r> Write<'r> {
         {
             copy(document, FINALIZERS, object);
         }
+        let is_only_finalizers = is_only_finalizers && documents[0] != documents[1];
         let reads_managed_fields = terms.reads_managed_fields && count.is_none();
-        let is_news = documents[0] != documents[1] && !is_outdated && !identity.name.is_empty();
-        Ok(is_news.then_some(Self { request, identity, objects, documents, reads_managed_fields, is_only_finalizers }))
+        // Flux may act as a tenant's service account. A person's `flux diff` has its field manager too.
+        let (user, manager) = (&request.user_info.username, request.field_manager());
+        let is_reconciler = reconcilers.iter().any(|name| name == user)
+            || (manager == Some("kustomize-controller") && user.starts_with("system:serviceaccount:"));
+        // A reconciler that changes nothing may have stopped wanting what it was kept from.
+        let is_news = (documents[0] != documents[1] || is_reconciler) && !is_outdated && !identity.name.is_empty();
+        Ok(is_news.then_some(Self {
+            request,
+            identity,
+            objects,
+            documents,
+            reads_managed_fields,
+            is_only_finalizers,
+            is_reconciler,
+        }))
     }
 
     pub fn question(&self, scope: &str, surroundings: &Surroundings) -> AdmitRequest {
         let (request, Identity { kind, .. }) = (self.request, &self.identity);
         let [old, new] = self.objects.each_ref().map(|object| object.as_ref().unwrap_or(&Value::Null));
-        let [mut before, after] = self.documents.clone();
+        let [mut before, mut after] = self.documents.clone();
         before.iter_mut().filter(|_| self.reads_managed_fields).for_each(|before| copy(before, MANAGED_FIELDS, old));
-        let given =
-            request.options.as_ref().and_then(|options| options.field_manager.clone()).filter(|name| !name.is_empty());
+        let writer = request.field_manager().map_or_else(|| writer_between(old, new), str::to_owned);
+        // Under server-side apply this entry lists all that the writer declares.
+        let is_own = |entry: &&Value| text_at(entry, "manager") == writer && text_at(entry, "operation") == "Apply";
+        if let Some((after, entry)) = after.as_mut().zip(metadata_list(new, "managedFields").iter().find(is_own))
+            && self.reads_managed_fields
+        {
+            // The way is only of keys, so there is always a place.
+            let _ = after.set(&path(MANAGED_FIELDS), Value::list([entry.clone()]));
+        }
         AdmitRequest {
             resource: Some(ResourceRef {
                 kind: kind.clone(),
@@ -163,7 +199,8 @@ impl<'r> Write<'r> {
             }),
             uid: text_at(old, "metadata.uid").to_owned(),
             before_version: text_at(old, "metadata.resourceVersion").parse().unwrap_or_default(),
-            writer: given.unwrap_or_else(|| writer_between(old, new)),
+            writer,
+            reconciler: self.is_reconciler,
             user: request.user_info.username.clone(),
             exemption: self.exemption(surroundings).into(),
             context_json: surroundings.context(&self.identity, before.as_ref()),

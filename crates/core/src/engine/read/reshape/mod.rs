@@ -115,10 +115,9 @@ fn with_layout(state: &State, policy: &Policy, environment: Environment<'_>) -> 
     let mut head = state.head.clone();
     (head.layout, head.conversions, head.blurred) =
         (policy.layout.clone(), policy.conversions.clone(), reshaper.blurred);
-    if !head.observed.fields.is_empty() {
-        // A last value may be compared otherwise now, so only those stay that tell of a fight.
+    if !head.observed.fields.is_empty() || !head.observed.wants.is_empty() {
         let observed = Arc::make_mut(&mut head.observed);
-        observed.fields.retain(|field| field.values.iter().any(|last| !last.returns.is_empty()));
+        observed.fields.retain(|field| policy.root().leads_to_field(&field.path));
         Concealer::new(policy, environment).observed(observed);
         reshaper.has_bare_secrets |= policy.conceals();
     }

@@ -41,6 +41,7 @@ impl<'a> Site<'a> {
                 None => Secrecy::Plain,
             },
             holds: HoldMarks::default(),
+            known_writer: None,
             in_flight: None,
             queued: None,
             segment,
@@ -111,7 +112,8 @@ impl<'a> Tree<'a> {
     pub(in crate::engine::read) fn absorb(&mut self, id: SiteId, other: Field) {
         let field = self.field_mut(id);
         if field.seen.is_none() {
-            (field.seen, field.writer) = (other.seen, other.writer);
+            field.seen = other.seen;
+            field.note_write(&other.writer, &other.user, other.written_at);
         }
         field.is_hidden |= other.is_hidden;
         field.filled_in.extend(other.filled_in);

@@ -3,8 +3,8 @@
 use foldhash::HashMap;
 
 use super::{InFlight, ROOT, SiteId, Tree};
-use crate::document::{Segment, Text, Value};
-use crate::engine::model::FieldValue;
+use crate::document::{Path, Segment, Text, Value};
+use crate::engine::model::{FieldValue, Told, hash};
 use crate::policy::Form;
 
 impl<'a> Tree<'a> {
@@ -105,6 +105,21 @@ impl<'a> Tree<'a> {
             }
             Form::Items | Form::Members => FieldValue::Exists,
         })
+    }
+
+    /// The same for the same value at the same place, however either is spelt.
+    pub fn mark_of(&self, id: SiteId, value: Option<&FieldValue>) -> i64 {
+        let digest = match value {
+            None if id == ROOT => return Told::DELETION,
+            _ if id == ROOT => return Told::CREATION,
+            _ if self.both_mean_missing(id, value, None) => None,
+            Some(FieldValue::Value(value)) => Some(self.digest(id, value).canonical),
+            Some(FieldValue::Secret(digest)) => Some(digest.canonical),
+            Some(FieldValue::Exists | FieldValue::Order(_) | FieldValue::EmptyList) | None => Some(Default::default()),
+        };
+        let way = self.upwards(id).take_while(|id| *id != ROOT);
+        let path = Path::from_iter(way.map(|id| self[self[id].parent].shape.identity(&self[id].segment)));
+        hash(&format!("{path} {digest:?}"))
     }
 
     /// Whether the target has `value` queued here.

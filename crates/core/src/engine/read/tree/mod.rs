@@ -98,6 +98,8 @@ pub struct Site<'a> {
     /// That of its value, unless that has fields of its own.
     pub secrecy: Secrecy,
 
+    /// Who wrote live's value, if that is known better than the state and live can tell.
+    pub known_writer: Option<Text>,
     pub holds: HoldMarks,
     pub in_flight: Option<Box<InFlight>>,
     /// A value other than live's that the target has queued.
@@ -241,6 +243,10 @@ impl<'a> Tree<'a> {
 
     pub fn child(&self, parent: SiteId, segment: &Segment) -> Option<SiteId> {
         self.by_identity.get(&(parent, self[parent].shape.identity(segment))).copied()
+    }
+
+    pub fn find(&self, path: &Path) -> Option<SiteId> {
+        path.segments().iter().try_fold(ROOT, |id, segment| self.child(id, segment))
     }
 
     /// The item around the nearest item.

@@ -1,0 +1,54 @@
+//! Knows which agents are running, and what they cover.
+
+use std::collections::HashMap;
+use std::sync::{PoisonError, RwLock};
+
+use chrono::TimeDelta;
+
+use super::{Broker, BrokerError};
+use crate::engine::ResourceKey;
+use crate::proto::Agent;
+
+/// An agent reports every ten seconds.
+const LONGEST_SILENCE: TimeDelta = TimeDelta::seconds(45);
+
+/// The running agents, as of a few seconds ago. Only who records an outside change rests on this, and no decision.
+#[derive(Default)]
+pub(super) struct Running(RwLock<(String, HashMap<String, Vec<Agent>>)>);
+
+impl Running {
+    pub fn watches(&self, key: &ResourceKey) -> bool {
+        let running = self.0.read().unwrap_or_else(PoisonError::into_inner);
+        running.1.get(key.scope.as_str()).is_some_and(|agents| agents.iter().any(|agent| watches(agent, key)))
+    }
+}
+
+fn watches(agent: &Agent, key: &ResourceKey) -> bool {
+    let is_in_namespace = |(own, _): (&str, &str)| agent.namespaces.iter().any(|namespace| namespace == own);
+    agent.kinds.binary_search_by(|kind| kind.as_str().cmp(&key.kind)).is_ok()
+        && (agent.namespaces.is_empty() || key.name.split_once('/').is_none_or(is_in_namespace))
+}
+
+impl Broker {
+    pub async fn report_agent(&self, mut agent: Agent, is_leaving: bool) -> Result<(), BrokerError> {
+        agent.kinds.sort();
+        agent.report_time = None;
+        // One that leaves counts as silent from now on.
+        let at = self.now().await? - if is_leaving { LONGEST_SILENCE } else { TimeDelta::zero() };
+        self.0.store.report_agent(&agent, at).await?;
+        self.refresh_agents().await
+    }
+
+    pub(super) async fn refresh_agents(&self) -> Result<(), BrokerError> {
+        let since = self.now().await? - LONGEST_SILENCE;
+        let (digest, running) = (self.0.store.digest_of_agents(since).await?, &self.0.agents.0);
+        if running.read().unwrap_or_else(PoisonError::into_inner).0 != digest {
+            let mut by_scope = HashMap::<_, Vec<_>>::new();
+            for agent in self.0.store.agents(since).await? {
+                by_scope.entry(agent.scope.clone()).or_default().push(agent);
+            }
+            *running.write().unwrap_or_else(PoisonError::into_inner) = (digest, by_scope);
+        }
+        Ok(())
+    }
+}
