@@ -26,9 +26,9 @@ import postgres
 import report
 from cases import CASES, Case
 from figures import Figures, Results
+from harness.processes import CommandError
 from kubernetes import ApplyError
 from peer import Peer
-from processes import BenchmarkError
 
 
 def main() -> int:
@@ -36,7 +36,7 @@ def main() -> int:
     cases = [case for case in CASES if case.name in options.only]
     shared = [case for case in cases if case.has_peer]
     if shared and not (shutil.which("kube-apiserver") and shutil.which("etcd")):
-        raise BenchmarkError("kube-apiserver and etcd must be on PATH; run `.ci/install && . .ci/env`")
+        raise CommandError("kube-apiserver and etcd must be on PATH; run `.ci/install && . .ci/env`")
     description = machine.describe(options.binary, has_peer=bool(shared))
 
     results = Results()
@@ -44,7 +44,7 @@ def main() -> int:
 
         def measure(case: Case) -> Figures:
             if case.overloads and case.overloads not in results.broker:
-                raise BenchmarkError(f"it needs the figures of {case.overloads}")
+                raise CommandError(f"it needs the figures of {case.overloads}")
             rate = round(10 * results.broker[case.overloads].rate) if case.overloads else None
             return broker.measure(options.binary, database, case, options.seconds, rate)
 
@@ -73,7 +73,7 @@ def measure_each(
         try:
             measured[case.name] = measure(case)
             print(f"{report.number(measured[case.name].rate)} calls/s", file=sys.stderr)
-        except (BenchmarkError, ApplyError) as error:
+        except (CommandError, ApplyError) as error:
             print(error, file=sys.stderr)
 
 
@@ -109,7 +109,7 @@ if __name__ == "__main__":
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
         sys.exit(main())
-    except (BenchmarkError, ApplyError) as error:
+    except (CommandError, ApplyError) as error:
         sys.exit(f"error: {error}")
     except subprocess.CalledProcessError as error:
         sys.exit(f"error: {error.cmd[0]} exited with {error.returncode}\n{error.stderr or ''}")

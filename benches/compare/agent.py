@@ -21,8 +21,8 @@ import broker
 import kubernetes
 import meter
 import postgres
+from harness.processes import CommandError, killed_after, supervised
 from kubernetes import ApiServer, Connection
-from processes import BenchmarkError, killed_after, supervised
 
 CHANGES_A_SECOND = 100
 SECONDS = 15
@@ -75,7 +75,7 @@ def wait_until_caught_up(process: subprocess.Popen[str]) -> None:
     assert process.stderr
     with killed_after(120, process):
         if not any("watching" in line for line in process.stderr):
-            raise BenchmarkError("the agent did not catch up")
+            raise CommandError("the agent did not catch up")
     threading.Thread(target=process.stderr.read, daemon=True).start()
 
 
@@ -116,7 +116,7 @@ def delays(binary: Path, server: ApiServer, url: str, objects: int) -> list[floa
                     seen[event["resource"]["name"]] = time.monotonic()
         sending.result()
     if len(seen) < count:
-        raise BenchmarkError(f"only {len(seen)} of {count} changes reached the history")
+        raise CommandError(f"only {len(seen)} of {count} changes reached the history")
     return sorted(seen[name] - sent[name] for name in sent)
 
 

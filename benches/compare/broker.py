@@ -13,9 +13,9 @@ from tempfile import TemporaryDirectory
 import extras
 from cases import Case
 from figures import Figures, Load
+from harness.processes import CommandError, killed_after, supervised
 from meter import Meter
 from postgres import Postgres
-from processes import BenchmarkError, killed_after, supervised
 
 GREETING = "fieldwarden is listening on "
 LONGEST_START_SECONDS = 60
@@ -64,7 +64,7 @@ def serving(binary: Path, database: Postgres, case: Case, env: dict[str, str]) -
             with killed_after(LONGEST_START_SECONDS, process):
                 greeting = process.stdout.readline()
             if not greeting.startswith(GREETING):
-                raise BenchmarkError(f"the broker did not start:\n{greeting}{log.read_text()}")
+                raise CommandError(f"the broker did not start:\n{greeting}{log.read_text()}")
             yield Replica(greeting.removeprefix(GREETING).strip(), process.pid)
 
 
@@ -82,7 +82,7 @@ def _generate_load(command: list[str], env: dict[str, str], meter: Meter, timeou
         output, status = process.stdout.read(), process.wait()
     # The exit status does not decide: a run in which some calls failed still has figures.
     if not (output and "measuring" in lines and "measured" in lines):
-        raise BenchmarkError("\n".join([f"`fieldwarden bench` gave no figures, and exited with {status}:", *lines]))
+        raise CommandError("\n".join([f"`fieldwarden bench` gave no figures, and exited with {status}:", *lines]))
     report = json.loads(output)
     return Load(
         calls=report["calls"],

@@ -23,8 +23,8 @@ import extras
 import kubernetes
 import postgres
 from cases import Case
+from harness.processes import CommandError, free_port, output_of, supervised
 from kubernetes import ApiServer, ApplyError, Connection, encode
-from processes import BenchmarkError, output_of, supervised
 
 # Each has a namespace of that name.
 WAYS = ("plain", "floor", "gated")
@@ -114,7 +114,7 @@ def check_gate_binds(binary: Path, url: str, connection: Connection) -> None:
     except ApplyError as error:
         if "paused" in str(error):
             return
-    raise BenchmarkError("the gate did not refuse a write under a pause")
+    raise CommandError("the gate did not refuse a write under a pause")
 
 
 def measure(connection: Connection) -> dict[str, list[float]]:
@@ -129,7 +129,7 @@ def measure(connection: Connection) -> dict[str, list[float]]:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--binary", type=Path, required=True, help="a release build of fieldwarden")
-    binary, port = parser.parse_args().binary, postgres.free_port()
+    binary, port = parser.parse_args().binary, free_port()
     with kubernetes.running() as server, extras.key_pair() as (certificate, key):
         flags = ["--gate", "enforce", "--gate-listen", f"127.0.0.1:{port}"]
         flags += ["--gate-cert-file", certificate, "--gate-key-file", key]

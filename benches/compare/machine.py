@@ -6,8 +6,8 @@ from pathlib import Path
 
 import psutil
 
-import postgres
-from processes import output_of
+from harness import postgres
+from harness.processes import output_of
 
 
 def describe(binary: Path, *, has_peer: bool) -> dict[str, str]:

@@ -8,7 +8,7 @@ from pathlib import Path
 import psutil
 
 from figures import Figures, Load
-from processes import BenchmarkError
+from harness.processes import CommandError
 
 MIB = 1 << 20
 
@@ -33,7 +33,7 @@ class Meter:
 
     def figures(self, load: Load) -> Figures:
         if load.calls == 0:
-            raise BenchmarkError(f"no call succeeded, and {load.errors} failed")
+            raise CommandError(f"no call succeeded, and {load.errors} failed")
         serving, generating = (stop - start for start, stop in zip(self._at_start, self._at_stop, strict=True))
         return Figures(
             **asdict(load),
@@ -63,7 +63,7 @@ def peak_resident_mib(pid: int) -> float:
     for line in Path(f"/proc/{pid}/status").read_text().splitlines():
         if line.startswith("VmHWM:"):
             return int(line.split()[1]) / 1024
-    raise BenchmarkError(f"the server with process id {pid} has exited")
+    raise CommandError(f"the server with process id {pid} has exited")
 
 
 def _sum_over_trees(roots: Sequence[int], read: Callable[[psutil.Process], float]) -> float:

@@ -4,8 +4,8 @@ import json
 import time
 from typing import Any
 
+from harness.processes import CommandError
 from kubernetes import ApplyError, Connection, encode
-from processes import BenchmarkError
 
 GROUP = "bench.example.com"
 
@@ -77,5 +77,5 @@ def define(connection: Connection) -> None:
             return
         except ApplyError as error:
             if time.monotonic() > deadline:
-                raise BenchmarkError(f"the API server does not serve widgets: {error}") from error
+                raise CommandError(f"the API server does not serve widgets: {error}") from error
             time.sleep(0.2)

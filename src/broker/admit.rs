@@ -1,7 +1,7 @@
 //! Admit.
 
+use super::shadow_calls::ShadowCall;
 use super::transact::{Call, LoadedResource};
-use super::trials::Trial;
 use super::{Actor, Broker, BrokerError, Weight};
 use crate::engine::{self, Admitted, ResourceKey, Review, shadow};
 use crate::store::Start;
@@ -21,10 +21,10 @@ impl Broker {
             let pauses = loaded.catalog.pauses_for(&loaded.key, &review.writer, &review.user, loaded.snapshot.now);
             let mut admitted = engine::admit(loaded.state()?, loaded.policy()?, &review, loaded.environment(&pauses)?)?;
             let (start, commit) = (Start::new(&loaded.key, &review.uid, review.version), admitted.commit.take());
-            Ok(((admitted, start, Trial::of(loaded, &pauses, shadow::Call::Admit(review))), commit))
+            Ok(((admitted, start, ShadowCall::of(loaded, &pauses, shadow::Call::Admit(review))), commit))
         };
-        let (admitted, start, trial) = self.transact(key, Call { weight, ..actor.into() }, None, step).await?;
-        self.0.trials.submit(trial);
+        let (admitted, start, shadow_call) = self.transact(key, Call { weight, ..actor.into() }, None, step).await?;
+        self.0.shadow_calls.submit(shadow_call);
         if let Some(passed) = &admitted.passed
             && let Err(error) = self.0.store.add_pass(start, passed).await
         {

@@ -6,8 +6,8 @@ use std::sync::Arc;
 use sha2::{Digest, Sha256};
 
 use super::cache::CachedAnswer;
+use super::shadow_calls::ShadowCall;
 use super::transact::{Call, LoadedResource};
-use super::trials::Trial;
 use super::{Actor, Broker, BrokerError, Weight};
 use crate::document::{Value, json};
 use crate::engine::{
@@ -89,13 +89,13 @@ impl Broker {
                 valid,
             });
             Ok((
-                (answer, repeatable.map(Arc::new), Trial::of(loaded, &pauses, shadow::Call::Propose(proposal))),
+                (answer, repeatable.map(Arc::new), ShadowCall::of(loaded, &pauses, shadow::Call::Propose(proposal))),
                 commit,
             ))
         };
         // Boxed, or every repeated call would pay for moving this large future.
-        let (answer, repeatable, trial) = Box::pin(self.transact(key, call, read, step)).await?;
-        self.0.trials.submit(trial);
+        let (answer, repeatable, shadow_call) = Box::pin(self.transact(key, call, read, step)).await?;
+        self.0.shadow_calls.submit(shadow_call);
         if let Some(repeatable) = repeatable {
             self.0.caches.answers.insert(fingerprint, repeatable);
         }

@@ -28,10 +28,10 @@ mod recover;
 mod retention;
 mod scopes;
 mod scrub;
+mod shadow_calls;
 mod shadows;
 mod shipped;
 mod transact;
-mod trials;
 mod upgrade;
 mod watch;
 
@@ -120,7 +120,7 @@ struct Shared {
     writes: Batcher<NewCommit, bool>,
     turns: transact::Turns,
     memory: memory::Memory,
-    trials: trials::Trials,
+    shadow_calls: shadow_calls::ShadowQueue,
     /// Bounds the large decisions that run at once, away from the threads that serve calls.
     heavy_work: Arc<tokio::sync::Semaphore>,
 }
@@ -141,7 +141,7 @@ impl Broker {
             writes: batch::writes(store.clone()),
             turns: transact::Turns::default(),
             memory: memory::Memory::default(),
-            trials: trials::Trials::default(),
+            shadow_calls: shadow_calls::ShadowQueue::default(),
             heavy_work: Arc::new(tokio::sync::Semaphore::new(cores)),
             store,
         })))

@@ -1,6 +1,6 @@
 //! `migrate` and `recover`.
 
-use super::intervene::Trial;
+use super::intervene::Rehearsal;
 use super::output;
 use super::{Dial, Exit, Outcome, Usage};
 use crate::broker::{self, Actor};
@@ -39,12 +39,12 @@ pub struct Recover {
     #[arg(long, short)]
     yes: bool,
     #[command(flatten)]
-    trial: Trial,
+    rehearsal: Rehearsal,
 }
 
 impl Recover {
     pub async fn run(self, dial: &Dial) -> Outcome {
-        let (database, validate_only) = (self.postgres.database(), self.trial.dry_run);
+        let (database, validate_only) = (self.postgres.database(), self.rehearsal.dry_run);
         let place = match &database {
             Some(database) => database.describe_used().await?,
             None => dial.server.clone(),
@@ -66,6 +66,6 @@ impl Recover {
             None => dial.connect().await?.admin().recover(RecoverRequest { validate_only }).await?.into_inner(),
         };
         let summary = answer.result.as_ref().map_or("", |result| &result.summary);
-        self.trial.print(&answer, &format!("{place}: {summary}"))
+        self.rehearsal.print(&answer, &format!("{place}: {summary}"))
     }
 }

@@ -8,7 +8,7 @@ use super::{Client, Exit, Outcome};
 use crate::proto::{self, *};
 
 #[derive(clap::Args)]
-pub struct Trial {
+pub struct Rehearsal {
     /// Say what would change, and change nothing
     #[arg(long)]
     pub dry_run: bool,
@@ -16,7 +16,7 @@ pub struct Trial {
     pub output: Output,
 }
 
-impl Trial {
+impl Rehearsal {
     pub fn print(&self, answer: &impl Serialize, line: &str) -> Outcome {
         let line = if self.dry_run { format!("dry run, nothing changed: {line}") } else { line.to_owned() };
         if self.output.is_json() { output::json(answer) } else { say(line) }.map(|()| Exit::Done)
@@ -43,24 +43,24 @@ pub struct Hold {
     #[arg(long, value_name = "TEXT")]
     because: String,
     #[command(flatten)]
-    trial: Trial,
+    rehearsal: Rehearsal,
 }
 
 impl Hold {
     pub async fn run(self, remote: &Client) -> Outcome {
-        let Self { resource, manager, paths, duration, because, trial } = self;
+        let Self { resource, manager, paths, duration, because, rehearsal } = self;
         let request = HoldRequest {
             resource: resource.to_proto(),
             manager,
             paths,
             duration: Some(duration),
             because,
-            validate_only: trial.dry_run,
+            validate_only: rehearsal.dry_run,
         };
         let answer = remote.admin().hold(request).await?.into_inner();
         answer.warnings.iter().for_each(|warning| output::note(format_args!("warning: {warning}")));
         let hold = answer.hold.clone().unwrap_or_default();
-        trial.print(
+        rehearsal.print(
             &answer,
             &format!(
                 "{} holds {} until {}",
@@ -83,7 +83,7 @@ pub struct Lift {
     #[arg(long = "path", value_name = "PATTERN")]
     paths: Vec<String>,
     #[command(flatten)]
-    trial: Trial,
+    rehearsal: Rehearsal,
 }
 
 impl Lift {
@@ -92,10 +92,10 @@ impl Lift {
             resource: self.resource.to_proto(),
             manager: self.manager,
             paths: self.paths,
-            validate_only: self.trial.dry_run,
+            validate_only: self.rehearsal.dry_run,
         };
         let answer = remote.admin().lift(request).await?.into_inner();
-        self.trial.print(&answer, &answer.result.clone().unwrap_or_default().summary)
+        self.rehearsal.print(&answer, &answer.result.clone().unwrap_or_default().summary)
     }
 }
 
@@ -104,16 +104,16 @@ pub struct Forget {
     #[command(flatten)]
     resource: Resource,
     #[command(flatten)]
-    trial: Trial,
+    rehearsal: Rehearsal,
 }
 
 impl Forget {
     pub async fn run(self, remote: &Client) -> Outcome {
         let answer = remote
             .admin()
-            .forget(ForgetRequest { resource: self.resource.to_proto(), validate_only: self.trial.dry_run })
+            .forget(ForgetRequest { resource: self.resource.to_proto(), validate_only: self.rehearsal.dry_run })
             .await?
             .into_inner();
-        self.trial.print(&answer, &answer.result.clone().unwrap_or_default().summary)
+        self.rehearsal.print(&answer, &answer.result.clone().unwrap_or_default().summary)
     }
 }

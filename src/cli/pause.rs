@@ -1,6 +1,6 @@
 //! `pause` and `resume`.
 
-use super::intervene::Trial;
+use super::intervene::Rehearsal;
 use super::output::{self, cell, count};
 use super::values::{self, Selection};
 use super::{Client, Exit, Outcome};
@@ -42,7 +42,7 @@ pub struct Pause {
     #[arg(long, conflicts_with_all = ["because", "kind", "scope", "manager", "paths", "duration", "from", "except", "namespace"])]
     list: bool,
     #[command(flatten)]
-    trial: Trial,
+    rehearsal: Rehearsal,
 }
 
 fn what(pause: &proto::Pause) -> String {
@@ -80,10 +80,10 @@ pub fn describe(pause: &proto::Pause) -> String {
 
 impl Pause {
     pub async fn run(self, remote: &Client) -> Outcome {
-        let Some(because) = self.because else { return list(remote, &self.trial).await };
+        let Some(because) = self.because else { return list(remote, &self.rehearsal).await };
         let selector = self.selection.with_manager(self.manager.as_deref());
         let is_narrow = selector != proto::Selector::default();
-        output::ask_first("Pause every manager on every resource?", self.yes || is_narrow || self.trial.dry_run)?;
+        output::ask_first("Pause every manager on every resource?", self.yes || is_narrow || self.rehearsal.dry_run)?;
         let request = PauseRequest {
             selector: Some(selector),
             paths: self.paths,
@@ -91,7 +91,7 @@ impl Pause {
             start_time: self.from,
             exceptions: self.except.iter().map(|name| name.trim().to_owned()).collect(),
             because,
-            validate_only: self.trial.dry_run,
+            validate_only: self.rehearsal.dry_run,
         };
         let answer = remote.admin().pause(request).await?.into_inner();
         answer
@@ -102,11 +102,11 @@ impl Pause {
             describe(&answer.pause.clone().unwrap_or_default()),
             count(answer.resource_count as usize, "known resource"),
         );
-        self.trial.print(&answer, &format!("{pause}\nIt covers {known}, and any others that match."))
+        self.rehearsal.print(&answer, &format!("{pause}\nIt covers {known}, and any others that match."))
     }
 }
 
-async fn list(remote: &Client, trial: &Trial) -> Outcome {
+async fn list(remote: &Client, rehearsal: &Rehearsal) -> Outcome {
     let answer = remote.admin().list_pauses(ListPausesRequest {}).await?.into_inner();
     let row = |pause: &proto::Pause| {
         let from = ahead(pause).unwrap_or("in force".to_owned());
@@ -118,7 +118,7 @@ async fn list(remote: &Client, trial: &Trial) -> Outcome {
             cell(&pause.because),
         ]
     };
-    match trial.output.is_json() {
+    match rehearsal.output.is_json() {
         true => output::json(&answer),
         false if answer.pauses.is_empty() => output::say("nothing is paused"),
         false => output::table(&["ID", "WHAT", "FROM", "UNTIL", "BECAUSE"], answer.pauses.iter().map(row)),
@@ -142,7 +142,7 @@ pub struct Resume {
     #[arg(long, conflicts_with_all = ["kind", "scope", "manager", "namespace"])]
     id: Option<String>,
     #[command(flatten)]
-    trial: Trial,
+    rehearsal: Rehearsal,
 }
 
 impl Resume {
@@ -169,9 +169,12 @@ impl Resume {
             if id.is_some() { "id" } else { "selector" }
         );
         for pause in &pauses {
-            remote.admin().resume(ResumeRequest { id: pause.id.clone(), validate_only: self.trial.dry_run }).await?;
+            remote
+                .admin()
+                .resume(ResumeRequest { id: pause.id.clone(), validate_only: self.rehearsal.dry_run })
+                .await?;
         }
         let line = format!("{} ended{remaining}", count(pauses.len(), "pause"));
-        self.trial.print(&ListPausesResponse { pauses }, &line)
+        self.rehearsal.print(&ListPausesResponse { pauses }, &line)
     }
 }

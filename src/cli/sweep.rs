@@ -3,7 +3,7 @@
 use futures_util::{StreamExt, TryStreamExt, stream};
 use serde::Serialize;
 
-use super::intervene::Trial;
+use super::intervene::Rehearsal;
 use super::output::{self, count};
 use super::values::{self, Selection};
 use super::{Client, Outcome, Usage};
@@ -24,7 +24,7 @@ struct Sweep {
     #[arg(short, long)]
     yes: bool,
     #[command(flatten)]
-    trial: Trial,
+    rehearsal: Rehearsal,
 }
 
 /// The JSON output. Its names are promised.
@@ -65,7 +65,7 @@ impl Sweep {
                 self.manager
             ));
         }
-        let is_harmless = resources.is_empty() || self.trial.dry_run;
+        let is_harmless = resources.is_empty() || self.rehearsal.dry_run;
         output::ask_first(
             &format!("{verb} {} on {}?", self.manager, count(resources.len(), "resource")),
             self.yes || is_harmless,
@@ -90,13 +90,16 @@ impl Sweep {
         let line = |swept: &SweptResource| {
             output::escape(&format!("{}: {}", values::resource_name(Some(&swept.resource)), swept.result.summary))
         };
-        let mut lines: Vec<_> =
-            results.iter().take(if self.trial.dry_run { usize::MAX } else { MOST_RESOURCES_SHOWN }).map(line).collect();
+        let mut lines: Vec<_> = results
+            .iter()
+            .take(if self.rehearsal.dry_run { usize::MAX } else { MOST_RESOURCES_SHOWN })
+            .map(line)
+            .collect();
         if results.len() != 1 {
             let changed = count(results.iter().filter(|swept| swept.result.changed).count(), "resource");
-            lines.insert(0, format!("{changed} {}", if self.trial.dry_run { "would change" } else { "changed" }));
+            lines.insert(0, format!("{changed} {}", if self.rehearsal.dry_run { "would change" } else { "changed" }));
         }
-        self.trial.print(&Swept { results }, &lines.join("\n"))
+        self.rehearsal.print(&Swept { results }, &lines.join("\n"))
     }
 }
 
@@ -121,7 +124,7 @@ impl Release {
             resource: None,
             manager: self.sweep.manager.clone(),
             paths: self.paths,
-            validate_only: self.sweep.trial.dry_run,
+            validate_only: self.sweep.rehearsal.dry_run,
         };
         let release = async |resource| {
             Ok(remote
@@ -153,7 +156,7 @@ impl Transfer {
             resource: None,
             manager: self.sweep.manager.clone(),
             new_manager: self.to,
-            validate_only: self.sweep.trial.dry_run,
+            validate_only: self.sweep.rehearsal.dry_run,
         };
         let transfer = async |resource| {
             Ok(remote

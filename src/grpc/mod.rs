@@ -1,16 +1,16 @@
-//! The gRPC services. `gate` lets calls in; handlers parse, check grants, call the broker and
+//! The gRPC services. `middleware` lets calls in; handlers parse, check grants, call the broker and
 //! convert; `status` alone makes errors.
 
 mod access;
 mod admin;
 mod budget;
 mod decisions;
-mod gate;
 mod health;
 mod history;
 mod lasting;
 mod limits;
 mod methods;
+mod middleware;
 mod outsiders;
 mod policies;
 mod present;

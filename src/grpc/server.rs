@@ -17,7 +17,7 @@ use tonic::codec::CompressionEncoding;
 use tonic::transport::server::Server;
 
 use super::budget::SMALL_REQUEST_BYTES;
-use super::gate::Gate;
+use super::middleware::Middleware;
 use super::request::MAX_MESSAGE_BYTES;
 use super::{Access, Api, Limits, health, history, stopped};
 use crate::broker::Broker;
@@ -87,7 +87,7 @@ where
         };
     }
     let serving = transport(limits)
-        .layer(Gate::new(limits, api.access.clone(), is_stopping.clone()))
+        .layer(Middleware::new(limits, api.access.clone(), is_stopping.clone()))
         .add_service(health.max_decoding_message_size(SMALL_REQUEST_BYTES))
         .add_service(reflection().build_v1()?.max_decoding_message_size(SMALL_REQUEST_BYTES))
         .add_service(reflection().build_v1alpha()?.max_decoding_message_size(SMALL_REQUEST_BYTES))

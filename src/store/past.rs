@@ -10,7 +10,7 @@ use crate::engine::Time;
 const UNDO_BYTES_PER_READ: i64 = 256 << 10;
 
 /// A commit's place in the history of its resource.
-type Place = (Time, i64);
+type Position = (Time, i64);
 
 /// A resource at one moment.
 pub struct Past {
@@ -18,7 +18,7 @@ pub struct Past {
     pub revision: Uuid,
     pub text: Option<StoredText>,
     /// The latest of the commits since the moment that was asked for.
-    pub latest: Option<Place>,
+    pub latest: Option<Position>,
 }
 
 impl Store {
@@ -58,8 +58,8 @@ impl Store {
         &self,
         id: ResourceId,
         at: Time,
-        from: Place,
-    ) -> Result<(Vec<String>, Option<Place>), StoreError> {
+        from: Position,
+    ) -> Result<(Vec<String>, Option<Position>), StoreError> {
         const UNDOS: &str = "
             SELECT at, seq, undo FROM (
                 SELECT *, sum(octet_length(undo)) OVER (ORDER BY at DESC, seq DESC) - octet_length(undo) AS bytes_before

@@ -2,8 +2,8 @@
 
 use maud::{Markup, html};
 
+use super::address::Address;
 use super::layout::{self, Palette, Shown};
-use super::place::Place;
 use super::visitor::Visitor;
 use crate::proto::{BlameRequest, Event, EventFilter, EventType, FieldChange, ListEventsRequest, ResourceFights};
 use crate::show::{self, writer};
@@ -13,7 +13,7 @@ const EVENTS_PER_PAGE: i32 = 60;
 const MOST_LANES: usize = 4;
 
 pub async fn page(visitor: Visitor) -> Shown {
-    let (place, path) = (Place::asked_by(&visitor), visitor.asked("path"));
+    let (place, path) = (Address::asked_by(&visitor), visitor.asked("path"));
     let request =
         BlameRequest { resource: Some(place.0.clone()), path: path.to_owned(), page_size: 1, ..Default::default() };
     let now = match visitor.history().blame(request).await {
@@ -82,7 +82,7 @@ fn chart(events: &[Event], lanes: &Palette) -> Markup {
     } }
 }
 
-fn table(place: &Place, path: &str, events: &[Event], lanes: &Palette) -> Markup {
+fn table(place: &Address, path: &str, events: &[Event], lanes: &Palette) -> Markup {
     let count = lanes.0.len().min(MOST_LANES);
     let is_shared = |lane: usize| lane + 1 == MOST_LANES && lanes.0.len() > MOST_LANES;
     html! { table.lanes {

@@ -3,8 +3,8 @@
 use maud::{Markup, html};
 use tonic::Status;
 
+use super::address::Address;
 use super::layout::{self, Shown};
-use super::place::Place;
 use super::visitor::Visitor;
 use crate::proto::{
     BlameRequest, Duration, ListFightsRequest, ListPausesRequest, ListResourcesRequest, ListResourcesResponse,
@@ -46,12 +46,12 @@ async fn overview(visitor: &Visitor, selector: Selector) -> Shown {
     for ResourceSummary { resource, .. } in &held.resources {
         let request = BlameRequest { resource: resource.clone(), path: "none".to_owned(), ..Default::default() };
         let found = visitor.history().blame(request).await.map(|blame| blame.into_inner().holds).unwrap_or_default();
-        holds.push(html! { (Place::of(resource).link()) @for hold in &found { div { (layout::hold(hold)) } } });
+        holds.push(html! { (Address::of(resource).link()) @for hold in &found { div { (layout::hold(hold)) } } });
     }
     let pauses = visitor.admin().list_pauses(ListPausesRequest {}).await?.into_inner().pauses;
 
     let fighting = fights.resources.iter().map(|found| {
-        let place = Place::of(&found.resource);
+        let place = Address::of(&found.resource);
         html! {
             (place.link())
             @for fight in found.fights.iter().take(5) { div { (layout::fight(&place, fight)) } }
@@ -81,7 +81,7 @@ fn section(title: &str, rows: Vec<Markup>, next_page: &str, command: &str) -> Ma
 
 fn summary(found: &ResourceSummary) -> Markup {
     html! {
-        (Place::of(&found.resource).link())
+        (Address::of(&found.resource).link())
         div.aside {
             @if !found.managers.is_empty() { (crate::engine::name_some(found.managers.iter())) " · " }
             "changed " (layout::time(found.update_time.as_ref()))
@@ -95,7 +95,7 @@ async fn search(visitor: &Visitor, selector: Selector, words: &str) -> Shown {
     for _ in 0..MOST_PAGES_SEARCHED {
         let page = visitor.history().list_resources(request.clone()).await?.into_inner();
         found.extend(page.resources.into_iter().filter(|one| {
-            let name = Place::of(&one.resource).name().to_lowercase();
+            let name = Address::of(&one.resource).name().to_lowercase();
             wanted.split_whitespace().all(|word| name.contains(word))
         }));
         request.page_token = page.next_page_token;

@@ -5,7 +5,7 @@ use axum::response::{Html, IntoResponse, Response};
 use maud::{DOCTYPE, Markup, html};
 use tonic::{Code, Status};
 
-use super::place::Place;
+use super::address::Address;
 use crate::proto::{self, Fight};
 use crate::show::{self, writer};
 
@@ -87,7 +87,7 @@ pub fn time(at: Option<&proto::Timestamp>) -> Markup {
     html! { time datetime=(text) { (text.replace('T', " ").replace('Z', " UTC")) } }
 }
 
-pub fn fight(place: &Place, fight: &Fight) -> Markup {
+pub fn fight(place: &Address, fight: &Fight) -> Markup {
     let palette = Palette(fight.sides.iter().map(|side| side.writer.clone()).collect());
     html! {
         (place.field_link(&fight.path, &fight.path))

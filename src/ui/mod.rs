@@ -1,10 +1,10 @@
 //! The web page. It only reads, and does so as a client of the API with its visitor's token, so the same grants and
 //! limits hold as for any caller.
 
+mod address;
 mod field;
 mod front;
 mod layout;
-mod place;
 mod resource;
 mod tree;
 mod visitor;

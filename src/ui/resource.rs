@@ -6,8 +6,8 @@ use maud::html;
 use tokio::sync::Semaphore;
 use tonic::Status;
 
+use super::address::Address;
 use super::layout::{self, Shown};
-use super::place::Place;
 use super::tree::Tree;
 use super::visitor::Visitor;
 use crate::proto::{BlameRequest, BlameResponse, EventFilter, ListEventsRequest, Timestamp};
@@ -36,7 +36,7 @@ async fn blame(visitor: &Visitor, mut request: BlameRequest) -> Result<BlameResp
 }
 
 pub async fn page(visitor: Visitor) -> Shown {
-    let (place, at, path) = (Place::asked_by(&visitor), visitor.asked("at"), visitor.asked("path"));
+    let (place, at, path) = (Address::asked_by(&visitor), visitor.asked("at"), visitor.asked("path"));
     let time = (!at.trim().is_empty()).then(|| show::parse_time(at)).transpose().map_err(Status::invalid_argument)?;
     // "2h" would mean another moment to whoever is given the address later.
     if exactly(time.as_ref()) != at {

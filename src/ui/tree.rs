@@ -5,8 +5,8 @@ use std::collections::BTreeSet;
 use indexmap::IndexMap;
 use maud::{Markup, html};
 
+use super::address::Address;
 use super::layout::{self, Palette};
-use super::place::Place;
 use crate::proto::FieldOwnership;
 use crate::show;
 
@@ -27,7 +27,7 @@ struct Branch<'f> {
 }
 
 pub struct Tree<'f> {
-    place: &'f Place,
+    place: &'f Address,
     at: &'f str,
     root: Branch<'f>,
     palette: Palette,
@@ -66,7 +66,7 @@ impl<'f> Branch<'f> {
 }
 
 impl<'f> Tree<'f> {
-    pub fn new(place: &'f Place, at: &'f str, fields: &'f [FieldOwnership]) -> Self {
+    pub fn new(place: &'f Address, at: &'f str, fields: &'f [FieldOwnership]) -> Self {
         let mut root = Branch::default();
         fields.iter().for_each(|field| root.add(&show::steps(&field.path), field));
         Self { place, at, palette: Palette(root.owners.iter().map(ToString::to_string).collect()), root }

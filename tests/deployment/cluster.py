@@ -8,8 +8,7 @@ from pathlib import Path
 from typing import Any
 
 import yaml
-
-from processes import REPOSITORY, Result, attempt, succeeded
+from harness.processes import REPOSITORY, Result, attempt, succeeded
 
 CHART = REPOSITORY / "deploy/helm/fieldwarden"
 

@@ -5,8 +5,9 @@ import re
 from dataclasses import dataclass
 from pathlib import Path
 
+from harness.processes import REPOSITORY, attempt, succeeded
+
 from cluster import Object
-from processes import REPOSITORY, attempt, succeeded
 
 
 def read_services() -> Object:

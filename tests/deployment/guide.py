@@ -3,10 +3,11 @@
 import hashlib
 from pathlib import Path
 
+from harness.processes import REPOSITORY, Result, attempt, binary, succeeded
+
 from cluster import Namespace
 from pod import Pod
 from postgres import Postgres
-from processes import REPOSITORY, Result, attempt, binary, succeeded
 
 GUIDE = (REPOSITORY / "docs/deploy.md").read_text()
 TOKEN = "a-token-that-only-these-tests-use-0123456789"

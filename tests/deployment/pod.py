@@ -13,14 +13,15 @@ from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
 
+from harness.processes import binary, fetch, free_port, spawned, succeeded, wait_until
+
 from cluster import Namespace, Object
-from processes import background, binary, fetch, free_port, succeeded, wait_until
 
 ACCOUNT = "/var/run/secrets/kubernetes.io/serviceaccount"
 
 
 class Pod:
-    process: subprocess.Popen[bytes]
+    process: subprocess.Popen[str]
 
     def __init__(self, namespace: Namespace, root: Path, deployment: str, services: Mapping[str, int]) -> None:
         self.namespace, self.root, self.deployment, self.services = namespace, root, deployment, services
@@ -122,8 +123,8 @@ def start_pod(
     pod.sync_volumes()
     command: list[str | Path] = [binary(), *map(pod.moved, pod.container["args"])]
     # Anything that the broker wrote would land in `root`, where a test can see it.
-    with background(
-        command, {"HOME": str(root), "TMPDIR": str(root), **pod.kubeconfig(), **pod.variables()}, root
+    with spawned(
+        command, env={"HOME": str(root), "TMPDIR": str(root), **pod.kubeconfig(), **pod.variables()}, cwd=root
     ) as pod.process:
         for probe in ("startupProbe", "readinessProbe", "livenessProbe"):
             wait_until(f"its {probe} passed", partial(pod.passes, probe), pod.process)

@@ -4,9 +4,9 @@ import json
 from pathlib import Path
 
 import yaml
+from harness.processes import failed, succeeded
 
 from cluster import Namespace
-from processes import failed, succeeded
 
 
 def define_monitoring_kind(namespace: Namespace, kind: str) -> None:

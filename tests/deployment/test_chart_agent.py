@@ -12,12 +12,12 @@ from pathlib import Path
 
 import pytest
 import yaml
+from harness.processes import attempt, failed, fetch, wait_until
 
 from cluster import Namespace, Object
 from guide import TOKEN, TOKENS, Caller, add_secrets, certify, example
 from pod import Pod, start_pod
 from postgres import Postgres
-from processes import attempt, failed, fetch, wait_until
 
 AGENT = "fieldwarden-agent"
 READER = {"callers": ["token:ci"], "allow": ["read"]}

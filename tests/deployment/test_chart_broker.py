@@ -6,12 +6,12 @@ from pathlib import Path
 
 import pytest
 import yaml
+from harness.processes import REPOSITORY, attempt, binary, failed, fetch, succeeded, wait_until
 
 from cluster import CHART, Cluster, Namespace, Object
 from guide import TOKEN, TOKENS, Caller, add_secrets, example, issue
 from pod import start_pod
 from postgres import Postgres
-from processes import REPOSITORY, attempt, binary, failed, fetch, succeeded, wait_until
 
 GRANT = {"callers": ["token:ci"], "allow": ["propose", "read"], "managers": ["ci"]}
 UNKNOWN, FORBIDDEN = "UNAUTHENTICATED", "PERMISSION_DENIED"

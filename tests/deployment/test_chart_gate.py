@@ -9,12 +9,12 @@ from pathlib import Path
 
 import pytest
 import yaml
+from harness.processes import attempt, failed, succeeded, wait_until
 
 from cluster import Namespace, Object
 from guide import TOKEN, TOKENS, Caller, add_secrets, example
 from pod import Pod, start_pod
 from postgres import Postgres
-from processes import attempt, failed, succeeded, wait_until
 from test_chart_agent import AGENT, neighbour, permissions
 
 GATE = "fieldwarden-gate"

@@ -4,10 +4,10 @@ import re
 
 import pytest
 import yaml
+from harness.processes import REPOSITORY, failed, succeeded
 
 from cluster import Object
 from guide import example
-from processes import REPOSITORY, failed, succeeded
 from test_chart_rendering import MONITORED, alone, rendered, template
 
 WIDGETS = {"group": "example.org", "version": "v1", "resource": "widgets"}

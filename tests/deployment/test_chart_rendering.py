@@ -6,9 +6,9 @@ from pathlib import Path
 
 import pytest
 import yaml
+from harness.processes import REPOSITORY, Result, attempt, failed, succeeded
 
 from cluster import CHART, Object
-from processes import REPOSITORY, Result, attempt, failed, succeeded
 
 GRANT = {"callers": ["token:ci"], "allow": ["read"]}
 ISSUER = {"name": "cluster", "issuer": "https://cluster", "audience": "warden", "keysFile": "keys.json"}

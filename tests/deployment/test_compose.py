@@ -10,11 +10,12 @@ from string import Template
 
 import pytest
 import yaml
+from harness.postgres import program
+from harness.processes import attempt, binary, failed, fetch, free_port, spawned, succeeded, wait_until
 
 from cluster import Object
 from compose import Service, read_services
-from postgres import Postgres, program
-from processes import attempt, background, binary, failed, fetch, free_port, succeeded, wait_until
+from postgres import Postgres
 
 
 @pytest.fixture(scope="module")
@@ -78,8 +79,10 @@ def test_demo_traffic_reaches_postgres_prometheus_and_the_collector(
     broker, demo, reader = stack["broker"], stack["demo"], stack["reader"]
 
     (roles,) = stack["postgres"].mounts.values()
-    succeeded(attempt(program("psql"), postgres.url(), "-vON_ERROR_STOP=1", "-f", roles, env=stack["postgres"].env))
-    with background([binary(), *broker.command], broker.env, tmp_path) as process:
+    succeeded(
+        attempt(program("psql"), postgres.superuser_url(), "-vON_ERROR_STOP=1", "-f", roles, env=stack["postgres"].env)
+    )
+    with spawned([binary(), *broker.command], env=broker.env, cwd=tmp_path) as process:
         _, _, *check = map(broker.moved, services["broker"]["healthcheck"]["test"])
         wait_until("it was healthy", lambda: attempt(binary(), *check, env=broker.env).returncode == 0, process)
         succeeded(attempt(program(reader.command[0]), *reader.command[1:], env=reader.env))
@@ -106,7 +109,9 @@ def check_prometheus(prometheus: Service, folder: Path) -> None:
         return dict(json.loads(fetch(port, f"/api/v1/{path}") or "{}").get("data", {}))
 
     command = ["prometheus", f"--config.file={config}", f"--web.listen-address=127.0.0.1:{port}"]
-    with background([*command, f"--storage.tsdb.path={folder}/data"], {"PATH": os.environ["PATH"]}, folder) as process:
+    with spawned(
+        [*command, f"--storage.tsdb.path={folder}/data"], env={"PATH": os.environ["PATH"]}, cwd=folder
+    ) as process:
         query = "query?query=rpc_server_call_duration_seconds_count"
         wait_until("it scraped the broker", lambda: answer(query).get("result"), process)
         assert answer("rules")["groups"]

@@ -5,7 +5,7 @@ import re
 import tomllib
 from pathlib import Path
 
-from processes import REPOSITORY, attempt, binary, succeeded
+from harness.processes import REPOSITORY, attempt, binary, succeeded
 
 DOCKERFILE = (REPOSITORY / "deploy/Dockerfile").read_text()
 MANIFEST = tomllib.loads((REPOSITORY / "Cargo.toml").read_text())

@@ -9,8 +9,9 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
+from harness.processes import REPOSITORY, attempt, binary, fetch, free_port, spawned, wait_until
+
 from cluster import start_cluster
-from processes import REPOSITORY, attempt, background, binary, fetch, free_port, wait_until
 
 TUTORIAL = (REPOSITORY / "docs/tutorial.md").read_text()
 # These only read, and their answers change as the agent catches up with the cluster.
@@ -55,12 +56,12 @@ class Terminal:
     env: dict[str, str]
 
     @contextmanager
-    def serve(self, step: Step) -> Iterator[subprocess.Popen[bytes]]:
+    def serve(self, step: Step) -> Iterator[subprocess.Popen[str]]:
         """Starts the broker, and waits for the log line that the page has its reader wait for."""
         printed, log = self.folder / "serve.out", self.folder / "serve.log"
         log.touch()
         command = f"exec {step.command} >{shlex.quote(str(printed))} 2>{shlex.quote(str(log))}"
-        with background(["bash", "-c", command], self.env, self.folder) as broker:
+        with spawned(["bash", "-c", command], env=self.env, cwd=self.folder) as broker:
             try:
                 wait_until("it watched the cluster", lambda: " watching " in log.read_text(), broker)
                 assert step.agrees_with(printed.read_text()), printed.read_text()

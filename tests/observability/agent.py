@@ -12,8 +12,9 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from urllib.request import Request, urlopen
 
+from harness.processes import PATIENCE_SECONDS, REPOSITORY, eventually, free_port, run, spawned
+
 import broker
-from processes import PATIENCE_SECONDS, REPOSITORY, eventually, free_port, run, spawned
 
 KIND = "core.ConfigMap"
 WRITERS = ("helm", "argocd")

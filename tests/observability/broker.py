@@ -9,8 +9,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from urllib.request import urlopen
 
+from harness.processes import PATIENCE_SECONDS, free_port, run, spawned
+
 from postgres import Postgres
-from processes import PATIENCE_SECONDS, free_port, run, spawned
 
 GREETING = "fieldwarden is listening on "
 

@@ -7,11 +7,11 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
+from harness.processes import free_port
 from playwright.sync_api import Browser, Page, sync_playwright
 
 import broker
 from postgres import Postgres
-from processes import free_port
 
 
 @contextmanager

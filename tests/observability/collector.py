@@ -11,8 +11,8 @@ from tempfile import TemporaryDirectory
 
 import pytest
 import yaml
+from harness.processes import REPOSITORY, eventually, free_port, spawned
 
-from processes import REPOSITORY, eventually, free_port, spawned
 from prometheus import ALERTS, Prometheus, configured
 
 COMPOSE = REPOSITORY / "deploy/compose"

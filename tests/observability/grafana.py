@@ -11,8 +11,9 @@ from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from typing import Any
 
+from harness.processes import REPOSITORY
+
 from postgres import READER, Postgres
-from processes import REPOSITORY
 from prometheus import SCRAPE_SECONDS, Prometheus
 
 FOLDER = REPOSITORY / "deploy/grafana/dashboards"

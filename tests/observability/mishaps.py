@@ -4,10 +4,11 @@ import re
 import subprocess
 from concurrent.futures import ThreadPoolExecutor
 
+from harness.processes import eventually, spawned
+
 from agent import Agent
 from broker import Broker
 from postgres import Postgres
-from processes import eventually, spawned
 from prometheus import Prometheus
 from widgets import Widget
 

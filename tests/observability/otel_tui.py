@@ -9,8 +9,7 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 
 import pyte
-
-from processes import eventually, free_port, spawned
+from harness.processes import eventually, free_port, spawned
 
 ROWS, COLUMNS = 70, 260
 ENTER, TAB = "\r", "\t"

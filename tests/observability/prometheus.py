@@ -13,7 +13,7 @@ from urllib.error import HTTPError
 from urllib.parse import urlencode
 from urllib.request import urlopen
 
-from processes import PATIENCE_SECONDS, REPOSITORY, eventually, free_port, spawned
+from harness.processes import PATIENCE_SECONDS, REPOSITORY, eventually, free_port, spawned
 
 ALERTS = REPOSITORY / "deploy/prometheus/alerts.yaml"
 SCRAPE_SECONDS = 1

@@ -4,8 +4,8 @@ import re
 
 import pytest
 import yaml
+from harness.processes import REPOSITORY, run
 
-from processes import REPOSITORY, run
 from prometheus import ALERTS
 
 CASES = ALERTS.with_name("alerts.test.yaml")

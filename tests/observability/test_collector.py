@@ -5,6 +5,7 @@ import subprocess
 import time
 
 import pytest
+from harness.processes import eventually, run, spawned
 
 import agent
 import broker
@@ -15,7 +16,6 @@ import postgres
 import prometheus
 import widgets
 from grafana import Sources, View
-from processes import eventually, run, spawned
 from test_alerts import RULES
 from test_metric_panels import PANELS
 from widgets import Widget

@@ -8,10 +8,10 @@ import yaml
 from grafana_foundation_sdk.cog.encoder import JSONEncoder
 from grafana_foundation_sdk.cog.plugins import register_default_plugins
 from grafana_foundation_sdk.models.dashboard import Dashboard
+from harness.processes import REPOSITORY, run
 
 import grafana
 from postgres import READER
-from processes import REPOSITORY, run
 
 PROVISIONING = REPOSITORY / "deploy/grafana/provisioning"
 

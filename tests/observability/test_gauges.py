@@ -3,10 +3,11 @@
 import time
 from contextlib import ExitStack
 
+from harness.processes import eventually
+
 import broker
 import prometheus
 import widgets
-from processes import eventually
 from widgets import KIND, Widget
 
 RESOURCES = "sum by (kind, condition) (fieldwarden_resources)"

@@ -2,11 +2,12 @@
 
 import re
 
+from harness.processes import REPOSITORY, eventually
+
 import agent
 import broker
 import prometheus
 import widgets
-from processes import REPOSITORY, eventually
 
 # What the scraper or the receiver adds, and what describes the process instead of a measurement.
 ADDED_LABELS = re.compile(r"job|instance|(service|telemetry|otel_scope|scope)_\w+")

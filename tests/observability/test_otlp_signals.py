@@ -4,11 +4,11 @@ import json
 import re
 
 import pytest
+from harness.processes import REPOSITORY, run
 
 import broker
 import otel_tui
 import widgets
-from processes import REPOSITORY, run
 
 PROPOSE = "fieldwarden.v1.BrokerService/Propose"
 TRACE, CALLERS_SPAN = "7411" * 8, "c0de" * 4

@@ -1,9 +1,9 @@
 """What deploy/grafana/reader.sql lets the dashboards' role do."""
 
 import pytest
+from harness.processes import CommandError
 
 from postgres import READER
-from processes import CommandError
 
 
 def test_its_only_privilege_on_any_relation_is_to_select_from_the_views(sources):

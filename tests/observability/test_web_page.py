@@ -8,6 +8,7 @@ from urllib.parse import urlencode
 from urllib.request import Request, urlopen
 
 import pytest
+from harness.processes import CommandError, eventually, run
 from playwright.sync_api import expect
 
 import agent
@@ -16,7 +17,6 @@ import grafana
 import postgres
 import widgets
 from browser import photograph, tab
-from processes import CommandError, eventually, run
 from widgets import Widget
 
 MARKUP = '<script>alert(1)</script>&"#?'

@@ -6,6 +6,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+from harness.processes import PATIENCE_SECONDS, eventually, spawned
+
 import agent
 import broker
 import mishaps
@@ -13,7 +15,6 @@ import postgres
 import prometheus
 import widgets
 from grafana import Sources
-from processes import PATIENCE_SECONDS, eventually, spawned
 from widgets import Widget
 
 # Each would end a string, or match more than itself, if a query did not quote it.

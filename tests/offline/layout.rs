@@ -8,7 +8,7 @@ use crate::support::{files, repository, run};
 const LAYERS: &[(&str, &[&str])] = &[
     ("src", &["telemetry", "store", "broker", "grpc", "ui", "server", "bench", "demo", "cli"]),
     ("crates/core/src", &["document", "policy", "engine", "format", "scenario"]),
-    ("crates/core/src/engine", &["model", "read", "decide", "patch", "explain", "record"]),
+    ("crates/core/src/engine", &["model", "tree", "reshape", "learn", "read", "decide", "patch", "explain", "record"]),
 ];
 
 fn mentions(folder: &str, words: &[String]) -> Vec<String> {

@@ -1,7 +1,7 @@
 //! What reading a policy finds.
 
 use fieldwarden_core::policy::BUILTIN;
-use fieldwarden_core::policy::{Policy, SCHEMA};
+use fieldwarden_core::policy::{Policy, schema};
 
 fn findings(text: &str) -> String {
     let (_, findings) = Policy::load_with(text, &BUILTIN);
@@ -117,29 +117,38 @@ fn what_does_not_fit_a_base_is_pointed_out() {
 }
 
 #[test]
-fn the_schema_has_exactly_the_keys_that_are_read() {
-    fn property_names(schema: &serde_json::Value, names: &mut std::collections::BTreeSet<String>) {
-        let members = schema.as_object().into_iter().flatten();
-        names.extend(
-            members
-                .clone()
-                .filter(|(key, _)| *key == "properties")
-                .flat_map(|(_, known)| known.as_object().unwrap().keys().cloned()),
-        );
-        members
-            .map(|(_, inner)| inner)
-            .chain(schema.as_array().into_iter().flatten())
-            .for_each(|inner| property_names(inner, names));
+fn the_schema_has_exactly_the_words_that_are_read() {
+    /// Each `enum`, with a policy that has another word there.
+    fn probes(schema: &serde_json::Value, around: &dyn Fn(&str) -> String, found: &mut Vec<(String, Vec<String>)>) {
+        if let Ok(words) = serde_json::from_value(schema["enum"].clone()) {
+            found.push((around("qqqqqqqq"), words));
+        }
+        for (key, inner) in schema["properties"].as_object().into_iter().flatten() {
+            probes(inner, &|text| around(&format!("{{{key}: {text}}}")), found);
+        }
+        for inner in schema["anyOf"].as_array().into_iter().flatten().filter(|inner| inner.get("properties").is_some())
+        {
+            probes(inner, around, found);
+        }
+        for (key, form) in [("items", "[X]"), ("additionalProperties", "{f: X}")] {
+            if schema[key].is_object() {
+                probes(&schema[key], &|text| around(&form.replace('X', text)), found);
+            }
+        }
     }
-    let mut in_schema = Default::default();
-    property_names(&serde_json::from_str(SCHEMA).unwrap(), &mut in_schema);
-    // A key that is like no known one is answered with all of them.
-    let listed = findings(
-        "{kind: k, qqq: 1, fight: {qqq: 1}, rules: [{qqq: 1}], overrides: {o: {qqq: 1}}, fields: {f: {qqq: 1, range: {qqq: 1}, compare: {qqq: 1}, text: {qqq: 1}}}, updateGroups: [{qqq: 1}]}",
-    );
-    let read = listed
-        .lines()
-        .filter_map(|line| line.split_once("expected one of "))
-        .flat_map(|(_, keys)| keys.split(", ").map(str::to_owned));
-    assert_eq!(in_schema, read.collect());
+    let mut found = Vec::new();
+    probes(&schema(), &str::to_owned, &mut found);
+    assert!(found.len() > 12, "{found:?}");
+    for (policy, words) in found {
+        let findings = findings(&policy);
+        let line =
+            findings.lines().find(|line| line.contains("`qqqqqqqq`")).unwrap_or_else(|| panic!("{policy}: {findings}"));
+        let listed = line.split_once("; expected ").unwrap().1.trim_start_matches("one of ");
+        let sorted = |words: Vec<&str>| std::collections::BTreeSet::from_iter(words.into_iter().map(str::to_owned));
+        assert_eq!(
+            sorted(listed.split(", ").collect()),
+            sorted(words.iter().map(String::as_str).collect()),
+            "{policy}"
+        );
+    }
 }

@@ -642,6 +642,59 @@ func (Admission) EnumDescriptor() ([]byte, []int) {
 	return file_fieldwarden_v1_broker_proto_rawDescGZIP(), []int{8}
 }
 
+// What an agent does with the writes that it is shown before they are stored.
+type GateMode int32
+
+const (
+	// It is shown none.
+	GateMode_GATE_MODE_UNSPECIFIED GateMode = 0
+	// It only warns.
+	GateMode_GATE_MODE_WARN GateMode = 1
+	// It refuses and amends them.
+	GateMode_GATE_MODE_ENFORCE GateMode = 2
+)
+
+// Enum value maps for GateMode.
+var (
+	GateMode_name = map[int32]string{
+		0: "GATE_MODE_UNSPECIFIED",
+		1: "GATE_MODE_WARN",
+		2: "GATE_MODE_ENFORCE",
+	}
+	GateMode_value = map[string]int32{
+		"GATE_MODE_UNSPECIFIED": 0,
+		"GATE_MODE_WARN":        1,
+		"GATE_MODE_ENFORCE":     2,
+	}
+)
+
+func (x GateMode) Enum() *GateMode {
+	p := new(GateMode)
+	*p = x
+	return p
+}
+
+func (x GateMode) String() string {
+	return protoimpl.X.EnumStringOf(x.Descriptor(), protoreflect.EnumNumber(x))
+}
+
+func (GateMode) Descriptor() protoreflect.EnumDescriptor {
+	return file_fieldwarden_v1_broker_proto_enumTypes[9].Descriptor()
+}
+
+func (GateMode) Type() protoreflect.EnumType {
+	return &file_fieldwarden_v1_broker_proto_enumTypes[9]
+}
+
+func (x GateMode) Number() protoreflect.EnumNumber {
+	return protoreflect.EnumNumber(x)
+}
+
+// Deprecated: Use GateMode.Descriptor instead.
+func (GateMode) EnumDescriptor() ([]byte, []int) {
+	return file_fieldwarden_v1_broker_proto_rawDescGZIP(), []int{9}
+}
+
 // Names one JSON object. Each part is at most 1,024 bytes, with no control characters.
 type ResourceRef struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -1828,7 +1881,7 @@ type ObserveRequest struct {
 	// Above zero, and higher with each write. What is not newer than the broker knows is ignored. If the policy's
 	// `versionField` holds whole numbers, it must be that field's value after the write.
 	Version int64 `protobuf:"varint,3,opt,name=version,proto3" json:"version,omitempty"`
-	// The resource before the write. Required with `after_json`.
+	// The resource before the write. Required with `after_json`, unless `created` is set.
 	BeforeJson string `protobuf:"bytes,4,opt,name=before_json,json=beforeJson,proto3" json:"before_json,omitempty"`
 	// One is required.
 	//
@@ -1844,7 +1897,9 @@ type ObserveRequest struct {
 	// If the broker knows a higher version, record nothing and answer with `known_version`.
 	AskIfOlder bool `protobuf:"varint,9,opt,name=ask_if_older,json=askIfOlder,proto3" json:"ask_if_older,omitempty"`
 	// As in a proposal.
-	WentBack      bool `protobuf:"varint,10,opt,name=went_back,json=wentBack,proto3" json:"went_back,omitempty"`
+	WentBack bool `protobuf:"varint,10,opt,name=went_back,json=wentBack,proto3" json:"went_back,omitempty"`
+	// The write made the resource, so there is no `before_json`.
+	Created       bool `protobuf:"varint,11,opt,name=created,proto3" json:"created,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1960,6 +2015,13 @@ func (x *ObserveRequest) GetWentBack() bool {
 	return false
 }
 
+func (x *ObserveRequest) GetCreated() bool {
+	if x != nil {
+		return x.Created
+	}
+	return false
+}
+
 type isObserveRequest_Result interface {
 	isObserveRequest_Result()
 }
@@ -2058,8 +2120,11 @@ type AdmitRequest struct {
 	Annotations map[string]string `protobuf:"bytes,10,rep,name=annotations,proto3" json:"annotations,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
 	// The caller will let the write through as it is, whatever the answer. The history says what would have happened.
 	WarnOnly bool `protobuf:"varint,11,opt,name=warn_only,json=warnOnly,proto3" json:"warn_only,omitempty"`
-	// Store nothing.
-	ValidateOnly  bool `protobuf:"varint,12,opt,name=validate_only,json=validateOnly,proto3" json:"validate_only,omitempty"`
+	// It is a dry run. Nothing is stored, unless it is a reconciler's.
+	ValidateOnly bool `protobuf:"varint,12,opt,name=validate_only,json=validateOnly,proto3" json:"validate_only,omitempty"`
+	// The writer will try again by itself. So a held field is kept from its write, which goes on without it. Its dry
+	// runs show what it is being kept from, and the first one adopts.
+	Reconciler    bool `protobuf:"varint,13,opt,name=reconciler,proto3" json:"reconciler,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -2178,6 +2243,13 @@ func (x *AdmitRequest) GetValidateOnly() bool {
 	return false
 }
 
+func (x *AdmitRequest) GetReconciler() bool {
+	if x != nil {
+		return x.Reconciler
+	}
+	return false
+}
+
 // The answer to a write.
 type AdmitResponse struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -2186,7 +2258,9 @@ type AdmitResponse struct {
 	// With AMEND: `after_json`, in which some fields keep their old values.
 	DocumentJson string `protobuf:"bytes,2,opt,name=document_json,json=documentJson,proto3" json:"document_json,omitempty"`
 	// A few sentences for the writer. A pass can have some too.
-	Messages      []string `protobuf:"bytes,3,rep,name=messages,proto3" json:"messages,omitempty"`
+	Messages []string `protobuf:"bytes,3,rep,name=messages,proto3" json:"messages,omitempty"`
+	// Each field that the write changes, or that moves with those, as far as they fit. `desired_json` is what was written.
+	Fields        []*FieldDecision `protobuf:"bytes,4,rep,name=fields,proto3" json:"fields,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -2238,6 +2312,13 @@ func (x *AdmitResponse) GetDocumentJson() string {
 func (x *AdmitResponse) GetMessages() []string {
 	if x != nil {
 		return x.Messages
+	}
+	return nil
+}
+
+func (x *AdmitResponse) GetFields() []*FieldDecision {
+	if x != nil {
+		return x.Fields
 	}
 	return nil
 }
@@ -2379,6 +2460,207 @@ func (x *BindScopeResponse) GetOtherScopes() []string {
 	return nil
 }
 
+// A program that observes a target, and may stand in the way of its writes.
+type Agent struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Tells it from the other agents of its scope, such as by its pod's name. Required.
+	Id string `protobuf:"bytes,1,opt,name=id,proto3" json:"id,omitempty"`
+	// May be empty.
+	Scope string `protobuf:"bytes,2,opt,name=scope,proto3" json:"scope,omitempty"`
+	// As BindScope is told it.
+	Cluster string `protobuf:"bytes,3,opt,name=cluster,proto3" json:"cluster,omitempty"`
+	// Of its program.
+	Version string `protobuf:"bytes,4,opt,name=version,proto3" json:"version,omitempty"`
+	// Those that it tells of every write to. A proposal leaves their outside changes to it.
+	Kinds []string `protobuf:"bytes,5,rep,name=kinds,proto3" json:"kinds,omitempty"`
+	// Only the resources whose names start with one of these and a `/`. Empty for all.
+	Namespaces []string `protobuf:"bytes,6,rep,name=namespaces,proto3" json:"namespaces,omitempty"`
+	// Whether it asks Admit, and follows the answer.
+	Gate GateMode `protobuf:"varint,7,opt,name=gate,proto3,enum=fieldwarden.v1.GateMode" json:"gate,omitempty"`
+	// When it last reported. Ignored in a report.
+	ReportTime    *timestamppb.Timestamp `protobuf:"bytes,8,opt,name=report_time,json=reportTime,proto3" json:"report_time,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Agent) Reset() {
+	*x = Agent{}
+	mi := &file_fieldwarden_v1_broker_proto_msgTypes[17]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Agent) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Agent) ProtoMessage() {}
+
+func (x *Agent) ProtoReflect() protoreflect.Message {
+	mi := &file_fieldwarden_v1_broker_proto_msgTypes[17]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Agent.ProtoReflect.Descriptor instead.
+func (*Agent) Descriptor() ([]byte, []int) {
+	return file_fieldwarden_v1_broker_proto_rawDescGZIP(), []int{17}
+}
+
+func (x *Agent) GetId() string {
+	if x != nil {
+		return x.Id
+	}
+	return ""
+}
+
+func (x *Agent) GetScope() string {
+	if x != nil {
+		return x.Scope
+	}
+	return ""
+}
+
+func (x *Agent) GetCluster() string {
+	if x != nil {
+		return x.Cluster
+	}
+	return ""
+}
+
+func (x *Agent) GetVersion() string {
+	if x != nil {
+		return x.Version
+	}
+	return ""
+}
+
+func (x *Agent) GetKinds() []string {
+	if x != nil {
+		return x.Kinds
+	}
+	return nil
+}
+
+func (x *Agent) GetNamespaces() []string {
+	if x != nil {
+		return x.Namespaces
+	}
+	return nil
+}
+
+func (x *Agent) GetGate() GateMode {
+	if x != nil {
+		return x.Gate
+	}
+	return GateMode_GATE_MODE_UNSPECIFIED
+}
+
+func (x *Agent) GetReportTime() *timestamppb.Timestamp {
+	if x != nil {
+		return x.ReportTime
+	}
+	return nil
+}
+
+// An agent's sign of life.
+type ReportAgentRequest struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Required.
+	Agent *Agent `protobuf:"bytes,1,opt,name=agent,proto3" json:"agent,omitempty"`
+	// It is stopping.
+	Leaving       bool `protobuf:"varint,2,opt,name=leaving,proto3" json:"leaving,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ReportAgentRequest) Reset() {
+	*x = ReportAgentRequest{}
+	mi := &file_fieldwarden_v1_broker_proto_msgTypes[18]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ReportAgentRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ReportAgentRequest) ProtoMessage() {}
+
+func (x *ReportAgentRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_fieldwarden_v1_broker_proto_msgTypes[18]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ReportAgentRequest.ProtoReflect.Descriptor instead.
+func (*ReportAgentRequest) Descriptor() ([]byte, []int) {
+	return file_fieldwarden_v1_broker_proto_rawDescGZIP(), []int{18}
+}
+
+func (x *ReportAgentRequest) GetAgent() *Agent {
+	if x != nil {
+		return x.Agent
+	}
+	return nil
+}
+
+func (x *ReportAgentRequest) GetLeaving() bool {
+	if x != nil {
+		return x.Leaving
+	}
+	return false
+}
+
+// The report is stored.
+type ReportAgentResponse struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ReportAgentResponse) Reset() {
+	*x = ReportAgentResponse{}
+	mi := &file_fieldwarden_v1_broker_proto_msgTypes[19]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ReportAgentResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ReportAgentResponse) ProtoMessage() {}
+
+func (x *ReportAgentResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_fieldwarden_v1_broker_proto_msgTypes[19]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ReportAgentResponse.ProtoReflect.Descriptor instead.
+func (*ReportAgentResponse) Descriptor() ([]byte, []int) {
+	return file_fieldwarden_v1_broker_proto_rawDescGZIP(), []int{19}
+}
+
 var File_fieldwarden_v1_broker_proto protoreflect.FileDescriptor
 
 const file_fieldwarden_v1_broker_proto_rawDesc = "" +
@@ -2496,7 +2778,7 @@ const file_fieldwarden_v1_broker_proto_rawDesc = "" +
 	"\tlive_json\x18\x05 \x01(\tR\bliveJson\x12\x14\n" +
 	"\x05error\x18\x06 \x01(\tR\x05error\"-\n" +
 	"\x0fConfirmResponse\x12\x1a\n" +
-	"\brecorded\x18\x01 \x01(\bR\brecorded\"\xdb\x02\n" +
+	"\brecorded\x18\x01 \x01(\bR\brecorded\"\xf5\x02\n" +
 	"\x0eObserveRequest\x127\n" +
 	"\bresource\x18\x01 \x01(\v2\x1b.fieldwarden.v1.ResourceRefR\bresource\x12\x10\n" +
 	"\x03uid\x18\x02 \x01(\tR\x03uid\x12\x18\n" +
@@ -2511,11 +2793,12 @@ const file_fieldwarden_v1_broker_proto_rawDesc = "" +
 	"\fask_if_older\x18\t \x01(\bR\n" +
 	"askIfOlder\x12\x1b\n" +
 	"\twent_back\x18\n" +
-	" \x01(\bR\bwentBackB\b\n" +
+	" \x01(\bR\bwentBack\x12\x18\n" +
+	"\acreated\x18\v \x01(\bR\acreatedB\b\n" +
 	"\x06result\"]\n" +
 	"\x0fObserveResponse\x12%\n" +
 	"\x0erecorded_paths\x18\x01 \x03(\tR\rrecordedPaths\x12#\n" +
-	"\rknown_version\x18\x02 \x01(\x03R\fknownVersion\"\x9b\x04\n" +
+	"\rknown_version\x18\x02 \x01(\x03R\fknownVersion\"\xbb\x04\n" +
 	"\fAdmitRequest\x127\n" +
 	"\bresource\x18\x01 \x01(\v2\x1b.fieldwarden.v1.ResourceRefR\bresource\x12\x10\n" +
 	"\x03uid\x18\x02 \x01(\tR\x03uid\x12%\n" +
@@ -2531,14 +2814,18 @@ const file_fieldwarden_v1_broker_proto_rawDesc = "" +
 	"\vannotations\x18\n" +
 	" \x03(\v2-.fieldwarden.v1.AdmitRequest.AnnotationsEntryR\vannotations\x12\x1b\n" +
 	"\twarn_only\x18\v \x01(\bR\bwarnOnly\x12#\n" +
-	"\rvalidate_only\x18\f \x01(\bR\fvalidateOnly\x1a>\n" +
+	"\rvalidate_only\x18\f \x01(\bR\fvalidateOnly\x12\x1e\n" +
+	"\n" +
+	"reconciler\x18\r \x01(\bR\n" +
+	"reconciler\x1a>\n" +
 	"\x10AnnotationsEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
-	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\"\x89\x01\n" +
+	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\"\xc0\x01\n" +
 	"\rAdmitResponse\x127\n" +
 	"\tadmission\x18\x01 \x01(\x0e2\x19.fieldwarden.v1.AdmissionR\tadmission\x12#\n" +
 	"\rdocument_json\x18\x02 \x01(\tR\fdocumentJson\x12\x1a\n" +
-	"\bmessages\x18\x03 \x03(\tR\bmessages\"\xb5\x01\n" +
+	"\bmessages\x18\x03 \x03(\tR\bmessages\x125\n" +
+	"\x06fields\x18\x04 \x03(\v2\x1d.fieldwarden.v1.FieldDecisionR\x06fields\"\xb5\x01\n" +
 	"\x10BindScopeRequest\x12\x18\n" +
 	"\acluster\x18\x01 \x01(\tR\acluster\x12\x19\n" +
 	"\x05scope\x18\x02 \x01(\tH\x00R\x05scope\x88\x01\x01\x12%\n" +
@@ -2548,7 +2835,23 @@ const file_fieldwarden_v1_broker_proto_rawDesc = "" +
 	"\x06_scope\"L\n" +
 	"\x11BindScopeResponse\x12\x14\n" +
 	"\x05scope\x18\x01 \x01(\tR\x05scope\x12!\n" +
-	"\fother_scopes\x18\x02 \x03(\tR\votherScopes*V\n" +
+	"\fother_scopes\x18\x02 \x03(\tR\votherScopes\"\x82\x02\n" +
+	"\x05Agent\x12\x0e\n" +
+	"\x02id\x18\x01 \x01(\tR\x02id\x12\x14\n" +
+	"\x05scope\x18\x02 \x01(\tR\x05scope\x12\x18\n" +
+	"\acluster\x18\x03 \x01(\tR\acluster\x12\x18\n" +
+	"\aversion\x18\x04 \x01(\tR\aversion\x12\x14\n" +
+	"\x05kinds\x18\x05 \x03(\tR\x05kinds\x12\x1e\n" +
+	"\n" +
+	"namespaces\x18\x06 \x03(\tR\n" +
+	"namespaces\x12,\n" +
+	"\x04gate\x18\a \x01(\x0e2\x18.fieldwarden.v1.GateModeR\x04gate\x12;\n" +
+	"\vreport_time\x18\b \x01(\v2\x1a.google.protobuf.TimestampR\n" +
+	"reportTime\"[\n" +
+	"\x12ReportAgentRequest\x12+\n" +
+	"\x05agent\x18\x01 \x01(\v2\x15.fieldwarden.v1.AgentR\x05agent\x12\x18\n" +
+	"\aleaving\x18\x02 \x01(\bR\aleaving\"\x15\n" +
+	"\x13ReportAgentResponse*V\n" +
 	"\x06Intent\x12\x16\n" +
 	"\x12INTENT_UNSPECIFIED\x10\x00\x12\x0f\n" +
 	"\vINTENT_EDIT\x10\x01\x12\x10\n" +
@@ -2622,13 +2925,18 @@ const file_fieldwarden_v1_broker_proto_rawDesc = "" +
 	"\x15ADMISSION_UNSPECIFIED\x10\x00\x12\x12\n" +
 	"\x0eADMISSION_PASS\x10\x01\x12\x13\n" +
 	"\x0fADMISSION_AMEND\x10\x02\x12\x14\n" +
-	"\x10ADMISSION_REFUSE\x10\x032\x8b\x03\n" +
+	"\x10ADMISSION_REFUSE\x10\x03*P\n" +
+	"\bGateMode\x12\x19\n" +
+	"\x15GATE_MODE_UNSPECIFIED\x10\x00\x12\x12\n" +
+	"\x0eGATE_MODE_WARN\x10\x01\x12\x15\n" +
+	"\x11GATE_MODE_ENFORCE\x10\x022\xe3\x03\n" +
 	"\rBrokerService\x12J\n" +
 	"\aPropose\x12\x1e.fieldwarden.v1.ProposeRequest\x1a\x1f.fieldwarden.v1.ProposeResponse\x12J\n" +
 	"\aConfirm\x12\x1e.fieldwarden.v1.ConfirmRequest\x1a\x1f.fieldwarden.v1.ConfirmResponse\x12J\n" +
 	"\aObserve\x12\x1e.fieldwarden.v1.ObserveRequest\x1a\x1f.fieldwarden.v1.ObserveResponse\x12D\n" +
 	"\x05Admit\x12\x1c.fieldwarden.v1.AdmitRequest\x1a\x1d.fieldwarden.v1.AdmitResponse\x12P\n" +
-	"\tBindScope\x12 .fieldwarden.v1.BindScopeRequest\x1a!.fieldwarden.v1.BindScopeResponseb\x06proto3"
+	"\tBindScope\x12 .fieldwarden.v1.BindScopeRequest\x1a!.fieldwarden.v1.BindScopeResponse\x12V\n" +
+	"\vReportAgent\x12\".fieldwarden.v1.ReportAgentRequest\x1a#.fieldwarden.v1.ReportAgentResponseb\x06proto3"
 
 var (
 	file_fieldwarden_v1_broker_proto_rawDescOnce sync.Once
@@ -2642,8 +2950,8 @@ func file_fieldwarden_v1_broker_proto_rawDescGZIP() []byte {
 	return file_fieldwarden_v1_broker_proto_rawDescData
 }
 
-var file_fieldwarden_v1_broker_proto_enumTypes = make([]protoimpl.EnumInfo, 9)
-var file_fieldwarden_v1_broker_proto_msgTypes = make([]protoimpl.MessageInfo, 19)
+var file_fieldwarden_v1_broker_proto_enumTypes = make([]protoimpl.EnumInfo, 10)
+var file_fieldwarden_v1_broker_proto_msgTypes = make([]protoimpl.MessageInfo, 22)
 var file_fieldwarden_v1_broker_proto_goTypes = []any{
 	(Intent)(0),                   // 0: fieldwarden.v1.Intent
 	(PatchFormat)(0),              // 1: fieldwarden.v1.PatchFormat
@@ -2654,69 +2962,79 @@ var file_fieldwarden_v1_broker_proto_goTypes = []any{
 	(WriteResult)(0),              // 6: fieldwarden.v1.WriteResult
 	(Exemption)(0),                // 7: fieldwarden.v1.Exemption
 	(Admission)(0),                // 8: fieldwarden.v1.Admission
-	(*ResourceRef)(nil),           // 9: fieldwarden.v1.ResourceRef
-	(*ProposeRequest)(nil),        // 10: fieldwarden.v1.ProposeRequest
-	(*Custody)(nil),               // 11: fieldwarden.v1.Custody
-	(*Source)(nil),                // 12: fieldwarden.v1.Source
-	(*ProposeResponse)(nil),       // 13: fieldwarden.v1.ProposeResponse
-	(*Preconditions)(nil),         // 14: fieldwarden.v1.Preconditions
-	(*FieldDecision)(nil),         // 15: fieldwarden.v1.FieldDecision
-	(*Owner)(nil),                 // 16: fieldwarden.v1.Owner
-	(*Warning)(nil),               // 17: fieldwarden.v1.Warning
-	(*ConfirmRequest)(nil),        // 18: fieldwarden.v1.ConfirmRequest
-	(*ConfirmResponse)(nil),       // 19: fieldwarden.v1.ConfirmResponse
-	(*ObserveRequest)(nil),        // 20: fieldwarden.v1.ObserveRequest
-	(*ObserveResponse)(nil),       // 21: fieldwarden.v1.ObserveResponse
-	(*AdmitRequest)(nil),          // 22: fieldwarden.v1.AdmitRequest
-	(*AdmitResponse)(nil),         // 23: fieldwarden.v1.AdmitResponse
-	(*BindScopeRequest)(nil),      // 24: fieldwarden.v1.BindScopeRequest
-	(*BindScopeResponse)(nil),     // 25: fieldwarden.v1.BindScopeResponse
-	nil,                           // 26: fieldwarden.v1.ProposeRequest.AnnotationsEntry
-	nil,                           // 27: fieldwarden.v1.AdmitRequest.AnnotationsEntry
-	(*timestamppb.Timestamp)(nil), // 28: google.protobuf.Timestamp
-	(*durationpb.Duration)(nil),   // 29: google.protobuf.Duration
+	(GateMode)(0),                 // 9: fieldwarden.v1.GateMode
+	(*ResourceRef)(nil),           // 10: fieldwarden.v1.ResourceRef
+	(*ProposeRequest)(nil),        // 11: fieldwarden.v1.ProposeRequest
+	(*Custody)(nil),               // 12: fieldwarden.v1.Custody
+	(*Source)(nil),                // 13: fieldwarden.v1.Source
+	(*ProposeResponse)(nil),       // 14: fieldwarden.v1.ProposeResponse
+	(*Preconditions)(nil),         // 15: fieldwarden.v1.Preconditions
+	(*FieldDecision)(nil),         // 16: fieldwarden.v1.FieldDecision
+	(*Owner)(nil),                 // 17: fieldwarden.v1.Owner
+	(*Warning)(nil),               // 18: fieldwarden.v1.Warning
+	(*ConfirmRequest)(nil),        // 19: fieldwarden.v1.ConfirmRequest
+	(*ConfirmResponse)(nil),       // 20: fieldwarden.v1.ConfirmResponse
+	(*ObserveRequest)(nil),        // 21: fieldwarden.v1.ObserveRequest
+	(*ObserveResponse)(nil),       // 22: fieldwarden.v1.ObserveResponse
+	(*AdmitRequest)(nil),          // 23: fieldwarden.v1.AdmitRequest
+	(*AdmitResponse)(nil),         // 24: fieldwarden.v1.AdmitResponse
+	(*BindScopeRequest)(nil),      // 25: fieldwarden.v1.BindScopeRequest
+	(*BindScopeResponse)(nil),     // 26: fieldwarden.v1.BindScopeResponse
+	(*Agent)(nil),                 // 27: fieldwarden.v1.Agent
+	(*ReportAgentRequest)(nil),    // 28: fieldwarden.v1.ReportAgentRequest
+	(*ReportAgentResponse)(nil),   // 29: fieldwarden.v1.ReportAgentResponse
+	nil,                           // 30: fieldwarden.v1.ProposeRequest.AnnotationsEntry
+	nil,                           // 31: fieldwarden.v1.AdmitRequest.AnnotationsEntry
+	(*timestamppb.Timestamp)(nil), // 32: google.protobuf.Timestamp
+	(*durationpb.Duration)(nil),   // 33: google.protobuf.Duration
 }
 var file_fieldwarden_v1_broker_proto_depIdxs = []int32{
-	9,  // 0: fieldwarden.v1.ProposeRequest.resource:type_name -> fieldwarden.v1.ResourceRef
-	26, // 1: fieldwarden.v1.ProposeRequest.annotations:type_name -> fieldwarden.v1.ProposeRequest.AnnotationsEntry
+	10, // 0: fieldwarden.v1.ProposeRequest.resource:type_name -> fieldwarden.v1.ResourceRef
+	30, // 1: fieldwarden.v1.ProposeRequest.annotations:type_name -> fieldwarden.v1.ProposeRequest.AnnotationsEntry
 	0,  // 2: fieldwarden.v1.ProposeRequest.intent:type_name -> fieldwarden.v1.Intent
 	1,  // 3: fieldwarden.v1.ProposeRequest.format:type_name -> fieldwarden.v1.PatchFormat
-	12, // 4: fieldwarden.v1.ProposeRequest.source:type_name -> fieldwarden.v1.Source
-	11, // 5: fieldwarden.v1.ProposeRequest.custody:type_name -> fieldwarden.v1.Custody
-	28, // 6: fieldwarden.v1.Custody.last_deploy_time:type_name -> google.protobuf.Timestamp
+	13, // 4: fieldwarden.v1.ProposeRequest.source:type_name -> fieldwarden.v1.Source
+	12, // 5: fieldwarden.v1.ProposeRequest.custody:type_name -> fieldwarden.v1.Custody
+	32, // 6: fieldwarden.v1.Custody.last_deploy_time:type_name -> google.protobuf.Timestamp
 	2,  // 7: fieldwarden.v1.ProposeResponse.outcome:type_name -> fieldwarden.v1.Outcome
-	15, // 8: fieldwarden.v1.ProposeResponse.fields:type_name -> fieldwarden.v1.FieldDecision
-	17, // 9: fieldwarden.v1.ProposeResponse.warnings:type_name -> fieldwarden.v1.Warning
-	29, // 10: fieldwarden.v1.ProposeResponse.requeue_after:type_name -> google.protobuf.Duration
+	16, // 8: fieldwarden.v1.ProposeResponse.fields:type_name -> fieldwarden.v1.FieldDecision
+	18, // 9: fieldwarden.v1.ProposeResponse.warnings:type_name -> fieldwarden.v1.Warning
+	33, // 10: fieldwarden.v1.ProposeResponse.requeue_after:type_name -> google.protobuf.Duration
 	1,  // 11: fieldwarden.v1.ProposeResponse.format:type_name -> fieldwarden.v1.PatchFormat
-	14, // 12: fieldwarden.v1.ProposeResponse.preconditions:type_name -> fieldwarden.v1.Preconditions
+	15, // 12: fieldwarden.v1.ProposeResponse.preconditions:type_name -> fieldwarden.v1.Preconditions
 	4,  // 13: fieldwarden.v1.FieldDecision.action:type_name -> fieldwarden.v1.Action
 	5,  // 14: fieldwarden.v1.FieldDecision.reason:type_name -> fieldwarden.v1.Reason
-	16, // 15: fieldwarden.v1.FieldDecision.owners:type_name -> fieldwarden.v1.Owner
+	17, // 15: fieldwarden.v1.FieldDecision.owners:type_name -> fieldwarden.v1.Owner
 	3,  // 16: fieldwarden.v1.Owner.basis:type_name -> fieldwarden.v1.OwnerBasis
-	28, // 17: fieldwarden.v1.Owner.expire_time:type_name -> google.protobuf.Timestamp
-	9,  // 18: fieldwarden.v1.ConfirmRequest.resource:type_name -> fieldwarden.v1.ResourceRef
+	32, // 17: fieldwarden.v1.Owner.expire_time:type_name -> google.protobuf.Timestamp
+	10, // 18: fieldwarden.v1.ConfirmRequest.resource:type_name -> fieldwarden.v1.ResourceRef
 	6,  // 19: fieldwarden.v1.ConfirmRequest.result:type_name -> fieldwarden.v1.WriteResult
-	9,  // 20: fieldwarden.v1.ObserveRequest.resource:type_name -> fieldwarden.v1.ResourceRef
-	9,  // 21: fieldwarden.v1.AdmitRequest.resource:type_name -> fieldwarden.v1.ResourceRef
+	10, // 20: fieldwarden.v1.ObserveRequest.resource:type_name -> fieldwarden.v1.ResourceRef
+	10, // 21: fieldwarden.v1.AdmitRequest.resource:type_name -> fieldwarden.v1.ResourceRef
 	7,  // 22: fieldwarden.v1.AdmitRequest.exemption:type_name -> fieldwarden.v1.Exemption
-	27, // 23: fieldwarden.v1.AdmitRequest.annotations:type_name -> fieldwarden.v1.AdmitRequest.AnnotationsEntry
+	31, // 23: fieldwarden.v1.AdmitRequest.annotations:type_name -> fieldwarden.v1.AdmitRequest.AnnotationsEntry
 	8,  // 24: fieldwarden.v1.AdmitResponse.admission:type_name -> fieldwarden.v1.Admission
-	10, // 25: fieldwarden.v1.BrokerService.Propose:input_type -> fieldwarden.v1.ProposeRequest
-	18, // 26: fieldwarden.v1.BrokerService.Confirm:input_type -> fieldwarden.v1.ConfirmRequest
-	20, // 27: fieldwarden.v1.BrokerService.Observe:input_type -> fieldwarden.v1.ObserveRequest
-	22, // 28: fieldwarden.v1.BrokerService.Admit:input_type -> fieldwarden.v1.AdmitRequest
-	24, // 29: fieldwarden.v1.BrokerService.BindScope:input_type -> fieldwarden.v1.BindScopeRequest
-	13, // 30: fieldwarden.v1.BrokerService.Propose:output_type -> fieldwarden.v1.ProposeResponse
-	19, // 31: fieldwarden.v1.BrokerService.Confirm:output_type -> fieldwarden.v1.ConfirmResponse
-	21, // 32: fieldwarden.v1.BrokerService.Observe:output_type -> fieldwarden.v1.ObserveResponse
-	23, // 33: fieldwarden.v1.BrokerService.Admit:output_type -> fieldwarden.v1.AdmitResponse
-	25, // 34: fieldwarden.v1.BrokerService.BindScope:output_type -> fieldwarden.v1.BindScopeResponse
-	30, // [30:35] is the sub-list for method output_type
-	25, // [25:30] is the sub-list for method input_type
-	25, // [25:25] is the sub-list for extension type_name
-	25, // [25:25] is the sub-list for extension extendee
-	0,  // [0:25] is the sub-list for field type_name
+	16, // 25: fieldwarden.v1.AdmitResponse.fields:type_name -> fieldwarden.v1.FieldDecision
+	9,  // 26: fieldwarden.v1.Agent.gate:type_name -> fieldwarden.v1.GateMode
+	32, // 27: fieldwarden.v1.Agent.report_time:type_name -> google.protobuf.Timestamp
+	27, // 28: fieldwarden.v1.ReportAgentRequest.agent:type_name -> fieldwarden.v1.Agent
+	11, // 29: fieldwarden.v1.BrokerService.Propose:input_type -> fieldwarden.v1.ProposeRequest
+	19, // 30: fieldwarden.v1.BrokerService.Confirm:input_type -> fieldwarden.v1.ConfirmRequest
+	21, // 31: fieldwarden.v1.BrokerService.Observe:input_type -> fieldwarden.v1.ObserveRequest
+	23, // 32: fieldwarden.v1.BrokerService.Admit:input_type -> fieldwarden.v1.AdmitRequest
+	25, // 33: fieldwarden.v1.BrokerService.BindScope:input_type -> fieldwarden.v1.BindScopeRequest
+	28, // 34: fieldwarden.v1.BrokerService.ReportAgent:input_type -> fieldwarden.v1.ReportAgentRequest
+	14, // 35: fieldwarden.v1.BrokerService.Propose:output_type -> fieldwarden.v1.ProposeResponse
+	20, // 36: fieldwarden.v1.BrokerService.Confirm:output_type -> fieldwarden.v1.ConfirmResponse
+	22, // 37: fieldwarden.v1.BrokerService.Observe:output_type -> fieldwarden.v1.ObserveResponse
+	24, // 38: fieldwarden.v1.BrokerService.Admit:output_type -> fieldwarden.v1.AdmitResponse
+	26, // 39: fieldwarden.v1.BrokerService.BindScope:output_type -> fieldwarden.v1.BindScopeResponse
+	29, // 40: fieldwarden.v1.BrokerService.ReportAgent:output_type -> fieldwarden.v1.ReportAgentResponse
+	35, // [35:41] is the sub-list for method output_type
+	29, // [29:35] is the sub-list for method input_type
+	29, // [29:29] is the sub-list for extension type_name
+	29, // [29:29] is the sub-list for extension extendee
+	0,  // [0:29] is the sub-list for field type_name
 }
 
 func init() { file_fieldwarden_v1_broker_proto_init() }
@@ -2738,8 +3056,8 @@ func file_fieldwarden_v1_broker_proto_init() {
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_fieldwarden_v1_broker_proto_rawDesc), len(file_fieldwarden_v1_broker_proto_rawDesc)),
-			NumEnums:      9,
-			NumMessages:   19,
+			NumEnums:      10,
+			NumMessages:   22,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

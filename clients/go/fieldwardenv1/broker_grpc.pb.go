@@ -21,11 +21,12 @@ import (
 const _ = grpc.SupportPackageIsVersion7
 
 const (
-	BrokerService_Propose_FullMethodName   = "/fieldwarden.v1.BrokerService/Propose"
-	BrokerService_Confirm_FullMethodName   = "/fieldwarden.v1.BrokerService/Confirm"
-	BrokerService_Observe_FullMethodName   = "/fieldwarden.v1.BrokerService/Observe"
-	BrokerService_Admit_FullMethodName     = "/fieldwarden.v1.BrokerService/Admit"
-	BrokerService_BindScope_FullMethodName = "/fieldwarden.v1.BrokerService/BindScope"
+	BrokerService_Propose_FullMethodName     = "/fieldwarden.v1.BrokerService/Propose"
+	BrokerService_Confirm_FullMethodName     = "/fieldwarden.v1.BrokerService/Confirm"
+	BrokerService_Observe_FullMethodName     = "/fieldwarden.v1.BrokerService/Observe"
+	BrokerService_Admit_FullMethodName       = "/fieldwarden.v1.BrokerService/Admit"
+	BrokerService_BindScope_FullMethodName   = "/fieldwarden.v1.BrokerService/BindScope"
+	BrokerService_ReportAgent_FullMethodName = "/fieldwarden.v1.BrokerService/ReportAgent"
 )
 
 // BrokerServiceClient is the client API for BrokerService service.
@@ -43,6 +44,8 @@ type BrokerServiceClient interface {
 	Admit(ctx context.Context, in *AdmitRequest, opts ...grpc.CallOption) (*AdmitResponse, error)
 	// Finds the scope of a cluster, or binds one to it, so that no two clusters share one. Safe to retry.
 	BindScope(ctx context.Context, in *BindScopeRequest, opts ...grpc.CallOption) (*BindScopeResponse, error)
+	// Says that an agent is running, and what it covers. It counts as running for 45 seconds. Safe to retry.
+	ReportAgent(ctx context.Context, in *ReportAgentRequest, opts ...grpc.CallOption) (*ReportAgentResponse, error)
 }
 
 type brokerServiceClient struct {
@@ -98,6 +101,15 @@ func (c *brokerServiceClient) BindScope(ctx context.Context, in *BindScopeReques
 	return out, nil
 }
 
+func (c *brokerServiceClient) ReportAgent(ctx context.Context, in *ReportAgentRequest, opts ...grpc.CallOption) (*ReportAgentResponse, error) {
+	out := new(ReportAgentResponse)
+	err := c.cc.Invoke(ctx, BrokerService_ReportAgent_FullMethodName, in, out, opts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
 // BrokerServiceServer is the server API for BrokerService service.
 // All implementations must embed UnimplementedBrokerServiceServer
 // for forward compatibility
@@ -113,6 +125,8 @@ type BrokerServiceServer interface {
 	Admit(context.Context, *AdmitRequest) (*AdmitResponse, error)
 	// Finds the scope of a cluster, or binds one to it, so that no two clusters share one. Safe to retry.
 	BindScope(context.Context, *BindScopeRequest) (*BindScopeResponse, error)
+	// Says that an agent is running, and what it covers. It counts as running for 45 seconds. Safe to retry.
+	ReportAgent(context.Context, *ReportAgentRequest) (*ReportAgentResponse, error)
 	mustEmbedUnimplementedBrokerServiceServer()
 }
 
@@ -134,6 +148,9 @@ func (UnimplementedBrokerServiceServer) Admit(context.Context, *AdmitRequest) (*
 }
 func (UnimplementedBrokerServiceServer) BindScope(context.Context, *BindScopeRequest) (*BindScopeResponse, error) {
 	return nil, status.Errorf(codes.Unimplemented, "method BindScope not implemented")
+}
+func (UnimplementedBrokerServiceServer) ReportAgent(context.Context, *ReportAgentRequest) (*ReportAgentResponse, error) {
+	return nil, status.Errorf(codes.Unimplemented, "method ReportAgent not implemented")
 }
 func (UnimplementedBrokerServiceServer) mustEmbedUnimplementedBrokerServiceServer() {}
 
@@ -238,6 +255,24 @@ func _BrokerService_BindScope_Handler(srv interface{}, ctx context.Context, dec 
 	return interceptor(ctx, in, info, handler)
 }
 
+func _BrokerService_ReportAgent_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(ReportAgentRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(BrokerServiceServer).ReportAgent(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: BrokerService_ReportAgent_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(BrokerServiceServer).ReportAgent(ctx, req.(*ReportAgentRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
 // BrokerService_ServiceDesc is the grpc.ServiceDesc for BrokerService service.
 // It's only intended for direct use with grpc.RegisterService,
 // and not to be introspected or modified (even as a copy)
@@ -264,6 +299,10 @@ var BrokerService_ServiceDesc = grpc.ServiceDesc{
 		{
 			MethodName: "BindScope",
 			Handler:    _BrokerService_BindScope_Handler,
+		},
+		{
+			MethodName: "ReportAgent",
+			Handler:    _BrokerService_ReportAgent_Handler,
 		},
 	},
 	Streams:  []grpc.StreamDesc{},

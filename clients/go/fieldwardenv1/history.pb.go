@@ -37,7 +37,7 @@ const (
 	EventType_EVENT_TYPE_CONFIRMATION EventType = 2
 	// A read showed an unconfirmed or accepted write.
 	EventType_EVENT_TYPE_LANDED EventType = 3
-	// A read or an observation showed that a field was changed without the broker.
+	// A read or an observation showed a write that was made without the broker.
 	EventType_EVENT_TYPE_OUTSIDE_CHANGE EventType = 4
 	// Claims, or the owner by rule, changed. The values are lists of owners.
 	EventType_EVENT_TYPE_OWNER_CHANGE EventType = 5
@@ -152,7 +152,7 @@ type ResourceCondition int32
 const (
 	// In a request, any resource.
 	ResourceCondition_RESOURCE_CONDITION_UNSPECIFIED ResourceCondition = 0
-	// A manager's latest proposal had a blocked field, or was rejected.
+	// A manager's latest proposal had a blocked field or was rejected, or a reconciler is kept from a held one.
 	ResourceCondition_RESOURCE_CONDITION_BLOCKED ResourceCondition = 1
 	// A manager keeps reverting a field.
 	ResourceCondition_RESOURCE_CONDITION_FIGHTING ResourceCondition = 2
@@ -409,7 +409,11 @@ type FieldOwnership struct {
 	// What each manager wants.
 	Wishes []*Wish `protobuf:"bytes,6,rep,name=wishes,proto3" json:"wishes,omitempty"`
 	// Writes that were handed out and have not landed.
-	Writes        []*UnfinishedWrite `protobuf:"bytes,7,rep,name=writes,proto3" json:"writes,omitempty"`
+	Writes []*UnfinishedWrite `protobuf:"bytes,7,rep,name=writes,proto3" json:"writes,omitempty"`
+	// Who `writer` proved to be at the target, if Admit was told.
+	User string `protobuf:"bytes,8,opt,name=user,proto3" json:"user,omitempty"`
+	// When it was last changed, if that is known.
+	WriteTime     *timestamppb.Timestamp `protobuf:"bytes,9,opt,name=write_time,json=writeTime,proto3" json:"write_time,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -493,6 +497,20 @@ func (x *FieldOwnership) GetWrites() []*UnfinishedWrite {
 	return nil
 }
 
+func (x *FieldOwnership) GetUser() string {
+	if x != nil {
+		return x.User
+	}
+	return ""
+}
+
+func (x *FieldOwnership) GetWriteTime() *timestamppb.Timestamp {
+	if x != nil {
+		return x.WriteTime
+	}
+	return nil
+}
+
 // What one manager wants for a field.
 type Wish struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -508,8 +526,10 @@ type Wish struct {
 	Annotation string `protobuf:"bytes,5,opt,name=annotation,proto3" json:"annotation,omitempty"`
 	// Set while the manager is in a fight over the field: when that ends if nothing more happens.
 	FightExpireTime *timestamppb.Timestamp `protobuf:"bytes,6,opt,name=fight_expire_time,json=fightExpireTime,proto3" json:"fight_expire_time,omitempty"`
-	unknownFields   protoimpl.UnknownFields
-	sizeCache       protoimpl.SizeCache
+	// Set for a writer that does not ask: since when Admit has kept it from this value.
+	KeptSinceTime *timestamppb.Timestamp `protobuf:"bytes,7,opt,name=kept_since_time,json=keptSinceTime,proto3" json:"kept_since_time,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
 }
 
 func (x *Wish) Reset() {
@@ -580,6 +600,13 @@ func (x *Wish) GetAnnotation() string {
 func (x *Wish) GetFightExpireTime() *timestamppb.Timestamp {
 	if x != nil {
 		return x.FightExpireTime
+	}
+	return nil
+}
+
+func (x *Wish) GetKeptSinceTime() *timestamppb.Timestamp {
+	if x != nil {
+		return x.KeptSinceTime
 	}
 	return nil
 }
@@ -1355,6 +1382,8 @@ type EventFilter struct {
 	EndTime *timestamppb.Timestamp `protobuf:"bytes,10,opt,name=end_time,json=endTime,proto3" json:"end_time,omitempty"`
 	// Also the events of wider pauses that cover this kind, name and scope.
 	IncludePauses bool `protobuf:"varint,11,opt,name=include_pauses,json=includePauses,proto3" json:"include_pauses,omitempty"`
+	// Writes by exactly this user.
+	User          string `protobuf:"bytes,12,opt,name=user,proto3" json:"user,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1464,6 +1493,13 @@ func (x *EventFilter) GetIncludePauses() bool {
 		return x.IncludePauses
 	}
 	return false
+}
+
+func (x *EventFilter) GetUser() string {
+	if x != nil {
+		return x.User
+	}
+	return ""
 }
 
 // Asks for a page of events.
@@ -2374,7 +2410,7 @@ const file_fieldwarden_v1_history_proto_rawDesc = "" +
 	"\x06pauses\x18\x04 \x03(\v2\x15.fieldwarden.v1.PauseR\x06pauses\x126\n" +
 	"\toverrides\x18\x05 \x03(\v2\x18.fieldwarden.v1.OverrideR\toverrides\x123\n" +
 	"\brefusals\x18\x06 \x03(\v2\x17.fieldwarden.v1.RefusalR\brefusals\x12&\n" +
-	"\x0fnext_page_token\x18\a \x01(\tR\rnextPageToken\"\xb7\x02\n" +
+	"\x0fnext_page_token\x18\a \x01(\tR\rnextPageToken\"\x86\x03\n" +
 	"\x0eFieldOwnership\x12\x12\n" +
 	"\x04path\x18\x01 \x01(\tR\x04path\x12\x1d\n" +
 	"\n" +
@@ -2383,7 +2419,10 @@ const file_fieldwarden_v1_history_proto_rawDesc = "" +
 	"\x06owners\x18\x04 \x03(\v2\x15.fieldwarden.v1.OwnerR\x06owners\x12D\n" +
 	"\x10owned_since_time\x18\x05 \x01(\v2\x1a.google.protobuf.TimestampR\x0eownedSinceTime\x12,\n" +
 	"\x06wishes\x18\x06 \x03(\v2\x14.fieldwarden.v1.WishR\x06wishes\x127\n" +
-	"\x06writes\x18\a \x03(\v2\x1f.fieldwarden.v1.UnfinishedWriteR\x06writes\"\xf6\x01\n" +
+	"\x06writes\x18\a \x03(\v2\x1f.fieldwarden.v1.UnfinishedWriteR\x06writes\x12\x12\n" +
+	"\x04user\x18\b \x01(\tR\x04user\x129\n" +
+	"\n" +
+	"write_time\x18\t \x01(\v2\x1a.google.protobuf.TimestampR\twriteTime\"\xba\x02\n" +
 	"\x04Wish\x12\x18\n" +
 	"\amanager\x18\x01 \x01(\tR\amanager\x12\x1d\n" +
 	"\n" +
@@ -2393,7 +2432,8 @@ const file_fieldwarden_v1_history_proto_rawDesc = "" +
 	"\n" +
 	"annotation\x18\x05 \x01(\tR\n" +
 	"annotation\x12F\n" +
-	"\x11fight_expire_time\x18\x06 \x01(\v2\x1a.google.protobuf.TimestampR\x0ffightExpireTime\"\xe5\x01\n" +
+	"\x11fight_expire_time\x18\x06 \x01(\v2\x1a.google.protobuf.TimestampR\x0ffightExpireTime\x12B\n" +
+	"\x0fkept_since_time\x18\a \x01(\v2\x1a.google.protobuf.TimestampR\rkeptSinceTime\"\xe5\x01\n" +
 	"\x0fUnfinishedWrite\x12\x18\n" +
 	"\amanager\x18\x01 \x01(\tR\amanager\x12\x1f\n" +
 	"\vdecision_id\x18\x02 \x01(\tR\n" +
@@ -2471,7 +2511,7 @@ const file_fieldwarden_v1_history_proto_rawDesc = "" +
 	"after_json\x18\x03 \x01(\tR\tafterJson\x12.\n" +
 	"\x06reason\x18\x04 \x01(\x0e2\x16.fieldwarden.v1.ReasonR\x06reason\x12\x12\n" +
 	"\x04rule\x18\x05 \x01(\tR\x04rule\x12\x18\n" +
-	"\amessage\x18\x06 \x01(\tR\amessage\"\xa1\x03\n" +
+	"\amessage\x18\x06 \x01(\tR\amessage\"\xb5\x03\n" +
 	"\vEventFilter\x12\x12\n" +
 	"\x04kind\x18\x01 \x01(\tR\x04kind\x12\x12\n" +
 	"\x04name\x18\x02 \x01(\tR\x04name\x12\x19\n" +
@@ -2486,7 +2526,8 @@ const file_fieldwarden_v1_history_proto_rawDesc = "" +
 	"start_time\x18\t \x01(\v2\x1a.google.protobuf.TimestampR\tstartTime\x125\n" +
 	"\bend_time\x18\n" +
 	" \x01(\v2\x1a.google.protobuf.TimestampR\aendTime\x12%\n" +
-	"\x0einclude_pauses\x18\v \x01(\bR\rincludePausesB\b\n" +
+	"\x0einclude_pauses\x18\v \x01(\bR\rincludePauses\x12\x12\n" +
+	"\x04user\x18\f \x01(\tR\x04userB\b\n" +
 	"\x06_scope\"\x84\x01\n" +
 	"\x11ListEventsRequest\x123\n" +
 	"\x06filter\x18\x01 \x01(\v2\x1b.fieldwarden.v1.EventFilterR\x06filter\x12\x1b\n" +
@@ -2654,61 +2695,63 @@ var file_fieldwarden_v1_history_proto_depIdxs = []int32{
 	30, // 9: fieldwarden.v1.FieldOwnership.owned_since_time:type_name -> google.protobuf.Timestamp
 	5,  // 10: fieldwarden.v1.FieldOwnership.wishes:type_name -> fieldwarden.v1.Wish
 	6,  // 11: fieldwarden.v1.FieldOwnership.writes:type_name -> fieldwarden.v1.UnfinishedWrite
-	32, // 12: fieldwarden.v1.Wish.unmet_reason:type_name -> fieldwarden.v1.Reason
-	30, // 13: fieldwarden.v1.Wish.fight_expire_time:type_name -> google.protobuf.Timestamp
-	30, // 14: fieldwarden.v1.UnfinishedWrite.create_time:type_name -> google.protobuf.Timestamp
-	30, // 15: fieldwarden.v1.UnfinishedWrite.expire_time:type_name -> google.protobuf.Timestamp
-	30, // 16: fieldwarden.v1.Hold.create_time:type_name -> google.protobuf.Timestamp
-	30, // 17: fieldwarden.v1.Hold.expire_time:type_name -> google.protobuf.Timestamp
-	8,  // 18: fieldwarden.v1.Pause.selector:type_name -> fieldwarden.v1.Selector
-	30, // 19: fieldwarden.v1.Pause.create_time:type_name -> google.protobuf.Timestamp
-	30, // 20: fieldwarden.v1.Pause.expire_time:type_name -> google.protobuf.Timestamp
-	30, // 21: fieldwarden.v1.Pause.start_time:type_name -> google.protobuf.Timestamp
-	30, // 22: fieldwarden.v1.Refusal.create_time:type_name -> google.protobuf.Timestamp
-	30, // 23: fieldwarden.v1.Event.time:type_name -> google.protobuf.Timestamp
-	0,  // 24: fieldwarden.v1.Event.type:type_name -> fieldwarden.v1.EventType
-	29, // 25: fieldwarden.v1.Event.resource:type_name -> fieldwarden.v1.ResourceRef
-	33, // 26: fieldwarden.v1.Event.source:type_name -> fieldwarden.v1.Source
-	13, // 27: fieldwarden.v1.Event.changes:type_name -> fieldwarden.v1.FieldChange
-	32, // 28: fieldwarden.v1.FieldChange.reason:type_name -> fieldwarden.v1.Reason
-	32, // 29: fieldwarden.v1.EventFilter.reason:type_name -> fieldwarden.v1.Reason
-	0,  // 30: fieldwarden.v1.EventFilter.type:type_name -> fieldwarden.v1.EventType
-	30, // 31: fieldwarden.v1.EventFilter.start_time:type_name -> google.protobuf.Timestamp
-	30, // 32: fieldwarden.v1.EventFilter.end_time:type_name -> google.protobuf.Timestamp
-	14, // 33: fieldwarden.v1.ListEventsRequest.filter:type_name -> fieldwarden.v1.EventFilter
-	12, // 34: fieldwarden.v1.ListEventsResponse.events:type_name -> fieldwarden.v1.Event
-	14, // 35: fieldwarden.v1.WatchEventsRequest.filter:type_name -> fieldwarden.v1.EventFilter
-	12, // 36: fieldwarden.v1.WatchEventsResponse.event:type_name -> fieldwarden.v1.Event
-	8,  // 37: fieldwarden.v1.ListResourcesRequest.selector:type_name -> fieldwarden.v1.Selector
-	1,  // 38: fieldwarden.v1.ListResourcesRequest.condition:type_name -> fieldwarden.v1.ResourceCondition
-	34, // 39: fieldwarden.v1.ListResourcesRequest.min_in_flight_age:type_name -> google.protobuf.Duration
-	21, // 40: fieldwarden.v1.ListResourcesResponse.resources:type_name -> fieldwarden.v1.ResourceSummary
-	29, // 41: fieldwarden.v1.ResourceSummary.resource:type_name -> fieldwarden.v1.ResourceRef
-	1,  // 42: fieldwarden.v1.ResourceSummary.conditions:type_name -> fieldwarden.v1.ResourceCondition
-	30, // 43: fieldwarden.v1.ResourceSummary.update_time:type_name -> google.protobuf.Timestamp
-	22, // 44: fieldwarden.v1.ResourceSummary.sets:type_name -> fieldwarden.v1.ManifestSet
-	8,  // 45: fieldwarden.v1.ListFightsRequest.selector:type_name -> fieldwarden.v1.Selector
-	25, // 46: fieldwarden.v1.ListFightsResponse.resources:type_name -> fieldwarden.v1.ResourceFights
-	29, // 47: fieldwarden.v1.ResourceFights.resource:type_name -> fieldwarden.v1.ResourceRef
-	26, // 48: fieldwarden.v1.ResourceFights.fights:type_name -> fieldwarden.v1.Fight
-	28, // 49: fieldwarden.v1.ResourceFights.remedies:type_name -> fieldwarden.v1.Remedy
-	27, // 50: fieldwarden.v1.Fight.sides:type_name -> fieldwarden.v1.FightSide
-	30, // 51: fieldwarden.v1.Fight.expire_time:type_name -> google.protobuf.Timestamp
-	2,  // 52: fieldwarden.v1.HistoryService.Blame:input_type -> fieldwarden.v1.BlameRequest
-	15, // 53: fieldwarden.v1.HistoryService.ListEvents:input_type -> fieldwarden.v1.ListEventsRequest
-	17, // 54: fieldwarden.v1.HistoryService.WatchEvents:input_type -> fieldwarden.v1.WatchEventsRequest
-	19, // 55: fieldwarden.v1.HistoryService.ListResources:input_type -> fieldwarden.v1.ListResourcesRequest
-	23, // 56: fieldwarden.v1.HistoryService.ListFights:input_type -> fieldwarden.v1.ListFightsRequest
-	3,  // 57: fieldwarden.v1.HistoryService.Blame:output_type -> fieldwarden.v1.BlameResponse
-	16, // 58: fieldwarden.v1.HistoryService.ListEvents:output_type -> fieldwarden.v1.ListEventsResponse
-	18, // 59: fieldwarden.v1.HistoryService.WatchEvents:output_type -> fieldwarden.v1.WatchEventsResponse
-	20, // 60: fieldwarden.v1.HistoryService.ListResources:output_type -> fieldwarden.v1.ListResourcesResponse
-	24, // 61: fieldwarden.v1.HistoryService.ListFights:output_type -> fieldwarden.v1.ListFightsResponse
-	57, // [57:62] is the sub-list for method output_type
-	52, // [52:57] is the sub-list for method input_type
-	52, // [52:52] is the sub-list for extension type_name
-	52, // [52:52] is the sub-list for extension extendee
-	0,  // [0:52] is the sub-list for field type_name
+	30, // 12: fieldwarden.v1.FieldOwnership.write_time:type_name -> google.protobuf.Timestamp
+	32, // 13: fieldwarden.v1.Wish.unmet_reason:type_name -> fieldwarden.v1.Reason
+	30, // 14: fieldwarden.v1.Wish.fight_expire_time:type_name -> google.protobuf.Timestamp
+	30, // 15: fieldwarden.v1.Wish.kept_since_time:type_name -> google.protobuf.Timestamp
+	30, // 16: fieldwarden.v1.UnfinishedWrite.create_time:type_name -> google.protobuf.Timestamp
+	30, // 17: fieldwarden.v1.UnfinishedWrite.expire_time:type_name -> google.protobuf.Timestamp
+	30, // 18: fieldwarden.v1.Hold.create_time:type_name -> google.protobuf.Timestamp
+	30, // 19: fieldwarden.v1.Hold.expire_time:type_name -> google.protobuf.Timestamp
+	8,  // 20: fieldwarden.v1.Pause.selector:type_name -> fieldwarden.v1.Selector
+	30, // 21: fieldwarden.v1.Pause.create_time:type_name -> google.protobuf.Timestamp
+	30, // 22: fieldwarden.v1.Pause.expire_time:type_name -> google.protobuf.Timestamp
+	30, // 23: fieldwarden.v1.Pause.start_time:type_name -> google.protobuf.Timestamp
+	30, // 24: fieldwarden.v1.Refusal.create_time:type_name -> google.protobuf.Timestamp
+	30, // 25: fieldwarden.v1.Event.time:type_name -> google.protobuf.Timestamp
+	0,  // 26: fieldwarden.v1.Event.type:type_name -> fieldwarden.v1.EventType
+	29, // 27: fieldwarden.v1.Event.resource:type_name -> fieldwarden.v1.ResourceRef
+	33, // 28: fieldwarden.v1.Event.source:type_name -> fieldwarden.v1.Source
+	13, // 29: fieldwarden.v1.Event.changes:type_name -> fieldwarden.v1.FieldChange
+	32, // 30: fieldwarden.v1.FieldChange.reason:type_name -> fieldwarden.v1.Reason
+	32, // 31: fieldwarden.v1.EventFilter.reason:type_name -> fieldwarden.v1.Reason
+	0,  // 32: fieldwarden.v1.EventFilter.type:type_name -> fieldwarden.v1.EventType
+	30, // 33: fieldwarden.v1.EventFilter.start_time:type_name -> google.protobuf.Timestamp
+	30, // 34: fieldwarden.v1.EventFilter.end_time:type_name -> google.protobuf.Timestamp
+	14, // 35: fieldwarden.v1.ListEventsRequest.filter:type_name -> fieldwarden.v1.EventFilter
+	12, // 36: fieldwarden.v1.ListEventsResponse.events:type_name -> fieldwarden.v1.Event
+	14, // 37: fieldwarden.v1.WatchEventsRequest.filter:type_name -> fieldwarden.v1.EventFilter
+	12, // 38: fieldwarden.v1.WatchEventsResponse.event:type_name -> fieldwarden.v1.Event
+	8,  // 39: fieldwarden.v1.ListResourcesRequest.selector:type_name -> fieldwarden.v1.Selector
+	1,  // 40: fieldwarden.v1.ListResourcesRequest.condition:type_name -> fieldwarden.v1.ResourceCondition
+	34, // 41: fieldwarden.v1.ListResourcesRequest.min_in_flight_age:type_name -> google.protobuf.Duration
+	21, // 42: fieldwarden.v1.ListResourcesResponse.resources:type_name -> fieldwarden.v1.ResourceSummary
+	29, // 43: fieldwarden.v1.ResourceSummary.resource:type_name -> fieldwarden.v1.ResourceRef
+	1,  // 44: fieldwarden.v1.ResourceSummary.conditions:type_name -> fieldwarden.v1.ResourceCondition
+	30, // 45: fieldwarden.v1.ResourceSummary.update_time:type_name -> google.protobuf.Timestamp
+	22, // 46: fieldwarden.v1.ResourceSummary.sets:type_name -> fieldwarden.v1.ManifestSet
+	8,  // 47: fieldwarden.v1.ListFightsRequest.selector:type_name -> fieldwarden.v1.Selector
+	25, // 48: fieldwarden.v1.ListFightsResponse.resources:type_name -> fieldwarden.v1.ResourceFights
+	29, // 49: fieldwarden.v1.ResourceFights.resource:type_name -> fieldwarden.v1.ResourceRef
+	26, // 50: fieldwarden.v1.ResourceFights.fights:type_name -> fieldwarden.v1.Fight
+	28, // 51: fieldwarden.v1.ResourceFights.remedies:type_name -> fieldwarden.v1.Remedy
+	27, // 52: fieldwarden.v1.Fight.sides:type_name -> fieldwarden.v1.FightSide
+	30, // 53: fieldwarden.v1.Fight.expire_time:type_name -> google.protobuf.Timestamp
+	2,  // 54: fieldwarden.v1.HistoryService.Blame:input_type -> fieldwarden.v1.BlameRequest
+	15, // 55: fieldwarden.v1.HistoryService.ListEvents:input_type -> fieldwarden.v1.ListEventsRequest
+	17, // 56: fieldwarden.v1.HistoryService.WatchEvents:input_type -> fieldwarden.v1.WatchEventsRequest
+	19, // 57: fieldwarden.v1.HistoryService.ListResources:input_type -> fieldwarden.v1.ListResourcesRequest
+	23, // 58: fieldwarden.v1.HistoryService.ListFights:input_type -> fieldwarden.v1.ListFightsRequest
+	3,  // 59: fieldwarden.v1.HistoryService.Blame:output_type -> fieldwarden.v1.BlameResponse
+	16, // 60: fieldwarden.v1.HistoryService.ListEvents:output_type -> fieldwarden.v1.ListEventsResponse
+	18, // 61: fieldwarden.v1.HistoryService.WatchEvents:output_type -> fieldwarden.v1.WatchEventsResponse
+	20, // 62: fieldwarden.v1.HistoryService.ListResources:output_type -> fieldwarden.v1.ListResourcesResponse
+	24, // 63: fieldwarden.v1.HistoryService.ListFights:output_type -> fieldwarden.v1.ListFightsResponse
+	59, // [59:64] is the sub-list for method output_type
+	54, // [54:59] is the sub-list for method input_type
+	54, // [54:54] is the sub-list for extension type_name
+	54, // [54:54] is the sub-list for extension extendee
+	0,  // [0:54] is the sub-list for field type_name
 }
 
 func init() { file_fieldwarden_v1_history_proto_init() }

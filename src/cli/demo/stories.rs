@@ -89,7 +89,10 @@ fn tell_reconcile(Reconcile { policy, proposal, decision, .. }: &Reconcile) -> a
         differences(
             &Path::default(),
             proposal.live.as_ref(),
-            patch.map(|patch| scenario::merged(proposal.live.as_ref(), patch)).as_ref().or(proposal.live.as_ref()),
+            patch
+                .map(|patch| crate::document::merged(proposal.live.as_ref(), patch))
+                .as_ref()
+                .or(proposal.live.as_ref()),
             &mut lines,
         );
         if lines.is_empty() { vec!["nothing".to_owned()] } else { lines }

@@ -117,7 +117,7 @@ impl Command {
         match self {
             Self::Check { paths } => return offline::check(&paths),
             Self::Import { file, kind, api_version } => offline::import(&file, kind.as_deref(), api_version.as_deref()),
-            Self::Schema => output::raw(policy::SCHEMA.as_bytes()),
+            Self::Schema => output::raw(format!("{:#}\n", policy::schema()).as_bytes()),
             Self::Shadow(command) => command.run(&remote().await?).await,
             Self::Apply { paths, expected_revision, shadow: true, dry_run, output } => {
                 shadow::start(read(&paths, expected_revision)?, dial, dry_run, &output).await

@@ -8,7 +8,7 @@ use std::sync::Arc;
 use anyhow::{Context, anyhow};
 
 use super::caller::{Grant, Permission};
-use super::issuer::{Issuer, Terms};
+use super::issuer::{Expectations, Issuer};
 use super::keys::Source;
 use super::{Rules, TokenHash};
 use crate::document::yaml::{self, Mistake, Node};
@@ -91,7 +91,7 @@ fn token(entry: &Node) -> Read<(TokenHash, Text)> {
     Ok((hash, format!("token:{}", own_name(entry)?).into()))
 }
 
-fn issuer(node: &Node, folder: &Path) -> Read<Terms> {
+fn issuer(node: &Node, folder: &Path) -> Read<Expectations> {
     only(node, &["name", "issuer", "audience", "keysUrl", "keysFile", "caFile", "tokenFile"])?;
     let file = |key| node.get(key).map(|path| path.text().map(|path| folder.join(path))).transpose();
     let keys = match (node.get("keysUrl"), file("keysFile")?, file("caFile")?, file("tokenFile")?) {
@@ -105,7 +105,7 @@ fn issuer(node: &Node, folder: &Path) -> Read<Terms> {
         }
     };
     let text = |key| node.required(key)?.text().map(Text::from);
-    Ok(Terms { name: own_name(node)?, issuer: text("issuer")?, audience: text("audience")?, keys })
+    Ok(Expectations { name: own_name(node)?, issuer: text("issuer")?, audience: text("audience")?, keys })
 }
 
 fn names(node: &Node) -> Read<Names> {

@@ -22,7 +22,7 @@ const UNSIGNED: Refusal = Refusal::Unauthenticated("the token is not signed by a
 
 /// An issuer as the access file has it.
 #[derive(PartialEq, Eq)]
-pub(super) struct Terms {
+pub(super) struct Expectations {
     pub name: Text,
     pub issuer: Text,
     pub audience: Text,
@@ -30,7 +30,7 @@ pub(super) struct Terms {
 }
 
 pub(super) struct Issuer {
-    pub terms: Terms,
+    pub terms: Expectations,
     keys: RwLock<Option<Arc<KeySet>>>,
     /// The time of the latest fetch. It is locked during one.
     fetched: tokio::sync::Mutex<Option<Instant>>,
@@ -72,7 +72,7 @@ pub(super) async fn identify(issuers: &[Arc<Issuer>], token: &str, hash: TokenHa
 }
 
 impl Issuer {
-    pub fn new(terms: Terms) -> Self {
+    pub fn new(terms: Expectations) -> Self {
         Self { terms, keys: RwLock::default(), fetched: tokio::sync::Mutex::default() }
     }
 

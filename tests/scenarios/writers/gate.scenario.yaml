@@ -13,7 +13,7 @@ policy: {kind: k, fields: {args: {list: positional}}}
 target: {args: [a, b, c]}
 steps:
   - {hold: alice, paths: ["args[1]"], for: 1h}
-  - {admit: flux, reconciler: true, change: {args: null}, expect: {target: {args: [a, b]}}}
+  - {admit: flux, reconciler: true, change: {args: null}, expect: {refused: true}}
 ---
 scenario: a hold binds an empty object
 target: {selector: {}, size: 1}

@@ -3,12 +3,13 @@
 use chrono::TimeDelta;
 
 use super::model::VERSION_OF_THE_DELETED;
+use super::tree::{ROOT, SiteId, Tree};
 use crate::document::Text;
 use crate::engine::decide::{Verdict, Verdicts, Why, is_blocked};
 use crate::engine::explain::{Account, Note};
 use crate::engine::model::{Decision, FieldDecision, Outcome, Owner, Preconditions, Proposal, owners};
 use crate::engine::patch::Outlook;
-use crate::engine::read::{ROOT, Reading, SiteId, Tree, View};
+use crate::engine::read::{Reading, View};
 use crate::engine::record::Recorded;
 use crate::policy::Policy;
 

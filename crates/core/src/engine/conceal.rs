@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::model::{
     Change, Digest, Environment, Event, EventKind, Field, FieldValue, Observed, REDACTED, Reason, State, is_stand_in,
 };
-use super::read::{SiteId, Tree};
+use super::tree::{SiteId, Tree};
 use crate::document::{Path, Segment, Selector, Value};
 use crate::policy::{Policy, Secrecy};
 

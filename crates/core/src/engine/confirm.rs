@@ -2,14 +2,14 @@
 
 use uuid::Uuid;
 
+use super::learn::{change_of, could_be_the_resource, deleted, fail, land};
+use super::tree::{ROOT, SiteId, Tree};
 use crate::document::Value;
 use crate::engine::model::{
     Change, Commit, Confirmation, EngineError, Environment, Event, EventKind, Head, Proposal, Stage, State, Write,
     WriteResult, name_changes,
 };
-use crate::engine::read::{
-    Inputs, ROOT, SiteId, Tree, change_of, could_be_the_resource, deleted, fail, land, note_filled_in,
-};
+use crate::engine::read::{Inputs, note_filled_in};
 use crate::engine::record;
 use crate::policy::Policy;
 use crate::policy::expression::within_budget;

@@ -71,6 +71,7 @@ pub fn lift(state: &State, holder: &str, paths: &[Pattern], now: Time) -> Option
         lifted.extend(hold.end(|held| wanted.includes(held)));
     }
     new.head.holds.retain(|hold| !hold.paths.is_empty());
+    new.forget_freed_wants();
     let summary = format!("the hold of {holder} on {} was lifted", name_paths(&lifted));
     (!lifted.is_empty()).then(|| commit(state, new, Event::new(EventKind::Lift, holder, summary, changes_of(&lifted))))
 }

@@ -3,11 +3,14 @@
 //! Each entry point, such as [`propose`], is a short list of steps. A step imports only from those before it:
 //!
 //! 1. `model` has the types.
-//! 2. `read` lines up the documents and the state, and learns what has landed.
-//! 3. `decide` gives each field a verdict.
-//! 4. `patch` spells the result in each format.
-//! 5. `explain` words the reasons.
-//! 6. `record` makes the new state and its events.
+//! 2. `tree` divides documents into fields, and compares values as the policy says.
+//! 3. `reshape` carries a state over to a new policy.
+//! 4. `learn` brings the state up to date with what has landed.
+//! 5. `read` lines up a request's documents with that state.
+//! 6. `decide` gives each field a verdict.
+//! 7. `patch` spells the result in each format.
+//! 8. `explain` words the reasons.
+//! 9. `record` makes the new state and its events.
 
 // A new mode, reason or state must not fall into an arm that was written for the others.
 #![deny(clippy::wildcard_enum_match_arm)]
@@ -21,13 +24,16 @@ mod decide;
 mod explain;
 pub mod fights;
 pub mod intervene;
+mod learn;
 mod model;
 mod observe;
 mod patch;
 mod propose;
 mod read;
 mod record;
+mod reshape;
 pub mod shadow;
+mod tree;
 mod unread;
 mod writers;
 
@@ -45,6 +51,6 @@ pub use model::{
 };
 pub use observe::{newer_than, observe};
 pub use propose::{Decided, propose};
-pub use read::{concealed, reshaped};
+pub use reshape::{concealed, reshaped};
 pub use unread::{Unread, UnreadMembers};
 pub use writers::writer_of;

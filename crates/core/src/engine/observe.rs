@@ -3,15 +3,14 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
+use super::learn::{Incarnation, catch_up, check_missing, rewound, successor};
 use super::model::{
     Change, Commit, EngineError, Environment, Event, Head, LastValue, Observation, OpenPatch, Passed, State, Told,
     VERSION_OF_THE_DELETED, Write,
 };
-use super::read::{
-    Difference, Incarnation, Inputs, LinedUp, ROOT, Sides, SiteId, Tree, carried_patches, catch_up, check_missing,
-    marks, pinned_before, rewound, successor,
-};
+use super::read::{Difference, Inputs, LinedUp, Sides, carried_patches, marks, pinned_before};
 use super::record;
+use super::tree::{ROOT, SiteId, Tree};
 use super::writers::{Writer, forget_writers};
 use crate::document::Text;
 use crate::policy::Policy;

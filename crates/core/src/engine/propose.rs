@@ -1,10 +1,11 @@
 //! What may this manager write?
 
+use super::learn::Incarnation;
+use super::learn::rewound;
 use super::model::VERSION_OF_THE_DELETED;
-use super::read::rewound;
 use crate::engine::decide::{outcome_of, settle};
 use crate::engine::model::{Commit, Decision, EngineError, Environment, Intent, Outcome, Proposal, State};
-use crate::engine::read::{Incarnation, Inputs, Reading};
+use crate::engine::read::{Inputs, Reading};
 use crate::engine::{Unread, answer, explain, record};
 use crate::policy::Policy;
 use crate::policy::expression::within_budget;

@@ -1,12 +1,10 @@
 //! What would another policy have made of a call? It compares the resource as each answer would leave it.
 
-use super::model::{
-    Admission, Decision, Digest, EngineError, Environment, Outcome, Proposal, REDACTED, Reason, Review, State,
-};
+use super::model::{Admission, Decision, Digest, EngineError, Environment, Proposal, REDACTED, Reason, Review, State};
 use super::read::{items, members};
 use super::{admit, propose};
-use crate::document::{Path, Value, json};
-use crate::policy::{Form, ListKind, PatchFormat, Policy, Secrecy, Shape};
+use crate::document::{Path, Value};
+use crate::policy::{Form, ListKind, Policy, Secrecy, Shape};
 
 const MOST_FIELDS: usize = 20;
 const MOST_VALUE_BYTES: usize = 200;
@@ -74,7 +72,7 @@ impl Call {
         match self {
             Self::Propose(proposal) => {
                 let decision = propose(state, policy, proposal, environment)?.decision;
-                let result = patched(proposal.live.as_ref(), &decision);
+                let result = decision.applied_to(proposal.live.as_ref()).unwrap_or_default();
                 Ok(Answered { outcome: decision.outcome.to_string(), result, decision: Some(decision) })
             }
             Self::Admit(review) => {
@@ -87,21 +85,6 @@ impl Call {
             }
         }
     }
-}
-
-fn patched(live: Option<&Value>, decision: &Decision) -> Option<Value> {
-    let mut document = serde_json::to_value(live).ok()?;
-    match (&decision.patch, decision.outcome, decision.format) {
-        (_, Outcome::Delete, _) => return None,
-        (patch, Outcome::Create, _) => return patch.clone(),
-        (None, ..) => {}
-        (Some(patch), _, PatchFormat::Merge) => json_patch::merge(&mut document, &serde_json::to_value(patch).ok()?),
-        (Some(patch), _, PatchFormat::JsonPatch) => {
-            json_patch::patch(&mut document, &serde_json::from_str::<json_patch::Patch>(&patch.to_string()).ok()?)
-                .ok()?;
-        }
-    }
-    live.and(json::parse_value(&document.to_string()).ok())
 }
 
 /// Gives the few places of the lowest [`rank`]. `policies` are the one in force and the candidate.

@@ -8,7 +8,8 @@ use std::hash::{Hash, Hasher};
 use sha2::{Digest, Sha256};
 
 use super::decide::Verdicts;
-use super::read::{ROOT, Reading, SiteId, Tree};
+use super::read::Reading;
+use super::tree::{ROOT, SiteId, Tree};
 use crate::document::{Path, Segment, Text, Value};
 use crate::policy::expression::Variable;
 use crate::policy::{Form, MANAGED_FIELDS, managed_fields};
@@ -134,12 +135,8 @@ impl Finder<'_, '_> {
 
     /// Whether the site is only the way to others, and nothing looks at its object as a whole.
     fn is_plain_object(&self, id: SiteId) -> bool {
-        let (site, shape) = (&self.tree[id], &self.tree[id].shape);
-        site.live_form == Some(Form::Members)
-            && (id == ROOT || !site.is_unit)
-            && self.is_idle(id)
-            && !(shape.is_caseless() || site.may_prune())
-            && shape.one_of().is_empty()
+        let site = &self.tree[id];
+        site.live_form == Some(Form::Members) && (id == ROOT || !site.is_unit) && self.is_idle(id) && !site.may_prune()
     }
 
     fn is_idle(&self, id: SiteId) -> bool {
@@ -150,8 +147,6 @@ impl Finder<'_, '_> {
         (site.wish.is_none() && site.field.is_none() && site.clash.is_none() && site.defect.is_none())
             && (self.verdicts.by_site[id].is_none() && self.verdicts.covered_by[id].is_none())
             && (site.is_visible && !site.is_removed && site.queued.is_none())
-            && (shape.missing_means().is_none() && shape.range().is_none() && shape.text().is_none())
-            && (shape.follows().is_none() && shape.pending().is_none())
-            && !(shape.may_be_absent() || shape.rules().any(has_condition))
+            && !(shape.reads_live() || shape.may_be_absent() || shape.rules().any(has_condition))
     }
 }

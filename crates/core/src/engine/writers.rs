@@ -6,7 +6,8 @@
 use std::sync::Arc;
 
 use super::model::{Applied, Claim, Entry, FieldValue, Head, Review, Rewrite, Stance, State};
-use super::read::{Difference, SiteId, Tree, is_applied_by};
+use super::read::Difference;
+use super::tree::{SiteId, Tree, is_applied_by};
 use crate::document::Text;
 use crate::policy::{OnDrop, Policy, Rule};
 

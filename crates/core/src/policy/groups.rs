@@ -1,10 +1,9 @@
 //! `updateGroups`: for a target that takes one sort of change in a call.
 
+use super::keys;
 use super::load::Reader;
 use crate::document::yaml::Node;
 use crate::document::{Pattern, Text};
-
-const GROUP_KEYS: &[&str] = &["name", "path"];
 
 #[derive(Debug)]
 pub struct UpdateGroup {
@@ -15,7 +14,7 @@ pub struct UpdateGroup {
 impl UpdateGroup {
     pub(super) fn read(reader: &mut Reader, node: &Node) -> Self {
         let listed = node.get("path").map(Node::one_or_many).unwrap_or_default();
-        if reader.known_keys(node, GROUP_KEYS) && (listed.is_empty() || node.get("name").is_none()) {
+        if reader.known_keys(node, keys::GROUP) && (listed.is_empty() || node.get("name").is_none()) {
             reader.error(node.mistake("a group needs a `name` and a `path`, as in {name: version, path: version}"));
         }
         Self {

@@ -8,6 +8,7 @@ use chrono::TimeDelta;
 use sha2::{Digest, Sha256};
 
 use super::expression::{Expression, Variable};
+use super::keys;
 use foldhash::HashSet;
 
 use super::{
@@ -20,24 +21,6 @@ use crate::document::{Path, Step, Text, Value};
 /// The largest policy, in bytes.
 pub const MAX_POLICY_BYTES: usize = 4 << 20;
 
-pub(super) const POLICY_KEYS: &[&str] = &[
-    "apiVersion",
-    "kind",
-    "targetVersion",
-    "versionField",
-    "format",
-    "readLag",
-    "inFlightFor",
-    "fight",
-    "annotationPrefix",
-    "attribution",
-    "fields",
-    "rules",
-    "overrides",
-    "updateGroups",
-    "extends",
-];
-pub(super) const FIGHT_KEYS: &[&str] = &["after", "within", "then"];
 /// The time of each revert is stored until this many are known.
 const MOST_REVERTS: i64 = 1_000;
 
@@ -119,7 +102,7 @@ pub(super) struct Reader {
 
 impl Reader {
     fn policy(&mut self, node: &Node) -> Policy {
-        if self.known_keys(node, POLICY_KEYS) && node.get("kind").is_none() {
+        if self.known_keys(node, keys::POLICY) && node.get("kind").is_none() {
             self.error(node.mistake("a policy needs a `kind`, such as `kind: apps.Deployment`"));
         }
         self.get(node, "apiVersion", |version| version.choice(&[("fieldwarden/v1", ())]));
@@ -181,7 +164,7 @@ impl Reader {
     fn fight(&mut self, node: Option<&Node>) -> Fight {
         let default = Fight { after: 5, within: TimeDelta::minutes(10), backs_off: false };
         let Some(node) = node else { return default };
-        self.known_keys(node, FIGHT_KEYS);
+        self.known_keys(node, keys::FIGHT);
         let count = |after: &Node| match after.value() {
             Value::Int(count @ 1..=MOST_REVERTS) => Ok(count as usize),
             _ => Err(after.mistake(format!("expected a number of reverts from 1 to {MOST_REVERTS}"))),
@@ -204,8 +187,8 @@ impl Reader {
 
     /// Whether `node` is a map with only `known` keys. A key that is missing from one that is not
     /// has probably been misspelt, and needs no second message.
-    pub(super) fn known_keys(&mut self, node: &Node, known: &[&str]) -> bool {
-        let unknown = node.unknown_keys(known);
+    pub(super) fn known_keys(&mut self, node: &Node, known: &[keys::Key]) -> bool {
+        let unknown = node.unknown_keys(&Vec::from_iter(known.iter().map(|key| key.name)));
         let all_known = unknown.is_empty();
         self.findings.errors.extend(unknown);
         all_known

@@ -5,7 +5,7 @@ use crate::document::json::MAX_DEPTH;
 use crate::document::{Matcher, Pattern, Segment, Step, Text};
 
 #[derive(Debug, Default)]
-pub(super) struct Place {
+pub(super) struct Matched {
     /// The entries of `fields` and of `rules` whose pattern ends here.
     pub fields: Vec<u32>,
     pub rules: Vec<u32>,
@@ -29,9 +29,9 @@ pub(super) fn compile(
     rules: &[Rule],
     groups: &[UpdateGroup],
     aliases: &[Alias],
-) -> Matcher<Place> {
+) -> Matcher<Matched> {
     let mut matcher = Matcher::default();
-    let watching = |is_watched| move |place: &mut Place| place.is_watched |= is_watched;
+    let watching = |is_watched| move |place: &mut Matched| place.is_watched |= is_watched;
     for (number, field) in (0..).zip(fields) {
         let steps = &field.pattern.0;
         matcher.add(steps, watching(field.needs_watching())).fields.push(number);
@@ -66,7 +66,7 @@ pub(super) fn compile(
 }
 
 /// Past `*` or `**` a pattern also meets places that it was not written for, so it expects no object there.
-fn note_expected_forms(matcher: &mut Matcher<Place>, steps: &[Step]) {
+fn note_expected_forms(matcher: &mut Matcher<Matched>, steps: &[Step]) {
     let mut is_exact = true;
     for (at, step) in steps.iter().enumerate().take(MAX_DEPTH) {
         let place = matcher.add(&steps[..at], |_| ());

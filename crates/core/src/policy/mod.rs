@@ -7,6 +7,7 @@ pub mod expression;
 mod extends;
 mod groups;
 pub mod import;
+pub mod keys;
 mod lint;
 mod load;
 mod losses;
@@ -14,6 +15,7 @@ mod matcher;
 mod mode;
 mod overrides;
 mod rule;
+mod schema;
 mod secrecy;
 mod shape;
 mod shipped;
@@ -33,6 +35,7 @@ pub use losses::Losses;
 pub use mode::{Limit, Mode};
 pub use overrides::{Override, OverrideType};
 pub use rule::{OnDrop, Rule, names_manager};
+pub use schema::schema;
 pub use secrecy::{Hiding, Secrecy};
 pub use shape::{Defect, Form, Item, Shape};
 pub use shipped::{BUILTIN, SHIPPED};
@@ -40,9 +43,6 @@ pub use terms::Terms;
 pub use traits::{Compare, FieldTraits, KeyExpression, ListKind, Range};
 
 use crate::document::{Matcher, Path, Pattern, Text};
-
-/// The JSON Schema of a policy file, for editors.
-pub const SCHEMA: &str = include_str!("schema.json");
 
 /// A checked and compiled policy.
 #[derive(Debug)]
@@ -83,7 +83,7 @@ pub struct Policy {
     pub live_reads: Vec<Vec<Text>>,
     /// The top-level members that its patterns name.
     top_members: foldhash::HashSet<Text>,
-    matcher: Matcher<matcher::Place>,
+    matcher: Matcher<matcher::Matched>,
 }
 
 /// The traits that cost a walk through each document, so that other policies need not pay for it.

@@ -3,12 +3,10 @@
 use std::cmp::Ordering;
 
 use super::expression::Expression;
+use super::keys;
 use super::load::Reader;
 use crate::document::yaml::{Member, Node};
 use crate::document::{Comparison, Path, Text, Value, number_as_json};
-
-pub(super) const OVERRIDE_KEYS: &[&str] =
-    &["annotation", "key", "type", "min", "max", "allowed", "when", "path", "merge", "default"];
 
 /// A setting that an annotation may supply.
 #[derive(Debug)]
@@ -104,7 +102,7 @@ impl Override {
     pub(super) fn read(reader: &mut Reader, member: &Member) -> Option<Self> {
         use OverrideType as Type;
         let node = &member.node;
-        if reader.known_keys(node, OVERRIDE_KEYS) {
+        if reader.known_keys(node, keys::OVERRIDE) {
             for key in ["annotation", "type"].into_iter().filter(|key| node.get(key).is_none()) {
                 reader.error(node.mistake(format!(
                     "an override needs `{key}`, as in {{annotation: example.com/size, type: number}}"

@@ -2,12 +2,10 @@
 
 use super::Mode;
 use super::expression::Expression;
+use super::keys;
 use super::load::Reader;
 use crate::document::yaml::Node;
 use crate::document::{Pattern, Text};
-
-pub(super) const RULE_KEYS: &[&str] =
-    &["path", "name", "when", "mode", "owner", "others", "precedence", "onDrop", "prune", "restrain", "because"];
 
 /// Decides the fields at and below its paths, while its condition holds.
 #[derive(Debug)]
@@ -73,7 +71,7 @@ impl Rule {
     }
 
     pub(super) fn read(reader: &mut Reader, place: usize, node: &Node) -> Self {
-        let keys_are_known = reader.known_keys(node, RULE_KEYS);
+        let keys_are_known = reader.known_keys(node, keys::RULE);
         let listed = node.get("path").map(Node::one_or_many).unwrap_or_default();
         if listed.is_empty() && keys_are_known {
             reader.error(node.mistake("a rule needs a `path`; write \"**\" for the whole resource"));

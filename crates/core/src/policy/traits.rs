@@ -1,37 +1,11 @@
 //! `fields`: what the data is.
 
 use super::expression::{Binding, Expression, ExpressionError, Variable};
+use super::keys;
 use super::load::Reader;
 use super::{Alias, Hiding, Secrecy};
 use crate::document::yaml::{Content, Member, Mistake, Node};
 use crate::document::{Comparison, Pattern, Step, Text, TextFormat, Value};
-
-pub(super) const TRAIT_KEYS: &[&str] = &[
-    "keys",
-    "list",
-    "ordered",
-    "atomic",
-    "whole",
-    "compare",
-    "missingMeans",
-    "range",
-    "follows",
-    "oneOf",
-    "pending",
-    "sensitive",
-    "writeOnly",
-    "text",
-    "members",
-    "aliasOf",
-    "encode",
-    "nullable",
-    "clearWith",
-    "optional",
-    "required",
-    "filledIn",
-    "hidden",
-];
-pub(super) const RANGE_KEYS: &[&str] = &["min", "max", "when", "requested", "live"];
 
 /// The traits that one pattern gives. `None` leaves a trait to other patterns.
 #[derive(Debug, Default)]
@@ -166,6 +140,38 @@ impl FieldTraits {
         }
     }
 
+    /// Whether a decision may rest on live's value here, or on all its members, although nobody declares it.
+    pub(super) fn reads_live(&self) -> bool {
+        // Each trait is named, so that a new one does not compile until it has an answer.
+        let Self {
+            missing_means,
+            range,
+            follows,
+            one_of,
+            pending,
+            text,
+            caseless,
+            // These count only for what is declared, or else make the place one that is always read.
+            pattern: _,
+            list: _,
+            ordered: _,
+            atomic: _,
+            whole: _,
+            compare: _,
+            sensitive: _,
+            write_only: _,
+            alias: _,
+            nullable: _,
+            clear_with: _,
+            optional: _,
+            required: _,
+            filled_in: _,
+            hidden: _,
+        } = self;
+        (missing_means.is_some() || range.is_some() || follows.is_some() || pending.is_some())
+            || (one_of.is_some() || text.is_some() || *caseless == Some(true))
+    }
+
     /// Whether the field matters even when nobody declares it.
     pub(super) fn needs_watching(&self) -> bool {
         self.range.is_some() || self.follows.is_some() || self.pending.is_some() || self.write_only == Some(true)
@@ -217,7 +223,7 @@ impl FieldTraits {
 
     pub(super) fn read(reader: &mut Reader, member: &Member) -> Option<Self> {
         let node = &member.node;
-        reader.known_keys(node, TRAIT_KEYS);
+        reader.known_keys(node, keys::TRAITS);
         let pattern: Option<Pattern> = reader.parse(&member.key, member.at);
         let kinds = [("set", 0), ("positional", 1), ("atomic", 2)];
         let list = reader.get(node, "list", |list| list.choice(&kinds)).map(|kind| match kind {
@@ -284,7 +290,7 @@ fn read_text(reader: &mut Reader, node: &Node) -> Option<TextFormat> {
         let format = node.choice(&[("json", TextFormat::Json), ("yaml", TextFormat::Yaml)]);
         return reader.accept(format.map_err(|_| expected()));
     }
-    reader.known_keys(node, &["split"]).then_some(())?;
+    reader.known_keys(node, keys::TEXT).then_some(())?;
     let separator = node.get("split").and_then(|split| split.text().ok()).filter(|separator| !separator.is_empty());
     reader.accept(separator.map(|separator| TextFormat::Split(separator.into())).ok_or_else(expected))
 }
@@ -329,7 +335,7 @@ fn read_compare(reader: &mut Reader, node: &Node) -> Option<Compare> {
         ]);
         return reader.accept(named).map(Compare::By);
     }
-    let keys_are_known = reader.known_keys(node, &["order", "normalize"]);
+    let keys_are_known = reader.known_keys(node, keys::COMPARE);
     match (node.get("order"), node.get("normalize")) {
         (Some(order), None) => {
             let items = reader.accept(order.items())?;
@@ -351,7 +357,7 @@ fn read_compare(reader: &mut Reader, node: &Node) -> Option<Compare> {
 }
 
 fn read_range(reader: &mut Reader, node: &Node) -> Range {
-    if reader.known_keys(node, RANGE_KEYS) && node.get("min").or(node.get("max")).is_none() {
+    if reader.known_keys(node, keys::RANGE) && node.get("min").or(node.get("max")).is_none() {
         reader.error(node.mistake("a range needs `min`, `max` or both"));
     }
     Range {

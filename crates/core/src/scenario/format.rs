@@ -135,12 +135,12 @@ pub struct Propose {
     pub custody: Option<Custody>,
     /// `Some(None)` reads the target as missing.
     pub seen: Option<Option<Changes>>,
-    pub write: Write,
+    pub write: Delivery,
     pub stored: Changes,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Write {
+pub enum Delivery {
     Applied,
     Unconfirmed,
     Lost,
@@ -344,11 +344,11 @@ fn propose(node: &Node, manager: Text) -> Result<Propose, Mistake> {
         }
     }
     let writes = [
-        ("applied", Write::Applied),
-        ("unconfirmed", Write::Unconfirmed),
-        ("lost", Write::Lost),
-        ("failed", Write::Failed),
-        ("accepted", Write::Accepted),
+        ("applied", Delivery::Applied),
+        ("unconfirmed", Delivery::Unconfirmed),
+        ("lost", Delivery::Lost),
+        ("failed", Delivery::Failed),
+        ("accepted", Delivery::Accepted),
     ];
     let annotations = |map: &Node| {
         Ok(map.members()?.iter().map(|member| (member.key.clone(), as_text(&member.node).into())).collect())
@@ -367,7 +367,7 @@ fn propose(node: &Node, manager: Text) -> Result<Propose, Mistake> {
         all_or_nothing: flag("allOrNothing")?,
         remove: optional(node, "remove", parse_all)?.unwrap_or_default(),
         seen: optional(node, "seen", |seen| (!seen.is_null()).then(|| changes(seen)).transpose())?,
-        write: optional(node, "write", |write| write.choice(&writes))?.unwrap_or(Write::Applied),
+        write: optional(node, "write", |write| write.choice(&writes))?.unwrap_or(Delivery::Applied),
         stored: optional(node, "stored", changes)?.unwrap_or_default(),
     })
 }

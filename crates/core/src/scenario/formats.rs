@@ -1,58 +1,9 @@
-//! Applies patches with an implementation that is not the engine's, and checks that the formats agree.
+//! Checks that the formats agree.
 
 use super::check::difference;
-use crate::document::{Value, json};
-use crate::engine::{Decision, Outcome};
-use crate::policy::{PatchFormat, Policy};
-
-/// Marks a number that travels as text, since the library would round it.
-const NUMBER: &str = "\0number ";
-
-fn to_serde(value: &Value) -> serde_json::Value {
-    match value {
-        Value::Decimal(text) => format!("{NUMBER}{text}").into(),
-        Value::List(items) => items.iter().map(to_serde).collect(),
-        Value::Object(object) => object.iter().map(|(key, member)| (key.as_str(), to_serde(member))).collect(),
-        scalar => serde_json::to_value(scalar).unwrap_or_default(),
-    }
-}
-
-fn from_serde(value: serde_json::Value) -> Value {
-    match value {
-        serde_json::Value::String(text) => {
-            text.strip_prefix(NUMBER).map_or(text.as_str().into(), |number| Value::Decimal(number.into()))
-        }
-        serde_json::Value::Array(items) => Value::list(items.into_iter().map(from_serde)),
-        serde_json::Value::Object(members) => {
-            Value::object(members.into_iter().map(|(key, member)| (key, from_serde(member))))
-        }
-        scalar => json::parse_value(&scalar.to_string()).unwrap_or_default(),
-    }
-}
-
-/// `target` after a merge patch. A missing one is created as the patch has it.
-pub fn merged(target: Option<&Value>, patch: &Value) -> Value {
-    let Some(mut target) = target.map(to_serde) else { return patch.clone() };
-    json_patch::merge(&mut target, &to_serde(patch));
-    from_serde(target)
-}
-
-/// `target` after a JSON Patch, or why it would refuse it.
-pub fn json_patched(target: &Value, patch: &Value) -> Result<Value, String> {
-    let mut target = to_serde(target);
-    let operations: json_patch::Patch = serde_json::from_value(to_serde(patch)).map_err(|error| error.to_string())?;
-    json_patch::patch(&mut target, &operations)
-        .map_err(|error| format!("the JSON Patch {patch} does not apply: {error}"))?;
-    Ok(from_serde(target))
-}
-
-/// `target` after `patch`, which is in the format of `decision`.
-pub(super) fn patched(target: Option<&Value>, decision: &Decision, patch: &Value) -> Result<Value, String> {
-    match (decision.format, decision.outcome) {
-        (PatchFormat::Merge, _) | (_, Outcome::Create) => Ok(merged(target, patch)),
-        (PatchFormat::JsonPatch, _) => json_patched(target.unwrap_or(&Value::Null), patch),
-    }
-}
+use crate::document::{Value, merged};
+use crate::engine::Decision;
+use crate::policy::Policy;
 
 /// The answers to one proposal.
 pub(super) struct Spellings {
@@ -91,7 +42,7 @@ impl Spellings {
         if (policy.has_secrets || policy.uses.nullable) && reasons(&self.merge) != reasons(&self.json) {
             return Ok(());
         }
-        let by_json = patched(live, &self.json, self.json.patch.as_ref().unwrap_or(&Value::list([])))?;
+        let by_json = self.json.applied_to(live)?.unwrap_or_default();
         check("the JSON Patch", &by_json)
     }
 }

@@ -7,6 +7,5 @@ mod memory;
 mod play;
 
 pub use format::{Action, LoadedPolicy, Problem, Scenario, Sources, parse};
-pub use formats::{json_patched, merged};
 pub use memory::MemoryBroker;
 pub use play::{Broker, Failure, Played, Reconcile, play};

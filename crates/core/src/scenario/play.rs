@@ -7,8 +7,8 @@ use std::collections::{BTreeMap, HashMap};
 use uuid::Uuid;
 
 use super::check;
-use super::format::{Action, Changes, Expectation, LoadedPolicy, Propose, Scenario, Step, Write};
-use super::formats::{self, Spellings};
+use super::format::{Action, Changes, Delivery, Expectation, LoadedPolicy, Propose, Scenario, Step};
+use super::formats::Spellings;
 use crate::document::yaml::Position;
 use crate::document::{Pattern, Text, Value};
 use crate::engine::{
@@ -305,11 +305,8 @@ impl<'a> Stage<'a> {
         spellings.agree(&self.policy.policy, proposal.live.as_ref(), self.may_be_behind)?;
 
         let decision = self.broker.propose(&self.resource, &proposal)?;
-        if let Some((patch, id)) = decision.patch.as_ref().zip(decision.id) {
-            let result = formats::patched(self.target.as_ref(), &decision, patch);
-            self.write(step, id, result.ok().map(Some))?;
-        } else if let (Outcome::Delete, Some(id)) = (decision.outcome, decision.id) {
-            self.write(step, id, Some(None))?;
+        if let Some(id) = decision.id.filter(|_| decision.patch.is_some() || decision.outcome == Outcome::Delete) {
+            self.write(step, id, decision.applied_to(self.target.as_ref()).ok())?;
         }
         // What only a JSON Patch can say is shown as one.
         let patch = spellings.merge.patch.filter(|_| decision.patch.is_some()).or(decision.patch.clone());
@@ -319,16 +316,16 @@ impl<'a> Stage<'a> {
     /// `result` is the target after the write, or `None` if it refuses a JSON Patch that was made from a stale read.
     fn write(&mut self, step: &Propose, id: Uuid, result: Option<Option<Value>>) -> Result<(), String> {
         self.controllers.entry(step.manager.clone()).or_default().latest_patch = Some(id);
-        let fate = if result.is_some() || step.write == Write::Lost { step.write } else { Write::Failed };
-        if matches!(fate, Write::Applied | Write::Unconfirmed) {
+        let fate = if result.is_some() || step.write == Delivery::Lost { step.write } else { Delivery::Failed };
+        if matches!(fate, Delivery::Applied | Delivery::Unconfirmed) {
             self.target = result.flatten().map(|target| changed(Some(target), &step.stored)).transpose()?;
         }
-        self.may_be_behind |= fate == Write::Accepted;
+        self.may_be_behind |= fate == Delivery::Accepted;
         match fate {
-            Write::Applied => self.confirm(&step.manager, id, WriteResult::Applied, self.target.clone()),
-            Write::Failed => self.confirm(&step.manager, id, WriteResult::Failed, None),
-            Write::Accepted => self.confirm(&step.manager, id, WriteResult::Accepted, None),
-            Write::Unconfirmed | Write::Lost => Ok(()),
+            Delivery::Applied => self.confirm(&step.manager, id, WriteResult::Applied, self.target.clone()),
+            Delivery::Failed => self.confirm(&step.manager, id, WriteResult::Failed, None),
+            Delivery::Accepted => self.confirm(&step.manager, id, WriteResult::Accepted, None),
+            Delivery::Unconfirmed | Delivery::Lost => Ok(()),
         }
     }
 

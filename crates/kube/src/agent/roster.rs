@@ -12,7 +12,7 @@ use fieldwarden_core::document::Path;
 
 /// How a kind is read.
 #[derive(Clone, PartialEq)]
-pub struct Terms {
+pub struct KindSetup {
     /// In the version that its policy describes.
     pub resource: ApiResource,
     pub is_namespaced: bool,
@@ -22,7 +22,7 @@ pub struct Terms {
 
 /// The watches of one kind. They end when it is dropped.
 pub struct Followed {
-    pub terms: Terms,
+    pub setup: KindSetup,
     /// The field that its `scale` writes, if that is known.
     pub count: Option<Path>,
     /// Where each of the watches is, and how it goes. `None` is the whole cluster.
@@ -71,23 +71,23 @@ impl Roster {
     }
 
     pub fn resource_of(&self, kind: &str) -> Option<ApiResource> {
-        Some(self.lock().get(kind)?.as_ref().ok()?.terms.resource.clone())
+        Some(self.lock().get(kind)?.as_ref().ok()?.setup.resource.clone())
     }
 
     /// A kind that can be listed, a built-in one if there is any, and where.
     pub fn any_watched(&self) -> Option<(ApiResource, Option<String>)> {
         let kinds = self.lock();
         let watched = kinds.values().flatten().filter(|followed| followed.health() == Health::Watching);
-        let followed = watched.min_by_key(|followed| followed.terms.is_custom)?;
-        Some((followed.terms.resource.clone(), followed.namespaces.first()?.clone()))
+        let followed = watched.min_by_key(|followed| followed.setup.is_custom)?;
+        Some((followed.setup.resource.clone(), followed.namespaces.first()?.clone()))
     }
 
     /// A kind's name, terms and count, by its name in URLs.
-    pub fn find(&self, group: &str, plural: &str) -> Option<(String, Terms, Option<Path>)> {
+    pub fn find(&self, group: &str, plural: &str) -> Option<(String, KindSetup, Option<Path>)> {
         self.lock().iter().find_map(|(name, followed)| {
-            let Followed { terms, count, .. } = followed.as_ref().ok()?;
-            (terms.resource.group == group && terms.resource.plural == plural)
-                .then(|| (name.clone(), terms.clone(), count.clone()))
+            let Followed { setup, count, .. } = followed.as_ref().ok()?;
+            (setup.resource.group == group && setup.resource.plural == plural)
+                .then(|| (name.clone(), setup.clone(), count.clone()))
         })
     }
 }

@@ -16,7 +16,7 @@ use super::backlog::Backlog;
 use super::choice::Watching;
 use super::reports::Reporter;
 use super::restores::Restores;
-use super::roster::{Followed, Roster, Terms};
+use super::roster::{Followed, KindSetup, Roster};
 use super::watch::{Health, Watch, api};
 use crate::agent::metrics::{AgentReadings, observe_agent};
 use crate::cluster::Cluster;
@@ -146,7 +146,7 @@ impl Supervisor {
     async fn follow(&self, drafter: &mut Drafter<'_>, kind: &Kind) -> anyhow::Result<()> {
         let mut governed = drafter.governed(&self.remote, kind).await?;
         governed.store(&self.remote).await?;
-        let terms = Terms {
+        let setup = KindSetup {
             resource: governed.resource,
             is_namespaced: kind.is_namespaced,
             is_custom: kind.is_custom(),
@@ -156,24 +156,24 @@ impl Supervisor {
             .roster
             .lock()
             .get(&kind.name)
-            .is_some_and(|followed| followed.as_ref().is_ok_and(|followed| followed.terms == terms))
+            .is_some_and(|followed| followed.as_ref().is_ok_and(|followed| followed.setup == setup))
         {
             return Ok(());
         }
-        let count = kinds::scaled_field(&self.cluster, kind, &terms.resource.version).await;
+        let count = kinds::scaled_field(&self.cluster, kind, &setup.resource.version).await;
         let (mut tasks, mut health) = (JoinSet::new(), Vec::new());
         let namespaces = self.watching.namespaces_of(kind.is_namespaced);
         for namespace in &namespaces {
             let (api, (sender, receiver)) =
-                (api(&self.cluster, &terms.resource, namespace.as_deref()), channel(Health::Starting));
+                (api(&self.cluster, &setup.resource, namespace.as_deref()), channel(Health::Starting));
             tasks.spawn(
-                Watch::new(&kind.name, terms.clone(), Arc::clone(&self.backlog), self.restores.clone())
+                Watch::new(&kind.name, setup.clone(), Arc::clone(&self.backlog), self.restores.clone())
                     .run(api, sender),
             );
             health.push(receiver);
         }
-        tracing::debug!("following {} in {}", kind.name, terms.resource.version);
-        self.roster.lock().insert(kind.name.clone(), Ok(Followed { terms, count, namespaces, health, tasks }));
+        tracing::debug!("following {} in {}", kind.name, setup.resource.version);
+        self.roster.lock().insert(kind.name.clone(), Ok(Followed { setup, count, namespaces, health, tasks }));
         Ok(())
     }
 }

@@ -9,9 +9,9 @@ use kube::Api;
 use kube::runtime::watcher::{self, Event};
 use tokio::sync::watch::Sender;
 
-use super::backlog::{Backlog, Change, Write};
+use super::backlog::{Backlog, Change, WatchedWrite};
 use super::restores::Restores;
-use super::roster::Terms;
+use super::roster::KindSetup;
 use super::snapshot::{Snapshot, Unparsed};
 use crate::agent::metrics::Delivery;
 use crate::calls::status;
@@ -41,7 +41,7 @@ struct Known {
 
 pub struct Watch {
     kind: Arc<str>,
-    terms: Terms,
+    setup: KindSetup,
     backlog: Arc<Backlog>,
     restores: Restores,
     known: HashMap<String, Known>,
@@ -58,8 +58,8 @@ pub fn api(cluster: &Cluster, resource: &ApiResource, namespace: Option<&str>) -
 }
 
 impl Watch {
-    pub fn new(kind: &str, terms: Terms, backlog: Arc<Backlog>, restores: Restores) -> Self {
-        Self { kind: kind.into(), terms, backlog, restores, known: HashMap::new(), list: 0, has_listed: false }
+    pub fn new(kind: &str, setup: KindSetup, backlog: Arc<Backlog>, restores: Restores) -> Self {
+        Self { kind: kind.into(), setup, backlog, restores, known: HashMap::new(), list: 0, has_listed: false }
     }
 
     pub async fn run(mut self, api: Api<Unparsed>, health: Sender<Health>) {
@@ -121,7 +121,7 @@ impl Watch {
     /// `is_next` if no version lies between the known one and this.
     fn seen(&mut self, object: &Unparsed, is_next: bool) {
         let (name, uid, version) = identity(object);
-        if is_next && !self.terms.is_custom {
+        if is_next && !self.setup.is_custom {
             self.restores.note_version(version);
         }
         let snapshot = Snapshot::of(object);
@@ -133,7 +133,7 @@ impl Watch {
         if let Some(old) = old.as_ref().filter(|old| old.uid != uid) {
             self.tell(name.clone(), old.uid.clone(), [0, old.version], None);
         }
-        let keeps_managed_fields = self.terms.reads_managed_fields;
+        let keeps_managed_fields = self.setup.reads_managed_fields;
         match (old, snapshot) {
             (_, Ok(after)) if is_new => {
                 let change = Change { writer: after.writer_since(None), before: None, after, keeps_managed_fields };
@@ -157,7 +157,7 @@ impl Watch {
     }
 
     fn tell(&self, name: String, uid: String, [before_version, version]: [i64; 2], change: Option<Change>) {
-        self.backlog.add((Arc::clone(&self.kind), name), Write { uid, version, before_version, change });
+        self.backlog.add((Arc::clone(&self.kind), name), WatchedWrite { uid, version, before_version, change });
     }
 }
 

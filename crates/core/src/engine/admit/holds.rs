@@ -2,7 +2,8 @@
 
 use crate::document::Text;
 use crate::engine::model::{Exemption, Hold, Review};
-use crate::engine::read::{Difference, Inputs, LinedUp, ROOT, Relation, carried_patches, relation_to};
+use crate::engine::read::{Difference, Inputs, LinedUp, Relation, carried_patches, relation_to};
+use crate::engine::tree::ROOT;
 use crate::policy::names_manager;
 
 /// What binds one change, before any rule is looked at.

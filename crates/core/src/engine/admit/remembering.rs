@@ -4,9 +4,11 @@ use std::sync::Arc;
 
 use super::{Judged, Ruled, telling};
 use crate::document::Text;
+use crate::engine::learn::Incarnation;
 use crate::engine::model::{Commit, Exemption, FieldDecision, FieldValue, LastValue, Review, Want, replace_wants};
-use crate::engine::read::{Incarnation, Inputs, Instead, LinedUp, ROOT, Tree, sole_writer};
+use crate::engine::read::{Inputs, Instead, LinedUp};
 use crate::engine::record;
+use crate::engine::tree::{ROOT, Tree, sole_writer};
 use crate::engine::writers::{Writer, sites_of};
 
 /// `None` if there is nothing new. A dry run leaves a trace only if it is a reconciler's, which sends no write that its

@@ -8,7 +8,8 @@ use super::{Judged, Ruled};
 use crate::document::Value;
 use crate::engine::decide::{Decider, Undecided, Verdict, Verdicts, Why, settle_unasked};
 use crate::engine::model::{EngineError, FieldValue, Hold, Observed, Reason, Review, State};
-use crate::engine::read::{Difference, Inputs, Instead, LinedUp, ROOT, Reading, Sides, SiteId, Tree, View};
+use crate::engine::read::{Difference, Inputs, Instead, LinedUp, Reading, Sides, View};
+use crate::engine::tree::{ROOT, SiteId, Tree};
 use crate::engine::writers::{Hint, Writer, as_manager};
 use crate::policy::{Mode, PatchFormat};
 
@@ -213,7 +214,7 @@ impl<'a> Case<'a, '_> {
         {
             let reason = verdict.reason();
             let is_moved = free.next.as_sent(tree, id) != bound.next.as_sent(tree, id);
-            let ruled = match verdict.why {
+            let ruled = match () {
                 _ if reason.rejects() => Ruled::Invalid(reason),
                 _ if !is_moved => continue,
                 _ if matches!(reason, Reason::Adjusted | Reason::Clamped) => Ruled::Moved(reason),

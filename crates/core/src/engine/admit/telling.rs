@@ -8,7 +8,7 @@ use crate::engine::model::{
     Action, Change, Event, EventKind, FOREVER, FieldDecision, Hold, Reason, Review, Stop, Time, format_time, hash,
     name_changes, name_or_resource, name_some, name_writer, owners,
 };
-use crate::engine::read::Tree;
+use crate::engine::tree::Tree;
 use crate::policy::{Limit, Mode};
 
 const MOST_MESSAGES: usize = 6;

@@ -4,7 +4,7 @@ use super::decider::{Decider, Undecided, WantsNext};
 use super::verdict::{Ruling, Verdict, Why};
 use super::verdicts::Verdicts;
 use crate::engine::model::{Aftermath, Removal};
-use crate::engine::read::{Effect, SiteId};
+use crate::engine::tree::{Effect, SiteId};
 
 /// The verdict, if this rule makes the field absent. A subtree with a field in it that an earlier rule
 /// decides goes field by field instead.

@@ -3,7 +3,7 @@
 use super::decider::Decider;
 use super::verdict::{Fault, Ruling};
 use crate::engine::model::{FieldValue, Purpose, Stage, Write};
-use crate::engine::read::{Effect, Likeness, SiteId, Tree};
+use crate::engine::tree::{Effect, Likeness, SiteId, Tree};
 use crate::policy::Limit;
 
 /// A declared field, or one that an edit removes.

@@ -4,7 +4,7 @@ use foldhash::HashSet;
 
 use super::decider::Decider;
 use crate::engine::model::{Applied, Entry, FieldValue, UNKNOWN_SECRET};
-use crate::engine::read::SiteId;
+use crate::engine::tree::SiteId;
 use crate::policy::Mode;
 
 impl Decider<'_, '_> {

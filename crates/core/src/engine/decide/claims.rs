@@ -3,7 +3,7 @@
 use super::decider::{Decider, WantsNext};
 use super::verdict::{Fault, Rival, Ruling, Verdict, Via, Why};
 use crate::engine::model::{Entry, FieldValue, Takeover};
-use crate::engine::read::{Effect, ROOT, SiteId, Tree};
+use crate::engine::tree::{Effect, ROOT, SiteId, Tree};
 use crate::policy::{Form, Mode};
 
 /// Why a subtree is to go.

@@ -5,7 +5,7 @@ use super::claims::conflicting_claims;
 use super::decider::{Decider, WantsNext};
 use super::verdict::{Flaw, Gain, Ruling, Verdict, Via, Why};
 use crate::engine::model::FieldValue;
-use crate::engine::read::{Effect, ROOT, SiteId};
+use crate::engine::tree::{Effect, ROOT, SiteId};
 use crate::policy::Mode;
 
 /// The verdict on a resource that is missing, or is being deleted.

@@ -9,7 +9,8 @@ use super::verdict::{Fault, Ruling, Verdict, Why};
 use super::verdicts::Verdicts;
 use crate::document::{Text, Value};
 use crate::engine::model::Entry;
-use crate::engine::read::{Effect, Reading, SiteId, Tree, View};
+use crate::engine::read::{Reading, View};
+use crate::engine::tree::{Effect, SiteId, Tree};
 use crate::policy::expression::{Binding, Expression, ExpressionError, Variable};
 use crate::policy::{Mode, Rule};
 

@@ -5,7 +5,8 @@ use super::units;
 use super::verdict::{Release, Ruling, Verdict, Why};
 use crate::document::{Segment, Text, Value};
 use crate::engine::model::{Entry, FieldValue, Original, Purpose, Stance, Write};
-use crate::engine::read::{Effect, ROOT, Sharing, SiteId};
+use crate::engine::read::Sharing;
+use crate::engine::tree::{Effect, ROOT, SiteId};
 use crate::policy::{Mode, OnDrop};
 
 /// `None` if the caller has not dropped this field, or its verdict has to wait.

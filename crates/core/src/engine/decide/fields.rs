@@ -4,7 +4,7 @@ use super::decider::Decider;
 use super::verdict::{Flaw, Release, Ruling, Verdict, Why};
 use super::{absent, creation, dropping, prune, stops, table};
 use crate::engine::model::{Entry, FieldValue, Reason};
-use crate::engine::read::{Effect, ROOT, SiteId};
+use crate::engine::tree::{Effect, ROOT, SiteId};
 
 pub fn each_field(decider: &mut Decider<'_, '_>) {
     decider.verdicts.by_site[ROOT] = creation::of_resource(decider);

@@ -7,7 +7,8 @@ use foldhash::HashMap;
 use super::verdict::{Fault, Flaw, Ruling, Verdict, Why};
 use super::verdicts::Verdicts;
 use crate::engine::model::{Purpose, Stage, Time, Write};
-use crate::engine::read::{Effect, Reading, SiteId, Tree};
+use crate::engine::read::Reading;
+use crate::engine::tree::{Effect, SiteId, Tree};
 
 /// One group's changes, as they were decided with all others in view.
 pub struct Turn {

@@ -2,7 +2,8 @@
 
 use super::verdict::{Ruling, Verdict, Why};
 use crate::engine::model::{Intent, Proposal, Stage, Write};
-use crate::engine::read::{Effect, ROOT, Reading, Sharing, Tree};
+use crate::engine::read::{Reading, Sharing};
+use crate::engine::tree::{Effect, ROOT, Tree};
 
 /// `None` if the fields decide, each as if the caller had dropped it.
 pub fn of_resource<'a>(reading: &Reading<'_>) -> Option<Verdict<'a>> {

@@ -9,7 +9,8 @@ use super::decider::Decider;
 use super::verdict::{Release, Rival, Ruling, Verdict, Via, Why};
 use crate::document::Segment;
 use crate::engine::model::FieldValue;
-use crate::engine::read::{Effect, SiteId, Tree, arrange};
+use crate::engine::read::arrange;
+use crate::engine::tree::{Effect, SiteId, Tree};
 
 /// Restoring the caller's order must not break one that another manager claims and live shows.
 pub fn respect_other_orders(decider: &Decider<'_, '_>, id: SiteId, verdict: &mut Verdict<'_>) {

@@ -4,7 +4,7 @@ use super::absent;
 use super::decider::Decider;
 use super::verdict::{Verdict, Why};
 use crate::engine::model::Intent;
-use crate::engine::read::SiteId;
+use crate::engine::tree::SiteId;
 
 /// The removal of a member or item that the caller does not declare, if it is pruned.
 pub fn removal<'a>(decider: &Decider<'a, '_>, id: SiteId) -> Option<Verdict<'a>> {

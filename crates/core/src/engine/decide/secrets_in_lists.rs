@@ -4,7 +4,7 @@ use foldhash::HashMap;
 
 use super::decider::Decider;
 use super::verdict::{Fault, Ruling, Verdict, Why};
-use crate::engine::read::{Effect, SiteId};
+use crate::engine::tree::{Effect, SiteId};
 use crate::policy::PatchFormat;
 
 /// A merge patch cannot rewrite a list without the `writeOnly` values in it. Says if anything stopped.

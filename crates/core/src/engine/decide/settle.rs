@@ -12,7 +12,8 @@ use super::stops::stop_what_cannot_be_sent;
 use super::verdict::{Fault, Ruling, Verdict, Why};
 use super::verdicts::Verdicts;
 use crate::document::Value;
-use crate::engine::read::{Effect, ROOT, Reading, SiteId, View};
+use crate::engine::read::{Reading, View};
+use crate::engine::tree::{Effect, ROOT, SiteId};
 
 /// More rounds than any chain of fields that depend on each other should need.
 const MOST_ROUNDS: usize = 32;

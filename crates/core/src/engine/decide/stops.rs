@@ -7,7 +7,8 @@ use super::verdict::{Fault, Flaw, Ruling, Verdict, Why};
 use super::{absent, creation, order};
 use crate::document::Value;
 use crate::engine::model::{Reason, Write};
-use crate::engine::read::{Effect, ROOT, Reading, SiteId, Tree};
+use crate::engine::read::Reading;
+use crate::engine::tree::{Effect, ROOT, SiteId, Tree};
 use crate::policy::{PatchFormat, Shape};
 
 pub fn stop_what_cannot_be_sent(decider: &mut Decider<'_, '_>) {

@@ -6,7 +6,7 @@ use super::decider::{Decider, Undecided, WantsNext};
 use super::verdict::{Fault, Gain, Rival, Ruling, Verdict, Why};
 use super::{absent, claims, creation, order};
 use crate::engine::model::{Reason, Stage};
-use crate::engine::read::{Effect, Likeness, SiteId};
+use crate::engine::tree::{Effect, Likeness, SiteId};
 use crate::policy::{Limit, Mode};
 
 pub fn decide<'a>(decider: &Decider<'a, '_>, id: SiteId, want: Effect) -> Result<Verdict<'a>, WantsNext> {

@@ -4,7 +4,8 @@ use super::decider::Decider;
 use super::dropping::still_shows;
 use super::verdict::{Release, Ruling};
 use crate::engine::model::Entry;
-use crate::engine::read::{Part, SiteId, remains};
+use crate::engine::read::{Part, remains};
+use crate::engine::tree::SiteId;
 use crate::policy::{Form, OnDrop};
 
 /// Why the unit at `id`, which no other manager declares, does not go whole. `None` if it does.

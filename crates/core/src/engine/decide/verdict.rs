@@ -4,7 +4,7 @@ use chrono::TimeDelta;
 
 use crate::document::{Path, Text, Value};
 use crate::engine::model::{FOREVER, FieldValue, Reason, Time};
-use crate::engine::read::{Effect, Site, SiteId, Tree};
+use crate::engine::tree::{Effect, Site, SiteId, Tree};
 use crate::policy::expression::ExpressionError;
 use crate::policy::{Mode, Rule};
 

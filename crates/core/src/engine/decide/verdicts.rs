@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::verdict::{Bound, Verdict};
 use crate::document::{Segment, Value};
 use crate::engine::model::FieldValue;
-use crate::engine::read::{Effect, SiteId, Tree};
+use crate::engine::tree::{Effect, SiteId, Tree};
 
 /// What a round decides.
 #[derive(Default)]

@@ -2,7 +2,8 @@
 
 use super::verdict::{Flaw, Ruling, Verdict, Why};
 use crate::document::{Text, Value};
-use crate::engine::read::{ROOT, Reading};
+use crate::engine::read::Reading;
+use crate::engine::tree::ROOT;
 
 pub fn wrong_document<'a>(reading: &Reading<'_>) -> Option<Verdict<'a>> {
     let (live, desired, policy) = (reading.tree[ROOT].live?, reading.tree[ROOT].desired?, reading.tree.policy);

@@ -6,7 +6,8 @@ use super::words::Explainer;
 use crate::document::{Path, Text};
 use crate::engine::decide::{Verdict, Verdicts, Why, is_blocked};
 use crate::engine::model::{Action, FieldValue, Outcome, Reason, Warning, annotation_of};
-use crate::engine::read::{Effect, ROOT, Reading, SiteId, Tree, undeclared_of_deployers};
+use crate::engine::read::{Reading, undeclared_of_deployers};
+use crate::engine::tree::{Effect, ROOT, SiteId, Tree};
 
 /// One pattern can match every item of a long list.
 const MOST_IGNORED_TRAITS: usize = 5;

@@ -3,7 +3,7 @@
 use crate::document::{Path, Text};
 use crate::engine::decide::Verdict;
 use crate::engine::model::{Action, Reason};
-use crate::engine::read::SiteId;
+use crate::engine::tree::SiteId;
 
 /// One verdict that is worth telling.
 pub struct Note<'v> {

@@ -1,6 +1,6 @@
 //! The longer sentences: on claims, holds, writes in flight and refusals.
 
-use crate::engine::read::{Defective, ROOT};
+use crate::engine::tree::{Defective, Effect, ROOT, SiteId};
 use crate::policy::{Defect, Secrecy};
 use std::collections::BTreeSet;
 
@@ -8,7 +8,6 @@ use super::words::{Explainer, bound, name, rule, show, show_wish};
 use crate::document::{Path, Value};
 use crate::engine::decide::{Bound, Fault, Flaw, Gain, Release, Rival, Verdict};
 use crate::engine::model::{FOREVER, FieldValue, format_time, name_some};
-use crate::engine::read::{Effect, SiteId};
 
 impl Explainer<'_> {
     pub fn in_flight(&self, id: SiteId, site: SiteId) -> String {

@@ -4,7 +4,7 @@ use super::words;
 use super::words::{Explainer, bound, name, show_wish};
 use crate::engine::decide::{Ruling, Verdict, Via, Why};
 use crate::engine::model::{FieldValue, format_time};
-use crate::engine::read::{Effect, ROOT, SiteId};
+use crate::engine::tree::{Effect, ROOT, SiteId};
 use crate::policy::Limit;
 
 enum Sentence {

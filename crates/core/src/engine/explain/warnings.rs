@@ -4,7 +4,8 @@ use super::words::{Explainer, bound, name, rule, show};
 use crate::document::{Path, Value, duration};
 use crate::engine::decide::{Bound, Release, Verdict, Why};
 use crate::engine::model::{Entry, Head, Warning, WarningCode, name_some};
-use crate::engine::read::{ROOT, Sharing, SiteId, writer};
+use crate::engine::read::{Sharing, writer};
+use crate::engine::tree::{ROOT, SiteId};
 
 impl Explainer<'_> {
     fn warning(&self, code: WarningCode, id: SiteId, message: String) -> Warning {

@@ -3,7 +3,8 @@
 use crate::document::{Path, Text, Value};
 use crate::engine::decide::{Bound, Ruling};
 use crate::engine::model::{FieldValue, Proposal, name_some};
-use crate::engine::read::{ROOT, SiteId, Tree, writer};
+use crate::engine::read::writer;
+use crate::engine::tree::{ROOT, SiteId, Tree};
 
 pub struct Explainer<'a> {
     pub tree: &'a Tree<'a>,

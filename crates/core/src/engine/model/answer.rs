@@ -5,7 +5,7 @@ use uuid::Uuid;
 
 use super::owners::Owner;
 use super::reason::Reason;
-use crate::document::{Path, Text, Value};
+use crate::document::{Path, Text, Value, json_patched, merged};
 use crate::names::named_enum;
 use crate::policy::PatchFormat;
 
@@ -109,4 +109,16 @@ pub struct Warning {
     pub code: WarningCode,
     pub path: Path,
     pub message: String,
+}
+
+impl Decision {
+    /// `target` once this is carried out, or why it would refuse the patch.
+    pub fn applied_to(&self, target: Option<&Value>) -> Result<Option<Value>, String> {
+        match (&self.patch, self.outcome, self.format) {
+            (_, Outcome::Delete, _) => Ok(None),
+            (None, ..) => Ok(target.cloned()),
+            (Some(patch), Outcome::Create, _) | (Some(patch), _, PatchFormat::Merge) => Ok(Some(merged(target, patch))),
+            (Some(patch), _, PatchFormat::JsonPatch) => json_patched(target.unwrap_or(&Value::Null), patch).map(Some),
+        }
+    }
 }

@@ -6,7 +6,8 @@ use std::collections::VecDeque;
 use foldhash::HashSet;
 
 use crate::document::{Segment, Value};
-use crate::engine::read::{Changed, How, ROOT, SiteId, Tree, View};
+use crate::engine::read::{Changed, How, View};
+use crate::engine::tree::{ROOT, SiteId, Tree};
 use crate::policy::Shape;
 
 /// An object that live does not show can only be written whole, as it stands in `future`.

@@ -2,7 +2,8 @@
 
 use super::spelling::Spelling;
 use crate::document::{Path, Value};
-use crate::engine::read::{How, ROOT, SiteId, Tree, View};
+use crate::engine::read::{How, View};
+use crate::engine::tree::{ROOT, SiteId, Tree};
 
 /// Lists and `text` strings are sent whole, as they stand in `future`.
 pub fn write(spelling: Spelling<'_, '_>, patched: &View, future: &View) -> Value {

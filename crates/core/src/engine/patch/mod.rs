@@ -8,7 +8,8 @@ use self::spelling::Spelling;
 use crate::document::{Path, Value};
 use crate::engine::decide::{Verdicts, Why};
 use crate::engine::model::FieldValue;
-use crate::engine::read::{Effect, ROOT, Reading, SiteId, View};
+use crate::engine::read::{Reading, View};
+use crate::engine::tree::{Effect, ROOT, SiteId};
 use crate::policy::PatchFormat;
 
 /// One result, which each format spells in its own way.

@@ -2,7 +2,7 @@
 
 use crate::document::Value;
 use crate::engine::model::Proposal;
-use crate::engine::read::{ROOT, SiteId, Tree};
+use crate::engine::tree::{ROOT, SiteId, Tree};
 
 #[derive(Clone, Copy)]
 pub struct Spelling<'t, 'a> {

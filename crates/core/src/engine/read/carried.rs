@@ -1,9 +1,9 @@
 //! Tells whether a write that the broker is shown is one of the patches that it has handed out.
 
 use super::differences::Difference;
-use super::{ROOT, SiteId, Tree};
 use crate::document::Value;
 use crate::engine::model::{FieldValue, Head, OpenPatch, Write, WriteResult};
+use crate::engine::tree::{ROOT, SiteId, Tree, is_zero};
 
 /// The open patches, made from `version`, all of whose changes are among those from `before` to `after`.
 pub fn carried_patches<'h>(
@@ -88,8 +88,4 @@ fn contains(live: &Value, wanted: &Value) -> bool {
     } else {
         live == wanted
     }
-}
-
-pub fn is_zero(value: &Value) -> bool {
-    value.is_empty_container() || [Value::Null, Value::Bool(false), Value::Int(0), "".into()].contains(value)
 }

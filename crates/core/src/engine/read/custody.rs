@@ -2,12 +2,11 @@
 
 use std::collections::BTreeMap;
 
-use super::attribution::{all_entries, entries_of, manager_of, time_of};
 use super::reading::Reading;
 use super::remains::{Part, remains};
-use super::tree::{ROOT, SiteId, Tree};
 use crate::document::{Path, PatternSet, Segment, Text, Value};
 use crate::engine::model::{Custody, Entry, Head, Intent, Proposal, Time};
+use crate::engine::tree::{ROOT, SiteId, Tree, all_entries, entries_of, manager_of, time_of};
 use crate::policy::Form;
 
 /// Why a resource stays although its manager asks to delete it.

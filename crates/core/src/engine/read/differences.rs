@@ -3,11 +3,9 @@
 use foldhash::HashMap;
 use indexmap::IndexMap;
 
-use super::attribution::sole_writer;
-use super::tree::Size;
-use super::{ROOT, SiteId, Tree};
 use crate::document::{Path, SHOWN_BYTES, Segment, Selector, Value};
 use crate::engine::model::{Change, EngineError, Field, LastValue, hash};
+use crate::engine::tree::{ROOT, SiteId, Size, Tree, sole_writer};
 use crate::policy::{Form, MANAGED_FIELDS, Policy, Shape};
 
 pub struct Difference {

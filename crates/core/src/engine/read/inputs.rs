@@ -2,12 +2,13 @@
 
 use std::borrow::Cow;
 
-use super::incarnation::{Incarnation, check_missing, check_uid};
+use super::overrides;
 use super::overrides::Overridden;
 use super::pins::pinned;
-use super::{overrides, reshape};
 use crate::document::Text;
+use crate::engine::learn::{Incarnation, check_missing, check_uid};
 use crate::engine::model::{Environment, Head, Hold, Proposal, State};
+use crate::engine::reshape;
 use crate::policy::Policy;
 
 pub struct Inputs<'a> {

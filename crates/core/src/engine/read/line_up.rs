@@ -1,11 +1,11 @@
 //! Makes the tree of one call.
 
 use super::inputs::Inputs;
-use super::tree::Tree;
 use super::variables::Variables;
 use super::view::View;
 use crate::document::{Path, Segment};
 use crate::engine::model::EngineError;
+use crate::engine::tree::Tree;
 
 impl<'a> Tree<'a> {
     /// Lines up the documents and the state of one call. What it gives is complete.

@@ -1,45 +1,28 @@
-//! Lines up the documents and the state under this policy, and learns what has landed.
+//! Lines up the documents and the state under this policy, for a proposal or for a write that nobody asked about.
 
-mod attribution;
 mod carried;
-mod catch_up;
 mod custody;
 mod differences;
-mod effect;
-mod in_flight;
-mod incarnation;
 mod inputs;
 mod keeping;
-mod landing;
-mod likeness;
 mod line_up;
 mod overrides;
 mod pins;
 mod previous;
 mod reading;
 mod remains;
-mod reshape;
 mod sides;
-mod tree;
 mod variables;
 mod view;
 
-pub use attribution::{is_applied_by, outside_writer, sole_writer};
 pub use carried::{Relation, carried_patches, relation_to};
-pub use catch_up::catch_up;
 pub use custody::{Sharing, latest_deployment, undeclared_of_deployers};
 pub use differences::{Difference, items, marks, members};
-pub use effect::Effect;
-pub use incarnation::{Incarnation, check_missing, deleted, rewound, successor};
 pub use inputs::Inputs;
 pub use keeping::{Instead, keeping};
-pub use landing::{change_of, fail, land};
-pub use likeness::could_be_the_resource;
 pub use pins::pinned_before;
 pub use reading::Reading;
 pub use remains::{Part, note_filled_in, remains, undeclared_marks};
-pub use reshape::{concealed, reshaped};
 pub use sides::{LinedUp, Sides};
-pub use tree::{Defective, Likeness, ROOT, Site, SiteId, Tree};
 pub use variables::writer;
 pub use view::{Changed, How, View, arrange};

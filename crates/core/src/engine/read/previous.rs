@@ -2,12 +2,11 @@
 
 use std::sync::Arc;
 
-use super::attribution::outside_writer;
-use super::incarnation::Incarnation;
 use super::inputs::Inputs;
-use super::tree::{SiteId, Tree};
 use crate::document::PatternSet;
+use crate::engine::learn::Incarnation;
 use crate::engine::model::{Custody, EngineError, Entry, Field, FieldValue, Intent, Proposal};
+use crate::engine::tree::{SiteId, Tree, outside_writer};
 
 impl Inputs<'_> {
     /// Takes the fields of `previous` that the manager no longer declares as though it had applied them itself.

@@ -2,17 +2,16 @@
 
 use foldhash::HashMap;
 
-use super::catch_up::{CaughtUp, catch_up, tell_outside_changes};
 use super::custody::Sharing;
-use super::effect::Effect;
-use super::in_flight::{Awaited, awaited, has_lost_track, is_in_doubt, unseen};
-use super::incarnation::Incarnation;
 use super::inputs::Inputs;
-use super::tree::{SiteId, Tree};
 use super::variables::Variables;
 use super::view::View;
 use crate::document::{Segment, Text, Value};
+use crate::engine::learn::{
+    Awaited, CaughtUp, Incarnation, awaited, catch_up, has_lost_track, is_in_doubt, tell_outside_changes, unseen,
+};
 use crate::engine::model::{Claim, EngineError, Entry, Event, FieldValue, Head, Proposal, Time, Write};
+use crate::engine::tree::{Effect, SiteId, Tree};
 use crate::policy::{Form, PatchFormat};
 
 /// One proposal with all that can be learnt from it before any field is decided.

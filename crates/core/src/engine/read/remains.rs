@@ -1,9 +1,9 @@
 //! What else live has in an item, a `whole` object or the resource, besides what managers put there.
 
 use super::differences::{items, members};
-use super::tree::{ROOT, SiteId, Tree};
 use crate::document::{Path, Segment, Value};
 use crate::engine::model::hash;
+use crate::engine::tree::{ROOT, SiteId, Tree};
 use crate::policy::{Form, Shape};
 
 /// More undeclared values than this in the items of one patch are not followed.

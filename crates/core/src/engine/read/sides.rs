@@ -4,9 +4,9 @@ use std::collections::BTreeMap;
 
 use super::differences::{Difference, differences};
 use super::inputs::Inputs;
-use super::tree::{ROOT, Tree};
 use crate::document::{Text, Value};
 use crate::engine::model::{EngineError, Environment, Proposal, State};
+use crate::engine::tree::{ROOT, Tree};
 use crate::policy::Policy;
 
 /// No `Debug`: the documents may hold secrets.

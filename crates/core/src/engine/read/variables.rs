@@ -1,10 +1,9 @@
 //! What expressions see.
 
-use super::attribution::outside_writer;
-use super::tree::{SiteId, Tree};
 use super::view::View;
 use crate::document::{Text, Value};
 use crate::engine::model::{Environment, Proposal};
+use crate::engine::tree::{SiteId, Tree, outside_writer};
 use crate::policy::expression::{Binding, Variable};
 use crate::policy::{OverrideType, Policy};
 

@@ -5,10 +5,9 @@ use std::collections::BTreeMap;
 
 use foldhash::{HashMap, HashSet};
 
-use super::effect::Effect;
-use super::tree::{ROOT, SiteId, Tree};
 use crate::document::{Segment, Text, Value};
 use crate::engine::model::FieldValue;
+use crate::engine::tree::{Effect, ROOT, SiteId, Tree};
 use crate::policy::Form;
 
 #[derive(Default)]

@@ -3,7 +3,8 @@
 use super::recorded::Recorded;
 use crate::engine::decide::{Fault, Gain, Verdict, Verdicts, Why};
 use crate::engine::model::{Applied, Claim, Entry, FieldValue, Reason, Reverts, Standing, Takeover, Write};
-use crate::engine::read::{Reading, Site, SiteId, Tree, outside_writer};
+use crate::engine::read::Reading;
+use crate::engine::tree::{Site, SiteId, Tree, outside_writer};
 use crate::policy::Secrecy;
 
 pub fn record(reading: &Reading<'_>, verdicts: &Verdicts<'_>, recorded: &mut Recorded) {

@@ -2,7 +2,8 @@
 
 use super::recorded::Recorded;
 use crate::engine::model::{FieldValue, Flip, hash};
-use crate::engine::read::{ROOT, Reading};
+use crate::engine::read::Reading;
+use crate::engine::tree::ROOT;
 
 pub fn record(reading: &Reading<'_>, recorded: &mut Recorded) {
     let (tree, name) = (&reading.tree, &reading.proposal.manager);

@@ -10,7 +10,8 @@ use crate::engine::explain::{Account, Note};
 use crate::engine::model::{
     Action, Change, Commit, Event, EventKind, FieldValue, Head, Outcome, Reason, Refusal, State,
 };
-use crate::engine::read::{ROOT, Reading, Tree, View};
+use crate::engine::read::{Reading, View};
+use crate::engine::tree::{ROOT, Tree};
 use crate::policy::Form;
 
 /// The refusals of this many managers are remembered.

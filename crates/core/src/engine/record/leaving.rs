@@ -2,7 +2,8 @@
 
 use super::recorded::Recorded;
 use crate::engine::model::{Manager, Stage, Write};
-use crate::engine::read::{ROOT, Reading};
+use crate::engine::read::Reading;
+use crate::engine::tree::ROOT;
 
 /// Only its generations stay, to keep an old replica of it out.
 pub fn forget_manager(reading: &Reading<'_>, recorded: &mut Recorded) {

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use uuid::Uuid;
 
 use crate::engine::model::{Field, Head, Time};
-use crate::engine::read::{SiteId, Tree};
+use crate::engine::tree::{SiteId, Tree};
 
 /// The state after a decision.
 pub struct Recorded {

@@ -5,7 +5,8 @@ use uuid::Uuid;
 use super::recorded::Recorded;
 use crate::engine::decide::{Gain, Verdict, Verdicts};
 use crate::engine::model::{Claim, Entry, FieldValue, OpenPatch, Purpose, Stage, Write};
-use crate::engine::read::{Effect, Reading, Site, SiteId, View, undeclared_marks};
+use crate::engine::read::{Reading, View, undeclared_marks};
+use crate::engine::tree::{Effect, Site, SiteId};
 
 /// How many earlier patches with the same write can still be confirmed.
 const MOST_PATCHES_PER_WRITE: usize = 4;

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::entry::Entry;
 use super::removal::Removal;
-use super::write::Write;
+use super::write::StoredWrite;
 use crate::document::{Text, Value};
 use crate::engine;
 use crate::format::{Decoded, is_default, path, time, value};
@@ -31,7 +31,7 @@ pub struct Field {
     mask: Value,
     entries: Box<[Entry]>,
     #[serde(default, skip_serializing_if = "<[_]>::is_empty")]
-    writes: Box<[Write]>,
+    writes: Box<[StoredWrite]>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     removals: Vec<Removal>,
     #[serde(default, rename = "filledIn", skip_serializing_if = "Vec::is_empty")]
@@ -52,7 +52,7 @@ impl From<&engine::Field> for Field {
             hidden: field.is_hidden,
             mask: value::encode(field.mask.as_ref()),
             entries: field.entries.iter().map(|entry| Entry::encode(entry, field.seen.as_ref())).collect(),
-            writes: field.writes.iter().map(Write::from).collect(),
+            writes: field.writes.iter().map(StoredWrite::from).collect(),
             removals: field.removals.iter().map(Removal::from).collect(),
             filled_in: field.filled_in.clone(),
             kept: field.kept.iter().map(value::encode_kept).collect(),

@@ -10,7 +10,7 @@ use crate::format::{Decoded, FormatError, is_default, time};
 
 #[derive(Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
-pub struct Write {
+pub struct StoredWrite {
     manager: Text,
     patches: Vec<Uuid>,
     since: i64,
@@ -61,7 +61,7 @@ enum StoredPurpose {
     Edit,
 }
 
-impl From<&engine::Write> for Write {
+impl From<&engine::Write> for StoredWrite {
     fn from(write: &engine::Write) -> Self {
         Self {
             manager: write.manager.clone(),
@@ -96,7 +96,7 @@ impl From<&engine::Write> for Write {
     }
 }
 
-impl Write {
+impl StoredWrite {
     pub fn decode(self) -> Decoded<engine::Write> {
         let value = value::decode(self.value)?;
         Ok(engine::Write {

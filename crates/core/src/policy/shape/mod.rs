@@ -151,6 +151,11 @@ impl<'p> Shape<'p> {
         self.caseless
     }
 
+    /// Whether some trait makes a decision rest on live's value here, although nobody declares it.
+    pub fn reads_live(&self) -> bool {
+        self.caseless || self.find(|field| field.reads_live().then_some(())).is_some()
+    }
+
     pub fn is_nullable(&self) -> bool {
         self.nullable
     }

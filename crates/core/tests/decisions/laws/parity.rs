@@ -4,10 +4,11 @@
 //! in, and without what it has stopped declaring.
 
 use chrono::TimeDelta;
+use fieldwarden_core::document::merged;
 use fieldwarden_core::document::{Path, Value};
 use fieldwarden_core::engine::{Admission, Confirmation, Observation, Proposal, ResourceKey, Review, WriteResult};
 use fieldwarden_core::policy::Policy;
-use fieldwarden_core::scenario::{Broker, MemoryBroker, merged};
+use fieldwarden_core::scenario::{Broker, MemoryBroker};
 use rand::rngs::StdRng;
 use rand::{RngExt, SeedableRng};
 

@@ -3,10 +3,11 @@
 use std::collections::VecDeque;
 
 use chrono::TimeDelta;
+use fieldwarden_core::document::merged;
 use fieldwarden_core::document::{Text, Value};
 use fieldwarden_core::engine::{Confirmation, EventKind, Observation, Proposal, ResourceKey, Review, WriteResult};
 use fieldwarden_core::policy::Policy;
-use fieldwarden_core::scenario::{Broker, MemoryBroker, merged};
+use fieldwarden_core::scenario::{Broker, MemoryBroker};
 use rand::rngs::StdRng;
 use rand::{RngExt, SeedableRng};
 

@@ -8,9 +8,9 @@ use std::collections::VecDeque;
 use std::sync::Arc;
 
 use fieldwarden_core::document::{Text, Value};
+use fieldwarden_core::document::{json_patched, merged};
 use fieldwarden_core::engine::{Decision, Outcome, Time};
 use fieldwarden_core::policy::{Form, PatchFormat, Policy};
-use fieldwarden_core::scenario::{json_patched, merged};
 
 /// Names of top-level members.
 pub type Members = BTreeSet<Text>;

@@ -7,7 +7,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
-pub use queue::{Change, Write};
+pub use queue::{Change, WatchedWrite};
 use tokio::sync::Semaphore;
 use tokio::time::Instant;
 use tonic::{Code, Status};
@@ -74,7 +74,7 @@ impl Backlog {
         result
     }
 
-    pub fn add(self: &Arc<Self>, key: Key, write: Write) {
+    pub fn add(self: &Arc<Self>, key: Key, write: WatchedWrite) {
         let needs_sender = self.with_queue(&key, |queue, bytes| {
             if bytes > MOST_BYTES {
                 Delivery::Dropped.count();
@@ -107,7 +107,7 @@ impl Backlog {
         }
     }
 
-    async fn send(&self, (kind, name): &Key, Write { uid, version, before_version, change }: Write) {
+    async fn send(&self, (kind, name): &Key, WatchedWrite { uid, version, before_version, change }: WatchedWrite) {
         let resource = Some(ResourceRef { kind: kind.to_string(), name: name.clone(), scope: self.scope.clone() });
         let mut message = ObserveRequest {
             resource,

@@ -13,7 +13,7 @@ const BURST: u32 = 100;
 const INTERVAL: Duration = Duration::from_secs(10);
 
 #[derive(Clone)]
-pub struct Write {
+pub struct WatchedWrite {
     pub uid: String,
     pub version: i64,
     /// That which it started from, or zero if it stands for several writes.
@@ -31,7 +31,7 @@ pub struct Change {
     pub keeps_managed_fields: bool,
 }
 
-impl Write {
+impl WatchedWrite {
     /// About what it keeps in memory. Its later document is the next write's earlier one, or the watch's.
     fn bytes(&self) -> usize {
         300 + self.change.as_ref().map_or(0, |change| change.before.as_ref().unwrap_or(&change.after).text.len())
@@ -40,7 +40,7 @@ impl Write {
 
 pub struct Queue {
     /// Each with the time from which it may be told.
-    writes: VecDeque<(Instant, Write)>,
+    writes: VecDeque<(Instant, WatchedWrite)>,
     /// The first may have reached the broker, so nothing can be merged into it.
     pub is_sending: bool,
     pub has_sender: bool,
@@ -61,7 +61,7 @@ impl Queue {
         self.writes.iter().map(|(_, write)| write.bytes()).sum()
     }
 
-    pub fn first(&self) -> Option<&(Instant, Write)> {
+    pub fn first(&self) -> Option<&(Instant, WatchedWrite)> {
         self.writes.front()
     }
 
@@ -75,14 +75,14 @@ impl Queue {
     }
 
     /// Merges `write` into the last if the object is over its rate, or if room `is_short`.
-    pub fn add(&mut self, write: Write, now: Instant, is_short: bool) {
+    pub fn add(&mut self, write: WatchedWrite, now: Instant, is_short: bool) {
         let open = self.writes.iter().skip(self.is_sending.into());
         let waiting = open
             .rev()
             .take_while(|(due, last)| (is_short || now < *due) && last.uid == write.uid && last.change.is_some())
             .count();
         let last = self.writes.back_mut().filter(|_| waiting >= if is_short { 1 } else { 2 });
-        if let Some(((_, Write { version, before_version, change: Some(last), .. }), new)) =
+        if let Some(((_, WatchedWrite { version, before_version, change: Some(last), .. }), new)) =
             last.zip(write.change.as_ref())
         {
             if last.before.as_ref().is_none_or(|before| before.digest != new.after.digest) {
@@ -115,7 +115,9 @@ mod tests {
         let mut queue = Queue::new(now);
         let snapshot = |value| Snapshot { text: "".into(), digest: [value; 16] };
         let mut send = |queue: &mut Queue, now| {
-            while let Some((_, Write { change: Some(change), .. })) = queue.first().filter(|(due, _)| *due <= now) {
+            while let Some((_, WatchedWrite { change: Some(change), .. })) =
+                queue.first().filter(|(due, _)| *due <= now)
+            {
                 told.push([change.before.as_ref().unwrap().digest[0], change.after.digest[0]]);
                 queue.finish_first();
             }
@@ -127,7 +129,11 @@ mod tests {
                 writer: String::new(),
                 keeps_managed_fields: true,
             };
-            queue.add(Write { uid: String::new(), version, before_version: 0, change: Some(change) }, now, is_short);
+            queue.add(
+                WatchedWrite { uid: String::new(), version, before_version: 0, change: Some(change) },
+                now,
+                is_short,
+            );
             assert!(queue.len() <= 3);
             (now, latest) = (now + gap, value);
             if !is_short {

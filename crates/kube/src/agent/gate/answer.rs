@@ -4,7 +4,7 @@ use anyhow::{Context, ensure};
 use base64::prelude::{BASE64_STANDARD, Engine};
 use serde_json::json;
 
-use super::review::{MANAGED_FIELDS, UNGATED, Write, copy};
+use super::review::{MANAGED_FIELDS, ReviewedWrite, UNGATED, copy};
 use crate::agent::metrics::Reviewed;
 use fieldwarden_client::proto::{Admission, AdmitResponse};
 use fieldwarden_core::document::escape;
@@ -29,7 +29,7 @@ impl Answer {
         }
     }
 
-    pub fn of(answer: AdmitResponse, write: &Write<'_>) -> anyhow::Result<Self> {
+    pub fn of(answer: AdmitResponse, write: &ReviewedWrite<'_>) -> anyhow::Result<Self> {
         let (result, patch) = match answer.admission() {
             Admission::Pass | Admission::Unspecified => (Reviewed::Passed, None),
             Admission::Refuse => (Reviewed::Refused, None),
@@ -63,7 +63,7 @@ impl Answer {
 }
 
 /// It is tried first, as one that does not apply would fail the write whatever the webhook's failure policy.
-fn patch(amended: &str, write: &Write<'_>) -> anyhow::Result<json_patch::Patch> {
+fn patch(amended: &str, write: &ReviewedWrite<'_>) -> anyhow::Result<json_patch::Patch> {
     let [Some(old), Some(new)] = &write.objects else { anyhow::bail!("it is no update") };
     let mut wanted = json::parse_document(amended)?;
     wanted.take(&crate::object::path(MANAGED_FIELDS));

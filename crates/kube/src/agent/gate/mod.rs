@@ -30,7 +30,7 @@ use fieldwarden_client::proto::GateMode;
 use fieldwarden_service::listen::{Entrance, Listener, bind};
 use fieldwarden_service::telemetry::outgoing_span;
 use fieldwarden_service::tls::Tls;
-use review::{AdmissionReview, Request, Resource, Write};
+use review::{AdmissionReview, Request, Resource, ReviewedWrite};
 use surroundings::Surroundings;
 
 const PATIENCE: Duration = Duration::from_secs(1);
@@ -159,12 +159,12 @@ impl Gate {
             return Ok(Answer::pass());
         }
         let Resource { group, resource, .. } = &request.resource;
-        let (kind, terms, count) =
+        let (kind, setup, count) =
             self.roster.find(group, resource).ok_or_else(|| match *self.has_caught_up.borrow() {
                 true => anyhow!("the agent does not watch {resource}; its log says why"),
                 false => anyhow!("the gate is still starting"),
             })?;
-        let Some(write) = Write::of(request, kind, &terms, count, &self.reconcilers)? else {
+        let Some(write) = ReviewedWrite::of(request, kind, &setup, count, &self.reconcilers)? else {
             return Ok(Answer::pass());
         };
         let (remote, scope) = self.broker.get().context("the gate is still starting")?;

@@ -6,7 +6,7 @@ use serde_json::value::RawValue;
 
 use super::control_plane::is_control_plane;
 use super::surroundings::Surroundings;
-use crate::agent::roster::Terms;
+use crate::agent::roster::KindSetup;
 use crate::cluster::metadata::writer_between;
 use crate::object::metadata_list;
 use crate::object::{Identity, annotations, path, text_at};
@@ -78,7 +78,7 @@ impl Request {
 }
 
 /// A write that the broker is to be asked about.
-pub struct Write<'r> {
+pub struct ReviewedWrite<'r> {
     request: &'r Request,
     identity: Identity,
     /// Before and after, as the server sent them.
@@ -111,12 +111,12 @@ fn scaled_part(scale: &Value, count: &Path) -> Value {
     document
 }
 
-impl<'r> Write<'r> {
+impl<'r> ReviewedWrite<'r> {
     /// `None` if there is nothing to ask.
     pub fn of(
         request: &'r Request,
         kind: String,
-        terms: &Terms,
+        setup: &KindSetup,
         count: Option<Path>,
         reconcilers: &[String],
     ) -> anyhow::Result<Option<Self>> {
@@ -124,7 +124,7 @@ impl<'r> Write<'r> {
         if !request.sub_resource.is_empty() && count.is_none() {
             return Ok(None);
         }
-        let (given, right) = (&request.resource.version, &terms.resource.version);
+        let (given, right) = (&request.resource.version, &setup.resource.version);
         ensure!(given == right, "the webhook is registered for {given} of {kind}, and its policy describes {right}");
         let parse = |text: &Option<Box<RawValue>>| {
             text.as_ref()
@@ -139,7 +139,7 @@ impl<'r> Write<'r> {
             .find(|name| !name.is_empty());
         let identity = Identity {
             kind,
-            namespace: terms.is_namespaced.then(|| request.namespace.clone()),
+            namespace: setup.is_namespaced.then(|| request.namespace.clone()),
             name: name.unwrap_or_default().to_owned(),
         };
 
@@ -159,7 +159,7 @@ impl<'r> Write<'r> {
             copy(document, FINALIZERS, object);
         }
         let is_only_finalizers = is_only_finalizers && documents[0] != documents[1];
-        let reads_managed_fields = terms.reads_managed_fields && count.is_none();
+        let reads_managed_fields = setup.reads_managed_fields && count.is_none();
         // Flux may act as a tenant's service account. A person's `flux diff` has its field manager too.
         let (user, manager) = (&request.user_info.username, request.field_manager());
         let is_reconciler = reconcilers.iter().any(|name| name == user)

@@ -3,7 +3,7 @@
 use crate::engine::decide::decider::Decider;
 use crate::engine::decide::stops::obstacle_to_writing;
 use crate::engine::decide::verdict::{Fault, Ruling, Verdict, Via, Why};
-use crate::engine::read::{Effect, SiteId};
+use crate::engine::tree::{Effect, SiteId};
 use crate::policy::Mode;
 use crate::policy::expression::Expression;
 

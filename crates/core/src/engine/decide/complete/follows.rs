@@ -5,7 +5,7 @@ use crate::engine::decide::decider::Decider;
 use crate::engine::decide::groups::group_of;
 use crate::engine::decide::verdict::Why;
 use crate::engine::model::FieldValue;
-use crate::engine::read::Effect;
+use crate::engine::tree::Effect;
 
 pub fn bring_along(decider: &mut Decider<'_, '_>) {
     let tree = decider.tree;

@@ -3,7 +3,8 @@
 use crate::document::Segment;
 use crate::engine::decide::decider::Decider;
 use crate::engine::decide::verdict::{Fault, Release, Ruling, Verdict, Why};
-use crate::engine::read::{SiteId, View};
+use crate::engine::read::View;
+use crate::engine::tree::SiteId;
 use crate::policy::{KeyExpression, ListKind};
 
 pub fn keep_names(decider: &mut Decider<'_, '_>) {

@@ -5,7 +5,8 @@ use crate::document::{Segment, Text};
 use crate::engine::decide::claims::{Displacing, conflicting_claims, displacement_obstacle, may_take};
 use crate::engine::decide::decider::Decider;
 use crate::engine::decide::verdict::{Flaw, Gain, Ruling, Verdict, Via, Why};
-use crate::engine::read::{Effect, SiteId, View};
+use crate::engine::read::View;
+use crate::engine::tree::{Effect, SiteId};
 
 pub fn remove_other_members(decider: &mut Decider<'_, '_>) {
     let tree = decider.tree;

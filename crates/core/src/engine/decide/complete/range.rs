@@ -7,7 +7,8 @@ use crate::document::{Path, Segment, Value};
 use crate::engine::decide::decider::Decider;
 use crate::engine::decide::verdict::{Bound, Fault, Flaw, Ruling, Verdict, Via, Why};
 use crate::engine::model::{FieldValue, Reason};
-use crate::engine::read::{Effect, SiteId, View};
+use crate::engine::read::View;
+use crate::engine::tree::{Effect, SiteId};
 use crate::policy::expression::{Expression, ExpressionError};
 use crate::policy::{Range, Shape};
 

@@ -2,7 +2,7 @@
 
 use chrono::DateTime;
 
-use super::tree::{ROOT, SiteId, Tree};
+use super::{ROOT, SiteId, Tree};
 use crate::document::{Segment, Text, Value, check_name};
 use crate::engine::model::Time;
 

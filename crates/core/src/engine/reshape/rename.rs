@@ -7,7 +7,7 @@ use super::join::Aspect;
 use super::{Reshaper, Stored};
 use crate::document::{Segment, Selector, Text, Value};
 use crate::engine::model::{Entry, Field, FieldValue, Footprint, Purpose, Stance};
-use crate::engine::read::tree::SiteId;
+use crate::engine::tree::SiteId;
 use crate::policy::Form;
 
 impl Reshaper<'_> {

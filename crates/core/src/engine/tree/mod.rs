@@ -2,9 +2,11 @@
 //!
 //! A site comes after its parent, so a pass in order of id goes from the top down.
 
+mod attribution;
 mod build;
 mod compare;
 mod defects;
+mod effect;
 mod hidden;
 mod holds;
 mod managed_fields;
@@ -17,7 +19,10 @@ use std::sync::Arc;
 use foldhash::HashMap;
 use smallvec::SmallVec;
 
+pub use attribution::{all_entries, entries_of, is_applied_by, manager_of, outside_writer, sole_writer, time_of};
+pub use compare::is_zero;
 pub use defects::Defective;
+pub use effect::Effect;
 pub use hidden::Likeness;
 pub use managed_fields::ManagedFields;
 pub use size::Size;

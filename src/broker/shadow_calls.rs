@@ -20,7 +20,7 @@ const STORING_INTERVAL: Duration = Duration::from_secs(1);
 const LONGEST_PATH: usize = 1 << 10;
 
 /// A call, with all that it was decided on.
-pub(super) struct Trial {
+pub(super) struct ShadowCall {
     candidate: (Uuid, Arc<Policy>),
     loaded: LoadedResource,
     pauses: Vec<Hold>,
@@ -28,7 +28,7 @@ pub(super) struct Trial {
     weight: Weight,
 }
 
-type Queued = (Box<Trial>, OwnedSemaphorePermit);
+type Queued = (Box<ShadowCall>, OwnedSemaphorePermit);
 
 #[derive(Default)]
 struct Unstored {
@@ -36,21 +36,21 @@ struct Unstored {
     findings: HashMap<i64, Finding>,
 }
 
-pub(super) struct Trials {
+pub(super) struct ShadowQueue {
     queue: mpsc::UnboundedSender<Queued>,
     waiting: tokio::sync::Mutex<mpsc::UnboundedReceiver<Queued>>,
     room: Arc<Semaphore>,
     unstored: Mutex<HashMap<Uuid, Unstored>>,
 }
 
-impl Default for Trials {
+impl Default for ShadowQueue {
     fn default() -> Self {
         let (queue, waiting) = mpsc::unbounded_channel();
         Self { queue, waiting: waiting.into(), room: Semaphore::new(QUEUE_KIB).into(), unstored: Mutex::default() }
     }
 }
 
-impl Trial {
+impl ShadowCall {
     /// `None` if the resource's kind has no candidate.
     pub fn of(loaded: &LoadedResource, pauses: &[Hold], call: Call) -> Option<Box<Self>> {
         let candidate = loaded.catalog.shadows.get(&loaded.key.kind)?.clone();
@@ -83,16 +83,16 @@ impl Trial {
     }
 }
 
-impl Trials {
+impl ShadowQueue {
     fn unstored(&self) -> MutexGuard<'_, HashMap<Uuid, Unstored>> {
         self.unstored.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    pub fn submit(&self, trial: Option<Box<Trial>>) {
-        let Some(trial) = trial else { return };
-        match Arc::clone(&self.room).try_acquire_many_owned(trial.weight.kib().clamp(16, QUEUE_KIB) as u32) {
-            Ok(room) => drop(self.queue.send((trial, room))),
-            Err(_) => self.note(trial.candidate.0, None),
+    pub fn submit(&self, call: Option<Box<ShadowCall>>) {
+        let Some(call) = call else { return };
+        match Arc::clone(&self.room).try_acquire_many_owned(call.weight.kib().clamp(16, QUEUE_KIB) as u32) {
+            Ok(room) => drop(self.queue.send((call, room))),
+            Err(_) => self.note(call.candidate.0, None),
         }
     }
 
@@ -114,25 +114,25 @@ impl Trials {
 impl Broker {
     /// Never returns.
     pub async fn keep_trying_candidates(self) {
-        let trials = &self.0.trials;
+        let shadow_calls = &self.0.shadow_calls;
         let trying = async {
-            let mut waiting = trials.waiting.lock().await;
-            while let Some((trial, _room)) = waiting.recv().await {
-                let (candidate, share) = (trial.candidate.0, self.share(trial.weight).await);
-                let found = tokio::task::spawn_blocking(move || (trial.run(), share).0).await;
-                trials.note(candidate, found.ok().flatten());
+            let mut waiting = shadow_calls.waiting.lock().await;
+            while let Some((call, _room)) = waiting.recv().await {
+                let (candidate, share) = (call.candidate.0, self.share(call.weight).await);
+                let found = tokio::task::spawn_blocking(move || (call.run(), share).0).await;
+                shadow_calls.note(candidate, found.ok().flatten());
             }
         };
         let storing = async {
             loop {
                 tokio::time::sleep(STORING_INTERVAL).await;
-                let unstored = std::mem::take(&mut *trials.unstored());
+                let unstored = std::mem::take(&mut *shadow_calls.unstored());
                 for (id, Unstored { calls, findings }) in unstored {
                     if let Err(error) =
                         self.0.store.add_findings(id, calls, &Vec::from_iter(findings.into_values())).await
                     {
                         tracing::debug!(%error, "could not store what was found of a candidate");
-                        trials.unstored().entry(id).or_default().calls.skipped += calls.compared + calls.skipped;
+                        shadow_calls.unstored().entry(id).or_default().calls.skipped += calls.compared + calls.skipped;
                     }
                 }
             }

@@ -14,9 +14,9 @@ pub fn url(view: &str, parameters: &[(&str, &str)]) -> String {
 }
 
 /// A resource, to link to or ask about.
-pub struct Place(pub ResourceRef);
+pub struct Address(pub ResourceRef);
 
-impl Place {
+impl Address {
     pub fn of(resource: &Option<ResourceRef>) -> Self {
         Self(resource.clone().unwrap_or_default())
     }

@@ -37,7 +37,7 @@ const LONGEST_HEALTH_CHECK: Duration = Duration::from_secs(2);
 const LONGEST_DISCARD: Duration = Duration::from_millis(100);
 
 #[derive(Clone)]
-pub(super) struct Gate(Arc<Checks>);
+pub(super) struct Middleware(Arc<Checks>);
 
 struct Checks {
     access: Access,
@@ -49,7 +49,7 @@ struct Checks {
     is_stopping: watch::Receiver<bool>,
 }
 
-impl Gate {
+impl Middleware {
     pub fn new(limits: Limits, access: Access, is_stopping: watch::Receiver<bool>) -> Self {
         let (lanes, rate) = (Lanes::new(limits), limits.calls_per_second.map(RateLimit::start));
         Self(Arc::new(Checks {
@@ -63,7 +63,7 @@ impl Gate {
     }
 }
 
-impl<S> Layer<S> for Gate {
+impl<S> Layer<S> for Middleware {
     type Service = Gated<S>;
 
     fn layer(&self, inner: S) -> Gated<S> {
@@ -74,7 +74,7 @@ impl<S> Layer<S> for Gate {
 #[derive(Clone)]
 pub(super) struct Gated<S> {
     inner: S,
-    gate: Gate,
+    gate: Middleware,
 }
 
 pub(super) trait Handlers:

@@ -2,9 +2,8 @@
 
 use foldhash::HashSet;
 
-use super::effect::Effect;
-use super::tree::{InFlight, ROOT, SiteId, Tree};
 use crate::engine::model::{FieldValue, Time, Write};
+use crate::engine::tree::{Effect, InFlight, ROOT, SiteId, Tree};
 
 /// The write that this read may be too old for.
 pub fn stale_read(tree: &Tree<'_>, id: SiteId) -> Option<InFlight> {

@@ -84,7 +84,7 @@ impl<'a> Tree<'a> {
     }
 
     /// Adds the stored records that may be above or below the keys of `branch`. The others stay as they are.
-    pub(in crate::engine::read) fn remember(&mut self, fields: &[Arc<Field>], branch: &[Segment]) {
+    pub(in crate::engine) fn remember(&mut self, fields: &[Arc<Field>], branch: &[Segment]) {
         // Neighbours share most of their path, so the way to the last one is kept.
         let (mut last, mut way) = (&[][..], vec![ROOT]);
         for (slot, field) in fields.iter().enumerate() {
@@ -109,7 +109,7 @@ impl<'a> Tree<'a> {
     }
 
     /// Adds to a site's record what it does not have yet.
-    pub(in crate::engine::read) fn absorb(&mut self, id: SiteId, other: Field) {
+    pub(in crate::engine) fn absorb(&mut self, id: SiteId, other: Field) {
         let field = self.field_mut(id);
         if field.seen.is_none() {
             field.seen = other.seen;
@@ -141,7 +141,7 @@ impl<'a> Tree<'a> {
     }
 
     /// Adds what the caller declares.
-    pub(in crate::engine::read) fn declare(&mut self, desired: &'a Value) {
+    pub(in crate::engine) fn declare(&mut self, desired: &'a Value) {
         self[ROOT].desired = Some(desired);
         self.declare_members(ROOT, desired);
     }
@@ -207,7 +207,7 @@ impl<'a> Tree<'a> {
     }
 
     /// Marks the paths that an edit removes.
-    pub(in crate::engine::read) fn mark_removed(&mut self, paths: &'a [Path]) {
+    pub(in crate::engine) fn mark_removed(&mut self, paths: &'a [Path]) {
         for path in paths {
             match self
                 .policy
@@ -248,7 +248,7 @@ impl<'a> Tree<'a> {
 
     /// Adds the parts of live that matter although nobody names them: what the policy watches, and
     /// what a write would displace. Call it last.
-    pub(in crate::engine::read) fn survey(&mut self) {
+    pub(in crate::engine) fn survey(&mut self) {
         let mut is_displaced = Vec::new();
         let mut id = ROOT;
         while id < self.len() && !self.size.is_over() {
@@ -321,7 +321,7 @@ impl<'a> Tree<'a> {
     }
 
     /// The child of `parent` that `segment` names, made if there is none.
-    pub(in crate::engine::read) fn site_below(&mut self, parent: SiteId, segment: &Segment) -> SiteId {
+    pub(in crate::engine) fn site_below(&mut self, parent: SiteId, segment: &Segment) -> SiteId {
         let live = match segment {
             Segment::Key(key) => {
                 self.add_caseless_members(parent);

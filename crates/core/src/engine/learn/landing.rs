@@ -1,11 +1,10 @@
 //! What follows when a write lands or fails, whether a read or a confirmation says so.
 
-use super::carried::is_zero;
-use super::tree::{ROOT, SiteId, Tree};
 use crate::document::{Text, Value};
 use crate::engine::model::{
     Aftermath, Change, Claim, Entry, Field, FieldValue, Head, Purpose, Rewrite, Stage, Told, Write,
 };
+use crate::engine::tree::{ROOT, SiteId, Tree, is_zero};
 
 /// Lands a write that has been taken out of its field. `form` is what the target made of it, in `version` unless that is zero.
 pub fn land(

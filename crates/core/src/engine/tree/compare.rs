@@ -166,3 +166,8 @@ impl<'a> Tree<'a> {
         b.iter().filter_map(|item| places.get(&shape.identity(item))).is_sorted()
     }
 }
+
+/// Targets leave these out.
+pub fn is_zero(value: &Value) -> bool {
+    value.is_empty_container() || [Value::Null, Value::Bool(false), Value::Int(0), "".into()].contains(value)
+}

@@ -6,7 +6,7 @@ use crate::engine::model::{
     Applied, Claim, Entry, Field, FieldValue, Footprint, Original, Purpose, Reason, Rewrite, Stance, Takeover,
     UNKNOWN_SECRET, Write,
 };
-use crate::engine::read::tree::SiteId;
+use crate::engine::tree::SiteId;
 
 /// Picks one of an entry's values.
 pub type Aspect = fn(&Entry) -> Option<&FieldValue>;

@@ -17,12 +17,12 @@ use std::sync::Arc;
 
 use indexmap::{IndexMap, IndexSet};
 
-use super::tree::{ROOT, SiteId, Tree};
 use crate::document::{Segment, Selector, Text, Value};
 use crate::engine::Concealer;
 use crate::engine::model::{
     Applied, Blurred, Digest, Entry, Environment, Field, FieldValue, Proposal, State, Time, Write,
 };
+use crate::engine::tree::{ROOT, SiteId, Tree};
 use crate::policy::{ListKind, Policy, Secrecy};
 
 /// The stored fields at and below one place.

@@ -21,7 +21,7 @@ impl<'a> Tree<'a> {
     }
 
     /// Marks the sites under `holds` and the pauses, as `manager` meets them.
-    pub(in crate::engine::read) fn mark_holds(&mut self, holds: impl Iterator<Item = &'a Hold>, manager: &str) {
+    pub(in crate::engine) fn mark_holds(&mut self, holds: impl Iterator<Item = &'a Hold>, manager: &str) {
         self.holds = holds.chain(self.environment.pauses).filter(|hold| hold.is_active(self.now())).collect();
         if self.holds.is_empty() {
             return;

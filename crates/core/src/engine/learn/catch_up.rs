@@ -6,14 +6,13 @@ use std::sync::Arc;
 use foldhash::HashSet;
 use uuid::Uuid;
 
-use super::attribution::outside_writer;
 use super::in_flight::{accepted_write, stale_read, unverifiable_write};
 use super::landing::land;
-use super::tree::{ROOT, SiteId, Tree};
 use crate::document::Text;
 use crate::engine::model::{
     Aftermath, Change, Event, EventKind, Field, FieldValue, Head, Told, Write, name_changes, resolved_takeovers,
 };
+use crate::engine::tree::{ROOT, SiteId, Tree, outside_writer};
 
 pub struct CaughtUp {
     pub landed: Vec<Event>,

@@ -13,7 +13,7 @@ pub struct Defective {
 }
 
 impl Tree<'_> {
-    pub(in crate::engine::read) fn mark_defects(&mut self) {
+    pub(in crate::engine) fn mark_defects(&mut self) {
         let uses = &self.policy.uses;
         let has_list_for_object = |id: SiteId| {
             [self[id].desired, self[id].live]
