@@ -65,6 +65,9 @@ gate:
   # Watched kinds to gate besides the default built-in ones and Secrets, each in the version of its policy,
   # such as {group: cert-manager.io, version: v1, resource: certificates}.
   extraResources: []
+  # Users that deploy again by themselves, besides Flux, such as system:serviceaccount:argocd:argocd-application-controller
+  # where Argo CD self-heals. A held field is kept from their writes, which go on without it.
+  reconcilers: []
   # Has cert-manager issue the gate's certificate. Without a name, the chart makes one and keeps it.
   certManagerIssuer:
     name: ""

@@ -2,6 +2,7 @@
 
 mod binding;
 mod failing;
+mod reconcilers;
 mod recording;
 
 use base64::prelude::{BASE64_STANDARD, Engine};

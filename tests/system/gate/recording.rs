@@ -90,9 +90,43 @@ async fn of_fifty_concurrent_writes_each_stored_one_is_recorded_once_with_its_us
     stored.sort();
     let recorded = || {
         let mut recorded = events(&server, "core.ConfigMap", "OUTSIDE_CHANGE");
+        recorded.retain(|event| event.contains("data."));
         recorded.sort();
         recorded
     };
     eventually(stored, async || recorded()).await;
-    assert_eq!(server.run("history -n default --limit 0 -o json", "").json()["events"].as_array().unwrap().len(), 30);
+    assert_eq!(
+        server.run("history -n default --limit 0 -o json", "").json()["events"].as_array().unwrap().len(),
+        35,
+        "with the creations"
+    );
+}
+
+#[tokio::test(flavor = "multi_thread")]
+#[ignore = "needs Postgres and Kubernetes"]
+async fn an_edit_that_a_manager_reverts_at_once_and_a_creation_have_their_users() {
+    let postgres = Postgres::start();
+    let server = postgres.serve(&[]);
+    let gated = Gated::start(Cluster::start(""), &server, "--gate enforce").await;
+    let map = "{apiVersion: v1, kind: ConfigMap, metadata: {name: shop, labels: {tier: gold}}, data: {key: one}}";
+    let apply = || gated.cluster.apply(&server, "--as deploy", map).success();
+    apply();
+    let mut expected = Vec::new();
+    for number in 0..10 {
+        gated.by(&format!("user{number}"), "label configmap shop --overwrite tier=free").success();
+        apply();
+        expected.push(format!("user{number} metadata.labels.tier"));
+    }
+    eventually(expected, async || events(&server, "core.ConfigMap default/shop", "OUTSIDE_CHANGE")).await;
+    assert_eq!(events(&server, "--user user3", "OUTSIDE_CHANGE"), ["user3 metadata.labels.tier"]);
+
+    gated.by("mallory", "create rolebinding boss --clusterrole=admin --user=mallory").success();
+    eventually(["mallory -"], async || {
+        events(&server, "rbac.authorization.k8s.io.RoleBinding default/boss", "OUTSIDE_CHANGE")
+    })
+    .await;
+    gated.by("bob", "label configmap shop colour=red").success();
+    let blame = || server.run("blame core.ConfigMap default/shop --path metadata.labels.colour -o json", "").json();
+    eventually(Some("bob".to_owned()), async || blame()["fields"][0]["user"].as_str().map(str::to_owned)).await;
+    assert!(blame()["fields"][0]["writeTime"].is_string());
 }

@@ -2,7 +2,10 @@
 
 use chrono::TimeDelta;
 use fieldwarden_core::document::{Pattern, json};
-use fieldwarden_core::engine::{Admission, Exemption, FOREVER, Hold, Observation, ResourceKey, Review};
+use fieldwarden_core::engine::{
+    Admission, DigestKey, Exemption, FOREVER, Hold, Observation, Proposal, ResourceKey, Review,
+};
+use fieldwarden_core::format::decode_state;
 use fieldwarden_core::policy::Policy;
 use fieldwarden_core::scenario::{Broker, MemoryBroker};
 
@@ -85,4 +88,37 @@ fn restrain_needs_a_mode_that_can_keep_a_value() {
         let errors = Policy::load(&format!("{{kind: k, rules: [{{path: a, {rule}}}]}}")).1.errors;
         assert!(errors[0].message.starts_with("`restrain`"), "{rule}: {errors:?}");
     }
+}
+
+#[test]
+fn a_restrained_writers_last_value_carries_over_from_format_2() {
+    // As release c430e36 stored it, once helm had written 2 and the scaler 9.
+    const STORED: &str = r#"{"format":2,"head":{"layout":"e3b0c44298fc1c14","keyId":217277270,"managers":[],"observed":{"uid":"","version":3,"at":1798744975310426,"fields":[{"path":"size","at":1798744975310426,"values":[{"writer":"scaler","digest":8998439854296907757,"shown":[9]},{"writer":"helm","digest":1911560743065599517,"shown":[2]}]}]}},"fields":[]}"#;
+    let key = ResourceKey { kind: "k".into(), name: "n".into(), ..ResourceKey::default() };
+    let passes = |size: u32| {
+        let mut broker = MemoryBroker::default();
+        let policy = "{kind: k, rules: [{path: size, owner: scaler, others: onChange, restrain: helm}]}";
+        broker.policy = Policy::load(policy).0.map(Into::into);
+        broker.digest_key = DigestKey::new(b"a-made-up-key-for-a-test-of-old-states-0123");
+        broker.state = decode_state(STORED).unwrap();
+        let review = Review { writer: "helm".into(), ..review("", r#"{"size":9}"#, &format!(r#"{{"size":{size}}}"#)) };
+        broker.admit(&key, &review).unwrap().0 == Admission::Passes
+    };
+    assert_eq!([passes(2), passes(3)], [false, true]);
+}
+
+#[test]
+fn the_warning_names_only_a_manager_that_will_set_it_back() {
+    let warns = |rules: &str, is_paused: bool| {
+        let (mut broker, key) = (broker(), ResourceKey::default());
+        let document = json::parse_document(r#"{"a":1}"#).unwrap();
+        let proposal =
+            Proposal { manager: "op".into(), desired: document.clone(), live: Some(document), ..Proposal::default() };
+        broker.propose(&key, &proposal).unwrap();
+        broker.policy = Policy::load(&format!("{{kind: k, rules: [{rules}]}}")).0.map(Into::into);
+        broker.pauses = if is_paused { paused().pauses } else { Vec::new() };
+        let review = Review { is_reconciler: true, ..review("bob", r#"{"a":1}"#, r#"{"a":2}"#) };
+        broker.admit(&key, &review).unwrap().1.join(" ").contains("will set it back")
+    };
+    assert_eq!([warns("", false), warns("{path: a, mode: onChange}", false), warns("", true)], [true, false, false]);
 }

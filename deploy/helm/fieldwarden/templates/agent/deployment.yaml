@@ -63,6 +63,9 @@ spec:
             - --gate-listen={{ .Values.listenHost }}:8443
             - --gate-cert-file=/etc/fieldwarden/gate/tls.crt
             - --gate-key-file=/etc/fieldwarden/gate/tls.key
+            {{- range $gate.reconcilers }}
+            - {{ printf "--gate-reconcilers=%s" . | quote }}
+            {{- end }}
             {{- if $gate.clientCa.secretName }}
             - --gate-client-ca-file=/etc/fieldwarden/client-ca/ca.crt
             {{- end }}
