@@ -22,3 +22,14 @@ RETURN CASE
     WHEN wish ? 'secret' THEN coalesce(wish -> 'shown', '"(sensitive)"')
     ELSE coalesce(wish -> 'order', wish)
 END;
+
+-- A kind's own policy has an empty name. An exception has the scope and the name, or prefix, that it is for.
+ALTER TABLE fieldwarden.policies
+    ADD COLUMN scope text COLLATE "C" NOT NULL DEFAULT '',
+    ADD COLUMN name text COLLATE "C" NOT NULL DEFAULT '',
+    DROP CONSTRAINT policies_pkey,
+    ADD PRIMARY KEY (kind, scope, name, revision);
+
+-- When the history is next due the end of a fight. It is far off while the only fights are held off.
+ALTER TABLE fieldwarden.resources ADD COLUMN fight_ends_at timestamptz;
+CREATE INDEX resources_fight_ending ON fieldwarden.resources (fight_ends_at) WHERE fight_ends_at IS NOT NULL;

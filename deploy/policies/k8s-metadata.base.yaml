@@ -29,3 +29,11 @@ rules:
     path: [apiVersion, kind, metadata.name, metadata.namespace]
     onDrop: keep
     because: it names the object
+  - name: handshakes
+    path:
+      - metadata.annotations["argocd.argoproj.io/refresh"]
+      - metadata.annotations["argocd.argoproj.io/hydrate"]
+      - metadata.annotations["argocd.argoproj.io/refresh-timestamp"]
+      - metadata.annotations["argocd.argoproj.io/hydrate-timestamp"]
+    fight: ignore
+    because: one party sets it as a request, and the other removes it when that is done

@@ -8,3 +8,8 @@ fields:
   "**.env.*": *hidden
   "**.env[*].value": *hidden
   "**.httpHeaders[*].value": *hidden
+rules:
+  - name: requests
+    path: operation
+    fight: ignore
+    because: Argo CD removes it from an Application when the sync is done

@@ -124,27 +124,51 @@ tests:
               runbook: docs/runbook.md#calls-are-refused
               runbook_url: https://github.com/fieldwarden/fieldwarden/blob/main/docs/runbook.md#calls-are-refused
 
-  - name: a fight fires across a change of reporter, counts once, and resolves
+  - name: a fight fires across a change of reporter, counts once, hides no later one, and resolves
     interval: 1m
     input_series:
-      - series: fieldwarden_resources{job="fw", instance="a", kind="apps.Deployment", condition="fighting"}
-        values: 3x3 stale
-      - series: fieldwarden_resources{job="fw", instance="b", kind="apps.Deployment", condition="fighting"}
-        values: _x5 3x4 stale
-      - series: fieldwarden_resources{job="fw", instance="b", kind="eks.Nodegroup", condition="held"}
-        values: 1x20
+      - series: fieldwarden_fight_active{job="fw", instance="a", scope="prod", kind="apps.Deployment", resource="shop/web", field="spec.replicas", writers="helm, keda"}
+        values: 1x3 stale
+      - series: fieldwarden_fight_active{job="fw", instance="b", scope="prod", kind="apps.Deployment", resource="shop/web", field="spec.replicas", writers="helm, keda"}
+        values: _x5 1x4 stale
+      - series: fieldwarden_fight_active{job="fw", instance="b", kind="apps.Deployment", resource="shop/api", field="spec.paused", writers="a, b"}
+        values: _x7 1x6 stale
     alert_rule_test:
       - {alertname: FieldwardenFight, eval_time: 4m, exp_alerts: []}
       - alertname: FieldwardenFight
         eval_time: 5m
         exp_alerts:
-          - exp_labels: {severity: warning, job: fw, kind: apps.Deployment}
+          - exp_labels: {severity: warning, job: fw, scope: prod, kind: apps.Deployment, resource: shop/web, field: spec.replicas, writers: "helm, keda"}
             exp_annotations:
-              summary: A manager keeps reverting a field in 3 of the apps.Deployment resources.
+              summary: helm, keda fight over spec.replicas of apps.Deployment shop/web in prod.
               runbook: docs/runbook.md#a-field-keeps-changing
               runbook_url: https://github.com/fieldwarden/fieldwarden/blob/main/docs/runbook.md#a-field-keeps-changing
-              page_url: http://127.0.0.1:7410/?kind=apps.Deployment
-      - {alertname: FieldwardenFight, eval_time: 12m, exp_alerts: []}
+              page_url: http://127.0.0.1:7410/resource?kind=apps.Deployment&name=shop%2Fweb&scope=prod
+      - alertname: FieldwardenFight
+        eval_time: 13m
+        exp_alerts:
+          - exp_labels: {severity: warning, job: fw, kind: apps.Deployment, resource: shop/api, field: spec.paused, writers: "a, b"}
+            exp_annotations:
+              summary: a, b fight over spec.paused of apps.Deployment shop/api.
+              runbook: docs/runbook.md#a-field-keeps-changing
+              runbook_url: https://github.com/fieldwarden/fieldwarden/blob/main/docs/runbook.md#a-field-keeps-changing
+              page_url: http://127.0.0.1:7410/resource?kind=apps.Deployment&name=shop%2Fapi&scope=
+      - {alertname: FieldwardenFight, eval_time: 17m, exp_alerts: []}
+
+  - name: a scope whose last agent has gone quiet fires, and one whose agent restarts does not
+    interval: 1m
+    input_series:
+      - {series: 'fieldwarden_agents{job="fw", instance="a", scope="prod"}', values: 2x2 0x12}
+      - {series: 'fieldwarden_agents{job="fw", instance="a", scope="staging"}', values: 1x5 0x2 1x7}
+    alert_rule_test:
+      - alertname: FieldwardenAgentQuiet
+        eval_time: 12m
+        exp_alerts:
+          - exp_labels: {severity: warning, job: fw, scope: prod}
+            exp_annotations:
+              summary: No agent reports from the scope prod, so its writes are not recorded or gated.
+              runbook: docs/runbook.md#an-agent-has-gone-quiet
+              runbook_url: https://github.com/fieldwarden/fieldwarden/blob/main/docs/runbook.md#an-agent-has-gone-quiet
 
   - name: an hour of being blocked fires across a change of reporter, and half an hour does not
     interval: 1m

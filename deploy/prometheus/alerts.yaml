@@ -70,14 +70,27 @@ groups:
   - name: fieldwarden-ownership
     rules:
       - alert: FieldwardenFight
-        expr: max by (job, kind) (max_over_time(fieldwarden_resources{condition="fighting"}[2m])) > 0
+        expr: |
+          max by (job, scope, kind, resource, field, writers) (max_over_time(fieldwarden_fight_active[2m]))
+          and on (job, kind) count by (job, kind) (max_over_time(fieldwarden_fight_active[2m])) > 0
         for: 5m
         labels: {severity: warning}
         annotations:
-          summary: "A manager keeps reverting a field in {{ $value }} of the {{ $labels.kind }} resources."
+          summary: >-
+            {{ $labels.writers }} fight over {{ $labels.field }} of {{ $labels.kind }} {{ $labels.resource }}{{ with $labels.scope }} in {{ . }}{{ end }}.
           runbook: docs/runbook.md#a-field-keeps-changing
           runbook_url: https://github.com/fieldwarden/fieldwarden/blob/main/docs/runbook.md#a-field-keeps-changing
-          page_url: "http://127.0.0.1:7410/?kind={{ $labels.kind | urlquery }}"
+          page_url: "http://127.0.0.1:7410/resource?kind={{ $labels.kind | urlquery }}&name={{ $labels.resource | urlquery }}&scope={{ $labels.scope | urlquery }}"
+
+      # The broker reports this, so it fires although the agent's own metrics are gone.
+      - alert: FieldwardenAgentQuiet
+        expr: max by (job, scope) (max_over_time(fieldwarden_agents[2m])) == 0
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: 'No agent reports from the scope {{ or $labels.scope "(default)" }}, so its writes are not recorded or gated.'
+          runbook: docs/runbook.md#an-agent-has-gone-quiet
+          runbook_url: https://github.com/fieldwarden/fieldwarden/blob/main/docs/runbook.md#an-agent-has-gone-quiet
 
       - alert: FieldwardenBlocked
         expr: max by (job, kind) (max_over_time(fieldwarden_resources{condition="blocked"}[2m])) > 0

@@ -1,22 +1,29 @@
 //! Knows which agents are running, and what they cover.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::sync::{PoisonError, RwLock};
 
 use chrono::TimeDelta;
 
+use super::gates::{self, Gap};
 use super::{Broker, BrokerError};
 use crate::engine::ResourceKey;
-use crate::proto::Agent;
+use crate::proto::{self, Agent};
 
 /// An agent reports every ten seconds.
 const LONGEST_SILENCE: TimeDelta = TimeDelta::seconds(45);
 
-/// The running agents, as of a few seconds ago. Only who records an outside change rests on this, and no decision.
+/// The running agents, as of a few seconds ago. Advice rests on this, and who records an outside change, but no decision.
 #[derive(Default)]
 pub(super) struct Running(RwLock<(String, HashMap<String, Vec<Agent>>)>);
 
 impl Running {
+    /// Why the gate would not stop an update to a resource of `kind`, if it would not.
+    pub fn gap(&self, scope: &str, kind: &str, namespace: Option<&str>) -> Option<Gap> {
+        let running = self.0.read().unwrap_or_else(PoisonError::into_inner);
+        gates::gap(running.1.get(scope).map_or(&[], Vec::as_slice), kind, namespace)
+    }
+
     pub fn watches(&self, key: &ResourceKey) -> bool {
         let running = self.0.read().unwrap_or_else(PoisonError::into_inner);
         running.1.get(key.scope.as_str()).is_some_and(|agents| agents.iter().any(|agent| watches(agent, key)))
@@ -32,11 +39,24 @@ fn watches(agent: &Agent, key: &ResourceKey) -> bool {
 impl Broker {
     pub async fn report_agent(&self, mut agent: Agent, is_leaving: bool) -> Result<(), BrokerError> {
         agent.kinds.sort();
-        agent.report_time = None;
+        (agent.report_time, agent.quiet) = (None, false);
         // One that leaves counts as silent from now on.
         let at = self.now().await? - if is_leaving { LONGEST_SILENCE } else { TimeDelta::zero() };
         self.0.store.report_agent(&agent, at).await?;
         self.refresh_agents().await
+    }
+
+    /// With those that have gone quiet, unless another has taken over their scope.
+    pub async fn agents(&self) -> Result<Vec<Agent>, BrokerError> {
+        let now = self.now().await?;
+        let mut agents = self.0.store.agents(now - TimeDelta::days(7)).await?;
+        let since = proto::Timestamp::from(now - LONGEST_SILENCE);
+        for agent in &mut agents {
+            agent.quiet = agent.report_time.is_none_or(|at| (at.seconds, at.nanos) <= (since.seconds, since.nanos));
+        }
+        let running: HashSet<_> = agents.iter().filter(|agent| !agent.quiet).map(|agent| agent.scope.clone()).collect();
+        agents.retain(|agent| !agent.quiet || !running.contains(&agent.scope));
+        Ok(agents)
     }
 
     pub(super) async fn refresh_agents(&self) -> Result<(), BrokerError> {

@@ -6,17 +6,19 @@ use std::sync::{Arc, PoisonError};
 
 use uuid::Uuid;
 
+use super::exceptions::Exceptions;
 use super::{Broker, BrokerError};
 use crate::document::{Text, nearest};
 use crate::engine::{self, Concealer, DigestKey, Environment, Hold, ResourceKey, State, Time};
 use crate::policy::{Policy, names_manager};
-use crate::store::{Names, Pause, Reach, ResourceId, Selector, Settings};
+use crate::store::{Names, Pause, PolicyHead, Reach, ResourceId, Selector, Settings};
 
 #[derive(Default)]
 pub struct Catalog {
     pub revision: Uuid,
     pub recoveries: i64,
     policies: HashMap<Text, PolicyInForce>,
+    pub exceptions: Exceptions,
     pauses: Vec<Pause>,
     /// The candidate for a kind, with its id.
     pub shadows: HashMap<Text, (Uuid, Arc<Policy>)>,
@@ -29,7 +31,9 @@ pub struct PolicyInForce {
     pub revision: i64,
     digest: Vec<u8>,
     /// `None` if this release cannot read it.
-    compiled: Option<Arc<Policy>>,
+    pub compiled: Option<Arc<Policy>>,
+    /// Kept only for an exception, to which a cure adds.
+    pub text: Option<Arc<str>>,
     /// Its latest decision took long although the documents were small.
     pub is_slow: Arc<AtomicBool>,
 }
@@ -130,18 +134,28 @@ impl Catalog {
         self.pauses.iter().filter_map(|pause| pause.start_after(now)).min()
     }
 
+    fn all_in_force(&self) -> impl Iterator<Item = &PolicyInForce> {
+        self.policies.values().chain(self.exceptions.all())
+    }
+
     fn updated(&self, settings: Settings, outside_key: Option<DigestKey>) -> Self {
-        let known: HashMap<_, _> = self.policies.values().map(|in_force| (&in_force.digest, in_force)).collect();
-        let policies = settings.policies.into_iter().map(|head| {
-            let in_force = match known.get(&head.digest) {
-                Some(&same) => PolicyInForce { revision: head.revision, ..same.clone() },
+        let known: HashMap<_, _> = self.all_in_force().map(|in_force| (&in_force.digest, in_force)).collect();
+        let (mut policies, mut exceptions) = (HashMap::new(), Exceptions::default());
+        for PolicyHead { key, revision, digest, text } in settings.policies {
+            let in_force = match known.get(&digest) {
+                Some(&same) => PolicyInForce { revision, ..same.clone() },
                 None => {
-                    let compiled = head.text.and_then(|text| Policy::load(&text).0).map(Arc::new);
-                    PolicyInForce { revision: head.revision, digest: head.digest, compiled, is_slow: Arc::default() }
+                    let compiled = text.as_ref().and_then(|text| Policy::load(text).0).map(Arc::new);
+                    let text = text.filter(|_| !key.name.is_empty()).map(Arc::from);
+                    PolicyInForce { revision, digest, compiled, text, is_slow: Arc::default() }
                 }
             };
-            (head.kind, in_force)
-        });
+            if key.name.is_empty() {
+                policies.insert(key.kind, in_force);
+            } else {
+                exceptions.add(key, in_force);
+            }
+        }
         let shadows = settings.shadows.into_iter().filter_map(|shadow| {
             let known = self.shadows.get(&shadow.kind).filter(|(id, _)| *id == shadow.id).cloned();
             Some((shadow.kind, known.or_else(|| Some((shadow.id, Policy::load(&shadow.whole).0?.into())))?))
@@ -152,7 +166,8 @@ impl Catalog {
         Self {
             revision: settings.revision,
             recoveries: settings.recoveries,
-            policies: policies.collect(),
+            policies,
+            exceptions,
             pauses: settings.pauses,
             shadows: shadows.collect(),
             digest_key,
@@ -180,7 +195,7 @@ impl Broker {
             return Ok(catalog);
         }
         let old = self.cached_catalog();
-        let known: Vec<_> = old.policies.values().map(|in_force| in_force.digest.as_slice()).collect();
+        let known: Vec<_> = old.all_in_force().map(|in_force| in_force.digest.as_slice()).collect();
         let settings = self.0.store.settings(&known).await?;
         let outside_key = self.0.outside_key.clone();
         let new = tokio::task::spawn_blocking(move || Arc::new(old.updated(settings, outside_key)))

@@ -9,6 +9,9 @@ use std::sync::Arc;
 
 impl Broker {
     pub(super) async fn consequences(&self, new: &Arc<Policy>) -> Result<Vec<String>, BrokerError> {
+        if new.target.is_some() {
+            return Ok(Vec::new());
+        }
         let catalog = self.current_catalog().await?;
         let old = catalog.policy(&new.kind, &Reach::Everything).ok();
         let mut warnings = Vec::new();

@@ -15,6 +15,8 @@ pub enum BrokerError {
     NoPolicy { kind: Text, near: Vec<String> },
     #[error("the kind {kind} has no policy{}; {}", revision.map(|n| format!(" revision {n}")).unwrap_or_default(), suggest(near, "see `fieldwarden policy list` and `policy history`"))]
     UnknownPolicy { kind: Text, revision: Option<i64>, near: Vec<String> },
+    #[error("there is no exception for {key}{}; see `fieldwarden policy list`", revision.map(|n| format!(" with a revision {n}")).unwrap_or_default())]
+    UnknownException { key: ResourceKey, revision: Option<i64> },
     #[error("this release cannot read the stored policy for {0}; upgrade it, or apply the policy again")]
     UnreadablePolicy(Text),
     #[error("the kind {0} has no candidate; start one with `fieldwarden policy apply --shadow FILE`")]

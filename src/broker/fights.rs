@@ -1,99 +1,49 @@
-//! The fights over a resource, and the policies that would end them.
+//! The fights over a resource, and what would end them.
 
-use std::collections::BTreeMap;
-
-use super::{Broker, BrokerError, shipped_policies};
-use crate::document::{Path, Text};
-use crate::engine::fights::{FieldFight, Side, fights};
-use crate::engine::{EventKind, ResourceKey};
-
-use crate::policy::{Award, BUILTIN, Policy, with_award};
-use crate::store::{EventQuery, PolicyRevision, Reach};
-
-/// Each costs a read of the history.
-const MOST_OUTSIDERS_LOOKED_UP: usize = 20;
+use super::cures::{Case, Cure};
+use super::transact::LoadedResource;
+use super::{Actor, Broker, BrokerError};
+use crate::engine::{Fight, FightStage, ResourceKey, Time};
 
 #[derive(Default)]
 pub struct Fights {
-    pub fields: Vec<FieldFight>,
-    /// For each writer, the policy under which it wins.
-    pub remedies: Vec<(Text, String)>,
-    pub policy_revision: i64,
-    pub policy_text: String,
+    pub now: Time,
+    pub fields: Vec<Fight>,
+    pub cures: Vec<Cure>,
+    /// That of the resource's own exception, or zero.
+    pub exception_revision: i64,
 }
 
 impl Broker {
-    /// One damaged state must not hide the fights of all others, so it has none.
-    pub async fn fights(&self, key: &ResourceKey) -> Result<Fights, BrokerError> {
-        let (past, share) = self.past(key, None).await?;
-        let (catalog, now, resource) = (self.catalog(Some(past.revision)).await?, self.time(past.now), key.clone());
-        let read = move || {
-            let (state, _) = past.text.and_then(|text| text.decode().ok()).unwrap_or_default();
-            Ok::<_, BrokerError>(fights(&catalog.shown(&resource, state, false)?, now))
+    /// Those that are over count if their field was set back after `since`.
+    pub async fn fights(&self, key: &ResourceKey, since: Option<Time>) -> Result<Fights, BrokerError> {
+        let gap = self.0.agents.gap(&key.scope, &key.kind, key.namespace());
+        let step = move |loaded: &LoadedResource| {
+            let (mut fields, now) = (shown_fights(loaded)?, loaded.snapshot.now);
+            fields.retain(|fight| fight.stage(now) != FightStage::Over || since.is_some_and(|since| fight.at > since));
+            let own = loaded.catalog.exceptions.own(&loaded.key);
+            let cures = loaded.policy().ok().zip(loaded.state().ok()).map(|(policy, state)| {
+                let exception = own.and_then(|own| own.text.as_deref());
+                Case { key: &loaded.key, policy, head: &state.head, exception, gap: gap.as_ref() }.cures(&fields)
+            });
+            let exception_revision = own.map_or(0, |own| own.revision);
+            Ok((Fights { now, fields, cures: cures.unwrap_or_default(), exception_revision }, None))
         };
-        let mut fields = self.compute_under(&share, read).await??;
-        drop(share);
-        for (place, fight) in fields.iter_mut().filter(|fight| fight.sides.len() == 1).enumerate() {
-            let outsider = if place < MOST_OUTSIDERS_LOOKED_UP { self.outsider(key, fight).await? } else { None };
-            fight.sides.push(outsider.unwrap_or(Side { writer: Text::default(), value: None, returns: 0 }));
-        }
-        let Some(policy) = self.0.store.policy(&key.kind, None).await?.filter(|policy| !policy.is_deletion) else {
-            return Ok(Fights { fields, ..Fights::default() });
-        };
-        let key = key.clone();
-        self.compute(true, move || Fights {
-            remedies: remedies(&key, &policy, &fields),
-            policy_revision: policy.revision,
-            policy_text: policy.text.unwrap_or_default(),
-            fields,
-        })
-        .await
+        self.transact(key, (&Actor::default()).into(), None, step).await
     }
 
-    /// Whom a manager keeps reverting. Its own write is the latest in the state, so only the history knows.
-    async fn outsider(&self, key: &ResourceKey, fight: &FieldFight) -> Result<Option<Side>, BrokerError> {
-        let query = EventQuery {
-            reach: Reach::Everything,
-            kind: key.kind.clone(),
-            name: key.name.clone(),
-            scope: Some(key.scope.clone()),
-            path: Some((&fight.path).into()),
-            event_kind: Some(EventKind::OutsideChange),
-            ..EventQuery::default()
+    pub(super) async fn fights_going_on(&self, key: &ResourceKey) -> Result<Vec<Fight>, BrokerError> {
+        let step = |loaded: &LoadedResource| {
+            let mut fights = shown_fights(loaded)?;
+            fights.retain(|fight| fight.stage(loaded.snapshot.now) == FightStage::GoingOn);
+            Ok((fights, None))
         };
-        let latest = self.events(query, None, 1).await?.events.pop().map(|found| found.event);
-        Ok(latest.map(|mut event| Side {
-            value: event.changes.pop().and_then(|change| change.after),
-            writer: event.manager,
-            returns: 0,
-        }))
+        self.transact(key, (&Actor::default()).into(), None, step).await
     }
 }
 
-fn remedies(key: &ResourceKey, policy: &PolicyRevision, fights: &[FieldFight]) -> Vec<(Text, String)> {
-    let mut by_writer = BTreeMap::<&Text, Vec<Path>>::new();
-    for fight in fights {
-        fight.sides.iter().for_each(|side| by_writer.entry(&side.writer).or_default().push(fight.path.clone()));
-    }
-    let is_shipped = shipped_policies().iter().any(|file| {
-        Some(&file.text) == policy.text.as_ref()
-            && Policy::load_with(&file.text, &BUILTIN).0.is_some_and(|loaded| loaded.resolved == policy.resolved)
-    });
-    let text = if is_shipped {
-        format!("kind: {0}\nextends: builtin/{0}", key.kind)
-    } else {
-        policy.text.clone().unwrap_or_default()
-    };
-    let remedy = |(winner, paths): (&Text, Vec<Path>)| {
-        let sides = fights.iter().filter(|fight| paths.contains(&fight.path)).flat_map(|fight| &fight.sides);
-        let losers = sides
-            .map(|side| side.writer.as_str())
-            .filter(|name| !name.is_empty() && name != winner && !name.contains('*'));
-        let losers = &Vec::from_iter(std::collections::BTreeSet::from_iter(losers));
-        Some((
-            winner.clone(),
-            with_award(&text, &Award { scope: &key.scope, name: &key.name, paths: &paths, winner, losers }).ok()?,
-        ))
-    };
-    by_writer.into_iter().filter_map(remedy).collect()
+/// One damaged state must not hide the fights of all others, so it has none.
+fn shown_fights(loaded: &LoadedResource) -> Result<Vec<Fight>, BrokerError> {
+    let Ok(state) = loaded.state() else { return Ok(Vec::new()) };
+    Ok(loaded.catalog.shown(&loaded.key, state.clone(), false)?.fights())
 }

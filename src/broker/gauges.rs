@@ -3,14 +3,19 @@
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
+use chrono::TimeDelta;
+use futures_util::{StreamExt, TryStreamExt};
 use tokio::sync::watch;
 use uuid::Uuid;
 
-use super::Broker;
-use crate::store::StoreError;
-use crate::telemetry::{self, Cache, Census, Readings};
+use super::{Broker, BrokerError};
+use crate::engine::ResourceKey;
+use crate::store::Condition;
+use crate::telemetry::{self, Cache, Census, NamedFight, Readings};
 
 const INTERVAL: Duration = Duration::from_secs(5);
+const MOST_NAMED_FIGHTS: usize = 500;
+const MOST_NAMED_OF_ONE_RESOURCE: usize = 10;
 const LEASE: Duration = Duration::from_secs(15);
 
 impl Broker {
@@ -40,10 +45,37 @@ impl Broker {
     }
 
     /// With nothing to report no lease is taken, so a quiet database stays unwritten.
-    async fn leased_census(&self, replica: Uuid) -> Result<Census, StoreError> {
-        let census = self.0.store.census().await?;
-        let is_empty = census.counts.is_empty() && census.pauses == 0;
-        Ok(if is_empty || self.0.store.lease_reporting(replica, LEASE).await? { census } else { Census::default() })
+    async fn leased_census(&self, replica: Uuid) -> Result<Census, BrokerError> {
+        let (mut census, agents) = (self.0.store.census().await?, self.agents().await?);
+        let is_empty = census.counts.is_empty() && census.pauses == 0 && agents.is_empty();
+        if is_empty || !self.0.store.lease_reporting(replica, LEASE).await? {
+            return Ok(Census::default());
+        }
+        census.agents = agents.into_iter().map(|agent| (agent.scope, agent.quiet)).collect();
+        if census.counts.iter().any(|count| count.condition == "fighting") {
+            census.fights = self.named_fights().await?;
+        }
+        Ok(census)
+    }
+
+    /// Those beyond the limits are one more, with no names.
+    async fn named_fights(&self) -> Result<Vec<NamedFight>, BrokerError> {
+        let fighting = Some((Condition::Fighting, TimeDelta::zero()));
+        let page = self.list(Default::default(), fighting, None, MOST_NAMED_FIGHTS).await?;
+        let keys = Vec::from_iter(page.resources.into_iter().map(|listed| listed.key));
+        let read = |key: ResourceKey| async move { self.fights_going_on(&key).await.map(|fights| (key, fights)) };
+        let found: Vec<_> = futures_util::stream::iter(keys).map(read).buffered(16).try_collect().await?;
+        // Each resource gets one before any gets a second.
+        let mut ranked = Vec::new();
+        for (key, fights) in &found {
+            ranked.extend(
+                fights.iter().take(MOST_NAMED_OF_ONE_RESOURCE).enumerate().map(|(rank, fight)| (rank, key, fight)),
+            );
+        }
+        ranked.sort_by_key(|(rank, ..)| *rank);
+        let has_more = page.next.is_some() || ranked.len() > MOST_NAMED_FIGHTS;
+        let named = ranked.into_iter().take(MOST_NAMED_FIGHTS).map(|(_, key, fight)| NamedFight::of(key, fight));
+        Ok(named.chain(has_more.then(NamedFight::overflow)).collect())
     }
 
     fn readings(&self, census: Arc<Census>) -> Readings {

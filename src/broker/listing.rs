@@ -51,7 +51,11 @@ impl Broker {
 
     /// Finding nothing of a misspelt kind must not pass for all being well.
     pub(super) async fn check_kind_is_known(&self, kind: &Text, reads: &Reach) -> Result<(), BrokerError> {
-        if kind.is_empty() { Ok(()) } else { self.policy_revisions(kind, None, 1, reads).await.map(drop) }
+        if kind.is_empty() {
+            Ok(())
+        } else {
+            self.policy_revisions(&ResourceKey::of_kind(kind), None, 1, reads).await.map(drop)
+        }
     }
 
     pub(super) async fn unknown_resource(&self, key: &ResourceKey, reads: &Reach) -> BrokerError {

@@ -34,11 +34,10 @@ impl Broker {
                 let writer = if event.manager.is_empty() { "(unknown)" } else { &event.manager };
                 metrics.of(&key.kind, writer).outside_changes(event.changes.len() as u64);
             }
-            let fighting = state.head.observed.fields.iter().filter(|field| field.fight(now).is_some());
-            for latest in
-                fighting.filter_map(|field| field.values.first()).filter(|latest| latest.returns.last() == Some(&now))
-            {
-                metrics.of(&key.kind, &latest.writer).fight("");
+            for side in state.head.contests.0.values().flat_map(|contest| &contest.sides) {
+                if side.set_backs.latest() == Some(now) && side.set_backs.fight_until(now).is_some() {
+                    metrics.of(&key.kind, side.last.name()).fight("");
+                }
             }
         }
         Ok((commit.iter().flat_map(Commit::outside_changes).collect(), newer))

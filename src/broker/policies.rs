@@ -10,7 +10,7 @@ use crate::format::Origin;
 use crate::policy::{BUILTIN, Bases};
 use crate::policy::{Policy, SHIPPED};
 use crate::store::{PolicyRevision, Reach, SettingsChange};
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashMap, HashSet};
 use std::sync::Arc;
 
 /// An error message must fit in a call's trailers.
@@ -37,16 +37,16 @@ pub(super) struct Checked {
 }
 
 pub(super) fn check(files: Vec<PolicyFile>, bases: &Bases) -> Result<Vec<Checked>, BrokerError> {
-    let (mut checked, mut mistakes) = (Vec::<Checked>::new(), Vec::new());
+    let (mut checked, mut mistakes, mut files_by_key) = (Vec::new(), Vec::new(), HashMap::new());
     for file in files {
         let (policy, findings) = Policy::load_with(&file.text, bases);
         let locate =
             |mistake: &Mistake| format!("{}:{mistake}", if file.name.is_empty() { "policy" } else { &file.name });
         mistakes.extend(findings.errors.iter().map(locate));
         let Some(policy) = policy else { continue };
-        if let Some(first) = checked.iter().find(|other| other.policy.kind == policy.kind) {
-            mistakes
-                .push(format!("{}:1:1: {} is a policy for {} too; keep one", file.name, first.file.name, policy.kind));
+        let key = ResourceKey::of_policy(&policy);
+        if let Some(first) = files_by_key.insert(key.clone(), file.name.clone()) {
+            mistakes.push(format!("{}:1:1: {first} is a policy for {key} too; keep one", file.name));
         }
         checked.push(Checked {
             warnings: findings.warnings.iter().map(locate).collect(),
@@ -62,28 +62,29 @@ pub(super) fn check(files: Vec<PolicyFile>, bases: &Bases) -> Result<Vec<Checked
 }
 
 pub(super) fn expect_revision(
-    kind: &Text,
+    key: &ResourceKey,
     expected: Option<i64>,
     latest: Option<&PolicyRevision>,
 ) -> Result<(), BrokerError> {
     let actual = latest.filter(|latest| !latest.is_deletion).map_or(0, |latest| latest.revision);
     expected
         .filter(|expected| *expected != actual)
-        .map_or(Ok(()), |expected| Err(BrokerError::OtherRevision { kind: kind.clone(), expected, actual }))
+        .map_or(Ok(()), |expected| Err(BrokerError::OtherRevision { kind: key.to_string().into(), expected, actual }))
 }
 
 async fn add_revision(
     change: &mut SettingsChange,
     actor: &Actor,
-    kind: &Text,
+    key: &ResourceKey,
     (text, resolved): (Option<String>, Option<String>),
     latest: Option<PolicyRevision>,
 ) -> Result<PolicyRevision, BrokerError> {
     let revision = latest.map_or(1, |latest| latest.revision + 1);
     let is_shipped = SHIPPED.iter().any(|(_, shipped)| text.as_deref() == Some(shipped));
+    let what = if key.name.is_empty() { "policy" } else { "exception" };
     let did = if text.is_some() { "applied" } else { "deleted" };
     let policy = PolicyRevision {
-        kind: kind.clone(),
+        key: key.clone(),
         revision,
         is_deletion: text.is_none(),
         text,
@@ -96,10 +97,10 @@ async fn add_revision(
     let event = Event::new(
         EventKind::PolicyChange,
         "",
-        format!("the policy for {kind} was {did}, as revision {revision}"),
+        format!("the {what} for {key} was {did}, as revision {revision}"),
         Vec::new(),
     );
-    change.record(&ResourceKey { kind: kind.clone(), ..ResourceKey::default() }, origin, event).await?;
+    change.record(key, origin, event).await?;
     Ok(policy)
 }
 
@@ -110,8 +111,9 @@ pub(super) async fn put_in_force(
     Checked { file, policy, warnings }: Checked,
     replaces: fn(Option<&PolicyRevision>) -> bool,
 ) -> Result<Applied, BrokerError> {
-    let latest = change.latest_policy(&policy.kind).await?;
-    expect_revision(&policy.kind, file.expected_revision, latest.as_ref())?;
+    let key = ResourceKey::of_policy(&policy);
+    let latest = change.latest_policy(&key).await?;
+    expect_revision(&key, file.expected_revision, latest.as_ref())?;
     let is_same =
         |latest: &PolicyRevision| latest.text.as_ref() == Some(&file.text) && latest.resolved == policy.resolved;
     Ok(match latest {
@@ -119,26 +121,52 @@ pub(super) async fn put_in_force(
             Applied { policy: latest, is_changed: false, warnings }
         }
         latest => {
-            let policy =
-                add_revision(change, actor, &policy.kind, (Some(file.text), policy.resolved.clone()), latest).await?;
+            let policy = add_revision(change, actor, &key, (Some(file.text), policy.resolved.clone()), latest).await?;
             // Its findings were against the old revision, and may show what is a secret now.
-            change.restart_shadow(&policy.kind).await?;
+            if key.name.is_empty() {
+                change.restart_shadow(&key.kind).await?;
+            }
             Applied { policy, is_changed: true, warnings }
         }
     })
 }
 
+async fn put_all_in_force(
+    change: &mut SettingsChange,
+    actor: &Actor,
+    checked: Vec<Checked>,
+    replaces: fn(Option<&PolicyRevision>) -> bool,
+) -> Result<Vec<Applied>, BrokerError> {
+    let mut results = Vec::new();
+    for checked in checked {
+        results.push(put_in_force(change, actor, checked, replaces).await?);
+    }
+    Ok(results)
+}
+
 impl Broker {
-    /// Applies all the files or none. Their kinds must be `allowed`.
+    /// Applies all the files or none. They must be `allowed`. Gives the exceptions that it has pruned too.
     pub async fn apply_policies(
         &self,
         actor: &Actor,
-        files: Vec<PolicyFile>,
+        (files, prune_scopes): (Vec<PolicyFile>, &[Text]),
         allowed: &Reach,
         validate_only: bool,
-    ) -> Result<Vec<Applied>, BrokerError> {
+    ) -> Result<(Vec<Applied>, Vec<PolicyRevision>), BrokerError> {
         let checked = self.check_allowed(actor, files, allowed).await?;
-        self.apply(actor, checked, validate_only, |_| true).await
+        let given: HashSet<_> = checked.iter().map(|checked| ResourceKey::of_policy(&checked.policy)).collect();
+        let mut change = self.change_settings().await?;
+        let results = put_all_in_force(&mut change, actor, checked, |_| true).await?;
+        let mut pruned = Vec::new();
+        for latest in change.exceptions_in(prune_scopes).await? {
+            if !given.contains(&latest.key) && allowed.has(&latest.key) {
+                pruned.push(add_revision(&mut change, actor, &latest.key.clone(), (None, None), Some(latest)).await?);
+            }
+        }
+        if !validate_only && (results.iter().any(|result| result.is_changed) || !pruned.is_empty()) {
+            change.commit().await?;
+        }
+        Ok((results, pruned))
     }
 
     /// Checks the files, and warns of what each would change.
@@ -149,9 +177,16 @@ impl Broker {
         allowed: &Reach,
     ) -> Result<Vec<Checked>, BrokerError> {
         let mut checked = self.check_with_bases(files, allowed, &actor.reads).await?;
+        let kinds = checked.iter().filter(|one| one.policy.target.is_none()).map(|one| one.policy.kind.clone());
+        let (kinds, catalog) = (HashSet::<Text>::from_iter(kinds), self.current_catalog().await?);
         for Checked { policy, warnings, .. } in &mut checked {
-            if !allowed.has_kind(&policy.kind) {
-                return Err(BrokerError::Denied(actor.caller.clone(), format!("`policies` on {}", policy.kind)));
+            let key = ResourceKey::of_policy(policy);
+            if !allowed.has_all_of(&key) {
+                return Err(BrokerError::Denied(actor.caller.clone(), format!("`policies` on {key}")));
+            }
+            // An exception for a misspelt kind must not pass for a cure.
+            if !kinds.contains(&key.kind) {
+                catalog.policy(&key.kind, &actor.reads)?;
             }
             warnings.extend(self.consequences(policy).await?);
         }
@@ -174,7 +209,12 @@ impl Broker {
     /// Applies those of the files whose kinds have never had a policy. One that was deleted stays so.
     pub async fn fill_policies(&self, files: Vec<PolicyFile>) -> Result<Vec<Applied>, BrokerError> {
         let checked = self.compute(true, || check(files, &BUILTIN)).await??;
-        self.apply(&Actor::default(), checked, false, |latest| latest.is_none()).await
+        let mut change = self.change_settings().await?;
+        let results = put_all_in_force(&mut change, &Actor::default(), checked, |latest| latest.is_none()).await?;
+        if results.iter().any(|result| result.is_changed) {
+            change.commit().await?;
+        }
+        Ok(results)
     }
 
     /// A base is a shipped policy, another of the files, or a policy in force that the caller may read or change.
@@ -194,7 +234,7 @@ impl Broker {
         for kind in
             missing.iter().filter(|kind| check_name(kind).is_ok() && (governs.has_kind(kind) || reads.has_kind(kind)))
         {
-            stored.extend(self.0.store.policy(kind, None).await?);
+            stored.extend(self.0.store.policy(&ResourceKey::of_kind(kind), None).await?);
         }
         self.compute(true, move || check(files, &bases.with(stored.iter().filter_map(PolicyRevision::whole)))).await?
     }
@@ -204,13 +244,9 @@ impl Broker {
         actor: &Actor,
         checked: Vec<Checked>,
         validate_only: bool,
-        replaces: fn(Option<&PolicyRevision>) -> bool,
     ) -> Result<Vec<Applied>, BrokerError> {
         let mut change = self.change_settings().await?;
-        let mut results = Vec::new();
-        for checked in checked {
-            results.push(put_in_force(&mut change, actor, checked, replaces).await?);
-        }
+        let results = put_all_in_force(&mut change, actor, checked, |_| true).await?;
         if !validate_only && results.iter().any(|result| result.is_changed) {
             change.commit().await?;
         }
@@ -220,25 +256,25 @@ impl Broker {
     /// A revision with its text; the one in force for `None`.
     pub async fn policy(
         &self,
-        kind: &Text,
+        key: &ResourceKey,
         revision: Option<i64>,
         reads: &Reach,
     ) -> Result<PolicyRevision, BrokerError> {
-        match self.0.store.policy(kind, revision).await?.filter(|policy| revision.is_some() || !policy.is_deletion) {
+        match self.0.store.policy(key, revision).await?.filter(|policy| revision.is_some() || !policy.is_deletion) {
             Some(policy) => Ok(policy),
-            None => Err(self.unknown_policy(kind, revision, reads).await),
+            None => Err(self.unknown_policy(key, revision, reads).await),
         }
     }
 
     pub async fn policy_revisions(
         &self,
-        kind: &Text,
+        key: &ResourceKey,
         before: Option<i64>,
         limit: usize,
         reads: &Reach,
     ) -> Result<Vec<PolicyRevision>, BrokerError> {
-        match self.0.store.policy_revisions(kind, before.unwrap_or(i64::MAX), limit).await? {
-            none if none.is_empty() && before.is_none() => Err(self.unknown_policy(kind, None, reads).await),
+        match self.0.store.policy_revisions(key, before.unwrap_or(i64::MAX), limit).await? {
+            none if none.is_empty() && before.is_none() => Err(self.unknown_policy(key, None, reads).await),
             revisions => Ok(revisions),
         }
     }
@@ -246,17 +282,19 @@ impl Broker {
     pub async fn delete_policy(
         &self,
         actor: &Actor,
-        kind: &Text,
+        key: &ResourceKey,
         expected_revision: Option<i64>,
     ) -> Result<PolicyRevision, BrokerError> {
         let mut change = self.change_settings().await?;
-        let Some(latest) = change.latest_policy(kind).await?.filter(|latest| !latest.is_deletion) else {
+        let Some(latest) = change.latest_policy(key).await?.filter(|latest| !latest.is_deletion) else {
             drop(change);
-            return Err(self.unknown_policy(kind, None, &actor.reads).await);
+            return Err(self.unknown_policy(key, None, &actor.reads).await);
         };
-        expect_revision(kind, expected_revision, Some(&latest))?;
-        let deletion = add_revision(&mut change, actor, kind, (None, None), Some(latest)).await?;
-        change.end_shadow(kind).await?;
+        expect_revision(key, expected_revision, Some(&latest))?;
+        let deletion = add_revision(&mut change, actor, key, (None, None), Some(latest)).await?;
+        if key.name.is_empty() {
+            change.end_shadow(&key.kind).await?;
+        }
         change.commit().await?;
         Ok(deletion)
     }
@@ -264,13 +302,13 @@ impl Broker {
     pub async fn roll_back_policy(
         &self,
         actor: &Actor,
-        kind: &Text,
+        key: &ResourceKey,
         revision: i64,
         expected_revision: Option<i64>,
     ) -> Result<Applied, BrokerError> {
         let deleted =
             || BrokerError::bad_field("revision", format!("{revision} is a deletion, and has no text to go back to"));
-        let earlier = self.policy(kind, Some(revision), &actor.reads).await?;
+        let earlier = self.policy(key, Some(revision), &actor.reads).await?;
         let whole = earlier.whole().ok_or_else(deleted)?.to_owned();
         let file = PolicyFile {
             name: format!("revision {revision}"),
@@ -278,10 +316,14 @@ impl Broker {
             expected_revision,
         };
         let checked = self.check_stored(file, whole).await?;
-        self.apply(actor, vec![checked], false, |_| true).await?.pop().ok_or(BrokerError::Internal)
+        self.apply(actor, vec![checked], false).await?.pop().ok_or(BrokerError::Internal)
     }
 
-    async fn unknown_policy(&self, kind: &Text, revision: Option<i64>, reads: &Reach) -> BrokerError {
+    async fn unknown_policy(&self, key: &ResourceKey, revision: Option<i64>, reads: &Reach) -> BrokerError {
+        if !key.name.is_empty() {
+            return BrokerError::UnknownException { key: key.clone(), revision };
+        }
+        let kind = &key.kind;
         match self.catalog(None).await {
             Ok(catalog) => {
                 let near = catalog.in_force(kind).map_or_else(|| catalog.kinds_near(kind, reads), |_| Vec::new());

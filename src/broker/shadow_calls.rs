@@ -65,8 +65,11 @@ impl ShadowCall {
 
     fn run(&self) -> Option<Vec<Finding>> {
         let Self { loaded, call, .. } = self;
-        let (policies, environment) =
-            ([loaded.policy().ok()?, &self.candidate.1], loaded.environment(&self.pauses).ok()?);
+        let (exceptions, candidate) = (&loaded.catalog.exceptions, &*self.candidate.1);
+        let joined =
+            exceptions.has_any_for(&loaded.key).then(|| exceptions.join(candidate, &loaded.key)).transpose().ok()?;
+        let policies = [loaded.policy().ok()?, joined.as_ref().unwrap_or(candidate)];
+        let environment = loaded.environment(&self.pauses).ok()?;
         let finding = |Divergence { path, is_removal, sides }| Finding {
             scope: loaded.key.scope.clone(),
             name: loaded.key.name.clone(),

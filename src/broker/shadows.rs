@@ -17,9 +17,12 @@ impl Broker {
     ) -> Result<(PolicyRevision, Vec<String>), BrokerError> {
         let Checked { file, policy, warnings } =
             self.check_allowed(actor, vec![file], allowed).await?.pop().ok_or(BrokerError::Internal)?;
-        let mut change = self.change_settings().await?;
-        let in_force = change.latest_policy(&policy.kind).await?.filter(|latest| !latest.is_deletion);
-        expect_revision(&policy.kind, file.expected_revision, in_force.as_ref())?;
+        if policy.target.is_some() {
+            return Err(BrokerError::bad_field("file", "is an exception; only a kind's policy can run as a candidate"));
+        }
+        let (key, mut change) = (ResourceKey::of_kind(&policy.kind), self.change_settings().await?);
+        let in_force = change.latest_policy(&key).await?.filter(|latest| !latest.is_deletion);
+        expect_revision(&key, file.expected_revision, in_force.as_ref())?;
         let in_force = in_force.ok_or_else(|| BrokerError::NoPolicy { kind: policy.kind.clone(), near: Vec::new() })?;
         if !validate_only {
             let texts = [&file.text, policy.resolved.as_ref().unwrap_or(&file.text)].map(String::as_str);

@@ -12,7 +12,7 @@ use uuid::Uuid;
 use super::cache::CachedState;
 use super::catalog::Catalog;
 use super::{Actor, Broker, BrokerError, Share, Weight, batch};
-use crate::engine::{Commit, Environment, Hold, ResourceKey, Source, State};
+use crate::engine::{Commit, Environment, EventKind, Hold, ResourceKey, Source, State};
 use crate::format::{FormatError, Layers, Origin};
 use crate::policy::Policy;
 use crate::store::{NewCommit, Purpose, Reach, ResourceId, Snapshot, StoredText};
@@ -63,7 +63,7 @@ impl LoadedResource {
         }
     }
     pub fn policy(&self) -> Result<&Policy, BrokerError> {
-        self.catalog.policy(&self.key.kind, &self.reads)
+        self.catalog.exceptions.applied_to(self.catalog.policy(&self.key.kind, &self.reads)?, &self.key)
     }
 
     pub fn state(&self) -> Result<&State, BrokerError> {
@@ -212,14 +212,15 @@ impl Broker {
                     Some(Arc::clone(turnstile).lock_owned().await)
                 }
                 // Long paths can make a small request store a lot, which must not pile up while the database is slow.
-                Ran::Changed(_, turn, change) if share.is_outgrown_by(Weight::of_stored(change.0.bytes())) => {
-                    weight = Weight::of_stored(change.0.bytes());
+                Ran::Changed(_, turn, change) if share.is_outgrown_by(Weight::of_stored(change.commit.bytes())) => {
+                    weight = Weight::of_stored(change.commit.bytes());
                     Some(turn)
                 }
                 Ran::Changed(answer, turn, change) => {
-                    let (commit, cached) = *change;
+                    let Encoded { commit, cached, new_fight } = *change;
                     if batch::commit(&self.0.writes, &self.0.store, commit).await? {
                         self.0.caches.states.insert(id, cached);
+                        new_fight.inspect(|summary| tracing::warn!(resource = %key, "a fight has started: {summary}"));
                         return Ok(answer);
                     }
                     metrics().inspect(|metrics| metrics.lost_race());
@@ -230,11 +231,17 @@ impl Broker {
     }
 }
 
+struct Encoded {
+    commit: NewCommit,
+    cached: CachedState,
+    new_fight: Option<String>,
+}
+
 enum Ran<T> {
     Unchanged(T),
     /// It has a change, and it is another call's turn to write.
     LockBusy,
-    Changed(T, OwnedMutexGuard<()>, Box<(NewCommit, CachedState)>),
+    Changed(T, OwnedMutexGuard<()>, Box<Encoded>),
 }
 
 fn decode(version: Uuid, stored_bytes: usize, text: &StoredText) -> Result<CachedState, FormatError> {
@@ -249,17 +256,15 @@ fn decide<T>(loaded: &LoadedResource, step: &impl Fn(&LoadedResource) -> T) -> T
     stepped
 }
 
-fn encode(
-    loaded: &LoadedResource,
-    call: &Call,
-    mut commit: Commit,
-) -> Result<Box<(NewCommit, CachedState)>, BrokerError> {
+fn encode(loaded: &LoadedResource, call: &Call, mut commit: Commit) -> Result<Box<Encoded>, BrokerError> {
     let (stored, whole) = (loaded.stored.as_ref().ok(), Layers::default());
     let old = if stored.is_some() { loaded.concealed_state()? } else { Cow::default() };
     // A base must not keep what has just been concealed.
     let layers = stored.filter(|_| matches!(old, Cow::Borrowed(_))).map_or(&whole, |stored| &stored.layers);
     crate::engine::intervene::note_expired_holds(&old, &mut commit, loaded.snapshot.now);
+    crate::engine::fights::announce(&old, &mut commit, loaded.snapshot.now);
     let Commit { mut state, events } = commit;
+    let new_fight = events.iter().find(|event| event.kind == EventKind::Fight).map(|event| event.summary.clone());
     state.shrink_to_fit();
     let secrecy = loaded.policy().map(|policy| policy.secrecy.clone()).unwrap_or_default();
     let origin = Origin {
@@ -285,5 +290,5 @@ fn encode(
     }
     let cached =
         CachedState { version: commit.version, state: state.into(), layers: commit.layers.clone(), stored_bytes };
-    Ok(Box::new((commit, cached)))
+    Ok(Box::new(Encoded { commit, cached, new_fight }))
 }

@@ -31,13 +31,13 @@ impl Broker {
     pub async fn outdated_policies(&self, allowed: &Reach) -> Result<Outdated, BrokerError> {
         let mut in_force = Vec::<PolicyRevision>::new();
         loop {
-            let after = in_force.last().map(|last| last.kind.clone()).unwrap_or_default();
-            let listed = self.0.store.policies(allowed, &after, POLICIES_PER_READ).await?;
+            let after = in_force.last().map(|last| last.key.clone()).unwrap_or_default();
+            let listed = self.0.store.policies(&allowed.whole_kinds(), false, &after, POLICIES_PER_READ).await?;
             if listed.is_empty() {
                 return self.compute(true, move || outdated(&in_force)).await;
             }
-            for PolicyRevision { kind, revision, .. } in listed {
-                in_force.extend(self.0.store.policy(&kind, Some(revision)).await?);
+            for PolicyRevision { key, revision, .. } in listed {
+                in_force.extend(self.0.store.policy(&key, Some(revision)).await?);
             }
         }
     }
@@ -53,7 +53,7 @@ impl Broker {
         for Checked { policy, warnings, .. } in &mut policies {
             warnings.extend(self.consequences(policy).await?);
         }
-        self.apply(actor, policies, validate_only, |_| true).await
+        self.apply(actor, policies, validate_only).await
     }
 }
 
@@ -61,14 +61,19 @@ fn outdated(in_force: &[PolicyRevision]) -> Outdated {
     let kind_of = |file: PolicyFile| Some((Policy::load_with(&file.text, &BUILTIN).0?.kind, file.text));
     let shipped: HashMap<_, _> = shipped_policies().into_iter().filter_map(kind_of).collect();
     let newest = |stored: &PolicyRevision| {
-        shipped.get(&stored.kind).filter(|_| was_shipped(stored)).or(stored.text.as_ref()).cloned().unwrap_or_default()
+        shipped
+            .get(&stored.key.kind)
+            .filter(|_| was_shipped(stored))
+            .or(stored.text.as_ref())
+            .cloned()
+            .unwrap_or_default()
     };
     let texts = Vec::from_iter(in_force.iter().map(newest));
     let (bases, mut outdated) = (BUILTIN.clone().with(texts.iter().map(String::as_str)), Outdated::default());
     for (stored, text) in in_force.iter().zip(texts) {
         let is_old_draft =
             || Policy::load(&text).0.is_some_and(|policy| policy.reads_managed_fields && !policy.has_hidden);
-        if let Some(kind) = stored.kind.strip_prefix("schema/").filter(|_| is_old_draft()) {
+        if let Some(kind) = stored.key.kind.strip_prefix("schema/").filter(|_| is_old_draft()) {
             outdated.drafts.push(kind.into());
         }
         // One whose base is gone, or out of this caller's reach, has no newer one.
@@ -77,7 +82,7 @@ fn outdated(in_force: &[PolicyRevision]) -> Outdated {
             continue;
         }
         match check(
-            vec![PolicyFile { name: stored.kind.to_string(), text, expected_revision: Some(stored.revision) }],
+            vec![PolicyFile { name: stored.key.kind.to_string(), text, expected_revision: Some(stored.revision) }],
             &bases,
         ) {
             Ok(checked) => outdated

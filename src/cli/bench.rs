@@ -77,7 +77,11 @@ impl Bench {
         let files = [POLICY.to_owned(), deployment_policy()].map(|text| PolicyFile { text, ..Default::default() });
         remotes[0]
             .policies()
-            .apply_policies(ApplyPoliciesRequest { files: files.into(), validate_only: false })
+            .apply_policies(ApplyPoliciesRequest {
+                prune_scopes: Vec::new(),
+                files: files.into(),
+                validate_only: false,
+            })
             .await?;
         let workers = self.prepare(&remotes).await?;
 

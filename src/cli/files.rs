@@ -22,17 +22,17 @@ pub fn find(paths: &[PathBuf], what: &str) -> anyhow::Result<Vec<PathBuf>> {
             continue;
         }
 
-        let entries = WalkDir::new(path)
-            .follow_links(true)
-            .sort_by_file_name()
-            .into_iter()
-            .filter_entry(is_visible)
-            .collect::<Result<Vec<_>, _>>()?;
-        let found: Vec<_> = entries.into_iter().filter(|entry| is_file_of(entry, what)).collect();
+        let found = in_folder(path, what)?;
         ensure!(!found.is_empty(), "{} has no *.{what}.yaml (or .yml or .json) files", path.display());
-        files.extend(found.into_iter().map(walkdir::DirEntry::into_path));
+        files.extend(found);
     }
     Ok(files.into_iter().collect())
+}
+
+pub fn in_folder(folder: &Path, what: &str) -> Result<Vec<PathBuf>, walkdir::Error> {
+    let entries = WalkDir::new(folder).follow_links(true).sort_by_file_name().into_iter().filter_entry(is_visible);
+    let entries = entries.collect::<Result<Vec<_>, _>>()?;
+    Ok(entries.into_iter().filter(|entry| is_file_of(entry, what)).map(walkdir::DirEntry::into_path).collect())
 }
 
 /// The same for one folder, without those below it and without complaint.

@@ -1,6 +1,7 @@
 //! The command line.
 
 mod access;
+mod agents;
 mod archive;
 mod bench;
 mod blame;
@@ -66,6 +67,8 @@ enum Command {
     Kube(kube::Command),
     /// Show the fields that writers keep setting back, and the policies that would end that
     Fights(fights::Fights),
+    /// List the agents, what each watches and gates, and when it was last heard
+    Agents(agents::Agents),
     /// Play six stories through a temporary broker, beside what a naive controller would do
     Demo(demo::Demo),
     /// Play scenarios against their policies, with no broker
@@ -171,6 +174,7 @@ async fn run(Cli { command, dial }: Cli) -> Outcome {
     match command {
         Command::Serve(command) => command.run().await,
         Command::Kube(command) => command.run(&dial).await,
+        Command::Agents(command) => command.run(&remote().await?).await,
         Command::Fights(command) => command.run(&remote().await?).await,
         Command::Demo(command) => command.run(&dial).await,
         Command::Test(command) => command.run(),

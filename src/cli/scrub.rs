@@ -24,13 +24,15 @@ pub struct Scrub {
 impl Scrub {
     pub async fn run(mut self, remote: &Client) -> Outcome {
         for kind in &self.kinds {
-            if Policy::load(&policy::get(remote, kind, 0, true).await?.text).0.is_some_and(|policy| !policy.conceals())
+            if Policy::load(&policy::get(remote, &policy::Which::of_kind(kind), 0, true).await?.text)
+                .0
+                .is_some_and(|policy| !policy.conceals())
             {
                 output::note(format_args!("warning: the policy for {kind} hides nothing, so all its values stay"));
             }
         }
         if self.kinds.is_empty() {
-            self.kinds.extend(policy::all(remote).await?.policies.into_iter().map(|policy| policy.kind));
+            self.kinds.extend(policy::all(remote, false).await?.policies.into_iter().map(|policy| policy.kind));
         }
         let mut found = self.scrub(remote, true).await?;
         let has_values = found.state_count + found.history_count > 0;

@@ -161,7 +161,14 @@ fn play(path: &Path, scenario: &Scenario, unreached: &mut Unreached) -> Played {
                 .map_or(format!("{}:{}", path.display(), at.line), |name| sibling(path, name).display().to_string())
         };
         let (_, rules) = unreached.entry(text.clone()).or_insert_with(|| {
-            (place(), policy.rules[..policy.own_rules].iter().map(|rule| rule.name.clone()).collect())
+            (
+                place(),
+                policy.rules[..policy.own_rules]
+                    .iter()
+                    .filter(|rule| rule.decides)
+                    .map(|rule| rule.name.clone())
+                    .collect(),
+            )
         });
         rules.retain(|rule| !reached.contains(rule));
     };

@@ -11,6 +11,7 @@ use tonic::Status;
 use crate::broker::ManualClock;
 use crate::client::Client;
 use crate::document::{Pattern, Text, Value, json};
+use crate::engine::FightStage;
 use crate::engine::{
     Action, Admission, Confirmation, Decision, Exemption, FieldDecision, Hold, Intent, Outcome, Owner, OwnerBasis,
     Proposal, Reason, ResourceKey, Review, Time, Warning, WarningCode, WriteResult,
@@ -59,8 +60,12 @@ impl scenario::Broker for RemoteBroker {
 
     fn set_policy(&mut self, policy: &LoadedPolicy) -> Result<(), String> {
         let files = vec![proto::PolicyFile { text: policy.text.clone(), ..Default::default() }];
-        self.call(self.remote.policies().apply_policies(proto::ApplyPoliciesRequest { files, validate_only: false }))
-            .map(drop)
+        self.call(self.remote.policies().apply_policies(proto::ApplyPoliciesRequest {
+            prune_scopes: Vec::new(),
+            files,
+            validate_only: false,
+        }))
+        .map(drop)
     }
 
     fn propose(&mut self, resource: &ResourceKey, proposal: &Proposal) -> Result<Decision, String> {
@@ -192,7 +197,7 @@ impl scenario::Broker for RemoteBroker {
         Ok((admission, answer.messages))
     }
 
-    fn fights(&mut self, resource: &ResourceKey) -> Result<Vec<Path>, String> {
+    fn fights(&mut self, resource: &ResourceKey, stage: FightStage) -> Result<Vec<Path>, String> {
         let selector =
             proto::Selector { kind: resource.kind.to_string(), name: resource.name.to_string(), ..Default::default() };
         let found = self.call(
@@ -200,7 +205,10 @@ impl scenario::Broker for RemoteBroker {
                 .history()
                 .list_fights(proto::ListFightsRequest { selector: Some(selector), ..Default::default() }),
         )?;
-        Ok(found.resources.iter().flat_map(|resource| &resource.fights).flat_map(|fight| fight.path.parse()).collect())
+        let state = if stage == FightStage::HeldOff { proto::FightState::HeldOff } else { proto::FightState::GoingOn };
+        let fights =
+            found.resources.iter().flat_map(|resource| &resource.fights).filter(|fight| fight.state() == state);
+        Ok(fights.map(|fight| fight.path.parse().unwrap_or_default()).collect())
     }
 
     fn hold(&mut self, resource: &ResourceKey, hold: Hold) -> Result<(), String> {

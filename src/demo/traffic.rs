@@ -27,7 +27,10 @@ struct World {
 
 pub async fn run(remote: Client, length: Option<Duration>, note: fn(String)) -> anyhow::Result<()> {
     let files = POLICIES.map(|text| PolicyFile { text: text.to_owned(), ..Default::default() }).into();
-    remote.policies().apply_policies(ApplyPoliciesRequest { files, validate_only: false }).await?;
+    remote
+        .policies()
+        .apply_policies(ApplyPoliciesRequest { prune_scopes: Vec::new(), files, validate_only: false })
+        .await?;
     note(format!("Playing controllers. To follow them: fieldwarden watch --scope {SCOPE}"));
     let (mut world, started) = (World { remote, live: HashMap::new() }, Instant::now());
     let mut ticks = tokio::time::interval(ROUND);

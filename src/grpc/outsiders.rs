@@ -1,4 +1,4 @@
-//! Observe, Admit and ReportAgent: the writes of those who do not ask.
+//! The writes of those who do not ask, and the agents that tell of them.
 
 use fieldwarden_client::wire;
 use prost::Message;
@@ -116,10 +116,43 @@ pub(super) async fn report_agent(broker: &Broker, caller: &Caller, request: prot
         return Err(BrokerError::over_limit("agent", "is over the limit of 512 KiB"));
     }
     request::name("agent.id", &agent.id)?;
-    for text in [&agent.scope, &agent.cluster, &agent.version].into_iter().chain(&agent.kinds).chain(&agent.namespaces)
-    {
+    let routed = agent
+        .routes
+        .iter()
+        .flat_map(|route| [&route.kinds, &route.deleted_kinds, &route.unseen_scale_kinds, &route.namespaces]);
+    let lists = [&agent.kinds, &agent.skipped_kinds, &agent.namespaces].into_iter().chain(routed);
+    for text in [&agent.scope, &agent.cluster, &agent.version].into_iter().chain(lists.flatten()) {
         request::optional_name("a name in agent", text)?;
     }
     caller.may_observe_in(&agent.scope, &agent.kinds)?;
     broker.report_agent(agent, request.leaving).await
+}
+
+pub(super) async fn list_agents(
+    broker: &Broker,
+    caller: &Caller,
+    request: proto::ListAgentsRequest,
+) -> Checked<proto::ListAgentsResponse> {
+    let reads = caller.reads_some("", request.scope.as_deref(), "")?;
+    let mut agents = broker.agents().await?;
+    agents.retain(|agent| {
+        request.scope.as_ref().is_none_or(|scope| *scope == agent.scope) && reads.touches(None, Some(&agent.scope), "")
+    });
+    for agent in &mut agents {
+        let scope = Some(agent.scope.as_str());
+        let may_see_kind = |kind: &String| reads.touches(Some(kind), scope, "");
+        let may_see_namespace = |namespace: &String| reads.touches(None, scope, &format!("{namespace}/*"));
+        let mut kinds = vec![&mut agent.kinds, &mut agent.skipped_kinds];
+        for route in &mut agent.routes {
+            route.namespaces.retain(may_see_namespace);
+            kinds.extend([&mut route.kinds, &mut route.deleted_kinds, &mut route.unseen_scale_kinds]);
+        }
+        kinds.into_iter().for_each(|kinds| kinds.retain(may_see_kind));
+        // An empty list would stand for all.
+        for namespace in agent.namespaces.iter_mut().filter(|namespace| !may_see_namespace(namespace)) {
+            "(other)".clone_into(namespace);
+        }
+        agent.namespaces.dedup();
+    }
+    Ok(proto::ListAgentsResponse { agents: present::fitting(agents.into_iter(), present::LIST_BYTES) })
 }

@@ -6,6 +6,7 @@ use super::access::{Caller, Permission};
 use super::request::{self, bad};
 use super::{Api, Reply, present, reply, token};
 use crate::broker::{Applied, BrokerError, PolicyFile};
+use crate::engine::ResourceKey;
 use crate::policy::MAX_POLICY_BYTES;
 use crate::proto::policy_service_server::PolicyService;
 use crate::proto::{self, UpgradePoliciesRequest, UpgradePoliciesResponse, *};
@@ -17,13 +18,21 @@ const DEFAULT_PAGE: usize = 100;
 impl PolicyService for Api {
     async fn apply_policies(&self, request: Request<ApplyPoliciesRequest>) -> Reply<ApplyPoliciesResponse> {
         let (caller, request) = Caller::of(request)?;
-        if request.files.is_empty() {
+        if request.files.is_empty() && request.prune_scopes.is_empty() {
             return Err(bad("files", "must have at least one policy").into());
         }
         let files = request.files.into_iter().map(file).collect::<Result<_, _>>()?;
-        let results =
-            self.broker.apply_policies(&caller.actor(), files, &caller.governs(), request.validate_only).await?;
-        reply(ApplyPoliciesResponse { results: results.into_iter().map(applied).collect() })
+        let scopes = request.prune_scopes.iter().map(|scope| request::optional_name("prune_scopes", scope));
+        let scopes = scopes.collect::<Result<Vec<_>, _>>()?;
+        scopes.iter().try_for_each(|scope| caller.may_govern_in(scope))?;
+        let (results, pruned) = self
+            .broker
+            .apply_policies(&caller.actor(), (files, &scopes), &caller.governs(), request.validate_only)
+            .await?;
+        reply(ApplyPoliciesResponse {
+            results: results.into_iter().map(applied).collect(),
+            pruned: pruned.into_iter().map(policy).collect(),
+        })
     }
 
     async fn upgrade_policies(&self, request: Request<UpgradePoliciesRequest>) -> Reply<UpgradePoliciesResponse> {
@@ -38,30 +47,37 @@ impl PolicyService for Api {
     }
 
     async fn get_policy(&self, request: Request<GetPolicyRequest>) -> Reply<GetPolicyResponse> {
-        let (caller, GetPolicyRequest { kind, revision, resolved }) = Caller::of(request)?;
-        let kind = request::name("kind", &kind)?;
+        let (caller, GetPolicyRequest { kind, revision, resolved, exception }) = Caller::of(request)?;
+        let key = key(&kind, exception)?;
         let found = self
             .broker
-            .policy(&kind, Some(revision).filter(|revision| *revision != 0), &caller.reads_policy(&kind)?)
+            .policy(&key, Some(revision).filter(|revision| *revision != 0), &caller.reads_policy(&key)?)
             .await?;
         let text = if resolved { found.whole() } else { found.text.as_deref() }.map(str::to_owned);
         reply(GetPolicyResponse { policy: Some(policy(PolicyRevision { text, ..found })) })
     }
 
     async fn list_policies(&self, request: Request<ListPoliciesRequest>) -> Reply<ListPoliciesResponse> {
-        let (caller, ListPoliciesRequest { page_size, page_token }) = Caller::of(request)?;
+        let (caller, ListPoliciesRequest { page_size, page_token, include_exceptions }) = Caller::of(request)?;
         let size = request::page_size(page_size, DEFAULT_PAGE)?;
-        let after: String = token::decode("page_token", b"policies", &page_token)?.unwrap_or_default();
-        let found = self.broker.store().policies(&caller.reads(), &after, size + 1).await.map_err(BrokerError::from)?;
-        let next_page_token = token::encode(b"policies", (found.len() > size).then(|| &found[size - 1].kind));
+        let (scope, kind, name) = token::decode("page_token", b"policies", &page_token)?.unwrap_or_default();
+        let (after, reads) = (ResourceKey { scope, kind, name }, caller.reads());
+        let found = self
+            .broker
+            .store()
+            .policies(&reads, include_exceptions, &after, size + 1)
+            .await
+            .map_err(BrokerError::from)?;
+        let last = (found.len() > size).then(|| &found[size - 1].key);
+        let next_page_token = token::encode(b"policies", last.map(|key| (&key.scope, &key.kind, &key.name)));
         reply(ListPoliciesResponse { policies: found.into_iter().take(size).map(policy).collect(), next_page_token })
     }
 
     async fn delete_policy(&self, request: Request<DeletePolicyRequest>) -> Reply<DeletePolicyResponse> {
-        let (caller, DeletePolicyRequest { kind, expected_revision }) = Caller::of(request)?;
-        let kind = request::name("kind", &kind)?;
-        caller.may_on_all(Permission::Policies, &kind, None)?;
-        let deletion = self.broker.delete_policy(&caller.actor(), &kind, expected_revision).await?;
+        let (caller, DeletePolicyRequest { kind, expected_revision, exception }) = Caller::of(request)?;
+        let key = key(&kind, exception)?;
+        caller.may_govern(&key)?;
+        let deletion = self.broker.delete_policy(&caller.actor(), &key, expected_revision).await?;
         reply(DeletePolicyResponse { policy: Some(policy(deletion)) })
     }
 
@@ -69,12 +85,14 @@ impl PolicyService for Api {
         &self,
         request: Request<ListPolicyRevisionsRequest>,
     ) -> Reply<ListPolicyRevisionsResponse> {
-        let (caller, ListPolicyRevisionsRequest { kind, page_size, page_token }) = Caller::of(request)?;
-        let (kind, size) = (request::name("kind", &kind)?, request::page_size(page_size, DEFAULT_PAGE)?);
-        let (reads, before) =
-            (caller.reads_some(&kind, None, "")?, token::decode("page_token", kind.as_bytes(), &page_token)?);
-        let found = self.broker.policy_revisions(&kind, before, size + 1, &reads).await?;
-        let next_page_token = token::encode(kind.as_bytes(), (found.len() > size).then(|| found[size - 1].revision));
+        let (caller, ListPolicyRevisionsRequest { kind, page_size, page_token, exception }) = Caller::of(request)?;
+        let (key, size) = (key(&kind, exception)?, request::page_size(page_size, DEFAULT_PAGE)?);
+        let reads =
+            if key.name.is_empty() { caller.reads_some(&key.kind, None, "")? } else { caller.reads_policy(&key)? };
+        let asked = key.to_string();
+        let before = token::decode("page_token", asked.as_bytes(), &page_token)?;
+        let found = self.broker.policy_revisions(&key, before, size + 1, &reads).await?;
+        let next_page_token = token::encode(asked.as_bytes(), (found.len() > size).then(|| found[size - 1].revision));
         reply(ListPolicyRevisionsResponse {
             policies: found.into_iter().take(size).map(policy).collect(),
             next_page_token,
@@ -116,17 +134,26 @@ impl PolicyService for Api {
     }
 
     async fn rollback_policy(&self, request: Request<RollbackPolicyRequest>) -> Reply<RollbackPolicyResponse> {
-        let (caller, RollbackPolicyRequest { kind, revision, expected_revision }) = Caller::of(request)?;
-        let kind = request::name("kind", &kind)?;
-        caller.may_on_all(Permission::Policies, &kind, None)?;
-        let result = self.broker.roll_back_policy(&caller.actor(), &kind, revision, expected_revision).await?;
+        let (caller, RollbackPolicyRequest { kind, revision, expected_revision, exception }) = Caller::of(request)?;
+        let key = key(&kind, exception)?;
+        caller.may_govern(&key)?;
+        let result = self.broker.roll_back_policy(&caller.actor(), &key, revision, expected_revision).await?;
         reply(RollbackPolicyResponse { result: Some(applied(result)) })
     }
 }
 
+fn key(kind: &str, exception: Option<ExceptionTarget>) -> Result<ResourceKey, BrokerError> {
+    let of_kind = ResourceKey::of_kind(&request::name("kind", kind)?);
+    let Some(ExceptionTarget { scope, name }) = exception else { return Ok(of_kind) };
+    let scope = request::optional_name("exception.scope", &scope)?;
+    Ok(ResourceKey { scope, name: request::name("exception.name", &name)?, ..of_kind })
+}
+
 fn policy(policy: PolicyRevision) -> Policy {
+    let ResourceKey { scope, kind, name } = policy.key;
     Policy {
-        kind: policy.kind.to_string(),
+        kind: kind.into(),
+        exception: (!name.is_empty()).then(|| ExceptionTarget { scope: scope.into(), name: name.into() }),
         revision: policy.revision,
         text: policy.text.unwrap_or_default(),
         create_time: Some(present::timestamp(policy.created_at)),

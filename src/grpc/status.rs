@@ -79,7 +79,7 @@ impl From<BrokerError> for Status {
                 (Code::FailedPrecondition, "NEWER_FORMAT")
             }
             E::UnreadableState { .. } => (Code::DataLoss, "DAMAGED_STATE"),
-            E::UnknownPolicy { .. } => (Code::NotFound, "POLICY_NOT_FOUND"),
+            E::UnknownPolicy { .. } | E::UnknownException { .. } => (Code::NotFound, "POLICY_NOT_FOUND"),
             E::UnknownResource { .. } | E::UnknownAtThatTime(_) => (Code::NotFound, "RESOURCE_NOT_FOUND"),
             E::NoShadow(_) => (Code::NotFound, "SHADOW_NOT_FOUND"),
             E::UnknownPause => (Code::NotFound, "PAUSE_NOT_FOUND"),

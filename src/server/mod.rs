@@ -188,12 +188,12 @@ async fn watch(agent: Agent, broker: Broker, stop: impl Future<Output = ()>) -> 
 }
 
 async fn apply_policies(broker: &Broker, own: Vec<PolicyFile>, with_shipped: bool) -> anyhow::Result<()> {
-    let mut applied = broker.apply_policies(&Actor::default(), own, &Reach::Everything, false).await?;
+    let (mut applied, _) = broker.apply_policies(&Actor::default(), (own, &[]), &Reach::Everything, false).await?;
     if with_shipped {
         applied.extend(broker.fill_policies(shipped_policies()).await?);
     }
     for result in applied.iter().filter(|result| result.is_changed) {
-        let (kind, revision) = (&result.policy.kind, result.policy.revision);
+        let (kind, revision) = (&result.policy.key, result.policy.revision);
         match revision - 1 {
             0 => tracing::debug!(%kind, "applied a policy"),
             // Someone may have applied that one by hand, to end a fight.
@@ -201,7 +201,7 @@ async fn apply_policies(broker: &Broker, own: Vec<PolicyFile>, with_shipped: boo
                 tracing::warn!(%kind, "--policies has replaced revision {replaced}; `policy rollback` brings it back until the next start")
             }
         }
-        result.warnings.iter().for_each(|warning| tracing::warn!(kind = %result.policy.kind, "{warning}"));
+        result.warnings.iter().for_each(|warning| tracing::warn!(%kind, "{warning}"));
     }
     Ok(())
 }

@@ -29,6 +29,7 @@ impl Store {
         Ok(Census {
             counts,
             pauses: self.pauses_at(now).await?.iter().filter(|pause| pause.is_in_force(now)).count() as u64,
+            ..Census::default()
         })
     }
 

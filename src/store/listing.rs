@@ -9,7 +9,7 @@ use uuid::Uuid;
 use super::tags::ROWS_TRIED_IN_ORDER;
 use super::{Reach, Store, StoreError, tags};
 use crate::document::Text;
-use crate::engine::{Reason, ResourceKey, Stage, State, Time};
+use crate::engine::{FOREVER, Fight, Reason, ResourceKey, Stage, State, Time};
 use crate::policy::names_manager;
 
 /// Enough to order any sensible names, and short enough for an index.
@@ -45,6 +45,8 @@ impl Selector {
 pub enum Condition {
     Blocked,
     Fighting,
+    /// It has a fight that is held off, or that was going on at that time or since.
+    Fought(Time),
     Held,
     Overridden,
     InFlight,
@@ -62,6 +64,7 @@ pub(super) struct Summary {
     pub is_overridden: bool,
     pub held_until: Option<Time>,
     pub fighting_until: Option<Time>,
+    pub fight_ends_at: Option<Time>,
     pub in_flight_since: Option<Time>,
 }
 
@@ -85,6 +88,11 @@ impl Summary {
         let lines = Vec::from_iter(managers.iter().map(|name| (*name).to_owned()).chain(sets));
         let mut tags: Vec<_> = managers.iter().flat_map(|name| tags::of_manager(name)).collect();
         tags.extend([tags::tag("scope", &key.scope), tags::tag("name", &key.name)]);
+        let fights = state.fights();
+        let end_of = |fight: &Fight| match state.head.contests.0.get(&fight.path) {
+            Some(contest) if contest.is_announced => Some(fight.until),
+            _ => (!fight.kept.is_empty()).then_some(FOREVER),
+        };
         Self {
             sort_key: sort_key(&[&key.kind, &key.name, &key.scope]),
             managers: lines.join("\n"),
@@ -94,13 +102,8 @@ impl Summary {
                 || entries().any(|entry| entry.standing.unmet.is_some_and(Reason::is_blocked)),
             is_overridden: state.head.managers.iter().any(|manager| !manager.overrides.is_empty()),
             held_until: state.head.holds.iter().map(|hold| hold.until).max(),
-            fighting_until: state
-                .fields
-                .iter()
-                .flat_map(|field| field.reverts())
-                .filter_map(|(_, reverts)| reverts.fight_until)
-                .chain(state.head.observed.fields.iter().filter_map(|field| field.fight_until))
-                .max(),
+            fighting_until: fights.iter().map(|fight| fight.until).max(),
+            fight_ends_at: fights.iter().filter_map(end_of).min(),
             in_flight_since: writes()
                 .filter(|write| matches!(write.stage, Stage::Accepted { .. }))
                 .map(|write| write.since)
@@ -152,6 +155,10 @@ impl ListQuery {
             Some(Condition::Overridden) => sql.push("is_overridden"),
             Some(Condition::Held) => sql.push("held_until > ").push_bind(self.now),
             Some(Condition::Fighting) => sql.push("fighting_until > ").push_bind(self.now),
+            Some(Condition::Fought(since)) => {
+                sql.push("fighting_until IS NOT NULL AND (fight_ends_at IS NOT NULL OR fighting_until > ");
+                sql.push_bind(since.min(self.now)).push(")")
+            }
             Some(Condition::InFlight) => sql.push("in_flight_since <= ").push_bind(self.in_flight_before),
         };
         self.reach.push_condition(true, sql);
@@ -222,10 +229,12 @@ impl Store {
         Ok((row.try_get(0)?, row.try_get(1)?))
     }
 
-    /// Some of the resources whose holds have all run out, and are still stored.
-    pub async fn with_expired_holds(&self, now: Time) -> Result<Vec<ResourceKey>, StoreError> {
-        let expired =
-            sqlx::query("SELECT scope, kind, name FROM fieldwarden.resources WHERE held_until <= $1 LIMIT 500");
+    /// Some of the resources whose holds have all run out, or whose fights have, without the history saying so.
+    pub async fn with_expiries(&self, now: Time) -> Result<Vec<ResourceKey>, StoreError> {
+        let expired = sqlx::query(
+            "(SELECT scope, kind, name FROM fieldwarden.resources WHERE held_until <= $1 LIMIT 500)
+            UNION (SELECT scope, kind, name FROM fieldwarden.resources WHERE fight_ends_at <= $1 LIMIT 500)",
+        );
         Ok(self.fetch(expired.bind(now)).await?.iter().map(resource_key).collect::<Result<_, _>>()?)
     }
 

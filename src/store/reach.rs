@@ -68,6 +68,17 @@ impl Reach {
         self.touches(Some(kind), None, "")
     }
 
+    /// The kinds that it has in every scope and under every name.
+    pub fn whole_kinds(&self) -> Self {
+        let Self::Only(areas) = self else { return Self::Everything };
+        Self::Only(areas.iter().filter(|area| area.scopes.covers(None) && area.names.covers(None)).cloned().collect())
+    }
+
+    /// Whether it has all that the policy `key` is for.
+    pub fn has_all_of(&self, key: &ResourceKey) -> bool {
+        if key.name.is_empty() { self.whole_kinds().has_kind(&key.kind) } else { self.has(key) }
+    }
+
     pub fn has(&self, key: &ResourceKey) -> bool {
         let Self::Only(areas) = self else { return true };
         areas.iter().any(|area| area.kinds.has(&key.kind) && area.scopes.has(&key.scope) && area.names.has(&key.name))

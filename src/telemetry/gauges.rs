@@ -5,7 +5,10 @@ use std::sync::Arc;
 
 use opentelemetry::KeyValue;
 
+use super::labels::OVERFLOW;
 use super::{Cache, metrics};
+use crate::engine::{Fight, ResourceKey};
+use crate::show;
 
 /// The state of a replica at one moment.
 pub struct Readings {
@@ -22,6 +25,32 @@ pub struct Readings {
 pub struct Census {
     pub counts: Vec<Count>,
     pub pauses: u64,
+    pub fights: Vec<NamedFight>,
+    /// The scope of each, and whether it has gone quiet.
+    pub agents: Vec<(String, bool)>,
+}
+
+/// The labels of a fight that is going on.
+pub struct NamedFight(Vec<KeyValue>);
+
+impl NamedFight {
+    pub fn of(key: &ResourceKey, fight: &Fight) -> Self {
+        let writers = Vec::from_iter(fight.sides.iter().map(|side| show::writer(&fight.name_of(side)).to_owned()));
+        Self::new([&key.scope, &key.kind, &key.name, show::path(&fight.path.to_string()), &writers.join(", ")])
+    }
+
+    pub fn overflow() -> Self {
+        Self::new([OVERFLOW; 5])
+    }
+
+    /// None is a name that Prometheus gives its targets, such as `namespace`, which it would rename.
+    fn new(values: [&str; 5]) -> Self {
+        const LONGEST_VALUE: usize = 320;
+        let label = |(name, value): (_, &str)| {
+            KeyValue::new(name, value[..value.floor_char_boundary(LONGEST_VALUE)].to_owned())
+        };
+        Self(["scope", "kind", "resource", "field", "writers"].into_iter().zip(values).map(label).collect())
+    }
 }
 
 /// The resources of one kind in one condition.
@@ -75,6 +104,16 @@ pub fn observe(read: impl Fn() -> Readings + Clone + Send + Sync + 'static) {
     let pauses =
         |Readings { census, .. }| Vec::from_iter((census.pauses > 0).then(|| (Vec::new(), census.pauses as f64)));
     gauge("fieldwarden.pauses", "", "Pauses in force", Box::new(pauses));
+
+    let fights = |Readings { census, .. }| merged(census.fights.iter().map(|fight| (fight.0.clone(), 1.0)), f64::max);
+    gauge("fieldwarden.fight.active", "", "One for each fight that is going on", Box::new(fights));
+
+    let agents = |Readings { census, .. }| {
+        let series =
+            |(scope, is_quiet): &(String, bool)| (vec![KeyValue::new("scope", scope.clone())], f64::from(!is_quiet));
+        merged(census.agents.iter().take(1_000).map(series), |a, b| a + b)
+    };
+    gauge("fieldwarden.agents", "", "The agents that are running in a scope that has had one", Box::new(agents));
 
     let is_up = |readings: Readings| vec![(Vec::new(), readings.is_database_up.into())];
     gauge("fieldwarden.database.up", "", "Whether the database answers this replica", Box::new(is_up));

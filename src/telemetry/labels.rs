@@ -6,7 +6,7 @@ use std::sync::{Arc, PoisonError, RwLock};
 use opentelemetry::KeyValue;
 
 const LONGEST_VALUE: usize = 100;
-const OVERFLOW: &str = "(other)";
+pub(super) const OVERFLOW: &str = "(other)";
 
 /// Takes the first values that it is given as they are, and all later ones as one.
 pub(super) struct Values {

@@ -55,12 +55,19 @@ pub async fn page(visitor: Visitor) -> Shown {
 }
 
 fn remedies(fights: &ResourceFights, lanes: &Palette) -> Markup {
-    html! { @for remedy in fights.remedies.iter().filter(|remedy| lanes.0.contains(&remedy.winner)) { @if remedy.in_force {
-        p { (show::remedy_in_force(writer(&remedy.winner), fights)) }
-    } @else { details {
-        summary { "The policy that ends it, if " (writer(&remedy.winner)) " should win" }
-        pre tabindex="0" { "fieldwarden policy apply - --expected-revision " (fights.policy_revision) " <<'EOF'\n" (remedy.policy_text) "EOF" }
-    } } } }
+    html! { @for remedy in fights.remedies.iter().filter(|remedy| lanes.0.contains(&remedy.winner)) { details {
+        summary { "What ends it, if " (writer(&remedy.winner)) " should win" }
+        @for fix in &remedy.source_fixes {
+            @let (sentence, lines) = fix.split_once('\n').unwrap_or((fix, ""));
+            p { (sentence) }
+            @if !lines.is_empty() { pre tabindex="0" { (lines) } }
+        }
+        @if !remedy.in_force && !remedy.policy_text.is_empty() {
+            p { "An exception:" }
+            pre.exception tabindex="0" { "fieldwarden policy apply - --expected-revision " (fights.policy_revision) " <<'EOF'\n" (remedy.policy_text) "EOF" }
+        }
+        @for note in &remedy.notes { p { (note) } }
+    } } }
 }
 
 /// A tick for each event, on one axis of time. The table below it has the same in words.

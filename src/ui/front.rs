@@ -7,8 +7,8 @@ use super::address::Address;
 use super::layout::{self, Shown};
 use super::visitor::Visitor;
 use crate::proto::{
-    BlameRequest, Duration, ListFightsRequest, ListPausesRequest, ListResourcesRequest, ListResourcesResponse,
-    ResourceCondition, ResourceSummary, Selector,
+    Agent, BlameRequest, Duration, ListAgentsRequest, ListFightsRequest, ListPausesRequest, ListResourcesRequest,
+    ListResourcesResponse, ResourceCondition, ResourceSummary, Selector,
 };
 use crate::show;
 
@@ -50,6 +50,9 @@ async fn overview(visitor: &Visitor, selector: Selector) -> Shown {
     }
     let pauses = visitor.admin().list_pauses(ListPausesRequest {}).await?.into_inner().pauses;
 
+    let agents =
+        visitor.history().list_agents(ListAgentsRequest { scope: selector.scope.clone() }).await?.into_inner().agents;
+
     let fighting = fights.resources.iter().map(|found| {
         let place = Address::of(&found.resource);
         html! {
@@ -61,11 +64,13 @@ async fn overview(visitor: &Visitor, selector: Selector) -> Shown {
     let rows = |page: &ListResourcesResponse| Vec::from_iter(page.resources.iter().map(summary));
     let content = html! {
         h1 { "What needs a look" @if !selector.kind.is_empty() { " in " (selector.kind) } }
+        @for spot in show::blind_spots(&agents, &selector) { p.aside { "Note: " (spot) "." } }
         (section("Fights", fighting.collect(), &fights.next_page_token, "fights"))
         (section("Blocked managers", rows(&blocked), &blocked.next_page_token, "list --blocked"))
         (section("Stuck writes", rows(&stuck), &stuck.next_page_token, "list --stuck --stuck-after 10m"))
         (section("Holds", holds, &held.next_page_token, "list --held"))
         (section("Pauses", pauses.iter().map(layout::pause).collect(), "", ""))
+        (section("Agents", agents.iter().map(agent).collect(), "", ""))
         (section("Resources", rows(&all), &all.next_page_token, "list"))
     };
     Ok(layout::page("Overview", content))
@@ -77,6 +82,14 @@ fn section(title: &str, rows: Vec<Markup>, next_page: &str, command: &str) -> Ma
         @if !rows.is_empty() { ul.cards { @for row in rows { li { (row) } } } }
         @if !next_page.is_empty() { p { "There are more. Search for one, or run " code { "fieldwarden " (command) } "." } }
     } }
+}
+
+fn agent(agent: &Agent) -> Markup {
+    html! {
+        strong { (show::scope(&agent.scope)) } " " (agent.id) @if agent.quiet { " " span.tag { "quiet" } }
+        div { "Watches " (show::watched(agent)) ". Gate: " (show::gate(agent)) "." }
+        div.aside { "version " (agent.version) " · last heard " (layout::time(agent.report_time.as_ref())) }
+    }
 }
 
 fn summary(found: &ResourceSummary) -> Markup {

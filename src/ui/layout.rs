@@ -90,7 +90,7 @@ pub fn time(at: Option<&proto::Timestamp>) -> Markup {
 pub fn fight(place: &Address, fight: &Fight) -> Markup {
     let palette = Palette(fight.sides.iter().map(|side| side.writer.clone()).collect());
     html! {
-        (place.field_link(&fight.path, &fight.path))
+        (place.field_link(&fight.path, show::path(&fight.path))) " " span.tag { (show::fight_state(fight)) }
         ul.sides { @for side in &fight.sides { li {
             (palette.tag(&side.writer, writer(&side.writer))) " sets " code { (show::value(&side.value_json)) }
             @if side.return_count > 0 { ", and has set it back " (show::count(side.return_count as usize, "time")) }

@@ -100,8 +100,8 @@ def test_a_real_fight_is_followed_by_keyboard_to_a_policy_that_applies(chromium,
             expect(page.get_by_role("columnheader")).to_contain_text(sorted(agent.WRITERS))
             remedy = page.locator("details", has_text="if helm should win")
             remedy.locator("summary").press("Enter")
-            command, *policy, _ = remedy.locator("pre").inner_text().splitlines()
-            assert "revision 2" in replica.call(*command.split()[1:-1], stdin="\n".join(policy))
+            command, *policy, _ = remedy.locator("pre.exception").inner_text().splitlines()
+            assert "applied as revision 1" in replica.call(*command.split()[1:-1], stdin="\n".join(policy))
 
 
 def test_a_resource_has_unmet_wishes_first_and_a_link_to_a_moment_keeps_showing_it(chromium, site):

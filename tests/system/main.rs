@@ -15,7 +15,9 @@ mod deploying;
 mod differential;
 #[cfg(feature = "embedded")]
 mod embedded;
+mod exceptions;
 mod export;
+mod flux;
 mod freezes;
 mod gate;
 mod hiding;

@@ -214,9 +214,8 @@ async fn without_the_broker_it_fights_the_autoscaler_and_a_broker_that_watches_n
     server.run("policy apply -", &remedy).success();
     assert_eq!(server.run("fights --winner kube-controller-manager", "").success(), remedy, "the rule is not repeated");
     let told = server.run("fights", "").success();
-    assert!(
-        told.contains("already lets kube-controller-manager win") && told.matches("should win").count() == 1,
-        "{told}"
-    );
-    assert!(server.run("policy get apps.Deployment", "").success().contains("kube-controller-manager"));
+    assert!(told.contains("The rule fight-1 says so already") && told.contains("Nothing binds app-operator"), "{told}");
+    assert!(remedy.contains("hasAutoscaler") && remedy.contains("helm") && remedy.contains("onDrop: keep"), "{remedy}");
+    assert_eq!(server.run("policy get apps.Deployment default/web", "").success(), remedy);
+    server.run("fights --winner app-operator", "").fails_with(1, "no rule restrains that");
 }

@@ -17,7 +17,8 @@ fn every_scenario_passes_through_the_service() {
     let mut broker = RemoteBroker { remote, clock, runtime: runtime.handle().clone() };
     let mut failures = Vec::new();
     for (file, scenario) in all_scenarios() {
-        postgres.sql("DELETE FROM fieldwarden.resources; DELETE FROM fieldwarden.commits");
+        postgres.sql("DELETE FROM fieldwarden.resources; DELETE FROM fieldwarden.commits; DELETE FROM fieldwarden.policies WHERE name <> '';
+            UPDATE fieldwarden.settings SET revision = gen_random_uuid()");
         failures.extend(
             play(&scenario, &mut broker)
                 .failures

@@ -5,9 +5,11 @@ use std::sync::Arc;
 use std::time::{Duration, SystemTime};
 
 use anyhow::{Context, anyhow};
+use rustls::client::WebPkiServerVerifier;
+use rustls::client::danger::ServerCertVerifier;
 use rustls::crypto::CryptoProvider;
 use rustls::pki_types::pem::PemObject;
-use rustls::pki_types::{CertificateDer, PrivateKeyDer};
+use rustls::pki_types::{CertificateDer, PrivateKeyDer, UnixTime};
 use rustls::server::WebPkiClientVerifier;
 use rustls::{RootCertStore, ServerConfig};
 use tokio::net::TcpStream;
@@ -55,6 +57,24 @@ impl Tls {
         let acceptor = TlsAcceptor::from(Arc::clone(&self.0.borrow()));
         acceptor.accept(socket).await
     }
+}
+
+/// Whether a client that trusts `authorities` would take the server with `chain` for `host`. Both are in PEM form.
+pub fn is_trusted_as(chain: &[u8], authorities: &[u8], host: &str) -> bool {
+    let verify = || {
+        let [chain, authorities] = [chain, authorities].map(|pem| certificates((Path::new(""), pem)));
+        let (chain, mut roots) = (chain?, RootCertStore::empty());
+        let authorities = authorities?;
+        // A certificate that signs itself may be its own authority, which the verifier would refuse.
+        if authorities.contains(&chain[0]) {
+            return Ok(());
+        }
+        roots.add_parsable_certificates(authorities);
+        let verifier = WebPkiServerVerifier::builder_with_provider(roots.into(), choose_cryptography()).build()?;
+        verifier.verify_server_cert(&chain[0], &chain[1..], &host.try_into()?, &[], UnixTime::now())?;
+        anyhow::Ok(())
+    };
+    verify().is_ok()
 }
 
 fn certificates((path, pem): (&Path, &[u8])) -> anyhow::Result<Vec<CertificateDer<'static>>> {

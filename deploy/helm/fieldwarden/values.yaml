@@ -186,8 +186,9 @@ alerts:
     FieldwardenDecisionsSlow: 0.25
     # Refused calls a second.
     FieldwardenShedding: 0
-    # Resources of one kind.
+    # Fights in one kind.
     FieldwardenFight: 0
+    # Resources of one kind.
     FieldwardenBlocked: 0
     # Seconds.
     FieldwardenWriteStuck: 600

@@ -79,7 +79,7 @@ fn tell_reconcile(Reconcile { policy, proposal, decision, .. }: &Reconcile) -> a
 
     // A naive controller sends all that it wants, and takes an annotation at its word.
     let mut naive = proposal.desired.clone();
-    for entry in &policy.policy.overrides {
+    for entry in &*policy.policy.overrides {
         if let Some((path, text)) = entry.path.as_ref().zip(proposal.annotations.get(&entry.annotation)) {
             naive.set(path, Value::Text(text.clone()))?;
         }

@@ -10,6 +10,7 @@ use similar::TextDiff;
 
 use super::output::{self, Output, cell};
 use super::{Client, Dial, Exit, Outcome, Usage, files, values};
+use crate::document::shell_word;
 use crate::policy;
 use crate::proto::{self, *};
 
@@ -34,6 +35,12 @@ pub enum Command {
         /// With one file: only run it beside the policy in force, for `policy shadow` to report
         #[arg(long)]
         shadow: bool,
+        /// Also delete the exceptions that these files lack, in the scopes given
+        #[arg(long, requires = "scope", conflicts_with = "shadow")]
+        prune: bool,
+        /// A scope to prune; "" is the default one. Repeat it for more
+        #[arg(long, requires = "prune")]
+        scope: Vec<String>,
         /// Say what would change, and change nothing
         #[arg(long)]
         dry_run: bool,
@@ -42,9 +49,10 @@ pub enum Command {
     },
     /// Show what a kind's candidate would have done otherwise, or end it
     Shadow(shadow::Shadow),
-    /// Print a kind's policy
+    /// Print a kind's policy, or an exception
     Get {
-        kind: String,
+        #[command(flatten)]
+        which: Which,
         /// An earlier revision
         #[arg(long, value_name = "N")]
         revision: Option<i64>,
@@ -54,11 +62,12 @@ pub enum Command {
         #[command(flatten)]
         output: Output,
     },
-    /// List the policies in force
+    /// List the policies and exceptions in force
     List(Output),
     /// Show a kind's revisions, each with what it changed
     History {
-        kind: String,
+        #[command(flatten)]
+        which: Which,
         /// How many, the latest first
         #[arg(long, default_value_t = 10, value_parser = clap::value_parser!(i32).range(1..=1_000))]
         limit: i32,
@@ -67,7 +76,8 @@ pub enum Command {
     },
     /// Put an earlier revision's text in force again, as a new revision
     Rollback {
-        kind: String,
+        #[command(flatten)]
+        which: Which,
         /// The revision to go back to
         #[arg(long, value_name = "N")]
         to: i64,
@@ -80,9 +90,10 @@ pub enum Command {
         #[command(flatten)]
         output: Output,
     },
-    /// End a kind's policy, so that its proposals are refused
+    /// End a kind's policy, so that its proposals are refused, or end an exception
     Delete {
-        kind: String,
+        #[command(flatten)]
+        which: Which,
         /// Fail unless the kind is at this revision
         #[arg(long, value_name = "N")]
         expected_revision: Option<i64>,
@@ -111,6 +122,45 @@ Examples:
     Schema,
 }
 
+/// A kind's policy, or one of its exceptions.
+#[derive(clap::Args, Clone, Default)]
+pub struct Which {
+    kind: String,
+    /// For an exception: the name or prefix in its `for`
+    name: Option<String>,
+    /// For an exception: the scope in its `for`
+    #[arg(long, requires = "name")]
+    scope: Option<String>,
+}
+
+impl Which {
+    pub fn of_kind(kind: &str) -> Self {
+        Self { kind: kind.to_owned(), ..Self::default() }
+    }
+
+    fn of(policy: &Policy) -> Self {
+        let (scope, name) = policy.exception.clone().map(|target| (target.scope, target.name)).unzip();
+        Self { kind: policy.kind.clone(), name, scope: scope.filter(|scope| !scope.is_empty()) }
+    }
+
+    fn exception(&self) -> Option<ExceptionTarget> {
+        self.name.clone().map(|name| ExceptionTarget { scope: self.scope.clone().unwrap_or_default(), name })
+    }
+
+    fn label(&self) -> String {
+        let [name, scope] = [&self.name, &self.scope].map(|text| text.clone().unwrap_or_default());
+        values::resource_name(Some(&ResourceRef { kind: self.kind.clone(), name, scope }))
+    }
+
+    /// What to say of it once `deletion` has ended it.
+    fn way_back(&self, deletion: i64) -> String {
+        let name = self.name.iter().map(|name| format!(" {}", shell_word(name)));
+        let scope = self.scope.iter().map(|scope| format!(" --scope {}", shell_word(scope)));
+        let words = shell_word(&self.kind) + &String::from_iter(name.chain(scope));
+        format!("`fieldwarden policy rollback {words} --to {}` brings it back", deletion - 1)
+    }
+}
+
 impl Command {
     pub async fn run(self, dial: &Dial) -> Outcome {
         let remote = || dial.connect();
@@ -119,21 +169,27 @@ impl Command {
             Self::Import { file, kind, api_version } => offline::import(&file, kind.as_deref(), api_version.as_deref()),
             Self::Schema => output::raw(format!("{:#}\n", policy::schema()).as_bytes()),
             Self::Shadow(command) => command.run(&remote().await?).await,
-            Self::Apply { paths, expected_revision, shadow: true, dry_run, output } => {
+            Self::Apply { paths, expected_revision, shadow: true, dry_run, output, .. } => {
                 shadow::start(read(&paths, expected_revision)?, dial, dry_run, &output).await
             }
-            Self::Apply { paths, expected_revision, shadow: false, dry_run, output } => {
-                let request = ApplyPoliciesRequest { files: read(&paths, expected_revision)?, validate_only: dry_run };
+            Self::Apply { mut paths, expected_revision, shadow: false, prune, scope, dry_run, output } => {
+                // The last exception may have been taken out of its folder.
+                paths.retain(|path| {
+                    !prune || !path.is_dir() || files::in_folder(path, "policy").map_or(true, |found| !found.is_empty())
+                });
+                let files = read(&paths, expected_revision)?;
+                let request = ApplyPoliciesRequest { files, validate_only: dry_run, prune_scopes: scope };
                 let answer = remote().await?.policies().apply_policies(request).await?.into_inner();
                 if output.is_json() {
                     output::json(&answer)
                 } else {
-                    answer.results.iter().try_for_each(|result| print_applied(result, dry_run))
+                    answer.results.iter().try_for_each(|result| print_applied(result, dry_run))?;
+                    answer.pruned.iter().try_for_each(|deletion| print_pruned(deletion, dry_run))
                 }
             }
             Self::Upgrade(command) => command.run(&remote().await?).await,
-            Self::Get { kind, revision, resolved, output } => {
-                let found = get(&remote().await?, &kind, revision.unwrap_or(0), resolved).await?;
+            Self::Get { which, revision, resolved, output } => {
+                let found = get(&remote().await?, &which, revision.unwrap_or(0), resolved).await?;
                 if output.is_json() {
                     output::json(&GetPolicyResponse { policy: Some(found) })
                 } else {
@@ -141,30 +197,28 @@ impl Command {
                 }
             }
             Self::List(output) => list(&remote().await?, &output).await,
-            Self::History { kind, limit, output } => history(&remote().await?, kind, limit, &output).await,
-            Self::Rollback { kind, to, expected_revision, dry_run, output } => {
-                let answer = roll_back(
-                    &remote().await?,
-                    RollbackPolicyRequest { kind, revision: to, expected_revision },
-                    dry_run,
-                )
-                .await?;
+            Self::History { which, limit, output } => history(&remote().await?, &which, limit, &output).await,
+            Self::Rollback { which, to, expected_revision, dry_run, output } => {
+                let answer = roll_back(&remote().await?, &which, to, expected_revision, dry_run).await?;
                 if output.is_json() {
                     output::json(&answer)
                 } else {
                     print_applied(&answer.result.unwrap_or_default(), dry_run)
                 }
             }
-            Self::Delete { kind, expected_revision, output } => {
+            Self::Delete { which, expected_revision, output } => {
                 let answer = remote()
                     .await?
                     .policies()
-                    .delete_policy(DeletePolicyRequest { kind: kind.clone(), expected_revision })
+                    .delete_policy(DeletePolicyRequest {
+                        kind: which.kind.clone(),
+                        exception: which.exception(),
+                        expected_revision,
+                    })
                     .await?
                     .into_inner();
-                let earlier = answer.policy.as_ref().map_or(0, |deletion| deletion.revision - 1);
-                let done =
-                    format!("{kind}: deleted; `fieldwarden policy rollback {kind} --to {earlier}` brings it back");
+                let deletion = answer.policy.as_ref().map_or(1, |deletion| deletion.revision);
+                let done = format!("{}: deleted; {}", which.label(), which.way_back(deletion));
                 if output.is_json() { output::json(&answer) } else { output::say(done) }
             }
         }
@@ -186,18 +240,27 @@ fn read(paths: &[PathBuf], expected_revision: Option<i64>) -> anyhow::Result<Vec
 /// A dry run applies the old text without storing it. A broker that knew no such flag would roll back for real.
 async fn roll_back(
     remote: &Client,
-    request: RollbackPolicyRequest,
+    which: &Which,
+    revision: i64,
+    expected_revision: Option<i64>,
     dry_run: bool,
 ) -> anyhow::Result<proto::RollbackPolicyResponse> {
     if !dry_run {
+        let request = RollbackPolicyRequest {
+            kind: which.kind.clone(),
+            revision,
+            expected_revision,
+            exception: which.exception(),
+        };
         return Ok(remote.policies().rollback_policy(request).await?.into_inner());
     }
-    let (file_name, expected_revision) = (format!("revision {}", request.revision), request.expected_revision);
-    let text = get(remote, &request.kind, request.revision, true).await?.text;
+    let file_name = format!("revision {revision}");
+    let text = get(remote, which, revision, true).await?.text;
     anyhow::ensure!(!text.is_empty(), "{file_name} is a deletion, and has no text to go back to");
     let trial = ApplyPoliciesRequest {
         files: vec![proto::PolicyFile { text, file_name, expected_revision }],
         validate_only: true,
+        prune_scopes: Vec::new(),
     };
     Ok(proto::RollbackPolicyResponse {
         result: remote.policies().apply_policies(trial).await?.into_inner().results.pop(),
@@ -205,32 +268,43 @@ async fn roll_back(
 }
 
 fn print_applied(result: &AppliedPolicy, dry_run: bool) -> anyhow::Result<()> {
-    let Policy { kind, revision, .. } = result.policy.clone().unwrap_or_default();
+    let policy = result.policy.clone().unwrap_or_default();
     let did = match (result.changed, dry_run) {
         (false, _) => "unchanged at",
         (true, false) => "applied as",
         (true, true) => "would be applied as",
     };
-    output::say(format_args!("{kind}: {did} revision {revision}"))?;
+    output::say(format_args!("{}: {did} revision {}", Which::of(&policy).label(), policy.revision))?;
     result.warnings.iter().try_for_each(|warning| output::say(format_args!("  warning: {warning}")))
 }
 
-pub(super) async fn get(remote: &Client, kind: &str, revision: i64, resolved: bool) -> anyhow::Result<Policy> {
+fn print_pruned(deletion: &Policy, dry_run: bool) -> anyhow::Result<()> {
+    let which = Which::of(deletion);
+    let did =
+        if dry_run { "would be pruned".to_owned() } else { format!("pruned; {}", which.way_back(deletion.revision)) };
+    output::say(format_args!("{}: {did}", which.label()))
+}
+
+pub(super) async fn get(remote: &Client, which: &Which, revision: i64, resolved: bool) -> anyhow::Result<Policy> {
     Ok(remote
         .policies()
-        .get_policy(GetPolicyRequest { kind: kind.to_owned(), revision, resolved })
+        .get_policy(GetPolicyRequest { kind: which.kind.clone(), revision, resolved, exception: which.exception() })
         .await?
         .into_inner()
         .policy
         .unwrap_or_default())
 }
 
-pub(super) async fn all(remote: &Client) -> anyhow::Result<ListPoliciesResponse> {
+pub(super) async fn all(remote: &Client, include_exceptions: bool) -> anyhow::Result<ListPoliciesResponse> {
     let mut all = ListPoliciesResponse::default();
     loop {
         let page = remote
             .policies()
-            .list_policies(ListPoliciesRequest { page_size: 1_000, page_token: all.next_page_token })
+            .list_policies(ListPoliciesRequest {
+                page_size: 1_000,
+                page_token: all.next_page_token,
+                include_exceptions,
+            })
             .await?
             .into_inner();
         all = ListPoliciesResponse { policies: [all.policies, page.policies].concat(), ..page };
@@ -241,9 +315,9 @@ pub(super) async fn all(remote: &Client) -> anyhow::Result<ListPoliciesResponse>
 }
 
 async fn list(remote: &Client, output: &Output) -> anyhow::Result<()> {
-    let all = all(remote).await?;
+    let all = all(remote, true).await?;
     let row = |policy: &Policy| {
-        vec![cell(&policy.kind), cell(policy.revision), cell(values::time(policy.create_time.as_ref()))]
+        vec![cell(Which::of(policy).label()), cell(policy.revision), cell(values::time(policy.create_time.as_ref()))]
     };
     match output.is_json() {
         true => output::json(&all),
@@ -252,8 +326,13 @@ async fn list(remote: &Client, output: &Output) -> anyhow::Result<()> {
     }
 }
 
-async fn history(remote: &Client, kind: String, limit: i32, output: &Output) -> anyhow::Result<()> {
-    let request = ListPolicyRevisionsRequest { kind: kind.clone(), page_size: limit, page_token: String::new() };
+async fn history(remote: &Client, which: &Which, limit: i32, output: &Output) -> anyhow::Result<()> {
+    let request = ListPolicyRevisionsRequest {
+        kind: which.kind.clone(),
+        page_size: limit,
+        page_token: String::new(),
+        exception: which.exception(),
+    };
     let page = remote.policies().list_policy_revisions(request).await?.into_inner();
     if output.is_json() {
         return output::json(&page);
@@ -267,8 +346,8 @@ async fn history(remote: &Client, kind: String, limit: i32, output: &Output) -> 
         ))?;
         let texts = async |resolved| {
             let before =
-                if *revision > 1 { get(remote, &kind, revision - 1, resolved).await?.text } else { String::new() };
-            anyhow::Ok([before, get(remote, &kind, *revision, resolved).await?.text])
+                if *revision > 1 { get(remote, which, revision - 1, resolved).await?.text } else { String::new() };
+            anyhow::Ok([before, get(remote, which, *revision, resolved).await?.text])
         };
         let [before, after] = match texts(false).await? {
             // Only its base has changed.

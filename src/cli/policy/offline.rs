@@ -8,6 +8,7 @@ use anyhow::{Context, anyhow};
 use crate::cli::files::{self, FoundPolicy};
 use crate::cli::output::{self, count};
 use crate::cli::{Exit, Outcome};
+use crate::engine::ResourceKey;
 use crate::policy::BUILTIN;
 use crate::policy::{self, Policy};
 
@@ -29,10 +30,11 @@ pub fn check(paths: &[PathBuf]) -> Outcome {
         for (mistake, level) in all {
             mistakes.push(format!("{}: {level}: {}", place(mistake.at.line, mistake.at.column), mistake.message));
         }
-        if let Some((kind, first)) =
-            policy.and_then(|policy| Some((policy.kind.clone(), kinds.insert(policy.kind, path)?)))
+        if let Some((key, first)) = policy
+            .map(|policy| ResourceKey::of_policy(&policy))
+            .and_then(|key| Some((key.clone(), kinds.insert(key, path)?)))
         {
-            mistakes.push(format!("{}: error: {} is a policy for {kind} too; keep one", place(1, 1), first.display()));
+            mistakes.push(format!("{}: error: {} is a policy for {key} too; keep one", place(1, 1), first.display()));
         }
     }
     mistakes.iter().try_for_each(output::say)?;

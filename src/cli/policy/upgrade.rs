@@ -61,7 +61,8 @@ impl Upgrade {
             return Ok(());
         }
         for file in redraft(&self.kubeconfig, &answer.outdated_drafts).await? {
-            let request = ApplyPoliciesRequest { files: vec![file], validate_only: self.dry_run };
+            let request =
+                ApplyPoliciesRequest { prune_scopes: Vec::new(), files: vec![file], validate_only: self.dry_run };
             for result in remote.policies().apply_policies(request).await?.into_inner().results {
                 let base = result.policy.as_ref().map(|policy| policy.kind.as_str()).unwrap_or_default();
                 answer.outdated_drafts.retain(|kind| base.strip_prefix("schema/") != Some(kind));

@@ -105,13 +105,26 @@ impl Caller {
         self.reach(|grant| grant.allow.contains(&Permission::Read))
     }
 
-    /// The kinds whose policies it may change. A policy rules every scope.
+    /// The resources whose policies and exceptions it may change.
     pub fn governs(&self) -> Reach {
-        self.reach(|grant| {
-            grant.allow.contains(&Permission::Policies)
-                && grant.area.scopes.covers(None)
-                && grant.area.names.covers(None)
-        })
+        self.reach(|grant| grant.allow.contains(&Permission::Policies))
+    }
+
+    pub fn may_govern_in(&self, scope: &str) -> Checked<()> {
+        self.check(
+            Permission::Policies,
+            |grant| grant.area.scopes.has(scope),
+            || describe(None, Some(scope), "", "any"),
+        )
+    }
+
+    /// A kind's policy rules every scope.
+    pub fn may_govern(&self, key: &ResourceKey) -> Checked<()> {
+        if key.name.is_empty() {
+            self.may_on_all(Permission::Policies, &key.kind, None)
+        } else {
+            self.may_on(Permission::Policies, key)
+        }
     }
 
     fn reach(&self, counts: impl Fn(&Grant) -> bool) -> Reach {
@@ -193,10 +206,13 @@ impl Caller {
         permissions.iter().try_for_each(|permission| self.may_on_all(*permission, "", None))
     }
 
-    /// An observer needs the policy to know which version of the target's API to read.
-    pub fn reads_policy(&self, kind: &str) -> Checked<Reach> {
-        let observes = self.reach(|grant| grant.allow.contains(&Permission::Observe)).has_kind(kind);
-        if observes { Ok(self.reads()) } else { self.reads_some(kind, None, "") }
+    /// An observer needs the kind's policy to know which version of the target's API to read.
+    pub fn reads_policy(&self, key: &ResourceKey) -> Checked<Reach> {
+        if !key.name.is_empty() {
+            return self.may_on(Permission::Read, key).map(|()| self.reads());
+        }
+        let observes = self.reach(|grant| grant.allow.contains(&Permission::Observe)).has_kind(&key.kind);
+        if observes { Ok(self.reads()) } else { self.reads_some(&key.kind, None, "") }
     }
 
     /// What it may read, unless that is nothing of this kind and scope: an empty answer would mislead.

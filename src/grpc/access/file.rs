@@ -135,18 +135,8 @@ fn grant(node: &Node) -> Read<Grant> {
 /// Parts of a grant that look as if they did something.
 fn idle_parts(node: &Node, grant: &Grant) -> impl Iterator<Item = Mistake> {
     let has_idle_managers = !grant.allow.iter().any(|permission| permission.is_as_manager());
-    let has_idle_policies = grant.allow.contains(&Permission::Policies) && !grant.area.scopes.covers(None);
-    [
-        ("managers", has_idle_managers, "`managers` narrows only `propose`, `force` and `hold`"),
-        ("scopes", has_idle_policies, "a policy rules every scope, so with `scopes` this grant allows no `policies`"),
-        (
-            "names",
-            grant.allow.contains(&Permission::Policies) && !grant.area.names.covers(None),
-            "a policy rules every name, so with `names` this grant allows no `policies`",
-        ),
-    ]
-    .into_iter()
-    .filter_map(|(key, is_idle, warning)| Some(node.get(key).filter(|_| is_idle)?.mistake(warning)))
+    let managers = node.get("managers").filter(|_| has_idle_managers);
+    managers.map(|managers| managers.mistake("`managers` narrows only `propose`, `force` and `hold`")).into_iter()
 }
 
 /// A warning if no token or issuer of the file can give this caller.

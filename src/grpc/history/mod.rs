@@ -6,7 +6,7 @@ mod fights;
 
 pub(super) use blame::{Listings, listings};
 
-use crate::proto::{ListFightsRequest, ListFightsResponse, ManifestSet};
+use crate::proto::{ListAgentsRequest, ListAgentsResponse, ListFightsRequest, ListFightsResponse, ManifestSet};
 use prost::Message;
 use tonic::Request;
 
@@ -43,6 +43,11 @@ impl HistoryService for Api {
     async fn watch_events(&self, request: Request<WatchEventsRequest>) -> Reply<Self::WatchEventsStream> {
         let (caller, request) = Caller::of(request)?;
         reply_stream(events::watch(&self.broker, &caller, request).await?)
+    }
+
+    async fn list_agents(&self, request: Request<ListAgentsRequest>) -> Reply<ListAgentsResponse> {
+        let (caller, request) = Caller::of(request)?;
+        reply(super::outsiders::list_agents(&self.broker, &caller, request).await?)
     }
 
     async fn list_fights(&self, request: Request<ListFightsRequest>) -> Reply<ListFightsResponse> {

@@ -24,7 +24,11 @@ struct Section {
 
 const SECTIONS: [Section; 6] = [
     Section { rows: "fieldwarden.settings", long_columns: "''", to_record: header },
-    Section { rows: "fieldwarden.policies ORDER BY kind, revision", long_columns: "body source", to_record: policy },
+    Section {
+        rows: "fieldwarden.policies ORDER BY kind, scope, name, revision",
+        long_columns: "body source",
+        to_record: policy,
+    },
     Section { rows: "fieldwarden.pauses ORDER BY created_at, id", long_columns: "paths::text", to_record: pause },
     Section { rows: "fieldwarden.clusters ORDER BY scope", long_columns: "scope", to_record: cluster },
     Section { rows: "fieldwarden.resources ORDER BY id", long_columns: "state base", to_record: resource },
@@ -128,6 +132,8 @@ fn policy(row: &PgRow) -> sqlx::Result<Record> {
     let (body, source): (Option<String>, Option<String>) = (row.try_get("body")?, row.try_get("source")?);
     let (given, resolved) = if source.is_some() { (source, body) } else { (body, None) };
     Ok(Record::Policy {
+        scope: text(row, "scope")?,
+        name: text(row, "name")?,
         kind: text(row, "kind")?,
         revision: row.try_get("revision")?,
         text: given,

@@ -6,7 +6,6 @@ use sqlx::{QueryBuilder, Row};
 use uuid::Uuid;
 
 use super::{ArchiveError, Record};
-use crate::document::Text;
 use crate::engine::{FieldValue, ResourceKey, State, Time};
 use crate::format::{self, FORMAT, FormatError};
 use crate::store::listing::Summary;
@@ -35,7 +34,7 @@ pub struct Importer {
     has_ended: bool,
     /// The archive's digests cannot be used here, so it must have none.
     has_other_key: bool,
-    latest_kind: Text,
+    latest_policy: ResourceKey,
     resources: Vec<(ResourceKey, Time, Summary, StoredText)>,
     commits: Vec<ImportedCommit>,
     waiting_bytes: usize,
@@ -64,7 +63,7 @@ impl Store {
             .session
             .execute("SET LOCAL idle_in_transaction_session_timeout = '60s'; DELETE FROM fieldwarden.commits")
             .await?;
-        let (unfinished_line, digest, latest_kind, resources, commits, counts) = Default::default();
+        let (unfinished_line, digest, latest_policy, resources, commits, counts) = Default::default();
         Ok(Importer {
             change,
             unfinished_line,
@@ -72,7 +71,7 @@ impl Store {
             digest,
             has_ended: false,
             has_other_key: false,
-            latest_kind,
+            latest_policy,
             resources,
             commits,
             waiting_bytes: 0,
@@ -162,16 +161,17 @@ impl Importer {
                     )
                     .await?;
             }
-            Record::Policy { kind, revision, text, resolved, created_at, caller } => {
-                if std::mem::replace(&mut self.latest_kind, kind.clone()) != kind {
-                    self.change
-                        .session
-                        .fetch(sqlx::query("DELETE FROM fieldwarden.policies WHERE kind = $1").bind(kind.as_str()))
-                        .await?;
+            Record::Policy { kind, scope, name, revision, text, resolved, created_at, caller } => {
+                let key = ResourceKey { scope, kind, name };
+                if std::mem::replace(&mut self.latest_policy, key.clone()) != key {
+                    let delete =
+                        sqlx::query("DELETE FROM fieldwarden.policies WHERE (kind, scope, name) = ($1, $2, $3)");
+                    let delete = delete.bind(key.kind.as_str()).bind(key.scope.as_str()).bind(key.name.as_str());
+                    self.change.session.fetch(delete).await?;
                 }
                 self.change
                     .add_policy(&PolicyRevision {
-                        kind,
+                        key,
                         revision,
                         is_deletion: text.is_none(),
                         text,
@@ -267,7 +267,8 @@ impl Importer {
                     .push_bind(summary.fighting_until)
                     .push_bind(summary.in_flight_since)
                     .push_bind(text.state)
-                    .push_bind(text.base);
+                    .push_bind(text.base)
+                    .push_bind(summary.fight_ends_at);
             });
             self.change.session.fetch(insert.build().persistent(false)).await?;
         }

@@ -29,6 +29,11 @@ enum Record {
     },
     Policy {
         kind: Text,
+        /// These two are for an exception.
+        #[serde(default, skip_serializing_if = "str::is_empty")]
+        scope: Text,
+        #[serde(default, skip_serializing_if = "str::is_empty")]
+        name: Text,
         revision: i64,
         text: Option<String>,
         /// With all that it inherited, if it extends another.

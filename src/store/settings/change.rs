@@ -2,8 +2,9 @@
 
 use sqlx::Row;
 
-use super::{Pause, PolicyRevision, policy_digest};
-use crate::document::Pattern;
+use super::policies::policy_digest;
+use super::{Pause, PolicyRevision};
+use crate::document::{Pattern, Text};
 use crate::engine::{Event, FOREVER, ResourceKey, Time};
 use crate::format::{self, Origin};
 use crate::store::session::Session;
@@ -18,15 +19,21 @@ pub struct SettingsChange {
 }
 
 impl SettingsChange {
-    pub async fn latest_policy(&mut self, kind: &str) -> Result<Option<PolicyRevision>, StoreError> {
-        self.session.policy(kind, None).await
+    pub async fn latest_policy(&mut self, key: &ResourceKey) -> Result<Option<PolicyRevision>, StoreError> {
+        self.session.policy(key, None).await
+    }
+
+    /// The exceptions in force in `scopes`, without their text.
+    pub async fn exceptions_in(&mut self, scopes: &[Text]) -> Result<Vec<PolicyRevision>, StoreError> {
+        self.session.exceptions_in(scopes).await
     }
 
     pub async fn add_policy(&mut self, policy: &PolicyRevision) -> Result<(), StoreError> {
         let (text, source) = (policy.whole(), policy.resolved.as_ref().and(policy.text.as_deref()));
-        let insert = sqlx::query("INSERT INTO fieldwarden.policies VALUES ($1, $2, $3, $4, $5, $6, $7)");
-        let insert = insert.bind(policy.kind.as_str()).bind(policy.revision).bind(text).bind(policy_digest(text));
-        self.session.fetch(insert.bind(policy.created_at).bind(policy.caller.as_str()).bind(source)).await.map(drop)
+        let insert = sqlx::query("INSERT INTO fieldwarden.policies VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9)");
+        let insert = insert.bind(policy.key.kind.as_str()).bind(policy.revision).bind(text).bind(policy_digest(text));
+        let insert = insert.bind(policy.created_at).bind(policy.caller.as_str()).bind(source);
+        self.session.fetch(insert.bind(policy.key.scope.as_str()).bind(policy.key.name.as_str())).await.map(drop)
     }
 
     pub async fn pauses(&mut self) -> Result<Vec<Pause>, StoreError> {

@@ -114,3 +114,12 @@ steps:
   - {propose: autoneg/api, force: true, expect: {reasons: {size: TAKEN}}}
   - {propose: autoneg/web, expect: {patch: null}}
   - {propose: autoneg/api, expect: {patch: null}}
+---
+scenario: a writer that keeps leaving out what it never set does not remove it
+policy: {kind: k, rules: [{path: rules, mode: onChange, restrain: flux}]}
+steps:
+  - {admit: flux, change: {name: admin}}
+  - {observe: aggregator, change: {rules: [read]}}
+  - {admit: flux, change: {rules: null}, expect: {target: {rules: [read]}}}
+  - {admit: flux, change: {rules: null}, expect: {target: {rules: [read]}}}
+  - {admit: flux, change: {rules: []}, expect: {target: {rules: []}}}

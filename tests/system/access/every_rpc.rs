@@ -96,6 +96,7 @@ fn cases(pause_id: &str) -> BTreeMap<&'static str, Case> {
         ("HistoryService/ListEvents", (of!(ListEventsRequest { filter: filter() }), "read", in_scope)),
         ("HistoryService/WatchEvents", (of!(WatchEventsRequest { filter: filter() }), "read", in_scope)),
         ("HistoryService/ListResources", (of!(ListResourcesRequest { selector: selector() }), "read", in_scope)),
+        ("HistoryService/ListAgents", (of!(ListAgentsRequest { scope: selector().scope }), "read", "scope")),
         ("HistoryService/ListFights", (of!(ListFightsRequest { selector: selector() }), "read", in_scope)),
         (
             "AdminService/Hold",

@@ -47,7 +47,10 @@ async fn helm_leaves_the_autoscalers_count(Gated { cluster, .. }: &Gated, server
     }
     assert_eq!(events(server, WEB, "STOPPED"), ["admin spec.replicas"]);
     let counts = events(server, &format!("{WEB} --path spec.replicas"), "OUTSIDE_CHANGE");
-    assert!(matches!(&counts[..], [only] if only.starts_with("system:")), "{counts:?}");
+    assert!(
+        matches!(&counts[..], [creation, only] if creation == "admin -" && only.starts_with("system:")),
+        "{counts:?}"
+    );
 }
 
 fn a_hold_binds_all_but_its_holder(gated: &Gated, server: &Server) {

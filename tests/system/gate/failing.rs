@@ -51,8 +51,12 @@ async fn a_gate_that_warns_says_what_it_would_do_and_does_nothing() {
     };
     assert!(set(1).contains(r#"would amend this: data.key stays "0""#));
     server.run("hold core.ConfigMap own -n default --as alice --for 1h --because outage", "").success();
-    assert!(set(2).contains("would refuse this: alice holds"));
-    eventually(["bob data.key"; 2], async || events(&server, "core.ConfigMap default/own", "OUTSIDE_CHANGE")).await;
+    assert!(set(2).contains("would amend this"), "the rule comes first");
+    assert!(gated.by("bob", "label cm/own a=b").stderr.contains("would refuse this: alice holds"));
+    eventually(["admin -", "bob data.key", "bob data.key", "bob metadata.labels.a"], async || {
+        events(&server, "core.ConfigMap default/own", "OUTSIDE_CHANGE")
+    })
+    .await;
     assert!(server.run("history -n default", "").success().contains("would have been kept"));
 }
 

@@ -1,6 +1,7 @@
 //! The gate, as the chart registers it with a real API server.
 
 mod binding;
+mod cures;
 mod failing;
 mod reconcilers;
 mod recording;
@@ -46,6 +47,7 @@ impl Gated {
             gated.reviews("passed") > 0
         })
         .await;
+        eventually(false, async || server.run("agents", "").stdout.contains("not registered")).await;
         gated
     }
 

@@ -5,19 +5,9 @@ use crate::cluster::Cluster;
 use crate::postgres::Postgres;
 use crate::support::*;
 
-pub const FLUX: &str = "system:serviceaccount:flux-system:kustomize-controller";
-
-impl Gated {
-    pub fn flux(&self, manifest: &str, flags: &str) -> Ran {
-        let file = self.cluster.file("flux.yaml", manifest);
-        let apply = "apply --server-side --force-conflicts --field-manager=kustomize-controller -f";
-        self.by(FLUX, format!("{apply} {file} {flags}").trim_end())
-    }
-}
-
 pub fn deployment(image: &str, team: &str) -> String {
     format!(
-        "{{apiVersion: apps/v1, kind: Deployment, metadata: {{name: web, labels: {{team: {team}}}}}, spec: {{selector: {{matchLabels: {{app: web}}}},
+        "{{apiVersion: apps/v1, kind: Deployment, metadata: {{name: web, namespace: default, labels: {{team: {team}}}}}, spec: {{selector: {{matchLabels: {{app: web}}}},
           template: {{metadata: {{labels: {{app: web}}}}, spec: {{containers: [{{name: web, image: '{image}'}}]}}}}}}}}"
     )
 }
@@ -30,27 +20,27 @@ async fn a_held_field_is_kept_from_flux_and_shows_as_wanted_until_the_hold_ends(
     let gated = Gated::start(Cluster::start(""), &server, "--gate enforce").await;
     let live = || gated.cluster.ask("get deploy web -o jsonpath={.metadata.labels.team},{..image}");
     let blocked = || server.run("list --blocked", "").success().contains("default/web");
-    gated.flux(&deployment("web:1", "a"), "").success();
+    gated.cluster.flux("shop", &deployment("web:1", "a")).success();
     server
         .run("hold apps.Deployment default/web --as alice --path spec.template --for 1h --because outage", "")
         .success();
     gated.by("alice", "set image deploy/web web=web:0").success();
 
-    gated.flux(&deployment("web:1", "a"), "--dry-run=server").success();
+    gated.cluster.flux("shop", &deployment("web:1", "a")).success();
     let blame = server.run("blame apps.Deployment default/web", "").success();
     assert!(blame.contains(r#"kustomize-controller wants "web:1", and has been kept from it since"#), "{blame}");
     assert!(blocked());
-    gated.flux(&deployment("web:1", "b"), "").success();
+    gated.cluster.flux("shop", &deployment("web:1", "b")).success();
     assert_eq!(live(), "b,web:0");
 
     // It stops wanting that, and then wants another.
-    gated.flux(&deployment("web:0", "b"), "--dry-run=server").success();
+    gated.cluster.flux("shop", &deployment("web:0", "b")).success();
     assert!(!blocked());
-    gated.flux(&deployment("web:2", "b"), "--dry-run=server").success();
+    gated.cluster.flux("shop", &deployment("web:2", "b")).success();
     assert!(blocked());
     server.run("lift apps.Deployment default/web --as alice", "").success();
     assert!(!blocked());
-    gated.flux(&deployment("web:2", "b"), "").success();
+    gated.cluster.flux("shop", &deployment("web:2", "b")).success();
     assert_eq!(live(), "b,web:2");
 }
 
@@ -67,11 +57,12 @@ async fn an_empty_list_from_flux_does_not_wipe_an_aggregated_role() {
     server.run("policy apply -", &cure).success();
     let role = "{apiVersion: rbac.authorization.k8s.io/v1, kind: ClusterRole, metadata: {name: all}, rules: [],
         aggregationRule: {clusterRoleSelectors: [{matchLabels: {part: 'yes'}}]}}";
-    gated.flux(role, "").success();
+    gated.cluster.flux("shop", role).success();
     gated.cluster.ask("create clusterrole part --verb=get --resource=pods");
     gated.cluster.ask("label clusterrole part part=yes");
     eventually("pods", async || gated.cluster.ask("get clusterrole all -o jsonpath={.rules[0].resources[0]}")).await;
     for _ in 0..2 {
-        assert_eq!(gated.flux(role, "-o jsonpath={.rules[0].resources[0]}").stdout, "pods");
+        assert!(gated.cluster.flux("shop", role).success().contains("unchanged"));
+        assert_eq!(gated.cluster.ask("get clusterrole all -o jsonpath={.rules[0].resources[0]}"), "pods");
     }
 }

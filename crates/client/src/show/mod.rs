@@ -1,14 +1,16 @@
 //! How the API's values read to a person, in a terminal or on the web page.
 
+mod agents;
 mod fields;
 
+pub use agents::{blind_spots, gate, scope, watched};
 pub use fields::{is_troubled, last_write, notes, owner_labels, steps};
 
 use chrono::{DateTime, NaiveDate, NaiveDateTime, SecondsFormat, TimeDelta, Utc};
 
 use crate::proto;
 use crate::wire::request::timestamp_to_time;
-use fieldwarden_core::document::duration;
+use fieldwarden_core::document::{duration, shell_word};
 
 const LONGEST_VALUE_SHOWN: usize = 60;
 
@@ -78,13 +80,21 @@ pub fn writer(name: &str) -> &str {
     if name.is_empty() { "(unknown)" } else { name }
 }
 
-pub fn remedy_in_force(winner: &str, found: &proto::ResourceFights) -> String {
-    let until = found.fights.iter().map(|fight| time(fight.expire_time.as_ref())).max().unwrap_or_default();
-    format!(
-        "Policy revision {} already lets {winner} win. If no writer sets a field back again, the fight is listed \
-         until {until}.",
-        found.policy_revision
-    )
+pub fn fight_state(fight: &proto::Fight) -> &'static str {
+    match fight.state() {
+        proto::FightState::GoingOn | proto::FightState::Unspecified => "going on",
+        proto::FightState::HeldOff => "held off",
+        proto::FightState::Over => "over",
+    }
+}
+
+/// The command that applies the exception of `remedy`, if it has one that is not in force yet.
+pub fn cure_command(resource: Option<&proto::ResourceRef>, remedy: &proto::Remedy) -> Option<String> {
+    let resource = resource.filter(|_| !remedy.in_force && !remedy.policy_text.is_empty())?;
+    let [kind, name, scope, winner] =
+        [&*resource.kind, &resource.name, &resource.scope, writer(&remedy.winner)].map(shell_word);
+    let scope = if resource.scope.is_empty() { String::new() } else { format!(" --scope {scope}") };
+    Some(format!("fieldwarden fights {kind} {name}{scope} --winner {winner} | fieldwarden policy apply -"))
 }
 
 /// Such as `1 resource` or `2 resources`.

@@ -94,6 +94,8 @@ pub fn event_type(kind: EventKind) -> i32 {
         EventKind::PolicyChange => proto::EventType::PolicyChange,
         EventKind::Recover => proto::EventType::Recover,
         EventKind::Stopped => proto::EventType::Stopped,
+        EventKind::Fight => proto::EventType::Fight,
+        EventKind::FightEnded => proto::EventType::FightEnded,
         EventKind::HoldExpired => proto::EventType::HoldExpired,
         EventKind::PauseExpired => proto::EventType::PauseExpired,
         EventKind::Scrub => proto::EventType::Scrub,

@@ -21,7 +21,7 @@ pub mod yaml;
 
 pub use compare::Comparison;
 pub use edit::EditError;
-pub use escape::{escape, escape_lines};
+pub use escape::{escape, escape_lines, shell_word};
 pub use matcher::{Matcher, PatternSet, States};
 pub use name::{NameError, check_name};
 pub use number::{number_as_json, parse_number, parse_quantity};

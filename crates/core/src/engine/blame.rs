@@ -54,7 +54,7 @@ pub fn fields(state: &State, pauses: &[Hold], now: Time) -> Vec<FieldBlame> {
     let holds = Holds::new(state.head.holds.iter().filter(|hold| hold.is_active(now)));
     let mut fields: Vec<_> = state.fields.iter().map(|field| blame_field(state, field, &holds, now)).collect();
     fields.retain(|field| !field.wishes.is_empty() || !field.writes.is_empty());
-    let observed = state.head.observed.fields.iter().filter_map(|field| {
+    let observed = state.head.observed.fields.iter().filter(|field| !field.path.is_root()).filter_map(|field| {
         let (latest, hold) = (field.values.first()?, holds.over(&field.path).map(|(_, hold)| hold));
         Some(FieldBlame {
             path: field.path.clone(),
@@ -104,6 +104,7 @@ fn of_want(want: &Want, holds: &Holds<'_>) -> FieldBlame {
 }
 
 fn blame_field(state: &State, field: &Field, holds: &Holds<'_>, now: Time) -> FieldBlame {
+    let fight_until = |manager: &str| state.head.contests.set_backs(&field.path, manager)?.fight_until(now);
     let wish = |entry: &Entry| ManagersWish {
         manager: entry.manager.clone(),
         value: entry.declared().map(FieldValue::shown),
@@ -112,7 +113,7 @@ fn blame_field(state: &State, field: &Field, holds: &Holds<'_>, now: Time) -> Fi
         annotation: override_of(state, entry, &field.path)
             .map(|in_force| in_force.annotation.clone())
             .unwrap_or_default(),
-        fight_until: field.fight(&entry.manager, now),
+        fight_until: fight_until(&entry.manager).filter(|_| entry.standing.unmet.is_none_or(|why| !why.gives_way())),
         kept_since: None,
     };
     let is_wish =
@@ -120,12 +121,12 @@ fn blame_field(state: &State, field: &Field, holds: &Holds<'_>, now: Time) -> Fi
     // A removal by rule is worth showing while it does not stick.
     let is_troubled = |removal: &&Removal| {
         let has_entry = field.entry(&removal.manager).is_some_and(|entry| is_wish(&entry));
-        !has_entry && (matches!(removal.aftermath, Aftermath::Ignored(_)) || removal.reverts.fight(now).is_some())
+        !has_entry && (matches!(removal.aftermath, Aftermath::Ignored(_)) || fight_until(&removal.manager).is_some())
     };
     let removals = field.removals.iter().filter(is_troubled).map(|removal| ManagersWish {
         manager: removal.manager.clone(),
         unmet: Some(Reason::MustBeAbsent),
-        fight_until: removal.reverts.fight(now),
+        fight_until: fight_until(&removal.manager),
         ..ManagersWish::default()
     });
     let unfinished = field.writes.iter().filter(|write| write.is_open()).map(|write| UnfinishedWrite {

@@ -3,7 +3,8 @@
 use std::sync::Arc;
 
 use super::model::{
-    Change, Digest, Environment, Event, EventKind, Field, FieldValue, Observed, REDACTED, Reason, State, is_stand_in,
+    Change, Contests, Digest, Environment, Event, EventKind, Field, FieldValue, Observed, REDACTED, Reason, State,
+    is_stand_in,
 };
 use super::tree::{SiteId, Tree};
 use crate::document::{Path, Segment, Selector, Value};
@@ -37,6 +38,7 @@ impl<'a> Concealer<'a> {
             *field = Arc::new(self.field(Field::clone(field)));
         }
         self.observed(Arc::make_mut(&mut state.head.observed));
+        self.contests(Arc::make_mut(&mut state.head.contests));
         for in_force in state.head.managers.iter_mut().flat_map(|manager| &mut manager.overrides) {
             if in_force.is_secret_under(self.tree.policy) {
                 in_force.value = None;
@@ -62,6 +64,15 @@ impl<'a> Concealer<'a> {
         for field in &mut observed.fields {
             let id = self.tree.site_at(&field.path);
             field.values.iter_mut().flat_map(|last| &mut last.shown).for_each(|value| *value = self.value(id, value));
+        }
+    }
+
+    pub(super) fn contests(&mut self, contests: &mut Contests) {
+        self.add_sites(contests.0.keys().cloned());
+        contests.0.retain(|path, _| self.nameable_part(path) == *path);
+        for (path, side) in contests.sides_mut() {
+            let id = self.tree.site_at(path);
+            side.last.shown.iter_mut().for_each(|value| *value = self.value(id, value));
         }
     }
 

@@ -83,7 +83,7 @@ fn apply(
             changes.extend(match confirmation.result {
                 WriteResult::Applied => applied(&mut tree, &mut head, id, write),
                 WriteResult::Accepted => Some(accepted(&mut tree, &mut head, id, write, patch)),
-                WriteResult::Failed => Some(failed(&mut tree, id, write, patch)),
+                WriteResult::Failed => Some(failed(&mut tree, &mut head, id, write, patch)),
             });
         }
     }
@@ -155,9 +155,9 @@ fn accepted(tree: &mut Tree<'_>, head: &mut Head, id: SiteId, write: Write, patc
     change
 }
 
-fn failed(tree: &mut Tree<'_>, id: SiteId, write: Write, patch: Uuid) -> Change {
+fn failed(tree: &mut Tree<'_>, head: &mut Head, id: SiteId, write: Write, patch: Uuid) -> Change {
     if write.patches.last() == Some(&patch) {
-        return fail(tree, id, write);
+        return fail(tree, head, id, write);
     }
     // A later patch carries the same write, and may still succeed.
     let change = change_of(tree, id, &write, write.value.as_ref());

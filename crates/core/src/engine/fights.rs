@@ -1,52 +1,54 @@
-//! The fights over a resource's fields. It needs only the stored state.
+//! Tells the history when a fight starts, and when it ends.
 
-use super::model::{Field, FieldValue, ObservedField, State, Time};
-use crate::document::{Path, Text, Value};
+use std::collections::BTreeSet;
+use std::sync::Arc;
 
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct FieldFight {
-    pub path: Path,
-    /// When it ends, unless it goes on.
-    pub until: Time,
-    /// By name. Of a manager's fight against someone who does not call the broker, only the manager is known here.
-    pub sides: Vec<Side>,
+use foldhash::HashSet;
+
+use super::model::{Change, Commit, Event, EventKind, Fight, FightStage, State, Time, name_changes, name_some};
+use crate::document::Path;
+
+/// Adds to `commit` the events of the fights that have started or ended since `old`, as time alone can end one.
+pub fn announce(old: &State, commit: &mut Commit, now: Time) {
+    let fights = commit.state.fights();
+    let (going_on, stopped): (Vec<_>, Vec<_>) = fights.iter().partition(|one| one.stage(now) == FightStage::GoingOn);
+    let paths: HashSet<_> = going_on.iter().map(|fight| &fight.path).collect();
+    let was_announced = |path: &Path| old.head.contests.0.get(path).is_some_and(|contest| contest.is_announced);
+
+    let started = Vec::from_iter(going_on.iter().copied().filter(|fight| !was_announced(&fight.path)));
+    commit.events.extend(start(&started));
+    let ended = old.head.contests.0.keys().filter(|path| was_announced(path) && !paths.contains(path));
+    commit.events.extend(end(ended.collect(), &stopped));
+
+    let contests = &mut commit.state.head.contests;
+    if contests.0.iter().any(|(path, contest)| contest.is_announced != paths.contains(path)) {
+        for (path, contest) in &mut Arc::make_mut(contests).0 {
+            contest.is_announced = paths.contains(path);
+        }
+    }
 }
 
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Side {
-    pub writer: Text,
-    /// `None` for a removal.
-    pub value: Option<Value>,
-    /// How often it has set the field back.
-    pub returns: u64,
+fn start(fights: &[&Fight]) -> Option<Event> {
+    let first = fights.first()?;
+    let starter = first.sides.iter().filter(|side| side.set_backs.fought.is_some()).max_by_key(|side| side.at)?;
+    let name = first.name_of(starter);
+    let others = fights.iter().flat_map(|fight| fight.sides.iter().map(|side| fight.name_of(side)));
+    let others = others.filter(|other| *other != name);
+    let others = BTreeSet::from_iter(others.map(|other| if other.is_empty() { "someone".to_owned() } else { other }));
+    let against = if others.is_empty() { String::new() } else { format!(", against {}", name_some(others.iter())) };
+    let changes = Vec::from_iter(fights.iter().map(|fight| Change::at(&fight.path)));
+    let summary = format!("{name} keeps setting {} back{against}", name_changes(&changes));
+    Some(Event::new(EventKind::Fight, &starter.last.writer, summary, changes))
 }
 
-/// In the order of their paths. If a fight was both observed and reported to a manager, the observation knows more.
-pub fn fights(state: &State, now: Time) -> Vec<FieldFight> {
-    let observed = state.head.observed.fields.iter().filter_map(|field| between_writers(field, now));
-    let mut fights: Vec<_> = observed.chain(state.fields.iter().filter_map(|field| of_managers(field, now))).collect();
-    fights.sort_by_cached_key(|fight| fight.path.to_string());
-    fights.dedup_by(|later, first| later.path == first.path);
-    fights.iter_mut().for_each(|fight| fight.sides.sort_by(|a, b| a.writer.cmp(&b.writer)));
-    fights
-}
-
-fn between_writers(field: &ObservedField, now: Time) -> Option<FieldFight> {
-    let fighting = field.values.iter().filter(|last| last.return_count > 0);
-    let sides = fighting.map(|last| Side {
-        writer: last.writer.clone(),
-        value: last.shown.clone(),
-        returns: last.return_count,
-    });
-    Some(FieldFight { path: field.path.clone(), until: field.fight(now)?, sides: sides.collect() })
-}
-
-fn of_managers(field: &Field, now: Time) -> Option<FieldFight> {
-    let until = field.reverts().filter_map(|(_, reverts)| reverts.fight(now)).max()?;
-    let sides = field.reverts().filter(|(_, reverts)| !reverts.times.is_empty()).map(|(manager, reverts)| {
-        let declared =
-            field.entry(manager).filter(|_| field.removal(manager).is_none()).and_then(|entry| entry.declared());
-        Side { writer: manager.clone(), value: declared.map(FieldValue::shown), returns: reverts.times.len() as u64 }
-    });
-    Some(FieldFight { path: field.path.clone(), until, sides: sides.collect() })
+fn end(paths: Vec<&Path>, stopped: &[&Fight]) -> Option<Event> {
+    let changes = Vec::from_iter(paths.iter().map(|path| Change::at(path)));
+    let ended = stopped.iter().filter(|fight| paths.contains(&&fight.path));
+    let kept = BTreeSet::from_iter(ended.flat_map(|fight| &fight.kept));
+    let how = match kept.is_empty() {
+        true => "is over".to_owned(),
+        false => format!("is held off, as {} cannot set it back", name_some(kept.into_iter())),
+    };
+    let summary = format!("the fight over {} {how}", name_changes(&changes));
+    (!changes.is_empty()).then(|| Event::new(EventKind::FightEnded, "", summary, changes))
 }

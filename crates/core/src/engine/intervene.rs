@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use crate::document::{Pattern, PatternSet, Text};
 use crate::engine::model::{
-    Change, Commit, EngineError, Entry, Event, EventKind, Field, FieldValue, Hold, State, Time, format_time,
+    Change, Commit, EngineError, Entry, Event, EventKind, Field, FieldValue, Hold, SetBacks, State, Time, format_time,
     name_changes, name_some,
 };
 
@@ -99,6 +99,11 @@ pub fn release(state: &State, manager: &str, paths: &[Pattern], now: Time) -> Op
         field.writes.retain(|write| write.manager != manager || !write.has_failed());
     }
     new.resolve_takeovers(now);
+    for (path, side) in Arc::make_mut(&mut new.head.contests).sides_mut() {
+        if side.is_manager(manager) && released.covers(path) && state.head.manager(manager).is_some() {
+            side.set_backs = SetBacks::default();
+        }
+    }
     if paths.contains(&Pattern::everything()) {
         new.head.refusals.retain(|refusal| refusal.manager != manager);
         new.head.managers.iter_mut().filter(|known| known.name == manager).for_each(|known| known.overrides.clear());
@@ -157,6 +162,7 @@ pub fn transfer(state: &State, from: &str, to: &Text) -> Option<Commit> {
     }
     head.holds.iter_mut().filter_map(|hold| hold.holder.as_mut()).for_each(rename);
     head.patches.iter_mut().for_each(|patch| rename(&mut patch.manager));
+    Arc::make_mut(&mut head.contests).sides_mut().for_each(|(_, side)| rename(&mut side.last.writer));
     head.refusals.retain(|refusal| refusal.manager != from);
     let summary = format!("all that was stored about {from} passed to {to}");
     (new != *state).then(|| commit(state, new, Event::new(EventKind::Transfer, from, summary, changes)))

@@ -35,19 +35,21 @@ mod reshape;
 pub mod shadow;
 mod tree;
 mod unread;
+mod watched;
 mod writers;
 
 pub use admit::{Admitted, admit};
 pub use conceal::Concealer;
 pub use confirm::confirm;
 pub use model::{
-    Action, Admission, Aftermath, Applied, Blurred, Change, Claim, Commit, Confirmation, Custody, Decision, Digest,
-    DigestKey, EngineError, Entry, Environment, Event, EventKind, Exemption, FOREVER, Field, FieldDecision, FieldValue,
-    Flip, Footprint, Head, Hold, Holds, Intent, Kept, LastValue, MAX_MANAGERS, Manager, Observation, Observed,
-    ObservedField, OpenPatch, Original, Outcome, OverrideInForce, Owner, OwnerBasis, Passed, Pin, Preconditions,
-    Proposal, Purpose, REDACTED, Reason, Refusal, Removal, ResourceKey, Reverts, Review, Rewrite, Source, Stage,
-    Stance, Standing, State, Stop, Stops, Takeover, Time, Told, VERSION_OF_THE_DELETED, Versions, Want, Warning,
-    WarningCode, Write, WriteResult, format_time, name_some,
+    Action, Admission, Aftermath, Applied, Blurred, Change, Claim, Commit, Confirmation, Contest, Contests, Custody,
+    Decision, Digest, DigestKey, EngineError, Entry, Environment, Event, EventKind, Exemption, FOREVER, Field,
+    FieldDecision, FieldValue, Fight, FightStage, Flip, Footprint, Fought, Head, Hold, Holds, Intent, Kept, LastValue,
+    MAX_MANAGERS, Manager, Observation, Observed, ObservedField, OpenPatch, Original, Outcome, OverrideInForce, Owner,
+    OwnerBasis, Passed, Pin, Preconditions, Proposal, Purpose, REDACTED, Reason, Refusal, Removal, ResourceKey, Review,
+    Rewrite, SetBacks, Side, Source, Stage, Stance, Standing, State, Stop, Stops, Takeover, Time, Told,
+    VERSION_OF_THE_DELETED, Versions, Want, Warning, WarningCode, Write, WriteResult, format_time, known_writers,
+    name_some,
 };
 pub use observe::{newer_than, observe};
 pub use propose::{Decided, propose};

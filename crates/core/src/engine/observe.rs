@@ -3,6 +3,8 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
+use foldhash::HashSet;
+
 use super::learn::{Incarnation, catch_up, check_missing, rewound, successor};
 use super::model::{
     Change, Commit, EngineError, Environment, Event, Head, LastValue, Observation, OpenPatch, Passed, State, Told,
@@ -11,6 +13,7 @@ use super::model::{
 use super::read::{Difference, Inputs, LinedUp, Sides, carried_patches, marks, pinned_before};
 use super::record;
 use super::tree::{ROOT, SiteId, Tree};
+use super::watched::Watched;
 use super::writers::{Writer, forget_writers};
 use crate::document::Text;
 use crate::policy::Policy;
@@ -122,10 +125,11 @@ fn changed<'a>(
         events = catch_up(&mut tree, &mut head, |id| is_changed[id], is_later).landed;
     }
 
-    let mut by_writer = BTreeMap::<&Text, Vec<_>>::new();
+    let (mut by_writer, mut of_managers) = (BTreeMap::<&Text, Vec<_>>::new(), HashSet::default());
     for change in &changes {
         let is_known = !is_creation && is_known(&tree, &mut head, change.site, observation.version, is_later);
         if is_known || is_managers {
+            of_managers.extend(is_wished(&tree, change.site).then_some(change.site));
             continue;
         }
         let LastValue { writer, user, .. } = &change.values[1];
@@ -143,11 +147,21 @@ fn changed<'a>(
     let observed = Arc::make_mut(&mut head.observed);
     observed.advance(observation, now);
     observed.note_user(&user, &writer);
-    if !is_creation {
-        let values = changes.into_iter().map(|change| (change.path, change.values.map(LastValue::cut_short)));
-        observed.note(values.collect(), now, tree.policy.fight);
+    let watched = Watched { observation, policy: tree.policy, environment: tree.environment };
+    if is_creation {
+        let creator = LastValue { writer: changes[0].values[1].writer.clone(), user, ..LastValue::default() };
+        watched.note_creation_or_deletion(&mut head, creator);
+    } else {
+        watched.note_changes(&mut head, [&before, &tree], changes, |site| of_managers.contains(&site));
     }
     Ok(Some((State { head, fields: tree.fields() }, events)))
+}
+
+/// Whether some manager wants what the field now has.
+fn is_wished(tree: &Tree<'_>, id: SiteId) -> bool {
+    let is_removed_by_rule =
+        tree[id].live.is_none() && tree[id].shape.rules().any(|(_, rule)| rule.mode.removes() || rule.prunes);
+    is_removed_by_rule || tree[id].entries().iter().any(|entry| entry.is_active() && tree.shows(id, entry.declared()))
 }
 
 /// The writer and the user, as far as the observer or a review of the write can tell.
@@ -198,5 +212,7 @@ fn deleted(inputs: &Inputs<'_>, observation: &Observation) -> (State, Vec<Event>
         events.push(Event::outside_change_by(&writer, &user, vec![Change::deletion()]));
     }
     Arc::make_mut(&mut state.head.observed).advance(observation, now);
+    let watched = Watched { observation, policy: inputs.policy, environment: inputs.environment };
+    watched.note_creation_or_deletion(&mut state.head, LastValue { writer, user, ..LastValue::default() });
     (state, events)
 }

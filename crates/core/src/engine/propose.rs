@@ -75,7 +75,7 @@ fn decide(inputs: &Inputs<'_>, version: Option<i64>) -> Result<Decided, EngineEr
     let outcome = outcome_of(reading, verdicts);
     let next = &reading.after(&if outcome.has_patch() { verdicts.effects(&reading.tree) } else { Vec::new() });
     let recorded = &record::state(reading, verdicts, outcome, next)?;
-    let is_fighting = |id| recorded.is_fighting(id, &inputs.proposal.manager, now);
+    let is_fighting = |id| recorded.is_fighting(&reading.tree, id, &inputs.proposal.manager);
     let account = explain::account(reading, verdicts, outcome, &is_fighting, &recorded.flipping);
     let commit = record::commit(reading, outcome, recorded, &account, next);
     let id = recorded.patch_id.or(commit.as_ref().map(|_| fresh_id));

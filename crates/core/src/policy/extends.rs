@@ -27,10 +27,16 @@ impl Bases {
         self
     }
 
-    /// The base that `text` names, if it is none of these.
+    /// The base that `text` names, or for an exception its kind, if it is none of these.
     pub fn missing_for(&self, text: &str) -> Option<Text> {
-        let name = Text::from(yaml::parse_one(text, "policy").ok()?.get("extends")?.text().ok()?);
+        let node = yaml::parse_one(text, "policy").ok()?;
+        let name = Text::from(node.get(if node.get("for").is_some() { "kind" } else { "extends" })?.text().ok()?);
         (!self.0.contains_key(&name)).then_some(name)
+    }
+
+    /// The policy for `kind`, or else the shipped one.
+    pub(super) fn of_kind(&self, kind: &str) -> Option<&Node> {
+        self.0.get(kind).or_else(|| self.0.get(&*format!("builtin/{kind}")))
     }
 
     fn get(&self, extends: &Node) -> Result<&Node, Mistake> {
@@ -49,7 +55,7 @@ impl Bases {
 
 /// A file that cannot be read has mistakes of its own to report.
 fn named(text: &str) -> Option<(Text, Node)> {
-    let node = yaml::parse_one(text, "policy").ok()?;
+    let node = yaml::parse_one(text, "policy").ok().filter(|node| node.get("for").is_none())?;
     Some((node.get("kind")?.text().ok()?.into(), node))
 }
 

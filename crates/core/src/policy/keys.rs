@@ -54,6 +54,8 @@ pub const POLICY: &[Key] = &[
         "The version of this format.").or("fieldwarden/v1"),
     key("kind", Name,
         "The kind of resource that this policy governs, such as apps.Deployment.").required(),
+    key("for", Map(TARGET),
+        "Makes this an exception: it has only rules, which come before those of the kind's policy for these resources."),
     key("versionField", Path,
         "The path of the target's etag or resourceVersion, outside any list. Every update carries its live value."),
     key("format", Words(&["merge", "jsonPatch"]),
@@ -63,7 +65,7 @@ pub const POLICY: &[Key] = &[
     key("inFlightFor", Duration,
         "How long an accepted write is awaited before it is sent again.").or("15m"),
     key("fight", Map(FIGHT),
-        "When reverting drift counts as a fight, and what follows."),
+        "When set-backs count as a fight, and what follows."),
     key("annotationPrefix", Text,
         "An annotation with this prefix that no override names warns OVERRIDE_REFUSED."),
     key("attribution", Words(&["managedFields"]),
@@ -83,11 +85,19 @@ pub const POLICY: &[Key] = &[
 ];
 
 #[rustfmt::skip]
+pub const TARGET: &[Key] = &[
+    key("scope", Text,
+        "The resources' scope. Left out, it is the default one, whose name is empty."),
+    key("name", Name,
+        "A resource's name, or the start of some followed by *.").required(),
+];
+
+#[rustfmt::skip]
 pub const FIGHT: &[Key] = &[
     key("after", Count,
-        "The number of reverts of one field that make a fight.").or("5"),
+        "How many set-backs of one field by one writer make a fight.").or("3"),
     key("within", Duration,
-        "The window in which reverts are counted, and the length of a back-off.").or("10m"),
+        "How soon each set-back must follow the one before. If set, it is also the length of a back-off, which is otherwise 10m.").or("24h"),
     key("then", Words(&["report", "backoff"]),
         "report only warns; backoff also leaves the field alone for a while.").or("report"),
 ];
@@ -200,6 +210,8 @@ pub const RULE: &[Key] = &[
         "Remove what no manager declares from the objects and lists that the path names."),
     key("restrain", Several(&Name),
         "With initial, onChange, atLeast or atMost: the writers whom the gate holds to it, or \"*\" for all."),
+    key("fight", Words(&["ignore"]),
+        "Set-backs of these fields make no fight. A rule that says nothing else leaves them to the rules after it."),
     key("because", Text,
         "A sentence to show in reasons."),
 ];

@@ -3,6 +3,7 @@
 use std::cmp::Reverse;
 use std::fmt::Display;
 use std::str::FromStr;
+use std::sync::Arc;
 
 use chrono::TimeDelta;
 use sha2::{Digest, Sha256};
@@ -12,8 +13,8 @@ use super::keys;
 use foldhash::HashSet;
 
 use super::{
-    Bases, FieldTraits, Fight, ListKind, Override, PatchFormat, Policy, Rule, UpdateGroup, Uses, extends, lint,
-    matcher, secrecy,
+    Bases, FieldTraits, FightTerms, ListKind, Override, PatchFormat, Policy, Rule, Target, UpdateGroup, Uses, extends,
+    lint, matcher, secrecy,
 };
 use crate::document::yaml::{self, Content, Mistake, Node, Position};
 use crate::document::{Path, Step, Text, Value};
@@ -21,7 +22,6 @@ use crate::document::{Path, Step, Text, Value};
 /// The largest policy, in bytes.
 pub const MAX_POLICY_BYTES: usize = 4 << 20;
 
-/// The time of each revert is stored until this many are known.
 const MOST_REVERTS: i64 = 1_000;
 
 /// What is wrong with a policy, in the order of the file.
@@ -55,6 +55,9 @@ impl Policy {
 
     /// Reads a policy that is part of a larger file.
     pub fn from_node(node: &Node, bases: &Bases) -> (Option<Self>, Findings) {
+        if node.get("for").is_some() {
+            return Self::exception(node, bases);
+        }
         let mut reader = Reader::default();
         let whole = match extends::resolve(node, bases, &mut reader.findings.warnings) {
             Ok(whole) => whole,
@@ -77,11 +80,37 @@ impl Policy {
         }
         (findings.errors.is_empty().then_some(policy), findings)
     }
+
+    /// Its paths are checked against its kind's policy, if that is among `bases`.
+    fn exception(node: &Node, bases: &Bases) -> (Option<Self>, Findings) {
+        let mut reader = Reader { is_exception: true, ..Reader::default() };
+        let policy = reader.policy(node);
+        for member in node.members().unwrap_or_default() {
+            let key = member.key.as_str();
+            if !["apiVersion", "kind", "for", "rules"].contains(&key)
+                && keys::POLICY.iter().any(|known| known.name == key)
+            {
+                let message = format!("an exception has only rules; `{key}` belongs in the policy for {}", policy.kind);
+                reader.error(Mistake { at: member.at, message });
+            }
+        }
+        let mut findings = reader.findings;
+        match bases.of_kind(&policy.kind).and_then(|base| Self::from_node(base, bases).0) {
+            Some(base) => lint::check(&base.with_exceptions(&[&policy]), node, &mut findings),
+            None => {
+                lint::check(&policy, node, &mut findings);
+                findings.warnings.clear();
+            }
+        }
+        findings.errors.sort();
+        (findings.errors.is_empty().then_some(policy), findings)
+    }
 }
 
 impl Policy {
-    fn compile_fields(&mut self) {
-        self.fields.sort_by_cached_key(|field| Reverse((field.pattern.literal_steps(), field.pattern.to_string())));
+    fn compile_fields(&mut self, mut fields: Vec<FieldTraits>) {
+        fields.sort_by_cached_key(|field| Reverse((field.pattern.literal_steps(), field.pattern.to_string())));
+        self.fields = fields.into();
         self.matcher = matcher::compile(&self.fields, &self.rules, &self.update_groups, &self.aliases);
         self.conversions = self.fields.iter().flat_map(FieldTraits::conversions).collect();
         self.layout = layout(&self.fields);
@@ -95,6 +124,7 @@ impl Policy {
 #[derive(Default)]
 pub(super) struct Reader {
     findings: Findings,
+    pub(super) is_exception: bool,
     override_names: Vec<Text>,
     reads_now: bool,
     live_reads: Vec<Vec<Text>>,
@@ -117,7 +147,8 @@ impl Reader {
         secrecy::share_with_aliases(&mut fields, &aliases);
 
         let rules = self.get(node, "rules", Node::items).unwrap_or_default();
-        let rules: Vec<_> = rules.iter().enumerate().map(|(place, rule)| Rule::read(self, place, rule)).collect();
+        let rules: Vec<_> =
+            rules.iter().enumerate().map(|(place, rule)| Arc::new(Rule::read(self, place, rule))).collect();
 
         let groups = self.get(node, "updateGroups", Node::items).unwrap_or_default();
         let update_groups: Vec<_> = groups.iter().map(|group| UpdateGroup::read(self, group)).collect();
@@ -125,6 +156,8 @@ impl Reader {
         let formats = [("merge", PatchFormat::Merge), ("jsonPatch", PatchFormat::JsonPatch)];
         let mut policy = Policy {
             kind: node.get("kind").and_then(|kind| self.name(kind)).unwrap_or_default(),
+            target: node.get("for").map(|target| Target::read(self, target)),
+            layers: Vec::new(),
             target_version: node.get("targetVersion").and_then(|version| self.name(version)),
             top_members: top_members(&fields, &rules, &update_groups, version_field.as_ref()),
             version_field,
@@ -145,35 +178,39 @@ impl Reader {
             uses: uses(&fields),
             resolved: None,
             own_rules: rules.len(),
-            update_groups,
+            update_groups: update_groups.into(),
             aliases,
-            fields,
+            fields: Arc::default(),
             rules,
             overrides,
         };
-        policy.compile_fields();
+        policy.compile_fields(fields);
         // Which copies of a secret there are shows only once the patterns can be matched.
         let copies = secrecy::copies(&policy);
         if !copies.is_empty() {
-            copies.into_iter().for_each(|(pattern, secrecy)| secrecy::raise(&mut policy.fields, pattern, secrecy));
-            policy.compile_fields();
+            // Nothing shares them yet.
+            let mut fields = Arc::into_inner(std::mem::take(&mut policy.fields)).unwrap_or_default();
+            copies.into_iter().for_each(|(pattern, secrecy)| secrecy::raise(&mut fields, pattern, secrecy));
+            policy.compile_fields(fields);
         }
         policy
     }
 
-    fn fight(&mut self, node: Option<&Node>) -> Fight {
-        let default = Fight { after: 5, within: TimeDelta::minutes(10), backs_off: false };
+    fn fight(&mut self, node: Option<&Node>) -> FightTerms {
+        let default = FightTerms::DEFAULT;
         let Some(node) = node else { return default };
         self.known_keys(node, keys::FIGHT);
         let count = |after: &Node| match after.value() {
-            Value::Int(count @ 1..=MOST_REVERTS) => Ok(count as usize),
+            Value::Int(count @ 1..=MOST_REVERTS) => Ok(count.cast_unsigned()),
             _ => Err(after.mistake(format!("expected a number of reverts from 1 to {MOST_REVERTS}"))),
         };
-        Fight {
+        let within = self.get(node, "within", Node::duration);
+        let backs_off = self.get(node, "then", |then| then.choice(&[("report", false), ("backoff", true)]));
+        FightTerms {
             after: self.get(node, "after", count).unwrap_or(default.after),
-            within: self.get(node, "within", Node::duration).unwrap_or(default.within),
-            backs_off: self.get(node, "then", |then| then.choice(&[("report", false), ("backoff", true)]))
-                == Some(true),
+            within: within.unwrap_or(default.within),
+            back_off: (backs_off == Some(true)).then(|| within.unwrap_or(FightTerms::SHORT)),
+            ..default
         }
     }
 
@@ -250,7 +287,7 @@ impl Reader {
 
 fn top_members(
     fields: &[FieldTraits],
-    rules: &[Rule],
+    rules: &[Arc<Rule>],
     groups: &[UpdateGroup],
     version: Option<&Path>,
 ) -> HashSet<Text> {

@@ -26,7 +26,7 @@ pub(super) struct Matched {
 
 pub(super) fn compile(
     fields: &[FieldTraits],
-    rules: &[Rule],
+    rules: &[std::sync::Arc<Rule>],
     groups: &[UpdateGroup],
     aliases: &[Alias],
 ) -> Matcher<Matched> {

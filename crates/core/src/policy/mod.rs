@@ -1,8 +1,8 @@
 //! Policies: what the data of one kind of resource is, and who decides each field.
 
 mod alias;
-mod amend;
 mod conversion;
+mod exception;
 pub mod expression;
 mod extends;
 mod groups;
@@ -24,10 +24,11 @@ mod traits;
 
 use crate::document::{Step, Value};
 use chrono::TimeDelta;
+use std::sync::Arc;
 
 pub use alias::Alias;
-pub use amend::{Award, with_award};
 pub use conversion::{Conversion, ConversionKind};
+pub use exception::{Target, with_rule};
 pub use extends::Bases;
 pub use groups::UpdateGroup;
 pub use load::{Findings, MAX_POLICY_BYTES};
@@ -48,23 +49,27 @@ use crate::document::{Matcher, Path, Pattern, Text};
 #[derive(Debug)]
 pub struct Policy {
     pub kind: Text,
+    /// Set for an exception: a policy that has only rules, for some resources of its kind.
+    pub target: Option<Target>,
     /// The version of the target's API that it describes.
     pub target_version: Option<Text>,
     pub version_field: Option<Path>,
     pub format: PatchFormat,
     pub read_lag: TimeDelta,
     pub in_flight_for: TimeDelta,
-    pub fight: Fight,
+    pub fight: FightTerms,
     pub annotation_prefix: Option<Text>,
     /// Whether writers' names are read from Kubernetes' `managedFields`.
     pub reads_managed_fields: bool,
     /// The pattern that wins a trait comes first.
-    pub fields: Vec<FieldTraits>,
-    pub rules: Vec<Rule>,
+    pub fields: Arc<Vec<FieldTraits>>,
+    pub rules: Vec<Arc<Rule>>,
+    /// With exceptions, where the rules of each broader one start, and last those of the kind.
+    pub layers: Vec<usize>,
     /// How many of the rules are its own. Those of its base come after them.
     pub own_rules: usize,
-    pub overrides: Vec<Override>,
-    pub update_groups: Vec<UpdateGroup>,
+    pub overrides: Arc<[Override]>,
+    pub update_groups: Arc<[UpdateGroup]>,
     pub aliases: Vec<Alias>,
     /// The whole policy as one text, if it extends another.
     pub resolved: Option<String>,
@@ -87,7 +92,7 @@ pub struct Policy {
 }
 
 /// The traits that cost a walk through each document, so that other policies need not pay for it.
-#[derive(Debug)]
+#[derive(Clone, Copy, Debug)]
 pub struct Uses {
     pub text: bool,
     pub caseless: bool,
@@ -108,12 +113,25 @@ pub enum PatchFormat {
     JsonPatch,
 }
 
-/// When reverting drift counts as a fight, and what follows.
+/// When set-backs count as a fight, and what follows.
 #[derive(Clone, Copy, Debug)]
-pub struct Fight {
-    pub after: usize,
+pub struct FightTerms {
+    pub after: u64,
+    /// How soon each must follow the one before.
     pub within: TimeDelta,
-    pub backs_off: bool,
+    /// For how long a manager then leaves the field alone.
+    pub back_off: Option<TimeDelta>,
+    pub is_ignored: bool,
+}
+
+impl FightTerms {
+    pub(crate) const SHORT: TimeDelta = TimeDelta::minutes(10);
+    pub const DEFAULT: Self = Self { after: 3, within: TimeDelta::hours(24), back_off: None, is_ignored: false };
+
+    /// A manager's own changes of mind are often daily, so they count only if they come as fast as a back-off ends.
+    pub fn flips_within(self) -> TimeDelta {
+        if self.within == Self::DEFAULT.within { Self::SHORT } else { self.within }
+    }
 }
 
 impl Policy {

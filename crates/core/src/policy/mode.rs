@@ -41,6 +41,14 @@ impl Mode {
         }
     }
 
+    /// Whether it says what the target allows, so that no exception can undo it.
+    pub fn is_final(self) -> bool {
+        match self {
+            Self::Never | Self::Immutable => true,
+            Self::Initial | Self::OnChange | Self::AtLeast | Self::AtMost | Self::Enforce | Self::Absent => false,
+        }
+    }
+
     /// Whether any drift is reverted.
     pub fn enforces(self) -> bool {
         match self {

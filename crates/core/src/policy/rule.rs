@@ -7,6 +7,8 @@ use super::load::Reader;
 use crate::document::yaml::Node;
 use crate::document::{Pattern, Text};
 
+const DECIDING: [&str; 5] = ["mode", "owner", "precedence", "onDrop", "prune"];
+
 /// Decides the fields at and below its paths, while its condition holds.
 #[derive(Debug)]
 pub struct Rule {
@@ -24,6 +26,11 @@ pub struct Rule {
     /// The writers whom its mode binds although they do not ask. `*` is all of them.
     pub restrain: Vec<Text>,
     pub because: Option<Text>,
+    /// Set-backs of its fields make no fight.
+    pub ignores_fights: bool,
+    /// False if that is all it says, so that it leaves its fields to the rules after it.
+    pub decides: bool,
+    pub is_of_exception: bool,
 }
 
 /// What becomes of a field that its manager stops declaring.
@@ -84,11 +91,11 @@ impl Rule {
         let drops = [("remove", OnDrop::Remove), ("keep", OnDrop::Keep), ("restore", OnDrop::Restore)];
         let ranked = node.get("precedence").map(Node::one_or_many).unwrap_or_default();
         let restrained = node.get("restrain").map(Node::one_or_many).unwrap_or_default();
+        let ignores_fights = reader.get(node, "fight", |fight| fight.choice(&[("ignore", ())])).is_some();
         let rule = Self {
-            name: node
-                .get("name")
-                .and_then(|name| reader.name(name))
-                .unwrap_or_else(|| format!("rules[{place}]").into()),
+            name: node.get("name").and_then(|name| reader.name(name)).unwrap_or_else(|| {
+                format!("{}rules[{place}]", if reader.is_exception { "exception." } else { "" }).into()
+            }),
             paths,
             when: reader.expression(node, "when"),
             mode: if owner.is_some() { others.unwrap_or(Mode::Initial) } else { mode.unwrap_or(Mode::Enforce) },
@@ -97,6 +104,9 @@ impl Rule {
             on_drop: reader.get(node, "onDrop", |on_drop| on_drop.choice(&drops)),
             prunes: reader.get(node, "prune", Node::boolean) == Some(true),
             restrain: restrained.iter().filter_map(|name| reader.name(name)).collect(),
+            ignores_fights,
+            decides: !ignores_fights || DECIDING.iter().any(|key| node.get(key).is_some()),
+            is_of_exception: reader.is_exception,
             because: reader.get(node, "because", Node::text).map(|because| because.trim().trim_end_matches('.').into()),
         };
         let has_owner = node.get("owner").is_some();
@@ -111,6 +121,16 @@ impl Rule {
                 "restrain",
                 rule.restrain.iter().any(|name| name.contains('*') && name != "*"),
                 "`restrain` takes whole names, or \"*\" for every writer",
+            ),
+            (
+                "fight",
+                rule.when.is_some(),
+                "`fight` cannot be combined with `when`; put the rule in an exception instead",
+            ),
+            (
+                "onDrop",
+                rule.is_of_exception && rule.on_drop == Some(OnDrop::Restore),
+                "an exception cannot restore, as its kind's policy may come to call the field sensitive",
             ),
             ("others", !has_owner, "`others` needs an `owner`; without one, write `mode`"),
             ("precedence", !rule.is_plain_enforce(), "`precedence` works only with `mode: enforce` and no `owner`"),

@@ -18,9 +18,9 @@ pub(super) fn unmet(expectation: &Expectation, decision: Option<&Decision>, stag
             .then(|| format!("refused\n- {expected}\n+ {} {}", !expected, stage.admitted.1.join(" "))),
         (Expectation::Says(text), None) => (!stage.admitted.1.iter().any(|message| message.contains(text)))
             .then(|| format!("no message says {text:?}; they say: {}", stage.admitted.1.join(" "))),
-        (Expectation::Fights(expected), _) => {
-            broker.fights(&stage.resource).map_or_else(Some, |actual| other_paths("the fights", expected, &actual))
-        }
+        (Expectation::Fights(wanted, expected), _) => broker
+            .fights(&stage.resource, *wanted)
+            .map_or_else(Some, |actual| other_paths("the fights", expected, &actual)),
         (Expectation::Target(path, expected), _) => {
             let actual = target.and_then(|target| target.at(path)).map(Value::without_nulls);
             difference(&format!("the target's {path}"), &expected.without_nulls(), actual.as_ref())
@@ -108,7 +108,7 @@ fn unmet_by(expectation: &Expectation, decision: &Decision) -> Option<String> {
         Expectation::Target(..)
         | Expectation::Hides(_)
         | Expectation::Recorded(_)
-        | Expectation::Fights(_)
+        | Expectation::Fights(..)
         | Expectation::Refused(_) => None,
     }
 }

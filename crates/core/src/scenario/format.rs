@@ -7,10 +7,10 @@ use chrono::{DateTime, TimeDelta};
 
 use crate::document::yaml::{self, Content, Mistake, Node, Position};
 use crate::document::{Path, Pattern, Text, Value, check_name, did_you_mean};
-use crate::engine::{Custody, Exemption, Intent, Outcome, Reason, Review, Time, WarningCode, WriteResult};
+use crate::engine::{Custody, Exemption, FightStage, Intent, Outcome, Reason, Review, Time, WarningCode, WriteResult};
 use crate::policy::{Bases, Policy};
 
-const SCENARIO_KEYS: &[&str] = &["scenario", "policy", "target", "steps", "name", "start", "source"];
+const SCENARIO_KEYS: &[&str] = &["scenario", "policy", "target", "steps", "name", "scope", "start", "source"];
 const EXPECT_KEYS: &[&str] = &[
     "outcome",
     "patch",
@@ -25,6 +25,7 @@ const EXPECT_KEYS: &[&str] = &[
     "done",
     "updateGroup",
     "fights",
+    "heldOff",
 ];
 /// Each kind of step, and the keys that may go with it.
 const STEPS: &[(&str, &[&str])] = &[
@@ -67,6 +68,7 @@ pub struct Scenario {
     pub title: String,
     pub at: Position,
     pub name: Text,
+    pub scope: Text,
     pub start: Time,
     pub policy: LoadedPolicy,
     pub target: Option<Value>,
@@ -162,7 +164,7 @@ pub enum Expectation {
     Done(bool),
     UpdateGroup(String),
     Recorded(Vec<Path>),
-    Fights(Vec<Path>),
+    Fights(FightStage, Vec<Path>),
     Refused(bool),
 }
 
@@ -226,6 +228,7 @@ fn scenario(node: &Node, sources: Sources<'_>) -> Result<Scenario, Problems> {
         title: node.required("scenario")?.text()?.to_owned(),
         at: node.at,
         name: optional(node, "name", name)?.unwrap_or("example".into()),
+        scope: optional(node, "scope", name)?.unwrap_or_default(),
         start: optional(node, "start", start)?.map_or(DEFAULT_START, |start| start.to_utc()),
         policy: policy(node.get("policy").unwrap_or(&unprotected), sources)?,
         target: optional(node, "target", document_or_null)?.flatten(),
@@ -319,9 +322,9 @@ fn step(node: &Node, sources: Sources<'_>) -> Result<Step, Problems> {
     if let Some(expected) = node.get("expect") {
         let keys = match *kind {
             "propose" => EXPECT_KEYS,
-            "observe" => &["target", "hides", "fights", "recorded"],
-            "admit" => &["target", "hides", "fights", "recorded", "refused", "says"],
-            _ => &["target", "hides", "fights"],
+            "observe" => &["target", "hides", "fights", "heldOff", "recorded"],
+            "admit" => &["target", "hides", "fights", "heldOff", "recorded", "refused", "says"],
+            _ => &["target", "hides", "fights", "heldOff"],
         };
         known_keys(expected, keys)?;
         for member in expected.members()? {
@@ -414,7 +417,8 @@ fn expectations(key: &str, node: &Node, at: Position) -> Result<Vec<(Position, E
         "patch" => Expectation::Patch(node.value()),
         "document" => Expectation::Document(node.value()),
         "recorded" => Expectation::Recorded(parse_all(node)?),
-        "fights" => Expectation::Fights(parse_all(node)?),
+        "fights" => Expectation::Fights(FightStage::GoingOn, fought_over(node)?),
+        "heldOff" => Expectation::Fights(FightStage::HeldOff, fought_over(node)?),
         "refused" => Expectation::Refused(node.boolean()?),
         "done" => Expectation::Done(node.boolean()?),
         "updateGroup" => Expectation::UpdateGroup(as_text(node)),
@@ -446,6 +450,13 @@ fn document_or_null(node: &Node) -> Result<Option<Value>, Mistake> {
 
 fn changes(node: &Node) -> Result<Changes, Mistake> {
     node.members()?.iter().map(|member| Ok((parse_at(&member.key, member.at)?, member.node.value()))).collect()
+}
+
+/// The resource itself has the empty path.
+fn fought_over(list: &Node) -> Result<Vec<Path>, Mistake> {
+    let path =
+        |item: &Node| if item.text()?.is_empty() { Ok(Path::default()) } else { parse_at(item.text()?, item.at) };
+    list.one_or_many().iter().map(path).collect()
 }
 
 fn parse_at<T: std::str::FromStr<Err: std::fmt::Display>>(text: &str, at: Position) -> Result<T, Mistake> {

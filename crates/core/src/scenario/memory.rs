@@ -9,14 +9,17 @@ use uuid::Uuid;
 use super::{Broker, LoadedPolicy};
 use crate::document::{Pattern, Text};
 use crate::engine::{
-    self, Admission, Commit, Confirmation, Decision, DigestKey, Environment, Event, Hold, Passed, Proposal,
+    self, Admission, Commit, Confirmation, Decision, DigestKey, Environment, Event, FightStage, Hold, Passed, Proposal,
     ResourceKey, Review, State, Time, intervene,
 };
-use crate::policy::Policy;
+use crate::policy::{Policy, Target};
 
 #[derive(Clone)]
 pub struct MemoryBroker {
+    /// With its exceptions.
     pub policy: Option<Arc<Policy>>,
+    of_kind: Option<Arc<Policy>>,
+    exceptions: Vec<Arc<Policy>>,
     pub state: State,
     pub history: Vec<Event>,
     pub now: Time,
@@ -33,6 +36,8 @@ impl Default for MemoryBroker {
         let digest_key = DigestKey::new(b"nothing here is ever stored");
         Self {
             policy: None,
+            of_kind: None,
+            exceptions: Vec::new(),
             state: State::default(),
             history: Vec::new(),
             now: Time::default(),
@@ -59,7 +64,8 @@ impl MemoryBroker {
     }
 
     pub fn keep(&mut self, commit: Option<Commit>) {
-        if let Some(commit) = commit {
+        if let Some(mut commit) = commit {
+            engine::fights::announce(&self.state, &mut commit, self.now);
             self.state = commit.state;
             self.history.extend(commit.events);
             self.commits += 1;
@@ -77,7 +83,19 @@ impl Broker for MemoryBroker {
     }
 
     fn set_policy(&mut self, policy: &LoadedPolicy) -> Result<(), String> {
-        self.policy = Some(Arc::clone(&policy.policy));
+        let policy = Arc::clone(&policy.policy);
+        if policy.target.is_some() {
+            self.exceptions.retain(|old| old.target != policy.target);
+            self.exceptions.push(policy);
+            self.exceptions.sort_by_key(|exception| exception.target.as_ref().map(Target::breadth));
+        } else {
+            self.of_kind = Some(policy);
+        }
+        let exceptions = Vec::from_iter(self.exceptions.iter().map(Arc::as_ref));
+        self.policy = self
+            .of_kind
+            .clone()
+            .map(|policy| if exceptions.is_empty() { policy } else { Arc::new(policy.with_exceptions(&exceptions)) });
         Ok(())
     }
 
@@ -115,8 +133,14 @@ impl Broker for MemoryBroker {
         Ok((admitted.admission, admitted.messages))
     }
 
-    fn fights(&mut self, _: &ResourceKey) -> Result<Vec<Path>, String> {
-        Ok(engine::fights::fights(&self.state, self.now).into_iter().map(|fight| fight.path).collect())
+    fn fights(&mut self, _: &ResourceKey, stage: FightStage) -> Result<Vec<Path>, String> {
+        Ok(self
+            .state
+            .fights()
+            .into_iter()
+            .filter(|fight| fight.stage(self.now) == stage)
+            .map(|fight| fight.path)
+            .collect())
     }
 
     fn hold(&mut self, _: &ResourceKey, hold: Hold) -> Result<(), String> {

@@ -12,7 +12,8 @@ use super::formats::Spellings;
 use crate::document::yaml::Position;
 use crate::document::{Pattern, Text, Value};
 use crate::engine::{
-    Admission, Confirmation, Decision, Hold, Intent, Outcome, Proposal, ResourceKey, Review, Time, WriteResult,
+    Admission, Confirmation, Decision, FightStage, Hold, Intent, Outcome, Proposal, ResourceKey, Review, Time,
+    WriteResult,
 };
 use crate::policy::PatchFormat;
 
@@ -26,7 +27,7 @@ pub trait Broker {
     fn observe(&mut self, resource: &ResourceKey, observation: &Observation) -> Result<Vec<Path>, String>;
     /// Gives the messages too.
     fn admit(&mut self, resource: &ResourceKey, review: &Review) -> Result<(Admission, Vec<String>), String>;
-    fn fights(&mut self, resource: &ResourceKey) -> Result<Vec<Path>, String>;
+    fn fights(&mut self, resource: &ResourceKey, stage: FightStage) -> Result<Vec<Path>, String>;
     fn hold(&mut self, resource: &ResourceKey, hold: Hold) -> Result<(), String>;
     fn lift(&mut self, resource: &ResourceKey, manager: &Text) -> Result<(), String>;
     fn release(&mut self, resource: &ResourceKey, manager: &Text, paths: &[Pattern]) -> Result<(), String>;
@@ -89,8 +90,11 @@ pub(super) struct Stage<'a> {
 }
 
 pub fn play(scenario: &Scenario, broker: &mut dyn Broker) -> Played {
-    let resource =
-        ResourceKey { scope: Text::default(), kind: scenario.policy.policy.kind.clone(), name: scenario.name.clone() };
+    let resource = ResourceKey {
+        scope: scenario.scope.clone(),
+        kind: scenario.policy.policy.kind.clone(),
+        name: scenario.name.clone(),
+    };
     let (policy, now, target) = (&scenario.policy, scenario.start, scenario.target.clone());
     let mut stage = Stage {
         broker,
@@ -155,7 +159,20 @@ impl<'a> Stage<'a> {
                 policy.kind, self.resource.kind
             ));
         }
-        self.policy = loaded;
+        let ResourceKey { scope, name, .. } = &self.resource;
+        match &policy.target {
+            None => self.policy = loaded,
+            Some(_) if std::ptr::eq(self.policy, loaded) => {
+                return Err("start with the kind's policy, and apply this exception in a `policy` step".to_owned());
+            }
+            Some(target) if target.covers(scope, name) => {}
+            Some(_) => {
+                return Err(format!(
+                    "this exception is not for {}; set the scenario's `name` and `scope`",
+                    self.resource
+                ));
+            }
+        }
         self.broker.set_policy(loaded)
     }
 

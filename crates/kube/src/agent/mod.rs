@@ -27,7 +27,6 @@ use fieldwarden_service::{Usage, probes};
 use crate::cluster::Cluster;
 use crate::cluster::scope::{Bound, SecondCluster};
 use backlog::Backlog;
-use fieldwarden_client::proto::GateMode;
 use reports::Reporter;
 use restores::Restores;
 use roster::Roster;
@@ -53,14 +52,14 @@ pub struct Config {
 /// Runs until a signal. `connect` is tried until it gives a broker, which may start after the agent.
 pub async fn run(config: Config, connect: impl AsyncFn() -> anyhow::Result<Client>) -> anyhow::Result<()> {
     let work = async |telemetry: &fieldwarden_service::telemetry::Telemetry| {
-        let (agent, stop) =
-            (Agent { gate: config.gate.mode(), ..Agent::new(config.watching).await? }, signalled()?.shared());
+        let (mut agent, stop) = (Agent::new(config.watching).await?, signalled()?.shared());
         if let Some(address) = &config.metrics_listen {
             let (listener, is_ready) = (bind("--metrics-listen", address).await?, agent.has_caught_up.subscribe());
             probes::start(listener, telemetry.scraped.clone(), is_ready, "it has not caught up yet\n")?;
         }
         // It answers from the start, so that no write waits for a broker that is away.
         let (gate, serving) = config.gate.open(&agent, stop.clone()).await?.unzip();
+        agent.gate.clone_from(&gate);
         let start = async {
             let remote = keep_trying(|| connect(), |error| error.is::<Usage>()).await?;
             let scope = agent.find_scope(&remote, SecondCluster::Stops).await?;
@@ -101,7 +100,7 @@ pub struct Agent {
     roster: Roster,
     has_caught_up: Sender<bool>,
     restores: Restores,
-    gate: GateMode,
+    gate: Option<Arc<gate::Gate>>,
 }
 
 impl Agent {
@@ -114,7 +113,7 @@ impl Agent {
             roster: Roster::default(),
             has_caught_up: Sender::new(false),
             restores: Restores::default(),
-            gate: GateMode::Unspecified,
+            gate: None,
         })
     }
 

@@ -1,10 +1,12 @@
 //! Tells the broker that the agent is running, and what it covers.
 
-use std::time::Duration;
+use std::sync::Arc;
+use std::time::{Duration, Instant};
 
-use fieldwarden_client::proto::{Agent, GateMode, ReportAgentRequest};
+use fieldwarden_client::proto::{Agent, ReportAgentRequest};
 use fieldwarden_client::{Client, describe};
 
+use super::gate::Gate;
 use super::roster::Roster;
 
 const INTERVAL: Duration = Duration::from_secs(10);
@@ -13,6 +15,7 @@ const PATIENCE: Duration = Duration::from_secs(3);
 pub struct Reporter {
     remote: Client,
     roster: Roster,
+    gate: Option<Arc<Gate>>,
     /// All that does not change.
     agent: Agent,
 }
@@ -24,30 +27,48 @@ impl Reporter {
         scope: String,
         cluster: String,
         namespaces: Vec<String>,
-        gate: GateMode,
+        gate: Option<Arc<Gate>>,
     ) -> Self {
         let mut agent = Agent::default();
         let host = std::env::var("HOSTNAME").unwrap_or_default();
         agent.id = format!("{host}-{:04x}", rand::random::<u16>()).trim_start_matches('-').to_owned();
         (agent.scope, agent.cluster, agent.namespaces) = (scope, cluster, namespaces);
         agent.version = env!("CARGO_PKG_VERSION").to_owned();
-        agent.set_gate(gate);
-        Self { remote, roster, agent }
+
+        Self { remote, roster, gate, agent }
+    }
+
+    async fn describe(&self) -> Agent {
+        let mut agent = self.agent.clone();
+        (agent.kinds, agent.skipped_kinds) = self.roster.watched_and_skipped();
+        if let Some(gate) = &self.gate {
+            gate.describe(&mut agent).await;
+        }
+        agent
     }
 
     pub async fn report(&self, is_leaving: bool) {
+        self.send(self.describe().await, is_leaving).await;
+    }
+
+    async fn send(&self, agent: Agent, is_leaving: bool) {
         let mut request = ReportAgentRequest::default();
-        request.agent.insert(self.agent.clone()).kinds = self.roster.watched_kinds();
-        request.leaving = is_leaving;
+        (request.agent, request.leaving) = (Some(agent), is_leaving);
         if let Ok(Err(status)) = tokio::time::timeout(PATIENCE, self.remote.broker().report_agent(request)).await {
             tracing::debug!("cannot report to the broker: {}", describe(&status));
         }
     }
 
+    /// A change, such as a webhook that was deleted, is reported at once.
     pub async fn keep_reporting(&self) {
+        let (mut last, mut due) = (Agent::default(), Instant::now());
         loop {
-            tokio::time::sleep(INTERVAL).await;
-            self.report(false).await;
+            tokio::time::sleep(Duration::from_secs(1)).await;
+            let agent = self.describe().await;
+            if agent != last || due <= Instant::now() {
+                (last, due) = (agent.clone(), Instant::now() + INTERVAL);
+                self.send(agent, false).await;
+            }
         }
     }
 }

@@ -61,13 +61,11 @@ impl Roster {
         counts
     }
 
-    pub fn watched_kinds(&self) -> Vec<String> {
-        let is_watched = |followed: &Followed| followed.health() == Health::Watching;
-        self.lock()
-            .iter()
-            .filter(|(_, followed)| followed.as_ref().is_ok_and(is_watched))
-            .map(|(kind, _)| kind.clone())
-            .collect()
+    pub fn watched_and_skipped(&self) -> (Vec<String>, Vec<String>) {
+        let kinds = self.lock();
+        let is_watched =
+            |kind: &String| kinds[kind].as_ref().is_ok_and(|followed| followed.health() == Health::Watching);
+        kinds.keys().cloned().partition(is_watched)
     }
 
     pub fn resource_of(&self, kind: &str) -> Option<ApiResource> {

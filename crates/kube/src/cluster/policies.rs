@@ -98,7 +98,11 @@ impl<'c> Drafter<'c> {
 }
 
 async fn stored(remote: &Client, kind: &str, revision: i64) -> anyhow::Result<Option<String>> {
-    match remote.policies().get_policy(GetPolicyRequest { kind: kind.to_owned(), revision, resolved: true }).await {
+    match remote
+        .policies()
+        .get_policy(GetPolicyRequest { kind: kind.to_owned(), revision, resolved: true, exception: None })
+        .await
+    {
         Err(status) if status.code() == Code::NotFound => Ok(None),
         found => Ok(found?.into_inner().policy.map(|policy| policy.text)),
     }
@@ -111,7 +115,7 @@ impl Governed {
         for text in self.draft.take().into_iter().flatten() {
             let files =
                 vec![PolicyFile { text, file_name: format!("the draft for {kind}"), expected_revision: Some(0) }];
-            match remote.policies().apply_policies(ApplyPoliciesRequest { files, validate_only: false }).await {
+            match remote.policies().apply_policies(ApplyPoliciesRequest { files, ..Default::default() }).await {
                 Err(status) if status.code() == Code::Aborted => {}
                 Err(status) if status.code() == Code::PermissionDenied => bail!(
                     "{kind} has no policy, and this caller may not apply one; have someone with the `policies` grant run \

@@ -1,6 +1,6 @@
 //! Finds the holds and pauses over each change of a write.
 
-use crate::document::Text;
+use crate::document::{Path, Pattern, Segment, Text};
 use crate::engine::model::{Exemption, Hold, Review};
 use crate::engine::read::{Difference, Inputs, LinedUp, Relation, carried_patches, relation_to};
 use crate::engine::tree::ROOT;
@@ -54,7 +54,22 @@ pub fn bonds<'a>(
             }
         }
     }
+    for (change, bond) in write.changes.iter().zip(&mut bonds) {
+        free_finalizers(write, change, bond);
+    }
     bonds
+}
+
+/// A finalizer that is held back would leak what it guards, so only a rule that names finalizers binds them.
+fn free_finalizers(write: &LinedUp<'_>, change: &Difference, bond: &mut Bond<'_>) {
+    const FINALIZERS: [&str; 2] = ["metadata", "finalizers"];
+    let finalizers = || Path::from_iter(FINALIZERS.map(|key| Segment::Key(key.into())));
+    if write.after.policy.reads_managed_fields && change.path.starts_with(&finalizers()) {
+        let start = Pattern::from(&finalizers());
+        let mut paths = write.after[change.site].shape.rules().flat_map(|(_, rule)| &rule.paths);
+        let is_named = paths.any(|path| path.0.starts_with(&start.0));
+        *bond = Bond { is_free: bond.is_free || !is_named, ..Bond::default() };
+    }
 }
 
 /// `holds` are as pinned to each of the two documents.

@@ -116,5 +116,6 @@ fn want(one: &Judged, field: &FieldDecision, review: &Review, tree: &Tree<'_>) -
         rule: field.rule.clone(),
         is_paused,
         since: tree.now(),
+        version: review.version,
     })
 }

@@ -149,6 +149,8 @@ impl<'a> Case<'a, '_> {
             Some(Err(Undecided::Failed(error, _))) => (None, Some(error)),
             Some(Err(Undecided::WantsNext)) | None => (None, None),
         };
+        // An exception frees nothing from a hold or a pause.
+        let rule = rule.filter(|rule| !rule.is_of_exception);
         if rule.is_some_and(|rule| rule.owner.is_none() && rule.mode == Mode::Never) {
             return Ruled::Passes;
         }

@@ -3,7 +3,7 @@
 use indexmap::IndexMap;
 
 use super::{Judged, Ruled};
-use crate::document::{Pattern, Value};
+use crate::document::{Pattern, Value, shell_word};
 use crate::engine::model::{
     Action, Change, Event, EventKind, FOREVER, FieldDecision, Hold, Reason, Review, Stop, Time, format_time, hash,
     name_changes, name_or_resource, name_some, name_writer, owners,
@@ -114,17 +114,12 @@ fn kept(one: &Judged, reason: Reason, mode: Mode, is_adopted: bool, under: &str)
 
 fn claimed(one: &Judged, review: &Review, tree: &Tree<'_>, manager: &str) -> String {
     let (resource, path) = (tree.environment.resource, one.change.path.to_string());
-    let scope = if resource.scope.is_empty() { String::new() } else { format!(" --scope {}", quoted(&resource.scope)) };
-    let [kind, name, user, path_word] = [&*resource.kind, &resource.name, &review.user, &path].map(quoted);
+    let scope =
+        if resource.scope.is_empty() { String::new() } else { format!(" --scope {}", shell_word(&resource.scope)) };
+    let [kind, name, user, path_word] = [&*resource.kind, &resource.name, &review.user, &path].map(shell_word);
     format!(
         "{manager} claims {path}, and will set it back when it next runs. To prevent that: fieldwarden hold {kind} {name}{scope} --as {user} --path {path_word} --for 1h --because REASON"
     )
-}
-
-/// As one word of a shell.
-fn quoted(text: &str) -> String {
-    let is_plain = |c: char| c.is_ascii_alphanumeric() || "._-/:@".contains(c);
-    if text.chars().all(is_plain) { text.to_owned() } else { format!("'{}'", text.replace('\'', r"'\''")) }
 }
 
 /// The event of a write that was refused or amended, and what tells a retry of it.

@@ -153,13 +153,26 @@ impl<'a, 'r> Decider<'a, 'r> {
         manager: &str,
         holds: impl Fn(usize, &Expression) -> Option<Result<bool, ExpressionError>>,
     ) -> Result<Ruling<'a>, Undecided<'a>> {
-        for (place, rule) in self.tree[id].shape.rules() {
-            let applies = rule.when.as_ref().map_or(Some(Ok(true)), |when| holds(place, when));
-            if applies.ok_or(Undecided::WantsNext)?.map_err(|error| Undecided::Failed(error, Some(rule)))? {
-                return Ok(Ruling { rule: Some(rule), mode: rule.mode_for(manager) });
+        let rules_from = |start: usize| self.tree[id].shape.rules().filter(move |(place, _)| *place >= start);
+        let first_from = |start| {
+            for (place, rule) in rules_from(start) {
+                let applies = rule.when.as_ref().map_or(Some(Ok(true)), |when| holds(place, when));
+                if applies.ok_or(Undecided::WantsNext)?.map_err(|error| Undecided::Failed(error, Some(rule)))? {
+                    return Ok(Ruling { rule: Some(rule), mode: rule.mode_for(manager) });
+                }
+            }
+            Ok(Ruling::DEFAULT)
+        };
+        // An exception cannot undo `never` or `immutable`.
+        for start in self.tree.policy.layers.iter().copied().rev() {
+            if rules_from(start).any(|(_, rule)| rule.mode_for(manager).is_final()) {
+                let broader = first_from(start)?;
+                if broader.mode.is_final() {
+                    return Ok(broader);
+                }
             }
         }
-        Ok(Ruling::DEFAULT)
+        first_from(0)
     }
 
     /// The `next` that `expression` is to see; any will do if it reads none.

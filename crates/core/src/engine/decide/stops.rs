@@ -151,7 +151,11 @@ fn dispute<'a>(decider: &Decider<'a, '_>, id: SiteId, verdict: &Verdict<'a>) -> 
 /// A revert that was handed out before the back-off began is still sent.
 fn back_off<'a>(decider: &Decider<'a, '_>, id: SiteId, verdict: &Verdict<'a>) -> Option<Verdict<'a>> {
     let is_resend = |write: &Write| write.manager == *decider.manager() && write.is_open() && write.is_revert;
-    let until = decider.tree[id].field.as_ref()?.fight(decider.reading.declarer?, decider.tree.now())?;
-    (verdict.is_revert && decider.tree.policy.fight.backs_off && !decider.tree[id].writes().iter().any(is_resend))
-        .then(|| Verdict::stays(Why::BackingOff(until), Ruling::DEFAULT))
+    let tree = decider.tree;
+    if !verdict.is_revert || tree[id].writes().iter().any(is_resend) {
+        return None;
+    }
+    let set_backs = decider.reading.head.contests.set_backs(&tree.path(id), decider.reading.declarer?)?;
+    let until = set_backs.backed_off_until(tree.now(), tree[id].shape.fight_terms())?;
+    Some(Verdict::stays(Why::BackingOff(until), Ruling::DEFAULT))
 }

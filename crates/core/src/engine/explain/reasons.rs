@@ -363,7 +363,7 @@ impl Explainer<'_> {
             }
             Why::BackingOff(until) => {
                 return Sentence::Obstacle(format!(
-                    "It keeps being changed{}, so the policy's `fight` setting leaves it alone until {}. \
+                    "It keeps being changed{}, so it is left alone until {}. \
                      Stop the other writer, or give it the field with an `owner` rule.",
                     self.by_writer(id),
                     format_time(*until)

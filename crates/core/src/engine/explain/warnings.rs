@@ -1,7 +1,7 @@
 //! The sentence for each warning about a field.
 
 use super::words::{Explainer, bound, name, rule, show};
-use crate::document::{Path, Value, duration};
+use crate::document::{Path, Value};
 use crate::engine::decide::{Bound, Release, Verdict, Why};
 use crate::engine::model::{Entry, Head, Warning, WarningCode, name_some};
 use crate::engine::read::{Sharing, writer};
@@ -173,7 +173,6 @@ impl Explainer<'_> {
             Some(other) => (other.as_str(), format!("{{path: {path}, owner: {other}}}")),
             None => ("someone who does not call the broker", format!("{{path: {path}, mode: onChange}}")),
         };
-        let fight = self.tree.policy.fight;
         let (did, ending) = match verdict.ruling.mode.removes() {
             true => ("removed this field again", "take the field out of the `absent` rule".to_owned()),
             false if verdict.is_removal_by_rule() => {
@@ -181,10 +180,9 @@ impl Explainer<'_> {
             }
             false => ("set this field back", format!("end the fight with the rule {ending}")),
         };
-        let (manager, within) = (&self.proposal.manager, duration::format(fight.within));
+        let (manager, times) = (&self.proposal.manager, self.tree.policy.fight.after);
         let message = format!(
-            "{manager} has {did} {} or more times within {within}, against {against}. Stop the other writer, or {ending}.",
-            fight.after
+            "{manager} has {did} {times} or more times, against {against}. Stop the other writer, or {ending}."
         );
         self.warning(WarningCode::Fight, id, message)
     }

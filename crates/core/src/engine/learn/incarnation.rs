@@ -78,6 +78,7 @@ pub fn successor(head: &Head, uid: Text) -> Head {
         holds: head.holds.clone(),
         versions: Versions { read_at: None, ..head.versions.clone() },
         observed: head.observed.clone(),
+        contests: head.contests.clone(),
         told: head.told.clone(),
         ..Head::default()
     }

@@ -1,5 +1,7 @@
 //! What follows when a write lands or fails, whether a read or a confirmation says so.
 
+use std::sync::Arc;
+
 use crate::document::{Text, Value};
 use crate::engine::model::{
     Aftermath, Change, Claim, Entry, Field, FieldValue, Head, Purpose, Rewrite, Stage, Told, Write,
@@ -137,14 +139,17 @@ fn expect_stale_reads(tree: &mut Tree<'_>, id: SiteId, mut write: Write, form: O
 }
 
 /// Undoes what handing out a write did.
-pub fn fail(tree: &mut Tree<'_>, id: SiteId, write: Write) -> Change {
+pub fn fail(tree: &mut Tree<'_>, head: &mut Head, id: SiteId, write: Write) -> Change {
     let (now, change) = (tree.now(), change_of(tree, id, &write, write.value.as_ref()));
     let stage = Stage::Failed { until: now + tree.policy.in_flight_for };
+    if write.is_revert {
+        let terms = tree[id].shape.fight_terms();
+        Arc::make_mut(&mut head.contests).take_back(&tree.path(id), &write.manager, write.since, terms);
+    }
     let field = tree.field_mut(id);
     if let Some((claim, entry)) = write.claim_before.clone().zip(field.entry_mut(&write.manager)) {
         entry.fall_back(claim, now);
     }
-    field.reverts_mut(&write).into_iter().for_each(|reverts| reverts.take_back(write.since));
     if matches!(write.stage, Stage::Presumed { .. }) {
         take_back_presumption(field, &write);
     }

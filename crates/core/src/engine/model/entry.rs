@@ -1,7 +1,6 @@
 //! One manager's part in one field. The steps of a decision change it only through the methods here.
 
 use super::reason::Reason;
-use super::reverts::Reverts;
 use super::time::Time;
 use super::value::FieldValue;
 use crate::document::{Path, Text};
@@ -20,7 +19,6 @@ pub struct Entry {
     pub standing: Standing,
     /// When the claim or the standing last changed.
     pub since: Time,
-    pub reverts: Reverts,
 }
 
 /// What the manager wants of the field.
@@ -212,7 +210,7 @@ impl Entry {
 
     pub fn release(&mut self, now: Time) {
         self.set_claim(Claim::None, now);
-        (self.stance, self.standing, self.reverts.fight_until) = Default::default();
+        (self.stance, self.standing) = Default::default();
     }
 
     /// Only a declared value can be claimed.

@@ -34,6 +34,8 @@ named_enum! {
         HoldExpired = "HOLD_EXPIRED",
         PauseExpired = "PAUSE_EXPIRED",
         Scrub = "SCRUB",
+        Fight = "FIGHT",
+        FightEnded = "FIGHT_ENDED",
         /// One that a newer release stored, or that cannot be read.
         Unknown = "UNKNOWN",
     }

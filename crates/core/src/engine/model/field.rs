@@ -2,13 +2,12 @@
 
 use super::entry::{Claim, Entry};
 use super::removal::{Aftermath, Removal};
-use super::reverts::Reverts;
 use super::time::Time;
 use super::value::FieldValue;
 use super::write::{Purpose, Write};
 use super::{Digest, Kept, Original};
 use crate::document::{Path, Text};
-use crate::policy::Fight;
+use crate::policy::FightTerms;
 
 /// What is remembered about one place.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -79,53 +78,14 @@ impl Field {
     }
 
     pub fn note_removal(&mut self, manager: &Text, aftermath: Aftermath, at: Time) {
-        let earlier = self.removals.extract_if(.., |removal| removal.manager == *manager).next();
-        let reverts = earlier.map(|earlier| earlier.reverts).unwrap_or_default();
-        self.removals.push(Removal { manager: manager.clone(), at, aftermath, reverts });
+        self.removals.retain(|removal| removal.manager != *manager);
+        self.removals.push(Removal { manager: manager.clone(), at, aftermath });
     }
 
-    /// Each manager's reverts, whether by writing or by removing.
-    pub fn reverts(&self) -> impl Iterator<Item = (&Text, &Reverts)> {
-        let by_writing = self.entries.iter().map(|entry| (&entry.manager, &entry.reverts));
-        by_writing.chain(self.removals.iter().map(|removal| (&removal.manager, &removal.reverts)))
-    }
-
-    /// Where `write` is counted, if it is a revert.
-    pub fn reverts_mut(&mut self, write: &Write) -> Option<&mut Reverts> {
-        match write.purpose {
-            _ if !write.is_revert => None,
-            Purpose::Absent => self
-                .removals
-                .iter_mut()
-                .find(|removal| removal.manager == write.manager)
-                .map(|removal| &mut removal.reverts),
-            Purpose::Declared(_) | Purpose::Drop | Purpose::Incidental | Purpose::Edit => {
-                self.entry_mut(&write.manager).map(|entry| &mut entry.reverts)
-            }
-        }
-    }
-
-    /// When `manager`'s fight over this field ends, if it is in one.
-    pub fn fight(&self, manager: &str, now: Time) -> Option<Time> {
-        self.reverts().filter(|(name, _)| *name == manager).filter_map(|(_, reverts)| reverts.fight(now)).max()
-    }
-
-    /// The moments at which something stops counting toward a fight.
-    pub fn fight_deadlines(&self, fight: Fight) -> impl Iterator<Item = Time> {
+    /// The moments from which a further removal is no set-back.
+    pub fn removal_deadlines(&self, terms: FightTerms) -> impl Iterator<Item = Time> {
         let gone = self.removals.iter().filter(|removal| removal.remains().is_none());
-        self.reverts()
-            .flat_map(move |(_, reverts)| reverts.deadlines(fight))
-            .chain(gone.map(move |removal| removal.is_repeated_until(fight)))
-    }
-
-    pub fn forget_old_reverts(&mut self, now: Time, fight: Fight) {
-        self.entries.iter_mut().for_each(|entry| entry.reverts.forget_old(now, fight));
-        self.removals.retain_mut(|removal| {
-            removal.reverts.forget_old(now, fight);
-            removal.remains().is_some()
-                || now < removal.is_repeated_until(fight)
-                || removal.reverts != Reverts::default()
-        });
+        gone.map(move |removal| removal.is_repeated_until(terms))
     }
 
     /// What a fresh read shows, as far as the writes that have just landed can tell.

@@ -1,13 +1,14 @@
 //! What is remembered of the writes that someone watched, whether or not a manager declares their fields. It serves to show
 //! them, and to find fights.
 
+use chrono::TimeDelta;
+
 use super::versions::LONGEST_LAG;
 use super::{Observation, Time, Want};
 use crate::document::{Path, Text, Value};
-use crate::policy::Fight;
 
 const MOST_FIELDS: usize = 64;
-const MOST_WRITERS: usize = 4;
+const MOST_WRITERS: usize = 8;
 const MOST_USERS: usize = 32;
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -29,7 +30,6 @@ pub struct ObservedField {
     pub changed_at: Time,
     /// Each recent writer's last value, the latest first. Only the first may be of an unknown writer.
     pub values: Vec<LastValue>,
-    pub fight_until: Option<Time>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -41,13 +41,22 @@ pub struct LastValue {
     pub digest: u64,
     /// Cut short, or redacted. `None` for a removal.
     pub shown: Option<Value>,
-    /// The latest times at which this writer set another's value back to its own.
-    pub returns: Vec<Time>,
-    /// How often it has, since it last paused for a whole window.
-    pub return_count: u64,
+    /// Which of the writer's Kustomizations, applications or releases it was, if the object said so.
+    pub deployer: Text,
+    /// It came through the `scale` subresource.
+    pub is_scaling: bool,
 }
 
 impl LastValue {
+    /// Its field manager, or else its user.
+    pub fn name(&self) -> &str {
+        if self.writer.is_empty() { &self.user } else { &self.writer }
+    }
+
+    pub fn has_writer_of(&self, other: &Self) -> bool {
+        self.name() == other.name() && self.deployer == other.deployer
+    }
+
     /// As the state keeps it.
     pub fn cut_short(self) -> Self {
         const MOST_BYTES: usize = 200;
@@ -69,33 +78,23 @@ impl Observed {
 
     pub fn advance(&mut self, observation: &Observation, now: Time) {
         if observation.uid != self.uid || observation.after.is_none() {
-            self.fields.clear();
+            // Who made and deleted the resource outlasts it.
+            self.fields.retain(|field| field.path.is_root());
             self.wants.clear();
         }
         (self.uid, self.version, self.at) = (observation.uid.clone(), observation.version, now);
         self.is_deleted = observation.after.is_none();
     }
 
-    /// Notes each field's value from before and after a write.
-    pub fn note(&mut self, changes: Vec<(Path, [LastValue; 2])>, now: Time, fight: Fight) {
-        let mut newcomers = Vec::new();
-        for (path, values) in changes {
-            // An item that comes or goes takes what was known of its fields along.
-            self.fields
-                .retain(|field| field.path == path || !field.path.starts_with(&path) || field.fight(now).is_some());
-            match self.fields.iter_mut().find(|field| field.path == path) {
-                Some(field) => field.note(values, now, fight),
-                None => newcomers.push((path, values)),
-            }
+    /// Notes a field's value from before and after a write. If that has set the field back, gives both with their writers.
+    pub fn note(&mut self, path: &Path, values: [LastValue; 2], now: Time) -> Option<[LastValue; 2]> {
+        // An item that comes or goes takes what was known of its fields along.
+        self.fields.retain(|field| field.path == *path || !field.path.starts_with(path));
+        if let Some(field) = self.fields.iter_mut().find(|field| field.path == *path) {
+            return field.note(values, now);
         }
-        for (path, values) in newcomers {
-            if !self.make_room(now, fight) {
-                return;
-            }
-            let mut field = ObservedField { path, ..ObservedField::default() };
-            field.note(values, now, fight);
-            self.fields.push(field);
-        }
+        self.make_room(now)?;
+        self.fields.push_mut(ObservedField { path: path.clone(), ..ObservedField::default() }).note(values, now)
     }
 
     pub fn note_user(&mut self, user: &Text, writer: &Text) {
@@ -111,58 +110,40 @@ impl Observed {
         self.fields.iter().find(|field| field.path == *path && self.uid == uid)
     }
 
-    /// A field that may be fought over stays, or a fight over more fields than fit would never be seen.
-    fn make_room(&mut self, now: Time, fight: Fight) -> bool {
-        let is_idle = |field: &ObservedField| {
-            field.changed_at < now
-                && field.values.iter().flat_map(|last| &last.returns).all(|at| *at + fight.within <= now)
-        };
+    /// A field with several recent writers stays, or a slow fight beside many other changes would never be seen.
+    fn make_room(&mut self, now: Time) -> Option<()> {
         if self.fields.len() >= MOST_FIELDS {
-            let idle = self.fields.iter().enumerate().filter(|(_, field)| is_idle(field));
-            let Some((oldest, _)) = idle.min_by_key(|(_, field)| field.changed_at) else { return false };
+            let is_contested = |field: &ObservedField| {
+                let has_other_writer =
+                    |last: &LastValue| !last.name().is_empty() && !last.has_writer_of(&field.values[0]);
+                field.values.iter().any(has_other_writer) && now < field.changed_at + TimeDelta::days(1)
+            };
+            let idle = self.fields.iter().enumerate().filter(|(_, field)| field.changed_at < now);
+            let (oldest, field) = idle.min_by_key(|(_, field)| (is_contested(field), field.changed_at))?;
+            if is_contested(field) && now < field.changed_at + TimeDelta::hours(1) {
+                return None;
+            }
             self.fields.remove(oldest);
         }
-        true
+        Some(())
     }
 }
 
 impl ObservedField {
-    /// When the fight ends, if there is one.
-    pub fn fight(&self, now: Time) -> Option<Time> {
-        self.fight_until.filter(|until| now < *until)
-    }
-
-    fn note(&mut self, [before, after]: [LastValue; 2], now: Time, fight: Fight) {
-        if self.values.first().is_none_or(|latest| latest.digest != before.digest) {
-            self.put_first(before);
-        }
-        let is_overwriting =
-            self.values.first().is_some_and(|earlier| !earlier.writer.is_empty() && earlier.writer != after.writer);
-        let is_return =
-            is_overwriting && self.values.iter().any(|own| own.writer == after.writer && own.digest == after.digest);
-        self.put_first(after);
+    fn note(&mut self, [before, after]: [LastValue; 2], now: Time) -> Option<[LastValue; 2]> {
+        let replaced = self.values.first().filter(|latest| latest.digest == before.digest).cloned().unwrap_or(before);
+        self.put_first(replaced.clone());
+        let is_as_last_time = |own: &LastValue| own.has_writer_of(&after) && own.digest == after.digest;
+        let is_set_back =
+            !after.name().is_empty() && !replaced.has_writer_of(&after) && self.values.iter().any(is_as_last_time);
+        self.put_first(after.clone());
         self.changed_at = now;
-        for last in &mut self.values {
-            last.returns.retain(|at| now < *at + fight.within);
-            if last.returns.is_empty() {
-                last.return_count = 0;
-            }
-        }
-        if let Some(own) = self.values.first_mut().filter(|_| is_return) {
-            own.returns.push(now);
-            own.returns.drain(..own.returns.len().saturating_sub(fight.after));
-            own.return_count += 1;
-            let returning = self.values.iter().map(|last| last.returns.len()).filter(|returns| *returns > 0);
-            if returning.clone().count() > 1 && returning.sum::<usize>() >= fight.after {
-                self.fight_until = Some(now + fight.within);
-            }
-        }
+        is_set_back.then_some([replaced, after])
     }
 
     fn put_first(&mut self, value: LastValue) {
-        self.values.retain(|last| !last.writer.is_empty());
-        let earlier = self.values.extract_if(.., |last| last.writer == value.writer).next().unwrap_or_default();
-        self.values.insert(0, LastValue { returns: earlier.returns, return_count: earlier.return_count, ..value });
+        self.values.retain(|last| !last.name().is_empty() && !last.has_writer_of(&value));
+        self.values.insert(0, value);
         self.values.truncate(MOST_WRITERS);
     }
 }

@@ -43,6 +43,12 @@ enum Weight {
 }
 
 impl Reason {
+    /// Whether a manager with this reason leaves another's value in place, for longer than a back-off.
+    pub fn gives_way(self) -> bool {
+        use Reason::{DriftKept, Held, InitialOnly, NeedsReplacement, NeverSent, OwnedByOther, Satisfied};
+        [DriftKept, InitialOnly, Satisfied, NeverSent, NeedsReplacement, OwnedByOther, Held].contains(&self)
+    }
+
     fn weight(self) -> Weight {
         match self {
             Self::InSync

@@ -1,19 +1,16 @@
 //! What became of a manager's latest removal of a field under `mode: absent`. Nobody need declare such a field, so
 //! this is kept apart from the manager's entry.
 
-use super::reverts::Reverts;
 use super::time::Time;
 use super::value::FieldValue;
 use crate::document::Text;
-use crate::policy::Fight;
+use crate::policy::FightTerms;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Removal {
     pub manager: Text,
     pub at: Time,
     pub aftermath: Aftermath,
-    /// The removals that followed another.
-    pub reverts: Reverts,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -36,7 +33,7 @@ impl Removal {
     }
 
     /// Until when a further removal counts toward a fight.
-    pub fn is_repeated_until(&self, fight: Fight) -> Time {
+    pub fn is_repeated_until(&self, fight: FightTerms) -> Time {
         self.at + fight.within
     }
 }

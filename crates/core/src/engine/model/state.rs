@@ -44,6 +44,7 @@ pub struct Head {
     pub refusals: Vec<Refusal>,
     pub versions: Versions,
     pub observed: Arc<Observed>,
+    pub contests: Arc<super::Contests>,
     pub stops: super::Stops,
     pub told: Vec<super::Told>,
 }
@@ -225,7 +226,9 @@ impl State {
             | Stage::Failed { until }
             | Stage::Landed { until } => until,
         });
-        let of_fights = self.fields.iter().flat_map(|field| field.fight_deadlines(policy.fight));
+        let of_removals = self.fields.iter().flat_map(|field| field.removal_deadlines(policy.fight));
+        let sides = self.head.contests.0.values().flat_map(|contest| &contest.sides);
+        let of_back_offs = sides.filter_map(|side| side.set_backs.backed_off_until(now, policy.fight));
         self.head
             .holds
             .iter()
@@ -233,7 +236,8 @@ impl State {
             .chain(self.head.blurred.documents_until)
             .chain(self.head.blurred.lists_until)
             .chain(of_writes)
-            .chain(of_fights)
+            .chain(of_removals)
+            .chain(of_back_offs)
             .filter(|at| *at > now)
             .min()
     }

@@ -14,6 +14,8 @@ pub struct Want {
     pub rule: Text,
     pub is_paused: bool,
     pub since: Time,
+    /// That of the resource when the writer was first kept from this, or zero.
+    pub version: i64,
 }
 
 impl Want {
@@ -27,7 +29,8 @@ pub fn replace_wants(wants: &mut Vec<Want>, writer: &str, new: impl Iterator<Ite
     const MOST_OF_ONE_WRITER: usize = 32;
     const MOST: usize = 128;
     let is_same = |old: &Want, new: &Want| {
-        *old == Want { since: old.since, values: [old.values[0].clone(), new.values[1].clone()], ..new.clone() }
+        let values = [old.values[0].clone(), new.values[1].clone()];
+        *old == Want { since: old.since, version: old.version, values, ..new.clone() }
     };
     let new = Vec::from_iter(new.take(MOST_OF_ONE_WRITER));
     wants.retain(|old| old.writer != writer || new.iter().any(|new| is_same(old, new)));

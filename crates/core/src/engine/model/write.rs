@@ -31,7 +31,7 @@ pub struct Write {
     pub purpose: Purpose,
     /// The claim that its manager falls back to if it fails, unless it took none.
     pub claim_before: Option<Claim>,
-    /// It is counted among the manager's reverts, at `since`.
+    /// It is counted among the manager's set-backs, at `since`.
     pub is_revert: bool,
     pub since: Time,
     /// When it was last handed out. So that most resends store nothing, it may be behind by half of `inFlightFor`, except under a `readLag`.

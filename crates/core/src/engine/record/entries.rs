@@ -2,7 +2,7 @@
 
 use super::recorded::Recorded;
 use crate::engine::decide::{Fault, Gain, Verdict, Verdicts, Why};
-use crate::engine::model::{Applied, Claim, Entry, FieldValue, Reason, Reverts, Standing, Takeover, Write};
+use crate::engine::model::{Applied, Claim, Entry, FieldValue, Reason, Standing, Takeover, Write};
 use crate::engine::read::Reading;
 use crate::engine::tree::{Site, SiteId, Tree, outside_writer};
 use crate::policy::Secrecy;
@@ -192,9 +192,6 @@ fn settle_entry(tree: &Tree<'_>, id: SiteId, entry: &mut Entry, wish: FieldValue
         && footprint.rewrite.is_none()
     {
         footprint.left = Some(tree.seal(id, &FieldValue::Value(bound.value.clone())));
-    } else if matches!(why, Why::InitialOnly | Why::DriftKept | Why::Overtaken { .. } | Why::Satisfied) {
-        // The manager now gives way, so any fight is over.
-        entry.reverts = Reverts::default();
     }
     entry.settle(wish);
 }

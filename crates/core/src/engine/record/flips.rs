@@ -15,7 +15,7 @@ pub fn record(reading: &Reading<'_>, recorded: &mut Recorded) {
     let changes = Vec::from_iter(changes.take(Flip::MOST).map(|(id, wishes)| (id, wishes.map(mark))));
     for (id, wishes) in changes {
         let (flips, field) = (&mut recorded.head.manager_mut(name).flips, hash(&tree.path(id).to_string()));
-        if Flip::note(flips, field, wishes, tree.now(), tree.policy.fight.within) {
+        if Flip::note(flips, field, wishes, tree.now(), tree.policy.fight.flips_within()) {
             recorded.flipping.push(id);
         }
     }

@@ -124,7 +124,9 @@ fn make_room(recorded: &mut Recorded, newcomer: &str) -> Result<(), EngineError>
         .ok_or(EngineError::TooManyManagers)?;
     let idle = recorded.head.managers.remove(idle).name;
     let is_named = |field: &Field| {
-        field.reverts().any(|(manager, _)| *manager == idle) || field.writes.iter().any(|write| write.manager == idle)
+        field.entry(&idle).is_some()
+            || field.removal(&idle).is_some()
+            || field.writes.iter().any(|write| write.manager == idle)
     };
     for field in recorded.fields.iter_mut().flatten().filter(|field| is_named(field)) {
         let field = Arc::make_mut(field);

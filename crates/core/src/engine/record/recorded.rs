@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use uuid::Uuid;
 
-use crate::engine::model::{Field, Head, Time};
+use crate::engine::model::{Field, Head};
 use crate::engine::tree::{SiteId, Tree};
 
 /// The state after a decision.
@@ -25,8 +25,9 @@ pub struct Recorded {
 
 impl Recorded {
     /// Whether `manager` is in a fight over the field.
-    pub fn is_fighting(&self, id: SiteId, manager: &str, now: Time) -> bool {
-        self.fields[id].as_ref().is_some_and(|field| field.fight(manager, now).is_some())
+    pub fn is_fighting(&self, tree: &Tree<'_>, id: SiteId, manager: &str) -> bool {
+        let set_backs = self.head.contests.set_backs(&tree.path(id), manager);
+        set_backs.is_some_and(|set_backs| set_backs.is_fight(tree[id].shape.fight_terms()))
     }
 
     pub(super) fn field_mut(&mut self, tree: &Tree<'_>, id: SiteId) -> &mut Field {

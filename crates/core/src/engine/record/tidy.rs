@@ -19,7 +19,7 @@ pub fn tidy(state: &mut State, policy: &Policy, now: Time, handed_out: Option<Uu
         Stage::Accepted { until } => until <= now,
         Stage::Unconfirmed => write.since + policy.in_flight_for <= now,
     };
-    let has_old = |field: &Field| field.fight_deadlines(policy.fight).any(|deadline| deadline <= now);
+    let has_old = |field: &Field| field.removal_deadlines(policy.fight).any(|deadline| deadline <= now);
     let has_over = |field: &Field| field.writes.iter().any(|write| is_over(field, write));
     for field in state.fields.iter_mut().filter(|field| has_over(field) || has_old(field)) {
         let is_creation =
@@ -28,7 +28,7 @@ pub fn tidy(state: &mut State, policy: &Policy, now: Time, handed_out: Option<Uu
             field.writes.iter().filter(|write| !is_over(field, write) || is_creation(write)).cloned().collect();
         let field = Arc::make_mut(field);
         field.writes = writes;
-        field.forget_old_reverts(now, policy.fight);
+        field.removals.retain(|removal| removal.remains().is_some() || now < removal.is_repeated_until(policy.fight));
     }
     state.forget_broken_failures();
     state.resolve_takeovers(now);
@@ -44,6 +44,7 @@ pub fn tidy(state: &mut State, policy: &Policy, now: Time, handed_out: Option<Uu
     state.head.blurred.forget_old(now);
     state.head.holds.retain(|hold| hold.is_active(now));
     state.forget_freed_wants();
+    state.forget_old_contests(now, policy.fight);
     let open: HashSet<_> = state
         .fields
         .iter()

@@ -1,12 +1,15 @@
-//! Records the patch that is handed out, field by field, and counts reverts.
+//! Records the patch that is handed out, field by field, and counts set-backs.
+
+use std::sync::Arc;
 
 use uuid::Uuid;
 
 use super::recorded::Recorded;
 use crate::engine::decide::{Gain, Verdict, Verdicts};
-use crate::engine::model::{Claim, Entry, FieldValue, OpenPatch, Purpose, Stage, Write};
-use crate::engine::read::{Reading, View, undeclared_marks};
-use crate::engine::tree::{Effect, Site, SiteId};
+use crate::engine::model::known_writers::is_short_lived;
+use crate::engine::model::{Claim, Entry, FieldValue, LastValue, OpenPatch, Purpose, Stage, Write};
+use crate::engine::read::{Reading, View, undeclared_marks, writer};
+use crate::engine::tree::{Effect, ROOT, Site, SiteId, is_scaled};
 
 /// How many earlier patches with the same write can still be confirmed.
 const MOST_PATCHES_PER_WRITE: usize = 4;
@@ -69,7 +72,7 @@ fn new_write(reading: &Reading<'_>, id: SiteId, verdict: &Verdict<'_>) -> Option
         cancels: tree[id].queued_value().map(|queued| tree.seal(id, &FieldValue::Value(queued.clone()))),
         place: None,
         sent_at: tree.now(),
-        is_revert: verdict.is_revert,
+        is_revert: reading.declarer.is_some() && (verdict.is_revert || (id == ROOT && is_made_again(reading))),
         since: tree.now(),
     })
 }
@@ -129,8 +132,9 @@ fn add(reading: &Reading<'_>, recorded: &mut Recorded, id: SiteId, mut write: Wr
     } else {
         // A patch that was reported failed can still be confirmed by the replica that succeeded.
         write.patches = earlier.map(|earlier| earlier.patches).unwrap_or_default();
-        let reverts = recorded.field_mut(&reading.tree, id).reverts_mut(&write);
-        reverts.into_iter().for_each(|reverts| reverts.count(write.since, reading.tree.policy.fight));
+        if write.is_revert {
+            count_set_back(reading, recorded, id, &write);
+        }
     }
     write.patches.push(patch);
     write.patches.drain(..write.patches.len().saturating_sub(MOST_PATCHES_PER_WRITE));
@@ -139,4 +143,23 @@ fn add(reading: &Reading<'_>, recorded: &mut Recorded, id: SiteId, mut write: Wr
     // Most fields never have a second.
     field.writes.reserve_exact(1);
     field.writes.push(write);
+}
+
+/// Someone else has deleted the resource. An observer counts that instead, as it may know who.
+fn is_made_again(reading: &Reading<'_>) -> bool {
+    let (head, environment, proposal) = (&reading.head, reading.tree.environment, reading.proposal);
+    !reading.tree.exists()
+        && head.manager(&proposal.manager).is_some_and(|manager| manager.has_adopted)
+        && !head.is_watched(environment)
+        && !is_short_lived(&environment.resource.kind, &proposal.desired)
+}
+
+fn count_set_back(reading: &Reading<'_>, recorded: &mut Recorded, id: SiteId, write: &Write) {
+    let tree = &reading.tree;
+    let [before, after] = [&write.before, &write.value].map(|value| value.as_ref().map(FieldValue::shown));
+    let other = Some(writer(tree, id)).filter(|other| *other != write.manager).unwrap_or_default();
+    let replaced = LastValue { writer: other, shown: before, is_scaling: is_scaled(tree, id), ..LastValue::default() };
+    let own = LastValue { writer: write.manager.clone(), shown: after, ..LastValue::default() };
+    let terms = tree[id].shape.fight_terms();
+    Arc::make_mut(&mut recorded.head.contests).count(&tree.path(id), [replaced, own], write.since, terms);
 }

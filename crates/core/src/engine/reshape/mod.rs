@@ -115,9 +115,14 @@ fn with_layout(state: &State, policy: &Policy, environment: Environment<'_>) -> 
     let mut head = state.head.clone();
     (head.layout, head.conversions, head.blurred) =
         (policy.layout.clone(), policy.conversions.clone(), reshaper.blurred);
+    if !head.contests.0.is_empty() {
+        let contests = Arc::make_mut(&mut head.contests);
+        contests.0.retain(|path, _| path.is_root() || policy.root().leads_to_field(path));
+        Concealer::new(policy, environment).contests(contests);
+    }
     if !head.observed.fields.is_empty() || !head.observed.wants.is_empty() {
         let observed = Arc::make_mut(&mut head.observed);
-        observed.fields.retain(|field| policy.root().leads_to_field(&field.path));
+        observed.fields.retain(|field| field.path.is_root() || policy.root().leads_to_field(&field.path));
         Concealer::new(policy, environment).observed(observed);
         reshaper.has_bare_secrets |= policy.conceals();
     }

@@ -132,7 +132,7 @@ impl Stored {
                 ..self.field.clone()
             };
             field.values_mut().for_each(|wish| *wish = FieldValue::Value(value.clone()));
-            field.entries.iter_mut().for_each(|entry: &mut Entry| (entry.position, entry.reverts) = Default::default());
+            field.entries.iter_mut().for_each(|entry: &mut Entry| entry.position = 0);
             field.writes.retain(|write| write.purpose != Purpose::Drop);
             self.below.insert(Segment::Key(key.clone()), Self { field, ..Self::default() });
         }

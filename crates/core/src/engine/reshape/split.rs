@@ -4,7 +4,7 @@ use indexmap::IndexMap;
 
 use super::Stored;
 use crate::document::{Segment, Text, Value};
-use crate::engine::model::{Entry, FieldValue, Footprint, Original, Purpose, Reverts, Rewrite, Stance, Write};
+use crate::engine::model::{Entry, FieldValue, Footprint, Original, Purpose, Rewrite, Stance, Write};
 use crate::policy::{Form, Shape};
 
 /// The parts of a value, by identity: each with its name, its place and its value.
@@ -104,7 +104,7 @@ impl Splitter<'_, '_> {
                         was_ignored: whole.was_ignored,
                     }),
                 },
-                reverts: Reverts::default(),
+
                 ..entry.clone()
             });
         }

@@ -27,6 +27,14 @@ pub fn is_applied_by(tree: &Tree<'_>, id: SiteId, manager: &str) -> Option<bool>
     tree.policy.reads_managed_fields.then(|| !entries_of(tree, std::slice::from_ref(entry), id).is_empty())
 }
 
+/// Whether live's value at `id` came through the `scale` subresource, which leaves no entry for a count of zero.
+pub fn is_scaled(tree: &Tree<'_>, id: SiteId) -> bool {
+    let (Some(&Value::Int(count)), true) = (tree[id].live, tree.policy.reads_managed_fields) else { return false };
+    let is_scale = |entry: &&Value| entry.get("subresource") == Some(&"scale".into());
+    let entries = attributed(tree, id);
+    if entries.is_empty() { count == 0 } else { entries.iter().all(is_scale) }
+}
+
 pub fn time_of(entry: &Value) -> Option<Time> {
     Some(DateTime::parse_from_rfc3339(entry.get("time")?.as_str()?).ok()?.to_utc())
 }

@@ -19,7 +19,9 @@ use std::sync::Arc;
 use foldhash::HashMap;
 use smallvec::SmallVec;
 
-pub use attribution::{all_entries, entries_of, is_applied_by, manager_of, outside_writer, sole_writer, time_of};
+pub use attribution::{
+    all_entries, entries_of, is_applied_by, is_scaled, manager_of, outside_writer, sole_writer, time_of,
+};
 pub use compare::is_zero;
 pub use defects::Defective;
 pub use effect::Effect;

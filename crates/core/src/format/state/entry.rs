@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::removal::{decode_reverts, encode_reverts};
+use super::contest::OldReverts;
 use crate::document::{Text, Value};
 use crate::engine::{
     self, Applied, Claim, FieldValue, Footprint, Original, Reason, Rewrite, Stance, Standing, Takeover,
@@ -56,9 +56,10 @@ pub struct Entry {
     rule: Text,
     #[serde(skip_serializing_if = "is_default")]
     rule_owner: Text,
-    #[serde(skip_serializing_if = "is_default")]
+    /// Only in formats 1 and 2.
+    #[serde(skip_serializing)]
     reverts: Vec<i64>,
-    #[serde(skip_serializing_if = "is_default")]
+    #[serde(skip_serializing)]
     fight_until: Option<i64>,
 }
 
@@ -71,10 +72,14 @@ enum AppliedAs {
 }
 
 impl Entry {
+    pub fn old_reverts(&self) -> Option<OldReverts> {
+        OldReverts::of(&self.manager, &self.reverts, self.fight_until)
+    }
+
     pub fn encode(entry: &engine::Entry, seen: Option<&FieldValue>) -> Self {
         let unless_same = |value: Option<&FieldValue>, default| (value != default).then(|| value::encode(value));
         let Footprint { left, original, rewrite } = &entry.footprint;
-        let (takeover, (reverts, fight_until)) = (entry.claim().takeover(), encode_reverts(&entry.reverts));
+        let takeover = entry.claim().takeover();
         Self {
             manager: entry.manager.clone(),
             since: entry.since.timestamp_micros(),
@@ -106,8 +111,8 @@ impl Entry {
             unmet: entry.standing.unmet,
             rule: entry.standing.rule.clone(),
             rule_owner: entry.standing.rule_owner.clone(),
-            reverts,
-            fight_until,
+            reverts: Vec::new(),
+            fight_until: None,
         }
     }
 
@@ -158,7 +163,6 @@ impl Entry {
             },
             standing: Standing { unmet: self.unmet, rule: self.rule, rule_owner: self.rule_owner },
             since: time(self.since)?,
-            reverts: decode_reverts(self.reverts, self.fight_until)?,
         })
     }
 }

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
+use super::contest::carry_over_reverts;
 use super::entry::Entry;
 use super::removal::Removal;
 use super::write::StoredWrite;
@@ -65,7 +66,16 @@ impl Field {
         Self { hold, ..self }
     }
 
-    pub fn decode(self, format: u32) -> Decoded<Arc<engine::Field>> {
+    /// Adds to `contests` what an earlier format kept with the field.
+    pub fn decode(self, format: u32, contests: &mut engine::Contests) -> Decoded<Arc<engine::Field>> {
+        let of_entries = self.entries.iter().filter_map(Entry::old_reverts);
+        let old = Vec::from_iter(of_entries.chain(self.removals.iter().filter_map(Removal::old_reverts)));
+        let field = self.decode_own(format)?;
+        carry_over_reverts(&field, old, contests)?;
+        Ok(field)
+    }
+
+    fn decode_own(self, format: u32) -> Decoded<Arc<engine::Field>> {
         let seen = value::decode(self.seen)?;
         let mut entries = Vec::with_capacity(self.entries.len());
         for entry in self.entries {

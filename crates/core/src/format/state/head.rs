@@ -1,5 +1,6 @@
 //! What is stored about a resource as a whole.
 
+use super::contest;
 use super::observed::Observed;
 use serde::{Deserialize, Serialize};
 use uuid::Uuid;
@@ -45,6 +46,8 @@ pub struct Head {
     version_at: String,
     #[serde(skip_serializing_if = "is_default")]
     observed: Observed,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    contests: Vec<contest::Contest>,
     /// The two hashes of each, and its time.
     #[serde(skip_serializing_if = "is_default")]
     stops: Vec<(i64, i64, i64)>,
@@ -184,6 +187,7 @@ impl From<&engine::Head> for Head {
                 .collect(),
             version_at: head.versions.shown_at.to_string(),
             observed: (&*head.observed).into(),
+            contests: contest::encode(&head.contests),
             stops: head.stops.0.iter().map(|stop| (stop.cause, stop.values, stop.at.timestamp_micros())).collect(),
         }
     }
@@ -242,6 +246,7 @@ impl Head {
         let told =
             |(manager, patch, from, to, marks, at)| Ok(engine::Told { manager, patch, from, to, marks, at: time(at)? });
         let stop = |(cause, values, at)| Ok(engine::Stop { cause, values, at: time(at)? });
+        let mut contests = contest::decode(self.contests)?;
         Ok(engine::Head {
             layout: self.layout,
             conversions: self
@@ -278,7 +283,8 @@ impl Head {
 
                 shown_at: path(&self.version_at)?,
             },
-            observed: self.observed.decode()?.into(),
+            observed: self.observed.decode(&mut contests)?.into(),
+            contests: contests.into(),
             told: self.told.into_iter().map(told).collect::<Decoded<_>>()?,
             stops: engine::Stops(self.stops.into_iter().map(stop).collect::<Decoded<_>>()?),
         })

@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Field, Head, decode_whole, encode_field, encode_state, with_creators};
+use super::{Field, Head, State, assemble, decode_whole, encode_field, encode_state};
 use crate::engine::{self, Holds};
 use crate::format::{Decoded, FORMAT, FormatError, read, write};
 
@@ -79,12 +79,11 @@ pub fn decode_layers(text: &str, base: Option<&str>) -> Decoded<(engine::State, 
         return Ok((state, Layers { base_bytes: if format == FORMAT { text.len() } else { 0 }, changed: None }));
     };
     let layer: Layer = read(text, |layer: &Layer| layer.format)?;
-    let (mut fields, changed) = (decode_whole(base)?.0.fields, Some(layer.changed.keys().copied().collect()));
+    let whole = read(base, |state: &State<Vec<Field>>| state.format)?;
+    let mut fields = Vec::from_iter(whole.fields.into_iter().map(|field| (field, whole.format)));
+    let changed = Some(layer.changed.keys().copied().collect());
     for (place, field) in layer.changed {
-        *fields.get_mut(place).ok_or(FormatError::Damaged)? = field.decode(layer.format)?;
+        *fields.get_mut(place).ok_or(FormatError::Damaged)? = (field, layer.format);
     }
-    Ok((
-        with_creators(engine::State { head: layer.head.decode()?, fields }, layer.format),
-        Layers { base_bytes: base.len(), changed },
-    ))
+    Ok((assemble(layer.head, fields.into_iter(), layer.format)?, Layers { base_bytes: base.len(), changed }))
 }

@@ -1,5 +1,6 @@
 //! A resource's state as JSON. Nearly every field is claimed and in sync, so what is so is left out.
 
+mod contest;
 mod entry;
 mod field;
 mod head;
@@ -8,6 +9,8 @@ mod observed;
 mod removal;
 mod undo;
 mod write;
+
+use std::sync::Arc;
 
 use field::Field;
 use head::Head;
@@ -51,11 +54,18 @@ pub fn decode_state(text: &str) -> Decoded<engine::State> {
 /// Gives its format too.
 fn decode_whole(text: &str) -> Decoded<(engine::State, u32)> {
     let State { format, head, fields } = read(text, |state: &State<Vec<Field>>| state.format)?;
-    let mut decoded = Vec::with_capacity(fields.len());
-    for field in fields {
-        decoded.push(field.decode(format)?);
+    Ok((assemble(head, fields.into_iter().map(|field| (field, format)), format)?, format))
+}
+
+/// Each field comes with its own format, as a layer may lie over a base of an earlier one.
+fn assemble(head: Head, fields: impl ExactSizeIterator<Item = (Field, u32)>, format: u32) -> Decoded<engine::State> {
+    let (mut head, mut decoded) = (head.decode()?, Vec::with_capacity(fields.len()));
+    let mut superseded = engine::Contests::default();
+    let contests = if format < 3 { Arc::make_mut(&mut head.contests) } else { &mut superseded };
+    for (field, format) in fields {
+        decoded.push(field.decode(format, contests)?);
     }
-    Ok((with_creators(engine::State { head: head.decode()?, fields: decoded }, format), format))
+    Ok(with_creators(engine::State { head, fields: decoded }, format))
 }
 
 /// Formats 1 and 2 do not say who created a resource. For a Kubernetes object it is whoever wrote its name.

@@ -2,6 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::contest::old_side;
 use crate::document::{Text, Value};
 use crate::engine;
 use crate::format::{Decoded, is_default, path, time};
@@ -31,6 +32,8 @@ struct Want {
     rule: Text,
     paused: bool,
     since: i64,
+    #[serde(default)]
+    version: i64,
 }
 
 #[derive(Serialize, Deserialize, PartialEq)]
@@ -39,13 +42,14 @@ struct Field {
     path: String,
     at: i64,
     values: Vec<LastValue>,
-    #[serde(default, skip_serializing_if = "is_default")]
+    /// Only in format 2.
+    #[serde(default, skip_serializing)]
     fight_until: Option<i64>,
 }
 
 #[derive(Serialize, Deserialize, Default, PartialEq)]
 #[serde(default)]
-struct LastValue {
+pub struct LastValue {
     writer: Text,
     #[serde(skip_serializing_if = "is_default")]
     user: Text,
@@ -53,26 +57,50 @@ struct LastValue {
     /// The value, unless it was removed. A list tells that from `null`.
     shown: Vec<Value>,
     #[serde(skip_serializing_if = "is_default")]
-    returns: Vec<i64>,
+    deployer: Text,
     #[serde(skip_serializing_if = "is_default")]
+    scaling: bool,
+    /// Only in format 2.
+    #[serde(skip_serializing)]
+    returns: Vec<i64>,
+    #[serde(skip_serializing)]
     count: u64,
 }
 
-impl From<&engine::Observed> for Observed {
-    fn from(observed: &engine::Observed) -> Self {
-        let value = |last: &engine::LastValue| LastValue {
+impl From<&engine::LastValue> for LastValue {
+    fn from(last: &engine::LastValue) -> Self {
+        Self {
             writer: last.writer.clone(),
             user: last.user.clone(),
             digest: last.digest,
             shown: last.shown.iter().cloned().collect(),
-            returns: last.returns.iter().map(|at| at.timestamp_micros()).collect(),
-            count: last.return_count,
-        };
+            deployer: last.deployer.clone(),
+            scaling: last.is_scaling,
+            ..Self::default()
+        }
+    }
+}
+
+impl LastValue {
+    pub fn decode(&self) -> engine::LastValue {
+        engine::LastValue {
+            writer: self.writer.clone(),
+            user: self.user.clone(),
+            digest: self.digest,
+            shown: self.shown.first().cloned(),
+            deployer: self.deployer.clone(),
+            is_scaling: self.scaling,
+        }
+    }
+}
+
+impl From<&engine::Observed> for Observed {
+    fn from(observed: &engine::Observed) -> Self {
         let field = |field: &engine::ObservedField| Field {
             path: field.path.to_string(),
             at: field.changed_at.timestamp_micros(),
-            values: field.values.iter().map(value).collect(),
-            fight_until: field.fight_until.map(|until| until.timestamp_micros()),
+            values: field.values.iter().map(LastValue::from).collect(),
+            fight_until: None,
         };
         let want = |want: &engine::Want| Want {
             writer: want.writer.clone(),
@@ -82,6 +110,7 @@ impl From<&engine::Observed> for Observed {
             rule: want.rule.clone(),
             paused: want.is_paused,
             since: want.since.timestamp_micros(),
+            version: want.version,
         };
         Self {
             uid: observed.uid.clone(),
@@ -96,23 +125,19 @@ impl From<&engine::Observed> for Observed {
 }
 
 impl Observed {
-    pub fn decode(self) -> Decoded<engine::Observed> {
-        let value = |last: LastValue| {
-            Ok(engine::LastValue {
-                writer: last.writer,
-                user: last.user,
-                digest: last.digest,
-                shown: last.shown.into_iter().next(),
-                returns: last.returns.into_iter().map(time).collect::<Decoded<_>>()?,
-                return_count: last.count,
-            })
-        };
+    /// Adds to `contests` what an earlier format kept with the observed values.
+    pub fn decode(self, contests: &mut engine::Contests) -> Decoded<engine::Observed> {
+        for field in &self.fields {
+            for last in field.values.iter().filter(|last| !last.returns.is_empty()) {
+                let side = old_side(last.decode(), &last.returns, last.count, field.fight_until)?;
+                contests.0.entry(path(&field.path)?).or_default().sides.push(side);
+            }
+        }
         let field = |field: Field| {
             Ok(engine::ObservedField {
                 path: path(&field.path)?,
                 changed_at: time(field.at)?,
-                values: field.values.into_iter().map(value).collect::<Decoded<_>>()?,
-                fight_until: field.fight_until.map(time).transpose()?,
+                values: field.values.iter().map(LastValue::decode).collect(),
             })
         };
         let want = |want: Want| {
@@ -124,6 +149,7 @@ impl Observed {
                 rule: want.rule,
                 is_paused: want.paused,
                 since: time(want.since)?,
+                version: want.version,
             })
         };
         Ok(engine::Observed {

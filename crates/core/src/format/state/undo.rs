@@ -1,10 +1,12 @@
 //! The way back from a state to the one before it. Only `blame` takes it.
 
+use std::sync::Arc;
+
 use serde::{Deserialize, Serialize};
 
 use super::field::Field;
 use super::head::Head;
-use crate::document::SHOWN_BYTES;
+use crate::document::{Path, SHOWN_BYTES};
 use crate::engine::{self, FieldValue};
 use crate::format::{Decoded, FORMAT, is_default, path, read, write};
 
@@ -30,7 +32,7 @@ pub fn encode_undo(old: &engine::State, new: &engine::State) -> String {
     let is_empty = old.fields.is_empty();
     write(&Undo {
         format: FORMAT,
-        head: (old.head != new.head).then(|| (&old.head).into()),
+        head: (old.head != new.head).then(|| abridged_head(&old.head)),
         fields: pairs.iter().filter_map(|(old, _)| old.map(abridged)).collect(),
         added: pairs
             .iter()
@@ -48,13 +50,20 @@ pub fn undo<'t>(state: engine::State, commits: impl Iterator<Item = &'t str>) ->
         state.fields.into_iter().map(|field| (field.path.to_string(), field)).collect();
     for text in commits {
         let undo: Undo = read(text, |undo: &Undo| undo.format)?;
+        let later = Arc::clone(&head.contests);
         head = undo.head.map_or(Ok(head), Head::decode)?;
+        // Earlier formats kept a manager's set-backs with the field.
+        if undo.format < 3 {
+            head.contests = later;
+            let undone = undo.fields.iter().filter_map(|field| path::<Path>(&field.path).ok());
+            undone.for_each(|path| drop(Arc::make_mut(&mut head.contests).0.swap_remove(&path)));
+        }
         if undo.empty {
             fields.clear();
         }
         undo.added.iter().for_each(|path| drop(fields.swap_remove(path)));
         for field in undo.fields {
-            fields.insert(field.path.clone(), field.decode(undo.format)?);
+            fields.insert(field.path.clone(), field.decode(undo.format, Arc::make_mut(&mut head.contests))?);
         }
     }
     Ok(engine::State { head, fields: fields.into_values().collect() })
@@ -63,7 +72,8 @@ pub fn undo<'t>(state: engine::State, commits: impl Iterator<Item = &'t str>) ->
 /// The record `text` once `conceal` has changed the parts of a state that it has, if that says that it has.
 pub fn conceal_undo(text: &str, conceal: impl FnOnce(&mut engine::State) -> bool) -> Decoded<Option<String>> {
     let undo: Undo = read(text, |undo: &Undo| undo.format)?;
-    let (has_head, earlier) = (undo.head.is_some(), undo.fields.into_iter().map(|field| field.decode(undo.format)));
+    let (has_head, mut superseded) = (undo.head.is_some(), engine::Contests::default());
+    let earlier = undo.fields.into_iter().map(|field| field.decode(undo.format, &mut superseded));
     // The paths that were added may spell a secret too. As fields, they are the empty ones.
     let added = undo.added.iter().map(|text| Ok(engine::Field { path: path(text)?, ..Default::default() }.into()));
     let head = undo.head.map(Head::decode).transpose()?.unwrap_or_default();
@@ -90,4 +100,14 @@ fn abridged(field: &engine::Field) -> Field {
         }
     }
     (&field).into()
+}
+
+/// Without the set-backs that have made no fight, which `blame` does not show.
+fn abridged_head(head: &engine::Head) -> Head {
+    if head.contests.0.values().all(engine::Contest::has_fought) {
+        return head.into();
+    }
+    let mut head = head.clone();
+    Arc::make_mut(&mut head.contests).0.retain(|_, contest| contest.has_fought());
+    (&head).into()
 }

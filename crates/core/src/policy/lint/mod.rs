@@ -5,7 +5,7 @@ mod groups;
 
 use std::collections::HashMap;
 
-use super::{Compare, FieldTraits, Findings, ListKind, OnDrop, Policy, Rule, Shape};
+use super::{Compare, FieldTraits, Findings, Limit, ListKind, OnDrop, Policy, Rule, Shape};
 use crate::document::yaml::{Mistake, Node, Position};
 use crate::document::{Pattern, Segment, Selector, Step};
 
@@ -61,8 +61,8 @@ pub(super) fn check(policy: &Policy, root: &Node, findings: &mut Findings) {
         }
         lint.rule(rule, node, &unconditional);
         lint.pruning(rule, node);
-        if node.get("when").is_none() && unconditional.len() < MOST_PATHS_COMPARED {
-            unconditional.extend(rule.paths.iter().map(|path| (path, rule)));
+        if rule.decides && node.get("when").is_none() && unconditional.len() < MOST_PATHS_COMPARED {
+            unconditional.extend(rule.paths.iter().map(|path| (path, &**rule)));
         }
     }
     lint.update_groups(root);
@@ -152,8 +152,16 @@ impl<'a> Lint<'a> {
     }
 
     fn rule(&mut self, rule: &Rule, node: &Node, earlier: &[(&Pattern, &Rule)]) {
+        if let Some((owner, limit)) = rule.owner.as_ref().zip(rule.mode.limit()).filter(|_| rule.when.is_none()) {
+            let (side, bound) = if limit == Limit::Floor { ("below", "floor") } else { ("above", "ceiling") };
+            let message = format!(
+                "whenever {owner} wants a value {side} another's {bound}, each reverts the other for ever; give all of them `mode: {}`, or write `others: initial`",
+                rule.mode.name()
+            );
+            self.warn(node.at, message);
+        }
         for path in &rule.paths {
-            if let Some((_, first)) = earlier.iter().find(|(wider, _)| wider.includes(path)) {
+            if let Some((_, first)) = earlier.iter().find(|(wider, _)| rule.decides && wider.includes(path)) {
                 let name = &first.name;
                 self.warn(node.at, format!("`{path}` is never decided by this rule, as {name} comes first and covers it; move this rule above it"));
             }
@@ -173,7 +181,7 @@ impl<'a> Lint<'a> {
 
     fn pruning(&mut self, rule: &Rule, node: &Node) {
         for path in rule.paths.iter().filter(|_| rule.prunes) {
-            let later = self.policy.rules.iter().skip_while(|other| !std::ptr::eq(*other, rule)).skip(1);
+            let later = self.policy.rules.iter().skip_while(|other| !std::ptr::eq(&***other, rule)).skip(1);
             let mut protecting = later.filter(|other| !other.is_plain_enforce() && !other.mode.removes());
             let is_inside = |inner: &Pattern| path.includes(inner);
             if let Some(other) = protecting.find(|other| other.paths.iter().any(is_inside)) {

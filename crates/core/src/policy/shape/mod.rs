@@ -14,6 +14,7 @@ use smallvec::SmallVec;
 pub use defect::Defect;
 pub use naming::Item;
 
+use super::FightTerms;
 use super::expression::Expression;
 use super::secrecy::{is_password, suggests_credential};
 use super::{Compare, FieldTraits, Hiding, ListKind, Mode, OnDrop, Policy, Range, Rule};
@@ -131,9 +132,15 @@ impl<'p> Shape<'p> {
         self.traits.iter().find_map(|place| pick(&self.policy.fields[*place as usize]))
     }
 
-    /// The rules that cover this place, each with its place in the policy.
+    /// The rules that may decide this place, each with its place in the policy.
     pub fn rules(&self) -> impl Iterator<Item = (usize, &'p Rule)> + use<'_, 'p> {
-        self.rules.iter().map(|place| (*place as usize, &self.policy.rules[*place as usize]))
+        let covering = self.rules.iter().map(|place| (*place as usize, &*self.policy.rules[*place as usize]));
+        covering.filter(|(_, rule)| rule.decides)
+    }
+
+    pub fn fight_terms(&self) -> FightTerms {
+        let is_ignored = self.rules.iter().any(|place| self.policy.rules[*place as usize].ignores_fights);
+        FightTerms { is_ignored, ..self.policy.fight }
     }
 
     pub fn list_kind(&self) -> &'p ListKind {
@@ -180,7 +187,7 @@ impl<'p> Shape<'p> {
 
     /// A rule with a condition is about what a manager sends, so only one without can say that the target sets a field.
     pub fn is_never_sent(&self) -> bool {
-        let rule = self.rules().map(|(_, rule)| rule).find(|rule| rule.when.is_none());
+        let rule = self.rules().map(|(_, rule)| rule).find(|rule| rule.when.is_none() && !rule.is_of_exception);
         rule.is_some_and(|rule| rule.owner.is_none() && rule.mode == Mode::Never)
     }
 
@@ -209,7 +216,7 @@ impl<'p> Shape<'p> {
 
     fn naming_rules(&self) -> impl Iterator<Item = &'p Rule> + use<'_, 'p> {
         let places = self.policy.matcher.notes(&self.states).flat_map(|place| &place.rules);
-        places.map(|place| &self.policy.rules[*place as usize])
+        places.map(|place| &*self.policy.rules[*place as usize])
     }
 
     /// A trait that is meant for an object or list at exactly this place. A wildcard at the end of a pattern, or `**`

@@ -1,8 +1,7 @@
 //! The gate: a mutating admission webhook that asks the broker about each write. Whatever goes wrong, the write passes.
 
 mod answer;
-mod control_plane;
-
+mod registration;
 mod review;
 mod surroundings;
 
@@ -20,16 +19,16 @@ use tokio::task::JoinHandle;
 
 use super::Agent;
 use super::choice::Watching;
-use super::roster::Roster;
+use super::roster::{Followed, Roster};
 use crate::agent::metrics::{Reviewed, Reviews};
 use answer::Answer;
 use fieldwarden_client::Client;
 use fieldwarden_client::describe;
-use fieldwarden_client::proto::AdmitRequest;
-use fieldwarden_client::proto::GateMode;
+use fieldwarden_client::proto::{self, AdmitRequest, GateMode};
 use fieldwarden_service::listen::{Entrance, Listener, bind};
 use fieldwarden_service::telemetry::outgoing_span;
 use fieldwarden_service::tls::Tls;
+use registration::Judgeable;
 use review::{AdmissionReview, Request, Resource, ReviewedWrite};
 use surroundings::Surroundings;
 
@@ -71,6 +70,7 @@ pub struct Flags {
 
 pub struct Gate {
     mode: Mode,
+    certificate: PathBuf,
     reconcilers: Vec<String>,
     watching: Watching,
     roster: Roster,
@@ -82,14 +82,6 @@ pub struct Gate {
 }
 
 impl Flags {
-    pub fn mode(&self) -> GateMode {
-        match self.gate {
-            None => GateMode::Unspecified,
-            Some(Mode::Warn) => GateMode::Warn,
-            Some(Mode::Enforce) => GateMode::Enforce,
-        }
-    }
-
     /// Serves until `stop` is ready, and the reviews under way are answered.
     pub async fn open(
         self,
@@ -108,12 +100,13 @@ impl Flags {
             return Ok(None);
         };
         let needs_certificate = gate_client_ca_file.is_some();
-        let tls = Tls::load("http/1.1", certificate, key, gate_client_ca_file).await?;
+        let tls = Tls::load("http/1.1", certificate.clone(), key, gate_client_ca_file).await?;
         let socket = bind("--gate-listen", &address).await?;
         let name = if mode == Mode::Warn { "warn" } else { "enforce" };
         tracing::info!(address = %socket.local_addr()?, mode = name, "answering /admit");
         let gate = Arc::new(Gate {
             mode,
+            certificate,
             reconcilers: gate_reconcilers,
             watching: agent.watching.clone(),
             roster: agent.roster.clone(),
@@ -151,6 +144,18 @@ impl Gate {
     pub async fn connect(&self, remote: Client, scope: String, agent: &Agent) {
         self.surroundings.follow(agent).await;
         self.broker.get_or_init(|| (remote, scope));
+    }
+
+    /// Adds to `report` the gate's mode, and what the cluster sends it.
+    pub async fn describe(&self, report: &mut proto::Agent) {
+        report.set_gate(if self.mode == Mode::Warn { GateMode::Warn } else { GateMode::Enforce });
+        let judgeable = |(name, followed): (&String, &Result<Followed, String>)| {
+            let Followed { setup, count, .. } = followed.as_ref().ok()?;
+            Some(Judgeable { name: name.clone(), setup: setup.clone(), can_scale: count.is_some() })
+        };
+        let kinds = Vec::from_iter(self.roster.lock().iter().filter_map(judgeable));
+        let routes = self.surroundings.routes(&tokio::fs::read(&self.certificate).await.unwrap_or_default(), &kinds);
+        (report.routes_unknown, report.routes) = (routes.is_none(), routes.unwrap_or_default());
     }
 
     async fn decide(&self, request: &Request) -> anyhow::Result<Answer> {

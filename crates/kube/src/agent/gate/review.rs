@@ -4,7 +4,6 @@ use anyhow::{anyhow, ensure};
 use serde::Deserialize;
 use serde_json::value::RawValue;
 
-use super::control_plane::is_control_plane;
 use super::surroundings::Surroundings;
 use crate::agent::roster::KindSetup;
 use crate::cluster::metadata::writer_between;
@@ -12,12 +11,12 @@ use crate::object::metadata_list;
 use crate::object::{Identity, annotations, path, text_at};
 use fieldwarden_client::proto::{AdmitRequest, Exemption, ResourceRef};
 use fieldwarden_core::document::{Path, Value, json};
+use fieldwarden_core::engine::known_writers::is_control_plane;
 
 pub const MANAGED_FIELDS: &[&str] = &["metadata", "managedFields"];
-const FINALIZERS: &[&str] = &["metadata", "finalizers"];
 
-/// The broker is not asked about these. The server sets most, and a finalizer that is held back would leak what it guards.
-pub const UNGATED: [&[&str]; 11] = [
+/// The broker is not asked about these. The server sets most.
+pub const UNGATED: [&[&str]; 10] = [
     &["status"],
     &["metadata", "annotations", "kubectl.kubernetes.io/last-applied-configuration"],
     &["metadata", "creationTimestamp"],
@@ -28,7 +27,6 @@ pub const UNGATED: [&[&str]; 11] = [
     &["metadata", "selfLink"],
     &["metadata", "uid"],
     MANAGED_FIELDS,
-    FINALIZERS,
 ];
 
 /// Not kube's type, which decodes the objects: a patch has to fit them exactly as they were sent.
@@ -86,7 +84,6 @@ pub struct ReviewedWrite<'r> {
     /// The same, as the broker is to see them.
     pub documents: [Option<Value>; 2],
     reads_managed_fields: bool,
-    is_only_finalizers: bool,
     is_reconciler: bool,
 }
 
@@ -151,14 +148,8 @@ impl<'r> ReviewedWrite<'r> {
 
         let part =
             |object: &Value| count.as_ref().map_or_else(|| gated_part(object), |count| scaled_part(object, count));
-        let mut documents = objects.each_ref().map(|object| object.as_ref().map(part));
-        let is_only_finalizers = documents[0] == documents[1];
-        for (document, object) in
-            documents.iter_mut().flatten().zip(objects.iter().flatten()).filter(|_| is_only_finalizers)
-        {
-            copy(document, FINALIZERS, object);
-        }
-        let is_only_finalizers = is_only_finalizers && documents[0] != documents[1];
+        let documents = objects.each_ref().map(|object| object.as_ref().map(part));
+
         let reads_managed_fields = setup.reads_managed_fields && count.is_none();
         // Flux may act as a tenant's service account. A person's `flux diff` has its field manager too.
         let (user, manager) = (&request.user_info.username, request.field_manager());
@@ -166,15 +157,7 @@ impl<'r> ReviewedWrite<'r> {
             || (manager == Some("kustomize-controller") && user.starts_with("system:serviceaccount:"));
         // A reconciler that changes nothing may have stopped wanting what it was kept from.
         let is_news = (documents[0] != documents[1] || is_reconciler) && !is_outdated && !identity.name.is_empty();
-        Ok(is_news.then_some(Self {
-            request,
-            identity,
-            objects,
-            documents,
-            reads_managed_fields,
-            is_only_finalizers,
-            is_reconciler,
-        }))
+        Ok(is_news.then_some(Self { request, identity, objects, documents, reads_managed_fields, is_reconciler }))
     }
 
     pub fn question(&self, scope: &str, surroundings: &Surroundings) -> AdmitRequest {
@@ -182,6 +165,10 @@ impl<'r> ReviewedWrite<'r> {
         let [old, new] = self.objects.each_ref().map(|object| object.as_ref().unwrap_or(&Value::Null));
         let [mut before, mut after] = self.documents.clone();
         before.iter_mut().filter(|_| self.reads_managed_fields).for_each(|before| copy(before, MANAGED_FIELDS, old));
+        // The watch shows neither, so with them a creation would not be known again.
+        if let (None, Some(created)) = (&before, &mut after) {
+            ["apiVersion", "kind"].iter().for_each(|key| drop(created.take(&path(&[key]))));
+        }
         let writer = request.field_manager().map_or_else(|| writer_between(old, new), str::to_owned);
         // Under server-side apply this entry lists all that the writer declares.
         let is_own = |entry: &&Value| text_at(entry, "manager") == writer && text_at(entry, "operation") == "Apply";
@@ -222,7 +209,7 @@ impl<'r> ReviewedWrite<'r> {
             .flatten()
             .filter_map(|object| object.at(&path(&["metadata", "ownerReferences"]))?.as_list());
         match () {
-            () if is_ending || self.is_only_finalizers => Exemption::All,
+            () if is_ending => Exemption::All,
             () if self.request.sub_resource == "scale" => Exemption::AllButHolds,
             () if is_control_plane(&self.request.user_info.username) => Exemption::All,
             () if owners.flatten().any(|owner| owner.get("controller") == Some(&Value::Bool(true))) => {

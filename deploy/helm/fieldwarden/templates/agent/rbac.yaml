@@ -42,6 +42,10 @@ rules:
   - apiGroups: [""]
     resources: [namespaces]
     verbs: [list, watch]
+  # It tells the broker which writes the cluster really sends it.
+  - apiGroups: [admissionregistration.k8s.io]
+    resources: [mutatingwebhookconfigurations, validatingwebhookconfigurations]
+    verbs: [list, watch]
   # A paused ScaledObject has no HorizontalPodAutoscaler, and still sets the count.
   - apiGroups: [keda.sh]
     resources: [scaledobjects]
