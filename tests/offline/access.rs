@@ -43,7 +43,7 @@ fn taking_things_out_of_an_access_file_leaves_it_valid() {
         assert!(check(text).success().contains("is valid: 0 tokens"));
     }
     let ran = check("grants: [{callers: ['token:gone', 'jwt:gone:me'], allow: policies, managers: me, scopes: prod}]");
-    assert_eq!((ran.code, ran.stderr.matches("warning: ").count()), (0, 4));
+    assert_eq!((ran.code, ran.stderr.matches("warning: ").count()), (0, 3));
 }
 
 #[test]

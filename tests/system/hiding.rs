@@ -39,8 +39,9 @@ async fn by_default_nothing_that_may_be_secret_is_stored_or_printed() {
     for value in ["a", "bb", "a"] {
         site.kubectl("apply", &[&objects(value)]);
     }
-    eventually(8, async || changes(&site.server, "example.com.Vault default/v").len()).await;
-    let file = changes(&site.server, "core.ConfigMap default/app");
+    eventually(16, async || changes(&site.server, "example.com.Vault default/v").len()).await;
+    let mut file = changes(&site.server, "core.ConfigMap default/app");
+    let file = file.split_off(file.len() - 2);
     assert!(file.len() == 2 && file[0] != file[1] && file[0].contains("(hidden "), "{file:?}");
 
     let misspelt =

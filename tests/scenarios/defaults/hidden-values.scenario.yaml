@@ -106,12 +106,12 @@ steps:
   - {propose: op, expect: {outcome: NO_CHANGE}}
 ---
 scenario: a fight goes on showing when a policy comes to hide its field
-policy: {kind: k, fight: {after: 2}}
+policy: {kind: k, fight: {after: 1}}
 target: {a: made-up-1, b: 1}
 steps:
   - {observe: one, change: {a: made-up-2}}
   - {observe: two, change: {a: made-up-3}}
   - {observe: one, change: {a: made-up-2}}
   - {observe: two, change: {a: made-up-3}, expect: {fights: [a]}}
-  - policy: {kind: k, fight: {after: 2}, fields: {a: {hidden: true}}}
+  - policy: {kind: k, fight: {after: 1}, fields: {a: {hidden: true}}}
   - {observe: three, change: {b: 2}, expect: {fights: [a]}}

@@ -96,7 +96,7 @@ async fn flux_against_the_real_autoscaler_ends_by_its_ignore_rule_its_manifest_o
     assert_eq!(count(&gated.cluster), "6");
     assert_eq!(fight(&server, web, "spec.replicas")["state"], "FIGHT_STATE_HELD_OFF");
     assert_eq!(super::events(&server, web, "FIGHT_ENDED"), ["- spec.replicas"]);
-    assert!(!server.run("list --fighting", "").success().contains("web"));
+    assert!(!server.run("list apps.Deployment --fighting", "").success().contains("web"));
 }
 
 #[tokio::test(flavor = "multi_thread")]

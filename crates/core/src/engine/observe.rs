@@ -95,8 +95,11 @@ fn changed<'a>(
     }
     let (mut head, is_creation, now) = (inputs[1].head(), observation.before.is_none(), tree.now());
     let (writer, user) = who(observation, &marks(&changes));
-    for change in changes.iter_mut().filter(|_| !writer.is_empty()) {
-        (change.values[1].writer, change.values[1].user) = (writer.clone(), user.clone());
+    for LastValue { writer: own, user: own_user, .. } in changes.iter_mut().map(|change| &mut change.values[1]) {
+        if !writer.is_empty() {
+            own.clone_from(&writer);
+        }
+        own_user.clone_from(&user);
     }
 
     // What the target has added to a manager's write is part of it.

@@ -120,7 +120,8 @@ impl Observed {
             };
             let idle = self.fields.iter().enumerate().filter(|(_, field)| field.changed_at < now);
             let (oldest, field) = idle.min_by_key(|(_, field)| (is_contested(field), field.changed_at))?;
-            if is_contested(field) && now < field.changed_at + TimeDelta::hours(1) {
+            let is_spare = || self.fields.iter().all(is_contested) && field.changed_at + TimeDelta::hours(1) <= now;
+            if is_contested(field) && !is_spare() {
                 return None;
             }
             self.fields.remove(oldest);
