@@ -1,4 +1,4 @@
-"""Measures what the gate adds to a write, beside no webhook and one that does nothing, and prints the figures.
+"""Measures what the gate adds to a write, beside no webhook and two that do nothing, and prints the figures.
 
 python benches/compare/gate.py --binary "$CARGO_TARGET_DIR/release/fieldwarden"
 """
@@ -85,13 +85,13 @@ def gating(binary: Path, server: ApiServer, flags: list[str]) -> Iterator[str]:
             yield replica.url
 
 
-def webhook(way: str, port: int, certificate: str) -> dict[str, Any]:
+def webhook(way: str, port: int, certificate: str, path: str) -> dict[str, Any]:
     authority = base64.b64encode(Path(certificate).read_bytes()).decode()
     return {
         "name": f"{way}.example.com",
         "admissionReviewVersions": ["v1"],
         "sideEffects": "NoneOnDryRun",
-        "clientConfig": {"url": f"https://127.0.0.1:{port}/admit", "caBundle": authority},
+        "clientConfig": {"url": f"https://127.0.0.1:{port}{path}", "caBundle": authority},
         "namespaceSelector": {"matchLabels": {"kubernetes.io/metadata.name": way}},
         "rules": [{"apiGroups": ["apps"], "apiVersions": ["v1"], "resources": ["deployments"], "operations": ["*"]}],
     }
@@ -138,14 +138,16 @@ def main() -> None:
             for way in WAYS:
                 namespace = {"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": way}}
                 connection.apply(f"/api/v1/namespaces/{way}", encode(namespace))
-            configuration = {
-                "apiVersion": "admissionregistration.k8s.io/v1",
-                "kind": "MutatingWebhookConfiguration",
-                "metadata": {"name": "bench"},
-                "webhooks": [webhook("floor", idle_port, certificate), webhook("gated", port, certificate)],
-            }
-            path = "/apis/admissionregistration.k8s.io/v1/mutatingwebhookconfigurations/bench"
-            connection.apply(path, encode(configuration))
+            for kind, path in (("Mutating", "/admit"), ("Validating", "/validate")):
+                ports = {"floor": idle_port, "gated": port}
+                configuration = {
+                    "apiVersion": "admissionregistration.k8s.io/v1",
+                    "kind": f"{kind}WebhookConfiguration",
+                    "metadata": {"name": "bench"},
+                    "webhooks": [webhook(way, own, certificate, path) for way, own in ports.items()],
+                }
+                place = f"/apis/admissionregistration.k8s.io/v1/{kind.lower()}webhookconfigurations/bench"
+                connection.apply(place, encode(configuration))
             times = measure(connection)
             check_gate_binds(binary, url, connection)
     for way, each in times.items():

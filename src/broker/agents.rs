@@ -1,11 +1,10 @@
 //! Knows which agents are running, and what they cover.
 
-use std::collections::{HashMap, HashSet};
-use std::sync::{PoisonError, RwLock};
+use std::collections::{BTreeSet, HashMap, HashSet};
+use std::sync::{Arc, PoisonError, RwLock};
 
 use chrono::TimeDelta;
 
-use super::gates::{self, Gap};
 use super::{Broker, BrokerError};
 use crate::engine::ResourceKey;
 use crate::proto::{self, Agent};
@@ -15,13 +14,17 @@ const LONGEST_SILENCE: TimeDelta = TimeDelta::seconds(45);
 
 /// The running agents, as of a few seconds ago. Advice rests on this, and who records an outside change, but no decision.
 #[derive(Default)]
-pub(super) struct Running(RwLock<(String, HashMap<String, Vec<Agent>>)>);
+pub(super) struct Running(RwLock<(String, HashMap<String, Arc<[Agent]>>)>);
 
 impl Running {
-    /// Why the gate would not stop an update to a resource of `kind`, if it would not.
-    pub fn gap(&self, scope: &str, kind: &str, namespace: Option<&str>) -> Option<Gap> {
+    pub fn of_scope(&self, scope: &str) -> Arc<[Agent]> {
+        self.0.read().unwrap_or_else(PoisonError::into_inner).1.get(scope).cloned().unwrap_or_default()
+    }
+
+    /// Those that `keep` picks, by name.
+    pub fn scopes(&self, keep: impl Fn(&Agent) -> bool) -> BTreeSet<String> {
         let running = self.0.read().unwrap_or_else(PoisonError::into_inner);
-        gates::gap(running.1.get(scope).map_or(&[], Vec::as_slice), kind, namespace)
+        running.1.iter().filter(|(_, agents)| agents.iter().any(&keep)).map(|(scope, _)| scope.clone()).collect()
     }
 
     pub fn watches(&self, key: &ResourceKey) -> bool {
@@ -30,7 +33,7 @@ impl Running {
     }
 }
 
-fn watches(agent: &Agent, key: &ResourceKey) -> bool {
+pub(super) fn watches(agent: &Agent, key: &ResourceKey) -> bool {
     let is_in_namespace = |(own, _): (&str, &str)| agent.namespaces.iter().any(|namespace| namespace == own);
     agent.kinds.binary_search_by(|kind| kind.as_str().cmp(&key.kind)).is_ok()
         && (agent.namespaces.is_empty() || key.name.split_once('/').is_none_or(is_in_namespace))
@@ -46,6 +49,10 @@ impl Broker {
         self.refresh_agents().await
     }
 
+    pub fn has_agent(&self, scope: &str) -> bool {
+        !self.0.agents.of_scope(scope).is_empty()
+    }
+
     /// With those that have gone quiet, unless another has taken over their scope.
     pub async fn agents(&self) -> Result<Vec<Agent>, BrokerError> {
         let now = self.now().await?;
@@ -59,6 +66,12 @@ impl Broker {
         Ok(agents)
     }
 
+    /// By an agent that is running or has gone quiet, so that its history can still be asked for.
+    pub(super) async fn is_watched_anywhere(&self, kind: &str) -> Result<bool, BrokerError> {
+        let has_policy = self.current_catalog().await?.in_force(kind).is_some();
+        Ok(!has_policy && self.agents().await?.iter().any(|agent| agent.kinds.iter().any(|own| own == kind)))
+    }
+
     pub(super) async fn refresh_agents(&self) -> Result<(), BrokerError> {
         let since = self.now().await? - LONGEST_SILENCE;
         let (digest, running) = (self.0.store.digest_of_agents(since).await?, &self.0.agents.0);
@@ -67,7 +80,8 @@ impl Broker {
             for agent in self.0.store.agents(since).await? {
                 by_scope.entry(agent.scope.clone()).or_default().push(agent);
             }
-            *running.write().unwrap_or_else(PoisonError::into_inner) = (digest, by_scope);
+            *running.write().unwrap_or_else(PoisonError::into_inner) =
+                (digest, by_scope.into_iter().map(|(scope, agents)| (scope, agents.into())).collect());
         }
         Ok(())
     }

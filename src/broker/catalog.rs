@@ -10,8 +10,8 @@ use super::exceptions::Exceptions;
 use super::{Broker, BrokerError};
 use crate::document::{Text, nearest};
 use crate::engine::{self, Concealer, DigestKey, Environment, Hold, ResourceKey, State, Time};
-use crate::policy::{Policy, names_manager};
-use crate::store::{Names, Pause, PolicyHead, Reach, ResourceId, Selector, Settings};
+use crate::policy::Policy;
+use crate::store::{Pause, PolicyHead, Reach, ResourceId, Selector, Settings};
 
 #[derive(Default)]
 pub struct Catalog {
@@ -109,24 +109,14 @@ impl Catalog {
 
     /// Those on any resource in the scope of `key` whose name starts with `prefix`.
     pub fn pauses_within(&self, key: &ResourceKey, prefix: &str, manager: &str, now: Time) -> Vec<Hold> {
-        let selects = |selector: &Selector| {
-            selector.scope.as_ref().is_none_or(|scope| *scope == key.scope)
-                && (selector.name.is_empty() || Names(vec![selector.name.clone()]).meets(&format!("{prefix}*")))
-        };
-        self.pauses_on(selects, manager, manager, now)
+        self.pauses_on(|selector| selector.selects_within(&key.scope, prefix), manager, manager, now)
     }
 
     fn pauses_on(&self, selects: impl Fn(&Selector) -> bool, writer: &str, user: &str, now: Time) -> Vec<Hold> {
-        let applies = |pause: &&Pause| {
-            pause.is_in_force(now)
-                && selects(&pause.selector)
-                && (pause.selector.selects_manager(writer) || pause.selector.selects_manager(user))
-                && !pause.exceptions.iter().any(|name| names_manager(name, user))
-        };
         self.pauses
             .iter()
-            .filter(applies)
-            .map(|pause| Hold { exceptions: pause.exceptions.clone(), ..pause.hold.clone() })
+            .filter(|pause| selects(&pause.selector))
+            .filter_map(|pause| pause.binding(writer, user, now))
             .collect()
     }
 

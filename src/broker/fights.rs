@@ -2,7 +2,7 @@
 
 use super::cures::{Case, Cure};
 use super::transact::LoadedResource;
-use super::{Actor, Broker, BrokerError};
+use super::{Actor, Broker, BrokerError, gates};
 use crate::engine::{Fight, FightStage, ResourceKey, Time};
 
 #[derive(Default)]
@@ -17,12 +17,13 @@ pub struct Fights {
 impl Broker {
     /// Those that are over count if their field was set back after `since`.
     pub async fn fights(&self, key: &ResourceKey, since: Option<Time>) -> Result<Fights, BrokerError> {
-        let gap = self.0.agents.gap(&key.scope, &key.kind, key.namespace());
+        let gap = gates::gap(&self.0.agents.of_scope(&key.scope), &key.kind, key.namespace());
         let step = move |loaded: &LoadedResource| {
             let (mut fields, now) = (shown_fights(loaded)?, loaded.snapshot.now);
             fields.retain(|fight| fight.stage(now) != FightStage::Over || since.is_some_and(|since| fight.at > since));
             let own = loaded.catalog.exceptions.own(&loaded.key);
-            let cures = loaded.policy().ok().zip(loaded.state().ok()).map(|(policy, state)| {
+            let gap = if loaded.policy().is_ok() { gap.clone() } else { Some(gates::Gap::NoPolicy) };
+            let cures = loaded.policy_or_default(true).ok().zip(loaded.state().ok()).map(|(policy, state)| {
                 let exception = own.and_then(|own| own.text.as_deref());
                 Case { key: &loaded.key, policy, head: &state.head, exception, gap: gap.as_ref() }.cures(&fields)
             });

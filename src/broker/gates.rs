@@ -9,6 +9,8 @@ use crate::proto::{Agent, GateMode, GateRoute};
 pub enum Gap {
     /// Kubernetes calls no webhook for these.
     NeverSent,
+    /// A hold binds all the same, and an exception cannot be applied.
+    NoPolicy,
     NoAgent,
     NoGate,
     NotRegistered,
@@ -23,6 +25,7 @@ impl fmt::Display for Gap {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::NeverSent => write!(f, "Kubernetes shows no webhook the writes to this kind"),
+            Self::NoPolicy => write!(f, "its kind has no policy to add to; make one with `fieldwarden kube policy`"),
             Self::NoAgent => write!(f, "no agent is running in this scope"),
             Self::NoGate => write!(f, "no gate is running in this scope; start the agent with `--gate enforce`"),
             Self::NotRegistered => write!(f, "no webhook of the cluster leads to the gate"),
@@ -43,6 +46,15 @@ pub fn gap(agents: &[Agent], kind: &str, namespace: Option<&str>) -> Option<Gap>
         return Some(Gap::NeverSent);
     }
     nearest(agents, kind, namespace, |route| route.kinds.iter().any(|sent| sent == kind))
+}
+
+pub fn gap_for_deletion(agents: &[Agent], kind: &str, namespace: Option<&str>) -> Option<Gap> {
+    nearest(agents, kind, namespace, |route| route.deleted_kinds.iter().any(|sent| sent == kind))
+}
+
+/// For whichever kinds it sees.
+pub fn gap_for_any_kind(agents: &[Agent], namespace: Option<&str>) -> Option<Gap> {
+    nearest(agents, "any kind", namespace, |route| !route.kinds.is_empty())
 }
 
 /// `None` if a gate enforces on some route that `sends` the write.

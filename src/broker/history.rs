@@ -89,8 +89,11 @@ fn matching(query: &EventQuery, catalog: &Catalog, commit: StoredCommit) -> Resu
     let wanted = events.into_iter().enumerate().filter_map(|(index, mut event)| {
         event.changes.retain(is_wanted);
         // A kind's policy belongs to it in every scope, and an exception does not.
-        let is_visible =
-            if event.kind == EventKind::PolicyChange && key.name.is_empty() { query.reach.has_kind(&key.kind) } else { query.reach.has(&key) };
+        let is_visible = if event.kind == EventKind::PolicyChange && key.name.is_empty() {
+            query.reach.has_kind(&key.kind)
+        } else {
+            query.reach.has(&key)
+        };
         let matches = ((is_about && is_visible) || is_covering)
             && (!event.changes.is_empty() || (query.path.is_none() && query.reason.is_none()))
             && (query.manager.is_empty() || names_manager(&query.manager, &event.manager))

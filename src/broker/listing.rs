@@ -51,7 +51,7 @@ impl Broker {
 
     /// Finding nothing of a misspelt kind must not pass for all being well.
     pub(super) async fn check_kind_is_known(&self, kind: &Text, reads: &Reach) -> Result<(), BrokerError> {
-        if kind.is_empty() {
+        if kind.is_empty() || (reads.has_kind(kind) && self.is_watched_anywhere(kind).await?) {
             Ok(())
         } else {
             self.policy_revisions(&ResourceKey::of_kind(kind), None, 1, reads).await.map(drop)

@@ -15,7 +15,7 @@ impl Broker {
         key: &ResourceKey,
         actor: &Actor,
         start: Option<Start>,
-        weight: Weight,
+        (weight, is_kubernetes): (Weight, bool),
         parse: impl Fn() -> Result<Observation, BrokerError> + Send + Sync + 'static,
     ) -> Result<(Vec<Path>, Option<i64>), BrokerError> {
         let passed = match start {
@@ -24,7 +24,12 @@ impl Broker {
         };
         let step = move |loaded: &LoadedResource| {
             let observation = Observation { passed: passed.clone(), ..parse()? };
-            let commit = engine::observe(loaded.state()?, loaded.policy()?, &observation, loaded.environment(&[])?)?;
+            let commit = engine::observe(
+                loaded.state()?,
+                loaded.policy_or_default(is_kubernetes)?,
+                &observation,
+                loaded.environment(&[])?,
+            )?;
             let newer = engine::newer_than(&loaded.state()?.head, &observation);
             Ok(((commit.clone(), newer, loaded.snapshot.now), commit))
         };

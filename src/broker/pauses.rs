@@ -1,15 +1,18 @@
-//! Pauses: holds with no holder, on all that a selector matches.
+//! Sets and ends pauses, and says whom one binds.
+
+use std::collections::BTreeSet;
 
 use chrono::TimeDelta;
 use uuid::Uuid;
 
-use super::{Actor, Broker, BrokerError};
+use super::holds::{BINDS_MANAGERS, UNBOUND};
+use super::{Actor, Advice, Broker, BrokerError, gates};
 use crate::document::{Pattern, Text};
 use crate::engine::{Change, Event, EventKind, FOREVER, Hold, ResourceKey, format_time};
 
 use crate::engine::Time;
 use crate::format::{Covered, Origin};
-use crate::store::{Pause, Selector, SettingsChange};
+use crate::store::{Pause, Reach, Selector, SettingsChange};
 
 /// Each replica keeps them all, and tries each on every proposal.
 const MOST_PAUSES: usize = 1_000;
@@ -36,7 +39,7 @@ impl Broker {
     /// It replaces one with the same selector, paths and start, unless that has another reason and lasts longer.
     pub async fn pause(&self, actor: &Actor, terms: PauseTerms, validate_only: bool) -> Result<Pause, BrokerError> {
         let PauseTerms { selector, paths, start, length, exceptions, because } = terms;
-        if !selector.kind.is_empty() {
+        if !selector.kind.is_empty() && !self.is_watched_anywhere(&selector.kind).await? {
             self.catalog(None).await?.policy(&selector.kind, &actor.reads)?;
         }
         let mut change = self.change_settings().await?;
@@ -87,6 +90,52 @@ impl Broker {
         record(&mut change, actor, &pause, EventKind::Pause, summary).await?;
         change.commit().await?;
         Ok(pause)
+    }
+
+    /// From the agents that the caller may know of.
+    pub async fn advice_on_pause(&self, selector: &Selector, reads: &Reach) -> Result<Advice, BrokerError> {
+        self.refresh_agents().await?;
+        let (kind, namespace) = (selector.kind.as_str(), selector.name.split_once('/').map(|(namespace, _)| namespace));
+        let scopes = match &selector.scope {
+            Some(scope) => vec![scope.to_string()],
+            None => self
+                .agents()
+                .await?
+                .into_iter()
+                .map(|agent| agent.scope)
+                .filter(|scope| reads.touches(None, Some(scope), ""))
+                .collect(),
+        };
+        let policy = self.current_catalog().await?.shared_policy(&selector.kind, reads).ok().cloned();
+        let is_kubernetes = match policy {
+            Some(policy) => policy.reads_managed_fields,
+            None => {
+                !kind.is_empty()
+                    || namespace.is_some()
+                    || scopes.iter().any(|scope| !self.0.agents.of_scope(scope).is_empty())
+            }
+        };
+        let gap = |scope: &str| match kind {
+            "" => gates::gap_for_any_kind(&self.0.agents.of_scope(scope), namespace),
+            kind => gates::gap(&self.0.agents.of_scope(scope), kind, namespace),
+        };
+        let mut advice = Advice { binds: BINDS_MANAGERS.to_owned(), warnings: Vec::new() };
+        if is_kubernetes && scopes.is_empty() {
+            advice.warnings.push(format!("{UNBOUND}: no agent is running"));
+        }
+        for scope in BTreeSet::from_iter(scopes).iter().filter(|_| is_kubernetes) {
+            let place = if scope.is_empty() { String::new() } else { format!(", in the scope {scope}") };
+            match gap(scope) {
+                Some(gap) if advice.warnings.len() < 10 => advice.warnings.push(format!("{UNBOUND}{place}: {gap}")),
+                Some(_) => {}
+                None if kind.is_empty() => {
+                    "It binds every writer of the kinds that the gate sees, and the managers that ask the broker."
+                        .clone_into(&mut advice.binds)
+                }
+                None => "It binds every writer, through the gate.".clone_into(&mut advice.binds),
+            }
+        }
+        Ok(advice)
     }
 
     pub(super) async fn end_expired_pauses(&self) -> Result<(), BrokerError> {

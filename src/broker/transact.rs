@@ -14,7 +14,7 @@ use super::catalog::Catalog;
 use super::{Actor, Broker, BrokerError, Share, Weight, batch};
 use crate::engine::{Commit, Environment, EventKind, Hold, ResourceKey, Source, State};
 use crate::format::{FormatError, Layers, Origin};
-use crate::policy::Policy;
+use crate::policy::{Policy, default_for_kubernetes};
 use crate::store::{NewCommit, Purpose, Reach, ResourceId, Snapshot, StoredText};
 use crate::telemetry::{self, Cache, metrics};
 
@@ -64,6 +64,16 @@ impl LoadedResource {
     }
     pub fn policy(&self) -> Result<&Policy, BrokerError> {
         self.catalog.exceptions.applied_to(self.catalog.policy(&self.key.kind, &self.reads)?, &self.key)
+    }
+
+    /// A Kubernetes object needs no policy of its own to be watched, gated or held.
+    pub fn policy_or_default(&self, is_kubernetes: bool) -> Result<&Policy, BrokerError> {
+        match self.policy() {
+            Err(error @ BrokerError::NoPolicy { .. }) if is_kubernetes => {
+                default_for_kubernetes(&self.key.kind).map(Arc::as_ref).ok_or(error)
+            }
+            policy => policy,
+        }
     }
 
     pub fn state(&self) -> Result<&State, BrokerError> {

@@ -36,7 +36,7 @@ pub struct Blame {
 impl Blame {
     pub async fn run(self, remote: &Client) -> Outcome {
         let request = BlameRequest {
-            resource: self.resource.to_proto(),
+            resource: Some(self.resource.to_proto(remote).await?),
             path: self.path.unwrap_or_default(),
             time: self.at,
             ..Default::default()

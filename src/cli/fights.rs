@@ -35,7 +35,7 @@ pub struct Fights {
 
 impl Fights {
     pub async fn run(self, remote: &Client) -> Outcome {
-        let (selector, mut all) = (self.selection.with_manager(None), ListFightsResponse::default());
+        let (selector, mut all) = (self.selection.with_manager(remote, None).await?, ListFightsResponse::default());
         let mut request = ListFightsRequest {
             selector: Some(selector.clone()),
             since_time: self.since,

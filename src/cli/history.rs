@@ -46,23 +46,24 @@ struct Filter {
     since: Option<proto::Timestamp>,
 }
 
-impl From<Filter> for EventFilter {
-    fn from(filter: Filter) -> Self {
-        let name = filter.namespace.qualify(&filter.name.unwrap_or_default());
-        Self {
-            kind: filter.kind.unwrap_or_default(),
+impl Filter {
+    async fn into_proto(self, remote: &Client) -> anyhow::Result<EventFilter> {
+        let kind = self.kind.as_deref().unwrap_or_default();
+        let (kind, name) = super::spelling::resolve(remote, kind, self.name.as_deref(), &self.namespace).await?;
+        Ok(EventFilter {
+            kind,
             include_pauses: !name.is_empty(),
             name,
-            scope: filter.scope,
-            path: filter.path.unwrap_or_default(),
-            manager: filter.manager.unwrap_or_default(),
-            user: filter.user.unwrap_or_default(),
-            reason: filter.reason.unwrap_or_default(),
-            r#type: filter.event_type.unwrap_or_default(),
-            decision_id: filter.decision.unwrap_or_default(),
-            start_time: filter.since,
+            scope: self.scope,
+            path: self.path.unwrap_or_default(),
+            manager: self.manager.unwrap_or_default(),
+            user: self.user.unwrap_or_default(),
+            reason: self.reason.unwrap_or_default(),
+            r#type: self.event_type.unwrap_or_default(),
+            decision_id: self.decision.unwrap_or_default(),
+            start_time: self.since,
             end_time: None,
-        }
+        })
     }
 }
 
@@ -90,7 +91,7 @@ pub struct History {
 impl History {
     pub async fn run(self, remote: &Client) -> Outcome {
         let (filter, limit) = (
-            EventFilter { end_time: self.until, ..self.filter.into() },
+            EventFilter { end_time: self.until, ..self.filter.into_proto(remote).await? },
             if self.limit == 0 { usize::MAX } else { self.limit },
         );
         let mut all = ListEventsResponse { events: Vec::new(), next_page_token: self.page_token };
@@ -218,7 +219,8 @@ pub struct Watch {
 
 impl Watch {
     pub async fn run(self, remote: &Client) -> Outcome {
-        let mut request = WatchEventsRequest { filter: Some(self.filter.into()), cursor: self.cursor };
+        let mut request =
+            WatchEventsRequest { filter: Some(self.filter.into_proto(remote).await?), cursor: self.cursor };
         let mut is_connected = true;
         loop {
             let cursor = request.cursor.clone();

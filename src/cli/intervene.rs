@@ -1,11 +1,14 @@
 //! `hold`, `lift` and `forget`.
 
+use fieldwarden_kube::cluster::Visit;
 use serde::Serialize;
 
 use super::output::{self, Output, say};
 use super::values::{self, Resource};
-use super::{Client, Exit, Outcome};
+use super::{Client, Exit, Outcome, Usage};
+use crate::engine::known_writers::is_short_for;
 use crate::proto::{self, *};
+use crate::show;
 
 #[derive(clap::Args)]
 pub struct Rehearsal {
@@ -30,9 +33,9 @@ Example:
 pub struct Hold {
     #[command(flatten)]
     resource: Resource,
-    /// The holder, who alone may write there meanwhile
+    /// The holder, who alone may write there meanwhile [default: your name in the kubeconfig's cluster, if that is the scope]
     #[arg(long = "as", value_name = "MANAGER")]
-    manager: String,
+    manager: Option<String>,
     /// What to hold [default: the whole resource]
     #[arg(long = "path", value_name = "PATTERN")]
     paths: Vec<String>,
@@ -49,26 +52,29 @@ pub struct Hold {
 impl Hold {
     pub async fn run(self, remote: &Client) -> Outcome {
         let Self { resource, manager, paths, duration, because, rehearsal } = self;
+        let resource = resource.to_proto(remote).await?;
+        let visit = visit(remote, &resource.scope).await;
+        let manager = holder(manager, visit.as_ref())?;
+        let mut doubts = Vec::new();
+        if let Some(visit) = &visit {
+            doubts.extend(is_short_for(&manager, &visit.user).then(|| show::other_name(&manager, &visit.user)));
+            doubts.extend(visit.doubts_about(&resource, &paths).await);
+        }
         let request = HoldRequest {
-            resource: resource.to_proto(),
+            resource: Some(resource),
             manager,
             paths,
             duration: Some(duration),
             because,
             validate_only: rehearsal.dry_run,
         };
-        let answer = remote.admin().hold(request).await?.into_inner();
+        let mut answer = remote.admin().hold(request).await?.into_inner();
+        doubts.retain(|doubt| !answer.warnings.contains(doubt));
+        answer.warnings.extend(doubts);
         answer.warnings.iter().for_each(|warning| output::note(format_args!("warning: {warning}")));
         let hold = answer.hold.clone().unwrap_or_default();
-        rehearsal.print(
-            &answer,
-            &format!(
-                "{} holds {} until {}",
-                hold.manager,
-                hold.paths.join(", "),
-                values::time(hold.expire_time.as_ref())
-            ),
-        )
+        let (paths, until) = (hold.paths.join(", "), values::time(hold.expire_time.as_ref()));
+        rehearsal.print(&answer, &format!("{} holds {paths} until {until}\n{}", hold.manager, answer.binds))
     }
 }
 
@@ -76,9 +82,9 @@ impl Hold {
 pub struct Lift {
     #[command(flatten)]
     resource: Resource,
-    /// The holder
+    /// The holder [default: as for `hold`]
     #[arg(long = "as", value_name = "MANAGER")]
-    manager: String,
+    manager: Option<String>,
     /// Only held paths under this pattern
     #[arg(long = "path", value_name = "PATTERN")]
     paths: Vec<String>,
@@ -88,9 +94,11 @@ pub struct Lift {
 
 impl Lift {
     pub async fn run(self, remote: &Client) -> Outcome {
+        let resource = self.resource.to_proto(remote).await?;
+        let visit = if self.manager.is_none() { visit(remote, &resource.scope).await } else { None };
         let request = LiftRequest {
-            resource: self.resource.to_proto(),
-            manager: self.manager,
+            resource: Some(resource),
+            manager: holder(self.manager, visit.as_ref())?,
             paths: self.paths,
             validate_only: self.rehearsal.dry_run,
         };
@@ -111,9 +119,28 @@ impl Forget {
     pub async fn run(self, remote: &Client) -> Outcome {
         let answer = remote
             .admin()
-            .forget(ForgetRequest { resource: self.resource.to_proto(), validate_only: self.rehearsal.dry_run })
+            .forget(ForgetRequest {
+                resource: Some(self.resource.to_proto(remote).await?),
+                validate_only: self.rehearsal.dry_run,
+            })
             .await?
             .into_inner();
         self.rehearsal.print(&answer, &answer.result.clone().unwrap_or_default().summary)
     }
+}
+
+/// The kubeconfig's cluster, if that is the one of `scope`. It is not called unless an agent says which that is.
+async fn visit(remote: &Client, scope: &str) -> Option<Visit> {
+    let agents = remote.history().list_agents(ListAgentsRequest { scope: Some(scope.to_owned()) }).await.ok()?;
+    let mut clusters = agents.into_inner().agents.into_iter().map(|agent| agent.cluster);
+    Visit::to(&clusters.find(|cluster| !cluster.is_empty())?).await
+}
+
+fn holder(given: Option<String>, visit: Option<&Visit>) -> Result<String, Usage> {
+    given.or_else(|| Some(visit?.user.clone())).ok_or_else(|| {
+        Usage(
+            "give the holder with --as; it has a default only where the kubeconfig's cluster is this scope's"
+                .to_owned(),
+        )
+    })
 }

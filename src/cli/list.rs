@@ -57,7 +57,7 @@ impl List {
             (self.in_flight || self.stuck, ResourceCondition::InFlight),
         ];
         let request = ListResourcesRequest {
-            selector: Some(self.selection.with_manager(self.manager.as_deref())),
+            selector: Some(self.selection.with_manager(remote, self.manager.as_deref()).await?),
             condition: conditions
                 .iter()
                 .find(|(is_chosen, _)| *is_chosen)

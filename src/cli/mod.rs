@@ -20,6 +20,7 @@ mod policy;
 mod propose;
 mod scrub;
 mod serve;
+mod spelling;
 mod sweep;
 mod test;
 mod values;

@@ -81,7 +81,7 @@ pub fn describe(pause: &proto::Pause) -> String {
 impl Pause {
     pub async fn run(self, remote: &Client) -> Outcome {
         let Some(because) = self.because else { return list(remote, &self.rehearsal).await };
-        let selector = self.selection.with_manager(self.manager.as_deref());
+        let selector = self.selection.with_manager(remote, self.manager.as_deref()).await?;
         let is_narrow = selector != proto::Selector::default();
         output::ask_first("Pause every manager on every resource?", self.yes || is_narrow || self.rehearsal.dry_run)?;
         let request = PauseRequest {
@@ -94,15 +94,13 @@ impl Pause {
             validate_only: self.rehearsal.dry_run,
         };
         let answer = remote.admin().pause(request).await?.into_inner();
-        answer
-            .warnings
-            .iter()
-            .for_each(|warning| output::note(format_args!("warning: {warning}; for a namespace, pass -n")));
+        answer.warnings.iter().for_each(|warning| output::note(format_args!("warning: {warning}")));
         let (pause, known) = (
             describe(&answer.pause.clone().unwrap_or_default()),
             count(answer.resource_count as usize, "known resource"),
         );
-        self.rehearsal.print(&answer, &format!("{pause}\nIt covers {known}, and any others that match."))
+        self.rehearsal
+            .print(&answer, &format!("{pause}\nIt covers {known}, and any others that match.\n{}", answer.binds))
     }
 }
 
@@ -148,7 +146,7 @@ pub struct Resume {
 impl Resume {
     pub async fn run(self, remote: &Client) -> Outcome {
         let in_force = remote.admin().list_pauses(ListPausesRequest {}).await?.into_inner().pauses;
-        let selector = self.selection.with_manager(self.manager.as_deref());
+        let selector = self.selection.with_manager(remote, self.manager.as_deref()).await?;
         // An id that is given in place of a kind can mean nothing else.
         let id =
             self.id.or_else(|| in_force.iter().any(|pause| pause.id == selector.kind).then(|| selector.kind.clone()));

@@ -121,7 +121,7 @@ impl Propose {
         Ok(ProposeRequest {
             custody: None,
             went_back: self.went_back,
-            resource: self.resource.to_proto(),
+            resource: None,
             manager: self.manager.clone(),
             desired_json: desired?.unwrap_or("{}".to_owned()),
             observed: Some(live?.map_or(Observed::Missing(true), Observed::LiveJson)),
@@ -154,7 +154,9 @@ impl Propose {
 
     pub async fn run(self, dial: &Dial) -> Outcome {
         let request = self.request()?;
-        let answer = dial.connect().await?.broker().propose(request).await?.into_inner();
+        let remote = dial.connect().await?;
+        let request = ProposeRequest { resource: Some(self.resource.to_proto(&remote).await?), ..request };
+        let answer = remote.broker().propose(request).await?.into_inner();
         match self.output {
             Printing::Json => output::json(&answer)?,
             Printing::Table => print_answer(&answer)?,
@@ -287,7 +289,7 @@ impl Confirm {
         };
         let live_json = self.live.as_deref().map(files::read_document).transpose()?.unwrap_or_default();
         let request = ConfirmRequest {
-            resource: self.resource.to_proto(),
+            resource: Some(self.resource.to_proto(remote).await?),
             manager: self.manager,
             decision_id: self.decision,
             result: result.into(),

@@ -42,17 +42,15 @@ struct SweptResource {
 impl Sweep {
     /// The resources that still have the manager, so a run that was cut short can simply be repeated.
     async fn resources(&self, remote: &Client, verb: &str) -> anyhow::Result<Vec<ResourceRef>> {
-        let crate::proto::Selector { kind, name, scope, .. } = self.selection.with_manager(None);
+        let selector = self.selection.with_manager(remote, Some(&self.manager)).await?;
+        let Selector { kind, name, scope, .. } = selector.clone();
         if !kind.is_empty() && !name.is_empty() && !name.ends_with('*') {
             return Ok(vec![ResourceRef { kind, name, scope: scope.unwrap_or_default() }]);
         }
         if self.manager.is_empty() {
             return Err(Usage("--as must name a manager".to_owned()).into());
         }
-        let request = ListResourcesRequest {
-            selector: Some(self.selection.with_manager(Some(&self.manager))),
-            ..Default::default()
-        };
+        let request = ListResourcesRequest { selector: Some(selector), ..Default::default() };
         let listed = remote.list_resources(request, usize::MAX).await?.resources;
         let resources: Vec<_> = listed
             .into_iter()

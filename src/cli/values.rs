@@ -2,6 +2,7 @@
 
 use chrono::Utc;
 
+use super::{Client, Usage, spelling};
 use crate::document::{did_you_mean, duration};
 use crate::proto;
 
@@ -11,10 +12,10 @@ pub use crate::show::{
 
 #[derive(clap::Args)]
 pub struct Resource {
-    /// The resource's kind, such as apps.Deployment
+    /// The resource's kind, such as apps.Deployment or deploy, or with its name as deploy/web
     pub kind: String,
     /// Its name
-    pub name: String,
+    pub name: Option<String>,
     /// The cluster or account that it is in
     #[arg(long, default_value = "", hide_default_value = true)]
     pub scope: String,
@@ -40,6 +41,10 @@ fn parse_namespace(text: &str) -> Result<String, &'static str> {
 }
 
 impl Namespace {
+    pub fn is_given(&self) -> bool {
+        self.namespace.is_some()
+    }
+
     /// `name` in this namespace. No name stands for all.
     pub fn qualify(&self, name: &str) -> String {
         match self.namespace.as_ref().map(|namespace| format!("{namespace}/")) {
@@ -51,12 +56,12 @@ impl Namespace {
 }
 
 impl Resource {
-    pub fn to_proto(&self) -> Option<proto::ResourceRef> {
-        Some(proto::ResourceRef {
-            kind: self.kind.clone(),
-            name: self.namespace.qualify(&self.name),
-            scope: self.scope.clone(),
-        })
+    pub async fn to_proto(&self, remote: &Client) -> anyhow::Result<proto::ResourceRef> {
+        let (kind, name) = spelling::resolve(remote, &self.kind, self.name.as_deref(), &self.namespace).await?;
+        if self.name.is_none() && !self.kind.contains('/') {
+            return Err(Usage(format!("give the resource's name after {}", self.kind)).into());
+        }
+        Ok(proto::ResourceRef { kind, name, scope: self.scope.clone() })
     }
 }
 
@@ -75,14 +80,10 @@ pub struct Selection {
 }
 
 impl Selection {
-    pub fn with_manager(&self, manager: Option<&str>) -> proto::Selector {
-        let Self { kind, name, scope, namespace } = self.clone();
-        proto::Selector {
-            kind: kind.unwrap_or_default(),
-            name: namespace.qualify(&name.unwrap_or_default()),
-            scope,
-            manager: manager.unwrap_or_default().to_owned(),
-        }
+    pub async fn with_manager(&self, remote: &Client, manager: Option<&str>) -> anyhow::Result<proto::Selector> {
+        let kind = self.kind.as_deref().unwrap_or_default();
+        let (kind, name) = spelling::resolve(remote, kind, self.name.as_deref(), &self.namespace).await?;
+        Ok(proto::Selector { kind, name, scope: self.scope.clone(), manager: manager.unwrap_or_default().to_owned() })
     }
 }
 

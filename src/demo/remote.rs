@@ -11,11 +11,11 @@ use tonic::Status;
 use crate::broker::ManualClock;
 use crate::client::Client;
 use crate::document::{Pattern, Text, Value, json};
-use crate::engine::FightStage;
 use crate::engine::{
     Action, Admission, Confirmation, Decision, Exemption, FieldDecision, Hold, Intent, Outcome, Owner, OwnerBasis,
     Proposal, Reason, ResourceKey, Review, Time, Warning, WarningCode, WriteResult,
 };
+use crate::engine::{FightStage, Round};
 use crate::policy::PatchFormat;
 use crate::proto::propose_request::Observed;
 use crate::proto::{self, ProposeResponse};
@@ -148,6 +148,7 @@ impl scenario::Broker for RemoteBroker {
             observe_request::Result::AfterJson(after.to_string())
         });
         let request = proto::ObserveRequest {
+            kubernetes: false,
             ask_if_older: observation.asks_if_older,
             went_back: observation.went_back,
             resource: reference(resource),
@@ -186,6 +187,13 @@ impl scenario::Broker for RemoteBroker {
             context_json: json_text(review.context.as_ref()),
             validate_only: review.validate_only,
             reconciler: review.is_reconciler,
+            kubernetes: false,
+            round: match review.round {
+                Round::Only => proto::AdmitRound::Unspecified,
+                Round::Early => proto::AdmitRound::Early,
+                Round::Last => proto::AdmitRound::Last,
+            }
+            .into(),
             ..Default::default()
         };
         let answer = self.call(self.remote.broker().admit(request))?;

@@ -10,7 +10,7 @@ use super::access::{Caller, Permission};
 use super::request::{self, Checked, bad};
 use super::status::Refusal;
 use super::{Api, Reply, ReplyStream, present, reply, reply_stream, token};
-use crate::broker::{self, BrokerError, ScrubPosition};
+use crate::broker::{self, Advice, BrokerError, ScrubPosition};
 use crate::engine::{Event, ResourceKey};
 use crate::proto::admin_service_server::AdminService;
 use crate::proto::*;
@@ -36,9 +36,14 @@ impl AdminService for Api {
             .ok_or_else(|| bad("duration", "is required, such as 1h"))?;
         let (paths, because) = (request::patterns(&paths)?, request::name("because", &because)?);
         let on = broker::Intervention { key: &key, actor: &caller.actor(), validate_only };
-        let (hold, warnings) = self.broker.hold(on, manager.clone(), paths, length, because).await?;
+        let (hold, Advice { binds, warnings }) = self.broker.hold(on, manager.clone(), paths, length, because).await?;
         metrics().filter(|_| !validate_only).inspect(|metrics| metrics.of(&key.kind, &manager).hold());
-        reply(HoldResponse { hold: Some(present::hold(&hold)), warnings })
+        reply(HoldResponse { hold: Some(present::hold(&hold)), warnings, binds })
+    }
+
+    async fn list_holds(&self, request: Request<ListHoldsRequest>) -> Reply<ListHoldsResponse> {
+        let (caller, request) = Caller::of(request)?;
+        reply(super::outsiders::list_holds(&self.broker, &caller, request).await?)
     }
 
     async fn lift(&self, request: Request<LiftRequest>) -> Reply<LiftResponse> {
@@ -60,10 +65,13 @@ impl AdminService for Api {
         }
         let (resource_count, is_scope_known) =
             self.broker.store().count_selected(&selector).await.map_err(BrokerError::from)?;
+        let Advice { binds, warnings: unbound } = self.broker.advice_on_pause(&selector, &caller.reads()).await?;
+        let is_scope_known =
+            is_scope_known || selector.scope.as_ref().is_some_and(|scope| self.broker.has_agent(scope));
         let warnings = selector.scope.iter().filter(|_| !is_scope_known).map(|scope| {
-            format!("no resource has been seen in the scope \"{scope}\"; a scope is a cluster or account, and a namespace is the start of a name")
+            format!("no resource has been seen in the scope \"{scope}\"; a scope is a cluster or account, and a namespace is the start of a name, which -n gives")
         });
-        let warnings = warnings.collect();
+        let warnings = warnings.chain(unbound).collect();
         let terms = broker::PauseTerms {
             selector,
             paths: request::patterns(&paths)?,
@@ -73,7 +81,7 @@ impl AdminService for Api {
             because: request::name("because", &because)?,
         };
         let pause = self.broker.pause(&caller.actor(), terms, validate_only).await?;
-        reply(PauseResponse { pause: Some(present::pause(&pause)), resource_count, warnings })
+        reply(PauseResponse { pause: Some(present::pause(&pause)), resource_count, warnings, binds })
     }
 
     async fn resume(&self, request: Request<ResumeRequest>) -> Reply<ResumeResponse> {

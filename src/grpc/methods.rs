@@ -56,6 +56,7 @@ const METHODS: &[Method] = &[
     method("fieldwarden.v1.HistoryService/WatchEvents", Needs::Grant(Read), Lane::Streams),
     call("fieldwarden.v1.AdminService/Hold", Hold),
     call("fieldwarden.v1.AdminService/Lift", Hold),
+    method("fieldwarden.v1.AdminService/ListHolds", Needs::AnyGrant, Lane::Calls),
     call("fieldwarden.v1.AdminService/Pause", Pause),
     call("fieldwarden.v1.AdminService/Resume", Pause),
     call("fieldwarden.v1.AdminService/ListPauses", Read),

@@ -1,16 +1,17 @@
 //! The writes of those who do not ask, and the agents that tell of them.
 
+use chrono::TimeDelta;
 use fieldwarden_client::wire;
 use prost::Message;
 
 use super::access::{Caller, Permission};
-use super::present;
 use super::request::{self, Checked, bad};
+use super::{present, token};
 use crate::broker::{Broker, BrokerError, Weight};
 use crate::document::Value;
-use crate::engine::{Admission, Admitted, Exemption, Observation, Review};
+use crate::engine::{Hold, Observation, Pause, Selector};
 use crate::proto::{self, AdmitRequest, AdmitResponse, ObserveRequest, ObserveResponse, observe_request};
-use crate::store::Start;
+use crate::store::{Condition, Start};
 
 const MOST_RECORDED_PATHS: usize = 1_000;
 
@@ -25,7 +26,9 @@ pub(super) async fn observe(broker: &Broker, caller: &Caller, request: ObserveRe
         0 => None,
         version => Some(Start::new(&key, &request.uid, version)),
     };
-    let (recorded, newer) = broker.observe(&key, &caller.actor(), start, weight, move || observation(&request)).await?;
+    let is_kubernetes = request.kubernetes;
+    let (recorded, newer) =
+        broker.observe(&key, &caller.actor(), start, (weight, is_kubernetes), move || observation(&request)).await?;
     tracing::debug!(resource = %key, fields = recorded.len(), "observed");
     let paths = recorded.iter().take(MOST_RECORDED_PATHS).map(ToString::to_string);
     Ok(ObserveResponse {
@@ -68,45 +71,12 @@ pub(super) async fn admit(broker: &Broker, caller: &Caller, request: AdmitReques
     caller.may_on(Permission::Observe, &key)?;
     let weight =
         Weight::of_request(request.encoded_len(), &[&request.before_json, &request.after_json, &request.context_json]);
-    let Admitted { admission, fields, messages, .. } =
-        broker.admit(&key, &caller.actor(), weight, move || review(&request)).await?;
-    let (admission, document_json) = match admission {
-        Admission::Passes => (proto::Admission::Pass, String::new()),
-        Admission::Amended(document) => (proto::Admission::Amend, document.to_string()),
-        Admission::Refused => (proto::Admission::Refuse, String::new()),
-    };
-    tracing::debug!(resource = %key, admission = admission.as_str_name(), "reviewed");
-    Ok(AdmitResponse {
-        admission: admission.into(),
-        document_json,
-        messages,
-        fields: present::fitting(fields.iter().map(wire::field), present::LIST_BYTES / 8),
-    })
-}
-
-fn review(request: &AdmitRequest) -> Checked<Review> {
-    if request.before_json.is_empty() && request.after_json.is_empty() {
-        return Err(bad("before_json or after_json", "is required"));
-    }
-    Ok(Review {
-        uid: request::optional_name("uid", &request.uid)?,
-        version: request.before_version,
-        before: request::optional_document("before_json", &request.before_json)?,
-        after: request::optional_document("after_json", &request.after_json)?,
-        writer: request::optional_name("writer", &request.writer)?,
-        user: request::name("user", &request.user)?,
-        exemption: match request::known("exemption", request.exemption)? {
-            proto::Exemption::Unspecified => Exemption::None,
-            proto::Exemption::Pauses => Exemption::Pauses,
-            proto::Exemption::AllButHolds => Exemption::AllButHolds,
-            proto::Exemption::All => Exemption::All,
-        },
-        context: request::optional_document("context_json", &request.context_json)?,
-        annotations: request.annotations.iter().map(|(name, value)| (name.into(), value.into())).collect(),
-        warn_only: request.warn_only,
-        validate_only: request.validate_only,
-        is_reconciler: request.reconciler,
-    })
+    let is_kubernetes = request.kubernetes;
+    let answer = wire::admitted(
+        broker.admit(&key, &caller.actor(), (weight, is_kubernetes), move || Ok(wire::review(&request)?)).await?,
+    );
+    tracing::debug!(resource = %key, admission = answer.admission().as_str_name(), "reviewed");
+    Ok(answer)
 }
 
 pub(super) async fn report_agent(broker: &Broker, caller: &Caller, request: proto::ReportAgentRequest) -> Checked<()> {
@@ -155,4 +125,42 @@ pub(super) async fn list_agents(
         agent.namespaces.dedup();
     }
     Ok(proto::ListAgentsResponse { agents: present::fitting(agents.into_iter(), present::LIST_BYTES) })
+}
+
+pub(super) async fn list_holds(
+    broker: &Broker,
+    caller: &Caller,
+    request: proto::ListHoldsRequest,
+) -> Checked<proto::ListHoldsResponse> {
+    const RESOURCES_PER_PAGE: usize = 500;
+    let scope = request::optional_name("scope", &request.scope)?;
+    let (reach, after) =
+        (caller.watches_in(&scope)?, token::decode("page_token", scope.as_bytes(), &request.page_token)?);
+    let mut pauses = if request.page_token.is_empty() { broker.pauses().await? } else { Vec::new() };
+    pauses.retain(|Pause { selector, .. }| {
+        let kind = Some(selector.kind.as_str()).filter(|kind| !kind.is_empty());
+        selector.selects_within(&scope, "") && reach.touches(kind, Some(&scope), &selector.name)
+    });
+    let selector = Selector { scope: Some(scope.clone()), ..Selector::default() };
+    let page =
+        broker.list((selector, reach), Some((Condition::Held, TimeDelta::zero())), after, RESOURCES_PER_PAGE).await?;
+    let (keys, positions): (_, Vec<_>) = page.resources.into_iter().map(|listed| (listed.key, listed.position)).unzip();
+    let (mut resources, mut next, mut bytes) = (Vec::new(), page.next, 0);
+    for ((key, holds), position) in broker.holds_of(keys).await?.into_iter().zip(positions) {
+        let pinned = |hold: &Hold| proto::Hold {
+            paths: hold.patterns().map(ToString::to_string).collect(),
+            ..present::hold(hold)
+        };
+        let held =
+            proto::HeldResource { resource: Some(present::resource(&key)), holds: holds.iter().map(pinned).collect() };
+        bytes += held.encoded_len();
+        resources.push(held);
+        if bytes > present::LIST_BYTES {
+            next = Some(position);
+            break;
+        }
+    }
+    let (pauses, next_page_token) =
+        (pauses.iter().map(present::pause).collect(), token::encode(scope.as_bytes(), next));
+    Ok(proto::ListHoldsResponse { resources, pauses, next_page_token })
 }

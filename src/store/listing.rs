@@ -9,37 +9,10 @@ use uuid::Uuid;
 use super::tags::ROWS_TRIED_IN_ORDER;
 use super::{Reach, Store, StoreError, tags};
 use crate::document::Text;
-use crate::engine::{FOREVER, Fight, Reason, ResourceKey, Stage, State, Time};
-use crate::policy::names_manager;
+use crate::engine::{FOREVER, Fight, Reason, ResourceKey, Selector, Stage, State, Time};
 
 /// Enough to order any sensible names, and short enough for an index.
 const SORT_KEY_CHARS: usize = 500;
-
-/// Which resources and managers something applies to. What is empty matches all.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct Selector {
-    pub kind: Text,
-    pub scope: Option<Text>,
-    /// A name, or the start of one followed by `*`.
-    pub name: Text,
-    pub manager: Text,
-}
-
-impl Selector {
-    pub fn selects_resource(&self, key: &ResourceKey) -> bool {
-        let has_name = self
-            .name
-            .strip_suffix('*')
-            .map_or(self.name.is_empty() || self.name == key.name, |start| key.name.starts_with(start));
-        has_name
-            && (self.kind.is_empty() || self.kind == key.kind)
-            && self.scope.as_ref().is_none_or(|scope| *scope == key.scope)
-    }
-
-    pub fn selects_manager(&self, manager: &str) -> bool {
-        self.manager.is_empty() || names_manager(&self.manager, manager)
-    }
-}
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Condition {

@@ -27,20 +27,21 @@ mod tunnel;
 mod upkeep;
 mod watch;
 
+pub use crate::engine::{Pause, Selector};
 pub use archive::{ArchiveError, Exporter, ImportCounts, Importer};
 pub use clusters::Binding;
 pub use connect::{ConnectError, Database};
 #[cfg(feature = "embedded")]
 pub use embedded::{Embedded, EmbeddedError};
 pub use events::{EventQuery, StoredCommit};
-pub use listing::{Condition, ListQuery, ListedResource, Selector};
+pub use listing::{Condition, ListQuery, ListedResource};
 pub use passes::Start;
 pub use past::Past;
 pub use reach::{Area, Names, Reach};
 pub use resources::{NewCommit, ResourceId, Snapshot, StoredText};
 pub use scrub::HistoryRow;
 pub use session::Purpose;
-pub use settings::{Pause, PolicyHead, PolicyRevision, Settings, SettingsChange};
+pub use settings::{PolicyHead, PolicyRevision, Settings, SettingsChange};
 pub use shadows::{Finding, MOST_FINDINGS, Shadow, ShadowCalls};
 pub use watch::{Landmark, WatchPlace, WatchPosition};
 

@@ -3,10 +3,22 @@
 use std::process::Command;
 
 use crate::support::run;
+use fieldwarden_service::listen::{Entrance, Listener, bind};
+use fieldwarden_service::tls::Tls;
 
 pub struct Keys(tempfile::TempDir);
 
 impl Keys {
+    /// Answers over TLS on loopback for as long as the test's runtime lasts, and gives the address.
+    pub async fn serve(&self, routes: axum::Router) -> std::net::SocketAddr {
+        let [certificate, key] = ["server.crt", "server.key"].map(|name| self.path(name).into());
+        let tls = Tls::load("http/1.1", certificate, key, None).await.unwrap();
+        let socket = bind("a test", "127.0.0.1:0").await.unwrap();
+        let address = socket.local_addr().unwrap();
+        tokio::spawn(axum::serve(Listener::new(socket, Entrance::http(Some(tls))), routes).into_future());
+        address
+    }
+
     /// With the authority `ca`, and its certificate `server` for 127.0.0.1.
     pub fn new() -> Self {
         let keys = Self(tempfile::tempdir().unwrap());

@@ -2,6 +2,7 @@
 //! `cargo test --test system -- --ignored` runs the tests.
 
 mod access;
+mod agents;
 mod applying;
 mod bad_input;
 mod bounds;

@@ -60,7 +60,7 @@ gate:
   enabled: false
   # `warn` changes and refuses nothing, and tells the writer what `enforce` would have done.
   mode: warn
-  # `Fail` refuses writes while the API server cannot reach the gate. While only the broker is away, they always pass.
+  # `Fail` refuses writes while the API server cannot reach the gate. While only the broker is away, it goes by what it last knew.
   failurePolicy: Ignore
   # Watched kinds to gate besides the default built-in ones and Secrets, each in the version of its policy,
   # such as {group: cert-manager.io, version: v1, resource: certificates}.
@@ -68,6 +68,8 @@ gate:
   # Users that deploy again by themselves, besides Flux, such as system:serviceaccount:argocd:argocd-application-controller
   # where Argo CD self-heals. A held field is kept from their writes, which go on without it.
   reconcilers: []
+  # Refuses the deletion of a Secret that a held pod template names. The gate is then shown each Secret that is deleted.
+  guardSecrets: true
   # Has cert-manager issue the gate's certificate. Without a name, the chart makes one and keeps it.
   certManagerIssuer:
     name: ""

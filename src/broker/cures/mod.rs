@@ -138,6 +138,8 @@ impl Case<'_> {
         let (name, last) = (ending.fight.name_of(loser), &loser.last);
         let why = if ending.path().is_root() {
             "no rule stops a creation or a deletion".to_owned()
+        } else if self.gap == Some(&Gap::NoPolicy) {
+            Gap::NoPolicy.to_string()
         } else if self.key.name.contains('*') || name.contains('*') {
             "a rule cannot name what has a `*` in its name".to_owned()
         } else if self.asks(loser) {

@@ -110,6 +110,19 @@ impl Caller {
         self.reach(|grant| grant.allow.contains(&Permission::Policies))
     }
 
+    /// What it may read or observe, unless that is nothing in `scope`.
+    pub fn watches_in(&self, scope: &str) -> Checked<Reach> {
+        let reach =
+            self.reach(|grant| grant.allow.contains(&Permission::Read) || grant.allow.contains(&Permission::Observe));
+        let denied = || {
+            BrokerError::Denied(
+                self.name.clone(),
+                format!("`read` or `observe`{}", describe(None, Some(scope), "", "any")),
+            )
+        };
+        reach.touches(None, Some(scope), "").then_some(reach).ok_or_else(denied)
+    }
+
     pub fn may_govern_in(&self, scope: &str) -> Checked<()> {
         self.check(
             Permission::Policies,

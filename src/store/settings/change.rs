@@ -2,10 +2,10 @@
 
 use sqlx::Row;
 
+use super::PolicyRevision;
 use super::policies::policy_digest;
-use super::{Pause, PolicyRevision};
 use crate::document::{Pattern, Text};
-use crate::engine::{Event, FOREVER, ResourceKey, Time};
+use crate::engine::{Event, FOREVER, Pause, ResourceKey, Time};
 use crate::format::{self, Origin};
 use crate::store::session::Session;
 use crate::store::{ResourceId, StoreError, tags};

@@ -13,7 +13,7 @@ use uuid::Uuid;
 use super::session::Session;
 use super::{Purpose, Selector, Store, StoreError};
 use crate::document::{Pattern, Text};
-use crate::engine::{FOREVER, Hold, Time};
+use crate::engine::{FOREVER, Hold, Pause, Time};
 
 /// The settings at one revision.
 pub struct Settings {
@@ -26,26 +26,6 @@ pub struct Settings {
     /// The pauses that have not been resumed.
     pub pauses: Vec<Pause>,
     pub shadows: Vec<super::Shadow>,
-}
-
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Pause {
-    pub id: Uuid,
-    pub selector: Selector,
-    pub hold: Hold,
-    /// When it begins, if it was set ahead.
-    pub starts: Option<Time>,
-    pub exceptions: Vec<Text>,
-}
-
-impl Pause {
-    pub fn is_in_force(&self, now: Time) -> bool {
-        self.start_after(now).is_none() && self.hold.is_active(now)
-    }
-
-    pub fn start_after(&self, now: Time) -> Option<Time> {
-        self.starts.filter(|starts| now < *starts)
-    }
 }
 
 fn pause(row: &PgRow) -> sqlx::Result<Pause> {

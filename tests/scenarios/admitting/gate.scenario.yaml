@@ -160,3 +160,14 @@ steps:
   - {admit: kubectl, user: alice, change: {size: 8}, expect: {target: {size: 5}}}
   - {hold: alice, paths: [size], for: 1h}
   - {admit: kubectl, user: alice, change: {size: 8}, expect: {target: {size: 8}}}
+---
+scenario: an early round keeps what a rule keeps and leaves a hold to the last, which only refuses
+policy: {kind: k, rules: [{path: size, mode: initial, restrain: helm}]}
+target: {size: 5, image: one, note: a}
+steps:
+  - {hold: alice, paths: [image], for: 1h}
+  - {admit: helm, round: last, change: {image: two}, expect: {refused: true, says: alice holds}}
+  - {admit: helm, round: last, reconciler: true, change: {image: two}, expect: {refused: true}}
+  - {admit: helm, round: early, delete: true, expect: {refused: true}}
+  - {admit: helm, round: early, change: {size: 2, image: two}, expect: {refused: false, target: {size: 5, image: two}}}
+  - {admit: helm, round: last, change: {size: 2}, expect: {target: {size: 2}}}

@@ -97,6 +97,7 @@ fn cases(pause_id: &str) -> BTreeMap<&'static str, Case> {
         ("HistoryService/WatchEvents", (of!(WatchEventsRequest { filter: filter() }), "read", in_scope)),
         ("HistoryService/ListResources", (of!(ListResourcesRequest { selector: selector() }), "read", in_scope)),
         ("HistoryService/ListAgents", (of!(ListAgentsRequest { scope: selector().scope }), "read", "scope")),
+        ("AdminService/ListHolds", (of!(ListHoldsRequest { scope: target().scope }), "", "scope")),
         ("HistoryService/ListFights", (of!(ListFightsRequest { selector: selector() }), "read", in_scope)),
         (
             "AdminService/Hold",

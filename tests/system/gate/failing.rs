@@ -10,28 +10,42 @@ use crate::support::*;
 
 #[tokio::test]
 #[ignore = "needs Postgres and Kubernetes"]
-async fn without_a_broker_that_answers_writes_pass_with_the_gates_own_warning() {
+async fn without_a_broker_that_answers_the_known_holds_bind_and_other_writes_pass_with_a_warning() {
     let postgres = Postgres::start();
     let server = postgres.serve(&[]);
     let gated = Gated::start(Cluster::start(""), &server, "--gate enforce").await;
-    server.run("pause -n default --because sale", "").success();
-    let create = |name: &str| gated.by("bob", &format!("create configmap {name}"));
-    // Had the API server given up on the webhook, there would be no warning.
-    let passes = |name: &str| {
-        let ran = create(name);
-        assert!(ran.code == 0 && ran.stderr.contains("passes unchecked"), "{ran:?}");
+    for words in ["namespace frozen", "configmap held", "configmap free"] {
+        gated.cluster.ask(&format!("create {words}"));
+    }
+    server.run("pause -n frozen --because sale", "").success();
+    server.run("hold cm/held -n default --as alice --for 1h --because outage", "").success();
+    // The gate reads the holds before it judges the deletion of a ConfigMap.
+    gated.by("bob", "delete configmap free --dry-run=server").success();
+    let check = |trouble: &str| {
+        gated.by("bob", "create configmap new -n frozen").fails_with(1, "paused");
+        gated.by("bob", &format!("label configmap held {trouble}=yes")).fails_with(1, "alice holds");
+        gated.by("bob", "delete namespace frozen").fails_with(1, "paused");
+        gated.by("alice", &format!("label configmap held {trouble}=yes")).success();
+        gated.by("bob", &format!("label configmap free {trouble}=yes"))
     };
-    create("first").fails_with(1, "paused");
 
+    let read_only = |is_on| {
+        postgres.sql(&format!("ALTER SYSTEM SET default_transaction_read_only = {is_on}; SELECT pg_reload_conf()"));
+    };
+    read_only(true);
+    assert_eq!(check("read-only").code, 0);
+    read_only(false);
+    assert_eq!(events(&server, "core.ConfigMap default/held", "STOPPED"), [""; 0], "nothing could be stored");
+
+    // Had the API server given up on the webhook, there would be no warning.
+    let is_warned = |ran: Ran| assert!(ran.code == 0 && ran.stderr.contains("passes unchecked"), "{ran:?}");
     signal(server.id(), "STOP");
-    passes("frozen");
+    is_warned(check("frozen"));
     signal(server.id(), "CONT");
-    create("second").fails_with(1, "paused");
     postgres.crash();
-    passes("no-database");
+    is_warned(check("no-database"));
     drop(server);
-    passes("killed");
-    assert_eq!(gated.reviews("unchecked"), 3);
+    is_warned(check("killed"));
 }
 
 #[tokio::test]

@@ -3,6 +3,8 @@
 mod binding;
 mod cures;
 mod failing;
+mod holds;
+mod night;
 mod reconcilers;
 mod recording;
 
@@ -17,7 +19,7 @@ use crate::support::*;
 pub struct Gated {
     pub cluster: Cluster,
     _agent: Process,
-    _keys: Keys,
+    keys: Keys,
     metrics: String,
 }
 
@@ -34,20 +36,22 @@ impl Gated {
         let rendered = run(helm.arg(repository("deploy/helm/fieldwarden")).args(CHART_FLAGS.split(' ')), "").success();
         let objects = fieldwarden_core::document::yaml::parse_manifests(&rendered).unwrap();
         let objects = objects.iter().map(|object| serde_json::from_str::<Value>(&object.to_string()).unwrap());
-        let mut webhooks = objects.into_iter().find(|object| object["kind"] == "MutatingWebhookConfiguration").unwrap();
-        for webhook in webhooks["webhooks"].as_array_mut().unwrap() {
-            let authority = BASE64_STANDARD.encode(keys.read("ca.crt"));
-            webhook["clientConfig"] = json!({"url": format!("https://{address}/admit"), "caBundle": authority});
+        for mut webhooks in objects.filter(|object| object["kind"].as_str().unwrap().ends_with("WebhookConfiguration"))
+        {
+            for webhook in webhooks["webhooks"].as_array_mut().unwrap() {
+                let url = format!("https://{address}{}", webhook["clientConfig"]["service"]["path"].as_str().unwrap());
+                webhook["clientConfig"] = json!({"url": url, "caBundle": BASE64_STANDARD.encode(keys.read("ca.crt"))});
+            }
+            cluster.kubectl(&["create", "-f", "-"], &webhooks.to_string());
         }
-        cluster.kubectl(&["create", "-f", "-"], &webhooks.to_string());
 
-        let gated = Self { cluster, _agent: agent, _keys: keys, metrics };
+        let gated = Self { cluster, _agent: agent, keys, metrics };
         eventually(true, async || {
             gated.cluster.ask("create configmap probe --dry-run=server");
             gated.reviews("passed") > 0
         })
         .await;
-        eventually(false, async || server.run("agents", "").stdout.contains("not registered")).await;
+        eventually(true, async || server.run("agents -o json", "").stdout.contains(r#""last": true"#)).await;
         gated
     }
 

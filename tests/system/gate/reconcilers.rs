@@ -52,7 +52,7 @@ async fn an_empty_list_from_flux_does_not_wipe_an_aggregated_role() {
     let gated = Gated::start(Cluster::start("clusterrole-aggregation-controller"), &server, "--gate enforce").await;
     let kind = "rbac.authorization.k8s.io.ClusterRole";
     let cure = format!(
-        "{{kind: {kind}, extends: schema/{kind}, rules: [{{path: rules, mode: onChange, restrain: kustomize-controller}}]}}"
+        "{{kind: {kind}, extends: builtin/{kind}, rules: [{{path: rules, mode: onChange, restrain: kustomize-controller}}]}}"
     );
     server.run("policy apply -", &cure).success();
     let role = "{apiVersion: rbac.authorization.k8s.io/v1, kind: ClusterRole, metadata: {name: all}, rules: [],

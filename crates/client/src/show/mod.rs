@@ -80,6 +80,13 @@ pub fn writer(name: &str) -> &str {
     if name.is_empty() { "(unknown)" } else { name }
 }
 
+pub fn other_name(holder: &str, user: &str) -> String {
+    format!(
+        "the cluster knows {holder} as {user}, whom this hold locks out; lift it, and hold --as {}",
+        shell_word(user)
+    )
+}
+
 pub fn fight_state(fight: &proto::Fight) -> &'static str {
     match fight.state() {
         proto::FightState::GoingOn | proto::FightState::Unspecified => "going on",

@@ -38,7 +38,7 @@ mod unread;
 mod watched;
 mod writers;
 
-pub use admit::{Admitted, admit};
+pub use admit::{Admitted, admit, held};
 pub use conceal::Concealer;
 pub use confirm::confirm;
 pub use model::{
@@ -46,10 +46,10 @@ pub use model::{
     Decision, Digest, DigestKey, EngineError, Entry, Environment, Event, EventKind, Exemption, FOREVER, Field,
     FieldDecision, FieldValue, Fight, FightStage, Flip, Footprint, Fought, Head, Hold, Holds, Intent, Kept, LastValue,
     MAX_MANAGERS, Manager, Observation, Observed, ObservedField, OpenPatch, Original, Outcome, OverrideInForce, Owner,
-    OwnerBasis, Passed, Pin, Preconditions, Proposal, Purpose, REDACTED, Reason, Refusal, Removal, ResourceKey, Review,
-    Rewrite, SetBacks, Side, Source, Stage, Stance, Standing, State, Stop, Stops, Takeover, Time, Told,
-    VERSION_OF_THE_DELETED, Versions, Want, Warning, WarningCode, Write, WriteResult, format_time, known_writers,
-    name_some,
+    OwnerBasis, Passed, Pause, Pin, Preconditions, Proposal, Purpose, REDACTED, Reason, Refusal, Removal, ResourceKey,
+    Review, Rewrite, Round, Selector, SetBacks, Side, Source, Stage, Stance, Standing, State, Stop, Stops, Takeover,
+    Time, Told, VERSION_OF_THE_DELETED, Versions, Want, Warning, WarningCode, Write, WriteResult, format_time,
+    known_kinds, known_writers, name_some,
 };
 pub use observe::{newer_than, observe};
 pub use propose::{Decided, propose};

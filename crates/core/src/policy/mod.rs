@@ -39,7 +39,7 @@ pub use rule::{OnDrop, Rule, names_manager};
 pub use schema::schema;
 pub use secrecy::{Hiding, Secrecy};
 pub use shape::{Defect, Form, Item, Shape};
-pub use shipped::{BUILTIN, SHIPPED};
+pub use shipped::{BUILTIN, SHIPPED, default_for_kubernetes};
 pub use terms::Terms;
 pub use traits::{Compare, FieldTraits, KeyExpression, ListKind, Range};
 

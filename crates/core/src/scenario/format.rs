@@ -7,7 +7,9 @@ use chrono::{DateTime, TimeDelta};
 
 use crate::document::yaml::{self, Content, Mistake, Node, Position};
 use crate::document::{Path, Pattern, Text, Value, check_name, did_you_mean};
-use crate::engine::{Custody, Exemption, FightStage, Intent, Outcome, Reason, Review, Time, WarningCode, WriteResult};
+use crate::engine::{
+    Custody, Exemption, FightStage, Intent, Outcome, Reason, Review, Round, Time, WarningCode, WriteResult,
+};
 use crate::policy::{Bases, Policy};
 
 const SCENARIO_KEYS: &[&str] = &["scenario", "policy", "target", "steps", "name", "scope", "start", "source"];
@@ -53,7 +55,7 @@ const STEPS: &[(&str, &[&str])] = &[
     ("confirm", &["result"]),
     ("outside", &[]),
     ("observe", &["change", "delete", "uid"]),
-    ("admit", &["change", "delete", "user", "context", "scale", "reconciler", "dryRun"]),
+    ("admit", &["change", "delete", "user", "context", "scale", "reconciler", "dryRun", "round"]),
     ("replace", &[]),
     ("wait", &[]),
     ("hold", &["paths", "for", "because"]),
@@ -280,6 +282,10 @@ fn step(node: &Node, sources: Sources<'_>) -> Result<Step, Problems> {
             let is_scaling = optional(node, "scale", Node::boolean)? == Some(true);
             let review = Review {
                 validate_only: optional(node, "dryRun", Node::boolean)? == Some(true),
+                round: optional(node, "round", |round| {
+                    round.choice(&[("early", Round::Early), ("last", Round::Last)])
+                })?
+                .unwrap_or_default(),
                 is_reconciler: optional(node, "reconciler", Node::boolean)? == Some(true),
                 writer: if argument.is_null() { Text::default() } else { name(argument)? },
                 user: name(node.get("user").unwrap_or(argument))?,

@@ -43,7 +43,8 @@ fn the_next_deadline_is_the_first_that_is_still_to_come() {
 fn nothing_is_left_of_an_old_removal_or_of_an_adopted_field_that_was_dropped() {
     let mut resource = Resource::new("rules: [{path: x, mode: absent}, {path: y, mode: onChange}]");
     resource.apply(&wish("a", r#"{"y":1}"#, r#"{"x":1,"y":2}"#));
-    resource.0.now += TimeDelta::days(1); resource.propose(&wish("a", "{}", r#"{"y":2}"#));
+    resource.0.now += TimeDelta::days(1);
+    resource.propose(&wish("a", "{}", r#"{"y":2}"#));
     assert_eq!(resource.0.state.fields, []);
 }
 

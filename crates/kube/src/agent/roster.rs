@@ -9,6 +9,7 @@ use tokio::task::JoinSet;
 
 use super::watch::Health;
 use fieldwarden_core::document::Path;
+use fieldwarden_core::policy::Policy;
 
 /// How a kind is read.
 #[derive(Clone, PartialEq)]
@@ -23,6 +24,7 @@ pub struct KindSetup {
 /// The watches of one kind. They end when it is dropped.
 pub struct Followed {
     pub setup: KindSetup,
+    pub policy: Arc<Policy>,
     /// The field that its `scale` writes, if that is known.
     pub count: Option<Path>,
     /// Where each of the watches is, and how it goes. `None` is the whole cluster.
@@ -66,6 +68,10 @@ impl Roster {
         let is_watched =
             |kind: &String| kinds[kind].as_ref().is_ok_and(|followed| followed.health() == Health::Watching);
         kinds.keys().cloned().partition(is_watched)
+    }
+
+    pub fn policy_of(&self, kind: &str) -> Option<Arc<Policy>> {
+        Some(Arc::clone(&self.lock().get(kind)?.as_ref().ok()?.policy))
     }
 
     pub fn resource_of(&self, kind: &str) -> Option<ApiResource> {

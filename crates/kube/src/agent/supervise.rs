@@ -1,15 +1,16 @@
 //! Keeps one watch going for each kind that is wanted, as definitions and policies come and go.
 
+use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use futures_util::{FutureExt, StreamExt};
 use k8s_openapi::apiextensions_apiserver::pkg::apis::apiextensions::v1::CustomResourceDefinition;
 use kube::Api;
 use kube::core::PartialObjectMeta;
 use kube::runtime::watcher;
-use tokio::sync::Notify;
 use tokio::sync::watch::{Sender, channel};
+use tokio::sync::{Mutex, Notify};
 use tokio::task::JoinSet;
 
 use super::backlog::Backlog;
@@ -21,7 +22,7 @@ use super::watch::{Health, Watch, api};
 use crate::agent::metrics::{AgentReadings, observe_agent};
 use crate::cluster::Cluster;
 use crate::cluster::kinds::{self, Kind};
-use crate::cluster::policies::Drafter;
+use crate::cluster::policies::{Drafter, Governed, may_draft, was_deleted};
 use fieldwarden_client::is_outage;
 use fieldwarden_client::{Client, describe_error};
 
@@ -30,6 +31,14 @@ const ROUND: Duration = Duration::from_secs(30);
 const SOON: Duration = Duration::from_secs(1);
 /// A definition's schema is published a moment after it is served.
 const QUICK_ROUNDS: u32 = 5;
+const PATIENCE_WITH_A_SCHEMA: Duration = Duration::from_secs(10);
+const REDRAFT_AFTER: Duration = Duration::from_secs(3_600);
+
+struct DraftFailure {
+    at: Instant,
+    /// As an aggregated API does that has just gone down.
+    has_hung: bool,
+}
 
 pub struct Supervisor {
     cluster: Cluster,
@@ -38,6 +47,10 @@ pub struct Supervisor {
     backlog: Arc<Backlog>,
     roster: Roster,
     restores: Restores,
+    /// The groups whose schemas could not be read or drafted from, and when. They are not tried again at each round.
+    undraftable: Mutex<HashMap<String, DraftFailure>>,
+    /// The kinds of which the log has said that they have no policy.
+    unruled: Mutex<HashSet<String>>,
 }
 
 impl Supervisor {
@@ -54,7 +67,16 @@ impl Supervisor {
             let (backlog, lag) = measured.0.readings();
             AgentReadings { backlog, lag, kinds: measured.1.counts() }
         });
-        Self { cluster, watching, remote, backlog, roster, restores }
+        Self {
+            cluster,
+            watching,
+            remote,
+            backlog,
+            roster,
+            restores,
+            undraftable: Mutex::default(),
+            unruled: Mutex::default(),
+        }
     }
 
     pub async fn run(self, has_caught_up: Sender<bool>, reporter: &Reporter) {
@@ -86,6 +108,9 @@ impl Supervisor {
             let rest = if is_failing || quick_rounds > 0 { Duration::ZERO } else { ROUND };
             if tokio::time::timeout(rest, definitions.notified()).await.is_ok() {
                 quick_rounds = QUICK_ROUNDS;
+            }
+            if quick_rounds > 0 {
+                self.undraftable.lock().await.retain(|_, failure| failure.has_hung);
             }
         }
     }
@@ -143,21 +168,51 @@ impl Supervisor {
         }
     }
 
+    /// A kind that has no policy and gets none is still watched and gated.
+    async fn governed(&self, drafter: &mut Drafter<'_>, kind: &Kind) -> anyhow::Result<Governed> {
+        if let Some(governed) = Governed::stored(&self.remote, kind).await? {
+            return Ok(governed);
+        }
+        let (name, group) = (&kind.name, &kind.preferred().group);
+        let has_failed =
+            self.undraftable.lock().await.get(group).is_some_and(|failure| failure.at.elapsed() < REDRAFT_AFTER);
+        let why = if has_failed {
+            "its schema cannot be read".to_owned()
+        } else if was_deleted(&self.remote, name).await? {
+            "`fieldwarden policy rollback` brings back the one that was deleted".to_owned()
+        } else if !may_draft(&self.remote, name).await? {
+            format!(
+                "have someone with the `policies` grant run `fieldwarden kube policy {name} | fieldwarden policy apply -`"
+            )
+        } else {
+            let (error, has_hung) =
+                match tokio::time::timeout(PATIENCE_WITH_A_SCHEMA, drafter.governed(&self.remote, kind)).await {
+                    Ok(Ok(mut governed)) => return governed.store(&self.remote).await.map(|()| governed),
+                    Ok(Err(error)) if error.downcast_ref().is_some_and(is_outage) => return Err(error),
+                    Ok(Err(error)) => (describe_error(&*error), false),
+                    Err(_) => ("the cluster has not given its schema in 10 seconds".to_owned(), true),
+                };
+            self.undraftable.lock().await.insert(group.clone(), DraftFailure { at: Instant::now(), has_hung });
+            error
+        };
+        if self.unruled.lock().await.insert(name.clone()) {
+            tracing::warn!("{name} has no policy, so it is watched under the defaults: {why}");
+        }
+        Governed::by_default(kind)
+    }
+
     async fn follow(&self, drafter: &mut Drafter<'_>, kind: &Kind) -> anyhow::Result<()> {
-        let mut governed = drafter.governed(&self.remote, kind).await?;
-        governed.store(&self.remote).await?;
+        let governed = self.governed(drafter, kind).await?;
         let setup = KindSetup {
             resource: governed.resource,
             is_namespaced: kind.is_namespaced,
             is_custom: kind.is_custom(),
             reads_managed_fields: governed.policy.reads_managed_fields,
         };
-        if self
-            .roster
-            .lock()
-            .get(&kind.name)
-            .is_some_and(|followed| followed.as_ref().is_ok_and(|followed| followed.setup == setup))
+        if let Some(Ok(followed)) = self.roster.lock().get_mut(&kind.name)
+            && followed.setup == setup
         {
+            followed.policy = governed.policy;
             return Ok(());
         }
         let count = kinds::scaled_field(&self.cluster, kind, &setup.resource.version).await;
@@ -173,7 +228,10 @@ impl Supervisor {
             health.push(receiver);
         }
         tracing::debug!("following {} in {}", kind.name, setup.resource.version);
-        self.roster.lock().insert(kind.name.clone(), Ok(Followed { setup, count, namespaces, health, tasks }));
+        self.roster.lock().insert(
+            kind.name.clone(),
+            Ok(Followed { setup, policy: governed.policy, count, namespaces, health, tasks }),
+        );
         Ok(())
     }
 }

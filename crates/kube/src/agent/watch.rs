@@ -65,7 +65,7 @@ impl Watch {
     pub async fn run(mut self, api: Api<Unparsed>, health: Sender<Health>) {
         let mut events = self.restores.watch(api, watcher::Config::default().page_size(OBJECTS_PER_PAGE));
         let mut has_listed = false;
-        while let Some(event) = next(&mut events, &health, has_listed).await {
+        while let Some(event) = next(&self.kind, &mut events, &health, has_listed).await {
             if has_listed
                 && matches!(event, Ok(Event::Apply(_) | Event::Delete(_)))
                 && *health.borrow() != Health::Watching
@@ -163,6 +163,7 @@ impl Watch {
 
 /// A watch that resumes says nothing until an object changes, so one that has not failed again for a while is well.
 async fn next<Events: futures_util::Stream + Unpin>(
+    kind: &str,
     events: &mut Events,
     health: &Sender<Health>,
     has_listed: bool,
@@ -172,6 +173,16 @@ async fn next<Events: futures_util::Stream + Unpin>(
         match tokio::time::timeout(QUIET, events.next()).await {
             Ok(event) => return event,
             Err(_) => drop(health.send_replace(Health::Watching)),
+        }
+    }
+    // An aggregated API that has just gone down leaves a list unanswered for minutes, which must not keep the agent unready.
+    if *health.borrow() == Health::Starting {
+        match tokio::time::timeout(3 * QUIET, events.next()).await {
+            Ok(event) => return event,
+            Err(_) => {
+                tracing::warn!("cannot follow {kind} for now: the cluster has not answered in 15 seconds");
+                health.send_replace(Health::Failing);
+            }
         }
     }
     events.next().await

@@ -9,22 +9,11 @@ const INJECTED: &str = r#"rules:
     because: an empty bundle is left for an injector to fill in
 "#;
 
-const AGGREGATED: &str = "rules:
-  - name: left-to-the-server
-    path: rules
-    when: has(next.aggregationRule)
-    mode: never
-    because: Kubernetes gathers them from other roles
-";
-
 /// The end of a new policy for `kind`.
 pub fn rules_for(kind: &str) -> &'static str {
     match kind {
-        "admissionregistration.k8s.io.MutatingWebhookConfiguration"
-        | "admissionregistration.k8s.io.ValidatingWebhookConfiguration"
-        | "apiextensions.k8s.io.CustomResourceDefinition"
-        | "apiregistration.k8s.io.APIService" => INJECTED,
-        "rbac.authorization.k8s.io.ClusterRole" => AGGREGATED,
+        "apiextensions.k8s.io.CustomResourceDefinition" | "apiregistration.k8s.io.APIService" => INJECTED,
+
         _ => "",
     }
 }

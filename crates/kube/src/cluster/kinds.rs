@@ -153,7 +153,9 @@ pub fn unknown(kinds: &Kinds, name: &str) -> String {
 /// The field that a write to `scale` changes. Only its definition says which that is in a custom resource.
 pub async fn scaled_field(cluster: &Cluster, kind: &Kind, version: &str) -> Option<Path> {
     if !kind.is_custom() {
-        return Some(path(&["spec", "replicas"]));
+        let can_scale =
+            ["apps.Deployment", "apps.StatefulSet", "core.ReplicationController"].contains(&kind.name.as_str());
+        return can_scale.then(|| path(&["spec", "replicas"]));
     }
     let ApiResource { plural, group, .. } = kind.preferred();
     let definition = definition(cluster, &format!("{plural}.{group}")).await.ok()??;

@@ -5,6 +5,7 @@ pub(crate) mod kinds;
 pub(crate) mod metadata;
 pub(crate) mod policies;
 pub(crate) mod scope;
+mod visit;
 
 use std::env;
 use std::path::PathBuf;
@@ -15,6 +16,7 @@ use kube::config::{KubeConfigOptions, KubeconfigError};
 
 pub use policies::{draft, redraft};
 pub use scope::SecondCluster;
+pub use visit::Visit;
 
 use crate::calls::Calls;
 

@@ -14,7 +14,7 @@ use fieldwarden_client::Client;
 use fieldwarden_client::proto::{ApplyPoliciesRequest, GetPolicyRequest, PolicyFile};
 use fieldwarden_core::document::{Value, json};
 use fieldwarden_core::policy::BUILTIN;
-use fieldwarden_core::policy::{Policy, import};
+use fieldwarden_core::policy::{Policy, default_for_kubernetes, import};
 
 /// A kind with its policy.
 #[derive(Clone)]
@@ -71,13 +71,29 @@ impl<'c> Drafter<'c> {
     /// It stores nothing.
     pub async fn governed(&mut self, remote: &Client, kind: &Kind) -> anyhow::Result<Governed> {
         let name = &kind.name;
-        let (texts, is_draft) = match stored(remote, name, 0).await? {
-            Some(text) => (vec![text], false),
-            None if stored(remote, name, 1).await?.is_some() => {
+        match stored(remote, name, 0).await? {
+            Some(text) => Governed::by(kind, vec![text], false),
+            None if was_deleted(remote, name).await? => {
                 bail!("the policy for {name} was deleted; bring it back with `fieldwarden policy rollback`")
             }
-            None => (self.draft(kind).await?, true),
-        };
+            None => Governed::by(kind, self.draft(kind).await?, true),
+        }
+    }
+}
+
+impl Governed {
+    /// With the policy that the broker has, if it has one.
+    pub async fn stored(remote: &Client, kind: &Kind) -> anyhow::Result<Option<Self>> {
+        stored(remote, &kind.name, 0).await?.map(|text| Self::by(kind, vec![text], false)).transpose()
+    }
+
+    /// With what stands in at the broker for a policy that it does not have.
+    pub fn by_default(kind: &Kind) -> anyhow::Result<Self> {
+        Self::under(kind, Arc::clone(default_for_kubernetes(&kind.name).context("there is no default policy")?), None)
+    }
+
+    fn by(kind: &Kind, texts: Vec<String>, is_draft: bool) -> anyhow::Result<Self> {
+        let name = &kind.name;
         let bases = BUILTIN.clone().with(texts[..texts.len() - 1].iter().map(String::as_str));
         let (policy, findings) = Policy::load_with(&texts[texts.len() - 1], &bases);
         let policy =
@@ -87,13 +103,36 @@ impl<'c> Drafter<'c> {
             name != "core.Secret" || secrets.iter().all(|keys| policy.root().at(&path(keys)).is_sensitive()),
             "the policy for core.Secret would let its data or annotations be recorded; give it `extends: builtin/core.Secret`"
         );
+        Self::under(kind, Arc::new(policy), is_draft.then_some(texts))
+    }
+
+    fn under(kind: &Kind, policy: Arc<Policy>, draft: Option<Vec<String>>) -> anyhow::Result<Self> {
+        let name = &kind.name;
         let version = policy.target_version.as_deref().unwrap_or(&kind.preferred().version);
         let resource =
             kind.versions.iter().find(|resource| resource.version == version || resource.api_version == version);
         let resource = resource.with_context(|| {
             format!("the policy for {name} has `targetVersion: {version}`, which the cluster does not serve")
         })?;
-        Ok(Governed { resource: resource.clone(), policy: Arc::new(policy), draft: is_draft.then_some(texts) })
+        Ok(Self { resource: resource.clone(), policy, draft })
+    }
+}
+
+pub async fn was_deleted(remote: &Client, kind: &str) -> anyhow::Result<bool> {
+    Ok(stored(remote, kind, 1).await?.is_some())
+}
+
+/// Asks before a schema is read, which can have megabytes.
+pub async fn may_draft(remote: &Client, kind: &str) -> anyhow::Result<bool> {
+    let text = format!("kind: {}", Value::from(kind));
+    let files = vec![PolicyFile { text, expected_revision: Some(0), ..Default::default() }];
+    match remote
+        .policies()
+        .apply_policies(ApplyPoliciesRequest { files, validate_only: true, ..Default::default() })
+        .await
+    {
+        Err(status) if [Code::PermissionDenied, Code::Aborted].contains(&status.code()) => Ok(false),
+        tried => tried.map(|_| true).map_err(Into::into),
     }
 }
 

@@ -6,7 +6,7 @@ mod rules;
 mod telling;
 
 use super::model::{
-    Admission, Commit, EngineError, Environment, Exemption, FieldDecision, Hold, Passed, Reason, Review, State,
+    Admission, Commit, EngineError, Environment, Exemption, FieldDecision, Hold, Passed, Reason, Review, Round, State,
 };
 use super::read::{Difference, Inputs, Instead, LinedUp, Sides, keeping, marks, pinned_before};
 use super::writers::Writer;
@@ -14,13 +14,17 @@ use crate::document::{Text, Value};
 use crate::policy::expression::{ExpressionError, within_budget};
 use crate::policy::{Mode, Policy};
 use rules::Case;
+pub use telling::held;
 
 /// Fewer than a write has still tell it from most others.
 const MOST_MARKS: usize = 256;
 
 /// No `Debug`: an amended document may hold secrets.
+#[derive(Clone)]
 pub struct Admitted {
     pub admission: Admission,
+    /// It changes something that is held, and the last round will refuse it if it still does.
+    pub is_deferred: bool,
     /// Each that the write changes, or that has to move with those.
     pub fields: Vec<FieldDecision>,
     /// For the writer.
@@ -121,7 +125,7 @@ fn decide<'a>(
             change.values[0].writer = latest.writer.clone();
         }
     }
-    let judged = if review.exemption == Exemption::All {
+    let mut judged = if review.exemption == Exemption::All {
         Vec::from_iter(write.changes.drain(..).map(|change| Judged::new(Ruled::Passes, change)))
     } else {
         let bonds = holds::bonds(&mut write, inputs, review, pauses);
@@ -130,6 +134,12 @@ fn decide<'a>(
             .judge(&bonds)?
     };
 
+    let mut is_deferred = false;
+    if review.round == Round::Early && review.before.is_some() && review.after.is_some() {
+        for one in judged.iter_mut().filter(|one| matches!(one.ruled, Ruled::Held(_)) && one.refuses()) {
+            (one.ruled, is_deferred) = (Ruled::Passes, true);
+        }
+    }
     let is_refused = judged.iter().any(Judged::refuses);
     let mut amended = judged.iter().filter_map(|one| Some((&one.change.path, one.instead.as_ref()?))).peekable();
     let admission = if is_refused {
@@ -155,5 +165,6 @@ fn decide<'a>(
         commit: remembering::commit(&inputs[1], write, review, writer, (&judged, &fields)),
         fields,
         admission,
+        is_deferred,
     })
 }

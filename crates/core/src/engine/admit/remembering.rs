@@ -5,7 +5,9 @@ use std::sync::Arc;
 use super::{Judged, Ruled, telling};
 use crate::document::Text;
 use crate::engine::learn::Incarnation;
-use crate::engine::model::{Commit, Exemption, FieldDecision, FieldValue, LastValue, Review, Want, replace_wants};
+use crate::engine::model::{
+    Commit, Exemption, FieldDecision, FieldValue, LastValue, Review, Round, Want, replace_wants,
+};
 use crate::engine::read::{Inputs, Instead, LinedUp};
 use crate::engine::record;
 use crate::engine::tree::{ROOT, Tree, sole_writer};
@@ -26,14 +28,16 @@ pub(super) fn commit(
     let (stored, now) = (&*inputs.stored, write.after.now());
     let is_refused = judged.iter().any(Judged::refuses);
     let mut state = stored.clone();
-    if review.before.is_some() && review.after.is_some() && !is_refused && review.exemption < Exemption::AllButHolds {
+    // The last round sees the write with its fields kept, and no longer what the writer wanted.
+    let shows_wishes = review.round != Round::Last && review.exemption < Exemption::AllButHolds;
+    if shows_wishes && review.before.is_some() && review.after.is_some() && !is_refused {
         note_wishes(&mut write, review, writer, judged);
         // The records of the resource that this one has replaced are not for a review to end.
         if matches!(inputs.incarnation, Incarnation::Same) {
             state.fields = write.after.fields();
         }
     }
-    if !review.warn_only && review.exemption < Exemption::AllButHolds {
+    if shows_wishes && !review.warn_only {
         let mut wants = state.head.observed.wants.clone();
         let new = judged.iter().zip(fields).filter_map(|(one, field)| want(one, field, review, &write.after));
         replace_wants(&mut wants, writer.name(), new);

@@ -7,9 +7,9 @@ use super::holds::Bond;
 use super::{Judged, Ruled};
 use crate::document::Value;
 use crate::engine::decide::{Decider, Undecided, Verdict, Verdicts, Why, settle_unasked};
-use crate::engine::model::{EngineError, FieldValue, Hold, Observed, Reason, Review, State};
+use crate::engine::model::{EngineError, FieldValue, Hold, Observed, Reason, Review, Round, State};
 use crate::engine::read::{Difference, Inputs, Instead, LinedUp, Reading, Sides, View};
-use crate::engine::tree::{ROOT, SiteId, Tree};
+use crate::engine::tree::{ROOT, SiteId, Tree, is_unlisted};
 use crate::engine::writers::{Hint, Writer, as_manager};
 use crate::policy::{Mode, PatchFormat};
 
@@ -82,6 +82,13 @@ impl<'a> Case<'a, '_> {
         let rulings = Vec::from_iter(rulings);
         let mut judged =
             Vec::from_iter(rulings.into_iter().zip(changes).map(|(ruled, change)| Judged::new(ruled, change)));
+        if review.round == Round::Last {
+            judged
+                .iter_mut()
+                .filter(|one| !matches!(one.ruled, Ruled::Held(_)))
+                .for_each(|one| one.ruled = Ruled::Passes);
+            return Ok(judged);
+        }
         self.bind(&mut reading, &judged, bonds, &sites);
         let verdicts = settle_unasked(&reading);
         let bound = run(&reading, &verdicts);
@@ -94,9 +101,12 @@ impl<'a> Case<'a, '_> {
                 one.put(tree, site, &bound.next);
             }
         }
-        // A reconciler will send it again, so the rest of its write need not wait.
-        for one in judged.iter_mut().filter(|one| review.is_reconciler && matches!(one.ruled, Ruled::Held(_))) {
-            one.keep(self.write.after[one.change.site].is_visible);
+        // A reconciler will send it again, and what a webhook has added is not the writer's doing. So the rest need not wait.
+        let after = &self.write.after;
+        for one in judged.iter_mut().filter(|one| matches!(one.ruled, Ruled::Held(_))) {
+            if review.is_reconciler || (!one.change.is_order && is_unlisted(after, one.change.site)) {
+                one.keep(after[one.change.site].is_visible);
+            }
         }
         if free.is_valid && (!bound.is_valid || judged.iter().any(|one| one.instead.is_some())) {
             self.complete(&mut judged, &reading, &verdicts, [&free, &bound]);

@@ -87,7 +87,7 @@ fn brief(value: &Option<Value>) -> String {
     value.as_ref().map_or("unset".to_owned(), Value::brief)
 }
 
-fn held(hold: &Hold, places: &str) -> String {
+pub fn held(hold: &Hold, places: &str) -> String {
     let until = if hold.until == FOREVER { String::new() } else { format!(" until {}", format_time(hold.until)) };
     match &hold.holder {
         Some(holder) => {

@@ -163,8 +163,9 @@ impl<'a, 'r> Decider<'a, 'r> {
             }
             Ok(Ruling::DEFAULT)
         };
-        // An exception cannot undo `never` or `immutable`.
-        for start in self.tree.policy.layers.iter().copied().rev() {
+        // An exception cannot undo `never` or `immutable`. For a writer that does not ask, it can only keep more out.
+        let layers = if self.reading.proposal.unasked_by.is_none() { &self.tree.policy.layers[..] } else { &[] };
+        for start in layers.iter().copied().rev() {
             if rules_from(start).any(|(_, rule)| rule.mode_for(manager).is_final()) {
                 let broader = first_from(start)?;
                 if broader.mode.is_final() {

@@ -66,6 +66,14 @@ pub fn is_autoscaler(writer: &str) -> bool {
     ["kube-controller-manager", "k3s", "horizontal-pod-autoscaler", "keda", "keda-operator"].contains(&writer)
 }
 
+/// Whether `name` looks like a short form of `user`, as `alice` does of `oidc:Alice@example.com`.
+pub fn is_short_for(name: &str, user: &str) -> bool {
+    let words =
+        |text: &str| Vec::from_iter(text.to_lowercase().split(|c: char| !c.is_alphanumeric()).map(str::to_owned));
+    let own = words(name);
+    name != user && words(user).windows(own.len()).any(|run| run == own)
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Deployer {
     Kustomization,

@@ -29,6 +29,18 @@ pub struct Review {
     pub validate_only: bool,
     /// The writer will try again by itself, so what is held is kept from its write instead of failing it.
     pub is_reconciler: bool,
+    pub round: Round,
+}
+
+/// Others may change a write after one review, so a target can ask twice.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Round {
+    #[default]
+    Only,
+    /// It keeps fields, and leaves refusing a held one to the last.
+    Early,
+    /// It sees what will be stored, and can only refuse.
+    Last,
 }
 
 /// What does not bind a write. Each includes those before it.

@@ -27,6 +27,14 @@ pub fn is_applied_by(tree: &Tree<'_>, id: SiteId, manager: &str) -> Option<bool>
     tree.policy.reads_managed_fields.then(|| !entries_of(tree, std::slice::from_ref(entry), id).is_empty())
 }
 
+/// Whether live has a value at `id` that none of its entries lists. The server makes those before any webhook adds to a write.
+pub fn is_unlisted(tree: &Tree<'_>, id: SiteId) -> bool {
+    tree.policy.reads_managed_fields
+        && tree[id].live.is_some()
+        && !all_entries(tree).is_empty()
+        && attributed(tree, id).is_empty()
+}
+
 /// Whether live's value at `id` came through the `scale` subresource, which leaves no entry for a count of zero.
 pub fn is_scaled(tree: &Tree<'_>, id: SiteId) -> bool {
     let (Some(&Value::Int(count)), true) = (tree[id].live, tree.policy.reads_managed_fields) else { return false };

@@ -20,7 +20,7 @@ use foldhash::HashMap;
 use smallvec::SmallVec;
 
 pub use attribution::{
-    all_entries, entries_of, is_applied_by, is_scaled, manager_of, outside_writer, sole_writer, time_of,
+    all_entries, entries_of, is_applied_by, is_scaled, is_unlisted, manager_of, outside_writer, sole_writer, time_of,
 };
 pub use compare::is_zero;
 pub use defects::Defective;

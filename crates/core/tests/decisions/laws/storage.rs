@@ -28,7 +28,8 @@ pub fn the_stored_state_is_sound(world: &World, step: &Step, _: &mut StdRng) -> 
     let undo = format::encode_undo(old, new);
     let undone = format::undo(new.clone(), [undo.as_str()].into_iter()).map_err(|error| error.to_string())?;
     // The past keeps only the set-backs that have made a fight.
-    let is_same_head = undone.fights() == old.fights() && engine::Head { contests: old.head.contests.clone(), ..undone.head.clone() } == old.head;
+    let is_same_head = undone.fights() == old.fights()
+        && engine::Head { contests: old.head.contests.clone(), ..undone.head.clone() } == old.head;
     ensure(blame::fields(&undone, &[], now) == blame::fields(old, &[], now) && is_same_head, || {
         "undoing the commit gives another past".to_owned()
     })?;

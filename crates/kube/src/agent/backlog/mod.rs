@@ -115,6 +115,7 @@ impl Backlog {
             version,
             before_version,
             ask_if_older: true,
+            kubernetes: true,
             result: Some(observe_request::Result::Deleted(true)),
             ..Default::default()
         };

@@ -21,6 +21,10 @@ impl Answer {
         Self { result: Reviewed::Passed, messages: Vec::new(), patch: None }
     }
 
+    pub fn refusal(message: String) -> Self {
+        Self { result: Reviewed::Refused, messages: vec![message], patch: None }
+    }
+
     pub fn unchecked(why: &anyhow::Error) -> Self {
         Self {
             result: Reviewed::Unchecked,
@@ -29,7 +33,7 @@ impl Answer {
         }
     }
 
-    pub fn of(answer: AdmitResponse, write: &ReviewedWrite<'_>) -> anyhow::Result<Self> {
+    pub fn of(mut answer: AdmitResponse, write: &ReviewedWrite<'_>) -> anyhow::Result<Self> {
         let (result, patch) = match answer.admission() {
             Admission::Pass | Admission::Unspecified => (Reviewed::Passed, None),
             Admission::Refuse => (Reviewed::Refused, None),
@@ -37,6 +41,8 @@ impl Answer {
                 (Reviewed::Amended, Some(patch(&answer.document_json, write).context("its fields could not be kept")?))
             }
         };
+        let count = answer.fields.iter().find(|field| field.rule == "autoscaled").filter(|_| patch.is_some());
+        answer.messages.extend(count.and_then(|count| write.way_to_scale(&count.desired_json)));
         Ok(Self { result, messages: answer.messages, patch })
     }
 

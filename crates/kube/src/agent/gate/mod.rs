@@ -1,15 +1,19 @@
-//! The gate: a mutating admission webhook that asks the broker about each write. Whatever goes wrong, the write passes.
+//! The gate: admission webhooks that ask the broker about each write. The mutating one keeps fields, and the validating
+//! one sees what other webhooks have made of the write. What cannot be judged passes.
 
 mod answer;
+mod dependents;
+mod judge;
 mod registration;
 mod review;
 mod surroundings;
 
+use std::collections::VecDeque;
 use std::path::PathBuf;
-use std::sync::{Arc, OnceLock};
-use std::time::Duration;
+use std::sync::{Arc, Mutex, OnceLock, PoisonError, RwLock};
+use std::time::{Duration, Instant};
 
-use anyhow::{Context, anyhow};
+use anyhow::{Context, bail};
 use axum::Router;
 use axum::body::Bytes;
 use axum::extract::{DefaultBodyLimit, State};
@@ -21,20 +25,25 @@ use super::Agent;
 use super::choice::Watching;
 use super::roster::{Followed, Roster};
 use crate::agent::metrics::{Reviewed, Reviews};
+use crate::cluster::Cluster;
 use answer::Answer;
+use dependents::Deletion;
 use fieldwarden_client::Client;
-use fieldwarden_client::describe;
-use fieldwarden_client::proto::{self, AdmitRequest, GateMode};
+use fieldwarden_client::proto::{self, Admission, AdmitRequest, AdmitRound, GateMode, GateRoute};
+use fieldwarden_core::document::json;
+use fieldwarden_core::engine::known_writers::is_control_plane;
 use fieldwarden_service::listen::{Entrance, Listener, bind};
-use fieldwarden_service::telemetry::outgoing_span;
 use fieldwarden_service::tls::Tls;
+use judge::Judge;
 use registration::Judgeable;
 use review::{AdmissionReview, Request, Resource, ReviewedWrite};
 use surroundings::Surroundings;
 
-const PATIENCE: Duration = Duration::from_secs(1);
 /// Two objects of the largest size that the API server takes, and the rest of a review.
 const LARGEST_REVIEW: usize = 7 << 20;
+/// The validating webhook is called a moment after the mutating one.
+const CLEARED_FOR: Duration = Duration::from_secs(2);
+const MOST_CLEARED: usize = 256;
 
 #[derive(clap::ValueEnum, Clone, Copy, PartialEq, Eq)]
 enum Mode {
@@ -48,7 +57,7 @@ enum Mode {
 #[group(id = "gating")]
 #[command(next_help_heading = "Enforcing")]
 pub struct Flags {
-    /// Also answer the cluster's admission reviews, at /admit
+    /// Also answer the cluster's admission reviews, at /admit and /validate
     #[arg(long, value_name = "MODE", requires_all = ["gate_listen", "gate_cert_file", "gate_key_file"])]
     gate: Option<Mode>,
     /// Where, such as 0.0.0.0:8443
@@ -75,8 +84,11 @@ pub struct Gate {
     watching: Watching,
     roster: Roster,
     has_caught_up: tokio::sync::watch::Receiver<bool>,
-    /// With the scope.
-    broker: OnceLock<(Client, String)>,
+    cluster: Cluster,
+    judge: OnceLock<Arc<Judge>>,
+    routes: RwLock<Vec<GateRoute>>,
+    /// The latest writes that need no second look unless they have changed.
+    cleared: Mutex<VecDeque<([u8; 32], Instant)>>,
     surroundings: Surroundings,
     reviews: Reviews,
 }
@@ -111,11 +123,17 @@ impl Flags {
             watching: agent.watching.clone(),
             roster: agent.roster.clone(),
             has_caught_up: agent.has_caught_up.subscribe(),
-            broker: OnceLock::new(),
+            cluster: agent.cluster.clone(),
+            judge: OnceLock::new(),
+            routes: RwLock::default(),
+            cleared: Mutex::default(),
             surroundings: Surroundings::default(),
             reviews: Reviews::start(name),
         });
-        let routes = Router::new().route("/admit", post(admit)).layer(DefaultBodyLimit::max(LARGEST_REVIEW));
+        let routes = Router::new()
+            .route("/admit", post(|gate, body| answer(gate, Hook::Mutating, body)))
+            .route("/validate", post(|gate, body| answer(gate, Hook::Validating, body)))
+            .layer(DefaultBodyLimit::max(LARGEST_REVIEW));
         let serving = axum::serve(
             Listener::new(socket, Entrance { needs_certificate, ..Entrance::http(Some(tls)) }),
             routes.with_state(Arc::clone(&gate)),
@@ -124,26 +142,37 @@ impl Flags {
     }
 }
 
-async fn admit(
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Hook {
+    Mutating,
+    Validating,
+}
+
+async fn answer(
     State(gate): State<Arc<Gate>>,
+    hook: Hook,
     body: Bytes,
 ) -> Result<impl axum::response::IntoResponse, (StatusCode, &'static str)> {
     let AdmissionReview { request } =
         serde_json::from_slice(&body).map_err(|_| (StatusCode::BAD_REQUEST, "expected an AdmissionReview\n"))?;
-    let answer = gate.decide(&request).await.unwrap_or_else(|why| {
+    let answer = gate.decide(&request, hook).await.unwrap_or_else(|why| {
         tracing::debug!("a write passes unchecked, as {why:#}");
-        Answer::unchecked(&why)
+        // The mutating one has told the writer.
+        if hook == Hook::Validating { Answer::pass() } else { Answer::unchecked(&why) }
     });
     let is_stopped = matches!(answer.result, Reviewed::Amended | Reviewed::Refused);
-    gate.reviews.count(if is_stopped && request.dry_run { Reviewed::DryRun } else { answer.result });
+    if hook == Hook::Mutating || is_stopped {
+        gate.reviews.count(if is_stopped && request.dry_run { Reviewed::DryRun } else { answer.result });
+    }
     Ok(([(header::CONTENT_TYPE, "application/json")], answer.review(&request.uid, gate.mode == Mode::Warn).to_string()))
 }
 
 impl Gate {
     /// Returns once it knows of the autoscalers and namespaces, or knows that it cannot.
     pub async fn connect(&self, remote: Client, scope: String, agent: &Agent) {
-        self.surroundings.follow(agent).await;
-        self.broker.get_or_init(|| (remote, scope));
+        let judge = Arc::new(Judge::new(remote, scope, self.roster.clone()));
+        let _ = tokio::join!(self.surroundings.follow(agent), judge.stops());
+        tokio::spawn(Arc::clone(self.judge.get_or_init(|| judge)).keep_refreshing());
     }
 
     /// Adds to `report` the gate's mode, and what the cluster sends it.
@@ -151,40 +180,87 @@ impl Gate {
         report.set_gate(if self.mode == Mode::Warn { GateMode::Warn } else { GateMode::Enforce });
         let judgeable = |(name, followed): (&String, &Result<Followed, String>)| {
             let Followed { setup, count, .. } = followed.as_ref().ok()?;
-            Some(Judgeable { name: name.clone(), setup: setup.clone(), can_scale: count.is_some() })
+            Some(Judgeable { name: name.clone(), setup: setup.clone(), can_scale: count.is_some(), is_watched: true })
         };
-        let kinds = Vec::from_iter(self.roster.lock().iter().filter_map(judgeable));
+        let mut kinds = Vec::from_iter(self.roster.lock().iter().filter_map(judgeable));
+        for guarded in dependents::guarded_kinds() {
+            if kinds.iter().all(|kind| kind.name != guarded.name) {
+                kinds.push(guarded);
+            }
+        }
         let routes = self.surroundings.routes(&tokio::fs::read(&self.certificate).await.unwrap_or_default(), &kinds);
         (report.routes_unknown, report.routes) = (routes.is_none(), routes.unwrap_or_default());
+        self.routes.write().unwrap_or_else(PoisonError::into_inner).clone_from(&report.routes);
     }
 
-    async fn decide(&self, request: &Request) -> anyhow::Result<Answer> {
+    async fn decide(&self, request: &Request, hook: Hook) -> anyhow::Result<Answer> {
+        // A Namespace's own review has its name for a namespace.
         let namespaces = self.watching.namespaces_of(!request.namespace.is_empty());
-        if !namespaces.iter().any(|own| own.as_ref().is_none_or(|own| *own == request.namespace)) {
+        let is_own = namespaces.iter().any(|own| own.as_ref().is_none_or(|own| *own == request.namespace));
+        // In the mode `warn` no field is kept, so a second look would find fault with all that the first would keep.
+        if !is_own || (hook == Hook::Validating && self.mode == Mode::Warn) {
             return Ok(Answer::pass());
         }
+        let judge = || self.judge.get().context("the gate is still starting");
+        let deletion = Deletion::of(request);
+        let is_routine = is_control_plane(request.user()) || self.surroundings.is_ending(&request.namespace);
+        if let Some(deletion) = deletion.as_ref().filter(|_| !is_routine)
+            && let Some(why) = deletion.objection(judge()?, &self.cluster, &self.roster).await?
+        {
+            return Ok(Answer::refusal(why));
+        }
         let Resource { group, resource, .. } = &request.resource;
-        let (kind, setup, count) =
-            self.roster.find(group, resource).ok_or_else(|| match *self.has_caught_up.borrow() {
-                true => anyhow!("the agent does not watch {resource}; its log says why"),
-                false => anyhow!("the gate is still starting"),
-            })?;
-        let Some(write) = ReviewedWrite::of(request, kind, &setup, count, &self.reconcilers)? else {
-            return Ok(Answer::pass());
+        let (kind, setup, count) = match self.roster.find(group, resource) {
+            Some(found) => found,
+            None if !*self.has_caught_up.borrow() => bail!("the gate is still starting"),
+            None if deletion.is_some() => return Ok(Answer::pass()),
+            None => bail!("the agent does not watch {resource}; its log says why"),
         };
-        let (remote, scope) = self.broker.get().context("the gate is still starting")?;
-        let message = AdmitRequest { warn_only: self.mode == Mode::Warn, ..write.question(scope, &self.surroundings) };
-        let mut call = tonic::Request::new(message);
-        call.set_timeout(PATIENCE);
-        let mut broker = remote.broker();
+        let round = self.round(request, &kind, hook);
+        match ReviewedWrite::of(request, kind, &setup, count, &self.reconcilers)? {
+            Some(write) => self.judge_write(judge()?, &write, round).await,
+            None => Ok(Answer::pass()),
+        }
+    }
+
+    /// A refusal is left to the validating webhook only if that is sure to be called.
+    fn round(&self, request: &Request, kind: &str, hook: Hook) -> AdmitRound {
+        let follows = |route: &GateRoute| {
+            let has_namespace =
+                request.namespace.is_empty() || route.namespaces.contains(&request.namespace) != route.except;
+            route.last && !route.conditional && has_namespace && route.kinds.iter().any(|own| own == kind)
+        };
+        let is_update = request.operation == "UPDATE" && request.sub_resource.is_empty();
+        let is_followed = || self.routes.read().unwrap_or_else(PoisonError::into_inner).iter().any(follows);
+        match hook {
+            Hook::Validating => AdmitRound::Last,
+            Hook::Mutating if self.mode == Mode::Enforce && is_update && is_followed() => AdmitRound::Early,
+            Hook::Mutating => AdmitRound::Unspecified,
+        }
+    }
+
+    async fn judge_write(&self, judge: &Judge, write: &ReviewedWrite<'_>, round: AdmitRound) -> anyhow::Result<Answer> {
+        let cleared = || self.cleared.lock().unwrap_or_else(PoisonError::into_inner);
+        if round == AdmitRound::Last {
+            let own = write.fingerprint(write.documents[1].as_ref());
+            let is_it = |(fingerprint, at): &([u8; 32], Instant)| *fingerprint == own && at.elapsed() < CLEARED_FOR;
+            let mut cleared = cleared();
+            if cleared.iter().rposition(is_it).and_then(|place| cleared.remove(place)).is_some() {
+                return Ok(Answer::pass());
+            }
+        }
+        let question = write.question(&judge.scope, &self.surroundings);
         let answer =
-            tokio::time::timeout(PATIENCE, outgoing_span("fieldwarden.v1.BrokerService/Admit", broker.admit(call)))
-                .await;
-        let answer = answer.map_err(|_| anyhow!("the broker did not answer within a second"))?;
-        let answer = answer.map_err(|status| match status.details() {
-            [] => anyhow!("the broker did not answer"),
-            _ => anyhow!("the broker answered: {}", describe(&status)),
-        })?;
-        Answer::of(answer.into_inner(), &write)
+            judge.ask(AdmitRequest { warn_only: self.mode == Mode::Warn, round: round.into(), ..question }).await?;
+        if round != AdmitRound::Last && !answer.deferred && answer.admission() != Admission::Refuse {
+            let amended = json::parse_document(&answer.document_json).ok();
+            let fingerprint = write.fingerprint(amended.as_ref().or(write.documents[1].as_ref()));
+            let mut cleared = cleared();
+            cleared.push_back((fingerprint, Instant::now()));
+            if cleared.len() > MOST_CLEARED {
+                cleared.pop_front();
+            }
+        }
+        Answer::of(answer, write)
     }
 }

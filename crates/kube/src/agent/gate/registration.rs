@@ -12,7 +12,7 @@ use crate::agent::roster::KindSetup;
 
 const NAME_LABEL: &str = "kubernetes.io/metadata.name";
 /// The chart's, which leave out only the API server and the agent's own roles.
-const KNOWN_CONDITIONS: [&str; 3] = ["not-the-agents-roles", "not-the-api-server", "not-the-gates-namespace"];
+const KNOWN_CONDITIONS: [&str; 2] = ["not-the-agents-roles", "not-the-api-server"];
 
 pub type Labels = BTreeMap<String, String>;
 
@@ -25,6 +25,8 @@ pub struct Judgeable {
     pub name: String,
     pub setup: KindSetup,
     pub can_scale: bool,
+    /// Otherwise only its deletions matter.
+    pub is_watched: bool,
 }
 
 impl Webhook {
@@ -65,7 +67,7 @@ impl Webhook {
             kinds.iter().filter(|kind| is_among(kind)).map(|kind| kind.name.clone()).collect()
         };
         let mut route = GateRoute::default();
-        route.kinds = names(&|kind| sends(kind, "UPDATE", ""));
+        route.kinds = names(&|kind| kind.is_watched && sends(kind, "UPDATE", ""));
         route.deleted_kinds = names(&|kind| sends(kind, "DELETE", ""));
         route.unseen_scale_kinds = names(&|kind| kind.can_scale && !sends(kind, "UPDATE", "scale"));
         (route.namespaces, route.except) = self.namespaces(namespaces)?;

@@ -3,6 +3,7 @@
 use anyhow::{anyhow, ensure};
 use serde::Deserialize;
 use serde_json::value::RawValue;
+use sha2::{Digest, Sha256};
 
 use super::surroundings::Surroundings;
 use crate::agent::roster::KindSetup;
@@ -10,7 +11,7 @@ use crate::cluster::metadata::writer_between;
 use crate::object::metadata_list;
 use crate::object::{Identity, annotations, path, text_at};
 use fieldwarden_client::proto::{AdmitRequest, Exemption, ResourceRef};
-use fieldwarden_core::document::{Path, Value, json};
+use fieldwarden_core::document::{Path, Value, json, shell_word};
 use fieldwarden_core::engine::known_writers::is_control_plane;
 
 pub const MANAGED_FIELDS: &[&str] = &["metadata", "managedFields"];
@@ -41,7 +42,9 @@ pub struct Request {
     pub uid: String,
     pub resource: Resource,
     pub namespace: String,
-    sub_resource: String,
+    name: String,
+    pub operation: String,
+    pub sub_resource: String,
     user_info: User,
     object: Option<Box<RawValue>>,
     old_object: Option<Box<RawValue>>,
@@ -70,6 +73,17 @@ struct Options {
 }
 
 impl Request {
+    /// In the deletion of a collection, only each object has its name.
+    pub fn object_name(&self) -> String {
+        let of_object =
+            || Some(text_at(&json::parse_document(self.old_object.as_ref()?.get()).ok()?, "metadata.name").to_owned());
+        if self.name.is_empty() { of_object().unwrap_or_default() } else { self.name.clone() }
+    }
+
+    pub fn user(&self) -> &str {
+        &self.user_info.username
+    }
+
     fn field_manager(&self) -> Option<&str> {
         self.options.as_ref()?.field_manager.as_deref().filter(|name| !name.is_empty())
     }
@@ -144,7 +158,8 @@ impl<'r> ReviewedWrite<'r> {
         let versions = objects
             .each_ref()
             .map(|object| object.as_ref().map_or("", |object| text_at(object, "metadata.resourceVersion")));
-        let is_outdated = !versions.contains(&"") && versions[0] != versions[1];
+        // "0" asks for no check at all.
+        let is_outdated = !versions.contains(&"") && versions[1] != "0" && versions[0] != versions[1];
 
         let part =
             |object: &Value| count.as_ref().map_or_else(|| gated_part(object), |count| scaled_part(object, count));
@@ -170,13 +185,12 @@ impl<'r> ReviewedWrite<'r> {
             ["apiVersion", "kind"].iter().for_each(|key| drop(created.take(&path(&[key]))));
         }
         let writer = request.field_manager().map_or_else(|| writer_between(old, new), str::to_owned);
-        // Under server-side apply this entry lists all that the writer declares.
-        let is_own = |entry: &&Value| text_at(entry, "manager") == writer && text_at(entry, "operation") == "Apply";
-        if let Some((after, entry)) = after.as_mut().zip(metadata_list(new, "managedFields").iter().find(is_own))
-            && self.reads_managed_fields
-        {
+        // These list what the writer has set, and under server-side apply all that it declares.
+        let own = metadata_list(new, "managedFields").iter().filter(|entry| text_at(entry, "manager") == writer);
+        let own = Vec::from_iter(own.cloned());
+        if let Some(after) = after.as_mut().filter(|_| self.reads_managed_fields && !own.is_empty()) {
             // The way is only of keys, so there is always a place.
-            let _ = after.set(&path(MANAGED_FIELDS), Value::list([entry.clone()]));
+            let _ = after.set(&path(MANAGED_FIELDS), Value::list(own));
         }
         AdmitRequest {
             resource: Some(ResourceRef {
@@ -195,8 +209,44 @@ impl<'r> ReviewedWrite<'r> {
             before_json: before.as_ref().map(Value::to_string).unwrap_or_default(),
             after_json: after.as_ref().map(Value::to_string).unwrap_or_default(),
             validate_only: request.dry_run,
-            warn_only: false,
+            kubernetes: true,
+            ..Default::default()
         }
+    }
+
+    /// A leader that cannot renew its lock stops, and nobody could take over.
+    fn only_renews_a_lock(&self) -> bool {
+        let record = path(&["metadata", "annotations", "control-plane.alpha.kubernetes.io/leader"]);
+        let [before, Some(after)] = &self.documents else { return false };
+        let rest = |document: &Value| {
+            let mut rest = document.clone();
+            let _ = rest.set(&record, Value::Null);
+            rest
+        };
+        let is_only_lock = || {
+            after.as_object().is_some_and(|all| {
+                all.iter().all(|(key, _)| ["apiVersion", "kind", "metadata"].contains(&key.as_str()))
+            })
+        };
+        after.at(&record).is_some() && before.as_ref().map_or_else(is_only_lock, |before| rest(before) == rest(after))
+    }
+
+    /// The same in both rounds if no other webhook has changed the write. `after` is what the first has made of it.
+    pub fn fingerprint(&self, after: Option<&Value>) -> [u8; 32] {
+        let old = self.objects[0].as_ref().unwrap_or(&Value::Null);
+        let [uid, version] = ["metadata.uid", "metadata.resourceVersion"].map(|keys| text_at(old, keys));
+        let after = after.map(|after| gated_part(after).canonical().to_string());
+        Sha256::digest(format!("{:?}", (self.request.user(), uid, version, self.request.dry_run, after))).into()
+    }
+
+    /// What to run if a deploy that removes the autoscaler was meant to set `count`.
+    pub fn way_to_scale(&self, count: &str) -> Option<String> {
+        let Identity { namespace, name, .. } = &self.identity;
+        let (object, namespace) =
+            (shell_word(&format!("{}/{name}", self.request.resource.resource)), shell_word(namespace.as_ref()?));
+        let command = format!("kubectl scale {object} -n {namespace} --replicas={}", count.parse::<u32>().ok()?);
+        (!self.is_reconciler)
+            .then(|| format!("If this deploy removes the autoscaler, the old count still stays. Then run: {command}"))
     }
 
     fn exemption(&self, surroundings: &Surroundings) -> Exemption {
@@ -212,6 +262,7 @@ impl<'r> ReviewedWrite<'r> {
             () if is_ending => Exemption::All,
             () if self.request.sub_resource == "scale" => Exemption::AllButHolds,
             () if is_control_plane(&self.request.user_info.username) => Exemption::All,
+            () if self.only_renews_a_lock() => Exemption::Pauses,
             () if owners.flatten().any(|owner| owner.get("controller") == Some(&Value::Bool(true))) => {
                 Exemption::Pauses
             }

@@ -3,11 +3,15 @@
 {{- $name := include "fieldwarden.gate.fullname" . }}
 {{- $role := include "fieldwarden.agent.clusterName" . }}
 {{- $isIssued := .Values.gate.certManagerIssuer.name }}
+{{- range $isMutating := list true false }}
+{{- with $ }}
+---
 apiVersion: admissionregistration.k8s.io/v1
-kind: MutatingWebhookConfiguration
+kind: {{ $isMutating | ternary "Mutating" "Validating" }}WebhookConfiguration
 metadata:
+  # The API server calls mutating webhooks in the order of these names, and the gate should see what the others add.
   # It has no namespace, and a release of the same name may be in another.
-  name: {{ $name }}.{{ .Release.Namespace }}
+  name: zz-{{ $name }}.{{ .Release.Namespace }}
   labels:
     {{- include "fieldwarden.agent.labels" . | nindent 4 }}
   {{- if $isIssued }}
@@ -22,15 +26,15 @@ webhooks:
         name: {{ $name }}
         namespace: {{ .Release.Namespace | quote }}
         port: 443
-        path: /admit
+        path: {{ $isMutating | ternary "/admit" "/validate" }}
       {{- if not $isIssued }}
       caBundle: {{ get (include "fieldwarden.gate.certificate" . | fromYaml) "ca.crt" }}
       {{- end }}
     failurePolicy: {{ .Values.gate.failurePolicy }}
     matchPolicy: Equivalent
     sideEffects: NoneOnDryRun
-    # The gate waits one second for the broker.
-    timeoutSeconds: 2
+    # The gate waits one second for each answer of the broker, and a deletion can take several.
+    timeoutSeconds: 5
     namespaceSelector:
       matchExpressions:
         - key: kubernetes.io/metadata.name
@@ -55,7 +59,8 @@ webhooks:
       - apiGroups: [{{ quote .group }}]
         apiVersions: [{{ quote .version }}]
         resources: [{{ quote .resource }}]
-        operations: [CREATE, UPDATE, DELETE]
+        # No other webhook can change whether an object is created or deleted.
+        operations: {{ $isMutating | ternary "[CREATE, UPDATE, DELETE]" "[UPDATE]" }}
       {{- if .scales }}
       - apiGroups: [{{ quote .group }}]
         apiVersions: [{{ quote .version }}]
@@ -63,4 +68,13 @@ webhooks:
         operations: [UPDATE]
       {{- end }}
       {{- end }}
+      {{- if $isMutating }}
+      # What a held object cannot do without.
+      - apiGroups: [""]
+        apiVersions: [v1]
+        resources: [namespaces, configmaps, persistentvolumeclaims{{ if .Values.gate.guardSecrets }}, secrets{{ end }}]
+        operations: [DELETE]
+      {{- end }}
+{{- end }}
+{{- end }}
 {{- end }}

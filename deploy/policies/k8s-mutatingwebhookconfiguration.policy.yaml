@@ -1,0 +1,3 @@
+kind: admissionregistration.k8s.io.MutatingWebhookConfiguration
+extends: builtin/kubernetes.Webhooks
+targetVersion: v1

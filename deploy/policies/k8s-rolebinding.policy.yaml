@@ -1,0 +1,3 @@
+kind: rbac.authorization.k8s.io.RoleBinding
+extends: builtin/kubernetes.Binding
+targetVersion: v1
