@@ -33,13 +33,13 @@ def gated(**gate: object) -> Object:
     return {"broker": {"enabled": False}, "agent": agent, "gate": {"enabled": True, **gate}}
 
 
-def configuration(release: Namespace) -> str:
-    return f"mutatingwebhookconfiguration/{GATE}.{release.name}"
+def configurations(release: Namespace) -> list[str]:
+    return [f"{kind}webhookconfiguration/zz-{GATE}.{release.name}" for kind in ("mutating", "validating")]
 
 
 def trusted(release: Namespace) -> tuple[str, str]:
     """The host that the API server calls, and the authority that it trusts."""
-    (webhook,) = release.get(configuration(release))["webhooks"]
+    (webhook,) = release.get(configurations(release)[0])["webhooks"]
     client = webhook["clientConfig"]
     return "{name}.{namespace}.svc".format(**client["service"]), base64.b64decode(client["caBundle"]).decode()
 
@@ -55,17 +55,18 @@ def is_trusted(release: Namespace, port: int) -> bool:
 
 
 def route(release: Namespace, agent: Pod, folder: Path) -> None:
-    """No Service leads to loopback, so this gives the webhook a URL, and the pod the folder's certificate for it."""
+    """No Service leads to loopback, so this gives each webhook a URL, and the pod the folder's certificate."""
     data = {name: (folder / name).read_text() for name in ("tls.crt", "tls.key")}
     release.kubectl("patch", "secret", SECRET, "--patch", json.dumps({"stringData": data}))
     agent.sync_volumes()
-    (webhook,) = release.get(configuration(release))["webhooks"]
-    client = {
-        "url": f"https://127.0.0.1:{agent.port_behind(GATE, 'gate')}{webhook['clientConfig']['service']['path']}",
-        "caBundle": base64.b64encode((folder / "ca.crt").read_bytes()).decode(),
-    }
-    patch = [{"op": "replace", "path": "/webhooks/0/clientConfig", "value": client}]
-    release.kubectl("patch", configuration(release), "--type=json", "--patch", json.dumps(patch))
+    for configuration in configurations(release):
+        (webhook,) = release.get(configuration)["webhooks"]
+        client = {
+            "url": f"https://127.0.0.1:{agent.port_behind(GATE, 'gate')}{webhook['clientConfig']['service']['path']}",
+            "caBundle": base64.b64encode((folder / "ca.crt").read_bytes()).decode(),
+        }
+        patch = [{"op": "replace", "path": "/webhooks/0/clientConfig", "value": client}]
+        release.kubectl("patch", configuration, "--type=json", "--patch", json.dumps(patch))
 
 
 def test_an_upgrade_keeps_the_certificate_and_uninstalling_leaves_nothing(release: Namespace, tmp_path: Path) -> None:
@@ -81,7 +82,7 @@ def test_an_upgrade_keeps_the_certificate_and_uninstalling_leaves_nothing(releas
     assert {verb for verb, _, _ in permissions(release, AGENT) - permissions(release, "stranger")} == {"list", "watch"}
 
     release.uninstall()
-    kinds = "mutatingwebhookconfigurations,secrets,services,poddisruptionbudgets"
+    kinds = "mutatingwebhookconfigurations,validatingwebhookconfigurations,secrets,services,poddisruptionbudgets"
     assert release.get(kinds, "--selector=app.kubernetes.io/name=fieldwarden-agent")["items"] == []
 
 

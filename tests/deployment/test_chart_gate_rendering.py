@@ -24,10 +24,11 @@ def webhook(values: Object) -> Object:
 
 
 def rules(values: Object) -> dict[str, list[str]]:
-    """The operations for each GROUP/VERSION/RESOURCE."""
+    """The operations for each GROUP/VERSION/RESOURCE whose updates it sees."""
     return {
         "/".join(rule["apiGroups"] + rule["apiVersions"] + rule["resources"]): rule["operations"]
         for rule in webhook(values)["rules"]
+        if "UPDATE" in rule["operations"]
     }
 
 
@@ -61,8 +62,9 @@ def test_it_starts_as_two_replicas_that_warn_and_cannot_stop_the_cluster() -> No
     objects = {each["kind"]: each for each in yaml.safe_load_all(succeeded(template(gated()))) if each}
     (hook,) = objects["MutatingWebhookConfiguration"]["webhooks"]
     expected = {"failurePolicy": "Ignore", "matchPolicy": "Equivalent", "sideEffects": "NoneOnDryRun"}
-    assert {**expected, "timeoutSeconds": 2}.items() <= hook.items()
-    assert hook["clientConfig"]["caBundle"] == objects["Secret"]["data"]["ca.crt"]
+    assert {**expected, "timeoutSeconds": 5}.items() <= hook.items()
+    (last,) = objects["ValidatingWebhookConfiguration"]["webhooks"]
+    assert hook["clientConfig"]["caBundle"] == last["clientConfig"]["caBundle"] == objects["Secret"]["data"]["ca.crt"]
     deployment, budget = objects["Deployment"]["spec"], objects["PodDisruptionBudget"]["spec"]
     (container,) = deployment["template"]["spec"]["containers"]
     assert "--gate=warn" in container["args"]
@@ -70,8 +72,22 @@ def test_it_starts_as_two_replicas_that_warn_and_cannot_stop_the_cluster() -> No
     assert (deployment["replicas"], budget["maxUnavailable"], budget["selector"]) == (2, 1, deployment["selector"])
 
 
+def test_the_validating_webhook_sees_the_same_updates_once_more() -> None:
+    (configuration,) = rendered("ValidatingWebhookConfiguration", gated())
+    (last,) = configuration["webhooks"]
+    seen = {"/".join(rule["apiGroups"] + rule["apiVersions"] + rule["resources"]) for rule in last["rules"]}
+    assert seen == rules(gated()).keys()
+    assert last["clientConfig"]["service"]["path"] == "/validate"
+
+
+@pytest.mark.parametrize(("gate", "secrets"), [({}, ["secrets"]), ({"guardSecrets": False}, [])])
+def test_it_sees_the_deletion_of_what_a_held_object_needs(gate: Object, secrets: list[str]) -> None:
+    (rule,) = [rule for rule in webhook(gated(**gate))["rules"] if rule["operations"] == ["DELETE"]]
+    assert rule["resources"] == ["namespaces", "configmaps", "persistentvolumeclaims", *secrets]
+
+
 def test_by_default_it_sees_the_kinds_that_the_agent_watches() -> None:
-    source = (REPOSITORY / "src/cli/kubernetes/agent/choice.rs").read_text()
+    source = (REPOSITORY / "crates/kube/src/agent/choice.rs").read_text()
     kinds = re.findall(r'"([\w.]+)"', source.split("const DEFAULT_KINDS")[1].split("];")[0])
     kinds = [kind for kind in kinds if not kind.endswith("WebhookConfiguration")]
     default = rules(gated())

@@ -92,7 +92,7 @@ func (x *Intervention) GetPaths() []string {
 // Takes a hold.
 type HoldRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
-	// Required. Its kind must have a policy.
+	// Required. Its kind must have a policy, or be watched by an agent. If only other scopes have it, that is FAILED_PRECONDITION.
 	Resource *ResourceRef `protobuf:"bytes,1,opt,name=resource,proto3" json:"resource,omitempty"`
 	// The holder. Required.
 	Manager string `protobuf:"bytes,2,opt,name=manager,proto3" json:"manager,omitempty"`
@@ -185,8 +185,10 @@ type HoldResponse struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// The hold.
 	Hold *Hold `protobuf:"bytes,1,opt,name=hold,proto3" json:"hold,omitempty"`
-	// Signs that the name or a path may be misspelt.
-	Warnings      []string `protobuf:"bytes,2,rep,name=warnings,proto3" json:"warnings,omitempty"`
+	// Signs that a name or a path may be misspelt, or that nothing stops a writer that does not ask.
+	Warnings []string `protobuf:"bytes,2,rep,name=warnings,proto3" json:"warnings,omitempty"`
+	// A sentence on whom it binds.
+	Binds         string `protobuf:"bytes,3,opt,name=binds,proto3" json:"binds,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -235,6 +237,187 @@ func (x *HoldResponse) GetWarnings() []string {
 	return nil
 }
 
+func (x *HoldResponse) GetBinds() string {
+	if x != nil {
+		return x.Binds
+	}
+	return ""
+}
+
+// Asks for what is held.
+type ListHoldsRequest struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// May be empty.
+	Scope string `protobuf:"bytes,1,opt,name=scope,proto3" json:"scope,omitempty"`
+	// The `next_page_token` of the page before.
+	PageToken     string `protobuf:"bytes,2,opt,name=page_token,json=pageToken,proto3" json:"page_token,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ListHoldsRequest) Reset() {
+	*x = ListHoldsRequest{}
+	mi := &file_fieldwarden_v1_admin_proto_msgTypes[3]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ListHoldsRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ListHoldsRequest) ProtoMessage() {}
+
+func (x *ListHoldsRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_fieldwarden_v1_admin_proto_msgTypes[3]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ListHoldsRequest.ProtoReflect.Descriptor instead.
+func (*ListHoldsRequest) Descriptor() ([]byte, []int) {
+	return file_fieldwarden_v1_admin_proto_rawDescGZIP(), []int{3}
+}
+
+func (x *ListHoldsRequest) GetScope() string {
+	if x != nil {
+		return x.Scope
+	}
+	return ""
+}
+
+func (x *ListHoldsRequest) GetPageToken() string {
+	if x != nil {
+		return x.PageToken
+	}
+	return ""
+}
+
+// A page of what is held.
+type ListHoldsResponse struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// By kind and name.
+	Resources []*HeldResource `protobuf:"bytes,1,rep,name=resources,proto3" json:"resources,omitempty"`
+	// On the first page: those that may cover the scope, in force or set ahead.
+	Pauses []*Pause `protobuf:"bytes,2,rep,name=pauses,proto3" json:"pauses,omitempty"`
+	// Empty on the last page.
+	NextPageToken string `protobuf:"bytes,3,opt,name=next_page_token,json=nextPageToken,proto3" json:"next_page_token,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ListHoldsResponse) Reset() {
+	*x = ListHoldsResponse{}
+	mi := &file_fieldwarden_v1_admin_proto_msgTypes[4]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ListHoldsResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ListHoldsResponse) ProtoMessage() {}
+
+func (x *ListHoldsResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_fieldwarden_v1_admin_proto_msgTypes[4]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ListHoldsResponse.ProtoReflect.Descriptor instead.
+func (*ListHoldsResponse) Descriptor() ([]byte, []int) {
+	return file_fieldwarden_v1_admin_proto_rawDescGZIP(), []int{4}
+}
+
+func (x *ListHoldsResponse) GetResources() []*HeldResource {
+	if x != nil {
+		return x.Resources
+	}
+	return nil
+}
+
+func (x *ListHoldsResponse) GetPauses() []*Pause {
+	if x != nil {
+		return x.Pauses
+	}
+	return nil
+}
+
+func (x *ListHoldsResponse) GetNextPageToken() string {
+	if x != nil {
+		return x.NextPageToken
+	}
+	return ""
+}
+
+// One resource's holds.
+type HeldResource struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Its name.
+	Resource *ResourceRef `protobuf:"bytes,1,opt,name=resource,proto3" json:"resource,omitempty"`
+	// Each has the items that its paths were pinned to among its paths.
+	Holds         []*Hold `protobuf:"bytes,2,rep,name=holds,proto3" json:"holds,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *HeldResource) Reset() {
+	*x = HeldResource{}
+	mi := &file_fieldwarden_v1_admin_proto_msgTypes[5]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *HeldResource) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*HeldResource) ProtoMessage() {}
+
+func (x *HeldResource) ProtoReflect() protoreflect.Message {
+	mi := &file_fieldwarden_v1_admin_proto_msgTypes[5]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use HeldResource.ProtoReflect.Descriptor instead.
+func (*HeldResource) Descriptor() ([]byte, []int) {
+	return file_fieldwarden_v1_admin_proto_rawDescGZIP(), []int{5}
+}
+
+func (x *HeldResource) GetResource() *ResourceRef {
+	if x != nil {
+		return x.Resource
+	}
+	return nil
+}
+
+func (x *HeldResource) GetHolds() []*Hold {
+	if x != nil {
+		return x.Holds
+	}
+	return nil
+}
+
 // Ends holds.
 type LiftRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -252,7 +435,7 @@ type LiftRequest struct {
 
 func (x *LiftRequest) Reset() {
 	*x = LiftRequest{}
-	mi := &file_fieldwarden_v1_admin_proto_msgTypes[3]
+	mi := &file_fieldwarden_v1_admin_proto_msgTypes[6]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -264,7 +447,7 @@ func (x *LiftRequest) String() string {
 func (*LiftRequest) ProtoMessage() {}
 
 func (x *LiftRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_fieldwarden_v1_admin_proto_msgTypes[3]
+	mi := &file_fieldwarden_v1_admin_proto_msgTypes[6]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -277,7 +460,7 @@ func (x *LiftRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use LiftRequest.ProtoReflect.Descriptor instead.
 func (*LiftRequest) Descriptor() ([]byte, []int) {
-	return file_fieldwarden_v1_admin_proto_rawDescGZIP(), []int{3}
+	return file_fieldwarden_v1_admin_proto_rawDescGZIP(), []int{6}
 }
 
 func (x *LiftRequest) GetResource() *ResourceRef {
@@ -319,7 +502,7 @@ type LiftResponse struct {
 
 func (x *LiftResponse) Reset() {
 	*x = LiftResponse{}
-	mi := &file_fieldwarden_v1_admin_proto_msgTypes[4]
+	mi := &file_fieldwarden_v1_admin_proto_msgTypes[7]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -331,7 +514,7 @@ func (x *LiftResponse) String() string {
 func (*LiftResponse) ProtoMessage() {}
 
 func (x *LiftResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_fieldwarden_v1_admin_proto_msgTypes[4]
+	mi := &file_fieldwarden_v1_admin_proto_msgTypes[7]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -344,7 +527,7 @@ func (x *LiftResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use LiftResponse.ProtoReflect.Descriptor instead.
 func (*LiftResponse) Descriptor() ([]byte, []int) {
-	return file_fieldwarden_v1_admin_proto_rawDescGZIP(), []int{4}
+	return file_fieldwarden_v1_admin_proto_rawDescGZIP(), []int{7}
 }
 
 func (x *LiftResponse) GetResult() *Intervention {
@@ -377,7 +560,7 @@ type PauseRequest struct {
 
 func (x *PauseRequest) Reset() {
 	*x = PauseRequest{}
-	mi := &file_fieldwarden_v1_admin_proto_msgTypes[5]
+	mi := &file_fieldwarden_v1_admin_proto_msgTypes[8]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -389,7 +572,7 @@ func (x *PauseRequest) String() string {
 func (*PauseRequest) ProtoMessage() {}
 
 func (x *PauseRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_fieldwarden_v1_admin_proto_msgTypes[5]
+	mi := &file_fieldwarden_v1_admin_proto_msgTypes[8]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -402,7 +585,7 @@ func (x *PauseRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use PauseRequest.ProtoReflect.Descriptor instead.
 func (*PauseRequest) Descriptor() ([]byte, []int) {
-	return file_fieldwarden_v1_admin_proto_rawDescGZIP(), []int{5}
+	return file_fieldwarden_v1_admin_proto_rawDescGZIP(), []int{8}
 }
 
 func (x *PauseRequest) GetSelector() *Selector {
@@ -461,15 +644,17 @@ type PauseResponse struct {
 	Pause *Pause `protobuf:"bytes,1,opt,name=pause,proto3" json:"pause,omitempty"`
 	// How many of the resources that the broker knows it covers.
 	ResourceCount int64 `protobuf:"varint,2,opt,name=resource_count,json=resourceCount,proto3" json:"resource_count,omitempty"`
-	// What may be misspelt in the selector.
-	Warnings      []string `protobuf:"bytes,3,rep,name=warnings,proto3" json:"warnings,omitempty"`
+	// What may be misspelt in the selector, and where nothing stops a writer that does not ask.
+	Warnings []string `protobuf:"bytes,3,rep,name=warnings,proto3" json:"warnings,omitempty"`
+	// A sentence on whom it binds.
+	Binds         string `protobuf:"bytes,4,opt,name=binds,proto3" json:"binds,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *PauseResponse) Reset() {
 	*x = PauseResponse{}
-	mi := &file_fieldwarden_v1_admin_proto_msgTypes[6]
+	mi := &file_fieldwarden_v1_admin_proto_msgTypes[9]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -481,7 +666,7 @@ func (x *PauseResponse) String() string {
 func (*PauseResponse) ProtoMessage() {}
 
 func (x *PauseResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_fieldwarden_v1_admin_proto_msgTypes[6]
+	mi := &file_fieldwarden_v1_admin_proto_msgTypes[9]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -494,7 +679,7 @@ func (x *PauseResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use PauseResponse.ProtoReflect.Descriptor instead.
 func (*PauseResponse) Descriptor() ([]byte, []int) {
-	return file_fieldwarden_v1_admin_proto_rawDescGZIP(), []int{6}
+	return file_fieldwarden_v1_admin_proto_rawDescGZIP(), []int{9}
 }
 
 func (x *PauseResponse) GetPause() *Pause {
@@ -518,6 +703,13 @@ func (x *PauseResponse) GetWarnings() []string {
 	return nil
 }
 
+func (x *PauseResponse) GetBinds() string {
+	if x != nil {
+		return x.Binds
+	}
+	return ""
+}
+
 // Ends a pause.
 type ResumeRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -531,7 +723,7 @@ type ResumeRequest struct {
 
 func (x *ResumeRequest) Reset() {
 	*x = ResumeRequest{}
-	mi := &file_fieldwarden_v1_admin_proto_msgTypes[7]
+	mi := &file_fieldwarden_v1_admin_proto_msgTypes[10]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -543,7 +735,7 @@ func (x *ResumeRequest) String() string {
 func (*ResumeRequest) ProtoMessage() {}
 
 func (x *ResumeRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_fieldwarden_v1_admin_proto_msgTypes[7]
+	mi := &file_fieldwarden_v1_admin_proto_msgTypes[10]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -556,7 +748,7 @@ func (x *ResumeRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ResumeRequest.ProtoReflect.Descriptor instead.
 func (*ResumeRequest) Descriptor() ([]byte, []int) {
-	return file_fieldwarden_v1_admin_proto_rawDescGZIP(), []int{7}
+	return file_fieldwarden_v1_admin_proto_rawDescGZIP(), []int{10}
 }
 
 func (x *ResumeRequest) GetId() string {
@@ -584,7 +776,7 @@ type ResumeResponse struct {
 
 func (x *ResumeResponse) Reset() {
 	*x = ResumeResponse{}
-	mi := &file_fieldwarden_v1_admin_proto_msgTypes[8]
+	mi := &file_fieldwarden_v1_admin_proto_msgTypes[11]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -596,7 +788,7 @@ func (x *ResumeResponse) String() string {
 func (*ResumeResponse) ProtoMessage() {}
 
 func (x *ResumeResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_fieldwarden_v1_admin_proto_msgTypes[8]
+	mi := &file_fieldwarden_v1_admin_proto_msgTypes[11]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -609,7 +801,7 @@ func (x *ResumeResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ResumeResponse.ProtoReflect.Descriptor instead.
 func (*ResumeResponse) Descriptor() ([]byte, []int) {
-	return file_fieldwarden_v1_admin_proto_rawDescGZIP(), []int{8}
+	return file_fieldwarden_v1_admin_proto_rawDescGZIP(), []int{11}
 }
 
 func (x *ResumeResponse) GetPause() *Pause {
@@ -628,7 +820,7 @@ type ListPausesRequest struct {
 
 func (x *ListPausesRequest) Reset() {
 	*x = ListPausesRequest{}
-	mi := &file_fieldwarden_v1_admin_proto_msgTypes[9]
+	mi := &file_fieldwarden_v1_admin_proto_msgTypes[12]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -640,7 +832,7 @@ func (x *ListPausesRequest) String() string {
 func (*ListPausesRequest) ProtoMessage() {}
 
 func (x *ListPausesRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_fieldwarden_v1_admin_proto_msgTypes[9]
+	mi := &file_fieldwarden_v1_admin_proto_msgTypes[12]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -653,7 +845,7 @@ func (x *ListPausesRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListPausesRequest.ProtoReflect.Descriptor instead.
 func (*ListPausesRequest) Descriptor() ([]byte, []int) {
-	return file_fieldwarden_v1_admin_proto_rawDescGZIP(), []int{9}
+	return file_fieldwarden_v1_admin_proto_rawDescGZIP(), []int{12}
 }
 
 // The pauses in force, and those that are set ahead.
@@ -667,7 +859,7 @@ type ListPausesResponse struct {
 
 func (x *ListPausesResponse) Reset() {
 	*x = ListPausesResponse{}
-	mi := &file_fieldwarden_v1_admin_proto_msgTypes[10]
+	mi := &file_fieldwarden_v1_admin_proto_msgTypes[13]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -679,7 +871,7 @@ func (x *ListPausesResponse) String() string {
 func (*ListPausesResponse) ProtoMessage() {}
 
 func (x *ListPausesResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_fieldwarden_v1_admin_proto_msgTypes[10]
+	mi := &file_fieldwarden_v1_admin_proto_msgTypes[13]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -692,7 +884,7 @@ func (x *ListPausesResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListPausesResponse.ProtoReflect.Descriptor instead.
 func (*ListPausesResponse) Descriptor() ([]byte, []int) {
-	return file_fieldwarden_v1_admin_proto_rawDescGZIP(), []int{10}
+	return file_fieldwarden_v1_admin_proto_rawDescGZIP(), []int{13}
 }
 
 func (x *ListPausesResponse) GetPauses() []*Pause {
@@ -719,7 +911,7 @@ type ReleaseRequest struct {
 
 func (x *ReleaseRequest) Reset() {
 	*x = ReleaseRequest{}
-	mi := &file_fieldwarden_v1_admin_proto_msgTypes[11]
+	mi := &file_fieldwarden_v1_admin_proto_msgTypes[14]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -731,7 +923,7 @@ func (x *ReleaseRequest) String() string {
 func (*ReleaseRequest) ProtoMessage() {}
 
 func (x *ReleaseRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_fieldwarden_v1_admin_proto_msgTypes[11]
+	mi := &file_fieldwarden_v1_admin_proto_msgTypes[14]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -744,7 +936,7 @@ func (x *ReleaseRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ReleaseRequest.ProtoReflect.Descriptor instead.
 func (*ReleaseRequest) Descriptor() ([]byte, []int) {
-	return file_fieldwarden_v1_admin_proto_rawDescGZIP(), []int{11}
+	return file_fieldwarden_v1_admin_proto_rawDescGZIP(), []int{14}
 }
 
 func (x *ReleaseRequest) GetResource() *ResourceRef {
@@ -786,7 +978,7 @@ type ReleaseResponse struct {
 
 func (x *ReleaseResponse) Reset() {
 	*x = ReleaseResponse{}
-	mi := &file_fieldwarden_v1_admin_proto_msgTypes[12]
+	mi := &file_fieldwarden_v1_admin_proto_msgTypes[15]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -798,7 +990,7 @@ func (x *ReleaseResponse) String() string {
 func (*ReleaseResponse) ProtoMessage() {}
 
 func (x *ReleaseResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_fieldwarden_v1_admin_proto_msgTypes[12]
+	mi := &file_fieldwarden_v1_admin_proto_msgTypes[15]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -811,7 +1003,7 @@ func (x *ReleaseResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ReleaseResponse.ProtoReflect.Descriptor instead.
 func (*ReleaseResponse) Descriptor() ([]byte, []int) {
-	return file_fieldwarden_v1_admin_proto_rawDescGZIP(), []int{12}
+	return file_fieldwarden_v1_admin_proto_rawDescGZIP(), []int{15}
 }
 
 func (x *ReleaseResponse) GetResult() *Intervention {
@@ -838,7 +1030,7 @@ type TransferRequest struct {
 
 func (x *TransferRequest) Reset() {
 	*x = TransferRequest{}
-	mi := &file_fieldwarden_v1_admin_proto_msgTypes[13]
+	mi := &file_fieldwarden_v1_admin_proto_msgTypes[16]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -850,7 +1042,7 @@ func (x *TransferRequest) String() string {
 func (*TransferRequest) ProtoMessage() {}
 
 func (x *TransferRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_fieldwarden_v1_admin_proto_msgTypes[13]
+	mi := &file_fieldwarden_v1_admin_proto_msgTypes[16]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -863,7 +1055,7 @@ func (x *TransferRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use TransferRequest.ProtoReflect.Descriptor instead.
 func (*TransferRequest) Descriptor() ([]byte, []int) {
-	return file_fieldwarden_v1_admin_proto_rawDescGZIP(), []int{13}
+	return file_fieldwarden_v1_admin_proto_rawDescGZIP(), []int{16}
 }
 
 func (x *TransferRequest) GetResource() *ResourceRef {
@@ -905,7 +1097,7 @@ type TransferResponse struct {
 
 func (x *TransferResponse) Reset() {
 	*x = TransferResponse{}
-	mi := &file_fieldwarden_v1_admin_proto_msgTypes[14]
+	mi := &file_fieldwarden_v1_admin_proto_msgTypes[17]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -917,7 +1109,7 @@ func (x *TransferResponse) String() string {
 func (*TransferResponse) ProtoMessage() {}
 
 func (x *TransferResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_fieldwarden_v1_admin_proto_msgTypes[14]
+	mi := &file_fieldwarden_v1_admin_proto_msgTypes[17]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -930,7 +1122,7 @@ func (x *TransferResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use TransferResponse.ProtoReflect.Descriptor instead.
 func (*TransferResponse) Descriptor() ([]byte, []int) {
-	return file_fieldwarden_v1_admin_proto_rawDescGZIP(), []int{14}
+	return file_fieldwarden_v1_admin_proto_rawDescGZIP(), []int{17}
 }
 
 func (x *TransferResponse) GetResult() *Intervention {
@@ -953,7 +1145,7 @@ type ForgetRequest struct {
 
 func (x *ForgetRequest) Reset() {
 	*x = ForgetRequest{}
-	mi := &file_fieldwarden_v1_admin_proto_msgTypes[15]
+	mi := &file_fieldwarden_v1_admin_proto_msgTypes[18]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -965,7 +1157,7 @@ func (x *ForgetRequest) String() string {
 func (*ForgetRequest) ProtoMessage() {}
 
 func (x *ForgetRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_fieldwarden_v1_admin_proto_msgTypes[15]
+	mi := &file_fieldwarden_v1_admin_proto_msgTypes[18]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -978,7 +1170,7 @@ func (x *ForgetRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ForgetRequest.ProtoReflect.Descriptor instead.
 func (*ForgetRequest) Descriptor() ([]byte, []int) {
-	return file_fieldwarden_v1_admin_proto_rawDescGZIP(), []int{15}
+	return file_fieldwarden_v1_admin_proto_rawDescGZIP(), []int{18}
 }
 
 func (x *ForgetRequest) GetResource() *ResourceRef {
@@ -1006,7 +1198,7 @@ type ForgetResponse struct {
 
 func (x *ForgetResponse) Reset() {
 	*x = ForgetResponse{}
-	mi := &file_fieldwarden_v1_admin_proto_msgTypes[16]
+	mi := &file_fieldwarden_v1_admin_proto_msgTypes[19]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1018,7 +1210,7 @@ func (x *ForgetResponse) String() string {
 func (*ForgetResponse) ProtoMessage() {}
 
 func (x *ForgetResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_fieldwarden_v1_admin_proto_msgTypes[16]
+	mi := &file_fieldwarden_v1_admin_proto_msgTypes[19]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1031,7 +1223,7 @@ func (x *ForgetResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ForgetResponse.ProtoReflect.Descriptor instead.
 func (*ForgetResponse) Descriptor() ([]byte, []int) {
-	return file_fieldwarden_v1_admin_proto_rawDescGZIP(), []int{16}
+	return file_fieldwarden_v1_admin_proto_rawDescGZIP(), []int{19}
 }
 
 func (x *ForgetResponse) GetResult() *Intervention {
@@ -1050,7 +1242,7 @@ type ExportRequest struct {
 
 func (x *ExportRequest) Reset() {
 	*x = ExportRequest{}
-	mi := &file_fieldwarden_v1_admin_proto_msgTypes[17]
+	mi := &file_fieldwarden_v1_admin_proto_msgTypes[20]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1062,7 +1254,7 @@ func (x *ExportRequest) String() string {
 func (*ExportRequest) ProtoMessage() {}
 
 func (x *ExportRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_fieldwarden_v1_admin_proto_msgTypes[17]
+	mi := &file_fieldwarden_v1_admin_proto_msgTypes[20]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1075,7 +1267,7 @@ func (x *ExportRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ExportRequest.ProtoReflect.Descriptor instead.
 func (*ExportRequest) Descriptor() ([]byte, []int) {
-	return file_fieldwarden_v1_admin_proto_rawDescGZIP(), []int{17}
+	return file_fieldwarden_v1_admin_proto_rawDescGZIP(), []int{20}
 }
 
 // A part of an export.
@@ -1093,7 +1285,7 @@ type ExportResponse struct {
 
 func (x *ExportResponse) Reset() {
 	*x = ExportResponse{}
-	mi := &file_fieldwarden_v1_admin_proto_msgTypes[18]
+	mi := &file_fieldwarden_v1_admin_proto_msgTypes[21]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1105,7 +1297,7 @@ func (x *ExportResponse) String() string {
 func (*ExportResponse) ProtoMessage() {}
 
 func (x *ExportResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_fieldwarden_v1_admin_proto_msgTypes[18]
+	mi := &file_fieldwarden_v1_admin_proto_msgTypes[21]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1118,7 +1310,7 @@ func (x *ExportResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ExportResponse.ProtoReflect.Descriptor instead.
 func (*ExportResponse) Descriptor() ([]byte, []int) {
-	return file_fieldwarden_v1_admin_proto_rawDescGZIP(), []int{18}
+	return file_fieldwarden_v1_admin_proto_rawDescGZIP(), []int{21}
 }
 
 func (x *ExportResponse) GetData() []byte {
@@ -1153,7 +1345,7 @@ type ImportRequest struct {
 
 func (x *ImportRequest) Reset() {
 	*x = ImportRequest{}
-	mi := &file_fieldwarden_v1_admin_proto_msgTypes[19]
+	mi := &file_fieldwarden_v1_admin_proto_msgTypes[22]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1165,7 +1357,7 @@ func (x *ImportRequest) String() string {
 func (*ImportRequest) ProtoMessage() {}
 
 func (x *ImportRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_fieldwarden_v1_admin_proto_msgTypes[19]
+	mi := &file_fieldwarden_v1_admin_proto_msgTypes[22]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1178,7 +1370,7 @@ func (x *ImportRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ImportRequest.ProtoReflect.Descriptor instead.
 func (*ImportRequest) Descriptor() ([]byte, []int) {
-	return file_fieldwarden_v1_admin_proto_rawDescGZIP(), []int{19}
+	return file_fieldwarden_v1_admin_proto_rawDescGZIP(), []int{22}
 }
 
 func (x *ImportRequest) GetData() []byte {
@@ -1205,7 +1397,7 @@ type ImportResponse struct {
 
 func (x *ImportResponse) Reset() {
 	*x = ImportResponse{}
-	mi := &file_fieldwarden_v1_admin_proto_msgTypes[20]
+	mi := &file_fieldwarden_v1_admin_proto_msgTypes[23]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1217,7 +1409,7 @@ func (x *ImportResponse) String() string {
 func (*ImportResponse) ProtoMessage() {}
 
 func (x *ImportResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_fieldwarden_v1_admin_proto_msgTypes[20]
+	mi := &file_fieldwarden_v1_admin_proto_msgTypes[23]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1230,7 +1422,7 @@ func (x *ImportResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ImportResponse.ProtoReflect.Descriptor instead.
 func (*ImportResponse) Descriptor() ([]byte, []int) {
-	return file_fieldwarden_v1_admin_proto_rawDescGZIP(), []int{20}
+	return file_fieldwarden_v1_admin_proto_rawDescGZIP(), []int{23}
 }
 
 func (x *ImportResponse) GetResourceCount() int64 {
@@ -1272,7 +1464,7 @@ type RecoverRequest struct {
 
 func (x *RecoverRequest) Reset() {
 	*x = RecoverRequest{}
-	mi := &file_fieldwarden_v1_admin_proto_msgTypes[21]
+	mi := &file_fieldwarden_v1_admin_proto_msgTypes[24]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1284,7 +1476,7 @@ func (x *RecoverRequest) String() string {
 func (*RecoverRequest) ProtoMessage() {}
 
 func (x *RecoverRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_fieldwarden_v1_admin_proto_msgTypes[21]
+	mi := &file_fieldwarden_v1_admin_proto_msgTypes[24]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1297,7 +1489,7 @@ func (x *RecoverRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RecoverRequest.ProtoReflect.Descriptor instead.
 func (*RecoverRequest) Descriptor() ([]byte, []int) {
-	return file_fieldwarden_v1_admin_proto_rawDescGZIP(), []int{21}
+	return file_fieldwarden_v1_admin_proto_rawDescGZIP(), []int{24}
 }
 
 func (x *RecoverRequest) GetValidateOnly() bool {
@@ -1318,7 +1510,7 @@ type RecoverResponse struct {
 
 func (x *RecoverResponse) Reset() {
 	*x = RecoverResponse{}
-	mi := &file_fieldwarden_v1_admin_proto_msgTypes[22]
+	mi := &file_fieldwarden_v1_admin_proto_msgTypes[25]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1330,7 +1522,7 @@ func (x *RecoverResponse) String() string {
 func (*RecoverResponse) ProtoMessage() {}
 
 func (x *RecoverResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_fieldwarden_v1_admin_proto_msgTypes[22]
+	mi := &file_fieldwarden_v1_admin_proto_msgTypes[25]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1343,7 +1535,7 @@ func (x *RecoverResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RecoverResponse.ProtoReflect.Descriptor instead.
 func (*RecoverResponse) Descriptor() ([]byte, []int) {
-	return file_fieldwarden_v1_admin_proto_rawDescGZIP(), []int{22}
+	return file_fieldwarden_v1_admin_proto_rawDescGZIP(), []int{25}
 }
 
 func (x *RecoverResponse) GetResult() *Intervention {
@@ -1368,7 +1560,7 @@ type ScrubRequest struct {
 
 func (x *ScrubRequest) Reset() {
 	*x = ScrubRequest{}
-	mi := &file_fieldwarden_v1_admin_proto_msgTypes[23]
+	mi := &file_fieldwarden_v1_admin_proto_msgTypes[26]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1380,7 +1572,7 @@ func (x *ScrubRequest) String() string {
 func (*ScrubRequest) ProtoMessage() {}
 
 func (x *ScrubRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_fieldwarden_v1_admin_proto_msgTypes[23]
+	mi := &file_fieldwarden_v1_admin_proto_msgTypes[26]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1393,7 +1585,7 @@ func (x *ScrubRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ScrubRequest.ProtoReflect.Descriptor instead.
 func (*ScrubRequest) Descriptor() ([]byte, []int) {
-	return file_fieldwarden_v1_admin_proto_rawDescGZIP(), []int{23}
+	return file_fieldwarden_v1_admin_proto_rawDescGZIP(), []int{26}
 }
 
 func (x *ScrubRequest) GetKind() string {
@@ -1432,7 +1624,7 @@ type ScrubResponse struct {
 
 func (x *ScrubResponse) Reset() {
 	*x = ScrubResponse{}
-	mi := &file_fieldwarden_v1_admin_proto_msgTypes[24]
+	mi := &file_fieldwarden_v1_admin_proto_msgTypes[27]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1444,7 +1636,7 @@ func (x *ScrubResponse) String() string {
 func (*ScrubResponse) ProtoMessage() {}
 
 func (x *ScrubResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_fieldwarden_v1_admin_proto_msgTypes[24]
+	mi := &file_fieldwarden_v1_admin_proto_msgTypes[27]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1457,7 +1649,7 @@ func (x *ScrubResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ScrubResponse.ProtoReflect.Descriptor instead.
 func (*ScrubResponse) Descriptor() ([]byte, []int) {
-	return file_fieldwarden_v1_admin_proto_rawDescGZIP(), []int{24}
+	return file_fieldwarden_v1_admin_proto_rawDescGZIP(), []int{27}
 }
 
 func (x *ScrubResponse) GetStateCount() int64 {
@@ -1496,10 +1688,22 @@ const file_fieldwarden_v1_admin_proto_rawDesc = "" +
 	"\x05paths\x18\x03 \x03(\tR\x05paths\x125\n" +
 	"\bduration\x18\x04 \x01(\v2\x19.google.protobuf.DurationR\bduration\x12\x18\n" +
 	"\abecause\x18\x05 \x01(\tR\abecause\x12#\n" +
-	"\rvalidate_only\x18\x06 \x01(\bR\fvalidateOnly\"T\n" +
+	"\rvalidate_only\x18\x06 \x01(\bR\fvalidateOnly\"j\n" +
 	"\fHoldResponse\x12(\n" +
 	"\x04hold\x18\x01 \x01(\v2\x14.fieldwarden.v1.HoldR\x04hold\x12\x1a\n" +
-	"\bwarnings\x18\x02 \x03(\tR\bwarnings\"\x9b\x01\n" +
+	"\bwarnings\x18\x02 \x03(\tR\bwarnings\x12\x14\n" +
+	"\x05binds\x18\x03 \x01(\tR\x05binds\"G\n" +
+	"\x10ListHoldsRequest\x12\x14\n" +
+	"\x05scope\x18\x01 \x01(\tR\x05scope\x12\x1d\n" +
+	"\n" +
+	"page_token\x18\x02 \x01(\tR\tpageToken\"\xa6\x01\n" +
+	"\x11ListHoldsResponse\x12:\n" +
+	"\tresources\x18\x01 \x03(\v2\x1c.fieldwarden.v1.HeldResourceR\tresources\x12-\n" +
+	"\x06pauses\x18\x02 \x03(\v2\x15.fieldwarden.v1.PauseR\x06pauses\x12&\n" +
+	"\x0fnext_page_token\x18\x03 \x01(\tR\rnextPageToken\"s\n" +
+	"\fHeldResource\x127\n" +
+	"\bresource\x18\x01 \x01(\v2\x1b.fieldwarden.v1.ResourceRefR\bresource\x12*\n" +
+	"\x05holds\x18\x02 \x03(\v2\x14.fieldwarden.v1.HoldR\x05holds\"\x9b\x01\n" +
 	"\vLiftRequest\x127\n" +
 	"\bresource\x18\x01 \x01(\v2\x1b.fieldwarden.v1.ResourceRefR\bresource\x12\x18\n" +
 	"\amanager\x18\x02 \x01(\tR\amanager\x12\x14\n" +
@@ -1517,11 +1721,12 @@ const file_fieldwarden_v1_admin_proto_rawDesc = "" +
 	"start_time\x18\x06 \x01(\v2\x1a.google.protobuf.TimestampR\tstartTime\x12\x1e\n" +
 	"\n" +
 	"exceptions\x18\a \x03(\tR\n" +
-	"exceptions\"\x7f\n" +
+	"exceptions\"\x95\x01\n" +
 	"\rPauseResponse\x12+\n" +
 	"\x05pause\x18\x01 \x01(\v2\x15.fieldwarden.v1.PauseR\x05pause\x12%\n" +
 	"\x0eresource_count\x18\x02 \x01(\x03R\rresourceCount\x12\x1a\n" +
-	"\bwarnings\x18\x03 \x03(\tR\bwarnings\"D\n" +
+	"\bwarnings\x18\x03 \x03(\tR\bwarnings\x12\x14\n" +
+	"\x05binds\x18\x04 \x01(\tR\x05binds\"D\n" +
 	"\rResumeRequest\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12#\n" +
 	"\rvalidate_only\x18\x02 \x01(\bR\fvalidateOnly\"=\n" +
@@ -1576,10 +1781,11 @@ const file_fieldwarden_v1_admin_proto_rawDesc = "" +
 	"\vstate_count\x18\x01 \x01(\x03R\n" +
 	"stateCount\x12#\n" +
 	"\rhistory_count\x18\x02 \x01(\x03R\fhistoryCount\x12&\n" +
-	"\x0fnext_page_token\x18\x03 \x01(\tR\rnextPageToken2\x84\a\n" +
+	"\x0fnext_page_token\x18\x03 \x01(\tR\rnextPageToken2\xd6\a\n" +
 	"\fAdminService\x12A\n" +
 	"\x04Hold\x12\x1b.fieldwarden.v1.HoldRequest\x1a\x1c.fieldwarden.v1.HoldResponse\x12A\n" +
-	"\x04Lift\x12\x1b.fieldwarden.v1.LiftRequest\x1a\x1c.fieldwarden.v1.LiftResponse\x12D\n" +
+	"\x04Lift\x12\x1b.fieldwarden.v1.LiftRequest\x1a\x1c.fieldwarden.v1.LiftResponse\x12P\n" +
+	"\tListHolds\x12 .fieldwarden.v1.ListHoldsRequest\x1a!.fieldwarden.v1.ListHoldsResponse\x12D\n" +
 	"\x05Pause\x12\x1c.fieldwarden.v1.PauseRequest\x1a\x1d.fieldwarden.v1.PauseResponse\x12G\n" +
 	"\x06Resume\x12\x1d.fieldwarden.v1.ResumeRequest\x1a\x1e.fieldwarden.v1.ResumeResponse\x12S\n" +
 	"\n" +
@@ -1604,88 +1810,97 @@ func file_fieldwarden_v1_admin_proto_rawDescGZIP() []byte {
 	return file_fieldwarden_v1_admin_proto_rawDescData
 }
 
-var file_fieldwarden_v1_admin_proto_msgTypes = make([]protoimpl.MessageInfo, 25)
+var file_fieldwarden_v1_admin_proto_msgTypes = make([]protoimpl.MessageInfo, 28)
 var file_fieldwarden_v1_admin_proto_goTypes = []any{
 	(*Intervention)(nil),          // 0: fieldwarden.v1.Intervention
 	(*HoldRequest)(nil),           // 1: fieldwarden.v1.HoldRequest
 	(*HoldResponse)(nil),          // 2: fieldwarden.v1.HoldResponse
-	(*LiftRequest)(nil),           // 3: fieldwarden.v1.LiftRequest
-	(*LiftResponse)(nil),          // 4: fieldwarden.v1.LiftResponse
-	(*PauseRequest)(nil),          // 5: fieldwarden.v1.PauseRequest
-	(*PauseResponse)(nil),         // 6: fieldwarden.v1.PauseResponse
-	(*ResumeRequest)(nil),         // 7: fieldwarden.v1.ResumeRequest
-	(*ResumeResponse)(nil),        // 8: fieldwarden.v1.ResumeResponse
-	(*ListPausesRequest)(nil),     // 9: fieldwarden.v1.ListPausesRequest
-	(*ListPausesResponse)(nil),    // 10: fieldwarden.v1.ListPausesResponse
-	(*ReleaseRequest)(nil),        // 11: fieldwarden.v1.ReleaseRequest
-	(*ReleaseResponse)(nil),       // 12: fieldwarden.v1.ReleaseResponse
-	(*TransferRequest)(nil),       // 13: fieldwarden.v1.TransferRequest
-	(*TransferResponse)(nil),      // 14: fieldwarden.v1.TransferResponse
-	(*ForgetRequest)(nil),         // 15: fieldwarden.v1.ForgetRequest
-	(*ForgetResponse)(nil),        // 16: fieldwarden.v1.ForgetResponse
-	(*ExportRequest)(nil),         // 17: fieldwarden.v1.ExportRequest
-	(*ExportResponse)(nil),        // 18: fieldwarden.v1.ExportResponse
-	(*ImportRequest)(nil),         // 19: fieldwarden.v1.ImportRequest
-	(*ImportResponse)(nil),        // 20: fieldwarden.v1.ImportResponse
-	(*RecoverRequest)(nil),        // 21: fieldwarden.v1.RecoverRequest
-	(*RecoverResponse)(nil),       // 22: fieldwarden.v1.RecoverResponse
-	(*ScrubRequest)(nil),          // 23: fieldwarden.v1.ScrubRequest
-	(*ScrubResponse)(nil),         // 24: fieldwarden.v1.ScrubResponse
-	(*ResourceRef)(nil),           // 25: fieldwarden.v1.ResourceRef
-	(*durationpb.Duration)(nil),   // 26: google.protobuf.Duration
-	(*Hold)(nil),                  // 27: fieldwarden.v1.Hold
-	(*Selector)(nil),              // 28: fieldwarden.v1.Selector
-	(*timestamppb.Timestamp)(nil), // 29: google.protobuf.Timestamp
-	(*Pause)(nil),                 // 30: fieldwarden.v1.Pause
+	(*ListHoldsRequest)(nil),      // 3: fieldwarden.v1.ListHoldsRequest
+	(*ListHoldsResponse)(nil),     // 4: fieldwarden.v1.ListHoldsResponse
+	(*HeldResource)(nil),          // 5: fieldwarden.v1.HeldResource
+	(*LiftRequest)(nil),           // 6: fieldwarden.v1.LiftRequest
+	(*LiftResponse)(nil),          // 7: fieldwarden.v1.LiftResponse
+	(*PauseRequest)(nil),          // 8: fieldwarden.v1.PauseRequest
+	(*PauseResponse)(nil),         // 9: fieldwarden.v1.PauseResponse
+	(*ResumeRequest)(nil),         // 10: fieldwarden.v1.ResumeRequest
+	(*ResumeResponse)(nil),        // 11: fieldwarden.v1.ResumeResponse
+	(*ListPausesRequest)(nil),     // 12: fieldwarden.v1.ListPausesRequest
+	(*ListPausesResponse)(nil),    // 13: fieldwarden.v1.ListPausesResponse
+	(*ReleaseRequest)(nil),        // 14: fieldwarden.v1.ReleaseRequest
+	(*ReleaseResponse)(nil),       // 15: fieldwarden.v1.ReleaseResponse
+	(*TransferRequest)(nil),       // 16: fieldwarden.v1.TransferRequest
+	(*TransferResponse)(nil),      // 17: fieldwarden.v1.TransferResponse
+	(*ForgetRequest)(nil),         // 18: fieldwarden.v1.ForgetRequest
+	(*ForgetResponse)(nil),        // 19: fieldwarden.v1.ForgetResponse
+	(*ExportRequest)(nil),         // 20: fieldwarden.v1.ExportRequest
+	(*ExportResponse)(nil),        // 21: fieldwarden.v1.ExportResponse
+	(*ImportRequest)(nil),         // 22: fieldwarden.v1.ImportRequest
+	(*ImportResponse)(nil),        // 23: fieldwarden.v1.ImportResponse
+	(*RecoverRequest)(nil),        // 24: fieldwarden.v1.RecoverRequest
+	(*RecoverResponse)(nil),       // 25: fieldwarden.v1.RecoverResponse
+	(*ScrubRequest)(nil),          // 26: fieldwarden.v1.ScrubRequest
+	(*ScrubResponse)(nil),         // 27: fieldwarden.v1.ScrubResponse
+	(*ResourceRef)(nil),           // 28: fieldwarden.v1.ResourceRef
+	(*durationpb.Duration)(nil),   // 29: google.protobuf.Duration
+	(*Hold)(nil),                  // 30: fieldwarden.v1.Hold
+	(*Pause)(nil),                 // 31: fieldwarden.v1.Pause
+	(*Selector)(nil),              // 32: fieldwarden.v1.Selector
+	(*timestamppb.Timestamp)(nil), // 33: google.protobuf.Timestamp
 }
 var file_fieldwarden_v1_admin_proto_depIdxs = []int32{
-	25, // 0: fieldwarden.v1.HoldRequest.resource:type_name -> fieldwarden.v1.ResourceRef
-	26, // 1: fieldwarden.v1.HoldRequest.duration:type_name -> google.protobuf.Duration
-	27, // 2: fieldwarden.v1.HoldResponse.hold:type_name -> fieldwarden.v1.Hold
-	25, // 3: fieldwarden.v1.LiftRequest.resource:type_name -> fieldwarden.v1.ResourceRef
-	0,  // 4: fieldwarden.v1.LiftResponse.result:type_name -> fieldwarden.v1.Intervention
-	28, // 5: fieldwarden.v1.PauseRequest.selector:type_name -> fieldwarden.v1.Selector
-	26, // 6: fieldwarden.v1.PauseRequest.duration:type_name -> google.protobuf.Duration
-	29, // 7: fieldwarden.v1.PauseRequest.start_time:type_name -> google.protobuf.Timestamp
-	30, // 8: fieldwarden.v1.PauseResponse.pause:type_name -> fieldwarden.v1.Pause
-	30, // 9: fieldwarden.v1.ResumeResponse.pause:type_name -> fieldwarden.v1.Pause
-	30, // 10: fieldwarden.v1.ListPausesResponse.pauses:type_name -> fieldwarden.v1.Pause
-	25, // 11: fieldwarden.v1.ReleaseRequest.resource:type_name -> fieldwarden.v1.ResourceRef
-	0,  // 12: fieldwarden.v1.ReleaseResponse.result:type_name -> fieldwarden.v1.Intervention
-	25, // 13: fieldwarden.v1.TransferRequest.resource:type_name -> fieldwarden.v1.ResourceRef
-	0,  // 14: fieldwarden.v1.TransferResponse.result:type_name -> fieldwarden.v1.Intervention
-	25, // 15: fieldwarden.v1.ForgetRequest.resource:type_name -> fieldwarden.v1.ResourceRef
-	0,  // 16: fieldwarden.v1.ForgetResponse.result:type_name -> fieldwarden.v1.Intervention
-	0,  // 17: fieldwarden.v1.RecoverResponse.result:type_name -> fieldwarden.v1.Intervention
-	1,  // 18: fieldwarden.v1.AdminService.Hold:input_type -> fieldwarden.v1.HoldRequest
-	3,  // 19: fieldwarden.v1.AdminService.Lift:input_type -> fieldwarden.v1.LiftRequest
-	5,  // 20: fieldwarden.v1.AdminService.Pause:input_type -> fieldwarden.v1.PauseRequest
-	7,  // 21: fieldwarden.v1.AdminService.Resume:input_type -> fieldwarden.v1.ResumeRequest
-	9,  // 22: fieldwarden.v1.AdminService.ListPauses:input_type -> fieldwarden.v1.ListPausesRequest
-	11, // 23: fieldwarden.v1.AdminService.Release:input_type -> fieldwarden.v1.ReleaseRequest
-	13, // 24: fieldwarden.v1.AdminService.Transfer:input_type -> fieldwarden.v1.TransferRequest
-	15, // 25: fieldwarden.v1.AdminService.Forget:input_type -> fieldwarden.v1.ForgetRequest
-	17, // 26: fieldwarden.v1.AdminService.Export:input_type -> fieldwarden.v1.ExportRequest
-	19, // 27: fieldwarden.v1.AdminService.Import:input_type -> fieldwarden.v1.ImportRequest
-	21, // 28: fieldwarden.v1.AdminService.Recover:input_type -> fieldwarden.v1.RecoverRequest
-	23, // 29: fieldwarden.v1.AdminService.Scrub:input_type -> fieldwarden.v1.ScrubRequest
-	2,  // 30: fieldwarden.v1.AdminService.Hold:output_type -> fieldwarden.v1.HoldResponse
-	4,  // 31: fieldwarden.v1.AdminService.Lift:output_type -> fieldwarden.v1.LiftResponse
-	6,  // 32: fieldwarden.v1.AdminService.Pause:output_type -> fieldwarden.v1.PauseResponse
-	8,  // 33: fieldwarden.v1.AdminService.Resume:output_type -> fieldwarden.v1.ResumeResponse
-	10, // 34: fieldwarden.v1.AdminService.ListPauses:output_type -> fieldwarden.v1.ListPausesResponse
-	12, // 35: fieldwarden.v1.AdminService.Release:output_type -> fieldwarden.v1.ReleaseResponse
-	14, // 36: fieldwarden.v1.AdminService.Transfer:output_type -> fieldwarden.v1.TransferResponse
-	16, // 37: fieldwarden.v1.AdminService.Forget:output_type -> fieldwarden.v1.ForgetResponse
-	18, // 38: fieldwarden.v1.AdminService.Export:output_type -> fieldwarden.v1.ExportResponse
-	20, // 39: fieldwarden.v1.AdminService.Import:output_type -> fieldwarden.v1.ImportResponse
-	22, // 40: fieldwarden.v1.AdminService.Recover:output_type -> fieldwarden.v1.RecoverResponse
-	24, // 41: fieldwarden.v1.AdminService.Scrub:output_type -> fieldwarden.v1.ScrubResponse
-	30, // [30:42] is the sub-list for method output_type
-	18, // [18:30] is the sub-list for method input_type
-	18, // [18:18] is the sub-list for extension type_name
-	18, // [18:18] is the sub-list for extension extendee
-	0,  // [0:18] is the sub-list for field type_name
+	28, // 0: fieldwarden.v1.HoldRequest.resource:type_name -> fieldwarden.v1.ResourceRef
+	29, // 1: fieldwarden.v1.HoldRequest.duration:type_name -> google.protobuf.Duration
+	30, // 2: fieldwarden.v1.HoldResponse.hold:type_name -> fieldwarden.v1.Hold
+	5,  // 3: fieldwarden.v1.ListHoldsResponse.resources:type_name -> fieldwarden.v1.HeldResource
+	31, // 4: fieldwarden.v1.ListHoldsResponse.pauses:type_name -> fieldwarden.v1.Pause
+	28, // 5: fieldwarden.v1.HeldResource.resource:type_name -> fieldwarden.v1.ResourceRef
+	30, // 6: fieldwarden.v1.HeldResource.holds:type_name -> fieldwarden.v1.Hold
+	28, // 7: fieldwarden.v1.LiftRequest.resource:type_name -> fieldwarden.v1.ResourceRef
+	0,  // 8: fieldwarden.v1.LiftResponse.result:type_name -> fieldwarden.v1.Intervention
+	32, // 9: fieldwarden.v1.PauseRequest.selector:type_name -> fieldwarden.v1.Selector
+	29, // 10: fieldwarden.v1.PauseRequest.duration:type_name -> google.protobuf.Duration
+	33, // 11: fieldwarden.v1.PauseRequest.start_time:type_name -> google.protobuf.Timestamp
+	31, // 12: fieldwarden.v1.PauseResponse.pause:type_name -> fieldwarden.v1.Pause
+	31, // 13: fieldwarden.v1.ResumeResponse.pause:type_name -> fieldwarden.v1.Pause
+	31, // 14: fieldwarden.v1.ListPausesResponse.pauses:type_name -> fieldwarden.v1.Pause
+	28, // 15: fieldwarden.v1.ReleaseRequest.resource:type_name -> fieldwarden.v1.ResourceRef
+	0,  // 16: fieldwarden.v1.ReleaseResponse.result:type_name -> fieldwarden.v1.Intervention
+	28, // 17: fieldwarden.v1.TransferRequest.resource:type_name -> fieldwarden.v1.ResourceRef
+	0,  // 18: fieldwarden.v1.TransferResponse.result:type_name -> fieldwarden.v1.Intervention
+	28, // 19: fieldwarden.v1.ForgetRequest.resource:type_name -> fieldwarden.v1.ResourceRef
+	0,  // 20: fieldwarden.v1.ForgetResponse.result:type_name -> fieldwarden.v1.Intervention
+	0,  // 21: fieldwarden.v1.RecoverResponse.result:type_name -> fieldwarden.v1.Intervention
+	1,  // 22: fieldwarden.v1.AdminService.Hold:input_type -> fieldwarden.v1.HoldRequest
+	6,  // 23: fieldwarden.v1.AdminService.Lift:input_type -> fieldwarden.v1.LiftRequest
+	3,  // 24: fieldwarden.v1.AdminService.ListHolds:input_type -> fieldwarden.v1.ListHoldsRequest
+	8,  // 25: fieldwarden.v1.AdminService.Pause:input_type -> fieldwarden.v1.PauseRequest
+	10, // 26: fieldwarden.v1.AdminService.Resume:input_type -> fieldwarden.v1.ResumeRequest
+	12, // 27: fieldwarden.v1.AdminService.ListPauses:input_type -> fieldwarden.v1.ListPausesRequest
+	14, // 28: fieldwarden.v1.AdminService.Release:input_type -> fieldwarden.v1.ReleaseRequest
+	16, // 29: fieldwarden.v1.AdminService.Transfer:input_type -> fieldwarden.v1.TransferRequest
+	18, // 30: fieldwarden.v1.AdminService.Forget:input_type -> fieldwarden.v1.ForgetRequest
+	20, // 31: fieldwarden.v1.AdminService.Export:input_type -> fieldwarden.v1.ExportRequest
+	22, // 32: fieldwarden.v1.AdminService.Import:input_type -> fieldwarden.v1.ImportRequest
+	24, // 33: fieldwarden.v1.AdminService.Recover:input_type -> fieldwarden.v1.RecoverRequest
+	26, // 34: fieldwarden.v1.AdminService.Scrub:input_type -> fieldwarden.v1.ScrubRequest
+	2,  // 35: fieldwarden.v1.AdminService.Hold:output_type -> fieldwarden.v1.HoldResponse
+	7,  // 36: fieldwarden.v1.AdminService.Lift:output_type -> fieldwarden.v1.LiftResponse
+	4,  // 37: fieldwarden.v1.AdminService.ListHolds:output_type -> fieldwarden.v1.ListHoldsResponse
+	9,  // 38: fieldwarden.v1.AdminService.Pause:output_type -> fieldwarden.v1.PauseResponse
+	11, // 39: fieldwarden.v1.AdminService.Resume:output_type -> fieldwarden.v1.ResumeResponse
+	13, // 40: fieldwarden.v1.AdminService.ListPauses:output_type -> fieldwarden.v1.ListPausesResponse
+	15, // 41: fieldwarden.v1.AdminService.Release:output_type -> fieldwarden.v1.ReleaseResponse
+	17, // 42: fieldwarden.v1.AdminService.Transfer:output_type -> fieldwarden.v1.TransferResponse
+	19, // 43: fieldwarden.v1.AdminService.Forget:output_type -> fieldwarden.v1.ForgetResponse
+	21, // 44: fieldwarden.v1.AdminService.Export:output_type -> fieldwarden.v1.ExportResponse
+	23, // 45: fieldwarden.v1.AdminService.Import:output_type -> fieldwarden.v1.ImportResponse
+	25, // 46: fieldwarden.v1.AdminService.Recover:output_type -> fieldwarden.v1.RecoverResponse
+	27, // 47: fieldwarden.v1.AdminService.Scrub:output_type -> fieldwarden.v1.ScrubResponse
+	35, // [35:48] is the sub-list for method output_type
+	22, // [22:35] is the sub-list for method input_type
+	22, // [22:22] is the sub-list for extension type_name
+	22, // [22:22] is the sub-list for extension extendee
+	0,  // [0:22] is the sub-list for field type_name
 }
 
 func init() { file_fieldwarden_v1_admin_proto_init() }
@@ -1701,7 +1916,7 @@ func file_fieldwarden_v1_admin_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_fieldwarden_v1_admin_proto_rawDesc), len(file_fieldwarden_v1_admin_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   25,
+			NumMessages:   28,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

@@ -23,6 +23,7 @@ const _ = grpc.SupportPackageIsVersion7
 const (
 	AdminService_Hold_FullMethodName       = "/fieldwarden.v1.AdminService/Hold"
 	AdminService_Lift_FullMethodName       = "/fieldwarden.v1.AdminService/Lift"
+	AdminService_ListHolds_FullMethodName  = "/fieldwarden.v1.AdminService/ListHolds"
 	AdminService_Pause_FullMethodName      = "/fieldwarden.v1.AdminService/Pause"
 	AdminService_Resume_FullMethodName     = "/fieldwarden.v1.AdminService/Resume"
 	AdminService_ListPauses_FullMethodName = "/fieldwarden.v1.AdminService/ListPauses"
@@ -44,6 +45,8 @@ type AdminServiceClient interface {
 	Hold(ctx context.Context, in *HoldRequest, opts ...grpc.CallOption) (*HoldResponse, error)
 	// Ends a manager's holds on a resource.
 	Lift(ctx context.Context, in *LiftRequest, opts ...grpc.CallOption) (*LiftResponse, error)
+	// Lists the holds and pauses of one scope, as far as the caller may read or observe them.
+	ListHolds(ctx context.Context, in *ListHoldsRequest, opts ...grpc.CallOption) (*ListHoldsResponse, error)
 	// Keeps managers away from all that a selector matches. One with the same selector and paths is replaced.
 	Pause(ctx context.Context, in *PauseRequest, opts ...grpc.CallOption) (*PauseResponse, error)
 	// Ends a pause.
@@ -87,6 +90,15 @@ func (c *adminServiceClient) Hold(ctx context.Context, in *HoldRequest, opts ...
 func (c *adminServiceClient) Lift(ctx context.Context, in *LiftRequest, opts ...grpc.CallOption) (*LiftResponse, error) {
 	out := new(LiftResponse)
 	err := c.cc.Invoke(ctx, AdminService_Lift_FullMethodName, in, out, opts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *adminServiceClient) ListHolds(ctx context.Context, in *ListHoldsRequest, opts ...grpc.CallOption) (*ListHoldsResponse, error) {
+	out := new(ListHoldsResponse)
+	err := c.cc.Invoke(ctx, AdminService_ListHolds_FullMethodName, in, out, opts...)
 	if err != nil {
 		return nil, err
 	}
@@ -240,6 +252,8 @@ type AdminServiceServer interface {
 	Hold(context.Context, *HoldRequest) (*HoldResponse, error)
 	// Ends a manager's holds on a resource.
 	Lift(context.Context, *LiftRequest) (*LiftResponse, error)
+	// Lists the holds and pauses of one scope, as far as the caller may read or observe them.
+	ListHolds(context.Context, *ListHoldsRequest) (*ListHoldsResponse, error)
 	// Keeps managers away from all that a selector matches. One with the same selector and paths is replaced.
 	Pause(context.Context, *PauseRequest) (*PauseResponse, error)
 	// Ends a pause.
@@ -273,6 +287,9 @@ func (UnimplementedAdminServiceServer) Hold(context.Context, *HoldRequest) (*Hol
 }
 func (UnimplementedAdminServiceServer) Lift(context.Context, *LiftRequest) (*LiftResponse, error) {
 	return nil, status.Errorf(codes.Unimplemented, "method Lift not implemented")
+}
+func (UnimplementedAdminServiceServer) ListHolds(context.Context, *ListHoldsRequest) (*ListHoldsResponse, error) {
+	return nil, status.Errorf(codes.Unimplemented, "method ListHolds not implemented")
 }
 func (UnimplementedAdminServiceServer) Pause(context.Context, *PauseRequest) (*PauseResponse, error) {
 	return nil, status.Errorf(codes.Unimplemented, "method Pause not implemented")
@@ -349,6 +366,24 @@ func _AdminService_Lift_Handler(srv interface{}, ctx context.Context, dec func(i
 	}
 	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
 		return srv.(AdminServiceServer).Lift(ctx, req.(*LiftRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
+func _AdminService_ListHolds_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(ListHoldsRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(AdminServiceServer).ListHolds(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: AdminService_ListHolds_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(AdminServiceServer).ListHolds(ctx, req.(*ListHoldsRequest))
 	}
 	return interceptor(ctx, in, info, handler)
 }
@@ -558,6 +593,10 @@ var AdminService_ServiceDesc = grpc.ServiceDesc{
 		{
 			MethodName: "Lift",
 			Handler:    _AdminService_Lift_Handler,
+		},
+		{
+			MethodName: "ListHolds",
+			Handler:    _AdminService_ListHolds_Handler,
 		},
 		{
 			MethodName: "Pause",

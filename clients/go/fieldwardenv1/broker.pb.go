@@ -528,6 +528,59 @@ func (WriteResult) EnumDescriptor() ([]byte, []int) {
 	return file_fieldwarden_v1_broker_proto_rawDescGZIP(), []int{6}
 }
 
+// Others may change a write after one review, so a target can ask before them and after.
+type AdmitRound int32
+
+const (
+	// It asks once.
+	AdmitRound_ADMIT_ROUND_UNSPECIFIED AdmitRound = 0
+	// Fields are kept, and a change to a held one is left to the last round.
+	AdmitRound_ADMIT_ROUND_EARLY AdmitRound = 1
+	// This is what will be stored. It is refused if it changes a held field, and never amended.
+	AdmitRound_ADMIT_ROUND_LAST AdmitRound = 2
+)
+
+// Enum value maps for AdmitRound.
+var (
+	AdmitRound_name = map[int32]string{
+		0: "ADMIT_ROUND_UNSPECIFIED",
+		1: "ADMIT_ROUND_EARLY",
+		2: "ADMIT_ROUND_LAST",
+	}
+	AdmitRound_value = map[string]int32{
+		"ADMIT_ROUND_UNSPECIFIED": 0,
+		"ADMIT_ROUND_EARLY":       1,
+		"ADMIT_ROUND_LAST":        2,
+	}
+)
+
+func (x AdmitRound) Enum() *AdmitRound {
+	p := new(AdmitRound)
+	*p = x
+	return p
+}
+
+func (x AdmitRound) String() string {
+	return protoimpl.X.EnumStringOf(x.Descriptor(), protoreflect.EnumNumber(x))
+}
+
+func (AdmitRound) Descriptor() protoreflect.EnumDescriptor {
+	return file_fieldwarden_v1_broker_proto_enumTypes[7].Descriptor()
+}
+
+func (AdmitRound) Type() protoreflect.EnumType {
+	return &file_fieldwarden_v1_broker_proto_enumTypes[7]
+}
+
+func (x AdmitRound) Number() protoreflect.EnumNumber {
+	return protoreflect.EnumNumber(x)
+}
+
+// Deprecated: Use AdmitRound.Descriptor instead.
+func (AdmitRound) EnumDescriptor() ([]byte, []int) {
+	return file_fieldwarden_v1_broker_proto_rawDescGZIP(), []int{7}
+}
+
 // What does not bind a write.
 type Exemption int32
 
@@ -569,11 +622,11 @@ func (x Exemption) String() string {
 }
 
 func (Exemption) Descriptor() protoreflect.EnumDescriptor {
-	return file_fieldwarden_v1_broker_proto_enumTypes[7].Descriptor()
+	return file_fieldwarden_v1_broker_proto_enumTypes[8].Descriptor()
 }
 
 func (Exemption) Type() protoreflect.EnumType {
-	return &file_fieldwarden_v1_broker_proto_enumTypes[7]
+	return &file_fieldwarden_v1_broker_proto_enumTypes[8]
 }
 
 func (x Exemption) Number() protoreflect.EnumNumber {
@@ -582,7 +635,7 @@ func (x Exemption) Number() protoreflect.EnumNumber {
 
 // Deprecated: Use Exemption.Descriptor instead.
 func (Exemption) EnumDescriptor() ([]byte, []int) {
-	return file_fieldwarden_v1_broker_proto_rawDescGZIP(), []int{7}
+	return file_fieldwarden_v1_broker_proto_rawDescGZIP(), []int{8}
 }
 
 // What to do with a write.
@@ -626,11 +679,11 @@ func (x Admission) String() string {
 }
 
 func (Admission) Descriptor() protoreflect.EnumDescriptor {
-	return file_fieldwarden_v1_broker_proto_enumTypes[8].Descriptor()
+	return file_fieldwarden_v1_broker_proto_enumTypes[9].Descriptor()
 }
 
 func (Admission) Type() protoreflect.EnumType {
-	return &file_fieldwarden_v1_broker_proto_enumTypes[8]
+	return &file_fieldwarden_v1_broker_proto_enumTypes[9]
 }
 
 func (x Admission) Number() protoreflect.EnumNumber {
@@ -639,7 +692,7 @@ func (x Admission) Number() protoreflect.EnumNumber {
 
 // Deprecated: Use Admission.Descriptor instead.
 func (Admission) EnumDescriptor() ([]byte, []int) {
-	return file_fieldwarden_v1_broker_proto_rawDescGZIP(), []int{8}
+	return file_fieldwarden_v1_broker_proto_rawDescGZIP(), []int{9}
 }
 
 // What an agent does with the writes that it is shown before they are stored.
@@ -679,11 +732,11 @@ func (x GateMode) String() string {
 }
 
 func (GateMode) Descriptor() protoreflect.EnumDescriptor {
-	return file_fieldwarden_v1_broker_proto_enumTypes[9].Descriptor()
+	return file_fieldwarden_v1_broker_proto_enumTypes[10].Descriptor()
 }
 
 func (GateMode) Type() protoreflect.EnumType {
-	return &file_fieldwarden_v1_broker_proto_enumTypes[9]
+	return &file_fieldwarden_v1_broker_proto_enumTypes[10]
 }
 
 func (x GateMode) Number() protoreflect.EnumNumber {
@@ -692,7 +745,7 @@ func (x GateMode) Number() protoreflect.EnumNumber {
 
 // Deprecated: Use GateMode.Descriptor instead.
 func (GateMode) EnumDescriptor() ([]byte, []int) {
-	return file_fieldwarden_v1_broker_proto_rawDescGZIP(), []int{9}
+	return file_fieldwarden_v1_broker_proto_rawDescGZIP(), []int{10}
 }
 
 // Names one JSON object. Each part is at most 1,024 bytes, with no control characters.
@@ -1899,7 +1952,9 @@ type ObserveRequest struct {
 	// As in a proposal.
 	WentBack bool `protobuf:"varint,10,opt,name=went_back,json=wentBack,proto3" json:"went_back,omitempty"`
 	// The write made the resource, so there is no `before_json`.
-	Created       bool `protobuf:"varint,11,opt,name=created,proto3" json:"created,omitempty"`
+	Created bool `protobuf:"varint,11,opt,name=created,proto3" json:"created,omitempty"`
+	// It is a Kubernetes object. If its kind has no policy, the shipped one stands in, or else that of any object.
+	Kubernetes    bool `protobuf:"varint,12,opt,name=kubernetes,proto3" json:"kubernetes,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -2022,6 +2077,13 @@ func (x *ObserveRequest) GetCreated() bool {
 	return false
 }
 
+func (x *ObserveRequest) GetKubernetes() bool {
+	if x != nil {
+		return x.Kubernetes
+	}
+	return false
+}
+
 type isObserveRequest_Result interface {
 	isObserveRequest_Result()
 }
@@ -2124,7 +2186,11 @@ type AdmitRequest struct {
 	ValidateOnly bool `protobuf:"varint,12,opt,name=validate_only,json=validateOnly,proto3" json:"validate_only,omitempty"`
 	// The writer will try again by itself. So a held field is kept from its write, which goes on without it. Its dry
 	// runs show what it is being kept from, and the first one adopts.
-	Reconciler    bool `protobuf:"varint,13,opt,name=reconciler,proto3" json:"reconciler,omitempty"`
+	Reconciler bool `protobuf:"varint,13,opt,name=reconciler,proto3" json:"reconciler,omitempty"`
+	// It is a Kubernetes object. If its kind has no policy, the shipped one stands in, or else that of any object.
+	Kubernetes bool `protobuf:"varint,14,opt,name=kubernetes,proto3" json:"kubernetes,omitempty"`
+	// For a target that asks twice.
+	Round         AdmitRound `protobuf:"varint,15,opt,name=round,proto3,enum=fieldwarden.v1.AdmitRound" json:"round,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -2250,6 +2316,20 @@ func (x *AdmitRequest) GetReconciler() bool {
 	return false
 }
 
+func (x *AdmitRequest) GetKubernetes() bool {
+	if x != nil {
+		return x.Kubernetes
+	}
+	return false
+}
+
+func (x *AdmitRequest) GetRound() AdmitRound {
+	if x != nil {
+		return x.Round
+	}
+	return AdmitRound_ADMIT_ROUND_UNSPECIFIED
+}
+
 // The answer to a write.
 type AdmitResponse struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -2260,7 +2340,9 @@ type AdmitResponse struct {
 	// A few sentences for the writer. A pass can have some too.
 	Messages []string `protobuf:"bytes,3,rep,name=messages,proto3" json:"messages,omitempty"`
 	// Each field that the write changes, or that moves with those, as far as they fit. `desired_json` is what was written.
-	Fields        []*FieldDecision `protobuf:"bytes,4,rep,name=fields,proto3" json:"fields,omitempty"`
+	Fields []*FieldDecision `protobuf:"bytes,4,rep,name=fields,proto3" json:"fields,omitempty"`
+	// In an early round: it changes a held field, so the last round must not be skipped.
+	Deferred      bool `protobuf:"varint,5,opt,name=deferred,proto3" json:"deferred,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -2321,6 +2403,13 @@ func (x *AdmitResponse) GetFields() []*FieldDecision {
 		return x.Fields
 	}
 	return nil
+}
+
+func (x *AdmitResponse) GetDeferred() bool {
+	if x != nil {
+		return x.Deferred
+	}
+	return false
 }
 
 // Which cluster a caller has reached, and under which scope it means to work.
@@ -2478,7 +2567,15 @@ type Agent struct {
 	// Whether it asks Admit, and follows the answer.
 	Gate GateMode `protobuf:"varint,7,opt,name=gate,proto3,enum=fieldwarden.v1.GateMode" json:"gate,omitempty"`
 	// When it last reported. Ignored in a report.
-	ReportTime    *timestamppb.Timestamp `protobuf:"bytes,8,opt,name=report_time,json=reportTime,proto3" json:"report_time,omitempty"`
+	ReportTime *timestamppb.Timestamp `protobuf:"bytes,8,opt,name=report_time,json=reportTime,proto3" json:"report_time,omitempty"`
+	// What the target really sends to its gate.
+	Routes []*GateRoute `protobuf:"bytes,9,rep,name=routes,proto3" json:"routes,omitempty"`
+	// It has a gate, and may not read the target's registration of that.
+	RoutesUnknown bool `protobuf:"varint,10,opt,name=routes_unknown,json=routesUnknown,proto3" json:"routes_unknown,omitempty"`
+	// Those that it was meant to watch, and cannot.
+	SkippedKinds []string `protobuf:"bytes,11,rep,name=skipped_kinds,json=skippedKinds,proto3" json:"skipped_kinds,omitempty"`
+	// It has not reported for 45 seconds, or has stopped. Ignored in a report.
+	Quiet         bool `protobuf:"varint,12,opt,name=quiet,proto3" json:"quiet,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -2569,6 +2666,134 @@ func (x *Agent) GetReportTime() *timestamppb.Timestamp {
 	return nil
 }
 
+func (x *Agent) GetRoutes() []*GateRoute {
+	if x != nil {
+		return x.Routes
+	}
+	return nil
+}
+
+func (x *Agent) GetRoutesUnknown() bool {
+	if x != nil {
+		return x.RoutesUnknown
+	}
+	return false
+}
+
+func (x *Agent) GetSkippedKinds() []string {
+	if x != nil {
+		return x.SkippedKinds
+	}
+	return nil
+}
+
+func (x *Agent) GetQuiet() bool {
+	if x != nil {
+		return x.Quiet
+	}
+	return false
+}
+
+// One webhook that leads to a gate.
+type GateRoute struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Those whose updates it sends.
+	Kinds []string `protobuf:"bytes,1,rep,name=kinds,proto3" json:"kinds,omitempty"`
+	// Those whose deletions it sends.
+	DeletedKinds []string `protobuf:"bytes,2,rep,name=deleted_kinds,json=deletedKinds,proto3" json:"deleted_kinds,omitempty"`
+	// Those that can be scaled, and whose scaling it does not send.
+	UnseenScaleKinds []string `protobuf:"bytes,3,rep,name=unseen_scale_kinds,json=unseenScaleKinds,proto3" json:"unseen_scale_kinds,omitempty"`
+	// It sends the writes in these namespaces, and those to resources that have none.
+	Namespaces []string `protobuf:"bytes,4,rep,name=namespaces,proto3" json:"namespaces,omitempty"`
+	// It sends those in all other namespaces instead.
+	Except bool `protobuf:"varint,5,opt,name=except,proto3" json:"except,omitempty"`
+	// It has further conditions, such as on an object's labels.
+	Conditional bool `protobuf:"varint,6,opt,name=conditional,proto3" json:"conditional,omitempty"`
+	// It sees a write after every other webhook has changed it.
+	Last          bool `protobuf:"varint,7,opt,name=last,proto3" json:"last,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *GateRoute) Reset() {
+	*x = GateRoute{}
+	mi := &file_fieldwarden_v1_broker_proto_msgTypes[18]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *GateRoute) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*GateRoute) ProtoMessage() {}
+
+func (x *GateRoute) ProtoReflect() protoreflect.Message {
+	mi := &file_fieldwarden_v1_broker_proto_msgTypes[18]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use GateRoute.ProtoReflect.Descriptor instead.
+func (*GateRoute) Descriptor() ([]byte, []int) {
+	return file_fieldwarden_v1_broker_proto_rawDescGZIP(), []int{18}
+}
+
+func (x *GateRoute) GetKinds() []string {
+	if x != nil {
+		return x.Kinds
+	}
+	return nil
+}
+
+func (x *GateRoute) GetDeletedKinds() []string {
+	if x != nil {
+		return x.DeletedKinds
+	}
+	return nil
+}
+
+func (x *GateRoute) GetUnseenScaleKinds() []string {
+	if x != nil {
+		return x.UnseenScaleKinds
+	}
+	return nil
+}
+
+func (x *GateRoute) GetNamespaces() []string {
+	if x != nil {
+		return x.Namespaces
+	}
+	return nil
+}
+
+func (x *GateRoute) GetExcept() bool {
+	if x != nil {
+		return x.Except
+	}
+	return false
+}
+
+func (x *GateRoute) GetConditional() bool {
+	if x != nil {
+		return x.Conditional
+	}
+	return false
+}
+
+func (x *GateRoute) GetLast() bool {
+	if x != nil {
+		return x.Last
+	}
+	return false
+}
+
 // An agent's sign of life.
 type ReportAgentRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -2582,7 +2807,7 @@ type ReportAgentRequest struct {
 
 func (x *ReportAgentRequest) Reset() {
 	*x = ReportAgentRequest{}
-	mi := &file_fieldwarden_v1_broker_proto_msgTypes[18]
+	mi := &file_fieldwarden_v1_broker_proto_msgTypes[19]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2594,7 +2819,7 @@ func (x *ReportAgentRequest) String() string {
 func (*ReportAgentRequest) ProtoMessage() {}
 
 func (x *ReportAgentRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_fieldwarden_v1_broker_proto_msgTypes[18]
+	mi := &file_fieldwarden_v1_broker_proto_msgTypes[19]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2607,7 +2832,7 @@ func (x *ReportAgentRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ReportAgentRequest.ProtoReflect.Descriptor instead.
 func (*ReportAgentRequest) Descriptor() ([]byte, []int) {
-	return file_fieldwarden_v1_broker_proto_rawDescGZIP(), []int{18}
+	return file_fieldwarden_v1_broker_proto_rawDescGZIP(), []int{19}
 }
 
 func (x *ReportAgentRequest) GetAgent() *Agent {
@@ -2633,7 +2858,7 @@ type ReportAgentResponse struct {
 
 func (x *ReportAgentResponse) Reset() {
 	*x = ReportAgentResponse{}
-	mi := &file_fieldwarden_v1_broker_proto_msgTypes[19]
+	mi := &file_fieldwarden_v1_broker_proto_msgTypes[20]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2645,7 +2870,7 @@ func (x *ReportAgentResponse) String() string {
 func (*ReportAgentResponse) ProtoMessage() {}
 
 func (x *ReportAgentResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_fieldwarden_v1_broker_proto_msgTypes[19]
+	mi := &file_fieldwarden_v1_broker_proto_msgTypes[20]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2658,7 +2883,7 @@ func (x *ReportAgentResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ReportAgentResponse.ProtoReflect.Descriptor instead.
 func (*ReportAgentResponse) Descriptor() ([]byte, []int) {
-	return file_fieldwarden_v1_broker_proto_rawDescGZIP(), []int{19}
+	return file_fieldwarden_v1_broker_proto_rawDescGZIP(), []int{20}
 }
 
 var File_fieldwarden_v1_broker_proto protoreflect.FileDescriptor
@@ -2778,7 +3003,7 @@ const file_fieldwarden_v1_broker_proto_rawDesc = "" +
 	"\tlive_json\x18\x05 \x01(\tR\bliveJson\x12\x14\n" +
 	"\x05error\x18\x06 \x01(\tR\x05error\"-\n" +
 	"\x0fConfirmResponse\x12\x1a\n" +
-	"\brecorded\x18\x01 \x01(\bR\brecorded\"\xf5\x02\n" +
+	"\brecorded\x18\x01 \x01(\bR\brecorded\"\x95\x03\n" +
 	"\x0eObserveRequest\x127\n" +
 	"\bresource\x18\x01 \x01(\v2\x1b.fieldwarden.v1.ResourceRefR\bresource\x12\x10\n" +
 	"\x03uid\x18\x02 \x01(\tR\x03uid\x12\x18\n" +
@@ -2794,11 +3019,14 @@ const file_fieldwarden_v1_broker_proto_rawDesc = "" +
 	"askIfOlder\x12\x1b\n" +
 	"\twent_back\x18\n" +
 	" \x01(\bR\bwentBack\x12\x18\n" +
-	"\acreated\x18\v \x01(\bR\acreatedB\b\n" +
+	"\acreated\x18\v \x01(\bR\acreated\x12\x1e\n" +
+	"\n" +
+	"kubernetes\x18\f \x01(\bR\n" +
+	"kubernetesB\b\n" +
 	"\x06result\"]\n" +
 	"\x0fObserveResponse\x12%\n" +
 	"\x0erecorded_paths\x18\x01 \x03(\tR\rrecordedPaths\x12#\n" +
-	"\rknown_version\x18\x02 \x01(\x03R\fknownVersion\"\xbb\x04\n" +
+	"\rknown_version\x18\x02 \x01(\x03R\fknownVersion\"\x8d\x05\n" +
 	"\fAdmitRequest\x127\n" +
 	"\bresource\x18\x01 \x01(\v2\x1b.fieldwarden.v1.ResourceRefR\bresource\x12\x10\n" +
 	"\x03uid\x18\x02 \x01(\tR\x03uid\x12%\n" +
@@ -2817,15 +3045,20 @@ const file_fieldwarden_v1_broker_proto_rawDesc = "" +
 	"\rvalidate_only\x18\f \x01(\bR\fvalidateOnly\x12\x1e\n" +
 	"\n" +
 	"reconciler\x18\r \x01(\bR\n" +
-	"reconciler\x1a>\n" +
+	"reconciler\x12\x1e\n" +
+	"\n" +
+	"kubernetes\x18\x0e \x01(\bR\n" +
+	"kubernetes\x120\n" +
+	"\x05round\x18\x0f \x01(\x0e2\x1a.fieldwarden.v1.AdmitRoundR\x05round\x1a>\n" +
 	"\x10AnnotationsEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
-	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\"\xc0\x01\n" +
+	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\"\xdc\x01\n" +
 	"\rAdmitResponse\x127\n" +
 	"\tadmission\x18\x01 \x01(\x0e2\x19.fieldwarden.v1.AdmissionR\tadmission\x12#\n" +
 	"\rdocument_json\x18\x02 \x01(\tR\fdocumentJson\x12\x1a\n" +
 	"\bmessages\x18\x03 \x03(\tR\bmessages\x125\n" +
-	"\x06fields\x18\x04 \x03(\v2\x1d.fieldwarden.v1.FieldDecisionR\x06fields\"\xb5\x01\n" +
+	"\x06fields\x18\x04 \x03(\v2\x1d.fieldwarden.v1.FieldDecisionR\x06fields\x12\x1a\n" +
+	"\bdeferred\x18\x05 \x01(\bR\bdeferred\"\xb5\x01\n" +
 	"\x10BindScopeRequest\x12\x18\n" +
 	"\acluster\x18\x01 \x01(\tR\acluster\x12\x19\n" +
 	"\x05scope\x18\x02 \x01(\tH\x00R\x05scope\x88\x01\x01\x12%\n" +
@@ -2835,7 +3068,7 @@ const file_fieldwarden_v1_broker_proto_rawDesc = "" +
 	"\x06_scope\"L\n" +
 	"\x11BindScopeResponse\x12\x14\n" +
 	"\x05scope\x18\x01 \x01(\tR\x05scope\x12!\n" +
-	"\fother_scopes\x18\x02 \x03(\tR\votherScopes\"\x82\x02\n" +
+	"\fother_scopes\x18\x02 \x03(\tR\votherScopes\"\x97\x03\n" +
 	"\x05Agent\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x14\n" +
 	"\x05scope\x18\x02 \x01(\tR\x05scope\x12\x18\n" +
@@ -2847,7 +3080,22 @@ const file_fieldwarden_v1_broker_proto_rawDesc = "" +
 	"namespaces\x12,\n" +
 	"\x04gate\x18\a \x01(\x0e2\x18.fieldwarden.v1.GateModeR\x04gate\x12;\n" +
 	"\vreport_time\x18\b \x01(\v2\x1a.google.protobuf.TimestampR\n" +
-	"reportTime\"[\n" +
+	"reportTime\x121\n" +
+	"\x06routes\x18\t \x03(\v2\x19.fieldwarden.v1.GateRouteR\x06routes\x12%\n" +
+	"\x0eroutes_unknown\x18\n" +
+	" \x01(\bR\rroutesUnknown\x12#\n" +
+	"\rskipped_kinds\x18\v \x03(\tR\fskippedKinds\x12\x14\n" +
+	"\x05quiet\x18\f \x01(\bR\x05quiet\"\xe2\x01\n" +
+	"\tGateRoute\x12\x14\n" +
+	"\x05kinds\x18\x01 \x03(\tR\x05kinds\x12#\n" +
+	"\rdeleted_kinds\x18\x02 \x03(\tR\fdeletedKinds\x12,\n" +
+	"\x12unseen_scale_kinds\x18\x03 \x03(\tR\x10unseenScaleKinds\x12\x1e\n" +
+	"\n" +
+	"namespaces\x18\x04 \x03(\tR\n" +
+	"namespaces\x12\x16\n" +
+	"\x06except\x18\x05 \x01(\bR\x06except\x12 \n" +
+	"\vconditional\x18\x06 \x01(\bR\vconditional\x12\x12\n" +
+	"\x04last\x18\a \x01(\bR\x04last\"[\n" +
 	"\x12ReportAgentRequest\x12+\n" +
 	"\x05agent\x18\x01 \x01(\v2\x15.fieldwarden.v1.AgentR\x05agent\x12\x18\n" +
 	"\aleaving\x18\x02 \x01(\bR\aleaving\"\x15\n" +
@@ -2915,7 +3163,12 @@ const file_fieldwarden_v1_broker_proto_rawDesc = "" +
 	"\x18WRITE_RESULT_UNSPECIFIED\x10\x00\x12\x18\n" +
 	"\x14WRITE_RESULT_APPLIED\x10\x01\x12\x19\n" +
 	"\x15WRITE_RESULT_ACCEPTED\x10\x02\x12\x17\n" +
-	"\x13WRITE_RESULT_FAILED\x10\x03*l\n" +
+	"\x13WRITE_RESULT_FAILED\x10\x03*V\n" +
+	"\n" +
+	"AdmitRound\x12\x1b\n" +
+	"\x17ADMIT_ROUND_UNSPECIFIED\x10\x00\x12\x15\n" +
+	"\x11ADMIT_ROUND_EARLY\x10\x01\x12\x14\n" +
+	"\x10ADMIT_ROUND_LAST\x10\x02*l\n" +
 	"\tExemption\x12\x19\n" +
 	"\x15EXEMPTION_UNSPECIFIED\x10\x00\x12\x14\n" +
 	"\x10EXEMPTION_PAUSES\x10\x01\x12\x1b\n" +
@@ -2950,8 +3203,8 @@ func file_fieldwarden_v1_broker_proto_rawDescGZIP() []byte {
 	return file_fieldwarden_v1_broker_proto_rawDescData
 }
 
-var file_fieldwarden_v1_broker_proto_enumTypes = make([]protoimpl.EnumInfo, 10)
-var file_fieldwarden_v1_broker_proto_msgTypes = make([]protoimpl.MessageInfo, 22)
+var file_fieldwarden_v1_broker_proto_enumTypes = make([]protoimpl.EnumInfo, 11)
+var file_fieldwarden_v1_broker_proto_msgTypes = make([]protoimpl.MessageInfo, 23)
 var file_fieldwarden_v1_broker_proto_goTypes = []any{
 	(Intent)(0),                   // 0: fieldwarden.v1.Intent
 	(PatchFormat)(0),              // 1: fieldwarden.v1.PatchFormat
@@ -2960,81 +3213,85 @@ var file_fieldwarden_v1_broker_proto_goTypes = []any{
 	(Action)(0),                   // 4: fieldwarden.v1.Action
 	(Reason)(0),                   // 5: fieldwarden.v1.Reason
 	(WriteResult)(0),              // 6: fieldwarden.v1.WriteResult
-	(Exemption)(0),                // 7: fieldwarden.v1.Exemption
-	(Admission)(0),                // 8: fieldwarden.v1.Admission
-	(GateMode)(0),                 // 9: fieldwarden.v1.GateMode
-	(*ResourceRef)(nil),           // 10: fieldwarden.v1.ResourceRef
-	(*ProposeRequest)(nil),        // 11: fieldwarden.v1.ProposeRequest
-	(*Custody)(nil),               // 12: fieldwarden.v1.Custody
-	(*Source)(nil),                // 13: fieldwarden.v1.Source
-	(*ProposeResponse)(nil),       // 14: fieldwarden.v1.ProposeResponse
-	(*Preconditions)(nil),         // 15: fieldwarden.v1.Preconditions
-	(*FieldDecision)(nil),         // 16: fieldwarden.v1.FieldDecision
-	(*Owner)(nil),                 // 17: fieldwarden.v1.Owner
-	(*Warning)(nil),               // 18: fieldwarden.v1.Warning
-	(*ConfirmRequest)(nil),        // 19: fieldwarden.v1.ConfirmRequest
-	(*ConfirmResponse)(nil),       // 20: fieldwarden.v1.ConfirmResponse
-	(*ObserveRequest)(nil),        // 21: fieldwarden.v1.ObserveRequest
-	(*ObserveResponse)(nil),       // 22: fieldwarden.v1.ObserveResponse
-	(*AdmitRequest)(nil),          // 23: fieldwarden.v1.AdmitRequest
-	(*AdmitResponse)(nil),         // 24: fieldwarden.v1.AdmitResponse
-	(*BindScopeRequest)(nil),      // 25: fieldwarden.v1.BindScopeRequest
-	(*BindScopeResponse)(nil),     // 26: fieldwarden.v1.BindScopeResponse
-	(*Agent)(nil),                 // 27: fieldwarden.v1.Agent
-	(*ReportAgentRequest)(nil),    // 28: fieldwarden.v1.ReportAgentRequest
-	(*ReportAgentResponse)(nil),   // 29: fieldwarden.v1.ReportAgentResponse
-	nil,                           // 30: fieldwarden.v1.ProposeRequest.AnnotationsEntry
-	nil,                           // 31: fieldwarden.v1.AdmitRequest.AnnotationsEntry
-	(*timestamppb.Timestamp)(nil), // 32: google.protobuf.Timestamp
-	(*durationpb.Duration)(nil),   // 33: google.protobuf.Duration
+	(AdmitRound)(0),               // 7: fieldwarden.v1.AdmitRound
+	(Exemption)(0),                // 8: fieldwarden.v1.Exemption
+	(Admission)(0),                // 9: fieldwarden.v1.Admission
+	(GateMode)(0),                 // 10: fieldwarden.v1.GateMode
+	(*ResourceRef)(nil),           // 11: fieldwarden.v1.ResourceRef
+	(*ProposeRequest)(nil),        // 12: fieldwarden.v1.ProposeRequest
+	(*Custody)(nil),               // 13: fieldwarden.v1.Custody
+	(*Source)(nil),                // 14: fieldwarden.v1.Source
+	(*ProposeResponse)(nil),       // 15: fieldwarden.v1.ProposeResponse
+	(*Preconditions)(nil),         // 16: fieldwarden.v1.Preconditions
+	(*FieldDecision)(nil),         // 17: fieldwarden.v1.FieldDecision
+	(*Owner)(nil),                 // 18: fieldwarden.v1.Owner
+	(*Warning)(nil),               // 19: fieldwarden.v1.Warning
+	(*ConfirmRequest)(nil),        // 20: fieldwarden.v1.ConfirmRequest
+	(*ConfirmResponse)(nil),       // 21: fieldwarden.v1.ConfirmResponse
+	(*ObserveRequest)(nil),        // 22: fieldwarden.v1.ObserveRequest
+	(*ObserveResponse)(nil),       // 23: fieldwarden.v1.ObserveResponse
+	(*AdmitRequest)(nil),          // 24: fieldwarden.v1.AdmitRequest
+	(*AdmitResponse)(nil),         // 25: fieldwarden.v1.AdmitResponse
+	(*BindScopeRequest)(nil),      // 26: fieldwarden.v1.BindScopeRequest
+	(*BindScopeResponse)(nil),     // 27: fieldwarden.v1.BindScopeResponse
+	(*Agent)(nil),                 // 28: fieldwarden.v1.Agent
+	(*GateRoute)(nil),             // 29: fieldwarden.v1.GateRoute
+	(*ReportAgentRequest)(nil),    // 30: fieldwarden.v1.ReportAgentRequest
+	(*ReportAgentResponse)(nil),   // 31: fieldwarden.v1.ReportAgentResponse
+	nil,                           // 32: fieldwarden.v1.ProposeRequest.AnnotationsEntry
+	nil,                           // 33: fieldwarden.v1.AdmitRequest.AnnotationsEntry
+	(*timestamppb.Timestamp)(nil), // 34: google.protobuf.Timestamp
+	(*durationpb.Duration)(nil),   // 35: google.protobuf.Duration
 }
 var file_fieldwarden_v1_broker_proto_depIdxs = []int32{
-	10, // 0: fieldwarden.v1.ProposeRequest.resource:type_name -> fieldwarden.v1.ResourceRef
-	30, // 1: fieldwarden.v1.ProposeRequest.annotations:type_name -> fieldwarden.v1.ProposeRequest.AnnotationsEntry
+	11, // 0: fieldwarden.v1.ProposeRequest.resource:type_name -> fieldwarden.v1.ResourceRef
+	32, // 1: fieldwarden.v1.ProposeRequest.annotations:type_name -> fieldwarden.v1.ProposeRequest.AnnotationsEntry
 	0,  // 2: fieldwarden.v1.ProposeRequest.intent:type_name -> fieldwarden.v1.Intent
 	1,  // 3: fieldwarden.v1.ProposeRequest.format:type_name -> fieldwarden.v1.PatchFormat
-	13, // 4: fieldwarden.v1.ProposeRequest.source:type_name -> fieldwarden.v1.Source
-	12, // 5: fieldwarden.v1.ProposeRequest.custody:type_name -> fieldwarden.v1.Custody
-	32, // 6: fieldwarden.v1.Custody.last_deploy_time:type_name -> google.protobuf.Timestamp
+	14, // 4: fieldwarden.v1.ProposeRequest.source:type_name -> fieldwarden.v1.Source
+	13, // 5: fieldwarden.v1.ProposeRequest.custody:type_name -> fieldwarden.v1.Custody
+	34, // 6: fieldwarden.v1.Custody.last_deploy_time:type_name -> google.protobuf.Timestamp
 	2,  // 7: fieldwarden.v1.ProposeResponse.outcome:type_name -> fieldwarden.v1.Outcome
-	16, // 8: fieldwarden.v1.ProposeResponse.fields:type_name -> fieldwarden.v1.FieldDecision
-	18, // 9: fieldwarden.v1.ProposeResponse.warnings:type_name -> fieldwarden.v1.Warning
-	33, // 10: fieldwarden.v1.ProposeResponse.requeue_after:type_name -> google.protobuf.Duration
+	17, // 8: fieldwarden.v1.ProposeResponse.fields:type_name -> fieldwarden.v1.FieldDecision
+	19, // 9: fieldwarden.v1.ProposeResponse.warnings:type_name -> fieldwarden.v1.Warning
+	35, // 10: fieldwarden.v1.ProposeResponse.requeue_after:type_name -> google.protobuf.Duration
 	1,  // 11: fieldwarden.v1.ProposeResponse.format:type_name -> fieldwarden.v1.PatchFormat
-	15, // 12: fieldwarden.v1.ProposeResponse.preconditions:type_name -> fieldwarden.v1.Preconditions
+	16, // 12: fieldwarden.v1.ProposeResponse.preconditions:type_name -> fieldwarden.v1.Preconditions
 	4,  // 13: fieldwarden.v1.FieldDecision.action:type_name -> fieldwarden.v1.Action
 	5,  // 14: fieldwarden.v1.FieldDecision.reason:type_name -> fieldwarden.v1.Reason
-	17, // 15: fieldwarden.v1.FieldDecision.owners:type_name -> fieldwarden.v1.Owner
+	18, // 15: fieldwarden.v1.FieldDecision.owners:type_name -> fieldwarden.v1.Owner
 	3,  // 16: fieldwarden.v1.Owner.basis:type_name -> fieldwarden.v1.OwnerBasis
-	32, // 17: fieldwarden.v1.Owner.expire_time:type_name -> google.protobuf.Timestamp
-	10, // 18: fieldwarden.v1.ConfirmRequest.resource:type_name -> fieldwarden.v1.ResourceRef
+	34, // 17: fieldwarden.v1.Owner.expire_time:type_name -> google.protobuf.Timestamp
+	11, // 18: fieldwarden.v1.ConfirmRequest.resource:type_name -> fieldwarden.v1.ResourceRef
 	6,  // 19: fieldwarden.v1.ConfirmRequest.result:type_name -> fieldwarden.v1.WriteResult
-	10, // 20: fieldwarden.v1.ObserveRequest.resource:type_name -> fieldwarden.v1.ResourceRef
-	10, // 21: fieldwarden.v1.AdmitRequest.resource:type_name -> fieldwarden.v1.ResourceRef
-	7,  // 22: fieldwarden.v1.AdmitRequest.exemption:type_name -> fieldwarden.v1.Exemption
-	31, // 23: fieldwarden.v1.AdmitRequest.annotations:type_name -> fieldwarden.v1.AdmitRequest.AnnotationsEntry
-	8,  // 24: fieldwarden.v1.AdmitResponse.admission:type_name -> fieldwarden.v1.Admission
-	16, // 25: fieldwarden.v1.AdmitResponse.fields:type_name -> fieldwarden.v1.FieldDecision
-	9,  // 26: fieldwarden.v1.Agent.gate:type_name -> fieldwarden.v1.GateMode
-	32, // 27: fieldwarden.v1.Agent.report_time:type_name -> google.protobuf.Timestamp
-	27, // 28: fieldwarden.v1.ReportAgentRequest.agent:type_name -> fieldwarden.v1.Agent
-	11, // 29: fieldwarden.v1.BrokerService.Propose:input_type -> fieldwarden.v1.ProposeRequest
-	19, // 30: fieldwarden.v1.BrokerService.Confirm:input_type -> fieldwarden.v1.ConfirmRequest
-	21, // 31: fieldwarden.v1.BrokerService.Observe:input_type -> fieldwarden.v1.ObserveRequest
-	23, // 32: fieldwarden.v1.BrokerService.Admit:input_type -> fieldwarden.v1.AdmitRequest
-	25, // 33: fieldwarden.v1.BrokerService.BindScope:input_type -> fieldwarden.v1.BindScopeRequest
-	28, // 34: fieldwarden.v1.BrokerService.ReportAgent:input_type -> fieldwarden.v1.ReportAgentRequest
-	14, // 35: fieldwarden.v1.BrokerService.Propose:output_type -> fieldwarden.v1.ProposeResponse
-	20, // 36: fieldwarden.v1.BrokerService.Confirm:output_type -> fieldwarden.v1.ConfirmResponse
-	22, // 37: fieldwarden.v1.BrokerService.Observe:output_type -> fieldwarden.v1.ObserveResponse
-	24, // 38: fieldwarden.v1.BrokerService.Admit:output_type -> fieldwarden.v1.AdmitResponse
-	26, // 39: fieldwarden.v1.BrokerService.BindScope:output_type -> fieldwarden.v1.BindScopeResponse
-	29, // 40: fieldwarden.v1.BrokerService.ReportAgent:output_type -> fieldwarden.v1.ReportAgentResponse
-	35, // [35:41] is the sub-list for method output_type
-	29, // [29:35] is the sub-list for method input_type
-	29, // [29:29] is the sub-list for extension type_name
-	29, // [29:29] is the sub-list for extension extendee
-	0,  // [0:29] is the sub-list for field type_name
+	11, // 20: fieldwarden.v1.ObserveRequest.resource:type_name -> fieldwarden.v1.ResourceRef
+	11, // 21: fieldwarden.v1.AdmitRequest.resource:type_name -> fieldwarden.v1.ResourceRef
+	8,  // 22: fieldwarden.v1.AdmitRequest.exemption:type_name -> fieldwarden.v1.Exemption
+	33, // 23: fieldwarden.v1.AdmitRequest.annotations:type_name -> fieldwarden.v1.AdmitRequest.AnnotationsEntry
+	7,  // 24: fieldwarden.v1.AdmitRequest.round:type_name -> fieldwarden.v1.AdmitRound
+	9,  // 25: fieldwarden.v1.AdmitResponse.admission:type_name -> fieldwarden.v1.Admission
+	17, // 26: fieldwarden.v1.AdmitResponse.fields:type_name -> fieldwarden.v1.FieldDecision
+	10, // 27: fieldwarden.v1.Agent.gate:type_name -> fieldwarden.v1.GateMode
+	34, // 28: fieldwarden.v1.Agent.report_time:type_name -> google.protobuf.Timestamp
+	29, // 29: fieldwarden.v1.Agent.routes:type_name -> fieldwarden.v1.GateRoute
+	28, // 30: fieldwarden.v1.ReportAgentRequest.agent:type_name -> fieldwarden.v1.Agent
+	12, // 31: fieldwarden.v1.BrokerService.Propose:input_type -> fieldwarden.v1.ProposeRequest
+	20, // 32: fieldwarden.v1.BrokerService.Confirm:input_type -> fieldwarden.v1.ConfirmRequest
+	22, // 33: fieldwarden.v1.BrokerService.Observe:input_type -> fieldwarden.v1.ObserveRequest
+	24, // 34: fieldwarden.v1.BrokerService.Admit:input_type -> fieldwarden.v1.AdmitRequest
+	26, // 35: fieldwarden.v1.BrokerService.BindScope:input_type -> fieldwarden.v1.BindScopeRequest
+	30, // 36: fieldwarden.v1.BrokerService.ReportAgent:input_type -> fieldwarden.v1.ReportAgentRequest
+	15, // 37: fieldwarden.v1.BrokerService.Propose:output_type -> fieldwarden.v1.ProposeResponse
+	21, // 38: fieldwarden.v1.BrokerService.Confirm:output_type -> fieldwarden.v1.ConfirmResponse
+	23, // 39: fieldwarden.v1.BrokerService.Observe:output_type -> fieldwarden.v1.ObserveResponse
+	25, // 40: fieldwarden.v1.BrokerService.Admit:output_type -> fieldwarden.v1.AdmitResponse
+	27, // 41: fieldwarden.v1.BrokerService.BindScope:output_type -> fieldwarden.v1.BindScopeResponse
+	31, // 42: fieldwarden.v1.BrokerService.ReportAgent:output_type -> fieldwarden.v1.ReportAgentResponse
+	37, // [37:43] is the sub-list for method output_type
+	31, // [31:37] is the sub-list for method input_type
+	31, // [31:31] is the sub-list for extension type_name
+	31, // [31:31] is the sub-list for extension extendee
+	0,  // [0:31] is the sub-list for field type_name
 }
 
 func init() { file_fieldwarden_v1_broker_proto_init() }
@@ -3056,8 +3313,8 @@ func file_fieldwarden_v1_broker_proto_init() {
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_fieldwarden_v1_broker_proto_rawDesc), len(file_fieldwarden_v1_broker_proto_rawDesc)),
-			NumEnums:      10,
-			NumMessages:   22,
+			NumEnums:      11,
+			NumMessages:   23,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

@@ -69,6 +69,10 @@ const (
 	EventType_EVENT_TYPE_PAUSE_EXPIRED EventType = 18
 	// Values that the policy no longer shows were erased from the state.
 	EventType_EVENT_TYPE_SCRUB EventType = 19
+	// A fight has started.
+	EventType_EVENT_TYPE_FIGHT EventType = 20
+	// A fight is over, or held off.
+	EventType_EVENT_TYPE_FIGHT_ENDED EventType = 21
 )
 
 // Enum value maps for EventType.
@@ -94,6 +98,8 @@ var (
 		17: "EVENT_TYPE_HOLD_EXPIRED",
 		18: "EVENT_TYPE_PAUSE_EXPIRED",
 		19: "EVENT_TYPE_SCRUB",
+		20: "EVENT_TYPE_FIGHT",
+		21: "EVENT_TYPE_FIGHT_ENDED",
 	}
 	EventType_value = map[string]int32{
 		"EVENT_TYPE_UNSPECIFIED":    0,
@@ -116,6 +122,8 @@ var (
 		"EVENT_TYPE_HOLD_EXPIRED":   17,
 		"EVENT_TYPE_PAUSE_EXPIRED":  18,
 		"EVENT_TYPE_SCRUB":          19,
+		"EVENT_TYPE_FIGHT":          20,
+		"EVENT_TYPE_FIGHT_ENDED":    21,
 	}
 )
 
@@ -209,6 +217,63 @@ func (x ResourceCondition) Number() protoreflect.EnumNumber {
 // Deprecated: Use ResourceCondition.Descriptor instead.
 func (ResourceCondition) EnumDescriptor() ([]byte, []int) {
 	return file_fieldwarden_v1_history_proto_rawDescGZIP(), []int{1}
+}
+
+// How a fight stands.
+type FightState int32
+
+const (
+	// Never sent.
+	FightState_FIGHT_STATE_UNSPECIFIED FightState = 0
+	// A writer has set the field back lately.
+	FightState_FIGHT_STATE_GOING_ON FightState = 1
+	// The gate or the broker keeps the loser from a value that it still wants.
+	FightState_FIGHT_STATE_HELD_OFF FightState = 2
+	// Its writers have been quiet.
+	FightState_FIGHT_STATE_OVER FightState = 3
+)
+
+// Enum value maps for FightState.
+var (
+	FightState_name = map[int32]string{
+		0: "FIGHT_STATE_UNSPECIFIED",
+		1: "FIGHT_STATE_GOING_ON",
+		2: "FIGHT_STATE_HELD_OFF",
+		3: "FIGHT_STATE_OVER",
+	}
+	FightState_value = map[string]int32{
+		"FIGHT_STATE_UNSPECIFIED": 0,
+		"FIGHT_STATE_GOING_ON":    1,
+		"FIGHT_STATE_HELD_OFF":    2,
+		"FIGHT_STATE_OVER":        3,
+	}
+)
+
+func (x FightState) Enum() *FightState {
+	p := new(FightState)
+	*p = x
+	return p
+}
+
+func (x FightState) String() string {
+	return protoimpl.X.EnumStringOf(x.Descriptor(), protoreflect.EnumNumber(x))
+}
+
+func (FightState) Descriptor() protoreflect.EnumDescriptor {
+	return file_fieldwarden_v1_history_proto_enumTypes[2].Descriptor()
+}
+
+func (FightState) Type() protoreflect.EnumType {
+	return &file_fieldwarden_v1_history_proto_enumTypes[2]
+}
+
+func (x FightState) Number() protoreflect.EnumNumber {
+	return protoreflect.EnumNumber(x)
+}
+
+// Deprecated: Use FightState.Descriptor instead.
+func (FightState) EnumDescriptor() ([]byte, []int) {
+	return file_fieldwarden_v1_history_proto_rawDescGZIP(), []int{2}
 }
 
 // Names a resource, and what to say of it.
@@ -2014,7 +2079,9 @@ type ListFightsRequest struct {
 	// How many resources, at most 1,000; zero means 100.
 	PageSize int32 `protobuf:"varint,2,opt,name=page_size,json=pageSize,proto3" json:"page_size,omitempty"`
 	// The `next_page_token` of the page before.
-	PageToken     string `protobuf:"bytes,3,opt,name=page_token,json=pageToken,proto3" json:"page_token,omitempty"`
+	PageToken string `protobuf:"bytes,3,opt,name=page_token,json=pageToken,proto3" json:"page_token,omitempty"`
+	// Also the fights that are over, and whose field was last set back after this. They are kept for a week.
+	SinceTime     *timestamppb.Timestamp `protobuf:"bytes,4,opt,name=since_time,json=sinceTime,proto3" json:"since_time,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -2068,6 +2135,13 @@ func (x *ListFightsRequest) GetPageToken() string {
 		return x.PageToken
 	}
 	return ""
+}
+
+func (x *ListFightsRequest) GetSinceTime() *timestamppb.Timestamp {
+	if x != nil {
+		return x.SinceTime
+	}
+	return nil
 }
 
 // A page of resources with fights.
@@ -2134,7 +2208,7 @@ type ResourceFights struct {
 	Fights []*Fight `protobuf:"bytes,2,rep,name=fights,proto3" json:"fights,omitempty"`
 	// One for each writer, as the broker cannot know who should win.
 	Remedies []*Remedy `protobuf:"bytes,3,rep,name=remedies,proto3" json:"remedies,omitempty"`
-	// The revision that the remedies add to. Pass it as `expected_revision`.
+	// The revision of the resource's own exception, or zero if it has none. Pass it as `expected_revision`.
 	PolicyRevision int64 `protobuf:"varint,4,opt,name=policy_revision,json=policyRevision,proto3" json:"policy_revision,omitempty"`
 	unknownFields  protoimpl.UnknownFields
 	sizeCache      protoimpl.SizeCache
@@ -2206,7 +2280,15 @@ type Fight struct {
 	// By writer.
 	Sides []*FightSide `protobuf:"bytes,2,rep,name=sides,proto3" json:"sides,omitempty"`
 	// When it counts as over, unless it goes on.
-	ExpireTime    *timestamppb.Timestamp `protobuf:"bytes,3,opt,name=expire_time,json=expireTime,proto3" json:"expire_time,omitempty"`
+	ExpireTime *timestamppb.Timestamp `protobuf:"bytes,3,opt,name=expire_time,json=expireTime,proto3" json:"expire_time,omitempty"`
+	// How it stands.
+	State FightState `protobuf:"varint,4,opt,name=state,proto3,enum=fieldwarden.v1.FightState" json:"state,omitempty"`
+	// The first of its set-backs.
+	StartTime *timestamppb.Timestamp `protobuf:"bytes,5,opt,name=start_time,json=startTime,proto3" json:"start_time,omitempty"`
+	// The latest.
+	SetBackTime *timestamppb.Timestamp `protobuf:"bytes,6,opt,name=set_back_time,json=setBackTime,proto3" json:"set_back_time,omitempty"`
+	// The writers who are being kept from a value that they still want.
+	KeptWriters   []string `protobuf:"bytes,7,rep,name=kept_writers,json=keptWriters,proto3" json:"kept_writers,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -2262,10 +2344,38 @@ func (x *Fight) GetExpireTime() *timestamppb.Timestamp {
 	return nil
 }
 
+func (x *Fight) GetState() FightState {
+	if x != nil {
+		return x.State
+	}
+	return FightState_FIGHT_STATE_UNSPECIFIED
+}
+
+func (x *Fight) GetStartTime() *timestamppb.Timestamp {
+	if x != nil {
+		return x.StartTime
+	}
+	return nil
+}
+
+func (x *Fight) GetSetBackTime() *timestamppb.Timestamp {
+	if x != nil {
+		return x.SetBackTime
+	}
+	return nil
+}
+
+func (x *Fight) GetKeptWriters() []string {
+	if x != nil {
+		return x.KeptWriters
+	}
+	return nil
+}
+
 // One writer in a fight.
 type FightSide struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
-	// Empty for an unknown writer that a manager keeps reverting.
+	// Empty if it is not known. Where two sides have one field manager, a `/` and the deployer's stamp follow.
 	Writer string `protobuf:"bytes,1,opt,name=writer,proto3" json:"writer,omitempty"`
 	// Its last value, which may be cut short or redacted. Empty for a removal.
 	ValueJson string `protobuf:"bytes,2,opt,name=value_json,json=valueJson,proto3" json:"value_json,omitempty"`
@@ -2331,11 +2441,16 @@ type Remedy struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// The writer that gets the fields that it fights over.
 	Winner string `protobuf:"bytes,1,opt,name=winner,proto3" json:"winner,omitempty"`
-	// The policy in force, with one more rule for this resource alone.
+	// The resource's exception, with a rule for that. Empty if none could work, or a rule of the kind says it already.
 	PolicyText string `protobuf:"bytes,2,opt,name=policy_text,json=policyText,proto3" json:"policy_text,omitempty"`
-	// It has been applied already. The fight is still listed until its
-	// `expire_time`, which moves on while a writer keeps setting the field back.
-	InForce       bool `protobuf:"varint,3,opt,name=in_force,json=inForce,proto3" json:"in_force,omitempty"`
+	// A rule says it already.
+	InForce bool `protobuf:"varint,3,opt,name=in_force,json=inForce,proto3" json:"in_force,omitempty"`
+	// What to change in the losers' own configuration. Each is a sentence, and perhaps lines of YAML after it.
+	SourceFixes []string `protobuf:"bytes,4,rep,name=source_fixes,json=sourceFixes,proto3" json:"source_fixes,omitempty"`
+	// With the agents that are running, the rule would bind every loser.
+	Binding bool `protobuf:"varint,5,opt,name=binding,proto3" json:"binding,omitempty"`
+	// What binds each loser or why nothing does, and what the rule costs.
+	Notes         []string `protobuf:"bytes,6,rep,name=notes,proto3" json:"notes,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -2389,6 +2504,119 @@ func (x *Remedy) GetInForce() bool {
 		return x.InForce
 	}
 	return false
+}
+
+func (x *Remedy) GetSourceFixes() []string {
+	if x != nil {
+		return x.SourceFixes
+	}
+	return nil
+}
+
+func (x *Remedy) GetBinding() bool {
+	if x != nil {
+		return x.Binding
+	}
+	return false
+}
+
+func (x *Remedy) GetNotes() []string {
+	if x != nil {
+		return x.Notes
+	}
+	return nil
+}
+
+// Asks for the agents.
+type ListAgentsRequest struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Only those of this scope.
+	Scope         *string `protobuf:"bytes,1,opt,name=scope,proto3,oneof" json:"scope,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ListAgentsRequest) Reset() {
+	*x = ListAgentsRequest{}
+	mi := &file_fieldwarden_v1_history_proto_msgTypes[27]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ListAgentsRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ListAgentsRequest) ProtoMessage() {}
+
+func (x *ListAgentsRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_fieldwarden_v1_history_proto_msgTypes[27]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ListAgentsRequest.ProtoReflect.Descriptor instead.
+func (*ListAgentsRequest) Descriptor() ([]byte, []int) {
+	return file_fieldwarden_v1_history_proto_rawDescGZIP(), []int{27}
+}
+
+func (x *ListAgentsRequest) GetScope() string {
+	if x != nil && x.Scope != nil {
+		return *x.Scope
+	}
+	return ""
+}
+
+// The agents.
+type ListAgentsResponse struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// By scope and id, as far as they fit. Kinds and namespaces that the caller may not read are left out.
+	Agents        []*Agent `protobuf:"bytes,1,rep,name=agents,proto3" json:"agents,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ListAgentsResponse) Reset() {
+	*x = ListAgentsResponse{}
+	mi := &file_fieldwarden_v1_history_proto_msgTypes[28]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ListAgentsResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ListAgentsResponse) ProtoMessage() {}
+
+func (x *ListAgentsResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_fieldwarden_v1_history_proto_msgTypes[28]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ListAgentsResponse.ProtoReflect.Descriptor instead.
+func (*ListAgentsResponse) Descriptor() ([]byte, []int) {
+	return file_fieldwarden_v1_history_proto_rawDescGZIP(), []int{28}
+}
+
+func (x *ListAgentsResponse) GetAgents() []*Agent {
+	if x != nil {
+		return x.Agents
+	}
+	return nil
 }
 
 var File_fieldwarden_v1_history_proto protoreflect.FileDescriptor
@@ -2564,12 +2792,14 @@ const file_fieldwarden_v1_history_proto_rawDesc = "" +
 	"\x04sets\x18\x05 \x03(\v2\x1b.fieldwarden.v1.ManifestSetR\x04sets\";\n" +
 	"\vManifestSet\x12\x18\n" +
 	"\amanager\x18\x01 \x01(\tR\amanager\x12\x12\n" +
-	"\x04name\x18\x02 \x01(\tR\x04name\"\x85\x01\n" +
+	"\x04name\x18\x02 \x01(\tR\x04name\"\xc0\x01\n" +
 	"\x11ListFightsRequest\x124\n" +
 	"\bselector\x18\x01 \x01(\v2\x18.fieldwarden.v1.SelectorR\bselector\x12\x1b\n" +
 	"\tpage_size\x18\x02 \x01(\x05R\bpageSize\x12\x1d\n" +
 	"\n" +
-	"page_token\x18\x03 \x01(\tR\tpageToken\"z\n" +
+	"page_token\x18\x03 \x01(\tR\tpageToken\x129\n" +
+	"\n" +
+	"since_time\x18\x04 \x01(\v2\x1a.google.protobuf.TimestampR\tsinceTime\"z\n" +
 	"\x12ListFightsResponse\x12<\n" +
 	"\tresources\x18\x01 \x03(\v2\x1e.fieldwarden.v1.ResourceFightsR\tresources\x12&\n" +
 	"\x0fnext_page_token\x18\x02 \x01(\tR\rnextPageToken\"\xd5\x01\n" +
@@ -2577,22 +2807,35 @@ const file_fieldwarden_v1_history_proto_rawDesc = "" +
 	"\bresource\x18\x01 \x01(\v2\x1b.fieldwarden.v1.ResourceRefR\bresource\x12-\n" +
 	"\x06fights\x18\x02 \x03(\v2\x15.fieldwarden.v1.FightR\x06fights\x122\n" +
 	"\bremedies\x18\x03 \x03(\v2\x16.fieldwarden.v1.RemedyR\bremedies\x12'\n" +
-	"\x0fpolicy_revision\x18\x04 \x01(\x03R\x0epolicyRevision\"\x89\x01\n" +
+	"\x0fpolicy_revision\x18\x04 \x01(\x03R\x0epolicyRevision\"\xd9\x02\n" +
 	"\x05Fight\x12\x12\n" +
 	"\x04path\x18\x01 \x01(\tR\x04path\x12/\n" +
 	"\x05sides\x18\x02 \x03(\v2\x19.fieldwarden.v1.FightSideR\x05sides\x12;\n" +
 	"\vexpire_time\x18\x03 \x01(\v2\x1a.google.protobuf.TimestampR\n" +
-	"expireTime\"e\n" +
+	"expireTime\x120\n" +
+	"\x05state\x18\x04 \x01(\x0e2\x1a.fieldwarden.v1.FightStateR\x05state\x129\n" +
+	"\n" +
+	"start_time\x18\x05 \x01(\v2\x1a.google.protobuf.TimestampR\tstartTime\x12>\n" +
+	"\rset_back_time\x18\x06 \x01(\v2\x1a.google.protobuf.TimestampR\vsetBackTime\x12!\n" +
+	"\fkept_writers\x18\a \x03(\tR\vkeptWriters\"e\n" +
 	"\tFightSide\x12\x16\n" +
 	"\x06writer\x18\x01 \x01(\tR\x06writer\x12\x1d\n" +
 	"\n" +
 	"value_json\x18\x02 \x01(\tR\tvalueJson\x12!\n" +
-	"\freturn_count\x18\x03 \x01(\x05R\vreturnCount\"\\\n" +
+	"\freturn_count\x18\x03 \x01(\x05R\vreturnCount\"\xaf\x01\n" +
 	"\x06Remedy\x12\x16\n" +
 	"\x06winner\x18\x01 \x01(\tR\x06winner\x12\x1f\n" +
 	"\vpolicy_text\x18\x02 \x01(\tR\n" +
 	"policyText\x12\x19\n" +
-	"\bin_force\x18\x03 \x01(\bR\ainForce*\x88\x04\n" +
+	"\bin_force\x18\x03 \x01(\bR\ainForce\x12!\n" +
+	"\fsource_fixes\x18\x04 \x03(\tR\vsourceFixes\x12\x18\n" +
+	"\abinding\x18\x05 \x01(\bR\abinding\x12\x14\n" +
+	"\x05notes\x18\x06 \x03(\tR\x05notes\"8\n" +
+	"\x11ListAgentsRequest\x12\x19\n" +
+	"\x05scope\x18\x01 \x01(\tH\x00R\x05scope\x88\x01\x01B\b\n" +
+	"\x06_scope\"C\n" +
+	"\x12ListAgentsResponse\x12-\n" +
+	"\x06agents\x18\x01 \x03(\v2\x15.fieldwarden.v1.AgentR\x06agents*\xba\x04\n" +
 	"\tEventType\x12\x1a\n" +
 	"\x16EVENT_TYPE_UNSPECIFIED\x10\x00\x12\x17\n" +
 	"\x13EVENT_TYPE_DECISION\x10\x01\x12\x1b\n" +
@@ -2614,14 +2857,22 @@ const file_fieldwarden_v1_history_proto_rawDesc = "" +
 	"\x12EVENT_TYPE_STOPPED\x10\x10\x12\x1b\n" +
 	"\x17EVENT_TYPE_HOLD_EXPIRED\x10\x11\x12\x1c\n" +
 	"\x18EVENT_TYPE_PAUSE_EXPIRED\x10\x12\x12\x14\n" +
-	"\x10EVENT_TYPE_SCRUB\x10\x13*\xda\x01\n" +
+	"\x10EVENT_TYPE_SCRUB\x10\x13\x12\x14\n" +
+	"\x10EVENT_TYPE_FIGHT\x10\x14\x12\x1a\n" +
+	"\x16EVENT_TYPE_FIGHT_ENDED\x10\x15*\xda\x01\n" +
 	"\x11ResourceCondition\x12\"\n" +
 	"\x1eRESOURCE_CONDITION_UNSPECIFIED\x10\x00\x12\x1e\n" +
 	"\x1aRESOURCE_CONDITION_BLOCKED\x10\x01\x12\x1f\n" +
 	"\x1bRESOURCE_CONDITION_FIGHTING\x10\x02\x12\x1b\n" +
 	"\x17RESOURCE_CONDITION_HELD\x10\x03\x12!\n" +
 	"\x1dRESOURCE_CONDITION_OVERRIDDEN\x10\x04\x12 \n" +
-	"\x1cRESOURCE_CONDITION_IN_FLIGHT\x10\x052\xb8\x03\n" +
+	"\x1cRESOURCE_CONDITION_IN_FLIGHT\x10\x05*s\n" +
+	"\n" +
+	"FightState\x12\x1b\n" +
+	"\x17FIGHT_STATE_UNSPECIFIED\x10\x00\x12\x18\n" +
+	"\x14FIGHT_STATE_GOING_ON\x10\x01\x12\x18\n" +
+	"\x14FIGHT_STATE_HELD_OFF\x10\x02\x12\x14\n" +
+	"\x10FIGHT_STATE_OVER\x10\x032\x8d\x04\n" +
 	"\x0eHistoryService\x12D\n" +
 	"\x05Blame\x12\x1c.fieldwarden.v1.BlameRequest\x1a\x1d.fieldwarden.v1.BlameResponse\x12S\n" +
 	"\n" +
@@ -2629,7 +2880,9 @@ const file_fieldwarden_v1_history_proto_rawDesc = "" +
 	"\vWatchEvents\x12\".fieldwarden.v1.WatchEventsRequest\x1a#.fieldwarden.v1.WatchEventsResponse0\x01\x12\\\n" +
 	"\rListResources\x12$.fieldwarden.v1.ListResourcesRequest\x1a%.fieldwarden.v1.ListResourcesResponse\x12S\n" +
 	"\n" +
-	"ListFights\x12!.fieldwarden.v1.ListFightsRequest\x1a\".fieldwarden.v1.ListFightsResponseb\x06proto3"
+	"ListFights\x12!.fieldwarden.v1.ListFightsRequest\x1a\".fieldwarden.v1.ListFightsResponse\x12S\n" +
+	"\n" +
+	"ListAgents\x12!.fieldwarden.v1.ListAgentsRequest\x1a\".fieldwarden.v1.ListAgentsResponseb\x06proto3"
 
 var (
 	file_fieldwarden_v1_history_proto_rawDescOnce sync.Once
@@ -2643,115 +2896,126 @@ func file_fieldwarden_v1_history_proto_rawDescGZIP() []byte {
 	return file_fieldwarden_v1_history_proto_rawDescData
 }
 
-var file_fieldwarden_v1_history_proto_enumTypes = make([]protoimpl.EnumInfo, 2)
-var file_fieldwarden_v1_history_proto_msgTypes = make([]protoimpl.MessageInfo, 27)
+var file_fieldwarden_v1_history_proto_enumTypes = make([]protoimpl.EnumInfo, 3)
+var file_fieldwarden_v1_history_proto_msgTypes = make([]protoimpl.MessageInfo, 29)
 var file_fieldwarden_v1_history_proto_goTypes = []any{
 	(EventType)(0),                // 0: fieldwarden.v1.EventType
 	(ResourceCondition)(0),        // 1: fieldwarden.v1.ResourceCondition
-	(*BlameRequest)(nil),          // 2: fieldwarden.v1.BlameRequest
-	(*BlameResponse)(nil),         // 3: fieldwarden.v1.BlameResponse
-	(*FieldOwnership)(nil),        // 4: fieldwarden.v1.FieldOwnership
-	(*Wish)(nil),                  // 5: fieldwarden.v1.Wish
-	(*UnfinishedWrite)(nil),       // 6: fieldwarden.v1.UnfinishedWrite
-	(*Hold)(nil),                  // 7: fieldwarden.v1.Hold
-	(*Selector)(nil),              // 8: fieldwarden.v1.Selector
-	(*Pause)(nil),                 // 9: fieldwarden.v1.Pause
-	(*Override)(nil),              // 10: fieldwarden.v1.Override
-	(*Refusal)(nil),               // 11: fieldwarden.v1.Refusal
-	(*Event)(nil),                 // 12: fieldwarden.v1.Event
-	(*FieldChange)(nil),           // 13: fieldwarden.v1.FieldChange
-	(*EventFilter)(nil),           // 14: fieldwarden.v1.EventFilter
-	(*ListEventsRequest)(nil),     // 15: fieldwarden.v1.ListEventsRequest
-	(*ListEventsResponse)(nil),    // 16: fieldwarden.v1.ListEventsResponse
-	(*WatchEventsRequest)(nil),    // 17: fieldwarden.v1.WatchEventsRequest
-	(*WatchEventsResponse)(nil),   // 18: fieldwarden.v1.WatchEventsResponse
-	(*ListResourcesRequest)(nil),  // 19: fieldwarden.v1.ListResourcesRequest
-	(*ListResourcesResponse)(nil), // 20: fieldwarden.v1.ListResourcesResponse
-	(*ResourceSummary)(nil),       // 21: fieldwarden.v1.ResourceSummary
-	(*ManifestSet)(nil),           // 22: fieldwarden.v1.ManifestSet
-	(*ListFightsRequest)(nil),     // 23: fieldwarden.v1.ListFightsRequest
-	(*ListFightsResponse)(nil),    // 24: fieldwarden.v1.ListFightsResponse
-	(*ResourceFights)(nil),        // 25: fieldwarden.v1.ResourceFights
-	(*Fight)(nil),                 // 26: fieldwarden.v1.Fight
-	(*FightSide)(nil),             // 27: fieldwarden.v1.FightSide
-	(*Remedy)(nil),                // 28: fieldwarden.v1.Remedy
-	(*ResourceRef)(nil),           // 29: fieldwarden.v1.ResourceRef
-	(*timestamppb.Timestamp)(nil), // 30: google.protobuf.Timestamp
-	(*Owner)(nil),                 // 31: fieldwarden.v1.Owner
-	(Reason)(0),                   // 32: fieldwarden.v1.Reason
-	(*Source)(nil),                // 33: fieldwarden.v1.Source
-	(*durationpb.Duration)(nil),   // 34: google.protobuf.Duration
+	(FightState)(0),               // 2: fieldwarden.v1.FightState
+	(*BlameRequest)(nil),          // 3: fieldwarden.v1.BlameRequest
+	(*BlameResponse)(nil),         // 4: fieldwarden.v1.BlameResponse
+	(*FieldOwnership)(nil),        // 5: fieldwarden.v1.FieldOwnership
+	(*Wish)(nil),                  // 6: fieldwarden.v1.Wish
+	(*UnfinishedWrite)(nil),       // 7: fieldwarden.v1.UnfinishedWrite
+	(*Hold)(nil),                  // 8: fieldwarden.v1.Hold
+	(*Selector)(nil),              // 9: fieldwarden.v1.Selector
+	(*Pause)(nil),                 // 10: fieldwarden.v1.Pause
+	(*Override)(nil),              // 11: fieldwarden.v1.Override
+	(*Refusal)(nil),               // 12: fieldwarden.v1.Refusal
+	(*Event)(nil),                 // 13: fieldwarden.v1.Event
+	(*FieldChange)(nil),           // 14: fieldwarden.v1.FieldChange
+	(*EventFilter)(nil),           // 15: fieldwarden.v1.EventFilter
+	(*ListEventsRequest)(nil),     // 16: fieldwarden.v1.ListEventsRequest
+	(*ListEventsResponse)(nil),    // 17: fieldwarden.v1.ListEventsResponse
+	(*WatchEventsRequest)(nil),    // 18: fieldwarden.v1.WatchEventsRequest
+	(*WatchEventsResponse)(nil),   // 19: fieldwarden.v1.WatchEventsResponse
+	(*ListResourcesRequest)(nil),  // 20: fieldwarden.v1.ListResourcesRequest
+	(*ListResourcesResponse)(nil), // 21: fieldwarden.v1.ListResourcesResponse
+	(*ResourceSummary)(nil),       // 22: fieldwarden.v1.ResourceSummary
+	(*ManifestSet)(nil),           // 23: fieldwarden.v1.ManifestSet
+	(*ListFightsRequest)(nil),     // 24: fieldwarden.v1.ListFightsRequest
+	(*ListFightsResponse)(nil),    // 25: fieldwarden.v1.ListFightsResponse
+	(*ResourceFights)(nil),        // 26: fieldwarden.v1.ResourceFights
+	(*Fight)(nil),                 // 27: fieldwarden.v1.Fight
+	(*FightSide)(nil),             // 28: fieldwarden.v1.FightSide
+	(*Remedy)(nil),                // 29: fieldwarden.v1.Remedy
+	(*ListAgentsRequest)(nil),     // 30: fieldwarden.v1.ListAgentsRequest
+	(*ListAgentsResponse)(nil),    // 31: fieldwarden.v1.ListAgentsResponse
+	(*ResourceRef)(nil),           // 32: fieldwarden.v1.ResourceRef
+	(*timestamppb.Timestamp)(nil), // 33: google.protobuf.Timestamp
+	(*Owner)(nil),                 // 34: fieldwarden.v1.Owner
+	(Reason)(0),                   // 35: fieldwarden.v1.Reason
+	(*Source)(nil),                // 36: fieldwarden.v1.Source
+	(*durationpb.Duration)(nil),   // 37: google.protobuf.Duration
+	(*Agent)(nil),                 // 38: fieldwarden.v1.Agent
 }
 var file_fieldwarden_v1_history_proto_depIdxs = []int32{
-	29, // 0: fieldwarden.v1.BlameRequest.resource:type_name -> fieldwarden.v1.ResourceRef
-	30, // 1: fieldwarden.v1.BlameRequest.time:type_name -> google.protobuf.Timestamp
-	30, // 2: fieldwarden.v1.BlameResponse.time:type_name -> google.protobuf.Timestamp
-	4,  // 3: fieldwarden.v1.BlameResponse.fields:type_name -> fieldwarden.v1.FieldOwnership
-	7,  // 4: fieldwarden.v1.BlameResponse.holds:type_name -> fieldwarden.v1.Hold
-	9,  // 5: fieldwarden.v1.BlameResponse.pauses:type_name -> fieldwarden.v1.Pause
-	10, // 6: fieldwarden.v1.BlameResponse.overrides:type_name -> fieldwarden.v1.Override
-	11, // 7: fieldwarden.v1.BlameResponse.refusals:type_name -> fieldwarden.v1.Refusal
-	31, // 8: fieldwarden.v1.FieldOwnership.owners:type_name -> fieldwarden.v1.Owner
-	30, // 9: fieldwarden.v1.FieldOwnership.owned_since_time:type_name -> google.protobuf.Timestamp
-	5,  // 10: fieldwarden.v1.FieldOwnership.wishes:type_name -> fieldwarden.v1.Wish
-	6,  // 11: fieldwarden.v1.FieldOwnership.writes:type_name -> fieldwarden.v1.UnfinishedWrite
-	30, // 12: fieldwarden.v1.FieldOwnership.write_time:type_name -> google.protobuf.Timestamp
-	32, // 13: fieldwarden.v1.Wish.unmet_reason:type_name -> fieldwarden.v1.Reason
-	30, // 14: fieldwarden.v1.Wish.fight_expire_time:type_name -> google.protobuf.Timestamp
-	30, // 15: fieldwarden.v1.Wish.kept_since_time:type_name -> google.protobuf.Timestamp
-	30, // 16: fieldwarden.v1.UnfinishedWrite.create_time:type_name -> google.protobuf.Timestamp
-	30, // 17: fieldwarden.v1.UnfinishedWrite.expire_time:type_name -> google.protobuf.Timestamp
-	30, // 18: fieldwarden.v1.Hold.create_time:type_name -> google.protobuf.Timestamp
-	30, // 19: fieldwarden.v1.Hold.expire_time:type_name -> google.protobuf.Timestamp
-	8,  // 20: fieldwarden.v1.Pause.selector:type_name -> fieldwarden.v1.Selector
-	30, // 21: fieldwarden.v1.Pause.create_time:type_name -> google.protobuf.Timestamp
-	30, // 22: fieldwarden.v1.Pause.expire_time:type_name -> google.protobuf.Timestamp
-	30, // 23: fieldwarden.v1.Pause.start_time:type_name -> google.protobuf.Timestamp
-	30, // 24: fieldwarden.v1.Refusal.create_time:type_name -> google.protobuf.Timestamp
-	30, // 25: fieldwarden.v1.Event.time:type_name -> google.protobuf.Timestamp
+	32, // 0: fieldwarden.v1.BlameRequest.resource:type_name -> fieldwarden.v1.ResourceRef
+	33, // 1: fieldwarden.v1.BlameRequest.time:type_name -> google.protobuf.Timestamp
+	33, // 2: fieldwarden.v1.BlameResponse.time:type_name -> google.protobuf.Timestamp
+	5,  // 3: fieldwarden.v1.BlameResponse.fields:type_name -> fieldwarden.v1.FieldOwnership
+	8,  // 4: fieldwarden.v1.BlameResponse.holds:type_name -> fieldwarden.v1.Hold
+	10, // 5: fieldwarden.v1.BlameResponse.pauses:type_name -> fieldwarden.v1.Pause
+	11, // 6: fieldwarden.v1.BlameResponse.overrides:type_name -> fieldwarden.v1.Override
+	12, // 7: fieldwarden.v1.BlameResponse.refusals:type_name -> fieldwarden.v1.Refusal
+	34, // 8: fieldwarden.v1.FieldOwnership.owners:type_name -> fieldwarden.v1.Owner
+	33, // 9: fieldwarden.v1.FieldOwnership.owned_since_time:type_name -> google.protobuf.Timestamp
+	6,  // 10: fieldwarden.v1.FieldOwnership.wishes:type_name -> fieldwarden.v1.Wish
+	7,  // 11: fieldwarden.v1.FieldOwnership.writes:type_name -> fieldwarden.v1.UnfinishedWrite
+	33, // 12: fieldwarden.v1.FieldOwnership.write_time:type_name -> google.protobuf.Timestamp
+	35, // 13: fieldwarden.v1.Wish.unmet_reason:type_name -> fieldwarden.v1.Reason
+	33, // 14: fieldwarden.v1.Wish.fight_expire_time:type_name -> google.protobuf.Timestamp
+	33, // 15: fieldwarden.v1.Wish.kept_since_time:type_name -> google.protobuf.Timestamp
+	33, // 16: fieldwarden.v1.UnfinishedWrite.create_time:type_name -> google.protobuf.Timestamp
+	33, // 17: fieldwarden.v1.UnfinishedWrite.expire_time:type_name -> google.protobuf.Timestamp
+	33, // 18: fieldwarden.v1.Hold.create_time:type_name -> google.protobuf.Timestamp
+	33, // 19: fieldwarden.v1.Hold.expire_time:type_name -> google.protobuf.Timestamp
+	9,  // 20: fieldwarden.v1.Pause.selector:type_name -> fieldwarden.v1.Selector
+	33, // 21: fieldwarden.v1.Pause.create_time:type_name -> google.protobuf.Timestamp
+	33, // 22: fieldwarden.v1.Pause.expire_time:type_name -> google.protobuf.Timestamp
+	33, // 23: fieldwarden.v1.Pause.start_time:type_name -> google.protobuf.Timestamp
+	33, // 24: fieldwarden.v1.Refusal.create_time:type_name -> google.protobuf.Timestamp
+	33, // 25: fieldwarden.v1.Event.time:type_name -> google.protobuf.Timestamp
 	0,  // 26: fieldwarden.v1.Event.type:type_name -> fieldwarden.v1.EventType
-	29, // 27: fieldwarden.v1.Event.resource:type_name -> fieldwarden.v1.ResourceRef
-	33, // 28: fieldwarden.v1.Event.source:type_name -> fieldwarden.v1.Source
-	13, // 29: fieldwarden.v1.Event.changes:type_name -> fieldwarden.v1.FieldChange
-	32, // 30: fieldwarden.v1.FieldChange.reason:type_name -> fieldwarden.v1.Reason
-	32, // 31: fieldwarden.v1.EventFilter.reason:type_name -> fieldwarden.v1.Reason
+	32, // 27: fieldwarden.v1.Event.resource:type_name -> fieldwarden.v1.ResourceRef
+	36, // 28: fieldwarden.v1.Event.source:type_name -> fieldwarden.v1.Source
+	14, // 29: fieldwarden.v1.Event.changes:type_name -> fieldwarden.v1.FieldChange
+	35, // 30: fieldwarden.v1.FieldChange.reason:type_name -> fieldwarden.v1.Reason
+	35, // 31: fieldwarden.v1.EventFilter.reason:type_name -> fieldwarden.v1.Reason
 	0,  // 32: fieldwarden.v1.EventFilter.type:type_name -> fieldwarden.v1.EventType
-	30, // 33: fieldwarden.v1.EventFilter.start_time:type_name -> google.protobuf.Timestamp
-	30, // 34: fieldwarden.v1.EventFilter.end_time:type_name -> google.protobuf.Timestamp
-	14, // 35: fieldwarden.v1.ListEventsRequest.filter:type_name -> fieldwarden.v1.EventFilter
-	12, // 36: fieldwarden.v1.ListEventsResponse.events:type_name -> fieldwarden.v1.Event
-	14, // 37: fieldwarden.v1.WatchEventsRequest.filter:type_name -> fieldwarden.v1.EventFilter
-	12, // 38: fieldwarden.v1.WatchEventsResponse.event:type_name -> fieldwarden.v1.Event
-	8,  // 39: fieldwarden.v1.ListResourcesRequest.selector:type_name -> fieldwarden.v1.Selector
+	33, // 33: fieldwarden.v1.EventFilter.start_time:type_name -> google.protobuf.Timestamp
+	33, // 34: fieldwarden.v1.EventFilter.end_time:type_name -> google.protobuf.Timestamp
+	15, // 35: fieldwarden.v1.ListEventsRequest.filter:type_name -> fieldwarden.v1.EventFilter
+	13, // 36: fieldwarden.v1.ListEventsResponse.events:type_name -> fieldwarden.v1.Event
+	15, // 37: fieldwarden.v1.WatchEventsRequest.filter:type_name -> fieldwarden.v1.EventFilter
+	13, // 38: fieldwarden.v1.WatchEventsResponse.event:type_name -> fieldwarden.v1.Event
+	9,  // 39: fieldwarden.v1.ListResourcesRequest.selector:type_name -> fieldwarden.v1.Selector
 	1,  // 40: fieldwarden.v1.ListResourcesRequest.condition:type_name -> fieldwarden.v1.ResourceCondition
-	34, // 41: fieldwarden.v1.ListResourcesRequest.min_in_flight_age:type_name -> google.protobuf.Duration
-	21, // 42: fieldwarden.v1.ListResourcesResponse.resources:type_name -> fieldwarden.v1.ResourceSummary
-	29, // 43: fieldwarden.v1.ResourceSummary.resource:type_name -> fieldwarden.v1.ResourceRef
+	37, // 41: fieldwarden.v1.ListResourcesRequest.min_in_flight_age:type_name -> google.protobuf.Duration
+	22, // 42: fieldwarden.v1.ListResourcesResponse.resources:type_name -> fieldwarden.v1.ResourceSummary
+	32, // 43: fieldwarden.v1.ResourceSummary.resource:type_name -> fieldwarden.v1.ResourceRef
 	1,  // 44: fieldwarden.v1.ResourceSummary.conditions:type_name -> fieldwarden.v1.ResourceCondition
-	30, // 45: fieldwarden.v1.ResourceSummary.update_time:type_name -> google.protobuf.Timestamp
-	22, // 46: fieldwarden.v1.ResourceSummary.sets:type_name -> fieldwarden.v1.ManifestSet
-	8,  // 47: fieldwarden.v1.ListFightsRequest.selector:type_name -> fieldwarden.v1.Selector
-	25, // 48: fieldwarden.v1.ListFightsResponse.resources:type_name -> fieldwarden.v1.ResourceFights
-	29, // 49: fieldwarden.v1.ResourceFights.resource:type_name -> fieldwarden.v1.ResourceRef
-	26, // 50: fieldwarden.v1.ResourceFights.fights:type_name -> fieldwarden.v1.Fight
-	28, // 51: fieldwarden.v1.ResourceFights.remedies:type_name -> fieldwarden.v1.Remedy
-	27, // 52: fieldwarden.v1.Fight.sides:type_name -> fieldwarden.v1.FightSide
-	30, // 53: fieldwarden.v1.Fight.expire_time:type_name -> google.protobuf.Timestamp
-	2,  // 54: fieldwarden.v1.HistoryService.Blame:input_type -> fieldwarden.v1.BlameRequest
-	15, // 55: fieldwarden.v1.HistoryService.ListEvents:input_type -> fieldwarden.v1.ListEventsRequest
-	17, // 56: fieldwarden.v1.HistoryService.WatchEvents:input_type -> fieldwarden.v1.WatchEventsRequest
-	19, // 57: fieldwarden.v1.HistoryService.ListResources:input_type -> fieldwarden.v1.ListResourcesRequest
-	23, // 58: fieldwarden.v1.HistoryService.ListFights:input_type -> fieldwarden.v1.ListFightsRequest
-	3,  // 59: fieldwarden.v1.HistoryService.Blame:output_type -> fieldwarden.v1.BlameResponse
-	16, // 60: fieldwarden.v1.HistoryService.ListEvents:output_type -> fieldwarden.v1.ListEventsResponse
-	18, // 61: fieldwarden.v1.HistoryService.WatchEvents:output_type -> fieldwarden.v1.WatchEventsResponse
-	20, // 62: fieldwarden.v1.HistoryService.ListResources:output_type -> fieldwarden.v1.ListResourcesResponse
-	24, // 63: fieldwarden.v1.HistoryService.ListFights:output_type -> fieldwarden.v1.ListFightsResponse
-	59, // [59:64] is the sub-list for method output_type
-	54, // [54:59] is the sub-list for method input_type
-	54, // [54:54] is the sub-list for extension type_name
-	54, // [54:54] is the sub-list for extension extendee
-	0,  // [0:54] is the sub-list for field type_name
+	33, // 45: fieldwarden.v1.ResourceSummary.update_time:type_name -> google.protobuf.Timestamp
+	23, // 46: fieldwarden.v1.ResourceSummary.sets:type_name -> fieldwarden.v1.ManifestSet
+	9,  // 47: fieldwarden.v1.ListFightsRequest.selector:type_name -> fieldwarden.v1.Selector
+	33, // 48: fieldwarden.v1.ListFightsRequest.since_time:type_name -> google.protobuf.Timestamp
+	26, // 49: fieldwarden.v1.ListFightsResponse.resources:type_name -> fieldwarden.v1.ResourceFights
+	32, // 50: fieldwarden.v1.ResourceFights.resource:type_name -> fieldwarden.v1.ResourceRef
+	27, // 51: fieldwarden.v1.ResourceFights.fights:type_name -> fieldwarden.v1.Fight
+	29, // 52: fieldwarden.v1.ResourceFights.remedies:type_name -> fieldwarden.v1.Remedy
+	28, // 53: fieldwarden.v1.Fight.sides:type_name -> fieldwarden.v1.FightSide
+	33, // 54: fieldwarden.v1.Fight.expire_time:type_name -> google.protobuf.Timestamp
+	2,  // 55: fieldwarden.v1.Fight.state:type_name -> fieldwarden.v1.FightState
+	33, // 56: fieldwarden.v1.Fight.start_time:type_name -> google.protobuf.Timestamp
+	33, // 57: fieldwarden.v1.Fight.set_back_time:type_name -> google.protobuf.Timestamp
+	38, // 58: fieldwarden.v1.ListAgentsResponse.agents:type_name -> fieldwarden.v1.Agent
+	3,  // 59: fieldwarden.v1.HistoryService.Blame:input_type -> fieldwarden.v1.BlameRequest
+	16, // 60: fieldwarden.v1.HistoryService.ListEvents:input_type -> fieldwarden.v1.ListEventsRequest
+	18, // 61: fieldwarden.v1.HistoryService.WatchEvents:input_type -> fieldwarden.v1.WatchEventsRequest
+	20, // 62: fieldwarden.v1.HistoryService.ListResources:input_type -> fieldwarden.v1.ListResourcesRequest
+	24, // 63: fieldwarden.v1.HistoryService.ListFights:input_type -> fieldwarden.v1.ListFightsRequest
+	30, // 64: fieldwarden.v1.HistoryService.ListAgents:input_type -> fieldwarden.v1.ListAgentsRequest
+	4,  // 65: fieldwarden.v1.HistoryService.Blame:output_type -> fieldwarden.v1.BlameResponse
+	17, // 66: fieldwarden.v1.HistoryService.ListEvents:output_type -> fieldwarden.v1.ListEventsResponse
+	19, // 67: fieldwarden.v1.HistoryService.WatchEvents:output_type -> fieldwarden.v1.WatchEventsResponse
+	21, // 68: fieldwarden.v1.HistoryService.ListResources:output_type -> fieldwarden.v1.ListResourcesResponse
+	25, // 69: fieldwarden.v1.HistoryService.ListFights:output_type -> fieldwarden.v1.ListFightsResponse
+	31, // 70: fieldwarden.v1.HistoryService.ListAgents:output_type -> fieldwarden.v1.ListAgentsResponse
+	65, // [65:71] is the sub-list for method output_type
+	59, // [59:65] is the sub-list for method input_type
+	59, // [59:59] is the sub-list for extension type_name
+	59, // [59:59] is the sub-list for extension extendee
+	0,  // [0:59] is the sub-list for field type_name
 }
 
 func init() { file_fieldwarden_v1_history_proto_init() }
@@ -2762,13 +3026,14 @@ func file_fieldwarden_v1_history_proto_init() {
 	file_fieldwarden_v1_broker_proto_init()
 	file_fieldwarden_v1_history_proto_msgTypes[6].OneofWrappers = []any{}
 	file_fieldwarden_v1_history_proto_msgTypes[12].OneofWrappers = []any{}
+	file_fieldwarden_v1_history_proto_msgTypes[27].OneofWrappers = []any{}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_fieldwarden_v1_history_proto_rawDesc), len(file_fieldwarden_v1_history_proto_rawDesc)),
-			NumEnums:      2,
-			NumMessages:   27,
+			NumEnums:      3,
+			NumMessages:   29,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

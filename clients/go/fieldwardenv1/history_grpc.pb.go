@@ -26,6 +26,7 @@ const (
 	HistoryService_WatchEvents_FullMethodName   = "/fieldwarden.v1.HistoryService/WatchEvents"
 	HistoryService_ListResources_FullMethodName = "/fieldwarden.v1.HistoryService/ListResources"
 	HistoryService_ListFights_FullMethodName    = "/fieldwarden.v1.HistoryService/ListFights"
+	HistoryService_ListAgents_FullMethodName    = "/fieldwarden.v1.HistoryService/ListAgents"
 )
 
 // HistoryServiceClient is the client API for HistoryService service.
@@ -41,8 +42,10 @@ type HistoryServiceClient interface {
 	WatchEvents(ctx context.Context, in *WatchEventsRequest, opts ...grpc.CallOption) (HistoryService_WatchEventsClient, error)
 	// Lists resources by kind, name and scope.
 	ListResources(ctx context.Context, in *ListResourcesRequest, opts ...grpc.CallOption) (*ListResourcesResponse, error)
-	// Lists the fields that are being fought over, with a policy that would end it for each writer.
+	// Lists the fields that are being fought over, with what would end that for each possible winner.
 	ListFights(ctx context.Context, in *ListFightsRequest, opts ...grpc.CallOption) (*ListFightsResponse, error)
+	// Lists the agents of the scopes that the caller may read. A scope's last one stays for a week after it has gone quiet.
+	ListAgents(ctx context.Context, in *ListAgentsRequest, opts ...grpc.CallOption) (*ListAgentsResponse, error)
 }
 
 type historyServiceClient struct {
@@ -121,6 +124,15 @@ func (c *historyServiceClient) ListFights(ctx context.Context, in *ListFightsReq
 	return out, nil
 }
 
+func (c *historyServiceClient) ListAgents(ctx context.Context, in *ListAgentsRequest, opts ...grpc.CallOption) (*ListAgentsResponse, error) {
+	out := new(ListAgentsResponse)
+	err := c.cc.Invoke(ctx, HistoryService_ListAgents_FullMethodName, in, out, opts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
 // HistoryServiceServer is the server API for HistoryService service.
 // All implementations must embed UnimplementedHistoryServiceServer
 // for forward compatibility
@@ -134,8 +146,10 @@ type HistoryServiceServer interface {
 	WatchEvents(*WatchEventsRequest, HistoryService_WatchEventsServer) error
 	// Lists resources by kind, name and scope.
 	ListResources(context.Context, *ListResourcesRequest) (*ListResourcesResponse, error)
-	// Lists the fields that are being fought over, with a policy that would end it for each writer.
+	// Lists the fields that are being fought over, with what would end that for each possible winner.
 	ListFights(context.Context, *ListFightsRequest) (*ListFightsResponse, error)
+	// Lists the agents of the scopes that the caller may read. A scope's last one stays for a week after it has gone quiet.
+	ListAgents(context.Context, *ListAgentsRequest) (*ListAgentsResponse, error)
 	mustEmbedUnimplementedHistoryServiceServer()
 }
 
@@ -157,6 +171,9 @@ func (UnimplementedHistoryServiceServer) ListResources(context.Context, *ListRes
 }
 func (UnimplementedHistoryServiceServer) ListFights(context.Context, *ListFightsRequest) (*ListFightsResponse, error) {
 	return nil, status.Errorf(codes.Unimplemented, "method ListFights not implemented")
+}
+func (UnimplementedHistoryServiceServer) ListAgents(context.Context, *ListAgentsRequest) (*ListAgentsResponse, error) {
+	return nil, status.Errorf(codes.Unimplemented, "method ListAgents not implemented")
 }
 func (UnimplementedHistoryServiceServer) mustEmbedUnimplementedHistoryServiceServer() {}
 
@@ -264,6 +281,24 @@ func _HistoryService_ListFights_Handler(srv interface{}, ctx context.Context, de
 	return interceptor(ctx, in, info, handler)
 }
 
+func _HistoryService_ListAgents_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(ListAgentsRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(HistoryServiceServer).ListAgents(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: HistoryService_ListAgents_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(HistoryServiceServer).ListAgents(ctx, req.(*ListAgentsRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
 // HistoryService_ServiceDesc is the grpc.ServiceDesc for HistoryService service.
 // It's only intended for direct use with grpc.RegisterService,
 // and not to be introspected or modified (even as a copy)
@@ -286,6 +321,10 @@ var HistoryService_ServiceDesc = grpc.ServiceDesc{
 		{
 			MethodName: "ListFights",
 			Handler:    _HistoryService_ListFights_Handler,
+		},
+		{
+			MethodName: "ListAgents",
+			Handler:    _HistoryService_ListAgents_Handler,
 		},
 	},
 	Streams: []grpc.StreamDesc{
