@@ -143,7 +143,9 @@ func prune(ctx context.Context, resources *ssa.ResourceManager, objects []*unstr
 	options.Inclusions = resources.GetOwnerLabels(*name, namespace)
 	var failures error
 	for _, old := range earlier {
-		isSame := func(now *unstructured.Unstructured) bool { return utils.FmtUnstructured(now) == utils.FmtUnstructured(old) }
+		isSame := func(now *unstructured.Unstructured) bool {
+			return utils.FmtUnstructured(now) == utils.FmtUnstructured(old)
+		}
 		if slices.ContainsFunc(objects, isSame) {
 			continue
 		}
