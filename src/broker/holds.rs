@@ -144,7 +144,7 @@ fn at_the_gate(agents: &[Agent], key: &ResourceKey, hold: &Hold) -> Advice {
         let path = Path::from_iter(keys.iter().map(|key| Segment::Key((*key).into())));
         hold.paths.iter().any(|held| held.covers(&path) || held.overlaps(&Pattern::from(&path)))
     };
-    let mut warnings = Vec::new();
+    let mut warnings = never_bound(&hold.paths);
     if known.is_some_and(|known| !known.template.is_empty() && meets(known.template)) {
         let unseen =
             NEEDED_BY_PODS.iter().filter(|needed| gates::gap_for_deletion(agents, needed, namespace).is_some());
@@ -163,6 +163,15 @@ fn at_the_gate(agents: &[Agent], key: &ResourceKey, hold: &Hold) -> Advice {
         );
     }
     Advice { binds: "It binds every other writer, through the gate.".to_owned(), warnings }
+}
+
+/// A warning for each of `paths` that the gate never stops a write to.
+pub(super) fn never_bound(paths: &[Pattern]) -> Vec<String> {
+    let starts_with = |path: &Pattern, keys: &[&str]| {
+        path.0.starts_with(&Vec::from_iter(keys.iter().map(|key| Step::Literal(Segment::Key((*key).into())))))
+    };
+    let is_free = |path: &&Pattern| starts_with(path, &["status"]) || starts_with(path, &["metadata", "finalizers"]);
+    paths.iter().filter(is_free).map(|path| format!("the gate stops no write to {path}")).collect()
 }
 
 /// A hold on a misspelt path protects nothing, and would not say so.

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use chrono::TimeDelta;
 use uuid::Uuid;
 
-use super::holds::{BINDS_MANAGERS, UNBOUND};
+use super::holds::{BINDS_MANAGERS, UNBOUND, never_bound};
 use super::{Actor, Advice, Broker, BrokerError, gates};
 use crate::document::{Pattern, Text};
 use crate::engine::{Change, Event, EventKind, FOREVER, Hold, ResourceKey, format_time};
@@ -93,7 +93,8 @@ impl Broker {
     }
 
     /// From the agents that the caller may know of.
-    pub async fn advice_on_pause(&self, selector: &Selector, reads: &Reach) -> Result<Advice, BrokerError> {
+    pub async fn advice_on_pause(&self, terms: &PauseTerms, reads: &Reach) -> Result<Advice, BrokerError> {
+        let selector = &terms.selector;
         self.refresh_agents().await?;
         let (kind, namespace) = (selector.kind.as_str(), selector.name.split_once('/').map(|(namespace, _)| namespace));
         let scopes = match &selector.scope {
@@ -128,12 +129,11 @@ impl Broker {
             match gap(scope) {
                 Some(gap) if advice.warnings.len() < 10 => advice.warnings.push(format!("{UNBOUND}{place}: {gap}")),
                 Some(_) => {}
-                None if kind.is_empty() => {
-                    "It binds every writer of the kinds that the gate sees, and the managers that ask the broker."
-                        .clone_into(&mut advice.binds)
-                }
-                None => "It binds every writer, through the gate.".clone_into(&mut advice.binds),
+                None => advice.binds = binds_through_the_gate(selector),
             }
+        }
+        if is_kubernetes {
+            advice.warnings.extend(never_bound(&terms.paths));
         }
         Ok(advice)
     }
@@ -164,6 +164,12 @@ impl Broker {
     pub async fn pauses(&self) -> Result<Vec<Pause>, BrokerError> {
         Ok(self.0.store.pauses_at(self.now().await?).await?)
     }
+}
+
+fn binds_through_the_gate(Selector { kind, manager, .. }: &Selector) -> String {
+    let whom = if manager.is_empty() { "every writer".to_owned() } else { format!("only {manager}") };
+    let kinds = if kind.is_empty() { ", on the kinds that it sees" } else { "" };
+    format!("It binds {whom}, through the gate{kinds}. Autoscalers and `kubectl scale` go on; a hold stops those too.")
 }
 
 async fn record(

@@ -1,5 +1,7 @@
 //! `hold`, `lift` and `forget`.
 
+use std::collections::BTreeSet;
+
 use fieldwarden_kube::cluster::Visit;
 use serde::Serialize;
 
@@ -7,6 +9,7 @@ use super::output::{self, Output, say};
 use super::values::{self, Resource};
 use super::{Client, Exit, Outcome, Usage};
 use crate::engine::known_writers::is_short_for;
+use crate::engine::name_some;
 use crate::proto::{self, *};
 use crate::show;
 
@@ -53,8 +56,8 @@ impl Hold {
     pub async fn run(self, remote: &Client) -> Outcome {
         let Self { resource, manager, paths, duration, because, rehearsal } = self;
         let resource = resource.to_proto(remote).await?;
-        let visit = visit(remote, &resource.scope).await;
-        let manager = holder(manager, visit.as_ref())?;
+        let visit = visit(remote, Some(&resource.scope)).await;
+        let manager = holder(remote, &resource.scope, manager, visit.as_ref()).await?;
         let mut doubts = Vec::new();
         if let Some(visit) = &visit {
             doubts.extend(is_short_for(&manager, &visit.user).then(|| show::other_name(&manager, &visit.user)));
@@ -95,10 +98,10 @@ pub struct Lift {
 impl Lift {
     pub async fn run(self, remote: &Client) -> Outcome {
         let resource = self.resource.to_proto(remote).await?;
-        let visit = if self.manager.is_none() { visit(remote, &resource.scope).await } else { None };
+        let visit = if self.manager.is_none() { visit(remote, Some(&resource.scope)).await } else { None };
         let request = LiftRequest {
+            manager: holder(remote, &resource.scope, self.manager, visit.as_ref()).await?,
             resource: Some(resource),
-            manager: holder(self.manager, visit.as_ref())?,
             paths: self.paths,
             validate_only: self.rehearsal.dry_run,
         };
@@ -129,18 +132,27 @@ impl Forget {
     }
 }
 
-/// The kubeconfig's cluster, if that is the one of `scope`. It is not called unless an agent says which that is.
-async fn visit(remote: &Client, scope: &str) -> Option<Visit> {
-    let agents = remote.history().list_agents(ListAgentsRequest { scope: Some(scope.to_owned()) }).await.ok()?;
-    let mut clusters = agents.into_inner().agents.into_iter().map(|agent| agent.cluster);
-    Visit::to(&clusters.find(|cluster| !cluster.is_empty())?).await
+/// The kubeconfig's cluster, if an agent watches it for `scope`. It is not called unless there is such an agent.
+pub async fn visit(remote: &Client, scope: Option<&str>) -> Option<Visit> {
+    let agents = remote.history().list_agents(ListAgentsRequest { scope: scope.map(str::to_owned) }).await.ok()?;
+    let clusters = agents.into_inner().agents.into_iter().map(|agent| agent.cluster);
+    Visit::to(&Vec::from_iter(clusters.filter(|cluster| !cluster.is_empty()))).await
 }
 
-fn holder(given: Option<String>, visit: Option<&Visit>) -> Result<String, Usage> {
-    given.or_else(|| Some(visit?.user.clone())).ok_or_else(|| {
-        Usage(
-            "give the holder with --as; it has a default only where the kubeconfig's cluster is this scope's"
-                .to_owned(),
-        )
-    })
+async fn holder(remote: &Client, scope: &str, given: Option<String>, visit: Option<&Visit>) -> anyhow::Result<String> {
+    if let Some(holder) = given.or_else(|| Some(visit?.user.clone())) {
+        return Ok(holder);
+    }
+    let agents = match remote.history().list_agents(ListAgentsRequest::default()).await {
+        Err(status) if status.code() == tonic::Code::PermissionDenied => Vec::new(),
+        answer => answer?.into_inner().agents,
+    };
+    let scopes = BTreeSet::from_iter(agents.iter().map(|agent| agent.scope.as_str()));
+    let advice = if scopes.is_empty() || scopes.contains(scope) {
+        "give the holder with --as; it has a default only where the kubeconfig's cluster is this scope's".to_owned()
+    } else {
+        let scopes = name_some(scopes.iter().map(|scope| format!("'{scope}'")));
+        format!("agents run only in other scopes: {scopes}; pass one as --scope, or give the holder with --as")
+    };
+    Err(Usage(advice).into())
 }

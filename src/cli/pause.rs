@@ -1,10 +1,11 @@
 //! `pause` and `resume`.
 
-use super::intervene::Rehearsal;
+use super::intervene::{Rehearsal, visit};
 use super::output::{self, cell, count};
 use super::values::{self, Selection};
 use super::{Client, Exit, Outcome};
-use crate::proto::{self, ListPausesRequest, ListPausesResponse, PauseRequest, ResumeRequest};
+use crate::engine::known_writers::is_short_for;
+use crate::proto::{self, *};
 
 #[derive(clap::Args)]
 #[command(after_help = "\
@@ -93,7 +94,9 @@ impl Pause {
             because,
             validate_only: self.rehearsal.dry_run,
         };
-        let answer = remote.admin().pause(request).await?.into_inner();
+        let mut answer = remote.admin().pause(request.clone()).await?.into_inner();
+        answer.warnings.extend(unseen_manager(remote, &request).await);
+        answer.warnings.extend(doubts_of_the_cluster(remote, &request).await);
         answer.warnings.iter().for_each(|warning| output::note(format_args!("warning: {warning}")));
         let (pause, known) = (
             describe(&answer.pause.clone().unwrap_or_default()),
@@ -102,6 +105,41 @@ impl Pause {
         self.rehearsal
             .print(&answer, &format!("{pause}\nIt covers {known}, and any others that match.\n{}", answer.binds))
     }
+}
+
+/// Flux, for one, writes as `kustomize-controller`.
+async fn unseen_manager(remote: &Client, request: &PauseRequest) -> Option<String> {
+    let name = request.selector.as_ref().map(|selector| &selector.manager).filter(|name| !name.is_empty())?;
+    let filters = [
+        EventFilter { manager: name.clone(), ..Default::default() },
+        EventFilter { user: name.clone(), ..Default::default() },
+    ];
+    for filter in filters {
+        let request = ListEventsRequest { filter: Some(filter), page_size: 20, ..Default::default() };
+        let events = remote.history().list_events(request).await.ok()?.into_inner().events;
+        let is_of_a_pause =
+            |event: &Event| matches!(event.r#type(), EventType::Pause | EventType::Resume | EventType::PauseExpired);
+        events.iter().all(is_of_a_pause).then_some(())?;
+    }
+    Some(format!("the history has no write by {name}, so this may bind nobody; `blame` shows the writers' names"))
+}
+
+async fn doubts_of_the_cluster(remote: &Client, request: &PauseRequest) -> Vec<String> {
+    let Selector { kind, name, scope, .. } = request.selector.clone().unwrap_or_default();
+    let Some(visit) = visit(remote, scope.as_deref()).await else { return Vec::new() };
+    let mut doubts = match name.strip_suffix("/*") {
+        Some(namespace) => {
+            let namespace =
+                ResourceRef { kind: "core.Namespace".to_owned(), name: namespace.to_owned(), ..Default::default() };
+            visit.doubts_about(&namespace, &[]).await
+        }
+        None if name.is_empty() || name.ends_with('*') => Vec::new(),
+        None => visit.doubts_about(&ResourceRef { kind, name, ..Default::default() }, &request.paths).await,
+    };
+    let (user, exceptions) = (&visit.user, &request.exceptions);
+    let short = exceptions.iter().find(|name| is_short_for(name, user)).filter(|_| !exceptions.contains(user));
+    doubts.extend(short.map(|name| format!("the cluster knows {name} as {user}, whom this pause does not except")));
+    doubts
 }
 
 async fn list(remote: &Client, rehearsal: &Rehearsal) -> Outcome {

@@ -1,5 +1,7 @@
 //! AdminService.
 
+use std::collections::BTreeSet;
+
 use std::time::Duration;
 
 use tokio::sync::mpsc;
@@ -11,6 +13,7 @@ use super::request::{self, Checked, bad};
 use super::status::Refusal;
 use super::{Api, Reply, ReplyStream, present, reply, reply_stream, token};
 use crate::broker::{self, Advice, BrokerError, ScrubPosition};
+use crate::engine::name_some;
 use crate::engine::{Event, ResourceKey};
 use crate::proto::admin_service_server::AdminService;
 use crate::proto::*;
@@ -52,7 +55,14 @@ impl AdminService for Api {
         caller.may_as(Permission::Hold, &manager, &key)?;
         let on = broker::Intervention { key: &key, actor: &caller.actor(), validate_only };
         let event = self.broker.lift(on, manager.clone(), request::patterns(&paths)?).await?;
-        reply(LiftResponse { result: Some(intervention(event, || format!("{manager} has no such hold"))) })
+        let mut result = intervention(event, || format!("{manager} has no such hold"));
+        let readable = Vec::from_iter(caller.reads().has(&key).then_some(key));
+        let holds = self.broker.holds_of(readable).await?.into_iter().flat_map(|(_, holds)| holds);
+        let others = BTreeSet::from_iter(holds.filter_map(|hold| hold.holder).filter(|holder| *holder != manager));
+        if !others.is_empty() {
+            result.summary += &format!("; it is still held by {}", name_some(others.iter()));
+        }
+        reply(LiftResponse { result: Some(result) })
     }
 
     async fn pause(&self, request: Request<PauseRequest>) -> Reply<PauseResponse> {
@@ -63,15 +73,6 @@ impl AdminService for Api {
         if exceptions.len() > MOST_EXCEPTIONS {
             return Err(bad("exceptions", format!("is over the limit of {MOST_EXCEPTIONS} names")).into());
         }
-        let (resource_count, is_scope_known) =
-            self.broker.store().count_selected(&selector).await.map_err(BrokerError::from)?;
-        let Advice { binds, warnings: unbound } = self.broker.advice_on_pause(&selector, &caller.reads()).await?;
-        let is_scope_known =
-            is_scope_known || selector.scope.as_ref().is_some_and(|scope| self.broker.has_agent(scope));
-        let warnings = selector.scope.iter().filter(|_| !is_scope_known).map(|scope| {
-            format!("no resource has been seen in the scope \"{scope}\"; a scope is a cluster or account, and a namespace is the start of a name, which -n gives")
-        });
-        let warnings = warnings.chain(unbound).collect();
         let terms = broker::PauseTerms {
             selector,
             paths: request::patterns(&paths)?,
@@ -80,6 +81,16 @@ impl AdminService for Api {
             exceptions: exceptions.iter().map(|name| request::name("exceptions", name)).collect::<Result<_, _>>()?,
             because: request::name("because", &because)?,
         };
+        let selector = &terms.selector;
+        let (resource_count, is_scope_known) =
+            self.broker.store().count_selected(selector).await.map_err(BrokerError::from)?;
+        let Advice { binds, warnings: unbound } = self.broker.advice_on_pause(&terms, &caller.reads()).await?;
+        let is_scope_known =
+            is_scope_known || selector.scope.as_ref().is_some_and(|scope| self.broker.has_agent(scope));
+        let warnings = selector.scope.iter().filter(|_| !is_scope_known).map(|scope| {
+            format!("no resource has been seen in the scope \"{scope}\"; a scope is a cluster or account, and a namespace is the start of a name, which -n gives")
+        });
+        let warnings = warnings.chain(unbound).collect();
         let pause = self.broker.pause(&caller.actor(), terms, validate_only).await?;
         reply(PauseResponse { pause: Some(present::pause(&pause)), resource_count, warnings, binds })
     }

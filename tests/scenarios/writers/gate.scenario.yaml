@@ -123,3 +123,26 @@ steps:
   - {admit: flux, change: {rules: null}, expect: {target: {rules: [read]}}}
   - {admit: flux, change: {rules: null}, expect: {target: {rules: [read]}}}
   - {admit: flux, change: {rules: []}, expect: {target: {rules: []}}}
+---
+scenario: what its holder has deleted, nobody else creates again
+target: {image: two}
+steps:
+  - {hold: alice, paths: [image], for: 1h}
+  - {admit: helm, delete: true, expect: {refused: true, says: alice holds image}}
+  - {admit: alice, delete: true, expect: {refused: false}}
+  - {admit: flux, reconciler: true, change: {image: two}, expect: {refused: true}}
+  - {admit: alice, change: {image: one}, expect: {refused: false, target: {image: one}}}
+---
+scenario: an item that is to replace a held one waits with its removal
+policy: {kind: k, fields: {containers: {list: {key: name}}}}
+target: {containers: [{name: web, image: one}], size: 1}
+steps:
+  - {hold: alice, paths: ['containers[name="web"].image'], for: 1h}
+  - admit: flux
+    reconciler: true
+    change: {containers: [{name: app, image: two}], size: 2}
+    expect: {target: {containers: [{name: web, image: one}], size: 2}}
+  - admit: flux
+    reconciler: true
+    change: {containers: [{name: web, image: one}, {name: proxy, image: two}]}
+    expect: {target: {containers: [{name: web, image: one}, {name: proxy, image: two}]}}

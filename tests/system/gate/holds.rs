@@ -192,6 +192,19 @@ async fn a_hold_says_when_it_binds_nobody_and_a_correct_one_has_no_warning() {
     warns(cluster, "apps.Deployment web", "lacks its namespace");
     warns(cluster, "deploy/wbe -n default", "the cluster has no apps.Deployment default/wbe");
     warns(cluster, "deploy/web -n default --path spec.tempalte", "did you mean template");
+    warns(cluster, "deploy/web -n default --path spec.template.spec.containers.image", "is a list");
+    warns(cluster, "deploy/web -n default --path metadata.finalizers", "stops no write to metadata.finalizers");
+    for (words, expected) in [
+        ("-n defualt", "the cluster has no core.Namespace defualt"),
+        ("deploy/web -n default --path spec.tempalte", "did you mean template"),
+        ("-n default --manager flux", "the history has no write by flux"),
+        ("-n default --except Admin", "knows Admin as admin"),
+    ] {
+        let mut pause = command();
+        pause.env("KUBECONFIG", cluster.path("kubeconfig")).arg("pause").args(words.split(' '));
+        let ran = run(pause.args(["--because", "test", "--dry-run", "--server", &server.url]), "");
+        assert!(ran.stderr.contains(expected) && ran.stdout.contains("`kubectl scale` go on"), "{words}: {ran:?}");
+    }
     gated.by("alice@example.com", "label deploy web a=b").success();
     eventually(true, async || {
         hold(cluster, "deploy/web -n default --as alice").contains("knows alice as alice@example.com")

@@ -48,6 +48,7 @@ async fn a_hold_keeps_the_rollback_while_others_ship_and_the_broker_goes_away() 
 
     let hold = "hold deploy/web -n default --path spec.template --for 8h --because crashes";
     on_call(&server, &format!("{hold} --as admin")).fails_with(1, "only in other scopes: 'prod'");
+    on_call(&server, hold).fails_with(2, "only in other scopes: 'prod'");
     let held = on_call(&server, &format!("{hold} --scope prod"));
     assert!(held.stderr.is_empty() && held.stdout.starts_with("admin holds spec.template"), "{held:?}");
     assert!(held.stdout.contains("It binds every other writer"), "{held:?}");
@@ -78,6 +79,7 @@ async fn a_hold_keeps_the_rollback_while_others_ship_and_the_broker_goes_away() 
     })
     .await;
 
+    assert!(on_call(&server, "lift deploy/web -n default --scope prod --as bob").success().contains("held by admin"));
     on_call(&server, "lift deploy/web -n default --scope prod").success();
     cluster.flux("all", &commit(3, 4)).success();
     assert_eq!((live().as_str(), maps().as_str()), ("api:4 web:3,web-3", "web-3"));

@@ -66,3 +66,39 @@ async fn an_empty_list_from_flux_does_not_wipe_an_aggregated_role() {
         assert_eq!(gated.cluster.ask("get clusterrole all -o jsonpath={.rules[0].resources[0]}"), "pods");
     }
 }
+
+#[tokio::test(flavor = "multi_thread")]
+#[ignore = "needs Postgres and Kubernetes"]
+async fn a_removal_that_a_hold_keeps_back_lands_after_it_under_either_kind_of_apply() {
+    let postgres = Postgres::start();
+    let server = postgres.serve(&[]);
+    let gated = Gated::start(Cluster::start(""), &server, "--gate enforce --gate-reconcilers argo").await;
+    let cluster = &gated.cluster;
+    let as_flux = |git: &str| drop(cluster.flux("shop", git).success());
+    let as_argo = |git: &str| drop(cluster.kubectl(&["--as=argo", "--as-group=system:masters", "apply", "-f-"], git));
+    let live = || cluster.ask("get deploy web -o jsonpath={..labels.team},{..containers[*].name},{..env[*].name}");
+
+    for apply in [&as_flux as &dyn Fn(&str), &as_argo] {
+        for (path, fixed, landed) in [
+            ("spec.template", deployment("web:2", "b"), "b,web,"),
+            (
+                r#"spec.template.spec.containers[name="web"].image"#,
+                deployment("web:2", "b").replace("[{name: web", "[{name: app"),
+                "b,app,",
+            ),
+        ] {
+            apply(&deployment("web:1", "a").replace("image:", "env: [{name: BAD, value: x}], image:"));
+            server
+                .run(&format!("hold deploy/web -n default --as alice --path {path} --for 1h --because x"), "")
+                .success();
+            for _ in 0..2 {
+                apply(&fixed);
+                assert_eq!(live(), "b,web,BAD", "{path}");
+            }
+            server.run("lift deploy/web -n default --as alice", "").success();
+            apply(&fixed);
+            assert_eq!(live(), landed, "{path}");
+            cluster.ask("delete deploy web");
+        }
+    }
+}

@@ -27,7 +27,7 @@ pub fn bonds<'a>(
     let held = covers(write, holds(), &review.user);
     let paused = covers(write, [pauses.clone(), pauses.clone()], &review.user);
     let bond = |(held, paused): (Bond<'a>, Bond<'a>)| Bond {
-        hold: held.hold.filter(|_| write.before.exists()),
+        hold: held.hold,
         pause: paused.hold,
         is_free: held.is_free || review.exemption >= Exemption::AllButHolds,
     };

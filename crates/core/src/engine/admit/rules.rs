@@ -3,9 +3,11 @@
 //! The table runs twice: with no rule, and with those that restrain the writer. Only what differs between the two is
 //! amended, so whatever else the broker would do for a manager stays out of the write.
 
+use std::collections::HashMap;
+
 use super::holds::Bond;
 use super::{Judged, Ruled};
-use crate::document::Value;
+use crate::document::{Path, Segment, Value};
 use crate::engine::decide::{Decider, Undecided, Verdict, Verdicts, Why, settle_unasked};
 use crate::engine::model::{EngineError, FieldValue, Hold, Observed, Reason, Review, Round, State};
 use crate::engine::read::{Difference, Inputs, Instead, LinedUp, Reading, Sides, View};
@@ -108,10 +110,33 @@ impl<'a> Case<'a, '_> {
                 one.keep(after[one.change.site].is_visible);
             }
         }
+        self.keep_out_successors(&mut judged);
         if free.is_valid && (!bound.is_valid || judged.iter().any(|one| one.instead.is_some())) {
             self.complete(&mut judged, &reading, &verdicts, [&free, &bound]);
         }
         Ok(judged)
+    }
+
+    /// A renamed container is a removal and an addition. If only the first were kept back, both would run.
+    fn keep_out_successors(&self, judged: &mut [Judged]) {
+        let LinedUp { before, after, .. } = &*self.write;
+        let list_of = |path: &Path| match path.segments() {
+            [list @ .., Segment::Item { .. }] => Some(path.prefix(list.len())),
+            _ => None,
+        };
+        let held = judged.iter().filter_map(|one| match &one.ruled {
+            Ruled::Held(hold) if one.instead.is_some() && after[one.change.site].live.is_none() => {
+                Some((list_of(&one.change.path)?, hold.clone()))
+            }
+            _ => None,
+        });
+        let held = HashMap::<_, _>::from_iter(held);
+        for one in judged.iter_mut().filter(|one| one.instead.is_none() && before[one.change.was].live.is_none()) {
+            if let Some(hold) = list_of(&one.change.path).and_then(|list| held.get(&list)) {
+                one.ruled = Ruled::Held(hold.clone());
+                one.keep(true);
+            }
+        }
     }
 
     fn may_be_ruled(&self, id: SiteId) -> bool {

@@ -68,7 +68,11 @@ pub(super) fn messages(judged: &[Judged], fields: &[FieldDecision], is_refused: 
             Ruled::Passes => {}
             Ruled::Held(hold) => {
                 let (_, places) = by_hold.entry((hold.since, &hold.holder)).or_insert((hold, Vec::new()));
-                places.push(name_or_resource(&Pattern::from(&field.path)));
+                if field.path.is_root() && !hold.paths.contains(&Pattern::everything()) {
+                    places.extend(hold.paths.iter().map(Pattern::to_string));
+                } else {
+                    places.push(name_or_resource(&Pattern::from(&field.path)));
+                }
             }
             Ruled::Kept { .. } | Ruled::Invalid(_) => messages.insert(0, field.message.clone()),
             Ruled::Moved(_) | Ruled::Claimed(_) | Ruled::Undecided(_) => messages.push(field.message.clone()),

@@ -4,11 +4,11 @@ use anyhow::{Context, ensure};
 use base64::prelude::{BASE64_STANDARD, Engine};
 use serde_json::json;
 
+use super::owed::keep_on_record;
 use super::review::{MANAGED_FIELDS, ReviewedWrite, UNGATED, copy};
 use crate::agent::metrics::Reviewed;
-use fieldwarden_client::proto::{Admission, AdmitResponse};
-use fieldwarden_core::document::escape;
-use fieldwarden_core::document::{Value, json};
+use fieldwarden_client::proto::{Admission, AdmitResponse, Reason};
+use fieldwarden_core::document::{Pattern, Value, escape, json};
 
 pub struct Answer {
     pub result: Reviewed,
@@ -38,7 +38,7 @@ impl Answer {
             Admission::Pass | Admission::Unspecified => (Reviewed::Passed, None),
             Admission::Refuse => (Reviewed::Refused, None),
             Admission::Amend => {
-                (Reviewed::Amended, Some(patch(&answer.document_json, write).context("its fields could not be kept")?))
+                (Reviewed::Amended, Some(patch(&answer, write).context("its fields could not be kept")?))
             }
         };
         let count = answer.fields.iter().find(|field| field.rule == "autoscaled").filter(|_| patch.is_some());
@@ -69,12 +69,15 @@ impl Answer {
 }
 
 /// It is tried first, as one that does not apply would fail the write whatever the webhook's failure policy.
-fn patch(amended: &str, write: &ReviewedWrite<'_>) -> anyhow::Result<json_patch::Patch> {
+fn patch(answer: &AdmitResponse, write: &ReviewedWrite<'_>) -> anyhow::Result<json_patch::Patch> {
     let [Some(old), Some(new)] = &write.objects else { anyhow::bail!("it is no update") };
-    let mut wanted = json::parse_document(amended)?;
+    let mut wanted = json::parse_document(&answer.document_json)?;
     wanted.take(&crate::object::path(MANAGED_FIELDS));
     let keeps_all = Some(&wanted) == write.documents[0].as_ref();
     UNGATED.iter().for_each(|keys| copy(&mut wanted, keys, new));
+    let held = answer.fields.iter().filter(|field| field.reason() == Reason::Held);
+    let held = Vec::from_iter(held.filter_map(|field| field.path.parse::<Pattern>().ok()?.as_path()));
+    keep_on_record(&mut wanted, old, &write.writer(), &held);
     if keeps_all {
         // Otherwise two appliers would trade the entry, and each trade would wake the other.
         copy(&mut wanted, MANAGED_FIELDS, old);

@@ -4,6 +4,7 @@
 mod answer;
 mod dependents;
 mod judge;
+mod owed;
 mod registration;
 mod review;
 mod surroundings;

@@ -175,6 +175,11 @@ impl<'r> ReviewedWrite<'r> {
         Ok(is_news.then_some(Self { request, identity, objects, documents, reads_managed_fields, is_reconciler }))
     }
 
+    pub fn writer(&self) -> String {
+        let [old, new] = self.objects.each_ref().map(|object| object.as_ref().unwrap_or(&Value::Null));
+        self.request.field_manager().map_or_else(|| writer_between(old, new), str::to_owned)
+    }
+
     pub fn question(&self, scope: &str, surroundings: &Surroundings) -> AdmitRequest {
         let (request, Identity { kind, .. }) = (self.request, &self.identity);
         let [old, new] = self.objects.each_ref().map(|object| object.as_ref().unwrap_or(&Value::Null));
@@ -184,7 +189,7 @@ impl<'r> ReviewedWrite<'r> {
         if let (None, Some(created)) = (&before, &mut after) {
             ["apiVersion", "kind"].iter().for_each(|key| drop(created.take(&path(&[key]))));
         }
-        let writer = request.field_manager().map_or_else(|| writer_between(old, new), str::to_owned);
+        let writer = self.writer();
         // These list what the writer has set, and under server-side apply all that it declares.
         let own = metadata_list(new, "managedFields").iter().filter(|entry| text_at(entry, "manager") == writer);
         let own = Vec::from_iter(own.cloned());
