@@ -7,7 +7,8 @@ use super::values::{self, Selection};
 use super::{Client, Exit, Outcome};
 use crate::policy::names_manager;
 use crate::proto::{
-    Fight, ListAgentsRequest, ListFightsRequest, ListFightsResponse, Remedy, ResourceFights, Selector, Timestamp,
+    Fight, ListAgentsRequest, ListFightsRequest, ListFightsResponse, ListResourcesRequest, Remedy, ResourceFights,
+    Selector, Timestamp,
 };
 use crate::show;
 
@@ -58,6 +59,9 @@ impl Fights {
         if self.winner.is_none() {
             note_blind_spots(remote, &selector).await;
         }
+        if all.resources.is_empty() && !selector.name.is_empty() {
+            note_unknown_name(remote, selector).await;
+        }
         Ok(Exit::Done)
     }
 }
@@ -70,6 +74,14 @@ async fn note_blind_spots(remote: &Client, selector: &Selector) {
     show::blind_spots(&answer.into_inner().agents, selector)
         .iter()
         .for_each(|spot| output::note(format_args!("note: {spot}")));
+}
+
+async fn note_unknown_name(remote: &Client, selector: Selector) {
+    let name = selector.name.clone();
+    let request = ListResourcesRequest { selector: Some(selector), page_size: 1, ..Default::default() };
+    if remote.history().list_resources(request).await.is_ok_and(|page| page.get_ref().resources.is_empty()) {
+        output::note(format_args!("note: nothing named {name} has been seen to change; check the name and namespace"));
+    }
 }
 
 fn remedy<'r>(resources: &'r [ResourceFights], winner: &str) -> anyhow::Result<&'r Remedy> {

@@ -174,9 +174,8 @@ impl Store {
             .push_bind(limit);
         let mut rows = self.fetch(in_order.build()).await?;
         if rows.len() < query.limit && !tags.is_empty() {
-            let mut by_tag = QueryBuilder::new(format!(
-                "SELECT {COLUMNS} FROM (SELECT {COLUMNS}, is_forgotten FROM fieldwarden.resources WHERE tags @> "
-            ));
+            let mut by_tag =
+                QueryBuilder::new(format!("SELECT {COLUMNS} FROM (SELECT * FROM fieldwarden.resources WHERE tags @> "));
             by_tag.push_bind(tags).push(" OFFSET 0) tagged WHERE ");
             query.push_ordered_conditions(&mut by_tag);
             by_tag.push(" ORDER BY sort_key, id LIMIT ").push_bind(limit);

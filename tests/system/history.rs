@@ -279,10 +279,15 @@ async fn lists_select_by_name_manager_and_condition() {
     }
     use ResourceCondition::*;
     for (condition, expected) in
-        [(Blocked, "web"), (Fighting, "web"), (Held, "unseen web"), (Overridden, "api"), (InFlight, "db")]
+        [(Blocked, "web"), (Fighting, ""), (Held, "unseen web"), (Overridden, "api"), (InFlight, "db")]
     {
         assert_eq!(names(message!(ListResourcesRequest { condition: condition })).await, expected, "{condition:?}");
     }
+    // Its one set-back keeps a fight going for ten minutes.
+    clock.set(story::start() + TimeDelta::minutes(12));
+    let in_scope = message!(Selector { scope: String::new() });
+    assert_eq!(names(message!(ListResourcesRequest { condition: Fighting, selector: in_scope })).await, "web");
+    clock.set(story::end());
     let stuck = message!(ListResourcesRequest {
         condition: InFlight,
         min_in_flight_age: Duration::from(std::time::Duration::from_secs(3_600))

@@ -16,7 +16,7 @@ use rule::{Award, Settled};
 
 /// Beyond this many of one resource's fights, the cures of the others show once these have ended.
 const MOST_FIGHTS: usize = 200;
-const MOST_FIXES: usize = 5;
+const MOST_FIXES: usize = 10;
 
 #[derive(Default)]
 pub struct Cure {
@@ -104,6 +104,9 @@ impl Case<'_> {
                 Err(by) => settled.push(by),
             }
         }
+        if fixes.len() > MOST_FIXES {
+            notes.insert("The other fields need the same at the source.".to_owned());
+        }
         let costs = awards.keys().filter_map(Award::cost);
         let notes = settled.iter().map(Settled::sentence).chain(notes).chain(costs).collect::<IndexSet<_>>();
         let exception = match self.exception {
@@ -146,6 +149,10 @@ impl Case<'_> {
             return None;
         } else if name.is_empty() {
             "the other writer leaves no name for a rule to restrain; with the gate, `history` has its user".to_owned()
+        } else if ending.winner.last.name().is_empty() && ending.winner.last.shown.is_none() {
+            format!(
+                "the removal has no name, and may be {name}'s own. The gate would tell; if it is, give the path `fight: ignore`"
+            )
         } else if last.name() == ending.winner.last.name() {
             format!("the gate knows both writers as {}", last.name())
         } else if last.is_scaling || is_autoscaler(&last.writer) {
@@ -166,6 +173,9 @@ impl Case<'_> {
         let name = loser.last.name();
         match self.gap {
             _ if self.asks(loser) => format!("{name} asks the broker, so the rule binds it."),
+            None if name == "helm" => {
+                "The gate binds helm to the rule. Helm 4 also needs --force-conflicts.".to_owned()
+            }
             None => format!("The gate binds {name} to the rule."),
             Some(gap) => format!("Nothing binds {name} to the rule yet: it does not ask the broker, and {gap}."),
         }

@@ -25,12 +25,14 @@ pub struct Award {
 pub struct Settled {
     rule: Text,
     path: Path,
+    is_conditional: bool,
     pub is_of_exception: bool,
 }
 
 impl Settled {
     pub fn sentence(&self) -> String {
-        format!("The rule {} says so already for {}.", self.rule, self.path)
+        let condition = if self.is_conditional { ", while its `when` holds" } else { "" };
+        format!("The rule {} says so already for {}{condition}.", self.rule, self.path)
     }
 }
 
@@ -60,6 +62,7 @@ pub fn award(policy: &Policy, ending: &Ending<'_>, outsiders: BTreeSet<&str>) ->
         return Err(Settled {
             rule: rule.name.clone(),
             path: ending.path().clone(),
+            is_conditional: rule.when.is_some(),
             is_of_exception: rule.is_of_exception,
         });
     }

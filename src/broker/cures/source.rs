@@ -23,9 +23,19 @@ pub fn fixes(key: &ResourceKey, ending: &Ending<'_>, loser: &Side) -> Vec<String
     if path.is_root() {
         return vec![format!("Take the object out of {whose}.")];
     }
-    let once = if path.to_string() == "spec.replicas" { " The count may fall to 1 once." } else { "" };
-    let removal = format!("Take {path} out of {whose}.{once}");
-    [removal].into_iter().chain(ignore_rule(tool, key, path)).collect()
+    if tool == Deployer::Kustomization && ending.winner.last.writer.starts_with("kubectl") {
+        return vec![format!("Give {path} kubectl's value in {whose}. Flux removes what only kubectl has set.")];
+    }
+    let keys = Vec::from_iter(path.segments().iter().map(|segment| segment.key().map_or("", |key| key.as_str())));
+    let edit = match keys[..] {
+        ["spec", "replicas"] => format!("Take {path} out of {whose}. The count may fall to 1 once."),
+        [.., "containers" | "initContainers", "", "image"] => {
+            format!("Have the winner change {path} in {whose} instead, as a container cannot be without an image.")
+        }
+        ["metadata" | "data", ..] => format!("Take {path} out of {whose}."),
+        _ => format!("Take {path} out of {whose}. If the API requires it, have the winner change it there instead."),
+    };
+    [edit].into_iter().chain(ignore_rule(tool, key, path)).collect()
 }
 
 fn name(tool: Deployer, stamp: &str) -> String {

@@ -25,6 +25,19 @@ steps:
   - {wait: 1h}
   - {propose: op, change: {size: 5}, expect: {fights: [], heldOff: []}}
 ---
+scenario: a fight that is held off does not start again when the loser gives up at once
+policy: {kind: k, fight: {after: 1}}
+target: {size: 0, image: one}
+steps:
+  - {observe: flux, change: {size: 2}}
+  - {observe: keda, change: {size: 5}}
+  - {observe: flux, change: {size: 2}, expect: {fights: [size]}}
+  - policy: {kind: k, for: {name: example}, rules: [{path: size, owner: keda, restrain: flux}]}
+  - {observe: keda, change: {size: 7}}
+  - {admit: flux, reconciler: true, dryRun: true, change: {size: 2}, expect: {fights: [], heldOff: [size]}}
+  - {admit: flux, reconciler: true, change: {image: two}, expect: {fights: [], heldOff: []}}
+  - {observe: flux, change: {size: 2}, expect: {fights: [size]}}
+---
 scenario: an exact name comes before a longer prefix, that before a shorter, and all before the kind's policy
 name: shop/web
 policy: {kind: k, rules: [{path: [a, b, c, d], mode: initial}]}

@@ -134,7 +134,7 @@ steps:
   - {admit: alice, change: {image: one}, expect: {refused: false, target: {image: one}}}
 ---
 scenario: an item that is to replace a held one waits with its removal
-policy: {kind: k, fields: {containers: {list: {key: name}}}}
+policy: {kind: k, fields: {containers: {keys: [name]}}}
 target: {containers: [{name: web, image: one}], size: 1}
 steps:
   - {hold: alice, paths: ['containers[name="web"].image'], for: 1h}

@@ -156,7 +156,7 @@ impl Model {
             pauses: &[],
             is_watched: false,
         };
-        let (answer, commit) = match (operation, self.policy.as_deref()) {
+        let (answer, mut commit) = match (operation, self.policy.as_deref()) {
             (Operation::ApplyPolicy(text), _) => {
                 let model =
                     Self { policy: Policy::load(text).0.map(Arc::new), revision: self.revision + 1, ..self.clone() };
@@ -165,6 +165,7 @@ impl Model {
             (_, None) => ("there is no policy".to_owned(), None),
             (_, Some(policy)) => self.decide(operation, policy, environment),
         };
+        commit.iter_mut().for_each(|commit| engine::fights::announce(&self.state, commit, now));
         Step { answer, change: commit.map(|Commit { state, events }| (Self { state, ..self.clone() }, events)) }
     }
 

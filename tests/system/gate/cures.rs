@@ -70,7 +70,8 @@ async fn flux_against_the_real_autoscaler_ends_by_its_ignore_rule_its_manifest_o
     assert_eq!(writers(&server, web, "spec.replicas").await, ["kube-controller-manager", "kustomize-controller"]);
     assert!(server.log().contains("a fight has started: kustomize-controller keeps setting spec.replicas back"));
     assert_eq!(super::events(&server, web, "FIGHT"), ["- spec.replicas"]);
-    println!("{}", server.run("fights", "").success());
+    assert!(server.run("fights --scope=", "").success().contains("going on"));
+    assert!(server.run("fights apps.Deployment web", "").stderr.contains("nothing named web has been seen"));
 
     has_no_cure(&server, web, "kustomize-controller", "no rule restrains that");
     has_no_cure(&server, web, "kube-controller-manager", "The rule autoscaled says so already");
@@ -219,4 +220,38 @@ async fn helm_upgrades_with_hooks_rollbacks_and_jobs_make_no_fight() {
     eventually(1, async || super::events(&server, "core.ConfigMap default/last", "OUTSIDE_CHANGE").len()).await;
     assert!(super::events(&server, "core.ConfigMap default/migrate", "OUTSIDE_CHANGE").len() >= 9);
     assert_eq!(server.run("fights --since 1h", "").success(), "no fights\n");
+}
+
+#[tokio::test(flavor = "multi_thread")]
+#[ignore = "needs Postgres and Kubernetes"]
+async fn no_cure_loses_kubectls_value_breaks_a_manifest_or_restrains_the_winner() {
+    let (postgres, cluster) = (Postgres::start(), Cluster::start(""));
+    let server = postgres.serve(&[]);
+    let _agent = cluster.agent(&server.url, "--namespaces default").await;
+    let git = |colour: &str| {
+        let map = format!(
+            "{{apiVersion: v1, kind: ConfigMap, metadata: {{name: look, namespace: default}}, data: {{colour: {colour}}}}}"
+        );
+        [map, deployment("web", "")].join("\n---\n")
+    };
+    cluster.ask("create deploy own --image=web:1");
+    for _ in 0..5 {
+        cluster.flux("shop", &git("red")).success();
+        cluster.ask(r#"patch configmap look -p {"data":{"colour":"blue"}}"#);
+        cluster.ask("set image deploy/web web=web:2 --field-manager=updater");
+        cluster.ask("rollout pause deploy/own");
+        cluster.ask("rollout resume deploy/own");
+    }
+    let first_fix = |resource: &str, winner: &str| remedy(&server, resource, winner)["sourceFixes"][0].to_string();
+    writers(&server, "cm default/look", "data.colour").await;
+    assert!(first_fix("cm default/look", "kubectl-patch").contains("Give data.colour kubectl's value"));
+    assert!(cluster.flux("shop", &git("blue")).success().contains("Deployment/default/web configured"));
+    assert_eq!(cluster.ask("get configmap look -o jsonpath={.data.colour}"), "blue");
+    writers(&server, "deploy default/web", r#"spec.template.spec.containers[name="web"].image"#).await;
+    assert!(first_fix("deploy default/web", "updater").contains("cannot be without an image"));
+    writers(&server, "deploy default/own", "spec.paused").await;
+    server.run("fights deploy default/own --winner (unknown)", "").fails_with(1, "may be kubectl-rollout's own");
+
+    assert!(server.run("fights -n shop", "").stderr.contains("watches only in default"));
+    assert_eq!(server.run("fights deploy -n default", "").stderr, "");
 }

@@ -61,6 +61,12 @@ pub fn blind_spots(agents: &[Agent], selector: &Selector) -> Vec<String> {
         } else if !missed.is_empty() {
             spots.insert(format!("the agent of the scope {name} does not watch {}", name_some(missed.into_iter())));
         }
+        let namespaces = BTreeSet::from_iter(peers().flat_map(|peer| &peer.namespaces));
+        let is_within = selector.name.split_once('/').is_some_and(|(own, _)| namespaces.iter().any(|one| *one == own));
+        if !is_within && peers().all(|peer| !peer.namespaces.is_empty()) {
+            spots
+                .insert(format!("the agent of the scope {name} watches only in {}", name_some(namespaces.into_iter())));
+        }
     }
     spots.into_iter().collect()
 }

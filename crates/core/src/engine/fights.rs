@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use foldhash::HashSet;
 
-use super::model::{Change, Commit, Event, EventKind, Fight, FightStage, State, Time, name_changes, name_some};
+use super::model::{Change, Commit, Event, EventKind, Fight, FightStage, Side, State, Time, name_changes, name_some};
 use crate::document::Path;
 
 /// Adds to `commit` the events of the fights that have started or ended since `old`, as time alone can end one.
@@ -24,6 +24,15 @@ pub fn announce(old: &State, commit: &mut Commit, now: Time) {
     if contests.0.iter().any(|(path, contest)| contest.is_announced != paths.contains(path)) {
         for (path, contest) in &mut Arc::make_mut(contests).0 {
             contest.is_announced = paths.contains(path);
+        }
+    }
+    // Otherwise it would be going on again once the loser stops wanting its value, although nothing was set back.
+    for fight in &stopped {
+        let lasts = |side: &Side| side.set_backs.fight_until(now).is_some();
+        if fight.sides.iter().any(lasts)
+            && let Some(contest) = Arc::make_mut(contests).0.get_mut(&fight.path)
+        {
+            contest.sides.iter_mut().for_each(|side| side.set_backs.end_fight(now));
         }
     }
 }

@@ -95,7 +95,7 @@ fn fight(path: &Path, contest: &Contest, kept: &KeptSince<'_>) -> Option<Fight> 
     let fought = || contest.sides.iter().filter_map(|side| Some((side, side.set_backs.fought?)));
     let (_, latest) = fought().max_by_key(|(_, fought)| fought.until)?;
     // An earlier fight over the field, between other writers, is no part of this one.
-    let since = fought().filter(|(_, fought)| fought.until > latest.since).map(|(_, fought)| fought.since).min()?;
+    let since = fought().filter(|(_, fought)| fought.until >= latest.since).map(|(_, fought)| fought.since).min()?;
     let mut sides = Vec::from_iter(contest.sides.iter().filter(|side| side.at >= since).cloned());
     sides.sort_by(|a, b| (a.last.name(), &a.last.deployer).cmp(&(b.last.name(), &b.last.deployer)));
 

@@ -49,6 +49,11 @@ impl SetBacks {
         self.fought.map(|fought| fought.until).filter(|until| now < *until)
     }
 
+    /// One more set-back in this run starts it again.
+    pub fn end_fight(&mut self, now: Time) {
+        self.fought.iter_mut().for_each(|fought| fought.until = fought.until.min(now));
+    }
+
     /// Whether the present run is a fight.
     pub fn is_fight(&self, terms: FightTerms) -> bool {
         self.fought.is_some() && self.run >= terms.after
