@@ -139,7 +139,7 @@ def test_alone_it_reports_its_namespaces_to_a_remote_broker_that_grants_only_obs
     with start_pod(namespace, tmp_path / "broker") as broker:
         services = {"fieldwarden.example.org:7411": broker.port_behind("fieldwarden", "grpc")}
         with start_pod(edge, tmp_path / "agent", AGENT, services) as agent:
-            assert kinds(agent).get("skipped", 0) == 0, "every default kind has a policy"
+            assert kinds(agent)["watched"] == 11, "every default kind that has a namespace"
             await_record(agent, Caller(broker, tmp_path), "edge")
             elsewhere = attempt(
                 "kubectl",

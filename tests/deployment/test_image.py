@@ -17,13 +17,14 @@ def build_inputs() -> set[Path]:
     for kind, folder in (("example", "examples"), ("test", "tests"), ("bench", "benches")):
         named += [target.get("path", f"{folder}/{target['name']}") for target in MANIFEST.get(kind, [])]
     named += [f"{member}/Cargo.toml" for member in MANIFEST["workspace"]["members"]]
-    (watched,) = re.findall(r"for input in (\[.*\])", (REPOSITORY / "build.rs").read_text())
-    included = {
+    crates = [REPOSITORY, *(REPOSITORY / "crates").iterdir()]
+    sources = [source for crate in crates for source in [*crate.glob("build.rs"), *crate.glob("src/**/*.rs")]]
+    read = {
         (source.parent / path).resolve()
-        for source in (REPOSITORY / "src").rglob("*.rs")
-        for path in re.findall(r'include_(?:str|bytes)!\("([^"]+)"\)', source.read_text())
+        for source in sources
+        for path in re.findall(r'(?:include_(?:str|bytes)!\("|rerun-if-changed=)([^"]+)"\)', source.read_text())
     }
-    return included | {REPOSITORY / path for path in named + json.loads(watched)}
+    return read | {REPOSITORY / path for path in named}
 
 
 def test_the_context_has_all_that_the_build_reads() -> None:

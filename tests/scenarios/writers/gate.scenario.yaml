@@ -131,6 +131,7 @@ steps:
   - {admit: helm, delete: true, expect: {refused: true, says: alice holds image}}
   - {admit: alice, delete: true, expect: {refused: false}}
   - {admit: flux, reconciler: true, change: {image: two}, expect: {refused: true}}
+  - {admit: flux, reconciler: true, dryRun: true, change: {size: 1}, expect: {refused: false}}
   - {admit: alice, change: {image: one}, expect: {refused: false, target: {image: one}}}
 ---
 scenario: an item that is to replace a held one waits with its removal

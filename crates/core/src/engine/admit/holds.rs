@@ -79,7 +79,7 @@ fn covers<'a>(write: &mut LinedUp<'a>, [before, after]: [Vec<&'a Hold>; 2], user
     let cover = |change: &Difference| {
         let marks = [(&write.before, change.was), (&write.after, change.site)].map(|(tree, id)| (tree, tree[id].holds));
         let hold = if change.site == ROOT {
-            write.before.holds.iter().copied().rfind(|hold| hold.holder.as_ref() != Some(user))
+            over_resource(write, user)
         } else {
             let counts_inside = !change.is_order;
             marks
@@ -89,4 +89,14 @@ fn covers<'a>(write: &mut LinedUp<'a>, [before, after]: [Vec<&'a Hold>; 2], user
         Bond { hold, pause: None, is_free: marks.iter().any(|(_, marks)| marks.own.is_some()) }
     };
     write.changes.iter().map(cover).collect()
+}
+
+/// Any pause stops a creation or a deletion. A hold stops a creation, as it does a manager's, only if that sets what it holds.
+fn over_resource<'a>(LinedUp { before, after, .. }: &LinedUp<'a>, user: &Text) -> Option<&'a Hold> {
+    let binds = |hold: &&Hold| hold.holder.as_ref().is_none_or(|holder| holder != user && before.exists());
+    let held_field = |id| {
+        let (marks, is_leaf) = (after[id].holds, after.subtree(id).nth(1).is_none());
+        Some(after.holds[marks.other.or(marks.inside.filter(|_| is_leaf))?]).filter(|_| after[id].live.is_some())
+    };
+    before.holds.iter().copied().rfind(binds).or_else(|| after.ids().find_map(held_field))
 }
