@@ -67,38 +67,82 @@ async fn an_empty_list_from_flux_does_not_wipe_an_aggregated_role() {
     }
 }
 
+/// Flux's server-side apply, and a client-side one as Argo CD's.
+fn apply_as(cluster: &Cluster, who: &str, git: &str) {
+    match who {
+        "flux" => cluster.flux("shop", git).success(),
+        _ => cluster.kubectl(&["--as", who, "--as-group=system:masters", "apply", "-f-"], git),
+    };
+}
+
 #[tokio::test(flavor = "multi_thread")]
 #[ignore = "needs Postgres and Kubernetes"]
-async fn a_removal_that_a_hold_keeps_back_lands_after_it_under_either_kind_of_apply() {
+async fn after_a_hold_live_is_what_git_says_under_either_kind_of_apply() {
     let postgres = Postgres::start();
     let server = postgres.serve(&[]);
     let gated = Gated::start(Cluster::start(""), &server, "--gate enforce --gate-reconcilers argo").await;
     let cluster = &gated.cluster;
-    let as_flux = |git: &str| drop(cluster.flux("shop", git).success());
-    let as_argo = |git: &str| drop(cluster.kubectl(&["--as=argo", "--as-group=system:masters", "apply", "-f-"], git));
-    let live = || cluster.ask("get deploy web -o jsonpath={..labels.team},{..containers[*].name},{..env[*].name}");
-
-    for apply in [&as_flux as &dyn Fn(&str), &as_argo] {
-        for (path, fixed, landed) in [
-            ("spec.template", deployment("web:2", "b"), "b,web,"),
-            (
-                r#"spec.template.spec.containers[name="web"].image"#,
-                deployment("web:2", "b").replace("[{name: web", "[{name: app"),
-                "b,app,",
-            ),
-        ] {
-            apply(&deployment("web:1", "a").replace("image:", "env: [{name: BAD, value: x}], image:"));
+    let git = |name: &str, team: &str, container: &str| {
+        deployment("web:1", team)
+            .replacen("name: web", &format!("name: {name}"), 1)
+            .replace("name: web, image", container)
+    };
+    let live = |name: &str| cluster.ask(&format!("get deploy {name} -o jsonpath={{..labels.team}},{{..containers}}"));
+    let first = "name: web, env: [{name: A, value: a}, {name: B, value: b}], ports: [{name: http, containerPort: 80}, {containerPort: 90}], image";
+    let renamed = first.replace("name: web", "name: app");
+    let cases = [
+        ("spec.template", vec![first.replace(", {containerPort: 90}", "").replace(", {name: B, value: b}", "")]),
+        (
+            "spec.template",
+            vec![first.replace("80", "8080").replace("value: a", "valueFrom: {secretKeyRef: {name: s, key: k}}")],
+        ),
+        (
+            r#"spec.template.spec.containers[name="web"].image"#,
+            vec![renamed.clone(), renamed.replace(", {name: B, value: b}", "")],
+        ),
+    ];
+    for who in ["flux", "argo"] {
+        for (path, commits) in &cases {
+            apply_as(cluster, who, &git("held", "first", first));
+            let held = live("held").replacen("first", "later", 1);
             server
-                .run(&format!("hold deploy/web -n default --as alice --path {path} --for 1h --because x"), "")
+                .run(&format!("hold deploy/held -n default --as alice --path {path} --for 1h --because x"), "")
                 .success();
-            for _ in 0..2 {
-                apply(&fixed);
-                assert_eq!(live(), "b,web,BAD", "{path}");
+            for commit in commits.iter().flat_map(|commit| [commit; 2]) {
+                apply_as(cluster, who, &git("held", "later", commit));
+                assert_eq!(live("held"), held, "{who}: {commit}");
             }
-            server.run("lift deploy/web -n default --as alice", "").success();
-            apply(&fixed);
-            assert_eq!(live(), landed, "{path}");
-            cluster.ask("delete deploy web");
+            server.run("lift deploy/held -n default --as alice", "").success();
+            for name in ["held", "fresh"] {
+                apply_as(cluster, who, &git(name, "later", commits.last().unwrap()));
+            }
+            assert_eq!(live("held"), live("fresh"), "{who}");
+            cluster.ask("delete deploy held fresh");
         }
+    }
+}
+
+#[tokio::test(flavor = "multi_thread")]
+#[ignore = "needs Postgres and Kubernetes"]
+async fn a_count_that_git_drops_stays_the_scalers_and_a_deliberate_one_of_one_is_written() {
+    let postgres = Postgres::start();
+    let server = postgres.serve(&[]);
+    let gated = Gated::start(Cluster::start(""), &server, "--gate enforce").await;
+    let rule = r#"{path: spec.replicas, mode: onChange, restrain: [argo, kustomize-controller]}"#;
+    server
+        .run("policy apply -", &format!("{{kind: apps.Deployment, for: {{name: default/web}}, rules: [{rule}]}}"))
+        .success();
+    for who in ["flux", "argo"] {
+        let apply = |team: &str, count: &str| {
+            let git = deployment("web:1", team).replace("spec: {selector", &format!("spec: {{{count}selector"));
+            apply_as(&gated.cluster, who, &git);
+            gated.cluster.ask("get deploy web -o jsonpath={.spec.replicas}")
+        };
+        apply("a", "replicas: 2, ");
+        gated.by("scaler", "scale deploy web --replicas=6").success();
+        let counts =
+            [("b", "replicas: 2, "), ("c", ""), ("d", "replicas: 1, ")].map(|(team, count)| apply(team, count));
+        assert_eq!(counts, ["6", "6", "1"], "{who}");
+        gated.cluster.ask("delete deploy web");
     }
 }

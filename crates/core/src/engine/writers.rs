@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use super::model::{Applied, Claim, Entry, FieldValue, Head, Review, Rewrite, Stance, State};
 use super::read::Difference;
-use super::tree::{SiteId, Tree, is_applied_by};
+use super::tree::{SiteId, Tree, is_applied_by, is_unlisted};
 use crate::document::Text;
 use crate::policy::{OnDrop, Policy, Rule};
 
@@ -80,7 +80,7 @@ impl Writer<'_> {
 
     /// `tree` has the document that the writer sent, of which the field at `id` gets `instead`.
     pub fn note_kept(&self, tree: &mut Tree<'_>, id: SiteId, instead: Option<FieldValue>) {
-        let wish = wish_at(tree, id);
+        let wish = wish_at(tree, id).filter(|_| !is_unlisted(tree, id));
         self.change(tree, id, |entry| {
             match wish {
                 Some(wish) => {

@@ -150,8 +150,11 @@ impl<'a> Case<'a, '_> {
         let (stored, name) = (&self.write.after, &self.review.writer);
         let known = self.observed.field(&self.review.uid, &change.path);
         let own = known.and_then(|field| field.values.iter().find(|last| !name.is_empty() && last.writer == *name));
+        // The server's default, in the place of a field that the writer has dropped, is no new wish.
+        let is_unasked = !change.is_order && is_unlisted(stored, change.site);
         let hint = match own {
             _ if !name.is_empty() && change.values[0].writer == *name => Hint::WroteLive,
+            _ if is_unasked => Hint::WroteSame,
             Some(own) if own.digest == change.values[1].digest => Hint::WroteSame,
             Some(_) => Hint::WroteOther,
             None => Hint::None,
@@ -162,6 +165,7 @@ impl<'a> Case<'a, '_> {
         }
         for id in Vec::from_iter(tree.subtree(site).take(if change.is_order { 1 } else { usize::MAX })) {
             let entry = stored.find(&tree.path(id)).and_then(|id| self.writer().entry(stored, id));
+            let entry = entry.filter(|_| !(is_unasked && matches!(hint, Hint::WroteSame)));
             let entry = as_manager(tree, id, name, entry, &hint);
             tree.field_mut(id).entries = vec![entry];
         }

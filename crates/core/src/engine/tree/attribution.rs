@@ -27,7 +27,7 @@ pub fn is_applied_by(tree: &Tree<'_>, id: SiteId, manager: &str) -> Option<bool>
     tree.policy.reads_managed_fields.then(|| !entries_of(tree, std::slice::from_ref(entry), id).is_empty())
 }
 
-/// Whether live has a value at `id` that none of its entries lists. The server makes those before any webhook adds to a write.
+/// Whether live has a value at `id` that none of its entries lists. In a write, that is a default or what a webhook has added.
 pub fn is_unlisted(tree: &Tree<'_>, id: SiteId) -> bool {
     tree.policy.reads_managed_fields
         && tree[id].live.is_some()

@@ -4,6 +4,7 @@
 mod answer;
 mod dependents;
 mod judge;
+mod last_applied;
 mod owed;
 mod registration;
 mod review;

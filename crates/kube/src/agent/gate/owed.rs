@@ -1,10 +1,11 @@
 //! An applier removes only what it has on record as its own. So a removal that a hold keeps back must stay on that
 //! record, or it would never be sent again.
 
-use fieldwarden_core::document::{Path, Value, json};
+use fieldwarden_core::document::{Path, Value};
 
+use super::last_applied::{manifest, restored};
 use super::review::MANAGED_FIELDS;
-use crate::cluster::metadata::{LAST_APPLIED, annotation};
+use crate::cluster::metadata::LAST_APPLIED;
 use crate::object::{metadata_list, path, text_at};
 
 /// `kept` is the object as it will be stored, and `held` the places where it has `old`'s value.
@@ -40,17 +41,12 @@ fn union(one: &Value, other: &Value) -> Value {
     Value::Object(members)
 }
 
+/// What was kept out must leave the record too, or the next patch would edit what is not there.
 fn for_client_side_apply(kept: &mut Value, old: &Value, held: &[Path]) {
-    let manifest = |object: &Value| json::parse_document(annotation(object, LAST_APPLIED)?).ok();
     let (Some(earlier), Some(sent)) = (manifest(old), manifest(kept)) else { return };
-    let mut owed = sent.clone();
-    for place in held.iter().filter(|place| sent.at(place).is_none()) {
-        if let Some(value) = earlier.at(place) {
-            // Only a place in a positional list can be out of reach, and such a list is sent whole.
-            let _ = owed.set(place, value.clone());
-        }
-    }
-    if owed != sent {
+    let owed =
+        held.iter().try_fold(sent.clone(), |owed, place| restored([Some(&earlier), Some(&owed)], place.segments()));
+    if let Some(owed) = owed.filter(|owed| *owed != sent) {
         set(kept, &["metadata", "annotations", LAST_APPLIED], owed.to_string().as_str().into());
     }
 }

@@ -5,6 +5,7 @@ use serde::Deserialize;
 use serde_json::value::RawValue;
 use sha2::{Digest, Sha256};
 
+use super::last_applied::{manifest, without_dropped};
 use super::surroundings::Surroundings;
 use crate::agent::roster::KindSetup;
 use crate::cluster::metadata::writer_between;
@@ -192,7 +193,16 @@ impl<'r> ReviewedWrite<'r> {
         let writer = self.writer();
         // These list what the writer has set, and under server-side apply all that it declares.
         let own = metadata_list(new, "managedFields").iter().filter(|entry| text_at(entry, "manager") == writer);
-        let own = Vec::from_iter(own.cloned());
+        let manifests = [old, new].map(manifest);
+        let own = Vec::from_iter(own.map(|entry| match (entry.get("fieldsV1"), &manifests) {
+            (Some(fields), [Some(earlier), Some(sent)]) => {
+                let mut entry = entry.clone();
+                let fields = without_dropped(fields, [Some(earlier), Some(sent)]).unwrap_or_else(Value::empty_object);
+                let _ = entry.set(&path(&["fieldsV1"]), fields);
+                entry
+            }
+            _ => entry.clone(),
+        }));
         if let Some(after) = after.as_mut().filter(|_| self.reads_managed_fields && !own.is_empty()) {
             // The way is only of keys, so there is always a place.
             let _ = after.set(&path(MANAGED_FIELDS), Value::list(own));
