@@ -113,9 +113,8 @@ async fn after_a_hold_live_is_what_git_says_under_either_kind_of_apply() {
                 assert_eq!(live("held"), held, "{who}: {commit}");
             }
             server.run("lift deploy/held -n default --as alice", "").success();
-            for name in ["held", "fresh"] {
-                apply_as(cluster, who, &git(name, "later", commits.last().unwrap()));
-            }
+            let both = ["held", "fresh"].map(|name| git(name, "later", commits.last().unwrap()));
+            apply_as(cluster, who, &format!("---\n{}", both.join("\n---\n")));
             assert_eq!(live("held"), live("fresh"), "{who}");
             cluster.ask("delete deploy held fresh");
         }
