@@ -14,7 +14,9 @@ const LONGEST_SILENCE: TimeDelta = TimeDelta::seconds(45);
 
 /// The running agents, as of a few seconds ago. Advice rests on this, and who records an outside change, but no decision.
 #[derive(Default)]
-pub(super) struct Running(RwLock<(String, HashMap<String, Arc<[Agent]>>)>);
+pub(super) struct Running(RwLock<(String, ByScope)>);
+
+type ByScope = HashMap<String, Arc<[Agent]>>;
 
 impl Running {
     pub fn of_scope(&self, scope: &str) -> Arc<[Agent]> {

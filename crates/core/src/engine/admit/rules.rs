@@ -124,11 +124,10 @@ impl<'a> Case<'a, '_> {
             [list @ .., Segment::Item { .. }] => Some(path.prefix(list.len())),
             _ => None,
         };
-        let held = judged.iter().filter_map(|one| match &one.ruled {
-            Ruled::Held(hold) if one.instead.is_some() && after[one.change.site].live.is_none() => {
-                Some((list_of(&one.change.path)?, hold.clone()))
-            }
-            _ => None,
+        let restored = judged.iter().filter(|one| one.instead.is_some() && after[one.change.site].live.is_none());
+        let held = restored.filter_map(|one| {
+            let Ruled::Held(hold) = &one.ruled else { return None };
+            Some((list_of(&one.change.path)?, hold.clone()))
         });
         let held = HashMap::<_, _>::from_iter(held);
         for one in judged.iter_mut().filter(|one| one.instead.is_none() && before[one.change.was].live.is_none()) {

@@ -66,17 +66,18 @@ impl Webhook {
         let names = |is_among: &dyn Fn(&Judgeable) -> bool| {
             kinds.iter().filter(|kind| is_among(kind)).map(|kind| kind.name.clone()).collect()
         };
-        let mut route = GateRoute::default();
-        route.kinds = names(&|kind| kind.is_watched && sends(kind, "UPDATE", ""));
-        route.deleted_kinds = names(&|kind| sends(kind, "DELETE", ""));
-        route.unseen_scale_kinds = names(&|kind| kind.can_scale && !sends(kind, "UPDATE", "scale"));
-        (route.namespaces, route.except) = self.namespaces(namespaces)?;
+        let (namespaces, except) = self.namespaces(namespaces)?;
         let selects_objects = webhook.object_selector.clone().is_some_and(|selector| selector != Default::default());
         let mut conditions = webhook.match_conditions.iter().flatten();
-        route.conditional =
-            selects_objects || conditions.any(|condition| !KNOWN_CONDITIONS.contains(&&*condition.name));
-        route.last = path == "/validate";
-        Some(route)
+        Some(GateRoute {
+            kinds: names(&|kind| kind.is_watched && sends(kind, "UPDATE", "")),
+            deleted_kinds: names(&|kind| sends(kind, "DELETE", "")),
+            unseen_scale_kinds: names(&|kind| kind.can_scale && !sends(kind, "UPDATE", "scale")),
+            namespaces,
+            except,
+            conditional: selects_objects || conditions.any(|condition| !KNOWN_CONDITIONS.contains(&&*condition.name)),
+            last: path == "/validate",
+        })
     }
 
     /// Those that it treats otherwise than a new one, and whether it sends a new one's writes.
