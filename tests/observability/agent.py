@@ -88,7 +88,7 @@ def running(kubeconfig: Path, replica: broker.Broker, variables: Mapping[str, st
     replica.call("policy", "apply", str(policy))
     for name in ("disputed", "busy"):
         agent.kubectl("create", "configmap", name, "--from-literal=size=0")
-    flags = ["--kubeconfig", str(kubeconfig), "--kinds", KIND, "--namespaces", agent.namespace]
+    flags = ["--kubeconfig", str(kubeconfig), "--kinds", KIND, "--namespaces", agent.namespace, "--scope", "prod"]
     flags += ["--gate", "warn", "--gate-listen", agent.gate_address, "--gate-cert-file", str(agent.certificate)]
     flags += ["--gate-key-file", str(agent.certificate.with_suffix(".key"))]
     command = replica.command("kube", "agent", *flags, "--metrics-listen", agent.metrics_address)

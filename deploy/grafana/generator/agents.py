@@ -48,13 +48,7 @@ def build() -> Dashboard:
         over_time(reviews, "{{job}} {{result}} ({{mode}})"),
         unit="ops",
     ).span(24)
-    running = graph(
-        "Running, by scope",
-        "As the broker hears from them. At zero, nothing is recorded or gated there. `fieldwarden agents` has more.",
-        over_time("max by (scope) (fieldwarden_agents)", "{{scope}}"),
-        unit="short",
-    ).span(24)
     return layout.with_rows(
         page.variables(job_variables("fieldwarden_agent_kinds")).time("now-1h", "now").refresh("30s"),
-        {"Running": [running.decimals(0)], "Keeping up": keeping_up, "What is recorded": coverage, "The gate": [gate]},
+        {"Keeping up": keeping_up, "What is recorded": coverage, "The gate": [gate]},
     )

@@ -18,7 +18,7 @@ def build() -> Dashboard:
     page = layout.page("fieldwarden-service-health", "Service health", "Rate, errors, latency, database and caches.")
     return layout.with_rows(
         page.variables(variables()).time("now-1h", "now").refresh("30s"),
-        {"Summary": _summary(), "Calls": _calls(), "Database": _database(), "Caches": _caches()},
+        {"Summary": _summary(), "Calls": _calls(), "Database": _database(), "Caches": _caches(), "Agents": [_agents()]},
     )
 
 
@@ -167,3 +167,13 @@ def _caches() -> list[Builder[Panel]]:
             unit="bytes",
         ),
     ]
+
+
+def _agents() -> Builder[Panel]:
+    panel = graph(
+        "Running, by scope",
+        "As the broker hears from them. At zero, nothing is recorded or gated there. `fieldwarden agents` has more.",
+        over_time(f"max by (scope) (fieldwarden_agents{{{JOB}}})", "{{scope}}"),
+        unit="short",
+    )
+    return panel.decimals(0).span(24)
