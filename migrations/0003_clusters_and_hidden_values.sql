@@ -33,3 +33,11 @@ ALTER TABLE fieldwarden.policies
 -- When the history is next due the end of a fight. It is far off while the only fights are held off.
 ALTER TABLE fieldwarden.resources ADD COLUMN fight_ends_at timestamptz;
 CREATE INDEX resources_fight_ending ON fieldwarden.resources (fight_ends_at) WHERE fight_ends_at IS NOT NULL;
+
+-- What a manager has decided for a plan that it has yet to carry out. It can plan again, so this is in no export.
+CREATE TABLE fieldwarden.plans (
+    -- A hash of the scope, the manager and the plan's id.
+    name bytea PRIMARY KEY,
+    saved_at timestamptz NOT NULL DEFAULT now(),
+    notes bytea NOT NULL
+);

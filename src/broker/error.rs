@@ -34,6 +34,8 @@ pub enum BrokerError {
     UnknownAtThatTime(ResourceKey),
     #[error("no pause with this id is in force; see `fieldwarden pause --list`")]
     UnknownPause,
+    #[error("this manager has saved no such plan in this scope, or it has expired")]
+    UnknownPlan,
     #[error("the history before {} has been pruned; ask for a later time", crate::engine::format_time(*.0))]
     BeforeHorizon(Time),
     #[error(

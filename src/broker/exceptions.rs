@@ -43,6 +43,14 @@ impl Exceptions {
         scopes.flat_map(|own| own.by_name.values().chain(own.by_prefix.values())).map(|exception| &exception.in_force)
     }
 
+    /// Each with the name that it is for, or a prefix and `*`.
+    pub fn of(&self, kind: &str, scope: &str) -> impl Iterator<Item = (String, &PolicyInForce)> {
+        self.0.get(kind).and_then(|scopes| scopes.get(scope)).into_iter().flat_map(|own| {
+            let by_name = own.by_name.iter().map(|(name, exception)| (name.to_string(), &exception.in_force));
+            by_name.chain(own.by_prefix.iter().map(|(prefix, exception)| (format!("{prefix}*"), &exception.in_force)))
+        })
+    }
+
     /// The one for exactly this resource.
     pub fn own(&self, key: &ResourceKey) -> Option<&PolicyInForce> {
         Some(&self.0.get(&key.kind)?.get(&key.scope)?.by_name.get(&key.name)?.in_force)

@@ -9,12 +9,11 @@ use crate::document::{Path, Pattern, PatternSet, Segment, Step, Text, nearest};
 use crate::engine::known_kinds::{NEEDED_BY_PODS, known_kind};
 use crate::engine::known_writers::is_short_for;
 use crate::engine::{Field, FieldValue, Hold, ResourceKey, Selector, State, intervene, name_some};
-use crate::policy::Policy;
+use crate::policy::{Policy, TERRAFORM_PREFIX};
 use crate::proto::Agent;
 use crate::show;
 use crate::store::Reach;
 
-pub(super) const BINDS_MANAGERS: &str = "It binds the managers that ask the broker.";
 pub(super) const UNBOUND: &str = "nothing stops Flux, Helm or kubectl here";
 
 /// Whom a hold or a pause binds, and what may be wrong with it.
@@ -57,7 +56,9 @@ impl Broker {
             let mut warnings = Vec::new();
             if loaded.reads.has(&loaded.key) {
                 // Where others write too, a path that no manager declares may well be right.
-                if !is_watched && state.fields.iter().any(|field| !field.entries.is_empty()) {
+                if loaded.key.kind.starts_with(TERRAFORM_PREFIX) {
+                    warnings = unknown_attributes(policy, &paths);
+                } else if !is_watched && state.fields.iter().any(|field| !field.entries.is_empty()) {
                     warnings = undeclared(state, policy, &paths);
                 }
                 let mut users = state.head.observed.users.iter().map(|(user, _)| user);
@@ -75,7 +76,7 @@ impl Broker {
 
         let mut advice = if is_kubernetes { at_the_gate(&agents, key, &hold) } else { Advice::default() };
         if advice.binds.is_empty() {
-            BINDS_MANAGERS.clone_into(&mut advice.binds);
+            binds_without_a_gate(&key.kind).clone_into(&mut advice.binds);
         }
         advice.warnings.extend(warnings);
         if !is_known {
@@ -172,6 +173,28 @@ pub(super) fn never_bound(paths: &[Pattern]) -> Vec<String> {
     };
     let is_free = |path: &&Pattern| starts_with(path, &["status"]) || starts_with(path, &["metadata", "finalizers"]);
     paths.iter().filter(is_free).map(|path| format!("the gate stops no write to {path}")).collect()
+}
+
+pub(super) fn binds_without_a_gate(kind: &str) -> &'static str {
+    if kind.starts_with(TERRAFORM_PREFIX) {
+        "It binds Terraform where that runs through `fieldwarden terraform`, and no other writer."
+    } else {
+        "It binds the managers that ask the broker."
+    }
+}
+
+/// A policy that is drafted from a provider's schema says of each attribute whether it is required.
+fn unknown_attributes(policy: &Policy, paths: &[Pattern]) -> Vec<String> {
+    let attributes = policy.fields.iter().filter(|field| field.required.is_some()).map(|field| &field.pattern);
+    let attributes = Vec::from_iter(attributes);
+    let is_unknown = |path: &&Pattern| !attributes.is_empty() && !attributes.iter().any(|known| known.overlaps(path));
+    let warning = |path: &Pattern| {
+        let known = Vec::from_iter(attributes.iter().map(|known| known.to_string().replace("[*]", "[0]")));
+        let near = nearest(&path.to_string(), known.iter().map(String::as_str));
+        let near = near.first().map(|near| format!("; did you mean {near}?")).unwrap_or_default();
+        format!("the type has no attribute at {path}, so that holds nothing{near}")
+    };
+    paths.iter().filter(is_unknown).map(warning).collect()
 }
 
 /// A hold on a misspelt path protects nothing, and would not say so.

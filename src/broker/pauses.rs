@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use chrono::TimeDelta;
 use uuid::Uuid;
 
-use super::holds::{BINDS_MANAGERS, UNBOUND, never_bound};
+use super::holds::{UNBOUND, binds_without_a_gate, never_bound};
 use super::{Actor, Advice, Broker, BrokerError, gates};
 use crate::document::{Pattern, Text};
 use crate::engine::{Change, Event, EventKind, FOREVER, Hold, ResourceKey, format_time};
@@ -120,7 +120,7 @@ impl Broker {
             "" => gates::gap_for_any_kind(&self.0.agents.of_scope(scope), namespace),
             kind => gates::gap(&self.0.agents.of_scope(scope), kind, namespace),
         };
-        let mut advice = Advice { binds: BINDS_MANAGERS.to_owned(), warnings: Vec::new() };
+        let mut advice = Advice { binds: binds_without_a_gate(kind).to_owned(), warnings: Vec::new() };
         if is_kubernetes && scopes.is_empty() {
             advice.warnings.push(format!("{UNBOUND}: no agent is running"));
         }

@@ -266,6 +266,14 @@ impl Broker {
         }
     }
 
+    /// Of the exceptions in force that are for something within `reach`.
+    pub async fn exception_texts(&self, kind: &str, scope: &str, reach: &Reach) -> Result<Vec<String>, BrokerError> {
+        let catalog = self.current_catalog().await?;
+        let within =
+            catalog.exceptions.of(kind, scope).filter(|(name, _)| reach.touches(Some(kind), Some(scope), name));
+        Ok(within.filter_map(|(_, exception)| exception.text.as_deref().map(str::to_owned)).collect())
+    }
+
     pub async fn policy_revisions(
         &self,
         key: &ResourceKey,

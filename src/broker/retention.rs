@@ -15,6 +15,7 @@ impl Broker {
     /// Prunes all that is older than `retention`, and gives the number of rows.
     pub async fn prune(&self, retention: TimeDelta) -> Result<u64, BrokerError> {
         self.0.store.forget_old_passes().await?;
+        self.0.store.forget_old_plans().await?;
         let (cutoff, mut total) = (self.now().await? - retention, 0);
         loop {
             match self.0.store.prune(cutoff, ROWS_PER_BATCH).await? {

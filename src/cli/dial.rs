@@ -84,6 +84,19 @@ impl Dial {
         })
     }
 
+    /// The options that give another command the same broker and credentials, in any folder.
+    pub fn options(&self) -> std::io::Result<Vec<String>> {
+        let mut options = vec![format!("--server={}", self.server)];
+        for (flag, file) in
+            Self::CREDENTIALS.iter().zip([&self.ca_file, &self.cert_file, &self.key_file, &self.token_file])
+        {
+            if let Some(file) = file {
+                options.push(format!("--{}={}", flag.replace('_', "-"), std::path::absolute(file)?.display()));
+            }
+        }
+        Ok(options)
+    }
+
     /// The same credentials, for another broker.
     pub fn to(&self, server: &str) -> Self {
         Self { server: server.to_owned(), ..self.clone() }

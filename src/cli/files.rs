@@ -58,17 +58,24 @@ pub fn open(path: &Path) -> std::io::Result<Box<dyn Read + Send>> {
 }
 
 pub fn read_text(path: &Path) -> anyhow::Result<String> {
+    read_up_to(path, LARGEST_FILE)
+}
+
+pub fn read_up_to(path: &Path, limit: u64) -> anyhow::Result<String> {
     let mut bytes = Vec::new();
     open(path)
-        .and_then(|file| file.take(LARGEST_FILE + 1).read_to_end(&mut bytes))
+        .and_then(|file| file.take(limit + 1).read_to_end(&mut bytes))
         .with_context(|| format!("cannot read {}", path.display()))?;
-    ensure!(bytes.len() as u64 <= LARGEST_FILE, "{} is over the limit of 16 MiB for a file", path.display());
+    ensure!(bytes.len() as u64 <= limit, "{} is over the limit of {} MiB for a file", path.display(), limit >> 20);
     String::from_utf8(bytes).map_err(|_| anyhow!("{} is not UTF-8 text; save it as UTF-8", path.display()))
 }
 
 /// The same for a file with one document.
 pub fn read(path: &Path) -> anyhow::Result<String> {
-    let text = read_text(path)?;
+    one_document(path, read_text(path)?)
+}
+
+pub fn one_document(path: &Path, text: String) -> anyhow::Result<String> {
     // YAML would read a comment or a missing comma as part of some text.
     if is_json(path) {
         serde_json::from_str::<IgnoredAny>(without_mark(&text)).map_err(|error| not_json(path, &error))?;

@@ -22,6 +22,7 @@ mod scrub;
 mod serve;
 mod spelling;
 mod sweep;
+mod terraform;
 mod test;
 mod values;
 
@@ -49,6 +50,7 @@ const STACK_BYTES: usize = 16 << 20;
 Try it:
   fieldwarden demo
   fieldwarden serve --kube
+  fieldwarden terraform -- tofu plan
 
 Exit codes: 0 done, 1 failed, 2 bad usage, 3 blocked or rejected."
 )]
@@ -66,11 +68,13 @@ enum Command {
     /// Watch a Kubernetes cluster, or apply manifests to it
     #[command(subcommand)]
     Kube(kube::Command),
+    /// Run Terraform or OpenTofu so that it keeps what autoscalers have set, and obeys holds
+    Terraform(terraform::Terraform),
     /// Show the fields that writers keep setting back, and the policies that would end that
     Fights(fights::Fights),
     /// List the agents, what each watches and gates, and when it was last heard
     Agents(agents::Agents),
-    /// Play six stories through a temporary broker, beside what a naive controller would do
+    /// Play seven stories through a temporary broker, beside what a naive controller would do
     Demo(demo::Demo),
     /// Play scenarios against their policies, with no broker
     Test(test::Test),
@@ -125,9 +129,11 @@ enum Command {
 /// How a command ends, if not with an error.
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Exit {
-    Done = 0,
-    Failed = 1,
-    Blocked = 3,
+    Done,
+    Failed,
+    Blocked,
+    /// That of a program which it has run.
+    OfCommand(u8),
 }
 
 type Outcome = anyhow::Result<Exit>;
@@ -161,7 +167,10 @@ pub fn main() -> ExitCode {
         outcome
     });
     match outcome {
-        Ok(exit) => ExitCode::from(exit as u8),
+        Ok(Exit::Done) => ExitCode::SUCCESS,
+        Ok(Exit::Failed) => ExitCode::FAILURE,
+        Ok(Exit::Blocked) => ExitCode::from(3),
+        Ok(Exit::OfCommand(code)) => ExitCode::from(code),
         Err(error) if error.is::<output::ReaderGone>() => ExitCode::SUCCESS,
         Err(error) => {
             output::note(format_args!("error: {}", describe_error(&*error)));
@@ -175,6 +184,7 @@ async fn run(Cli { command, dial }: Cli) -> Outcome {
     match command {
         Command::Serve(command) => command.run().await,
         Command::Kube(command) => command.run(&dial).await,
+        Command::Terraform(command) => command.run(&dial).await,
         Command::Agents(command) => command.run(&remote().await?).await,
         Command::Fights(command) => command.run(&remote().await?).await,
         Command::Demo(command) => command.run(&dial).await,

@@ -136,6 +136,7 @@ impl Propose {
             }
             .into(),
             update_only: self.update_only,
+            partial: false,
             remove: self.remove.clone(),
             force: self.force,
             all_or_nothing: self.all_or_nothing,

@@ -8,11 +8,12 @@ use tonic::Request;
 use super::access::{Caller, Permission};
 use super::request::{self, Checked};
 use super::{Api, Reply, outsiders, present, reply, tally};
-use crate::broker::{Fingerprint, ScopeWish, Unparsed, Weight};
+use crate::broker::{BrokerError, Fingerprint, ScopeWish, Unparsed, Weight};
 use crate::engine::{Proposal, Source};
 use crate::proto::broker_service_server::BrokerService;
 use crate::proto::propose_request::Observed;
 use crate::proto::{self, ConfirmRequest, ConfirmResponse, ProposeRequest, ProposeResponse};
+use crate::store::PlanName;
 use crate::telemetry::metrics;
 
 /// An answer with more fields than this takes long enough to write that other calls would wait.
@@ -71,6 +72,19 @@ impl BrokerService for Api {
         reply(proto::ReportAgentResponse {})
     }
 
+    async fn save_plan(&self, request: Request<proto::SavePlanRequest>) -> Reply<proto::SavePlanResponse> {
+        let (caller, request) = Caller::of(request)?;
+        let name = plan_name(&caller, request.plan)?;
+        self.broker.store().save_plan(&name, &request.notes).await.map_err(BrokerError::from)?;
+        reply(proto::SavePlanResponse {})
+    }
+
+    async fn get_plan(&self, request: Request<proto::GetPlanRequest>) -> Reply<proto::GetPlanResponse> {
+        let (caller, request) = Caller::of(request)?;
+        let notes = self.broker.store().plan(&plan_name(&caller, request.plan)?).await.map_err(BrokerError::from)?;
+        reply(proto::GetPlanResponse { notes: notes.ok_or(BrokerError::UnknownPlan)? })
+    }
+
     async fn bind_scope(&self, request: Request<proto::BindScopeRequest>) -> Reply<proto::BindScopeResponse> {
         let (caller, request) = Caller::of(request)?;
         let wish = ScopeWish {
@@ -86,6 +100,14 @@ impl BrokerService for Api {
             other_scopes: present::fitting(others, present::LIST_BYTES),
         })
     }
+}
+
+fn plan_name(caller: &Caller, plan: Option<proto::PlanRef>) -> Checked<PlanName> {
+    let plan = plan.unwrap_or_default();
+    let scope = request::optional_name("plan.scope", &plan.scope)?;
+    let manager = request::name("plan.manager", &plan.manager)?;
+    caller.may_propose_in(&scope, &manager)?;
+    Ok(PlanName::new(&scope, &manager, &request::name("plan.id", &plan.id)?))
 }
 
 /// Covers every field but the text of live, present and future, without copying the two documents.

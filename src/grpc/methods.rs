@@ -38,6 +38,8 @@ const METHODS: &[Method] = &[
     method("fieldwarden.v1.BrokerService/Admit", Needs::Grant(Permission::Observe), Lane::Proposals),
     method("fieldwarden.v1.BrokerService/BindScope", Needs::AnyGrant, Lane::Calls),
     call("fieldwarden.v1.BrokerService/ReportAgent", Permission::Observe),
+    call("fieldwarden.v1.BrokerService/SavePlan", Propose),
+    call("fieldwarden.v1.BrokerService/GetPlan", Propose),
     call("fieldwarden.v1.PolicyService/ApplyPolicies", Policies),
     call("fieldwarden.v1.PolicyService/UpgradePolicies", Policies),
     call("fieldwarden.v1.PolicyService/DeletePolicy", Policies),

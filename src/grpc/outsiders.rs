@@ -59,6 +59,7 @@ fn observation(request: &ObserveRequest) -> Checked<Observation> {
         before,
         after,
         writer,
+        before_writer: request::optional_name("before_writer", &request.before_writer)?,
         before_version: if request.created { 0 } else { request.before_version },
         passed: Vec::new(),
         asks_if_older: request.ask_if_older && !request.went_back,

@@ -47,14 +47,18 @@ impl PolicyService for Api {
     }
 
     async fn get_policy(&self, request: Request<GetPolicyRequest>) -> Reply<GetPolicyResponse> {
-        let (caller, GetPolicyRequest { kind, revision, resolved, exception }) = Caller::of(request)?;
+        let (caller, GetPolicyRequest { kind, revision, resolved, exception, exceptions_scope }) = Caller::of(request)?;
         let key = key(&kind, exception)?;
         let found = self
             .broker
             .policy(&key, Some(revision).filter(|revision| *revision != 0), &caller.reads_policy(&key)?)
             .await?;
         let text = if resolved { found.whole() } else { found.text.as_deref() }.map(str::to_owned);
-        reply(GetPolicyResponse { policy: Some(policy(PolicyRevision { text, ..found })) })
+        let exception_texts = match exceptions_scope {
+            Some(scope) => self.broker.exception_texts(&key.kind, &scope, &caller.watches_in(&scope)?).await?,
+            None => Vec::new(),
+        };
+        reply(GetPolicyResponse { policy: Some(policy(PolicyRevision { text, ..found })), exception_texts })
     }
 
     async fn list_policies(&self, request: Request<ListPoliciesRequest>) -> Reply<ListPoliciesResponse> {

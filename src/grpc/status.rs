@@ -83,6 +83,7 @@ impl From<BrokerError> for Status {
             E::UnknownResource { .. } | E::UnknownAtThatTime(_) => (Code::NotFound, "RESOURCE_NOT_FOUND"),
             E::NoShadow(_) => (Code::NotFound, "SHADOW_NOT_FOUND"),
             E::UnknownPause => (Code::NotFound, "PAUSE_NOT_FOUND"),
+            E::UnknownPlan => (Code::NotFound, "PLAN_NOT_FOUND"),
             E::OtherRevision { .. } => (Code::Aborted, "REVISION_MISMATCH"),
             E::UnclearScope(_) => (Code::FailedPrecondition, "UNCLEAR_SCOPE"),
             E::Engine(EngineError::OldGeneration { .. }) => (Code::Aborted, "OLD_GENERATION"),

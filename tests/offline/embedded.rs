@@ -27,7 +27,7 @@ async fn one_data_folder_keeps_its_claims_and_has_one_broker() {
 }
 
 #[test]
-fn the_demo_tells_six_stories_in_which_the_broker_stops_a_harmful_write() {
+fn the_demo_tells_seven_stories_in_which_the_broker_stops_a_harmful_write() {
     let told = fieldwarden(&["demo"]).success();
     assert!(told.lines().all(|line| line.chars().count() <= 100) && told.starts_with("\n1. Helm"), "{told}");
     for line in [
@@ -37,6 +37,7 @@ fn the_demo_tells_six_stories_in_which_the_broker_stops_a_harmful_write() {
         "naive would send    nodeCount: 0 → 4\n     fieldwarden sends   nothing",
         "OVERRIDE_INVALID",
         "raise scalingConfig.maxSize to 30",
+        "7. `tofu apply` edits a node group",
     ] {
         assert!(told.contains(line), "{line} is not in\n{told}");
     }

@@ -105,3 +105,22 @@ fn optional_objects_nulls_and_exclusive_members_are_carried_over() {
         "Mesh"
     ));
 }
+
+#[test]
+fn a_terraform_schema_becomes_a_policy_that_has_the_shipped_rules() {
+    let number = json!({"type": "number", "required": true});
+    let scaling = json!({"attributes": {"desired_size": number, "min_size": number, "max_size": number}});
+    let attributes = json!({
+        "arn": {"type": "string", "computed": true},
+        "subnet_ids": {"type": ["set", "string"], "required": true},
+        "pin": {"type": "number", "optional": true, "sensitive": true},
+        "password": {"type": "string", "optional": true, "write_only": true},
+    });
+    let block = json!({"attributes": attributes, "block_types": {"scaling_config": {"nesting_mode": "list", "block": scaling}}});
+    let types = json!({"aws_eks_node_group": {"block": block}, "aws_other": {"block": {}}});
+    let schemas = json!({"provider_schemas": {"aws": {"resource_schemas": types}}}).to_string();
+
+    insta::assert_snapshot!(clean_import(&schemas, "aws_eks_node_group"));
+    assert!(clean_import(&schemas, "terraform.aws_other").contains("set `nameField`"));
+    import(&schemas, &["--kind", "aws_eks_nodegroup"]).fails_with(1, "did you mean aws_eks_node_group?");
+}

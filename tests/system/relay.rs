@@ -94,6 +94,14 @@ impl BrokerService for Relay {
         self.broker.broker().report_agent(request.into_inner()).await
     }
 
+    async fn save_plan(&self, request: Request<SavePlanRequest>) -> Result<Response<SavePlanResponse>, Status> {
+        self.broker.broker().save_plan(request.into_inner()).await
+    }
+
+    async fn get_plan(&self, request: Request<GetPlanRequest>) -> Result<Response<GetPlanResponse>, Status> {
+        self.broker.broker().get_plan(request.into_inner()).await
+    }
+
     async fn bind_scope(&self, request: Request<BindScopeRequest>) -> Result<Response<BindScopeResponse>, Status> {
         self.broker.broker().bind_scope(request.into_inner()).await
     }

@@ -859,7 +859,10 @@ type ProposeRequest struct {
 	Custody *Custody `protobuf:"bytes,19,opt,name=custody,proto3" json:"custody,omitempty"`
 	// Set it only if an uncached read, begun after an answer with `known_version`, has the same uid and a lower
 	// version than that. The target has then been restored, and the broker goes on from this read.
-	WentBack      bool `protobuf:"varint,20,opt,name=went_back,json=wentBack,proto3" json:"went_back,omitempty"`
+	WentBack bool `protobuf:"varint,20,opt,name=went_back,json=wentBack,proto3" json:"went_back,omitempty"`
+	// `desired_json` has only some of what the manager wants. So a field that is new in it adopts live's value, as in
+	// a first proposal, and one that is left out is released and never removed.
+	Partial       bool `protobuf:"varint,21,opt,name=partial,proto3" json:"partial,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1041,6 +1044,13 @@ func (x *ProposeRequest) GetCustody() *Custody {
 func (x *ProposeRequest) GetWentBack() bool {
 	if x != nil {
 		return x.WentBack
+	}
+	return false
+}
+
+func (x *ProposeRequest) GetPartial() bool {
+	if x != nil {
+		return x.Partial
 	}
 	return false
 }
@@ -1954,7 +1964,9 @@ type ObserveRequest struct {
 	// The write made the resource, so there is no `before_json`.
 	Created bool `protobuf:"varint,11,opt,name=created,proto3" json:"created,omitempty"`
 	// It is a Kubernetes object. If its kind has no policy, the shipped one stands in, or else that of any object.
-	Kubernetes    bool `protobuf:"varint,12,opt,name=kubernetes,proto3" json:"kubernetes,omitempty"`
+	Kubernetes bool `protobuf:"varint,12,opt,name=kubernetes,proto3" json:"kubernetes,omitempty"`
+	// Who wrote the values of `before_json`, where the broker knows no better. Their next write then counts as a set-back.
+	BeforeWriter  string `protobuf:"bytes,13,opt,name=before_writer,json=beforeWriter,proto3" json:"before_writer,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -2082,6 +2094,13 @@ func (x *ObserveRequest) GetKubernetes() bool {
 		return x.Kubernetes
 	}
 	return false
+}
+
+func (x *ObserveRequest) GetBeforeWriter() string {
+	if x != nil {
+		return x.BeforeWriter
+	}
+	return ""
 }
 
 type isObserveRequest_Result interface {
@@ -2886,6 +2905,254 @@ func (*ReportAgentResponse) Descriptor() ([]byte, []int) {
 	return file_fieldwarden_v1_broker_proto_rawDescGZIP(), []int{20}
 }
 
+// Names a saved plan.
+type PlanRef struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// May be empty.
+	Scope string `protobuf:"bytes,1,opt,name=scope,proto3" json:"scope,omitempty"`
+	// Whose plan it is. Required.
+	Manager string `protobuf:"bytes,2,opt,name=manager,proto3" json:"manager,omitempty"`
+	// Tells it from the manager's other plans, such as by a digest of its file. Required.
+	Id            string `protobuf:"bytes,3,opt,name=id,proto3" json:"id,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *PlanRef) Reset() {
+	*x = PlanRef{}
+	mi := &file_fieldwarden_v1_broker_proto_msgTypes[21]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *PlanRef) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*PlanRef) ProtoMessage() {}
+
+func (x *PlanRef) ProtoReflect() protoreflect.Message {
+	mi := &file_fieldwarden_v1_broker_proto_msgTypes[21]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use PlanRef.ProtoReflect.Descriptor instead.
+func (*PlanRef) Descriptor() ([]byte, []int) {
+	return file_fieldwarden_v1_broker_proto_rawDescGZIP(), []int{21}
+}
+
+func (x *PlanRef) GetScope() string {
+	if x != nil {
+		return x.Scope
+	}
+	return ""
+}
+
+func (x *PlanRef) GetManager() string {
+	if x != nil {
+		return x.Manager
+	}
+	return ""
+}
+
+func (x *PlanRef) GetId() string {
+	if x != nil {
+		return x.Id
+	}
+	return ""
+}
+
+// A plan to keep. It replaces one of the same name.
+type SavePlanRequest struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Required.
+	Plan *PlanRef `protobuf:"bytes,1,opt,name=plan,proto3" json:"plan,omitempty"`
+	// The broker stores these as they are, so encrypt what may be secret.
+	Notes         []byte `protobuf:"bytes,2,opt,name=notes,proto3" json:"notes,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *SavePlanRequest) Reset() {
+	*x = SavePlanRequest{}
+	mi := &file_fieldwarden_v1_broker_proto_msgTypes[22]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *SavePlanRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*SavePlanRequest) ProtoMessage() {}
+
+func (x *SavePlanRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_fieldwarden_v1_broker_proto_msgTypes[22]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use SavePlanRequest.ProtoReflect.Descriptor instead.
+func (*SavePlanRequest) Descriptor() ([]byte, []int) {
+	return file_fieldwarden_v1_broker_proto_rawDescGZIP(), []int{22}
+}
+
+func (x *SavePlanRequest) GetPlan() *PlanRef {
+	if x != nil {
+		return x.Plan
+	}
+	return nil
+}
+
+func (x *SavePlanRequest) GetNotes() []byte {
+	if x != nil {
+		return x.Notes
+	}
+	return nil
+}
+
+// The plan is stored.
+type SavePlanResponse struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *SavePlanResponse) Reset() {
+	*x = SavePlanResponse{}
+	mi := &file_fieldwarden_v1_broker_proto_msgTypes[23]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *SavePlanResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*SavePlanResponse) ProtoMessage() {}
+
+func (x *SavePlanResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_fieldwarden_v1_broker_proto_msgTypes[23]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use SavePlanResponse.ProtoReflect.Descriptor instead.
+func (*SavePlanResponse) Descriptor() ([]byte, []int) {
+	return file_fieldwarden_v1_broker_proto_rawDescGZIP(), []int{23}
+}
+
+// Asks for a plan. One that is unknown or has expired is NOT_FOUND.
+type GetPlanRequest struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Required.
+	Plan          *PlanRef `protobuf:"bytes,1,opt,name=plan,proto3" json:"plan,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *GetPlanRequest) Reset() {
+	*x = GetPlanRequest{}
+	mi := &file_fieldwarden_v1_broker_proto_msgTypes[24]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *GetPlanRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*GetPlanRequest) ProtoMessage() {}
+
+func (x *GetPlanRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_fieldwarden_v1_broker_proto_msgTypes[24]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use GetPlanRequest.ProtoReflect.Descriptor instead.
+func (*GetPlanRequest) Descriptor() ([]byte, []int) {
+	return file_fieldwarden_v1_broker_proto_rawDescGZIP(), []int{24}
+}
+
+func (x *GetPlanRequest) GetPlan() *PlanRef {
+	if x != nil {
+		return x.Plan
+	}
+	return nil
+}
+
+// A saved plan.
+type GetPlanResponse struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// As they were saved.
+	Notes         []byte `protobuf:"bytes,1,opt,name=notes,proto3" json:"notes,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *GetPlanResponse) Reset() {
+	*x = GetPlanResponse{}
+	mi := &file_fieldwarden_v1_broker_proto_msgTypes[25]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *GetPlanResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*GetPlanResponse) ProtoMessage() {}
+
+func (x *GetPlanResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_fieldwarden_v1_broker_proto_msgTypes[25]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use GetPlanResponse.ProtoReflect.Descriptor instead.
+func (*GetPlanResponse) Descriptor() ([]byte, []int) {
+	return file_fieldwarden_v1_broker_proto_rawDescGZIP(), []int{25}
+}
+
+func (x *GetPlanResponse) GetNotes() []byte {
+	if x != nil {
+		return x.Notes
+	}
+	return nil
+}
+
 var File_fieldwarden_v1_broker_proto protoreflect.FileDescriptor
 
 const file_fieldwarden_v1_broker_proto_rawDesc = "" +
@@ -2894,7 +3161,7 @@ const file_fieldwarden_v1_broker_proto_rawDesc = "" +
 	"\vResourceRef\x12\x12\n" +
 	"\x04kind\x18\x01 \x01(\tR\x04kind\x12\x12\n" +
 	"\x04name\x18\x02 \x01(\tR\x04name\x12\x14\n" +
-	"\x05scope\x18\x03 \x01(\tR\x05scope\"\xe0\x06\n" +
+	"\x05scope\x18\x03 \x01(\tR\x05scope\"\xfa\x06\n" +
 	"\x0eProposeRequest\x127\n" +
 	"\bresource\x18\x01 \x01(\v2\x1b.fieldwarden.v1.ResourceRefR\bresource\x12\x18\n" +
 	"\amanager\x18\x02 \x01(\tR\amanager\x12!\n" +
@@ -2918,7 +3185,8 @@ const file_fieldwarden_v1_broker_proto_rawDesc = "" +
 	"\vupdate_only\x18\x12 \x01(\bR\n" +
 	"updateOnly\x121\n" +
 	"\acustody\x18\x13 \x01(\v2\x17.fieldwarden.v1.CustodyR\acustody\x12\x1b\n" +
-	"\twent_back\x18\x14 \x01(\bR\bwentBack\x1a>\n" +
+	"\twent_back\x18\x14 \x01(\bR\bwentBack\x12\x18\n" +
+	"\apartial\x18\x15 \x01(\bR\apartial\x1a>\n" +
 	"\x10AnnotationsEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
 	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01B\n" +
@@ -3003,7 +3271,7 @@ const file_fieldwarden_v1_broker_proto_rawDesc = "" +
 	"\tlive_json\x18\x05 \x01(\tR\bliveJson\x12\x14\n" +
 	"\x05error\x18\x06 \x01(\tR\x05error\"-\n" +
 	"\x0fConfirmResponse\x12\x1a\n" +
-	"\brecorded\x18\x01 \x01(\bR\brecorded\"\x95\x03\n" +
+	"\brecorded\x18\x01 \x01(\bR\brecorded\"\xba\x03\n" +
 	"\x0eObserveRequest\x127\n" +
 	"\bresource\x18\x01 \x01(\v2\x1b.fieldwarden.v1.ResourceRefR\bresource\x12\x10\n" +
 	"\x03uid\x18\x02 \x01(\tR\x03uid\x12\x18\n" +
@@ -3022,7 +3290,8 @@ const file_fieldwarden_v1_broker_proto_rawDesc = "" +
 	"\acreated\x18\v \x01(\bR\acreated\x12\x1e\n" +
 	"\n" +
 	"kubernetes\x18\f \x01(\bR\n" +
-	"kubernetesB\b\n" +
+	"kubernetes\x12#\n" +
+	"\rbefore_writer\x18\r \x01(\tR\fbeforeWriterB\b\n" +
 	"\x06result\"]\n" +
 	"\x0fObserveResponse\x12%\n" +
 	"\x0erecorded_paths\x18\x01 \x03(\tR\rrecordedPaths\x12#\n" +
@@ -3099,7 +3368,19 @@ const file_fieldwarden_v1_broker_proto_rawDesc = "" +
 	"\x12ReportAgentRequest\x12+\n" +
 	"\x05agent\x18\x01 \x01(\v2\x15.fieldwarden.v1.AgentR\x05agent\x12\x18\n" +
 	"\aleaving\x18\x02 \x01(\bR\aleaving\"\x15\n" +
-	"\x13ReportAgentResponse*V\n" +
+	"\x13ReportAgentResponse\"I\n" +
+	"\aPlanRef\x12\x14\n" +
+	"\x05scope\x18\x01 \x01(\tR\x05scope\x12\x18\n" +
+	"\amanager\x18\x02 \x01(\tR\amanager\x12\x0e\n" +
+	"\x02id\x18\x03 \x01(\tR\x02id\"T\n" +
+	"\x0fSavePlanRequest\x12+\n" +
+	"\x04plan\x18\x01 \x01(\v2\x17.fieldwarden.v1.PlanRefR\x04plan\x12\x14\n" +
+	"\x05notes\x18\x02 \x01(\fR\x05notes\"\x12\n" +
+	"\x10SavePlanResponse\"=\n" +
+	"\x0eGetPlanRequest\x12+\n" +
+	"\x04plan\x18\x01 \x01(\v2\x17.fieldwarden.v1.PlanRefR\x04plan\"'\n" +
+	"\x0fGetPlanResponse\x12\x14\n" +
+	"\x05notes\x18\x01 \x01(\fR\x05notes*V\n" +
 	"\x06Intent\x12\x16\n" +
 	"\x12INTENT_UNSPECIFIED\x10\x00\x12\x0f\n" +
 	"\vINTENT_EDIT\x10\x01\x12\x10\n" +
@@ -3182,14 +3463,16 @@ const file_fieldwarden_v1_broker_proto_rawDesc = "" +
 	"\bGateMode\x12\x19\n" +
 	"\x15GATE_MODE_UNSPECIFIED\x10\x00\x12\x12\n" +
 	"\x0eGATE_MODE_WARN\x10\x01\x12\x15\n" +
-	"\x11GATE_MODE_ENFORCE\x10\x022\xe3\x03\n" +
+	"\x11GATE_MODE_ENFORCE\x10\x022\xfe\x04\n" +
 	"\rBrokerService\x12J\n" +
 	"\aPropose\x12\x1e.fieldwarden.v1.ProposeRequest\x1a\x1f.fieldwarden.v1.ProposeResponse\x12J\n" +
 	"\aConfirm\x12\x1e.fieldwarden.v1.ConfirmRequest\x1a\x1f.fieldwarden.v1.ConfirmResponse\x12J\n" +
 	"\aObserve\x12\x1e.fieldwarden.v1.ObserveRequest\x1a\x1f.fieldwarden.v1.ObserveResponse\x12D\n" +
 	"\x05Admit\x12\x1c.fieldwarden.v1.AdmitRequest\x1a\x1d.fieldwarden.v1.AdmitResponse\x12P\n" +
 	"\tBindScope\x12 .fieldwarden.v1.BindScopeRequest\x1a!.fieldwarden.v1.BindScopeResponse\x12V\n" +
-	"\vReportAgent\x12\".fieldwarden.v1.ReportAgentRequest\x1a#.fieldwarden.v1.ReportAgentResponseb\x06proto3"
+	"\vReportAgent\x12\".fieldwarden.v1.ReportAgentRequest\x1a#.fieldwarden.v1.ReportAgentResponse\x12M\n" +
+	"\bSavePlan\x12\x1f.fieldwarden.v1.SavePlanRequest\x1a .fieldwarden.v1.SavePlanResponse\x12J\n" +
+	"\aGetPlan\x12\x1e.fieldwarden.v1.GetPlanRequest\x1a\x1f.fieldwarden.v1.GetPlanResponseb\x06proto3"
 
 var (
 	file_fieldwarden_v1_broker_proto_rawDescOnce sync.Once
@@ -3204,7 +3487,7 @@ func file_fieldwarden_v1_broker_proto_rawDescGZIP() []byte {
 }
 
 var file_fieldwarden_v1_broker_proto_enumTypes = make([]protoimpl.EnumInfo, 11)
-var file_fieldwarden_v1_broker_proto_msgTypes = make([]protoimpl.MessageInfo, 23)
+var file_fieldwarden_v1_broker_proto_msgTypes = make([]protoimpl.MessageInfo, 28)
 var file_fieldwarden_v1_broker_proto_goTypes = []any{
 	(Intent)(0),                   // 0: fieldwarden.v1.Intent
 	(PatchFormat)(0),              // 1: fieldwarden.v1.PatchFormat
@@ -3238,60 +3521,71 @@ var file_fieldwarden_v1_broker_proto_goTypes = []any{
 	(*GateRoute)(nil),             // 29: fieldwarden.v1.GateRoute
 	(*ReportAgentRequest)(nil),    // 30: fieldwarden.v1.ReportAgentRequest
 	(*ReportAgentResponse)(nil),   // 31: fieldwarden.v1.ReportAgentResponse
-	nil,                           // 32: fieldwarden.v1.ProposeRequest.AnnotationsEntry
-	nil,                           // 33: fieldwarden.v1.AdmitRequest.AnnotationsEntry
-	(*timestamppb.Timestamp)(nil), // 34: google.protobuf.Timestamp
-	(*durationpb.Duration)(nil),   // 35: google.protobuf.Duration
+	(*PlanRef)(nil),               // 32: fieldwarden.v1.PlanRef
+	(*SavePlanRequest)(nil),       // 33: fieldwarden.v1.SavePlanRequest
+	(*SavePlanResponse)(nil),      // 34: fieldwarden.v1.SavePlanResponse
+	(*GetPlanRequest)(nil),        // 35: fieldwarden.v1.GetPlanRequest
+	(*GetPlanResponse)(nil),       // 36: fieldwarden.v1.GetPlanResponse
+	nil,                           // 37: fieldwarden.v1.ProposeRequest.AnnotationsEntry
+	nil,                           // 38: fieldwarden.v1.AdmitRequest.AnnotationsEntry
+	(*timestamppb.Timestamp)(nil), // 39: google.protobuf.Timestamp
+	(*durationpb.Duration)(nil),   // 40: google.protobuf.Duration
 }
 var file_fieldwarden_v1_broker_proto_depIdxs = []int32{
 	11, // 0: fieldwarden.v1.ProposeRequest.resource:type_name -> fieldwarden.v1.ResourceRef
-	32, // 1: fieldwarden.v1.ProposeRequest.annotations:type_name -> fieldwarden.v1.ProposeRequest.AnnotationsEntry
+	37, // 1: fieldwarden.v1.ProposeRequest.annotations:type_name -> fieldwarden.v1.ProposeRequest.AnnotationsEntry
 	0,  // 2: fieldwarden.v1.ProposeRequest.intent:type_name -> fieldwarden.v1.Intent
 	1,  // 3: fieldwarden.v1.ProposeRequest.format:type_name -> fieldwarden.v1.PatchFormat
 	14, // 4: fieldwarden.v1.ProposeRequest.source:type_name -> fieldwarden.v1.Source
 	13, // 5: fieldwarden.v1.ProposeRequest.custody:type_name -> fieldwarden.v1.Custody
-	34, // 6: fieldwarden.v1.Custody.last_deploy_time:type_name -> google.protobuf.Timestamp
+	39, // 6: fieldwarden.v1.Custody.last_deploy_time:type_name -> google.protobuf.Timestamp
 	2,  // 7: fieldwarden.v1.ProposeResponse.outcome:type_name -> fieldwarden.v1.Outcome
 	17, // 8: fieldwarden.v1.ProposeResponse.fields:type_name -> fieldwarden.v1.FieldDecision
 	19, // 9: fieldwarden.v1.ProposeResponse.warnings:type_name -> fieldwarden.v1.Warning
-	35, // 10: fieldwarden.v1.ProposeResponse.requeue_after:type_name -> google.protobuf.Duration
+	40, // 10: fieldwarden.v1.ProposeResponse.requeue_after:type_name -> google.protobuf.Duration
 	1,  // 11: fieldwarden.v1.ProposeResponse.format:type_name -> fieldwarden.v1.PatchFormat
 	16, // 12: fieldwarden.v1.ProposeResponse.preconditions:type_name -> fieldwarden.v1.Preconditions
 	4,  // 13: fieldwarden.v1.FieldDecision.action:type_name -> fieldwarden.v1.Action
 	5,  // 14: fieldwarden.v1.FieldDecision.reason:type_name -> fieldwarden.v1.Reason
 	18, // 15: fieldwarden.v1.FieldDecision.owners:type_name -> fieldwarden.v1.Owner
 	3,  // 16: fieldwarden.v1.Owner.basis:type_name -> fieldwarden.v1.OwnerBasis
-	34, // 17: fieldwarden.v1.Owner.expire_time:type_name -> google.protobuf.Timestamp
+	39, // 17: fieldwarden.v1.Owner.expire_time:type_name -> google.protobuf.Timestamp
 	11, // 18: fieldwarden.v1.ConfirmRequest.resource:type_name -> fieldwarden.v1.ResourceRef
 	6,  // 19: fieldwarden.v1.ConfirmRequest.result:type_name -> fieldwarden.v1.WriteResult
 	11, // 20: fieldwarden.v1.ObserveRequest.resource:type_name -> fieldwarden.v1.ResourceRef
 	11, // 21: fieldwarden.v1.AdmitRequest.resource:type_name -> fieldwarden.v1.ResourceRef
 	8,  // 22: fieldwarden.v1.AdmitRequest.exemption:type_name -> fieldwarden.v1.Exemption
-	33, // 23: fieldwarden.v1.AdmitRequest.annotations:type_name -> fieldwarden.v1.AdmitRequest.AnnotationsEntry
+	38, // 23: fieldwarden.v1.AdmitRequest.annotations:type_name -> fieldwarden.v1.AdmitRequest.AnnotationsEntry
 	7,  // 24: fieldwarden.v1.AdmitRequest.round:type_name -> fieldwarden.v1.AdmitRound
 	9,  // 25: fieldwarden.v1.AdmitResponse.admission:type_name -> fieldwarden.v1.Admission
 	17, // 26: fieldwarden.v1.AdmitResponse.fields:type_name -> fieldwarden.v1.FieldDecision
 	10, // 27: fieldwarden.v1.Agent.gate:type_name -> fieldwarden.v1.GateMode
-	34, // 28: fieldwarden.v1.Agent.report_time:type_name -> google.protobuf.Timestamp
+	39, // 28: fieldwarden.v1.Agent.report_time:type_name -> google.protobuf.Timestamp
 	29, // 29: fieldwarden.v1.Agent.routes:type_name -> fieldwarden.v1.GateRoute
 	28, // 30: fieldwarden.v1.ReportAgentRequest.agent:type_name -> fieldwarden.v1.Agent
-	12, // 31: fieldwarden.v1.BrokerService.Propose:input_type -> fieldwarden.v1.ProposeRequest
-	20, // 32: fieldwarden.v1.BrokerService.Confirm:input_type -> fieldwarden.v1.ConfirmRequest
-	22, // 33: fieldwarden.v1.BrokerService.Observe:input_type -> fieldwarden.v1.ObserveRequest
-	24, // 34: fieldwarden.v1.BrokerService.Admit:input_type -> fieldwarden.v1.AdmitRequest
-	26, // 35: fieldwarden.v1.BrokerService.BindScope:input_type -> fieldwarden.v1.BindScopeRequest
-	30, // 36: fieldwarden.v1.BrokerService.ReportAgent:input_type -> fieldwarden.v1.ReportAgentRequest
-	15, // 37: fieldwarden.v1.BrokerService.Propose:output_type -> fieldwarden.v1.ProposeResponse
-	21, // 38: fieldwarden.v1.BrokerService.Confirm:output_type -> fieldwarden.v1.ConfirmResponse
-	23, // 39: fieldwarden.v1.BrokerService.Observe:output_type -> fieldwarden.v1.ObserveResponse
-	25, // 40: fieldwarden.v1.BrokerService.Admit:output_type -> fieldwarden.v1.AdmitResponse
-	27, // 41: fieldwarden.v1.BrokerService.BindScope:output_type -> fieldwarden.v1.BindScopeResponse
-	31, // 42: fieldwarden.v1.BrokerService.ReportAgent:output_type -> fieldwarden.v1.ReportAgentResponse
-	37, // [37:43] is the sub-list for method output_type
-	31, // [31:37] is the sub-list for method input_type
-	31, // [31:31] is the sub-list for extension type_name
-	31, // [31:31] is the sub-list for extension extendee
-	0,  // [0:31] is the sub-list for field type_name
+	32, // 31: fieldwarden.v1.SavePlanRequest.plan:type_name -> fieldwarden.v1.PlanRef
+	32, // 32: fieldwarden.v1.GetPlanRequest.plan:type_name -> fieldwarden.v1.PlanRef
+	12, // 33: fieldwarden.v1.BrokerService.Propose:input_type -> fieldwarden.v1.ProposeRequest
+	20, // 34: fieldwarden.v1.BrokerService.Confirm:input_type -> fieldwarden.v1.ConfirmRequest
+	22, // 35: fieldwarden.v1.BrokerService.Observe:input_type -> fieldwarden.v1.ObserveRequest
+	24, // 36: fieldwarden.v1.BrokerService.Admit:input_type -> fieldwarden.v1.AdmitRequest
+	26, // 37: fieldwarden.v1.BrokerService.BindScope:input_type -> fieldwarden.v1.BindScopeRequest
+	30, // 38: fieldwarden.v1.BrokerService.ReportAgent:input_type -> fieldwarden.v1.ReportAgentRequest
+	33, // 39: fieldwarden.v1.BrokerService.SavePlan:input_type -> fieldwarden.v1.SavePlanRequest
+	35, // 40: fieldwarden.v1.BrokerService.GetPlan:input_type -> fieldwarden.v1.GetPlanRequest
+	15, // 41: fieldwarden.v1.BrokerService.Propose:output_type -> fieldwarden.v1.ProposeResponse
+	21, // 42: fieldwarden.v1.BrokerService.Confirm:output_type -> fieldwarden.v1.ConfirmResponse
+	23, // 43: fieldwarden.v1.BrokerService.Observe:output_type -> fieldwarden.v1.ObserveResponse
+	25, // 44: fieldwarden.v1.BrokerService.Admit:output_type -> fieldwarden.v1.AdmitResponse
+	27, // 45: fieldwarden.v1.BrokerService.BindScope:output_type -> fieldwarden.v1.BindScopeResponse
+	31, // 46: fieldwarden.v1.BrokerService.ReportAgent:output_type -> fieldwarden.v1.ReportAgentResponse
+	34, // 47: fieldwarden.v1.BrokerService.SavePlan:output_type -> fieldwarden.v1.SavePlanResponse
+	36, // 48: fieldwarden.v1.BrokerService.GetPlan:output_type -> fieldwarden.v1.GetPlanResponse
+	41, // [41:49] is the sub-list for method output_type
+	33, // [33:41] is the sub-list for method input_type
+	33, // [33:33] is the sub-list for extension type_name
+	33, // [33:33] is the sub-list for extension extendee
+	0,  // [0:33] is the sub-list for field type_name
 }
 
 func init() { file_fieldwarden_v1_broker_proto_init() }
@@ -3314,7 +3608,7 @@ func file_fieldwarden_v1_broker_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_fieldwarden_v1_broker_proto_rawDesc), len(file_fieldwarden_v1_broker_proto_rawDesc)),
 			NumEnums:      11,
-			NumMessages:   23,
+			NumMessages:   28,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

@@ -27,6 +27,8 @@ const (
 	BrokerService_Admit_FullMethodName       = "/fieldwarden.v1.BrokerService/Admit"
 	BrokerService_BindScope_FullMethodName   = "/fieldwarden.v1.BrokerService/BindScope"
 	BrokerService_ReportAgent_FullMethodName = "/fieldwarden.v1.BrokerService/ReportAgent"
+	BrokerService_SavePlan_FullMethodName    = "/fieldwarden.v1.BrokerService/SavePlan"
+	BrokerService_GetPlan_FullMethodName     = "/fieldwarden.v1.BrokerService/GetPlan"
 )
 
 // BrokerServiceClient is the client API for BrokerService service.
@@ -46,6 +48,10 @@ type BrokerServiceClient interface {
 	BindScope(ctx context.Context, in *BindScopeRequest, opts ...grpc.CallOption) (*BindScopeResponse, error)
 	// Says that an agent is running, and what it covers. It counts as running for 45 seconds. Safe to retry.
 	ReportAgent(ctx context.Context, in *ReportAgentRequest, opts ...grpc.CallOption) (*ReportAgentResponse, error)
+	// Keeps what a manager has decided for a plan that it will carry out later, for 30 days. It changes no decision.
+	SavePlan(ctx context.Context, in *SavePlanRequest, opts ...grpc.CallOption) (*SavePlanResponse, error)
+	// Gives that back.
+	GetPlan(ctx context.Context, in *GetPlanRequest, opts ...grpc.CallOption) (*GetPlanResponse, error)
 }
 
 type brokerServiceClient struct {
@@ -110,6 +116,24 @@ func (c *brokerServiceClient) ReportAgent(ctx context.Context, in *ReportAgentRe
 	return out, nil
 }
 
+func (c *brokerServiceClient) SavePlan(ctx context.Context, in *SavePlanRequest, opts ...grpc.CallOption) (*SavePlanResponse, error) {
+	out := new(SavePlanResponse)
+	err := c.cc.Invoke(ctx, BrokerService_SavePlan_FullMethodName, in, out, opts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *brokerServiceClient) GetPlan(ctx context.Context, in *GetPlanRequest, opts ...grpc.CallOption) (*GetPlanResponse, error) {
+	out := new(GetPlanResponse)
+	err := c.cc.Invoke(ctx, BrokerService_GetPlan_FullMethodName, in, out, opts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
 // BrokerServiceServer is the server API for BrokerService service.
 // All implementations must embed UnimplementedBrokerServiceServer
 // for forward compatibility
@@ -127,6 +151,10 @@ type BrokerServiceServer interface {
 	BindScope(context.Context, *BindScopeRequest) (*BindScopeResponse, error)
 	// Says that an agent is running, and what it covers. It counts as running for 45 seconds. Safe to retry.
 	ReportAgent(context.Context, *ReportAgentRequest) (*ReportAgentResponse, error)
+	// Keeps what a manager has decided for a plan that it will carry out later, for 30 days. It changes no decision.
+	SavePlan(context.Context, *SavePlanRequest) (*SavePlanResponse, error)
+	// Gives that back.
+	GetPlan(context.Context, *GetPlanRequest) (*GetPlanResponse, error)
 	mustEmbedUnimplementedBrokerServiceServer()
 }
 
@@ -151,6 +179,12 @@ func (UnimplementedBrokerServiceServer) BindScope(context.Context, *BindScopeReq
 }
 func (UnimplementedBrokerServiceServer) ReportAgent(context.Context, *ReportAgentRequest) (*ReportAgentResponse, error) {
 	return nil, status.Errorf(codes.Unimplemented, "method ReportAgent not implemented")
+}
+func (UnimplementedBrokerServiceServer) SavePlan(context.Context, *SavePlanRequest) (*SavePlanResponse, error) {
+	return nil, status.Errorf(codes.Unimplemented, "method SavePlan not implemented")
+}
+func (UnimplementedBrokerServiceServer) GetPlan(context.Context, *GetPlanRequest) (*GetPlanResponse, error) {
+	return nil, status.Errorf(codes.Unimplemented, "method GetPlan not implemented")
 }
 func (UnimplementedBrokerServiceServer) mustEmbedUnimplementedBrokerServiceServer() {}
 
@@ -273,6 +307,42 @@ func _BrokerService_ReportAgent_Handler(srv interface{}, ctx context.Context, de
 	return interceptor(ctx, in, info, handler)
 }
 
+func _BrokerService_SavePlan_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(SavePlanRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(BrokerServiceServer).SavePlan(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: BrokerService_SavePlan_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(BrokerServiceServer).SavePlan(ctx, req.(*SavePlanRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
+func _BrokerService_GetPlan_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(GetPlanRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(BrokerServiceServer).GetPlan(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: BrokerService_GetPlan_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(BrokerServiceServer).GetPlan(ctx, req.(*GetPlanRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
 // BrokerService_ServiceDesc is the grpc.ServiceDesc for BrokerService service.
 // It's only intended for direct use with grpc.RegisterService,
 // and not to be introspected or modified (even as a copy)
@@ -303,6 +373,14 @@ var BrokerService_ServiceDesc = grpc.ServiceDesc{
 		{
 			MethodName: "ReportAgent",
 			Handler:    _BrokerService_ReportAgent_Handler,
+		},
+		{
+			MethodName: "SavePlan",
+			Handler:    _BrokerService_SavePlan_Handler,
+		},
+		{
+			MethodName: "GetPlan",
+			Handler:    _BrokerService_GetPlan_Handler,
 		},
 	},
 	Streams:  []grpc.StreamDesc{},

@@ -436,9 +436,11 @@ type GetPolicyRequest struct {
 	// If the policy `extends` another, give it with all that it inherited when it was applied.
 	Resolved bool `protobuf:"varint,3,opt,name=resolved,proto3" json:"resolved,omitempty"`
 	// Set for an exception, instead of the kind's policy.
-	Exception     *ExceptionTarget `protobuf:"bytes,4,opt,name=exception,proto3" json:"exception,omitempty"`
-	unknownFields protoimpl.UnknownFields
-	sizeCache     protoimpl.SizeCache
+	Exception *ExceptionTarget `protobuf:"bytes,4,opt,name=exception,proto3" json:"exception,omitempty"`
+	// Also give the kind's exceptions in this scope.
+	ExceptionsScope *string `protobuf:"bytes,5,opt,name=exceptions_scope,json=exceptionsScope,proto3,oneof" json:"exceptions_scope,omitempty"`
+	unknownFields   protoimpl.UnknownFields
+	sizeCache       protoimpl.SizeCache
 }
 
 func (x *GetPolicyRequest) Reset() {
@@ -499,13 +501,22 @@ func (x *GetPolicyRequest) GetException() *ExceptionTarget {
 	return nil
 }
 
+func (x *GetPolicyRequest) GetExceptionsScope() string {
+	if x != nil && x.ExceptionsScope != nil {
+		return *x.ExceptionsScope
+	}
+	return ""
+}
+
 // A policy.
 type GetPolicyResponse struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// With its text.
-	Policy        *Policy `protobuf:"bytes,1,opt,name=policy,proto3" json:"policy,omitempty"`
-	unknownFields protoimpl.UnknownFields
-	sizeCache     protoimpl.SizeCache
+	Policy *Policy `protobuf:"bytes,1,opt,name=policy,proto3" json:"policy,omitempty"`
+	// With `exceptions_scope`: the texts of those that are for resources which the caller may read or observe.
+	ExceptionTexts []string `protobuf:"bytes,2,rep,name=exception_texts,json=exceptionTexts,proto3" json:"exception_texts,omitempty"`
+	unknownFields  protoimpl.UnknownFields
+	sizeCache      protoimpl.SizeCache
 }
 
 func (x *GetPolicyResponse) Reset() {
@@ -541,6 +552,13 @@ func (*GetPolicyResponse) Descriptor() ([]byte, []int) {
 func (x *GetPolicyResponse) GetPolicy() *Policy {
 	if x != nil {
 		return x.Policy
+	}
+	return nil
+}
+
+func (x *GetPolicyResponse) GetExceptionTexts() []string {
+	if x != nil {
+		return x.ExceptionTexts
 	}
 	return nil
 }
@@ -1695,14 +1713,17 @@ const file_fieldwarden_v1_policy_proto_rawDesc = "" +
 	"\fprune_scopes\x18\x03 \x03(\tR\vpruneScopes\"\x80\x01\n" +
 	"\x15ApplyPoliciesResponse\x127\n" +
 	"\aresults\x18\x01 \x03(\v2\x1d.fieldwarden.v1.AppliedPolicyR\aresults\x12.\n" +
-	"\x06pruned\x18\x02 \x03(\v2\x16.fieldwarden.v1.PolicyR\x06pruned\"\x9d\x01\n" +
+	"\x06pruned\x18\x02 \x03(\v2\x16.fieldwarden.v1.PolicyR\x06pruned\"\xe2\x01\n" +
 	"\x10GetPolicyRequest\x12\x12\n" +
 	"\x04kind\x18\x01 \x01(\tR\x04kind\x12\x1a\n" +
 	"\brevision\x18\x02 \x01(\x03R\brevision\x12\x1a\n" +
 	"\bresolved\x18\x03 \x01(\bR\bresolved\x12=\n" +
-	"\texception\x18\x04 \x01(\v2\x1f.fieldwarden.v1.ExceptionTargetR\texception\"C\n" +
+	"\texception\x18\x04 \x01(\v2\x1f.fieldwarden.v1.ExceptionTargetR\texception\x12.\n" +
+	"\x10exceptions_scope\x18\x05 \x01(\tH\x00R\x0fexceptionsScope\x88\x01\x01B\x13\n" +
+	"\x11_exceptions_scope\"l\n" +
 	"\x11GetPolicyResponse\x12.\n" +
-	"\x06policy\x18\x01 \x01(\v2\x16.fieldwarden.v1.PolicyR\x06policy\"\x80\x01\n" +
+	"\x06policy\x18\x01 \x01(\v2\x16.fieldwarden.v1.PolicyR\x06policy\x12'\n" +
+	"\x0fexception_texts\x18\x02 \x03(\tR\x0eexceptionTexts\"\x80\x01\n" +
 	"\x13ListPoliciesRequest\x12\x1b\n" +
 	"\tpage_size\x18\x01 \x01(\x05R\bpageSize\x12\x1d\n" +
 	"\n" +
@@ -1895,6 +1916,7 @@ func file_fieldwarden_v1_policy_proto_init() {
 	}
 	file_fieldwarden_v1_broker_proto_init()
 	file_fieldwarden_v1_policy_proto_msgTypes[2].OneofWrappers = []any{}
+	file_fieldwarden_v1_policy_proto_msgTypes[6].OneofWrappers = []any{}
 	file_fieldwarden_v1_policy_proto_msgTypes[10].OneofWrappers = []any{}
 	file_fieldwarden_v1_policy_proto_msgTypes[14].OneofWrappers = []any{}
 	type x struct{}

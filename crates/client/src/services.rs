@@ -1,14 +1,14 @@
 //! The four services over one connection. A call made through these is tried once.
 
-use tonic::Status;
 use tonic::transport::Channel;
+use tonic::{Request, Response, Status};
 
 use crate::proto::admin_service_client::AdminServiceClient;
 use crate::proto::broker_service_client::BrokerServiceClient;
 use crate::proto::history_service_client::HistoryServiceClient;
 use crate::proto::policy_service_client::PolicyServiceClient;
 use crate::proto::{ListResourcesRequest, ListResourcesResponse};
-use crate::{Client, Connection, LARGEST_ANSWER};
+use crate::{Client, Connection, LARGEST_ANSWER, retry};
 
 impl Client {
     /// Through a channel that is open already, with no token.
@@ -35,6 +35,16 @@ impl Client {
     /// Holds, pauses and other interventions.
     pub fn admin(&self) -> AdminServiceClient<Connection> {
         AdminServiceClient::new(self.connection.clone()).max_decoding_message_size(LARGEST_ANSWER)
+    }
+
+    /// Makes a call that is safe to repeat, and repeats it while that may help.
+    #[doc(hidden)]
+    pub async fn retrying<Message: Clone, Answer, Attempt: Future<Output = Result<Response<Answer>, Status>>>(
+        &self,
+        message: &Message,
+        attempt: impl Fn(Request<Message>) -> Attempt,
+    ) -> Result<Answer, Status> {
+        retry::call(self.timeout, message, attempt).await
     }
 
     /// Up to `limit` resources, from as many pages as that takes.

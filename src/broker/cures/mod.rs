@@ -11,7 +11,7 @@ use super::gates::Gap;
 use crate::document::{Path, Segment, Value};
 use crate::engine::known_writers::{is_autoscaler, is_control_plane, is_control_plane_manager};
 use crate::engine::{Fight, Head, ResourceKey, Side};
-use crate::policy::{Policy, with_rule};
+use crate::policy::{Policy, TERRAFORM_PREFIX, with_rule};
 use rule::{Award, Settled};
 
 /// Beyond this many of one resource's fights, the cures of the others show once these have ended.
@@ -134,7 +134,13 @@ impl Case<'_> {
     }
 
     fn asks(&self, side: &Side) -> bool {
-        side.last.deployer.is_empty() && self.head.manager(&side.last.writer).is_some()
+        // Terraform declares nothing until a rule covers it, and it is the only writer there with a name.
+        let is_terraform = self.is_terraform() && !side.last.writer.is_empty();
+        is_terraform || (side.last.deployer.is_empty() && self.head.manager(&side.last.writer).is_some())
+    }
+
+    fn is_terraform(&self) -> bool {
+        self.key.kind.starts_with(TERRAFORM_PREFIX)
     }
 
     fn why_unbindable(&self, ending: &Ending<'_>, loser: &Side) -> Option<String> {
@@ -145,6 +151,10 @@ impl Case<'_> {
             Gap::NoPolicy.to_string()
         } else if self.key.name.contains('*') || name.contains('*') {
             "a rule cannot name what has a `*` in its name".to_owned()
+        } else if self.is_terraform() && !self.asks(loser) {
+            "the other writer goes straight to the cloud; its audit log has the name".to_owned()
+        } else if self.is_terraform() && ending.path().segments().last().is_some_and(Segment::is_item) {
+            format!("a rule keeps attributes and not whole blocks, so change {name}'s configuration")
         } else if self.asks(loser) {
             return None;
         } else if name.is_empty() {

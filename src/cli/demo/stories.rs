@@ -11,13 +11,14 @@ use crate::policy::{BUILTIN, SHIPPED};
 use crate::scenario::{self, Action, Reconcile, Scenario};
 
 /// Each story's heading, its file, and the place of its scenario in that file.
-const STORIES: [(&str, &str, usize); 6] = [
+const STORIES: [(&str, &str, usize); 7] = [
     ("Helm upgrades a Deployment that an autoscaler has grown", "k8s-deployment.scenario.yaml", 0),
     ("A backend's capacity is tuned by hand", "gce-backend-service.scenario.yaml", 0),
     ("A database is sized by its autoscaler", "atlas-cluster.scenario.yaml", 0),
     ("A node pool has scaled down", "gke-node-pool.scenario.yaml", 1),
     ("An annotation overrides a pod reaper's setting", "pod-reaper.scenario.yaml", 2),
     ("A node group's maximum is raised", "eks-nodegroup.scenario.yaml", 0),
+    ("`tofu apply` edits a node group that an autoscaler has grown", "terraform-aws.scenario.yaml", 0),
 ];
 
 pub async fn run() -> Outcome {

@@ -191,7 +191,7 @@ impl Command {
             Self::Get { which, revision, resolved, output } => {
                 let found = get(&remote().await?, &which, revision.unwrap_or(0), resolved).await?;
                 if output.is_json() {
-                    output::json(&GetPolicyResponse { policy: Some(found) })
+                    output::json(&GetPolicyResponse { policy: Some(found), exception_texts: Vec::new() })
                 } else {
                     output::file_text(&found.text)
                 }
@@ -288,7 +288,13 @@ fn print_pruned(deletion: &Policy, dry_run: bool) -> anyhow::Result<()> {
 pub(super) async fn get(remote: &Client, which: &Which, revision: i64, resolved: bool) -> anyhow::Result<Policy> {
     Ok(remote
         .policies()
-        .get_policy(GetPolicyRequest { kind: which.kind.clone(), revision, resolved, exception: which.exception() })
+        .get_policy(GetPolicyRequest {
+            kind: which.kind.clone(),
+            revision,
+            resolved,
+            exception: which.exception(),
+            exceptions_scope: None,
+        })
         .await?
         .into_inner()
         .policy

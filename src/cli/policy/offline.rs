@@ -43,12 +43,14 @@ pub fn check(paths: &[PathBuf]) -> Outcome {
 }
 
 pub fn import(file: &Path, kind: Option<&str>, api_version: Option<&str>) -> anyhow::Result<()> {
-    let drafts = policy::import::import(&files::read(file)?, kind, api_version)
+    // The schemas of the three large clouds' Terraform providers have 30 MiB together.
+    let text = files::one_document(file, files::read_up_to(file, 64 << 20)?)?;
+    let drafts = policy::import::import(&text, kind, api_version)
         .with_context(|| format!("cannot import from {}", file.display()))?;
     let mut first_error = None;
     for (place, draft) in drafts.iter().enumerate() {
         let of_kind = if drafts.len() > 1 { format!("{}: ", draft.kind) } else { String::new() };
-        let findings = Policy::load(&draft.text).1;
+        let findings = Policy::load_with(&draft.text, &BUILTIN).1;
         output::say(format_args!("{}{}", if place == 0 { "" } else { "---\n" }, draft.text.trim_end()))?;
         draft.notes.iter().for_each(|note| output::note(format_args!("note: {of_kind}{note}")));
         findings.warnings.iter().for_each(|mistake| output::note(format_args!("warning: {of_kind}{mistake}")));

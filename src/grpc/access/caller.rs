@@ -200,6 +200,12 @@ impl Caller {
         self.check(permission, fits, || format!(" as {manager} on {key}"))
     }
 
+    /// On some resource of the scope.
+    pub fn may_propose_in(&self, scope: &str, manager: &str) -> Checked<()> {
+        let fits = |grant: &Grant| grant.has_manager(manager) && grant.area.scopes.has(scope);
+        self.check(Permission::Propose, fits, || format!(" as {manager}{}", describe(None, Some(scope), "", "any")))
+    }
+
     pub fn may_on(&self, permission: Permission, key: &ResourceKey) -> Checked<()> {
         self.may_on_named(permission, &key.kind, Some(&key.scope), &key.name)
     }

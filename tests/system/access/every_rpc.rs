@@ -34,6 +34,7 @@ fn cases(pause_id: &str) -> BTreeMap<&'static str, Case> {
     let target = || message!(ResourceRef { kind: "k", name: "r", scope: "prod" });
     let selector = || message!(Selector { kind: "k", scope: "prod".to_owned() });
     let filter = || message!(EventFilter { kind: "k", scope: "prod".to_owned() });
+    let plan = || message!(PlanRef { scope: "prod", manager: "me", id: "p" });
     let mut forced = proposal(&target(), "me", "{}", None);
     forced.force = true;
     let an_hour = Duration::from(std::time::Duration::from_secs(3_600));
@@ -73,6 +74,8 @@ fn cases(pause_id: &str) -> BTreeMap<&'static str, Case> {
                 in_scope,
             ),
         ),
+        ("BrokerService/SavePlan", (of!(SavePlanRequest { plan: plan() }), "propose", "scope manager")),
+        ("BrokerService/GetPlan", (of!(GetPlanRequest { plan: plan() }), "propose", "scope manager")),
         (
             "PolicyService/ApplyPolicies",
             (of!(ApplyPoliciesRequest { files: vec![message!(PolicyFile { text: "kind: k" })] }), "policies", in_scope),

@@ -62,6 +62,7 @@ pub fn proposal(request: &ProposeRequest) -> Checked<Proposal> {
         source: source(request)?,
         intent,
         update_only: request.update_only,
+        is_partial: request.partial,
         remove: request
             .remove
             .iter()

@@ -95,11 +95,14 @@ fn changed<'a>(
     }
     let (mut head, is_creation, now) = (inputs[1].head(), observation.before.is_none(), tree.now());
     let (writer, user) = who(observation, &marks(&changes));
-    for LastValue { writer: own, user: own_user, .. } in changes.iter_mut().map(|change| &mut change.values[1]) {
-        if !writer.is_empty() {
-            own.clone_from(&writer);
+    for Difference { values: [old, new], .. } in &mut changes {
+        if !observation.before_writer.is_empty() {
+            old.writer.clone_from(&observation.before_writer);
         }
-        own_user.clone_from(&user);
+        if !writer.is_empty() {
+            new.writer.clone_from(&writer);
+        }
+        new.user.clone_from(&user);
     }
 
     // What the target has added to a manager's write is part of it.

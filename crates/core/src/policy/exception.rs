@@ -71,6 +71,7 @@ impl Policy {
             kind: self.kind.clone(),
             target_version: self.target_version.clone(),
             version_field: self.version_field.clone(),
+            name_field: self.name_field.clone(),
             annotation_prefix: self.annotation_prefix.clone(),
             fields: Arc::clone(&self.fields),
             overrides: Arc::clone(&self.overrides),

@@ -58,6 +58,8 @@ pub const POLICY: &[Key] = &[
         "Makes this an exception: it has only rules, which come before those of the kind's policy for these resources."),
     key("versionField", Path,
         "The path of the target's etag or resourceVersion, outside any list. Every update carries its live value."),
+    key("nameField", Path,
+        "For Terraform: the attribute whose value names a resource, such as arn."),
     key("format", Words(&["merge", "jsonPatch"]),
         "The patch format for requests that name none: merge (RFC 7396) or jsonPatch (RFC 6902).").or("merge"),
     key("readLag", Duration,

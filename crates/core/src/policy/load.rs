@@ -161,6 +161,7 @@ impl Reader {
             target_version: node.get("targetVersion").and_then(|version| self.name(version)),
             top_members: top_members(&fields, &rules, &update_groups, version_field.as_ref()),
             version_field,
+            name_field: node.get("nameField").and_then(|path| self.path(path)),
             format: self.get(node, "format", |format| format.choice(&formats)).unwrap_or(PatchFormat::Merge),
             read_lag: self.get(node, "readLag", Node::duration).unwrap_or_default(),
             in_flight_for: self.get(node, "inFlightFor", Node::duration).unwrap_or(TimeDelta::minutes(15)),

@@ -54,6 +54,8 @@ pub struct Policy {
     /// The version of the target's API that it describes.
     pub target_version: Option<Text>,
     pub version_field: Option<Path>,
+    /// Where a connector finds the name of a resource.
+    pub name_field: Option<Path>,
     pub format: PatchFormat,
     pub read_lag: TimeDelta,
     pub in_flight_for: TimeDelta,
@@ -218,6 +220,9 @@ impl Policy {
         sharing.filter_map(supplied).max().unwrap_or_default()
     }
 }
+
+/// The kind of a Terraform resource is this, and then its type.
+pub const TERRAFORM_PREFIX: &str = "terraform.";
 
 /// Where `attribution: managedFields` looks.
 pub const MANAGED_FIELDS: [&str; 2] = ["metadata", "managedFields"];

@@ -294,6 +294,7 @@ impl<'a> Stage<'a> {
             custody: controller.custody.clone().map(Box::new),
             intent: step.intent,
             update_only: step.update_only,
+            is_partial: step.is_partial,
             remove: step.remove.clone(),
             force: step.force,
             all_or_nothing: step.all_or_nothing,

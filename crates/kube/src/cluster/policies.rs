@@ -139,7 +139,7 @@ pub async fn may_draft(remote: &Client, kind: &str) -> anyhow::Result<bool> {
 async fn stored(remote: &Client, kind: &str, revision: i64) -> anyhow::Result<Option<String>> {
     match remote
         .policies()
-        .get_policy(GetPolicyRequest { kind: kind.to_owned(), revision, resolved: true, exception: None })
+        .get_policy(GetPolicyRequest { kind: kind.to_owned(), revision, resolved: true, ..Default::default() })
         .await
     {
         Err(status) if status.code() == Code::NotFound => Ok(None),

@@ -55,7 +55,7 @@ pub fn decide<'a>(decider: &Decider<'a, '_>, id: SiteId) -> Option<Verdict<'a>> 
     };
 
     let released = |why| Some(Verdict::stays(Why::Released(why), ruling));
-    let on_drop = if follows { OnDrop::Keep } else { on_drop(ruling) };
+    let on_drop = if follows || decider.reading.proposal.is_partial { OnDrop::Keep } else { on_drop(ruling) };
     if on_drop == OnDrop::Keep {
         return released(Release::Kept);
     }

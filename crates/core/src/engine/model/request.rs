@@ -52,6 +52,8 @@ pub struct Proposal {
     pub all_or_nothing: bool,
     /// A missing resource is not created.
     pub update_only: bool,
+    /// It has only some of the manager's wishes, so a field that comes or goes is no change of mind.
+    pub is_partial: bool,
     /// `None` for the policy's.
     pub format: Option<PatchFormat>,
     pub include_document: bool,
@@ -137,6 +139,8 @@ pub struct Observation {
     pub after: Option<Value>,
     /// Who made all of these changes, if that is known.
     pub writer: Text,
+    /// Who wrote the values of `before`, as far as the observer knows.
+    pub before_writer: Text,
     /// That of `before`, if one write led from it to `after`, or else zero.
     pub before_version: i64,
     /// The writes that were let through at that version.

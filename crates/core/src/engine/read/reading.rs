@@ -26,7 +26,7 @@ pub struct Reading<'a> {
     /// The caller, unless this is an edit, of which nothing is remembered.
     pub declarer: Option<&'a Text>,
     pub format: PatchFormat,
-    /// This is the caller's first proposal for a resource that exists.
+    /// This is the caller's first proposal for a resource that exists, or one in which any field may be new.
     pub is_adopting: bool,
     /// Why the resource stays, for a caller that asks to delete only what is its own.
     pub sharing: Option<Sharing>,
@@ -88,7 +88,7 @@ impl<'a> Reading<'a> {
             proposal,
             declarer: proposal.declarer(),
             format: proposal.format.unwrap_or(tree.policy.format),
-            is_adopting: proposal.declarer().is_some_and(|name| !has_adopted(name)),
+            is_adopting: proposal.declarer().is_some_and(|name| proposal.is_partial || !has_adopted(name)),
             before: View::new(&tree, effects.iter().cloned(), None),
             sharing: Sharing::of(&tree, &head, proposal),
             awaited: effects,

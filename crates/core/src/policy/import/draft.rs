@@ -21,6 +21,8 @@ pub(super) enum Section {
 #[derive(Default)]
 pub(super) struct Draft {
     kind: String,
+    pub base: Option<String>,
+    pub name_field: Option<String>,
     pub target_version: Option<String>,
     pub version_field: Option<String>,
     pub reads_managed_fields: bool,
@@ -103,6 +105,12 @@ impl Draft {
 
     fn write(&self, out: &mut String) -> std::fmt::Result {
         writeln!(out, "kind: {}", pattern(&self.kind))?;
+        if let Some(base) = &self.base {
+            writeln!(out, "extends: {}", scalar(base, "._-/"))?;
+        }
+        if let Some(path) = &self.name_field {
+            writeln!(out, "nameField: {}", pattern(path))?;
+        }
         if let Some(version) = &self.target_version {
             writeln!(out, "targetVersion: {}", pattern(version))?;
         }

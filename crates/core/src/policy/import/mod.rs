@@ -1,15 +1,16 @@
-//! Drafts a policy from a CustomResourceDefinition or an OpenAPI v3 document.
+//! Drafts a policy from a CustomResourceDefinition, an OpenAPI v3 document or a Terraform provider's schema.
 
 mod catalog;
 mod draft;
 mod kubernetes;
 mod schema;
+pub mod terraform;
 mod walk;
 
 pub use catalog::{Kind, kinds};
 
 use crate::document::yaml::{self, Mistake};
-use crate::document::{Value, nearest};
+use crate::document::{Value, json, nearest};
 use draft::Draft;
 use indexmap::IndexSet;
 use std::collections::BTreeSet;
@@ -36,7 +37,9 @@ pub enum ImportError {
     Swagger,
     #[error("its schemas are in other files, such as {0}; bundle the spec into one file first")]
     Split(String),
-    #[error("it has no CustomResourceDefinition (apiextensions.k8s.io/v1) and no OpenAPI v3 `components.schemas`")]
+    #[error(
+        "it has no CustomResourceDefinition (apiextensions.k8s.io/v1), no OpenAPI v3 `components.schemas` and no Terraform resource"
+    )]
     NoSchemas,
     #[error("it has no kind {wanted}; {advice}")]
     UnknownKind { wanted: String, advice: String },
@@ -46,6 +49,13 @@ pub enum ImportError {
 
 /// `kind` is the object's own `kind`, or the name that its policy gets. Without one, every resource gets a draft.
 pub fn import(text: &str, kind: Option<&str>, api_version: Option<&str>) -> Result<Vec<Imported>, ImportError> {
+    // These have tens of megabytes, and JSON is much faster to read than YAML.
+    if text.contains("\"provider_schemas\"")
+        && let Ok(document) = json::parse_value(text.trim_start_matches('\u{feff}'))
+        && let Some(providers) = document.get("provider_schemas")
+    {
+        return terraform::import(providers, kind);
+    }
     let is_template =
         || ["{{-", "{{ .", "{{.", "{{ include", "{{ if", "{{ template"].iter().any(|mark| text.contains(mark));
     let nodes = yaml::parse(text)
@@ -82,8 +92,7 @@ fn reference_out_of_file(value: &Value) -> Option<&str> {
     own.or_else(|| inner().find_map(reference_out_of_file))
 }
 
-fn unknown_kind(all: &[Kind<'_>], wanted: &str) -> ImportError {
-    let known: BTreeSet<_> = all.iter().map(|kind| kind.name).collect();
+fn unknown_kind(known: BTreeSet<&str>, wanted: &str) -> ImportError {
     let first = |names: Vec<&str>| names[..names.len().min(MOST_NAMED)].join(", ");
     let advice = match nearest(wanted, known.iter().copied()) {
         near if !near.is_empty() => format!("did you mean {}?", first(near)),
@@ -99,7 +108,7 @@ fn which_version<'k, 'd: 'k>(kind: &str, named: impl Iterator<Item = &'k Kind<'d
 
 fn choose<'k, 'd>(all: &'k [Kind<'d>], wanted: &str, version: Option<&str>) -> Result<&'k Kind<'d>, ImportError> {
     let named: Vec<_> = all.iter().filter(|kind| kind.name == wanted || kind.policy_kind() == wanted).collect();
-    let first = named.first().ok_or_else(|| unknown_kind(all, wanted))?;
+    let first = named.first().ok_or_else(|| unknown_kind(all.iter().map(|kind| kind.name).collect(), wanted))?;
     let is_one_group = named.iter().all(|kind| kind.group == first.group);
     let is_meant = |kind: &&&Kind| match version {
         Some(version) => kind.has_version(version),

@@ -1,0 +1,54 @@
+//! What a plan leaves for its apply.
+
+use std::collections::BTreeMap;
+
+use fieldwarden_core::document::Value;
+use serde::{Deserialize, Serialize};
+
+use super::holds::Change;
+use super::recording::Record;
+use super::remote::Named;
+use super::wishes::Wish;
+
+/// Each map is by [`Kind::key`](super::kinds::Kind::key).
+#[derive(Default, Serialize, Deserialize)]
+pub struct Ledger {
+    /// For the digests of sensitive values.
+    pub salt: String,
+    pub is_destroy: bool,
+    /// For each resource that exists, and that a rule covers.
+    pub notes: BTreeMap<String, Note>,
+    /// All that the plan would write, so that holds can be checked again.
+    pub changes: BTreeMap<String, Change>,
+    /// What the refresh has found.
+    pub drift: BTreeMap<String, Record>,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Note {
+    pub named: Named,
+    pub wishes: Vec<Wish>,
+    /// The prior state, as the broker may see it.
+    pub live: Value,
+    /// Some of the configuration, perhaps a bound, is known only after apply.
+    pub has_unknowns: bool,
+    /// `ignore_changes` may have put live's value in the place of a wish.
+    pub is_in_doubt: bool,
+    /// The key of its configuration, which a plan of its replacement has too.
+    pub config_key: String,
+    pub progress: Progress,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Progress {
+    Planned,
+    /// Terraform has asked for a write, whatever became of it.
+    Touched,
+    Replaced,
+}
+
+impl Ledger {
+    pub fn new(is_destroy: bool) -> Self {
+        Self { salt: hex::encode(rand::random::<[u8; 16]>()), is_destroy, ..Self::default() }
+    }
+}

@@ -1,0 +1,2 @@
+kind: terraform.google_compute_region_backend_service
+extends: builtin/terraform.google_compute_backend_service

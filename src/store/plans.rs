@@ -1,0 +1,36 @@
+//! Carries a manager's notes from a plan to its apply, which may run on another machine.
+
+use sha2::{Digest, Sha256};
+use sqlx::Row;
+
+use super::{Store, StoreError};
+
+pub struct PlanName(Vec<u8>);
+
+impl PlanName {
+    /// No name has a control character.
+    pub fn new(scope: &str, manager: &str, id: &str) -> Self {
+        Self(Sha256::digest([scope, manager, id].join("\n")).to_vec())
+    }
+}
+
+impl Store {
+    pub async fn save_plan(&self, name: &PlanName, notes: &[u8]) -> Result<(), StoreError> {
+        let insert = sqlx::query(
+            "INSERT INTO fieldwarden.plans (name, notes) VALUES ($1, $2)
+             ON CONFLICT (name) DO UPDATE SET notes = excluded.notes, saved_at = excluded.saved_at",
+        );
+        self.fetch(insert.bind(&name.0).bind(notes)).await.map(drop)
+    }
+
+    pub async fn plan(&self, name: &PlanName) -> Result<Option<Vec<u8>>, StoreError> {
+        let rows = self.fetch(sqlx::query("SELECT notes FROM fieldwarden.plans WHERE name = $1").bind(&name.0)).await?;
+        Ok(rows.first().map(|row| row.try_get(0)).transpose()?)
+    }
+
+    pub async fn forget_old_plans(&self) -> Result<(), StoreError> {
+        self.fetch(sqlx::query("DELETE FROM fieldwarden.plans WHERE saved_at < now() - interval '30 days'"))
+            .await
+            .map(drop)
+    }
+}

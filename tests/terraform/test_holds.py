@@ -1,0 +1,111 @@
+"""Holds and pauses."""
+
+import pytest
+
+from pools import pool
+from project import refused
+
+
+@pytest.mark.parametrize("sdk", ["old", "new"])
+def test_a_hold_stops_a_change_of_its_field_and_a_deletion(project, broker, cloud, configure, sdk):
+    configure(pool(sdk=sdk))
+    project.apply()
+    assert "fieldwarden terraform" in broker.hold(f"{sdk}_pool", "web", "--path=note")
+    output = refused(project.wrapped("plan", "-var=note=second"))
+    assert "the outage" in output
+    assert f"terraform.{sdk}_pool web" in output
+    assert "the outage" in refused(project.wrapped("plan", "-destroy"))
+    project.apply("-var=max=30")
+    project.write("")
+    assert "a deletion or replacement is held back" in refused(project.wrapped("plan"))
+
+    broker.call("lift", f"terraform.{sdk}_pool", "web", "--as=alice")
+    project.apply()
+    assert cloud.names() == []
+
+
+def test_a_hold_on_a_kept_field_lets_the_rest_through(project, broker, cloud, grow):
+    grow()
+    broker.hold("old_pool", "web", "--path=scaling[0].size")
+    project.apply("-var=max=30")
+    assert (cloud.size(), cloud.get()["max"]) == (7, 30)
+    for change in ["size=4", "min=9", "zone=b"]:
+        assert "the outage" in refused(project.wrapped("plan", f"-var={change}"))
+
+
+def test_a_hold_on_everything_lets_a_plan_without_changes_through(project, broker, grow):
+    grow()
+    broker.hold("old_pool", "web")
+    assert "No changes" in project.apply()
+
+
+def test_a_value_that_is_known_only_after_apply_counts_as_changed(project, broker, configure):
+    configure(pool(more="note = terraform_data.note.output") + 'resource "terraform_data" "note" { input = var.note }')
+    project.apply()
+    broker.hold("old_pool", "web", "--path=note")
+    assert "the outage" in refused(project.wrapped("plan", "-var=note=second"))
+
+
+def test_a_held_resource_is_not_replaced_on_request_or_for_a_taint(project, broker, cloud, grow):
+    grow()
+    broker.hold("old_pool", "web", "--path=note")
+    assert "the outage" in refused(project.try_apply("-replace=old_pool.web"))
+    project.plain("taint", "old_pool.web")
+    assert "the outage" in refused(project.try_apply())
+    assert cloud.size() == 7
+    assert project.plain("state", "list") == "old_pool.web\n"
+    assert "STOPPED" in broker.call("history")
+
+
+def test_a_hold_that_comes_after_the_plan_stops_all_of_it(project, broker, cloud, configure):
+    configure(pool("db") + pool("web", "new", "depends_on = [old_pool.db]"))
+    project.apply()
+    project.plan("-var=max=30", "-out=saved")
+    broker.hold("new_pool", "web")
+    assert "the outage" in refused(project.try_apply("saved"))
+    assert [cloud.get(name)["max"] for name in ("db", "web")] == [10, 10]
+
+
+def test_a_pause_stops_creations_and_types_without_a_name(project, broker, cloud, configure):
+    nameless = pool("db", "new").replace("new_pool", "new_nameless")
+    configure(nameless)
+    assert project.apply().count("gives no name: terraform.new_nameless") == 1
+    broker.call("pause", "--yes", "--because=the sale")
+    assert "the sale" in refused(project.try_apply("-var=max=30"))
+    project.write(nameless + pool())
+    assert "a creation is held back" in refused(project.try_apply())
+    assert (cloud.names(), cloud.get("db")["max"]) == (["db"], 10)
+
+
+def test_holds_and_pauses_bind_their_own_scope_and_not_their_exceptions(project, broker, cloud, configure):
+    configure(pool())
+    project.apply(flags=["--scope=prod"])
+    broker.call("pause", "--scope=prod", "--except=on-call", "--because=the sale")
+    assert "the sale" in refused(project.try_apply("-var=max=20", flags=["--scope=prod"]))
+    project.apply("-var=max=30", flags=["--scope=prod", "--as=on-call"])
+    assert cloud.get()["max"] == 30
+
+
+@pytest.mark.parametrize("mishap", ["pause", "outage"])
+def test_a_replacement_is_completed_once_its_deletion_has_passed(project, broker, cloud, grow, mishap):
+    grow()
+    project.set(zone="b")
+    with project.applying() as apply:
+        with cloud.barrier("remove"):
+            cloud.wait_for("remove")
+            if mishap == "pause":
+                broker.call("pause", "--yes", "--because=the sale")
+            else:
+                broker.kill()
+        output = apply.communicate()[0]
+    assert apply.returncode == 0, output
+    assert cloud.get()["zone"] == "b"
+    assert ("the broker could not be told" in output) == (mishap == "outage")
+
+
+def test_without_the_broker_nothing_is_written(project, broker, cloud, grow):
+    grow()
+    project.plan("-var=max=30", "-out=saved")
+    broker.kill()
+    assert broker.url in refused(project.try_apply("saved"))
+    assert cloud.get()["max"] == 10
