@@ -73,7 +73,6 @@ resource "old_pool" "each" {
 POOL_POLICY = """
 kind: terraform.old_pool
 extends: builtin/terraform.Resource
-nameField: id
 fields: {scaling: {list: positional}}
 rules: [{path: "scaling[*].size", mode: onChange}]
 """

@@ -1,9 +1,12 @@
 //! Carries a manager's notes from a plan to its apply, which may run on another machine.
 
+use chrono::TimeDelta;
 use sha2::{Digest, Sha256};
 use sqlx::Row;
 
 use super::{Store, StoreError};
+
+const KEPT_FOR: TimeDelta = TimeDelta::days(30);
 
 pub struct PlanName(Vec<u8>);
 
@@ -24,12 +27,13 @@ impl Store {
     }
 
     pub async fn plan(&self, name: &PlanName) -> Result<Option<Vec<u8>>, StoreError> {
-        let rows = self.fetch(sqlx::query("SELECT notes FROM fieldwarden.plans WHERE name = $1").bind(&name.0)).await?;
+        let select = sqlx::query("SELECT notes FROM fieldwarden.plans WHERE name = $1 AND saved_at >= now() - $2");
+        let rows = self.fetch(select.bind(&name.0).bind(KEPT_FOR)).await?;
         Ok(rows.first().map(|row| row.try_get(0)).transpose()?)
     }
 
     pub async fn forget_old_plans(&self) -> Result<(), StoreError> {
-        self.fetch(sqlx::query("DELETE FROM fieldwarden.plans WHERE saved_at < now() - interval '30 days'"))
+        self.fetch(sqlx::query("DELETE FROM fieldwarden.plans WHERE saved_at < now() - $1").bind(KEPT_FOR))
             .await
             .map(drop)
     }

@@ -34,7 +34,7 @@ class Broker:
     def page(self, path: str) -> str:
         text = fetch(self.page_port, path)
         assert text is not None, path
-        return text
+        return text.replace("<wbr>", "")
 
     def dump(self) -> str:
         """All that it has stored."""

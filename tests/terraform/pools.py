@@ -54,7 +54,6 @@ def add_rules(broker: Broker) -> None:
         policy = {
             "kind": f"terraform.{sdk}_pool",
             "extends": "builtin/terraform.Resource",
-            "nameField": "id",
             "fields": fields,
             "rules": [{"name": "autoscaled", "path": size, "mode": "onChange", "because": "an autoscaler sizes it"}],
         }

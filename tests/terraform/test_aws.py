@@ -101,7 +101,7 @@ def test_without_a_rule_the_plan_is_terraforms_own(project, broker, aws):
     assert len(plan["resource_drift"]) >= 3
 
     project.apply("wrapped")
-    assert "retention_in_days: 30 -> 7" in broker.call("history", "terraform.aws_cloudwatch_log_group")
+    assert "retention_in_days: 30 → 7" in broker.call("history", "terraform.aws_cloudwatch_log_group")
     resources = project.shown()["values"]["root_module"]["resources"]
     key = next(each["values"] for each in resources if each["type"] == "aws_iam_access_key")
     assert_no_secret(broker, "the-write-only-value", "changed-by-hand", key["secret"])

@@ -67,7 +67,7 @@ def test_a_missing_program_is_named(project):
 
 def test_a_provider_that_does_not_match_the_lock_file_is_not_run(project, configure, tmp_path):
     configure(pool())
-    installed = next(project.folder.glob(".terraform/providers/*/test/old/*/*"))
+    installed = next(project.folder.glob(".terraform/providers/*/test/old/*/*/"))
     installed.unlink()
     installed.mkdir()
     (installed / "terraform-provider-old").write_text(f"#!/bin/sh\ntouch {tmp_path}/ran\n")
@@ -120,7 +120,8 @@ def test_a_crash_is_reported_and_leaves_the_state_whole(project, cloud, grow):
 
 def test_the_grants_that_a_run_needs(project, postgres, configure, tmp_path):
     digest = hashlib.sha256(b"right").hexdigest()
-    grant = "{callers: ['token:ci'], allow: [propose, observe, policies], managers: [terraform], kinds: ['terraform.*', 'schema/terraform.*']}"
+    kinds = "['terraform.*', 'schema/terraform.*']"
+    grant = f"{{callers: ['token:ci'], allow: [propose, observe, policies], managers: [terraform], kinds: {kinds}}}"
     (tmp_path / "access.yaml").write_text(f"tokens: [{{name: ci, sha256: '{digest}'}}]\ngrants: [{grant}]")
     configure(pool())
     with running(postgres, tmp_path, "--access-file", tmp_path / "access.yaml") as guarded:

@@ -22,7 +22,7 @@ def test_a_fight_is_found_and_its_cure_ends_it(project, broker, cloud, configure
     fights = broker.call("fights")
     assert "scaling[0].size" in fights
     assert "going on" in fights
-    assert "scaling[0].size: 7 -> 2" in broker.call("history", KIND, "web")
+    assert "scaling[0].size: 7 → 2" in broker.call("history", KIND, "web")
     assert "terraform" in broker.call("blame", KIND, "web", "--path=scaling[0].size")
     assert "scaling[0].size" in broker.page("/")
 
@@ -66,8 +66,9 @@ def test_an_import_and_a_move_are_no_changes(project, broker, cloud, grow):
 
 def test_no_secret_reaches_an_export_a_log_or_the_page(project, broker, cloud, configure, tmp_path):
     secret = 'variable "secret" { sensitive = true }\nvariable "pin" { type = number }\n'
-    old = 'note = var.secret\n members = [var.secret]\n labels = { a = var.secret }\n pin = var.pin\n password = "write-only"'
-    configure(secret + pool(more=old) + pool("db", "new", 'note = var.secret\n password = "write-only"'))
+    both = 'note = var.secret\n password = "hunter-write-only"\n'
+    old = "members = [var.secret]\n labels = { a = var.secret }\n pin = var.pin"
+    configure(secret + pool(more=both + old) + pool("db", "new", both))
     project.set(secret="hunter-one", pin=73519024)
     shown = [project.apply()]
     rule = "rules: [{path: [note, pin, members, labels.a], mode: onChange}]"
@@ -87,7 +88,7 @@ def test_no_secret_reaches_an_export_a_log_or_the_page(project, broker, cloud, c
     shown += [broker.page("/"), broker.page("/resource?" + urlencode({"kind": KIND, "name": "web"}))]
     assert "note" in shown[-1]
     for text in shown:
-        for word in ["hunter-", "7351902", 'write-only"', "the-providers-token"]:
+        for word in ["hunter-", "7351902", "the-providers-token"]:
             assert word not in text
             assert word.encode().hex() not in text
 

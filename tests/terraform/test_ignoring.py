@@ -1,5 +1,6 @@
 """`ignore_changes`."""
 
+import pytest
 from harness.processes import succeeded
 
 from pools import PROVIDERS, pool
@@ -18,14 +19,14 @@ def test_deleting_the_line_does_not_reset_the_autoscaler(project, cloud, grow):
     assert cloud.size() == 7
 
 
-def test_a_change_that_was_ignored_is_not_taken_for_sent(project, cloud, grow):
+@pytest.mark.parametrize("maximum", [10, 30])
+def test_deleting_the_line_does_not_send_a_change_that_it_has_long_hidden(project, cloud, grow, maximum):
     grow(pool(more=IGNORE))
-    project.set(size=4, max=30)
+    project.set(size=4, max=maximum)
     project.apply()
-    assert cloud.size() == 7
     project.write(pool())
-    project.apply()
-    assert cloud.size() == 4
+    assert "stays 7, not 4" in project.apply()
+    assert cloud.size() == 7
 
 
 def test_a_modules_own_line_is_named_and_can_be_lifted(project, cloud, grow):

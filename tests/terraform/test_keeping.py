@@ -114,9 +114,7 @@ def test_a_saved_plan_is_replayed_elsewhere_under_another_policy(project, broker
     grow(pool() + pool("db"))
     project.set(max=30)
     project.plan("-out=saved", flags=["--send=db:scaling[0].size"])
-    broker.call(
-        "policy", "apply", "-", stdin="{kind: terraform.old_pool, extends: builtin/terraform.Resource, nameField: id}"
-    )
+    broker.call("policy", "apply", "-", stdin="{kind: terraform.old_pool, extends: builtin/terraform.Resource}")
     project.folder = shutil.copytree(project.folder, tmp_path / "elsewhere", symlinks=True)
     project.apply("saved")
     assert (cloud.size("web"), cloud.size("db"), cloud.get("web")["max"]) == (7, 2, 30)

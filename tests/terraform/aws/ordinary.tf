@@ -44,7 +44,9 @@ resource "aws_security_group" "main" {
 resource "aws_vpc_security_group_egress_rule" "main" {
   security_group_id = aws_security_group.main.id
   cidr_ipv4         = "10.${var.edition}.0.0/16"
-  ip_protocol       = "-1"
+  ip_protocol       = "tcp"
+  from_port         = 443
+  to_port           = 443
 }
 
 resource "aws_eip" "main" { count = 1 - local.first }
@@ -74,12 +76,10 @@ resource "aws_iam_role" "main" {
   })
 }
 
-resource "aws_s3_bucket" "main" { bucket = "main" }
-
-resource "aws_s3_object" "main" {
-  bucket  = aws_s3_bucket.main.id
-  key     = "settings"
-  content = "${var.token} ${aws_subnet.main.id}"
+resource "aws_iam_instance_profile" "main" {
+  name = "main"
+  role = aws_iam_role.main.name
+  tags = { token = var.token }
 }
 
 resource "aws_sns_topic" "main" {

@@ -9,7 +9,6 @@ provider "aws" {
   skip_metadata_api_check     = true
   skip_credentials_validation = true
   skip_region_validation      = true
-  s3_use_path_style           = true
   max_retries                 = 1
 }
 

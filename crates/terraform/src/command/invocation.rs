@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use anyhow::{anyhow, bail, ensure};
+use serde::{Deserialize, Serialize};
 
 /// They run Terraform themselves, and their `init` would skip the providers that are proxied.
 const RUNNERS: [&str; 3] = ["terragrunt", "terramate", "terraspace"];
@@ -35,6 +36,17 @@ pub enum Action {
     Other,
 }
 
+/// How much of its plan a command means.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Intent {
+    #[default]
+    All,
+    /// A destroy first refreshes, by planning what it will never apply.
+    Deletions,
+    /// `refresh` does only that.
+    Nothing,
+}
+
 #[derive(Debug)]
 pub struct Invocation {
     pub program: String,
@@ -42,7 +54,7 @@ pub struct Invocation {
     /// From `-chdir`. Empty for the present one.
     pub folder: PathBuf,
     pub action: Action,
-    pub is_destroy: bool,
+    pub intent: Intent,
     pub has_replace: bool,
     /// Its `-var` and `-var-file` options.
     pub variables: Vec<String>,
@@ -65,7 +77,7 @@ impl Invocation {
             arguments: arguments.to_vec(),
             folder: global.iter().find_map(|word| word.strip_prefix("-chdir=")).unwrap_or_default().into(),
             action: Action::Other,
-            is_destroy: false,
+            intent: Intent::All,
             has_replace: false,
             variables: Vec::new(),
         };
@@ -88,7 +100,7 @@ impl Invocation {
 
     fn read_options(&mut self, subcommand: &str, mut words: impl Iterator<Item = String>) {
         let (mut out, mut operand) = (None, None);
-        self.is_destroy = subcommand == "destroy";
+        let mut is_destroy = subcommand == "destroy";
         while let Some(word) = words.next() {
             let Some(option) = word.strip_prefix('-').map(|rest| rest.trim_start_matches('-')) else {
                 operand = Some(self.folder.join(word));
@@ -101,12 +113,17 @@ impl Invocation {
             };
             match name {
                 "out" => out = (!value.is_empty()).then(|| self.folder.join(value)),
-                "destroy" => self.is_destroy = ["1", "t", "true"].contains(&value.to_lowercase().as_str()),
+                "destroy" => is_destroy = ["1", "t", "true"].contains(&value.to_lowercase().as_str()),
                 "replace" => self.has_replace = true,
                 "var" | "var-file" => self.variables.push(format!("-{name}={value}")),
                 _ => {}
             }
         }
+        self.intent = match subcommand {
+            "refresh" => Intent::Nothing,
+            _ if is_destroy => Intent::Deletions,
+            _ => Intent::All,
+        };
         self.action = if subcommand == "plan" { Action::Plan(out) } else { Action::Apply(operand) };
     }
 
@@ -158,7 +175,7 @@ mod tests {
     #[test]
     fn a_destroy_is_known_in_each_spelling() {
         let lines = ["tofu destroy", "tofu apply -destroy", "tofu plan -destroy=true", "tofu plan -destroy=false"];
-        assert_eq!(lines.map(|line| parse(line).unwrap().is_destroy), [true, true, true, false]);
+        assert_eq!(lines.map(|line| parse(line).unwrap().intent == Intent::Deletions), [true, true, true, false]);
     }
 
     #[test]

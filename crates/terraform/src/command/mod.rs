@@ -14,7 +14,7 @@ use std::path::Path;
 use anyhow::Context;
 
 pub use folder::{Folder, Provider, REATTACH_VARIABLE, Source};
-pub use invocation::{Action, Invocation};
+pub use invocation::{Action, Intent, Invocation};
 pub use janitor::Janitor;
 pub use terminal::Terminal;
 

@@ -72,7 +72,7 @@ impl Run {
         let is_doubted = |wish: &Wish| candidates.iter().any(|(_, fields, _)| differs(wish, fields));
         Ignored {
             hidden: wishes.iter().filter(is_hidden).map(|wish| wish.identity.clone()).collect(),
-            is_in_doubt: fewest.is_none() || wishes.iter().any(is_doubted),
+            is_in_doubt: fewest.is_none() || wishes.iter().any(|wish| is_doubted(wish) && !is_hidden(&wish)),
         }
     }
 

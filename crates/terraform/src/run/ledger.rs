@@ -6,16 +6,20 @@ use fieldwarden_core::document::Value;
 use serde::{Deserialize, Serialize};
 
 use super::holds::Change;
+use super::policies::PolicyTexts;
 use super::recording::Record;
 use super::remote::Named;
 use super::wishes::Wish;
+use crate::command::Intent;
 
-/// Each map is by [`Kind::key`](super::kinds::Kind::key).
+/// Resources are by [`Kind::key`](super::kinds::Kind::key).
 #[derive(Default, Serialize, Deserialize)]
 pub struct Ledger {
     /// For the digests of sensitive values.
     pub salt: String,
-    pub is_destroy: bool,
+    pub intent: Intent,
+    /// By kind. The apply must find the same names and fields as the plan, whatever is in force by then.
+    pub policies: BTreeMap<String, PolicyTexts>,
     /// For each resource that exists, and that a rule covers.
     pub notes: BTreeMap<String, Note>,
     /// All that the plan would write, so that holds can be checked again.
@@ -48,7 +52,7 @@ pub enum Progress {
 }
 
 impl Ledger {
-    pub fn new(is_destroy: bool) -> Self {
-        Self { salt: hex::encode(rand::random::<[u8; 16]>()), is_destroy, ..Self::default() }
+    pub fn new(intent: Intent) -> Self {
+        Self { salt: hex::encode(rand::random::<[u8; 16]>()), intent, ..Self::default() }
     }
 }

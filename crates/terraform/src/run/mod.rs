@@ -10,6 +10,7 @@ mod ignoring;
 mod kinds;
 mod ledger;
 mod planning;
+mod policies;
 mod reading;
 mod recording;
 mod remote;
@@ -94,7 +95,7 @@ impl Run {
             }
             Action::Apply(None) | Action::Plan(_) | Action::Other => {
                 remote.check_access().await?;
-                Ledger::new(invocation.is_destroy)
+                Ledger::new(invocation.intent)
             }
         };
         Ok(Self {

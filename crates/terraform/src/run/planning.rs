@@ -11,6 +11,7 @@ use super::kinds::{Kind, Resource};
 use super::ledger::{Note, Progress};
 use super::wishes::{self, Outcome, Wish};
 use super::{Run, Stop, telling};
+use crate::command::Intent;
 use crate::plugin::Connection;
 use crate::plugin::messages::{AttributeStep, Diagnostic, PlanRequest, PlanResponse, amended, has_error};
 use crate::value::{self, Raw};
@@ -81,8 +82,11 @@ impl Run {
         })?;
 
         let answer = async {
-            // Before a destroy, Terraform refreshes by planning what it will never apply.
-            let is_refresh = !is_deletion && self.state().ledger.is_destroy;
+            let is_refresh = match self.state().ledger.intent {
+                Intent::All => false,
+                Intent::Deletions => !is_deletion,
+                Intent::Nothing => true,
+            };
             if is_refresh || own.response.deferred.is_some() || (is_creation && (is_deletion || self.must_create())) {
                 return Ok(own.message.clone());
             }
@@ -155,6 +159,7 @@ impl Run {
             for wish in wishes.iter_mut().filter(|wish| ignored.hidden.contains(&wish.identity)) {
                 warnings.push(telling::hidden(resource, wish, &self.remote.manager));
                 wish.outcome = Outcome::Sent;
+                wish.is_hidden = true;
             }
 
             overruling = update.plan_overruling(&wishes).await?;

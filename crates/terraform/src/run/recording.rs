@@ -35,7 +35,8 @@ impl Record {
     /// `live` is given each value that was sent, even if somebody has changed it since: its wish has been carried out.
     pub fn wishes(named: Named, wishes: &[Wish], mut live: Value) -> Self {
         let mut desired = Value::empty_object();
-        for wish in wishes.iter().filter(|wish| wish.is_overruled() || !wish.is_unset()) {
+        // A hidden wish is forgotten, so that it is kept at first sight once `ignore_changes` has gone.
+        for wish in wishes.iter().filter(|wish| !wish.is_hidden && (wish.is_overruled() || !wish.is_unset())) {
             value::put(&mut desired, &wish.path, wish.value.clone());
             if !wish.is_overruled() && wish.result() != wish.prior.as_ref() {
                 value::put(&mut live, &wish.path, wish.value.clone());

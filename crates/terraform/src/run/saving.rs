@@ -1,7 +1,7 @@
 //! Leaves the ledger at the broker for a saved plan. It has values that the broker must not show, so it is encrypted with a
 //! key that only the plan's file gives.
 
-use std::io::{BufReader, BufWriter};
+use std::io::BufWriter;
 use std::path::Path;
 
 use anyhow::{Context, anyhow, bail};
@@ -64,7 +64,7 @@ impl Remote {
             key.open_in_place(Nonce::assume_unique_for_key(*nonce), Aad::empty(), sealed).ok()
         });
         let packed = opened.context("what the broker has of this plan is damaged. Plan again")?;
-        Ok(serde_json::from_reader(BufReader::new(DeflateDecoder::new(&*packed)))?)
+        Ok(serde_json::from_str(&std::io::read_to_string(DeflateDecoder::new(&*packed))?)?)
     }
 }
 

@@ -23,6 +23,8 @@ pub struct Wish {
     pub configured: Option<Value>,
     pub prior: Option<Value>,
     pub outcome: Outcome,
+    /// `ignore_changes` has put live's value in its place, so it is not the configuration's.
+    pub is_hidden: bool,
     /// For a person, unless it is sent.
     pub message: String,
 }
@@ -79,6 +81,7 @@ pub fn wishes(resource: &Resource<'_>, prior: &Value, (raw, planned): (&Raw, &Va
             configured: configured.cloned(),
             prior: prior.cloned(),
             outcome: Outcome::Sent,
+            is_hidden: false,
             message: String::new(),
         })
     };

@@ -122,17 +122,21 @@ pub fn shipped_base(kind: &str) -> String {
     if is_shipped { own } else { format!("builtin/{TERRAFORM_PREFIX}Resource") }
 }
 
-pub fn draft(type_name: &str, resource: &Type) -> Imported {
-    let kind = format!("{TERRAFORM_PREFIX}{type_name}");
-    let mut draft = Draft::new(kind.clone());
-    draft.base = Some(shipped_base(&kind));
+pub fn name_attribute(type_name: &str, resource: &Type) -> Option<&'static str> {
     // An `arn` that the configuration can set is that of another resource.
     let names_it = |name: &&str| {
         resource.attribute(name).is_some_and(|found| !found.is_sensitive && (found.is_output || *name == "id"))
     };
     // An Atlas cluster has no `id`.
     let own_id = (type_name == "mongodbatlas_advanced_cluster").then_some("cluster_id");
-    draft.name_field = own_id.into_iter().chain(["arn", "self_link", "id"]).find(names_it).map(str::to_owned);
+    own_id.into_iter().chain(["arn", "self_link", "id"]).find(names_it)
+}
+
+pub fn draft(type_name: &str, resource: &Type) -> Imported {
+    let kind = format!("{TERRAFORM_PREFIX}{type_name}");
+    let mut draft = Draft::new(kind.clone());
+    draft.base = Some(shipped_base(&kind));
+    draft.name_field = name_attribute(type_name, resource).map(str::to_owned);
     if draft.name_field.is_none() {
         draft.add_note("it has no arn, self_link or id; set `nameField` to an attribute that names a resource", "");
     }
