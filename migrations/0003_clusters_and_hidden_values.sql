@@ -41,3 +41,5 @@ CREATE TABLE fieldwarden.plans (
     saved_at timestamptz NOT NULL DEFAULT now(),
     notes bytea NOT NULL
 );
+
+ALTER TABLE fieldwarden.pauses ADD COLUMN set_by text NOT NULL DEFAULT '';

@@ -4,7 +4,7 @@ use chrono::TimeDelta;
 
 use super::{Broker, BrokerError, Share};
 use crate::engine::blame::{self, FieldBlame};
-use crate::engine::{Head, ResourceKey, State, Time};
+use crate::engine::{Head, ResourceKey, State, Time, standing};
 use crate::format;
 use crate::store::{Past, Pause, Reach};
 
@@ -23,7 +23,13 @@ impl Broker {
     }
 
     /// `at` is `None` for now. A past state is the present one with the commits since then undone, a few at a time.
-    pub async fn blame(&self, key: &ResourceKey, at: Option<Time>, reads: &Reach) -> Result<Blame, BrokerError> {
+    /// The later pages of an answer about the present have its time, and `is_present`.
+    pub async fn blame(
+        &self,
+        key: &ResourceKey,
+        (at, is_present): (Option<Time>, bool),
+        reads: &Reach,
+    ) -> Result<Blame, BrokerError> {
         self.check_is_retained(at).await?;
         let (Past { now, revision, text, latest }, share) = self.past(key, at).await?;
         let now = self.time(now);
@@ -47,8 +53,14 @@ impl Broker {
         pauses.retain(|pause| pause.is_in_force(at) && pause.selector.selects_resource(key));
         let holds = Vec::from_iter(pauses.iter().map(|pause| pause.hold.clone()));
         let (catalog, resource) = (self.catalog(Some(revision)).await?, key.clone());
+        let pauses_then = pauses.clone();
         let look = move || {
-            let state = catalog.shown(&resource, state, latest.is_some())?;
+            let mut state = catalog.shown(&resource, state, latest.is_some())?;
+            if is_present {
+                catalog.bring_up_to_date(&resource, &mut state, at);
+            } else if standing::may_have_ended_holds(&state, &pauses_then, at) {
+                standing::forget_ended_holds(&mut state, &pauses_then, at);
+            }
             Ok::<_, BrokerError>((state != State::default()).then(|| (blame::fields(&state, &holds, at), state.head)))
         };
         match self.compute_under(&share, look).await?? {

@@ -107,6 +107,11 @@ impl Catalog {
         self.pauses_on(|selector| selector.selects_resource(key), writer, user, now)
     }
 
+    /// Those that select it and have not been resumed, whomever they bind.
+    pub fn pauses_of(&self, key: &ResourceKey) -> Vec<Pause> {
+        self.pauses.iter().filter(|pause| pause.selector.selects_resource(key)).cloned().collect()
+    }
+
     /// Those on any resource in the scope of `key` whose name starts with `prefix`.
     pub fn pauses_within(&self, key: &ResourceKey, prefix: &str, manager: &str, now: Time) -> Vec<Hold> {
         self.pauses_on(|selector| selector.selects_within(&key.scope, prefix), manager, manager, now)

@@ -3,7 +3,9 @@
 use super::cures::{Case, Cure};
 use super::transact::LoadedResource;
 use super::{Actor, Broker, BrokerError, gates};
-use crate::engine::{Fight, FightStage, ResourceKey, Time};
+use crate::document::{Pattern, Value};
+use crate::engine::{Fight, FightStage, LastValue, ResourceKey, Side, Time};
+use crate::store::EventQuery;
 
 #[derive(Default)]
 pub struct Fights {
@@ -31,6 +33,38 @@ impl Broker {
             Ok((Fights { now, fields, cures: cures.unwrap_or_default(), exception_revision }, None))
         };
         self.transact(key, (&Actor::default()).into(), None, step).await
+    }
+
+    /// The state has only the start of a long value, which two sides may have in common.
+    pub async fn look_up_whole_values(&self, key: &ResourceKey, fights: &mut [Fight]) -> Result<(), BrokerError> {
+        const MOST_FIGHTS: usize = 5;
+        const LATEST_EVENTS: usize = 12;
+        let is_cut =
+            |side: &Side| side.last.shown.as_ref().and_then(Value::as_str).is_some_and(|text| text.ends_with('…'));
+        for fight in fights.iter_mut().filter(|fight| fight.sides.iter().any(is_cut)).take(MOST_FIGHTS) {
+            let path = Pattern::from(&fight.path);
+            let query = EventQuery {
+                kind: key.kind.clone(),
+                name: key.name.clone(),
+                is_exact_name: true,
+                scope: Some(key.scope.clone()),
+                path: Some(path.clone()),
+                ..EventQuery::default()
+            };
+            let events = self.events(query, None, LATEST_EVENTS).await?.events;
+            let writers = Vec::from_iter(fight.sides.iter().map(|side| side.last.writer.clone()));
+            // An event does not say which of one field manager's deployers it was.
+            let is_alone = |side: &Side| writers.iter().filter(|writer| **writer == side.last.writer).count() == 1;
+            for side in fight.sides.iter_mut().filter(|side| is_cut(side) && is_alone(side)) {
+                let own = events.iter().filter(|found| found.event.manager == side.last.writer);
+                let changes = own.flat_map(|found| &found.event.changes).filter(|change| change.path == path);
+                let mut values = changes.map(|change| LastValue { shown: change.after.clone(), ..side.last.clone() });
+                if let Some(whole) = values.find(|whole| whole.clone().cut_short() == side.last) {
+                    side.last = whole;
+                }
+            }
+        }
+        Ok(())
     }
 
     pub(super) async fn fights_going_on(&self, key: &ResourceKey) -> Result<Vec<Fight>, BrokerError> {

@@ -53,7 +53,8 @@ fn covers(kind: &Text, covered: &Covered, query: &EventQuery) -> bool {
     let name = [&covered.name, &query.name]
         .into_iter()
         .max_by_key(|name| (name.trim_end_matches('*').len(), !name.ends_with('*')));
-    (covered.name.is_empty() || Names(vec![covered.name.clone()]).meets(&query.name))
+    let names = Names(vec![covered.name.clone()]);
+    (covered.name.is_empty() || if query.is_exact_name { names.has(&query.name) } else { names.meets(&query.name) })
         && shared
             .zip(name)
             .is_some_and(|((kind, scope), name)| query.reach.touches(kind.as_deref(), scope.as_deref(), name))
@@ -98,7 +99,7 @@ fn matching(query: &EventQuery, catalog: &Catalog, commit: StoredCommit) -> Resu
             && (!event.changes.is_empty() || (query.path.is_none() && query.reason.is_none()))
             && (query.manager.is_empty() || names_manager(&query.manager, &event.manager))
             && is_named(&query.user, &event.user)
-            && query.event_kind.is_none_or(|kind| kind == event.kind)
+            && (query.event_kinds.is_empty() || query.event_kinds.contains(&event.kind))
             && query.decision_id.is_none_or(|id| event.decision_id == Some(id));
         matches.then(|| HistoryEvent {
             position: EventPosition { at, seq, index },
@@ -109,6 +110,12 @@ fn matching(query: &EventQuery, catalog: &Catalog, commit: StoredCommit) -> Resu
         })
     });
     Ok(wanted.collect())
+}
+
+impl EventPosition {
+    pub fn id(self) -> String {
+        format!("{}.{}", self.seq, self.index)
+    }
 }
 
 impl Broker {

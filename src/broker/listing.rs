@@ -6,7 +6,7 @@ use uuid::Uuid;
 use super::{Broker, BrokerError};
 use crate::document::{Text, nearest};
 use crate::engine::ResourceKey;
-use crate::store::{Condition, ListQuery, ListedResource, Reach, Selector};
+use crate::store::{Condition, ListQuery, ListedResource, Reach, Search, Selector};
 
 pub struct ResourcePage {
     pub resources: Vec<ListedResource>,
@@ -18,6 +18,17 @@ impl Broker {
     /// With [`Condition::InFlight`], only writes at least `min_age` old count.
     pub async fn list(
         &self,
+        selected: (Selector, Reach),
+        condition: Option<(Condition, TimeDelta)>,
+        after: Option<(String, Uuid)>,
+        limit: usize,
+    ) -> Result<ResourcePage, BrokerError> {
+        self.search(Search::default(), selected, condition, after, limit).await
+    }
+
+    pub async fn search(
+        &self,
+        search: Search,
         (selector, reach): (Selector, Reach),
         condition: Option<(Condition, TimeDelta)>,
         after: Option<(String, Uuid)>,
@@ -26,6 +37,7 @@ impl Broker {
         let now = self.now().await?;
         let (condition, min_age) = condition.unzip();
         let query = ListQuery {
+            search,
             reach,
             selector,
             condition,

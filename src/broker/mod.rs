@@ -35,6 +35,8 @@ mod scrub;
 mod shadow_calls;
 mod shadows;
 mod shipped;
+mod standing;
+mod timeline;
 mod transact;
 mod upgrade;
 mod watch;
@@ -59,6 +61,8 @@ pub use recover::{RECOVERY_SUMMARY, recover};
 pub use scopes::ScopeWish;
 pub use scrub::ScrubPosition;
 pub use shipped::shipped_policies;
+pub use standing::Standing;
+pub use timeline::{Band, Mark, Timeline};
 pub use watch::{Cursor, Watch};
 
 use crate::document::Text;

@@ -27,6 +27,8 @@ pub struct PauseTerms {
     pub length: Option<TimeDelta>,
     pub exceptions: Vec<Text>,
     pub because: Text,
+    /// Who says that they are asking.
+    pub user: Text,
 }
 
 impl Broker {
@@ -38,7 +40,7 @@ impl Broker {
 
     /// It replaces one with the same selector, paths and start, unless that has another reason and lasts longer.
     pub async fn pause(&self, actor: &Actor, terms: PauseTerms, validate_only: bool) -> Result<Pause, BrokerError> {
-        let PauseTerms { selector, paths, start, length, exceptions, because } = terms;
+        let PauseTerms { selector, paths, start, length, exceptions, because, user } = terms;
         if !selector.kind.is_empty() && !self.is_watched_anywhere(&selector.kind).await? {
             self.catalog(None).await?.policy(&selector.kind, &actor.reads)?;
         }
@@ -70,11 +72,15 @@ impl Broker {
             hold: Hold::new(None, paths, because, now, until),
             starts,
             exceptions,
+            set_by: match (user.as_str(), actor.caller.as_str()) {
+                (name, "") | ("", name) => name.into(),
+                (user, caller) => format!("{user} ({caller})").into(),
+            },
         };
         if validate_only {
             return Ok(pause);
         }
-        for old in same {
+        for old in &same {
             change.end_pause(old.id).await?;
         }
         change.add_pause(&pause).await?;
@@ -85,10 +91,13 @@ impl Broker {
         } else {
             format!(", except for {}", pause.exceptions.join(", "))
         };
-        let summary =
-            format!("writes to {} are paused{from}{end}{except}: {}", describe(&pause.selector), pause.hold.because);
+        let by = if pause.set_by.is_empty() { String::new() } else { format!(" (set by {})", pause.set_by) };
+        let (what, because) = (describe(&pause.selector), &pause.hold.because);
+        let summary = format!("writes to {what} are paused{from}{end}{except}: {because}{by}");
         record(&mut change, actor, &pause, EventKind::Pause, summary).await?;
         change.commit().await?;
+        // The new one may have more exceptions.
+        self.note_ended_pauses(same).await;
         Ok(pause)
     }
 
@@ -140,13 +149,16 @@ impl Broker {
 
     pub(super) async fn end_expired_pauses(&self) -> Result<(), BrokerError> {
         let mut change = self.change_settings().await?;
-        for pause in change.expired_pauses().await? {
+        let expired = change.expired_pauses().await?;
+        for pause in &expired {
             change.end_pause(pause.id).await?;
             let summary =
                 format!("the pause of {} expired at {}", describe(&pause.selector), format_time(pause.hold.until));
-            record(&mut change, &Actor::default(), &pause, EventKind::PauseExpired, summary).await?;
+            record(&mut change, &Actor::default(), pause, EventKind::PauseExpired, summary).await?;
         }
-        Ok(change.commit().await?)
+        change.commit().await?;
+        self.note_ended_pauses(expired).await;
+        Ok(())
     }
 
     pub async fn resume(&self, actor: &Actor, id: Uuid, validate_only: bool) -> Result<Pause, BrokerError> {
@@ -157,6 +169,7 @@ impl Broker {
             let summary = format!("writes to {} are resumed", describe(&pause.selector));
             record(&mut change, actor, &pause, EventKind::Resume, summary).await?;
             change.commit().await?;
+            self.note_ended_pauses(vec![pause.clone()]).await;
         }
         Ok(pause)
     }

@@ -61,15 +61,7 @@ fn print(blame: &BlameResponse, is_whole: bool) -> anyhow::Result<()> {
         (_, true) => print_all(&blame.fields)?,
         (_, false) => print_short(&blame.fields)?,
     }
-    let holds = blame.holds.iter().map(|hold| {
-        format!(
-            "hold: {} holds {} until {}: {}",
-            hold.manager,
-            hold.paths.join(", "),
-            time(hold.expire_time.as_ref()),
-            hold.because
-        )
-    });
+    let holds = blame.holds.iter().map(|hold| format!("hold: {}", show::hold(hold)));
     let pauses = blame.pauses.iter().map(|one| format!("pause: {}", pause::describe(one)));
     let overrides = blame.overrides.iter().map(|one| {
         format!(
@@ -93,7 +85,7 @@ fn print_all(fields: &[FieldOwnership]) -> anyhow::Result<()> {
     let row = |field: &FieldOwnership| {
         vec![
             cell(values::path(&field.path)),
-            cell(value(&field.value_json)),
+            cell(show::field_value(field)),
             show::owner_labels(field),
             cell(time(field.owned_since_time.as_ref())),
             cell(time(field.write_time.as_ref())),
@@ -107,7 +99,7 @@ fn print_trouble(troubled: &[&FieldOwnership]) -> anyhow::Result<()> {
     for field in troubled.iter().take(MOST_TROUBLES) {
         let owners = Some(show::owner_labels(field).join(", ")).filter(|owners| !owners.is_empty());
         let owners = owners.map(|owners| format!(", with {owners}")).unwrap_or_default();
-        output::paragraph("", &format!("{} is {}{owners}", values::path(&field.path), value(&field.value_json)))?;
+        output::paragraph("", &format!("{} is {}{owners}", values::path(&field.path), show::field_value(field)))?;
         show::notes(field).iter().try_for_each(|note| output::paragraph("  ", note))?;
     }
     match troubled.len().saturating_sub(MOST_TROUBLES) {
@@ -139,7 +131,7 @@ fn print_folded(fields: &[&FieldOwnership], room: usize) -> anyhow::Result<bool>
         let ((steps, first), (last, _)) = (&fields[group[0]], &fields[group[group.len() - 1]]);
         let common = String::from_iter(steps.iter().zip(last).take_while(|(a, b)| a == b).map(|(step, _)| *step));
         let (path, what) = match group.len() {
-            1 => (values::path(&first.path).to_owned(), value(&first.value_json)),
+            1 => (values::path(&first.path).to_owned(), show::field_value(first)),
             count => (format!("{common}.**").trim_start_matches('.').to_owned(), format!("({count} fields)")),
         };
         let notes = show::notes(first).into_iter().take(if group.len() == 1 { usize::MAX } else { 1 });

@@ -7,8 +7,7 @@ use super::values::{self, Selection};
 use super::{Client, Exit, Outcome};
 use crate::policy::names_manager;
 use crate::proto::{
-    Fight, ListAgentsRequest, ListFightsRequest, ListFightsResponse, ListResourcesRequest, Remedy, ResourceFights,
-    Selector, Timestamp,
+    Fight, ListAgentsRequest, ListFightsRequest, ListFightsResponse, Remedy, ResourceFights, Selector, Timestamp,
 };
 use crate::show;
 
@@ -42,6 +41,7 @@ impl Fights {
             since_time: self.since,
             page_size: 1_000,
             page_token: String::new(),
+            whole_values: !self.output.is_json(),
         };
         loop {
             let page = remote.history().list_fights(request.clone()).await?.into_inner();
@@ -59,8 +59,8 @@ impl Fights {
         if self.winner.is_none() {
             note_blind_spots(remote, &selector).await;
         }
-        if all.resources.is_empty() && !selector.name.is_empty() {
-            note_unknown_name(remote, selector).await;
+        if all.resources.is_empty() {
+            values::note_if_unknown(remote, selector).await;
         }
         Ok(Exit::Done)
     }
@@ -74,14 +74,6 @@ async fn note_blind_spots(remote: &Client, selector: &Selector) {
     show::blind_spots(&answer.into_inner().agents, selector)
         .iter()
         .for_each(|spot| output::note(format_args!("note: {spot}")));
-}
-
-async fn note_unknown_name(remote: &Client, selector: Selector) {
-    let name = selector.name.clone();
-    let request = ListResourcesRequest { selector: Some(selector), page_size: 1, ..Default::default() };
-    if remote.history().list_resources(request).await.is_ok_and(|page| page.get_ref().resources.is_empty()) {
-        output::note(format_args!("note: nothing named {name} has been seen to change; check the name and namespace"));
-    }
 }
 
 fn remedy<'r>(resources: &'r [ResourceFights], winner: &str) -> anyhow::Result<&'r Remedy> {
@@ -141,7 +133,7 @@ fn row(fight: &Fight) -> Vec<Vec<String>> {
         cell(values::path(&fight.path)),
         cell(show::fight_state(fight)),
         fight.sides.iter().map(|side| show::writer(&side.writer).to_owned()).collect(),
-        fight.sides.iter().map(|side| values::value(&side.value_json)).collect(),
+        show::fight_values(fight),
         fight.sides.iter().map(|side| times(side.return_count)).collect(),
     ]
 }

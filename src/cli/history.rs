@@ -4,12 +4,13 @@ use std::time::Duration;
 
 use fieldwarden_client::{describe, is_retryable};
 
-use super::output::{self, Output, cell, say};
-use super::values::{self, value};
+use super::events::{print, print_whole, what};
+use super::output::{self, Output, say};
+use super::values;
 use super::{Client, Exit, Outcome};
-use crate::proto::{self, Event, EventFilter, EventType, ListEventsRequest, ListEventsResponse, WatchEventsRequest};
+use crate::proto::{self, EventFilter, ListEventsRequest, ListEventsResponse, WatchEventsRequest};
+use crate::show::who;
 
-const MOST_CHANGES_SHOWN: usize = 5;
 const RECONNECT_DELAY: Duration = Duration::from_millis(500);
 
 #[derive(clap::Args)]
@@ -18,6 +19,9 @@ struct Filter {
     kind: Option<String>,
     /// Only those with this name or, if it ends in *, with names that start so
     name: Option<String>,
+    /// Take a * at the end of the name as part of it
+    #[arg(long, requires = "name")]
+    exact: bool,
     /// Only those in this scope [default: any]
     #[arg(long)]
     scope: Option<String>,
@@ -54,6 +58,7 @@ impl Filter {
             kind,
             include_pauses: !name.is_empty(),
             name,
+            exact_name: self.exact,
             scope: self.scope,
             path: self.path.unwrap_or_default(),
             manager: self.manager.unwrap_or_default(),
@@ -78,6 +83,9 @@ pub struct History {
     /// Before a time, a date, or this long ago
     #[arg(long, value_name = "TIME", value_parser = values::parse_time, allow_hyphen_values = true)]
     until: Option<proto::Timestamp>,
+    /// Print values whole, and text of several lines as a diff
+    #[arg(long)]
+    whole: bool,
     /// How many events; 0 for all
     #[arg(long, default_value_t = 50, value_name = "N")]
     limit: usize,
@@ -103,6 +111,8 @@ impl History {
                     filter: Some(filter.clone()),
                     page_size,
                     page_token: all.next_page_token,
+                    // A table shows where two values differ, which may be far from their start.
+                    whole_values: self.whole || !self.output.is_json(),
                 })
                 .await?
                 .into_inner();
@@ -113,92 +123,22 @@ impl History {
             }
         }
         if self.output.is_json() {
-            output::json(&all)
+            output::json(&all)?;
+        } else if all.events.is_empty() {
+            say("no events match")?;
         } else {
-            print(&all, !filter.name.is_empty() && !filter.name.ends_with('*'))
-        }
-        .map(|()| Exit::Done)
-    }
-}
-
-fn print(page: &ListEventsResponse, is_named: bool) -> anyhow::Result<()> {
-    if page.events.is_empty() {
-        return say("no events match");
-    }
-    let is_pause =
-        |event: &&Event| matches!(event.r#type(), EventType::Pause | EventType::Resume | EventType::PauseExpired);
-    let resources = Vec::from_iter(page.events.iter().filter(|event| !is_pause(event)).map(|event| &event.resource));
-    let is_one_resource = is_named && resources.iter().all(|resource| *resource == resources[0]);
-    let mut header = vec!["TIME", "EVENT", "MANAGER", "WHAT"];
-    if !is_one_resource {
-        header.insert(1, "RESOURCE");
-    }
-    let row = |event: &Event| {
-        let mut row = vec![
-            cell(values::time(event.time.as_ref())),
-            cell(values::event_type_name(event.r#type())),
-            cell(who(event)),
-            what(event),
-        ];
-        if !is_one_resource {
-            row.insert(1, cell(values::resource_name(event.resource.as_ref())));
-        }
-        row
-    };
-    output::table(&header, page.events.iter().map(row))?;
-    if !page.next_page_token.is_empty() {
-        output::note("There may be older events: raise --limit, or pass --until.");
-    }
-    Ok(())
-}
-
-fn who(event: &Event) -> String {
-    if event.user.is_empty() {
-        event.manager.clone()
-    } else {
-        format!("{} ({})", event.manager, event.user).trim().to_owned()
-    }
-}
-
-/// What happened to each field, or the summary where that says more.
-fn what(event: &Event) -> Vec<String> {
-    let is_about_values = matches!(
-        event.r#type(),
-        EventType::Decision | EventType::OutsideChange | EventType::OwnerChange | EventType::Landed
-    );
-    let line = |change: &proto::FieldChange| {
-        let (path, before, after) = (values::path(&change.path), value(&change.before_json), value(&change.after_json));
-        let rule = if change.rule.is_empty() { String::new() } else { format!(" by {}", change.rule) };
-        let reason = values::reason_name(change.reason());
-        use proto::Reason::{
-            Adjusted, Changed, Clamped, Created, DriftReverted, Dropped, MustBeAbsent, Restored, Taken, Unspecified,
-        };
-        match change.reason() {
-            Unspecified if !change.message.is_empty() => format!("{path}: {}", change.message),
-            Unspecified => format!("{path}: {before} → {after}"),
-            Created | Changed | DriftReverted | Taken | Clamped | Adjusted | Dropped | Restored | MustBeAbsent => {
-                format!("{path}: {before} → {after} ({reason}{rule})")
+            let is_named = filter.exact_name || !(filter.name.is_empty() || filter.name.ends_with('*'));
+            if self.whole { all.events.iter().try_for_each(print_whole) } else { print(&all.events, is_named) }?;
+            if !all.next_page_token.is_empty() {
+                output::note("There may be older events: raise --limit, or pass --until.");
             }
-            _ => format!("{path}: stays {before}, wanted {after} ({reason}{rule})"),
         }
-    };
-    let mut lines: Vec<_> =
-        event.changes.iter().filter(|_| is_about_values).take(MOST_CHANGES_SHOWN).map(line).collect();
-    let more = event.changes.len() + event.omitted_change_count as usize - lines.len();
-    match (lines.is_empty(), more) {
-        (true, _) => lines.push(event.summary.clone()),
-        (false, 0) => {}
-        (false, more) => lines.push(format!("and {more} more; narrow it with --path")),
+        if all.events.is_empty() {
+            let EventFilter { kind, name, scope, .. } = filter;
+            values::note_if_unknown(remote, proto::Selector { kind, name, scope, manager: String::new() }).await;
+        }
+        Ok(Exit::Done)
     }
-    let stopped = event.changes.first().filter(|_| event.r#type() == EventType::Stopped);
-    lines.extend(stopped.map(|change| change.message.clone()));
-    lines.extend(event.source.as_ref().filter(|_| event.r#type() == EventType::Decision).map(|source| {
-        match source.generation {
-            0 => format!("from {}", source.name),
-            generation => format!("from {}, generation {generation}", source.name),
-        }
-    }));
-    lines
 }
 
 #[derive(clap::Args)]

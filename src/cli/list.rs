@@ -4,6 +4,7 @@ use super::output::{self, Output, cell};
 use super::values::{self, Selection};
 use super::{Client, Exit, Outcome};
 use crate::proto::{self, ListResourcesRequest, ListResourcesResponse, ResourceCondition, ResourceSummary};
+use crate::show;
 
 #[derive(clap::Args)]
 #[command(group = clap::ArgGroup::new("condition"), after_help = "\
@@ -37,6 +38,12 @@ pub struct List {
     /// How long a write must have been in flight to count as stuck
     #[arg(long, requires = "stuck", value_name = "DURATION", default_value = "15m", value_parser = values::parse_duration)]
     stuck_after: proto::Duration,
+    /// Only those with each of these words in their kind, name or scope
+    #[arg(long, value_name = "WORDS", default_value = "", hide_default_value = true)]
+    search: String,
+    /// Also those that were deleted or forgotten
+    #[arg(long, conflicts_with = "condition")]
+    gone: bool,
     /// Go on where an earlier run with the same filters ended
     #[arg(long, value_name = "TOKEN", default_value = "", hide_default_value = true, allow_hyphen_values = true)]
     page_token: String,
@@ -56,8 +63,11 @@ impl List {
             (self.overridden, ResourceCondition::Overridden),
             (self.in_flight || self.stuck, ResourceCondition::InFlight),
         ];
+        let selector = self.selection.with_manager(remote, self.manager.as_deref()).await?;
         let request = ListResourcesRequest {
-            selector: Some(self.selection.with_manager(remote, self.manager.as_deref()).await?),
+            selector: Some(selector.clone()),
+            search: self.search,
+            include_gone: self.gone,
             condition: conditions
                 .iter()
                 .find(|(is_chosen, _)| *is_chosen)
@@ -67,19 +77,49 @@ impl List {
             ..Default::default()
         };
         let all = remote.list_resources(request, if self.limit == 0 { usize::MAX } else { self.limit }).await?;
-        if self.output.is_json() { output::json(&all) } else { print(&all) }.map(|()| Exit::Done)
+        if self.output.is_json() {
+            output::json(&all)?;
+        } else if all.resources.is_empty() {
+            output::say("no resources match")?;
+        } else {
+            if self.blocked { print_blocks(&all) } else { print(&all) }?;
+            if !all.next_page_token.is_empty() {
+                output::note("There may be more: raise --limit.");
+            }
+        }
+        if all.resources.is_empty() {
+            values::note_if_unknown(remote, selector).await;
+        }
+        Ok(Exit::Done)
     }
 }
 
+fn print_blocks(page: &ListResourcesResponse) -> anyhow::Result<()> {
+    let unreadable = [proto::Block { cause: "its state cannot be read".to_owned(), ..Default::default() }];
+    let rows = page.resources.iter().flat_map(|summary| {
+        let blocks = if summary.blocks.is_empty() { &unreadable[..] } else { &summary.blocks };
+        blocks.iter().map(|block| {
+            let reason =
+                if block.reason == 0 { String::new() } else { format!("{}: ", values::reason_name(block.reason())) };
+            vec![
+                cell(values::resource_name(summary.resource.as_ref())),
+                cell(&block.manager),
+                cell(values::path(&block.path)),
+                cell(reason + &block.cause),
+                cell(show::block_end(block)),
+            ]
+        })
+    });
+    output::table(&["RESOURCE", "BLOCKED", "FIELD", "WHY", "UNTIL"], rows)
+}
+
 fn print(page: &ListResourcesResponse) -> anyhow::Result<()> {
-    if page.resources.is_empty() {
-        return output::say("no resources match");
-    }
     let row = |summary: &ResourceSummary| {
         let proto::ResourceRef { kind, name, scope } = summary.resource.clone().unwrap_or_default();
         let conditions: Vec<_> = summary
             .conditions()
             .map(|condition| condition.as_str_name().trim_start_matches("RESOURCE_CONDITION_"))
+            .chain(summary.gone.then_some("GONE"))
             .collect();
         vec![
             cell(kind),
@@ -90,9 +130,5 @@ fn print(page: &ListResourcesResponse) -> anyhow::Result<()> {
             cell(values::time(summary.update_time.as_ref())),
         ]
     };
-    output::table(&["KIND", "NAME", "SCOPE", "MANAGERS", "CONDITIONS", "CHANGED"], page.resources.iter().map(row))?;
-    if !page.next_page_token.is_empty() {
-        output::note("There may be more: raise --limit.");
-    }
-    Ok(())
+    output::table(&["KIND", "NAME", "SCOPE", "MANAGERS", "CONDITIONS", "CHANGED"], page.resources.iter().map(row))
 }

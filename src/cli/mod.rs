@@ -8,6 +8,7 @@ mod blame;
 mod database;
 mod demo;
 mod dial;
+mod events;
 mod fights;
 mod files;
 mod history;

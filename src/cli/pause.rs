@@ -36,11 +36,21 @@ pub struct Pause {
     /// Why; those whom it blocks are told
     #[arg(long, value_name = "TEXT", required_unless_present = "list")]
     because: Option<String>,
+    /// Who is setting it; it is shown beside the caller
+    #[arg(
+        long,
+        value_name = "NAME",
+        env = "USER",
+        hide_env_values = true,
+        default_value = "",
+        hide_default_value = true
+    )]
+    by: String,
     /// Do not ask before pausing everything
     #[arg(short, long)]
     yes: bool,
-    /// List the pauses in force or set ahead instead
-    #[arg(long, conflicts_with_all = ["because", "kind", "scope", "manager", "paths", "duration", "from", "except", "namespace"])]
+    /// List the pauses in force or set ahead instead: all, or those that cover what is selected
+    #[arg(long, conflicts_with_all = ["because", "manager", "paths", "duration", "from", "except"])]
     list: bool,
     #[command(flatten)]
     rehearsal: Rehearsal,
@@ -76,13 +86,14 @@ fn until(pause: &proto::Pause) -> String {
 
 pub fn describe(pause: &proto::Pause) -> String {
     let is = ahead(pause).map_or("is paused".to_owned(), |start| format!("will be paused from {start}"));
-    format!("{} {is} until {}: {} (id {})", what(pause), until(pause), pause.because, pause.id)
+    let by = if pause.set_by.is_empty() { String::new() } else { format!("set by {}, ", pause.set_by) };
+    format!("{} {is} until {}: {} ({by}id {})", what(pause), until(pause), pause.because, pause.id)
 }
 
 impl Pause {
     pub async fn run(self, remote: &Client) -> Outcome {
-        let Some(because) = self.because else { return list(remote, &self.rehearsal).await };
         let selector = self.selection.with_manager(remote, self.manager.as_deref()).await?;
+        let Some(because) = self.because else { return list(remote, &selector, &self.rehearsal).await };
         let is_narrow = selector != proto::Selector::default();
         output::ask_first("Pause every manager on every resource?", self.yes || is_narrow || self.rehearsal.dry_run)?;
         let request = PauseRequest {
@@ -92,6 +103,7 @@ impl Pause {
             start_time: self.from,
             exceptions: self.except.iter().map(|name| name.trim().to_owned()).collect(),
             because,
+            user: self.by,
             validate_only: self.rehearsal.dry_run,
         };
         let mut answer = remote.admin().pause(request.clone()).await?.into_inner();
@@ -142,8 +154,12 @@ async fn doubts_of_the_cluster(remote: &Client, request: &PauseRequest) -> Vec<S
     doubts
 }
 
-async fn list(remote: &Client, rehearsal: &Rehearsal) -> Outcome {
-    let answer = remote.admin().list_pauses(ListPausesRequest {}).await?.into_inner();
+async fn list(remote: &Client, selector: &proto::Selector, rehearsal: &Rehearsal) -> Outcome {
+    let mut answer = remote.admin().list_pauses(ListPausesRequest {}).await?.into_inner();
+    answer.pauses.retain(|pause| crate::show::is_pause_within(pause, selector));
+    if answer.pauses.is_empty() {
+        values::note_if_unknown(remote, selector.clone()).await;
+    }
     let row = |pause: &proto::Pause| {
         let from = ahead(pause).unwrap_or("in force".to_owned());
         vec![
@@ -151,13 +167,14 @@ async fn list(remote: &Client, rehearsal: &Rehearsal) -> Outcome {
             cell(what(pause).trim_end_matches(',')),
             cell(from),
             cell(until(pause)),
+            cell(&pause.set_by),
             cell(&pause.because),
         ]
     };
     match rehearsal.output.is_json() {
         true => output::json(&answer),
         false if answer.pauses.is_empty() => output::say("nothing is paused"),
-        false => output::table(&["ID", "WHAT", "FROM", "UNTIL", "BECAUSE"], answer.pauses.iter().map(row)),
+        false => output::table(&["ID", "WHAT", "FROM", "UNTIL", "SET BY", "BECAUSE"], answer.pauses.iter().map(row)),
     }
     .map(|()| Exit::Done)
 }

@@ -2,7 +2,7 @@
 
 use chrono::Utc;
 
-use super::{Client, Usage, spelling};
+use super::{Client, Usage, output, spelling};
 use crate::document::{did_you_mean, duration};
 use crate::proto;
 
@@ -84,6 +84,32 @@ impl Selection {
         let kind = self.kind.as_deref().unwrap_or_default();
         let (kind, name) = spelling::resolve(remote, kind, self.name.as_deref(), &self.namespace).await?;
         Ok(proto::Selector { kind, name, scope: self.scope.clone(), manager: manager.unwrap_or_default().to_owned() })
+    }
+}
+
+/// Finding nothing in a mistyped scope, or under a mistyped name, must not pass for all being well.
+pub async fn note_if_unknown(remote: &Client, selector: proto::Selector) {
+    let is_unknown = async |selector| {
+        let request = proto::ListResourcesRequest {
+            selector: Some(selector),
+            page_size: 1,
+            include_gone: true,
+            ..Default::default()
+        };
+        let page = remote.history().list_resources(request).await.map(tonic::Response::into_inner);
+        page.is_ok_and(|page| page.resources.is_empty() && page.next_page_token.is_empty())
+    };
+    let (name, of_scope) =
+        (selector.name.clone(), proto::Selector { scope: selector.scope.clone(), ..Default::default() });
+    if let Some(scope) = &selector.scope
+        && is_unknown(of_scope).await
+    {
+        output::note(format_args!(
+            "note: no resource is known in the scope {}; check its name",
+            crate::show::scope(scope)
+        ));
+    } else if !name.is_empty() && is_unknown(proto::Selector { manager: String::new(), ..selector }).await {
+        output::note(format_args!("note: nothing named {name} has been seen to change; check the name and namespace"));
     }
 }
 

@@ -66,7 +66,7 @@ impl AdminService for Api {
     }
 
     async fn pause(&self, request: Request<PauseRequest>) -> Reply<PauseResponse> {
-        let (caller, PauseRequest { selector, paths, duration, because, validate_only, start_time, exceptions }) =
+        let (caller, PauseRequest { selector, paths, duration, because, validate_only, start_time, exceptions, user }) =
             Caller::of(request)?;
         let selector = request::selector(selector.as_ref())?;
         caller.may_on_named(Permission::Pause, &selector.kind, selector.scope.as_deref(), &selector.name)?;
@@ -80,6 +80,7 @@ impl AdminService for Api {
             length: request::duration("duration", duration.as_ref())?,
             exceptions: exceptions.iter().map(|name| request::name("exceptions", name)).collect::<Result<_, _>>()?,
             because: request::name("because", &because)?,
+            user: request::optional_name("user", &user)?,
         };
         let selector = &terms.selector;
         let (resource_count, is_scope_known) =

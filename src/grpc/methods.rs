@@ -55,6 +55,7 @@ const METHODS: &[Method] = &[
     call("fieldwarden.v1.HistoryService/ListResources", Read),
     call("fieldwarden.v1.HistoryService/ListFights", Read),
     call("fieldwarden.v1.HistoryService/ListAgents", Read),
+    call("fieldwarden.v1.HistoryService/GetTimeline", Read),
     method("fieldwarden.v1.HistoryService/WatchEvents", Needs::Grant(Read), Lane::Streams),
     call("fieldwarden.v1.AdminService/Hold", Hold),
     call("fieldwarden.v1.AdminService/Lift", Hold),

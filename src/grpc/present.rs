@@ -24,5 +24,6 @@ pub(super) fn pause(pause: &Pause) -> proto::Pause {
         expire_time,
         start_time,
         exceptions,
+        set_by: pause.set_by.to_string(),
     }
 }

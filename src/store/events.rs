@@ -19,12 +19,15 @@ pub struct EventQuery {
     pub kind: Text,
     /// A name, or the start of one followed by `*`.
     pub name: Text,
+    /// A `*` is part of the name.
+    pub is_exact_name: bool,
     pub scope: Option<Text>,
     pub path: Option<Pattern>,
     pub manager: Text,
     pub user: Text,
     pub reason: Option<Reason>,
-    pub event_kind: Option<EventKind>,
+    /// Any of these.
+    pub event_kinds: Vec<EventKind>,
     pub decision_id: Option<Uuid>,
     pub start: Option<Time>,
     pub end: Option<Time>,
@@ -49,7 +52,7 @@ impl EventQuery {
     }
 
     pub fn name_start(&self) -> Option<&str> {
-        self.name.strip_suffix('*')
+        self.name.strip_suffix('*').filter(|_| !self.is_exact_name)
     }
 
     /// A matching row has all of the first tags, and one of the second if there are any.
@@ -60,7 +63,6 @@ impl EventQuery {
             named.iter().filter(|(_, value)| !value.is_empty()).map(|(what, value)| tags::tag(what, value)).collect();
         all.extend(self.scope.as_ref().map(|scope| tags::tag("scope", scope)));
         all.extend(self.reason.map(|reason| tags::tag("reason", reason.name())));
-        all.extend(self.event_kind.map(|kind| tags::tag("type", kind.name())));
         all.extend(self.decision_id.map(|id| tags::tag("decision", &id.to_string())));
         (all, self.path.as_ref().map(tags::any_for_path).unwrap_or_default())
     }
@@ -73,6 +75,10 @@ impl EventQuery {
         }
         if !any.is_empty() {
             sql.push(" AND tags && ").push_bind(any);
+        }
+        if !self.event_kinds.is_empty() {
+            sql.push(" AND tags && ")
+                .push_bind(Vec::from_iter(self.event_kinds.iter().map(|kind| tags::tag("type", kind.name()))));
         }
         // Earlier releases did not tag the user, so those of their rows that may have one are candidates.
         if !self.user.is_empty() {
@@ -152,7 +158,10 @@ impl Store {
     ) -> Result<Within<(Vec<StoredCommit>, bool)>, StoreError> {
         const LATEST_FIRST: &str = "at DESC, seq DESC";
         let is_tagged = query.resource().is_none()
-            && (query.tags() != Default::default() || query.name_start().is_some() || !query.user.is_empty());
+            && (query.tags() != Default::default()
+                || query.name_start().is_some()
+                || !query.user.is_empty()
+                || !query.event_kinds.is_empty());
         let mut rows = Vec::new();
         // One decision has few events, and they are seldom the latest.
         if query.decision_id.is_none() || !is_tagged {

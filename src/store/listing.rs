@@ -85,7 +85,16 @@ impl Summary {
     }
 }
 
+#[derive(Default)]
+pub struct Search {
+    /// Each is in the kind, the name or the scope, in any case.
+    pub words: Vec<String>,
+    /// Also what was deleted or forgotten.
+    pub has_gone: bool,
+}
+
 pub struct ListQuery {
+    pub search: Search,
     pub reach: Reach,
     pub selector: Selector,
     pub condition: Option<Condition>,
@@ -104,9 +113,10 @@ pub struct ListedResource {
     pub sets: Vec<(String, String)>,
     pub conditions: Vec<Condition>,
     pub updated_at: Time,
+    pub is_gone: bool,
 }
 
-const COLUMNS: &str = "scope, kind, name, sort_key, id, managers, updated_at, is_blocked, is_overridden, held_until, fighting_until, in_flight_since";
+const COLUMNS: &str = "scope, kind, name, sort_key, id, managers, updated_at, is_forgotten, is_blocked, is_overridden, held_until, fighting_until, in_flight_since";
 
 impl ListQuery {
     fn tags(&self) -> Vec<i64> {
@@ -123,6 +133,7 @@ impl ListQuery {
     fn push_ordered_conditions(&self, sql: &mut QueryBuilder<Postgres>) {
         let Selector { kind, name, .. } = &self.selector;
         match self.condition {
+            None if self.search.has_gone => sql.push("true"),
             None => sql.push("NOT is_forgotten"),
             Some(Condition::Blocked) => sql.push("is_blocked"),
             Some(Condition::Overridden) => sql.push("is_overridden"),
@@ -135,6 +146,11 @@ impl ListQuery {
             Some(Condition::InFlight) => sql.push("in_flight_since <= ").push_bind(self.in_flight_before),
         };
         self.reach.push_condition(true, sql);
+        for word in &self.search.words {
+            sql.push(" AND strpos(lower(kind || ' ' || name || ' ' || scope), lower(")
+                .push_bind(word.clone())
+                .push(")) > 0");
+        }
         let start_of_name = name.trim_end_matches('*');
         if !kind.is_empty() {
             let start = sort_key(&[kind, start_of_name]);
@@ -252,5 +268,6 @@ fn listed(row: &PgRow, now: Time) -> sqlx::Result<ListedResource> {
             .collect(),
         conditions: conditions.into_iter().filter(|(_, applies)| *applies).map(|(condition, _)| condition).collect(),
         updated_at: row.try_get("updated_at")?,
+        is_gone: row.try_get("is_forgotten")?,
     })
 }

@@ -35,7 +35,7 @@ pub use connect::{ConnectError, Database};
 #[cfg(feature = "embedded")]
 pub use embedded::{Embedded, EmbeddedError};
 pub use events::{EventQuery, StoredCommit};
-pub use listing::{Condition, ListQuery, ListedResource};
+pub use listing::{Condition, ListQuery, ListedResource, Search};
 pub use passes::Start;
 pub use past::Past;
 pub use plans::PlanName;

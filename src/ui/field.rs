@@ -1,136 +1,147 @@
-//! One field: its value over time, in a lane for each writer.
+//! One field: what it is, and what it was before each change.
 
 use maud::{Markup, html};
+use tonic::Code;
 
 use super::address::Address;
-use super::layout::{self, Palette, Shown};
+use super::layout::{self, Frame, Shown};
+use super::moment::{self, Moment};
 use super::visitor::Visitor;
-use crate::proto::{BlameRequest, Event, EventFilter, EventType, FieldChange, ListEventsRequest, ResourceFights};
-use crate::show::{self, writer};
+use super::{cards, changes, plot, values};
+use crate::document::{Path, Pattern};
+use crate::proto::{BlameRequest, BlameResponse, Event, EventFilter, EventType, FieldOwnership, ListEventsRequest};
+use crate::show;
 
 const EVENTS_PER_PAGE: i32 = 60;
-/// The last is shared by all further writers.
-const MOST_LANES: usize = 4;
 
 pub async fn page(visitor: Visitor) -> Shown {
-    let (place, path) = (Address::asked_by(&visitor), visitor.asked("path"));
-    let request =
-        BlameRequest { resource: Some(place.0.clone()), path: path.to_owned(), page_size: 1, ..Default::default() };
-    let now = match visitor.history().blame(request).await {
-        // A resource that has been forgotten still has its history.
-        Err(status) if status.code() == tonic::Code::NotFound => None,
-        blame => blame?.into_inner().fields.into_iter().find(|field| field.path == path),
+    let place = match Moment::asked_by(&visitor, "field") {
+        Ok(moment) => Address::asked_by(&visitor, moment),
+        Err(answer) => return Ok(*answer),
     };
-    let filter = Some(EventFilter { path: path.to_owned(), ..place.events() });
+    let (asked, before) = (visitor.asked("path"), visitor.asked("before"));
+    let (resource, time) = (Some(place.resource.clone()), place.moment.timestamp());
+    let blame = match visitor
+        .history()
+        .blame(BlameRequest { resource, time, path: asked.to_owned(), ..Default::default() })
+        .await
+    {
+        // A resource that has been forgotten still has its history.
+        Err(status) if status.code() == Code::NotFound => BlameResponse::default(),
+        Err(status) if status.code() == Code::OutOfRange => {
+            return Ok(*moment::refusal(&visitor, "field", status.message()));
+        }
+        blame => blame?.into_inner(),
+    };
+    let field: Option<Path> = asked.parse().ok();
+    let path = field.as_ref().map_or_else(|| asked.to_owned(), Path::to_string);
+
+    let filter = Some(EventFilter { path: path.clone(), ..place.events() });
     let request =
-        ListEventsRequest { filter, page_size: EVENTS_PER_PAGE, page_token: visitor.asked("before").to_owned() };
-    let mut page = visitor.history().list_events(request).await?.into_inner();
-    page.events.retain(|event| event.r#type() != EventType::OwnerChange);
+        ListEventsRequest { filter, page_size: EVENTS_PER_PAGE, page_token: before.to_owned(), whole_values: true };
+    let page = visitor.history().list_events(request).await?.into_inner();
+    let events = told_once(page.events).into_iter();
+    let events = Vec::from_iter(events.filter_map(|event| match &field {
+        Some(field) => changes::narrowed(event, field),
+        None => Some(event),
+    }));
     let fights = place.fights(&visitor).await?;
     let fight = fights.fights.iter().find(|fight| fight.path == path);
+    let mut palette = fight.map(cards::palette_of).unwrap_or_default();
+    let with_values = events.iter().rev().filter(|event| show::is_about_values(event));
+    palette.0.extend(with_values.map(|event| changes::writer_of(event).to_owned()));
 
-    let fighters = fight.iter().flat_map(|fight| &fight.sides).map(|side| side.writer.clone());
-    let lanes = Palette(fighters.chain(page.events.iter().map(|event| event.manager.clone())).collect());
     let content = html! {
         p.aside { (place.link()) }
-        h1.path { (layout::path(path)) }
-        @if let Some(now) = &now { p {
-            "Its value is " code { (now.value_json) } "."
-            @for owner in show::owner_labels(now) { " " span.tag { (owner) } }
-            @for note in show::notes(now) { br; (note) }
-        } }
+        h1.path { (layout::path(&path)) }
+        (moment::form(&visitor, "field", blame.time.as_ref()))
+        @if let Some(field) = &field { (present(&place, field, &blame, if before.is_empty() { &events } else { &[] })) }
         @if let Some(fight) = fight { section {
             h2 { "A fight" }
-            ul.cards.trouble { li { (layout::fight(&place, fight)) (remedies(&fights, &lanes)) } }
+            ul.cards.trouble { li { (cards::fight(&place, fight, &palette)) (cards::cures(&fights, Some(fight))) } }
         } }
         section {
             h2 { "Over time" }
-            @if page.events.is_empty() { p { "No events." } } @else { (chart(&page.events, &lanes)) (table(&place, path, &page.events, &lanes)) }
+            (plot::of_field(&events, &path, &palette))
+            @if events.is_empty() { p { "No events." } } @else { (changes::list(&place, &events, &palette, Some(&path))) }
             @if !page.next_page_token.is_empty() {
-                p { a href=(place.url("field", &[("path", path), ("before", &page.next_page_token)])) { "Earlier events" } }
+                p { a href=(place.url("field", &[("path", &path), ("before", &page.next_page_token)])) { "Earlier events" } }
             }
         }
     };
-    Ok(layout::page(&format!("{} · {}", show::path(path), place.name()), content))
+    Ok(Frame::at(place.moment, &format!("{} · {}", show::path(&path), place.name()), &visitor).around(content))
 }
 
-fn remedies(fights: &ResourceFights, lanes: &Palette) -> Markup {
-    html! { @for remedy in fights.remedies.iter().filter(|remedy| lanes.0.contains(&remedy.winner)) { details {
-        summary { "What ends it, if " (writer(&remedy.winner)) " should win" }
-        @for fix in &remedy.source_fixes {
-            @let (sentence, lines) = fix.split_once('\n').unwrap_or((fix, ""));
-            p { (sentence) }
-            @if !lines.is_empty() { pre tabindex="0" { (lines) } }
-        }
-        @if !remedy.in_force && !remedy.policy_text.is_empty() {
-            p { "An exception:" }
-            pre.exception tabindex="0" { "fieldwarden policy apply - --expected-revision " (fights.policy_revision) " <<'EOF'\n" (remedy.policy_text) "EOF" }
-        }
-        @for note in &remedy.notes { p { (note) } }
-    } } }
-}
-
-/// A tick for each event, on one axis of time. The table below it has the same in words.
-fn chart(events: &[Event], lanes: &Palette) -> Markup {
-    let seconds = |event: &Event| event.time.map_or(0.0, |time| time.seconds as f64 + f64::from(time.nanos) / 1e9);
-    let (Some(last), Some(first)) = (events.first(), events.last()) else { return html! {} };
-    let across = |event| {
-        format!("{:.2}%", 1.0 + 98.0 * (seconds(event) - seconds(first)) / (seconds(last) - seconds(first)).max(0.001))
-    };
-    html! { div.chart aria-hidden="true" {
-        @for name in &lanes.0 {
-            (lanes.tag(name, writer(name)))
-            svg class=(lanes.class(name)) height="20" {
-                line x1="0" x2="100%" y1="10" y2="10" {}
-                @for event in events.iter().filter(|event| event.manager == *name) { circle cx=(across(event)) cy="10" r="4" {} }
+/// A patch is in a decision and again in its write. The write stays, with the decision's reasons.
+fn told_once(events: Vec<Event>) -> Vec<Event> {
+    let mut told: Vec<Event> = Vec::new();
+    for mut event in events.into_iter().filter(|event| event.r#type() != EventType::OwnerChange) {
+        let is_its_write = |later: &&mut Event| show::is_write(later) && later.decision_id == event.decision_id;
+        if let Some(write) = told.iter_mut().find(is_its_write).filter(|_| event.r#type() == EventType::Decision) {
+            write.source = write.source.take().or(event.source.clone());
+            event.changes.retain(|decided| {
+                let written =
+                    write.changes.iter_mut().find(|change| change.path == decided.path && show::is_sent(decided));
+                written.map(|written| written.reason = decided.reason).is_none()
+            });
+            if event.changes.is_empty() {
+                continue;
             }
         }
-        div.axis.aside { (layout::time(first.time.as_ref())) (layout::time(last.time.as_ref())) }
-    } }
+        told.push(event);
+    }
+    told
 }
 
-fn table(place: &Address, path: &str, events: &[Event], lanes: &Palette) -> Markup {
-    let count = lanes.0.len().min(MOST_LANES);
-    let is_shared = |lane: usize| lane + 1 == MOST_LANES && lanes.0.len() > MOST_LANES;
-    html! { table.lanes {
-        caption { "The latest first" }
-        thead { tr {
-            @for (lane, name) in lanes.0.iter().take(count).enumerate() {
-                th scope="col" { @if is_shared(lane) { "Others" } @else { (lanes.tag(name, writer(name))) } }
-            }
-            th.why scope="col" { "When and why" }
-        } }
-        tbody { @for event in events {
-            @let change = event.changes.iter().find(|change| change.path == path).or(event.changes.first()).cloned().unwrap_or_default();
-            @let own = lanes.0.get_index_of(&event.manager).unwrap_or(0).min(count - 1);
-            tr {
-                @for lane in 0..count { td { @if lane == own {
-                    code class={ "tag " (lanes.class(&event.manager)) } { (step(event, &change)) }
-                    @if is_shared(lane) { div.aside { (writer(&event.manager)) } }
-                } } }
-                td.why {
-                    a.aside href=(place.url("resource", &[("at", &super::resource::exactly(event.time.as_ref()))])) { (layout::time(event.time.as_ref())) }
-                    div { (why(event, &change)) }
-                }
-            }
-        } }
-    } }
-}
-
-/// What the event did to the value, in a word or two.
-fn step(event: &Event, change: &FieldChange) -> String {
-    let value = show::value(&change.after_json);
-    match event.r#type() {
-        EventType::OutsideChange | EventType::Landed => value,
-        EventType::Confirmation if event.summary.starts_with("APPLIED") => value,
-        EventType::Confirmation => event.summary.split(':').next().unwrap_or_default().to_lowercase(),
-        EventType::Decision | EventType::Stopped => format!("wants {value}"),
-        other => show::event_type_name(other).to_lowercase(),
+/// The value that `blame` has, by itself or in an item. It has only the start of a long one that was watched.
+fn value(path: &Path, blame: &BlameResponse, latest: &[Event]) -> Option<String> {
+    let own = path.to_string();
+    let in_field =
+        |field: &FieldOwnership| match field.path.parse::<Path>().ok().filter(|above| path.starts_with(above))? {
+            above if above == *path => Some(field.value_json.clone()),
+            above => changes::part_of(&field.value_json, &above, path)
+                .filter(|part| !part.is_empty() || field.value_json.is_empty()),
+        };
+    let known = blame.fields.iter().rev().find_map(in_field);
+    let last_write = latest.iter().find(|event| show::is_write(event));
+    let written = last_write.and_then(|event| event.changes.iter().find(|change| change.path == own));
+    match (known, written.map(|change| change.after_json.clone())) {
+        (Some(known), Some(written))
+            if show::is_cut(&known) && written.starts_with(show::uncut(&known).trim_end_matches('…')) =>
+        {
+            Some(written)
+        }
+        (None, written) if !blame.fields.is_empty() => written,
+        (known, _) => known,
     }
 }
 
-fn why(event: &Event, change: &FieldChange) -> String {
-    let reason = if change.reason == 0 { String::new() } else { format!("{}: ", show::reason_name(change.reason())) };
-    let source = event.source.as_ref().map(|source| format!(" From {}.", source.name)).unwrap_or_default();
-    format!("{reason}{}{source}", if change.message.is_empty() { &event.summary } else { &change.message })
+fn present(place: &Address, path: &Path, blame: &BlameResponse, latest: &[Event]) -> Markup {
+    let (own, is) = (path.to_string(), if place.moment.is_now() { "is" } else { "was" });
+    let field = blame.fields.iter().find(|field| field.path == own);
+    let is_below =
+        |field: &&FieldOwnership| field.path.parse().is_ok_and(|below: Path| below != *path && below.starts_with(path));
+    let below = blame.fields.iter().filter(is_below).count();
+    let is_over_it =
+        |paths: &[String]| paths.iter().any(|held| held.parse().is_ok_and(|held: Pattern| held.touches(path)));
+    // A hold on an item's place has followed that item.
+    let is_owner = |name: &str| field.is_some_and(|field| field.owners.iter().any(|owner| owner.name == name));
+    let holds = blame.holds.iter().filter(|hold| is_over_it(&hold.paths) || is_owner(&hold.manager)).map(show::hold);
+    let pauses = blame.pauses.iter().filter(|pause| is_over_it(&pause.paths)).map(show::pause);
+    let obstacles = Vec::from_iter(holds.chain(pauses));
+    html! { div.present {
+        @if below > 0 {
+            p { "It has " a href=(place.url("resource", &[("path", &own)])) { (show::count(below, "field")) } " below it." }
+        } @else if let Some(value) = value(path, blame, latest) {
+            @if value.is_empty() { p { "It " (is) " not set." } } @else { p { "Its value " (is) " " code { (show::value(&value)) } "." } }
+            @if values::has_more(&value) { details data-key="value" { summary { "The whole value" } (values::whole(&value)) } }
+        } @else {
+            p { "The broker knows no value of it." }
+        }
+        @if let Some(field) = field {
+            p { @for owner in show::owner_labels(field) { span.tag { (owner) } " " } }
+            @for note in show::notes(field) { p { (note) } }
+        }
+        @if !obstacles.is_empty() { ul.cards { @for obstacle in obstacles { li { (obstacle) } } } }
+    } }
 }

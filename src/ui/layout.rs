@@ -5,39 +5,66 @@ use axum::response::{Html, IntoResponse, Response};
 use maud::{DOCTYPE, Markup, html};
 use tonic::{Code, Status};
 
-use super::address::Address;
-use crate::proto::{self, Fight};
-use crate::show::{self, writer};
+use super::address::url;
+use super::moment::Moment;
+use super::visitor::Visitor;
+use crate::proto;
+use crate::show;
 
 /// As many as the style sheet has.
-const COLOURS: usize = 6;
+pub const COLOURS: usize = 8;
 
 pub type Shown = Result<Response, Failure>;
 
-pub fn page(title: &str, content: Markup) -> Response {
-    let page = html! {
-        (DOCTYPE)
-        html lang="en" {
-            head {
-                meta charset="utf-8";
-                meta name="viewport" content="width=device-width, initial-scale=1";
-                title { (title) " · fieldwarden" }
-                link rel="stylesheet" href="style.css";
-            }
-            body {
-                header {
-                    a.home href="./" { "fieldwarden" }
-                    form role="search" action="./" {
-                        input type="search" name="q" aria-label="Part of a resource's kind or name" placeholder="Find a resource";
-                        button { "Search" }
-                    }
+#[derive(Default)]
+pub struct Frame<'f> {
+    pub title: &'f str,
+    /// The search and the way home stay within these.
+    pub scope: &'f str,
+    pub namespace: &'f str,
+    pub words: &'f str,
+    pub refreshes: bool,
+}
+
+impl<'f> Frame<'f> {
+    pub fn still(title: &'f str, visitor: &'f Visitor) -> Self {
+        let [scope, namespace, words] = ["scope", "namespace", "q"].map(|name| visitor.asked(name));
+        Self { title, scope, namespace, words, refreshes: false }
+    }
+
+    pub fn at(moment: Moment, title: &'f str, visitor: &'f Visitor) -> Self {
+        Self { refreshes: moment.is_now(), ..Self::still(title, visitor) }
+    }
+
+    pub fn around(self, content: Markup) -> Response {
+        let within = [("scope", self.scope), ("namespace", self.namespace)];
+        let page = html! {
+            (DOCTYPE)
+            html lang="en" {
+                head {
+                    meta charset="utf-8";
+                    meta name="viewport" content="width=device-width, initial-scale=1";
+                    title { (self.title) " · fieldwarden" }
+                    link rel="stylesheet" href="style.css";
+                    @if self.refreshes { script type="module" src="refresh.js" {} }
                 }
-                main { (content) }
+                body {
+                    header {
+                        a.home href=(url("./", &within)) { "fieldwarden" }
+                        form role="search" action="./" {
+                            @for (name, value) in within { @if !value.is_empty() { input type="hidden" name=(name) value=(value); } }
+                            input type="search" name="q" value=(self.words) aria-label="Part of a resource's kind or name" placeholder="Find a resource";
+                            button { "Search" }
+                        }
+                    }
+                    p #stale role="status" {}
+                    main { (content) }
+                }
             }
-        }
-    };
-    // A name must not turn the direction of the text around it.
-    Html(crate::document::escape_lines(&page.into_string())).into_response()
+        };
+        // A name must not turn the direction of the text around it.
+        Html(crate::document::escape_lines(&page.into_string())).into_response()
+    }
 }
 
 pub struct Failure(Status);
@@ -59,21 +86,31 @@ impl IntoResponse for Failure {
         };
         let challenge =
             (status == StatusCode::UNAUTHORIZED).then_some([(header::WWW_AUTHENTICATE, "Basic realm=\"fieldwarden\"")]);
-        (status, challenge, page(title, html! { h1 { (title) } p { (self.0.message()) } })).into_response()
+        (
+            status,
+            challenge,
+            Frame { title, ..Frame::default() }.around(html! { h1 { (title) } p { (self.0.message()) } }),
+        )
+            .into_response()
     }
 }
 
-/// Gives each of a view's owners or writers a colour, in the order in which they were named.
+/// Gives each of a view's owners or writers a colour, in the order in which they were named. The rest are grey.
 #[derive(Default)]
 pub struct Palette(pub indexmap::IndexSet<String>);
 
 impl Palette {
     pub fn class(&self, name: &str) -> String {
-        self.0.get_index_of(name).map_or_else(String::new, |place| format!("colour{}", place % COLOURS))
+        let place = self.0.get_index_of(name).filter(|place| *place < COLOURS);
+        place.map_or_else(String::new, |place| format!("colour{place}"))
     }
 
     pub fn tag(&self, name: &str, label: &str) -> Markup {
         html! { span class={ "tag " (self.class(name)) } { (label) } }
+    }
+
+    pub fn writer(&self, name: &str) -> Markup {
+        self.tag(name, show::writer(name))
     }
 }
 
@@ -82,37 +119,14 @@ pub fn path(path: &str) -> Markup {
     html! { @for step in show::steps(show::path(path)) { (step) wbr; } }
 }
 
+pub fn time_text(at: Option<&proto::Timestamp>) -> String {
+    show::time(at).replace('T', " ").replace('Z', " UTC")
+}
+
 pub fn time(at: Option<&proto::Timestamp>) -> Markup {
-    let text = show::time(at);
-    html! { time datetime=(text) { (text.replace('T', " ").replace('Z', " UTC")) } }
+    html! { time datetime=(show::time(at)) { (time_text(at)) } }
 }
 
-pub fn fight(place: &Address, fight: &Fight) -> Markup {
-    let palette = Palette(fight.sides.iter().map(|side| side.writer.clone()).collect());
-    html! {
-        (place.field_link(&fight.path, show::path(&fight.path))) " " span.tag { (show::fight_state(fight)) }
-        ul.sides { @for side in &fight.sides { li {
-            (palette.tag(&side.writer, writer(&side.writer))) " sets " code { (show::value(&side.value_json)) }
-            @if side.return_count > 0 { ", and has set it back " (show::count(side.return_count as usize, "time")) }
-        } } }
-    }
-}
-
-pub fn hold(hold: &proto::Hold) -> Markup {
-    html! { strong { (hold.manager) } " holds " code { (hold.paths.join(", ")) } " until " (time(hold.expire_time.as_ref())) ": " (hold.because) }
-}
-
-pub fn pause(pause: &proto::Pause) -> Markup {
-    let proto::Selector { kind, scope, name, manager } = pause.selector.clone().unwrap_or_default();
-    html! {
-        "Writes to " code { (pause.paths.join(", ")) } " of every " @if kind.is_empty() { "resource" } @else { (kind) }
-        @if !name.is_empty() { " named " code { (name) } }
-        @if let Some(scope) = scope { " in the scope " code { "\"" (scope) "\"" } }
-        @if !manager.is_empty() { " by " (manager) }
-        " are paused"
-        @if let Some(start) = &pause.start_time { " from " (time(Some(start))) }
-        @if let Some(end) = &pause.expire_time { " until " (time(Some(end))) }
-        @if !pause.exceptions.is_empty() { ", except for " (pause.exceptions.join(", ")) }
-        ": " (pause.because)
-    }
+pub fn seconds(at: Option<&proto::Timestamp>) -> f64 {
+    at.map_or(0.0, |at| at.seconds as f64 + f64::from(at.nanos) / 1e9)
 }

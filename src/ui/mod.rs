@@ -2,11 +2,19 @@
 //! limits hold as for any caller.
 
 mod address;
+mod cards;
+mod changes;
+mod event;
 mod field;
 mod front;
 mod layout;
+mod moment;
+mod plot;
 mod resource;
+mod search;
+mod timeline;
 mod tree;
+mod values;
 mod visitor;
 
 use std::net::IpAddr;
@@ -26,7 +34,8 @@ use fieldwarden_service::tls::Tls;
 const HEADERS: [(header::HeaderName, &str); 4] = [
     (
         header::CONTENT_SECURITY_POLICY,
-        "default-src 'none'; style-src 'self'; img-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'",
+        "default-src 'none'; style-src 'self'; script-src 'self'; connect-src 'self'; img-src 'self'; form-action 'self'; \
+         base-uri 'none'; frame-ancestors 'none'",
     ),
     (header::X_CONTENT_TYPE_OPTIONS, "nosniff"),
     (header::REFERRER_POLICY, "no-referrer"),
@@ -47,7 +56,9 @@ impl Site {
             .route("/", get(front::page))
             .route("/resource", get(resource::page))
             .route("/field", get(field::page))
+            .route("/event", get(event::page))
             .route("/style.css", get(([(header::CONTENT_TYPE, "text/css; charset=utf-8")], include_str!("style.css"))))
+            .route("/refresh.js", get(([(header::CONTENT_TYPE, "text/javascript")], include_str!("refresh.js"))))
             .route("/favicon.ico", get(StatusCode::NO_CONTENT))
             .fallback(async || layout::Failure::from(tonic::Status::not_found("there is no such page")))
             .layer(middleware::from_fn_with_state(self.is_open_to_all, guard))

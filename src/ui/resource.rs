@@ -1,28 +1,23 @@
 //! One resource: who owns each field, now or at an earlier time.
 
-use axum::response::{IntoResponse, Redirect};
-use chrono::SecondsFormat;
-use maud::html;
+use maud::{Markup, html};
 use tokio::sync::Semaphore;
-use tonic::Status;
+use tonic::{Code, Status};
 
 use super::address::Address;
-use super::layout::{self, Shown};
+use super::layout::{Frame, Shown};
+use super::moment::{self, Moment};
 use super::tree::Tree;
 use super::visitor::Visitor;
-use crate::proto::{BlameRequest, BlameResponse, EventFilter, ListEventsRequest, Timestamp};
+use super::{cards, changes};
+use crate::proto::{BlameRequest, BlameResponse, Event, EventType, ListEventsRequest, ResourceFights};
 use crate::show;
-use fieldwarden_client::wire::request::timestamp_to_time;
 
 const MOST_TROUBLES: usize = 25;
-const EVENTS: i32 = 10;
+const EVENTS_PER_PAGE: i32 = 20;
 
 /// A view has all the resource's fields in memory.
 static TURNS: Semaphore = Semaphore::const_new(2);
-
-pub fn exactly(time: Option<&Timestamp>) -> String {
-    time.and_then(timestamp_to_time).map(|time| time.to_rfc3339_opts(SecondsFormat::AutoSi, true)).unwrap_or_default()
-}
 
 async fn blame(visitor: &Visitor, mut request: BlameRequest) -> Result<BlameResponse, Status> {
     let mut all = visitor.history().blame(request.clone()).await?.into_inner();
@@ -36,68 +31,81 @@ async fn blame(visitor: &Visitor, mut request: BlameRequest) -> Result<BlameResp
 }
 
 pub async fn page(visitor: Visitor) -> Shown {
-    let (place, at, path) = (Address::asked_by(&visitor), visitor.asked("at"), visitor.asked("path"));
-    let time = (!at.trim().is_empty()).then(|| show::parse_time(at)).transpose().map_err(Status::invalid_argument)?;
-    // "2h" would mean another moment to whoever is given the address later.
-    if exactly(time.as_ref()) != at {
-        return Ok(
-            Redirect::to(&place.url("resource", &[("at", &exactly(time.as_ref())), ("path", path)])).into_response()
-        );
-    }
-    let request = BlameRequest { resource: Some(place.0.clone()), path: path.to_owned(), time, ..Default::default() };
-    let _turn = TURNS.acquire().await;
-    let blame = blame(&visitor, request).await?;
-    let fights = if time.is_none() { place.fights(&visitor).await?.fights } else { Vec::new() };
-    let filter = Some(EventFilter { end_time: time, ..place.events() });
-    let events =
-        visitor.history().list_events(ListEventsRequest { filter, page_size: EVENTS, ..Default::default() }).await?;
+    let place = match Moment::asked_by(&visitor, "resource") {
+        Ok(moment) => Address::asked_by(&visitor, moment),
+        Err(answer) => return Ok(*answer),
+    };
+    let (path, before) = (visitor.asked("path"), visitor.asked("before"));
+    let filter = Some(place.events());
+    let request =
+        ListEventsRequest { filter, page_size: EVENTS_PER_PAGE, page_token: before.to_owned(), whole_values: true };
+    let mut history = visitor.history().list_events(request).await?.into_inner();
+    history.events.retain(|event| event.r#type() != EventType::OwnerChange);
+    let is_own = |event: &Event| event.resource.as_ref() == Some(&place.resource);
 
-    let troubled = Vec::from_iter(blame.fields.iter().filter(|field| show::is_troubled(field)));
-    let tree = Tree::new(&place, at, &blame.fields);
-    let has_trouble = !(troubled.is_empty() && fights.is_empty() && blame.refusals.is_empty());
+    let (resource, time) = (Some(place.resource.clone()), place.moment.timestamp());
+    let _turn = TURNS.acquire().await;
+    let blame = match blame(&visitor, BlameRequest { resource, path: path.to_owned(), time, ..Default::default() })
+        .await
+    {
+        // A resource that has been forgotten still has its history.
+        Err(status) if status.code() == Code::NotFound && history.events.iter().any(is_own) => BlameResponse::default(),
+        Err(status) if time.is_some() && [Code::NotFound, Code::OutOfRange].contains(&status.code()) => {
+            return Ok(*moment::refusal(&visitor, "resource", status.message()));
+        }
+        blame => blame?,
+    };
+    let fights = place.fights(&visitor).await?;
+    let fighters = fights.fights.iter().flat_map(|fight| &fight.sides).map(|side| side.writer.clone());
+    let mut tree = Tree::new(&place, &blame.fields, fighters.collect());
+    let with_values = history.events.iter().rev().filter(|event| show::is_about_values(event));
+    tree.palette.0.extend(with_values.map(|event| changes::writer_of(event).to_owned()));
+    let last_write = history.events.iter().find(|event| show::is_write(event) && before.is_empty());
+    let deletion = last_write.filter(|event| event.changes.iter().any(show::is_deletion));
+
     let content = html! {
         h1 { (place.name()) }
-        form.moment action="resource" {
-            @for (name, value) in place.parameters().into_iter().chain([("path", path)]) { input type="hidden" name=(name) value=(value); }
-            label { "As it was at " input name="at" value=(at) placeholder="2h, or 2030-01-07 12:00"; }
-            button { "Show" }
-            @if time.is_some() {
-                a href=(place.url("resource", &[("path", path)])) { "Back to now" }
-            } @else {
-                a href=(place.url("resource", &[("at", &exactly(blame.time.as_ref())), ("path", path)])) { "Link to this moment" }
-            }
-        }
-        @if has_trouble { section {
-            h2 { "Fights and unmet wishes" }
-            ul.cards.trouble {
-                @for fight in fights.iter().take(MOST_TROUBLES) { li { strong { "Fight: " } (layout::fight(&place, fight)) } }
-                @for field in troubled.iter().take(MOST_TROUBLES) { li {
-                    (place.field_link(&field.path, &field.path)) " is " code { (show::value(&field.value_json)) } " " (tree.owners(field))
-                    @for note in show::notes(field) { div { (note) } }
-                } }
-                @for refusal in &blame.refusals { li { strong { (refusal.manager) } " was refused: " (refusal.summary) } }
-            }
-            @if troubled.len() > MOST_TROUBLES { p { "And " (troubled.len() - MOST_TROUBLES) " more, which are marked below." } }
-        } }
+        (moment::form(&visitor, "resource", blame.time.as_ref()))
+        @if let Some(deletion) = deletion { p.notice { (show::sentence(deletion)) " at " (super::layout::time(deletion.time.as_ref())) "." } }
+        (troubles(&place, &blame, &fights, &tree))
         @if !(blame.holds.is_empty() && blame.pauses.is_empty()) { section {
             h2 { "Holds and pauses" }
-            ul.cards {
-                @for hold in &blame.holds { li { (layout::hold(hold)) } }
-                @for pause in &blame.pauses { li { (layout::pause(pause)) } }
-            }
+            ul.cards { @for text in blame.holds.iter().map(show::hold).chain(blame.pauses.iter().map(show::pause)) { li { (text) } } }
         } }
         section {
             h2 { "Fields " span.count { (blame.fields.len()) } }
-            @if !path.is_empty() { p { "Only " code { (path) } ". " a href=(place.url("resource", &[("at", at)])) { "Show all" } } }
+            @if !path.is_empty() { p { "Only " code { (path) } ". " a href=(place.url("resource", &[])) { "Show all" } } }
             (tree.render(path, visitor.asked("skip").parse().unwrap_or(0)))
         }
-        section {
-            h2 { "Latest events" }
-            ul.cards { @for event in &events.get_ref().events { li {
-                div.aside { (layout::time(event.time.as_ref())) " · " (show::event_type_name(event.r#type())) " · " (event.manager) }
-                (event.summary)
-            } } }
+        section #events {
+            h2 { @if before.is_empty() { "Latest events" } @else { "Earlier events" } }
+            (changes::list(&place, &history.events, &tree.palette, None))
+            @if !history.next_page_token.is_empty() {
+                p { a href={ (place.url("resource", &[("path", path), ("before", &history.next_page_token)])) "#events" } { "Earlier events" } }
+            }
         }
     };
-    Ok(layout::page(&place.name(), content))
+    Ok(Frame::at(place.moment, &place.name(), &visitor).around(content))
+}
+
+fn troubles(place: &Address, blame: &BlameResponse, fights: &ResourceFights, tree: &Tree<'_>) -> Markup {
+    let troubled = Vec::from_iter(blame.fields.iter().filter(|field| show::is_troubled(field)));
+    if troubled.is_empty() && fights.fights.is_empty() && blame.refusals.is_empty() {
+        return html! {};
+    }
+    html! { section {
+        h2 { "Fights and unmet wishes" }
+        ul.cards.trouble {
+            @if !fights.fights.is_empty() { li {
+                @for fight in fights.fights.iter().take(MOST_TROUBLES) { div { strong { "Fight: " } (cards::fight(place, fight, &tree.palette)) } }
+                (cards::cures(fights, None))
+            } }
+            @for field in troubled.iter().take(MOST_TROUBLES) { li {
+                (place.field_link(&field.path, &field.path)) " is " code { (show::field_value(field)) } " " (tree.owners(field))
+                @for note in show::notes(field) { div { (note) } }
+            } }
+            @for refusal in &blame.refusals { li { strong { (refusal.manager) } " was " (show::without_outcome(&refusal.summary)) } }
+        }
+        @if troubled.len() > MOST_TROUBLES { p { "And " (troubled.len() - MOST_TROUBLES) " more, which are marked below." } }
+    } }
 }

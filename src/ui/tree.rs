@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use indexmap::IndexMap;
+use indexmap::{IndexMap, IndexSet};
 use maud::{Markup, html};
 
 use super::address::Address;
@@ -28,9 +28,8 @@ struct Branch<'f> {
 
 pub struct Tree<'f> {
     place: &'f Address,
-    at: &'f str,
     root: Branch<'f>,
-    palette: Palette,
+    pub palette: Palette,
 }
 
 /// In the order of `show::owner_labels`.
@@ -66,10 +65,12 @@ impl<'f> Branch<'f> {
 }
 
 impl<'f> Tree<'f> {
-    pub fn new(place: &'f Address, at: &'f str, fields: &'f [FieldOwnership]) -> Self {
+    /// `names` get the first colours.
+    pub fn new(place: &'f Address, fields: &'f [FieldOwnership], mut names: IndexSet<String>) -> Self {
         let mut root = Branch::default();
         fields.iter().for_each(|field| root.add(&show::steps(&field.path), field));
-        Self { place, at, palette: Palette(root.owners.iter().map(ToString::to_string).collect()), root }
+        names.extend(root.owners.iter().map(ToString::to_string));
+        Self { place, palette: Palette(names), root }
     }
 
     pub fn owners(&self, field: &FieldOwnership) -> Markup {
@@ -89,7 +90,7 @@ impl<'f> Tree<'f> {
             @if !start.is_empty() { p.path { (layout::path(&start)) } }
             ul.tree { @for (step, branch) in top.below.iter().skip(skip).take(BRANCHES_PER_PAGE) { (self.branch(&start, step, branch)) } }
             @if top.below.len() > next { p {
-                a href=(self.place.url("resource", &[("at", self.at), ("path", filter), ("skip", &next.to_string())])) {
+                a href=(self.place.url("resource", &[("path", filter), ("skip", &next.to_string())])) {
                     "The next of " (top.below.len() - next) " more"
                 }
             } }
@@ -109,9 +110,9 @@ impl<'f> Tree<'f> {
             @if let Some(field) = branch.field.filter(|_| branch.below.is_empty()) {
                 (self.leaf(&label, field))
             } @else if self.root.count > MOST_DRAWN_WHOLE {
-                a.path href=(self.place.url("resource", &[("at", self.at), ("path", &path)])) { (layout::path(&label)) } (about)
+                a.path href=(self.place.url("resource", &[("path", &path)])) { (layout::path(&label)) } (about)
             } @else {
-                details open[branch.count <= MOST_OPEN || branch.owners.len() > 1 || branch.troubles > 0] {
+                details data-key=(path) open[branch.count <= MOST_OPEN || branch.owners.len() > 1 || branch.troubles > 0] {
                     summary { span.path { (layout::path(&label)) } (about) }
                     ul.tree {
                         @if let Some(field) = branch.field { li { (self.leaf("(itself)", field)) } }
@@ -124,7 +125,7 @@ impl<'f> Tree<'f> {
 
     fn leaf(&self, label: &str, field: &FieldOwnership) -> Markup {
         html! {
-            (self.place.field_link(&field.path, label)) " " code { (show::value(&field.value_json)) } " " (self.owners(field))
+            (self.place.field_link(&field.path, label)) " " code { (show::field_value(field)) } " " (self.owners(field))
             @if show::is_troubled(field) { strong.mark { "unmet" } }
             @for note in show::notes(field) { div.aside { (note) } }
         }

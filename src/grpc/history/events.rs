@@ -6,6 +6,7 @@ use futures_util::{Stream, StreamExt, TryStreamExt, stream};
 use prost::Message;
 
 use crate::broker::{Broker, Cursor, HistoryEvent, Watch};
+use crate::document::Value;
 use crate::engine::{EventKind, Reason};
 use crate::grpc::access::Caller;
 use crate::grpc::request::{self, Checked};
@@ -32,8 +33,10 @@ fn query(caller: &Caller, filter: &EventFilter) -> Checked<EventQuery> {
         manager: request::optional_name("filter.manager", &filter.manager)?,
         user: request::optional_name("filter.user", &filter.user)?,
         reason: Reason::all().find(|known| present::reason(Some(*known)) == reason as i32),
-        event_kind: EventKind::all()
-            .find(|known| *known != EventKind::Unknown && present::event_type(*known) == kind as i32),
+        event_kinds: EventKind::all()
+            .filter(|known| *known != EventKind::Unknown && present::event_type(*known) == kind as i32)
+            .collect(),
+        is_exact_name: filter.exact_name,
         decision_id: request::optional_id("filter.decision_id", &filter.decision_id)?,
         start: request::time("filter.start_time", filter.start_time.as_ref())?,
         end: request::time("filter.end_time", filter.end_time.as_ref())?,
@@ -50,7 +53,8 @@ pub(super) async fn page(broker: &Broker, caller: &Caller, request: ListEventsRe
     let page =
         broker.events(query(caller, &filter)?, token::decode("page_token", &asked, &request.page_token)?, size).await?;
     let (found, next) = (&page.events, page.next);
-    let events = present::fitting(found.iter().map(event), present::LIST_BYTES);
+    let json = if request.whole_values { present::json } else { present::brief_json };
+    let events = present::fitting(found.iter().map(|found| event(found, json)), present::LIST_BYTES);
     let next = if events.len() < found.len() { Some(found[events.len() - 1].position) } else { next };
     Ok(ListEventsResponse { events, next_page_token: token::encode(&asked, next) })
 }
@@ -95,21 +99,27 @@ async fn next_responses(watch: &mut Watch, last_sent: &mut Instant) -> Checked<V
 }
 
 fn response(found: Option<&HistoryEvent>, cursor: Cursor) -> WatchEventsResponse {
-    WatchEventsResponse { event: found.map(event), cursor: token::encode(ANY_WATCH, Some(cursor)) }
+    WatchEventsResponse {
+        event: found.map(|found| event(found, present::brief_json)),
+        cursor: token::encode(ANY_WATCH, Some(cursor)),
+    }
 }
 
-fn event(HistoryEvent { position, key, origin, event, .. }: &HistoryEvent) -> proto::Event {
+fn event(
+    HistoryEvent { position, key, origin, event, .. }: &HistoryEvent,
+    json: fn(Option<&Value>) -> String,
+) -> proto::Event {
     let changes = event.changes.iter().map(|change| proto::FieldChange {
         path: change.path.to_string(),
-        before_json: present::brief_json(change.before.as_ref()),
-        after_json: present::brief_json(change.after.as_ref()),
+        before_json: json(change.before.as_ref()),
+        after_json: json(change.after.as_ref()),
         reason: present::reason(change.reason),
         rule: change.rule.to_string(),
         message: change.message.clone(),
     });
     let changes = present::fitting(changes, BYTES_PER_EVENT);
     proto::Event {
-        id: format!("{}.{}", position.seq, position.index),
+        id: position.id(),
         time: Some(present::timestamp(position.at)),
         r#type: present::event_type(event.kind),
         resource: Some(present::resource(key)),

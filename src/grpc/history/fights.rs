@@ -4,7 +4,7 @@ use chrono::TimeDelta;
 use futures_util::{StreamExt, TryStreamExt};
 use prost::Message;
 
-use crate::broker::{Broker, Cure, Fights};
+use crate::broker::{Broker, BrokerError, Cure, Fights};
 use crate::engine::{self, FOREVER, FightStage, ResourceKey, Side, Time};
 use crate::grpc::access::Caller;
 use crate::grpc::request::{self, Checked};
@@ -24,8 +24,13 @@ pub(super) async fn page(broker: &Broker, caller: &Caller, request: ListFightsRe
 
     let condition = Some((Condition::Fought(since.unwrap_or(FOREVER)), TimeDelta::zero()));
     let page = broker.list((selector, reads), condition, after, size).await?;
+    let is_whole = request.whole_values;
     let read = |ListedResource { key, position, .. }| async move {
-        broker.fights(&key, since).await.map(|fights| (resource(&key, fights), position))
+        let mut fights = broker.fights(&key, since).await?;
+        if is_whole {
+            broker.look_up_whole_values(&key, &mut fights.fields).await?;
+        }
+        Ok::<_, BrokerError>((resource(&key, fights), position))
     };
     let mut found = futures_util::stream::iter(page.resources).map(read).buffered(READS_AT_ONCE);
     let (mut resources, mut next, mut bytes) = (Vec::new(), page.next, 0);
@@ -62,7 +67,7 @@ fn fight(fight: &engine::Fight, now: Time) -> Fight {
         let count = side.set_backs.fought.map_or(side.set_backs.run, |fought| fought.count);
         FightSide {
             writer: fight.name_of(side),
-            value_json: present::brief_json(side.last.shown.as_ref()),
+            value_json: present::json(side.last.shown.as_ref()),
             return_count: count.try_into().unwrap_or(i32::MAX),
         }
     };

@@ -157,6 +157,7 @@ fn pause(row: &PgRow) -> sqlx::Result<Record> {
         resumed_at: row.try_get("resumed_at")?,
         starts_at: row.try_get("starts_at")?,
         exceptions: row.try_get("exceptions")?,
+        set_by: row.try_get("set_by")?,
     })
 }
 

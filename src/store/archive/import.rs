@@ -195,13 +195,14 @@ impl Importer {
                 resumed_at,
                 starts_at,
                 exceptions,
+                set_by,
             } => {
                 let insert = sqlx::query(
-                    "INSERT INTO fieldwarden.pauses VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12) ON CONFLICT DO NOTHING",
+                    "INSERT INTO fieldwarden.pauses VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13) ON CONFLICT DO NOTHING",
                 );
                 let insert = insert.bind(id).bind(kind).bind(scope).bind(name).bind(manager).bind(paths).bind(because);
                 let insert = insert.bind(created_at).bind(expires_at).bind(resumed_at);
-                self.change.session.fetch(insert.bind(starts_at).bind(exceptions)).await?;
+                self.change.session.fetch(insert.bind(starts_at).bind(exceptions).bind(set_by)).await?;
             }
             Record::Resource { scope, kind, name, updated_at, state, base } => {
                 let (key, text) = (ResourceKey { scope, kind, name }, StoredText { state, base });

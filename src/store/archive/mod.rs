@@ -57,6 +57,8 @@ enum Record {
         starts_at: Option<Time>,
         #[serde(default, skip_serializing_if = "Vec::is_empty")]
         exceptions: Vec<String>,
+        #[serde(default, skip_serializing_if = "String::is_empty")]
+        set_by: String,
     },
     Cluster {
         scope: Text,

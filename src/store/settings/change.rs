@@ -46,21 +46,23 @@ impl SettingsChange {
 
     pub async fn add_pause(
         &mut self,
-        Pause { id, selector, hold, starts, exceptions }: &Pause,
+        Pause { id, selector, hold, starts, exceptions, set_by }: &Pause,
     ) -> Result<(), StoreError> {
-        let insert =
-            sqlx::query("INSERT INTO fieldwarden.pauses VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, NULL, $10, $11)")
-                .bind(id)
-                .bind(selector.kind.as_str())
-                .bind(selector.scope.as_deref())
-                .bind(selector.name.as_str())
-                .bind(selector.manager.as_str())
-                .bind(hold.paths.iter().map(Pattern::to_string).collect::<Vec<_>>())
-                .bind(hold.because.as_str())
-                .bind(hold.since)
-                .bind((hold.until != FOREVER).then_some(hold.until))
-                .bind(starts)
-                .bind(Vec::from_iter(exceptions.iter().map(ToString::to_string)));
+        let insert = sqlx::query(
+            "INSERT INTO fieldwarden.pauses VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, NULL, $10, $11, $12)",
+        )
+        .bind(id)
+        .bind(selector.kind.as_str())
+        .bind(selector.scope.as_deref())
+        .bind(selector.name.as_str())
+        .bind(selector.manager.as_str())
+        .bind(hold.paths.iter().map(Pattern::to_string).collect::<Vec<_>>())
+        .bind(hold.because.as_str())
+        .bind(hold.since)
+        .bind((hold.until != FOREVER).then_some(hold.until))
+        .bind(starts)
+        .bind(Vec::from_iter(exceptions.iter().map(ToString::to_string)))
+        .bind(set_by.as_str());
         self.session.fetch(insert).await.map(drop)
     }
 

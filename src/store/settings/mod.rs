@@ -48,6 +48,7 @@ fn pause(row: &PgRow) -> sqlx::Result<Pause> {
         hold: Hold::new(None, paths, text("because")?, row.try_get("created_at")?, until),
         starts: row.try_get("starts_at")?,
         exceptions: row.try_get::<Vec<String>, _>("exceptions")?.into_iter().map(Text::from).collect(),
+        set_by: text("set_by")?,
     })
 }
 
@@ -105,6 +106,18 @@ impl Store {
     /// Those that have been set and have not ended, whether or not they have begun.
     pub async fn pauses_at(&self, at: Time) -> Result<Vec<Pause>, StoreError> {
         self.session().await?.pauses_at(at).await
+    }
+
+    /// Those that were in force at some time between the two, the latest first. One that was resumed lasts until then.
+    pub async fn pauses_between(&self, start: Time, end: Time) -> Result<Vec<Pause>, StoreError> {
+        const BETWEEN: &str = "
+            SELECT * FROM (
+                SELECT id, kind, scope, name, manager, paths, because, created_at, starts_at, exceptions, set_by,
+                    least(expires_at, resumed_at) AS expires_at
+                FROM fieldwarden.pauses) ended
+            WHERE coalesce(starts_at, created_at) < least(expires_at, $2) AND $1 < coalesce(expires_at, 'infinity')
+            ORDER BY created_at DESC, id LIMIT 2000";
+        Ok(self.fetch(sqlx::query(BETWEEN).bind(start).bind(end)).await?.iter().map(pause).collect::<Result<_, _>>()?)
     }
 
     pub async fn expired_pauses(&self, now: Time) -> Result<Vec<Pause>, StoreError> {

@@ -99,6 +99,7 @@ fn cases(pause_id: &str) -> BTreeMap<&'static str, Case> {
         ("HistoryService/ListEvents", (of!(ListEventsRequest { filter: filter() }), "read", in_scope)),
         ("HistoryService/WatchEvents", (of!(WatchEventsRequest { filter: filter() }), "read", in_scope)),
         ("HistoryService/ListResources", (of!(ListResourcesRequest { selector: selector() }), "read", in_scope)),
+        ("HistoryService/GetTimeline", (of!(GetTimelineRequest { selector: selector() }), "read", in_scope)),
         ("HistoryService/ListAgents", (of!(ListAgentsRequest { scope: selector().scope }), "read", "scope")),
         ("AdminService/ListHolds", (of!(ListHoldsRequest { scope: target().scope }), "", "scope")),
         ("HistoryService/ListFights", (of!(ListFightsRequest { selector: selector() }), "read", in_scope)),

@@ -1,6 +1,6 @@
 //! What there is to say about one field of a blame.
 
-use super::{owners, reason_name, time, value, writer};
+use super::{owners, reason_name, time, value, values_apart, writer};
 use crate::proto::FieldOwnership;
 use fieldwarden_core::document::Path;
 
@@ -8,6 +8,12 @@ use fieldwarden_core::document::Path;
 pub fn is_troubled(field: &FieldOwnership) -> bool {
     field.wishes.iter().any(|wish| wish.unmet_reason != 0 || wish.fight_expire_time.is_some())
         || !field.writes.is_empty()
+}
+
+/// Its value, with the place where it differs from what someone wants.
+pub fn field_value(field: &FieldOwnership) -> String {
+    let wishes = field.wishes.iter().map(|wish| wish.value_json.as_str());
+    values_apart(&Vec::from_iter([field.value_json.as_str()].into_iter().chain(wishes))).swap_remove(0)
 }
 
 /// Its owners or, if it has none, who declares it or last wrote it.
@@ -57,7 +63,7 @@ pub fn notes(field: &FieldOwnership) -> Vec<String> {
         let wants = if wish.value_json.is_empty() {
             "has dropped it".to_owned()
         } else {
-            format!("wants {}", value(&wish.value_json))
+            format!("wants {}", values_apart(&[&wish.value_json, &field.value_json])[0])
         };
         let rule = if wish.rule.is_empty() { String::new() } else { format!(" (rule {})", wish.rule) };
         if wish.kept_since_time.is_some() {

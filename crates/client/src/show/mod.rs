@@ -1,10 +1,16 @@
 //! How the API's values read to a person, in a terminal or on the web page.
 
 mod agents;
+mod events;
 mod fields;
+mod obstacles;
+mod values;
 
 pub use agents::{blind_spots, gate, scope, watched};
-pub use fields::{is_troubled, last_write, notes, owner_labels, steps};
+pub use events::{is_about_values, is_deletion, is_sent, is_write, sentence, what_of_resource, who, without_outcome};
+pub use fields::{field_value, is_troubled, last_write, notes, owner_labels, steps};
+pub use obstacles::{block_end, hold, is_pause_within, pause};
+pub use values::{DiffLine, diff, is_cut, is_long, uncut, value, values_apart, whole};
 
 use chrono::{DateTime, NaiveDate, NaiveDateTime, SecondsFormat, TimeDelta, Utc};
 
@@ -12,11 +18,9 @@ use crate::proto;
 use crate::wire::request::timestamp_to_time;
 use fieldwarden_core::document::{duration, shell_word};
 
-const LONGEST_VALUE_SHOWN: usize = 60;
-
 /// A time with no zone is in UTC, like all that is printed.
 pub fn parse_time(text: &str) -> Result<proto::Timestamp, String> {
-    let text = text.trim();
+    let text = text.trim().trim_end_matches("UTC").trim_end();
     let ago = || {
         duration::parse(text.trim_end_matches("ago").trim().trim_start_matches('-')).map(|length| Utc::now() - length)
     };
@@ -62,15 +66,6 @@ pub fn path(path: &str) -> &str {
     if path.is_empty() { "(the resource)" } else { path }
 }
 
-/// JSON text, cut short for a table.
-pub fn value(json: &str) -> String {
-    match json.char_indices().nth(LONGEST_VALUE_SHOWN) {
-        _ if json.is_empty() => "(none)".to_owned(),
-        Some((end, _)) => format!("{}…", &json[..end]),
-        None => json.to_owned(),
-    }
-}
-
 pub fn owners(owners: &[proto::Owner]) -> Vec<String> {
     let basis = |owner: &proto::Owner| owner.basis().as_str_name().trim_start_matches("OWNER_BASIS_").to_lowercase();
     owners.iter().map(|owner| format!("{} ({})", owner.name, basis(owner))).collect()
@@ -93,6 +88,11 @@ pub fn fight_state(fight: &proto::Fight) -> &'static str {
         proto::FightState::HeldOff => "held off",
         proto::FightState::Over => "over",
     }
+}
+
+/// Each side's value, with the place where they differ.
+pub fn fight_values(fight: &proto::Fight) -> Vec<String> {
+    values_apart(&Vec::from_iter(fight.sides.iter().map(|side| side.value_json.as_str())))
 }
 
 /// The command that applies the exception of `remedy`, if it has one that is not in force yet.

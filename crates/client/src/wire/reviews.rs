@@ -60,7 +60,7 @@ pub fn hold(hold: &proto::Hold) -> Checked<Hold> {
 }
 
 pub fn pause(pause: proto::Pause) -> Checked<Pause> {
-    let proto::Pause { id, selector, paths, because, create_time, expire_time, start_time, exceptions } = pause;
+    let proto::Pause { id, selector, paths, because, create_time, expire_time, start_time, exceptions, set_by } = pause;
     let proto::Selector { kind, scope, name, manager } = selector.unwrap_or_default();
     Ok(Pause {
         id: request::optional_id("id", &id)?.unwrap_or_default(),
@@ -73,5 +73,6 @@ pub fn pause(pause: proto::Pause) -> Checked<Pause> {
         hold: hold(&proto::Hold { manager: String::new(), paths, because, create_time, expire_time })?,
         starts: request::time("start_time", start_time.as_ref())?,
         exceptions: exceptions.into_iter().map(Into::into).collect(),
+        set_by: set_by.into(),
     })
 }

@@ -70,7 +70,7 @@ pub fn fields(state: &State, pauses: &[Hold], now: Time) -> Vec<FieldBlame> {
     fields.extend(observed);
     let is_kept = |want: &&Want| {
         let obstacles = if want.is_paused { pauses } else { &state.head.holds };
-        want.reason != Reason::Held || obstacles.iter().any(|hold| hold.is_active(now) && want.is_under(hold))
+        want.reason != Reason::Held || obstacles.iter().any(|hold| hold.is_active(now) && hold.touches(&want.path))
     };
     fields.extend(state.head.observed.wants.iter().filter(is_kept).map(|want| of_want(want, &holds)));
     fields.sort_by_cached_key(|field| field.path.to_string());

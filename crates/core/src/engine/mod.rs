@@ -33,6 +33,7 @@ mod read;
 mod record;
 mod reshape;
 pub mod shadow;
+pub mod standing;
 mod tree;
 mod unread;
 mod watched;
@@ -49,7 +50,7 @@ pub use model::{
     OwnerBasis, Passed, Pause, Pin, Preconditions, Proposal, Purpose, REDACTED, Reason, Refusal, Removal, ResourceKey,
     Review, Rewrite, Round, Selector, SetBacks, Side, Source, Stage, Stance, Standing, State, Stop, Stops, Takeover,
     Time, Told, VERSION_OF_THE_DELETED, Versions, Want, Warning, WarningCode, Write, WriteResult, format_time,
-    known_kinds, known_writers, name_some,
+    known_kinds, known_writers, name_or_resource, name_some,
 };
 pub use observe::{newer_than, observe};
 pub use propose::{Decided, propose};

@@ -52,6 +52,11 @@ impl Hold {
         self.pins.extract_if(.., |pin| paths.contains(&pin.of)).collect()
     }
 
+    /// Whether it covers `path`, or something inside it.
+    pub fn touches(&self, path: &Path) -> bool {
+        path.is_root() || self.patterns().any(|pattern| pattern.touches(path))
+    }
+
     pub fn is_active(&self, now: Time) -> bool {
         now < self.until
     }

@@ -34,6 +34,16 @@ impl Selector {
             && self.name.strip_suffix('*').map_or(self.name.is_empty() || self.name.starts_with(prefix), meets)
     }
 
+    /// Whether some resource could be selected by both.
+    pub fn meets(&self, other: &Self) -> bool {
+        let includes = |wide: &str, narrow: &str| {
+            wide.strip_suffix('*').map_or(wide.is_empty() || wide == narrow, |start| narrow.starts_with(start))
+        };
+        (self.kind.is_empty() || other.kind.is_empty() || self.kind == other.kind)
+            && self.scope.as_ref().zip(other.scope.as_ref()).is_none_or(|(own, others)| own == others)
+            && (includes(&self.name, &other.name) || includes(&other.name, &self.name))
+    }
+
     pub fn selects_manager(&self, manager: &str) -> bool {
         self.manager.is_empty() || names_manager(&self.manager, manager)
     }
@@ -47,6 +57,8 @@ pub struct Pause {
     /// When it begins, if it was set ahead.
     pub starts: Option<Time>,
     pub exceptions: Vec<Text>,
+    /// Empty if that is not known.
+    pub set_by: Text,
 }
 
 impl Pause {

@@ -171,7 +171,9 @@ impl State {
     /// A writer is no longer kept from a field by a hold that has ended.
     pub fn forget_freed_wants(&mut self) {
         let is_freed = |want: &Want| {
-            want.reason == Reason::Held && !want.is_paused && !self.head.holds.iter().any(|hold| want.is_under(hold))
+            want.reason == Reason::Held
+                && !want.is_paused
+                && !self.head.holds.iter().any(|hold| hold.touches(&want.path))
         };
         if self.head.observed.wants.iter().any(is_freed) {
             let wants = self.head.observed.wants.iter().filter(|want| !is_freed(want)).cloned().collect();

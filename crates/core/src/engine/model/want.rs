@@ -1,6 +1,6 @@
 //! What a writer that does not ask is being kept from.
 
-use super::{Hold, Reason, Time};
+use super::{Reason, Time};
 use crate::document::{Path, Text, Value};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -16,12 +16,6 @@ pub struct Want {
     pub since: Time,
     /// That of the resource when the writer was first kept from this, or zero.
     pub version: i64,
-}
-
-impl Want {
-    pub fn is_under(&self, hold: &Hold) -> bool {
-        self.path.is_root() || hold.patterns().any(|pattern| pattern.covers(&self.path) || pattern.touches(&self.path))
-    }
 }
 
 /// Puts `new` in place of what `writer` wanted before. What it still wants keeps its time.

@@ -3,7 +3,7 @@
 use foldhash::HashMap;
 use indexmap::IndexMap;
 
-use crate::document::{Path, SHOWN_BYTES, Segment, Selector, Value};
+use crate::document::{Path, Segment, Selector, Value};
 use crate::engine::model::{Change, EngineError, Field, LastValue, hash};
 use crate::engine::tree::{ROOT, SiteId, Size, Tree, sole_writer};
 use crate::policy::{Form, MANAGED_FIELDS, Policy, Shape};
@@ -37,8 +37,7 @@ impl Difference {
     }
 
     pub fn change(&self) -> Change {
-        let [before, after] =
-            self.values.each_ref().map(|value| value.shown.as_ref().map(|shown| shown.cut_short(SHOWN_BYTES)));
+        let [before, after] = self.values.each_ref().map(|value| value.shown.clone());
         Change { before, after, ..Change::at(&self.path) }
     }
 }
