@@ -30,9 +30,9 @@ ALTER TABLE fieldwarden.policies
     DROP CONSTRAINT policies_pkey,
     ADD PRIMARY KEY (kind, scope, name, revision);
 
--- When the history is next due the end of a fight. It is far off while the only fights are held off.
-ALTER TABLE fieldwarden.resources ADD COLUMN fight_ends_at timestamptz;
-CREATE INDEX resources_fight_ending ON fieldwarden.resources (fight_ends_at) WHERE fight_ends_at IS NOT NULL;
+-- When the history is next due the end of a fight or a hold. It is far off while the only fights are held off.
+ALTER TABLE fieldwarden.resources ADD COLUMN due_at timestamptz;
+CREATE INDEX resources_due ON fieldwarden.resources (due_at) WHERE due_at IS NOT NULL;
 
 -- What a manager has decided for a plan that it has yet to carry out. It can plan again, so this is in no export.
 CREATE TABLE fieldwarden.plans (

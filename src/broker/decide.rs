@@ -1,5 +1,6 @@
 //! Propose and Confirm.
 
+use std::borrow::Cow;
 use std::ops::Range;
 use std::sync::Arc;
 
@@ -29,6 +30,8 @@ pub trait Unparsed: Send + Sync + 'static {
     fn parse(&self) -> Result<Proposal, BrokerError>;
     /// How the names start of the resources that this would delete along with its own.
     fn inner_name_prefix(&self) -> Option<&str>;
+    /// Only a call that stores nothing may.
+    fn ignores_holds(&self) -> bool;
 }
 
 #[derive(Clone)]
@@ -72,8 +75,13 @@ impl Broker {
                     .into_iter()
                     .flat_map(|prefix| catalog.pauses_within(&loaded.key, prefix, manager, now)),
             );
+            let mut state = Cow::Borrowed(loaded.state()?);
+            if request.ignores_holds() {
+                pauses.clear();
+                state.to_mut().head.holds.clear();
+            }
             let Decided { decision, commit, unread } =
-                engine::propose(loaded.state()?, policy, &proposal, loaded.environment(&pauses)?)?;
+                engine::propose(&state, policy, &proposal, loaded.environment(&pauses)?)?;
             // A candidate may read what the policy in force does not, so it sees every call.
             let is_kept =
                 commit.is_none() && !proposal.validate_only && !loaded.catalog.shadows.contains_key(&loaded.key.kind);

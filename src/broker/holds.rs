@@ -83,6 +83,11 @@ impl Broker {
             // An agent tells only of changes, so a name that is not known may well be right.
             match self.names_near(key, reads).await?.first() {
                 _ if is_watched => advice.binds += " The broker has not seen this object change yet.",
+                near if key.kind.starts_with(TERRAFORM_PREFIX) => advice.warnings.push(format!(
+                    "no wrapped apply has recorded {key}; check that the name is its ARN or id, and not its address in \
+                     Terraform{}",
+                    near.map(|near| format!("; did you mean {near}?")).unwrap_or_default()
+                )),
                 Some(near) => {
                     advice.warnings.push(format!("no manager declares a field of {key} yet; did you mean {near}?"))
                 }

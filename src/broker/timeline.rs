@@ -141,7 +141,7 @@ fn mark(HistoryEvent { position, key, event, .. }: HistoryEvent) -> Option<(Reso
 }
 
 fn edge(HistoryEvent { position, key, event, .. }: HistoryEvent) -> Option<Edge> {
-    // A hold's event has its end only in words. The event of its expiry may come much later.
+    // A hold's event has its end only in words. The event of its expiry comes later.
     let time_after = |(at, words): (usize, &str)| {
         let (time, _) = event.summary[at + words.len()..].split_once(": ")?;
         Some(DateTime::parse_from_rfc3339(time).ok()?.to_utc())

@@ -137,6 +137,7 @@ impl Propose {
             .into(),
             update_only: self.update_only,
             partial: false,
+            ignore_holds: false,
             remove: self.remove.clone(),
             force: self.force,
             all_or_nothing: self.all_or_nothing,

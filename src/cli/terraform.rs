@@ -4,8 +4,11 @@ use std::path::PathBuf;
 
 use fieldwarden_terraform::{Action, Invocation, Settings};
 
-use super::{Dial, Exit, Outcome, Usage, output};
+use super::{Client, Dial, Exit, Outcome, Usage, output};
 use crate::document::check_name;
+use crate::policy::TERRAFORM_PREFIX;
+use crate::proto::{ListResourcesRequest, Selector};
+use crate::show;
 
 #[derive(clap::Args)]
 #[command(after_help = "\
@@ -22,6 +25,9 @@ pub struct Terraform {
     /// The name under which the configuration's wishes and writes are recorded
     #[arg(long = "as", value_name = "MANAGER", default_value = "terraform")]
     manager: String,
+    /// Who is running it: their own holds, and the pauses that except them, let it through
+    #[arg(long, value_name = "NAME")]
+    user: Option<String>,
     /// Send the configured value of one field that would be kept; it can be repeated
     #[arg(long = "send", value_name = "NAME:PATH", value_parser = parse_send)]
     sends: Vec<String>,
@@ -42,9 +48,29 @@ fn parse_send(text: &str) -> Result<String, &'static str> {
         .ok_or("give a resource's name and a path, as the plan's warning has them")
 }
 
+/// A scope that is mistyped or left out has none of the holds that were meant. A caller who may not read is not told.
+async fn doubt_of_scope(client: &Client, scope: &str) -> Option<String> {
+    let one_in = async |scope| {
+        let (selector, search) = (Some(Selector { scope, ..Selector::default() }), TERRAFORM_PREFIX.to_owned());
+        let request = ListResourcesRequest { selector, search, page_size: 1, ..Default::default() };
+        Some(client.history().list_resources(request).await.ok()?.into_inner().resources.pop())
+    };
+    if one_in(Some(scope.to_owned())).await?.is_some() {
+        return None;
+    }
+    let other = one_in(None).await??.resource?.scope;
+    Some(format!(
+        "warning: no Terraform resource is known in the scope {}, but some are in {}, whose holds and pauses do not bind \
+         this run; check --scope",
+        show::scope(scope),
+        show::scope(&other)
+    ))
+}
+
 impl Terraform {
     pub async fn run(self, dial: &Dial) -> Outcome {
         check_name(&self.manager).map_err(|problem| Usage(format!("--as {problem}")))?;
+        self.user.as_deref().map(check_name).transpose().map_err(|problem| Usage(format!("--user {problem}")))?;
         if let Some(file) = &self.stand_in {
             fieldwarden_terraform::stand_in(file, &self.words_of_stand_in(dial)?)?;
             return output::say(format_args!("wrote {}", std::path::absolute(file)?.display())).map(|()| Exit::Done);
@@ -54,9 +80,11 @@ impl Terraform {
         if invocation.action == Action::Other {
             return Err(invocation.exec());
         }
-        let Self { scope, manager, sends, lift_ignores, .. } = self;
-        let settings = Settings { scope, manager, sends, lifts_ignores: lift_ignores };
-        let ended = fieldwarden_terraform::run(&invocation, settings, dial.connect().await?).await?;
+        let Self { scope, manager, user, sends, lift_ignores, .. } = self;
+        let settings = Settings { scope, manager, user, sends, lifts_ignores: lift_ignores };
+        let client = dial.connect().await?;
+        doubt_of_scope(&client, &settings.scope).await.inspect(|doubt| output::note(doubt));
+        let ended = fieldwarden_terraform::run(&invocation, settings, client).await?;
         ended.summary.iter().for_each(output::note);
         Ok(Exit::OfCommand(ended.exit_code))
     }
@@ -71,6 +99,7 @@ impl Terraform {
         let mut words = vec![std::env::current_exe()?.display().to_string(), "terraform".to_owned()];
         words.extend(dial.options()?);
         words.extend([format!("--scope={}", self.scope), format!("--as={}", self.manager)]);
+        words.extend(self.user.iter().map(|user| format!("--user={user}")));
         words.extend(self.lift_ignores.then(|| "--lift-ignores".to_owned()));
         words.extend(["--".to_owned(), program]);
         Ok(words)

@@ -104,6 +104,7 @@ impl scenario::Broker for RemoteBroker {
             .into(),
             update_only: proposal.update_only,
             partial: proposal.is_partial,
+            ignore_holds: false,
             remove: texts(&proposal.remove),
             force: proposal.force,
             all_or_nothing: proposal.all_or_nothing,
@@ -159,6 +160,7 @@ impl scenario::Broker for RemoteBroker {
             created: observation.before.is_none(),
             result: Some(result),
             writer: observation.writer.to_string(),
+            user: observation.user.to_string(),
             before_writer: observation.before_writer.to_string(),
             before_version: observation.before_version,
         };

@@ -141,7 +141,14 @@ impl Unparsed for ProposeRequest {
     }
 
     fn parse(&self) -> Checked<Proposal> {
+        if self.ignore_holds && !self.validate_only {
+            return Err(request::bad("ignore_holds", "needs validate_only"));
+        }
         Ok(wire::proposal(self)?)
+    }
+
+    fn ignores_holds(&self) -> bool {
+        self.ignore_holds
     }
 
     fn inner_name_prefix(&self) -> Option<&str> {

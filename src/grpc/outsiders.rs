@@ -59,6 +59,7 @@ fn observation(request: &ObserveRequest) -> Checked<Observation> {
         before,
         after,
         writer,
+        user: request::optional_name("user", &request.user)?,
         before_writer: request::optional_name("before_writer", &request.before_writer)?,
         before_version: if request.created { 0 } else { request.before_version },
         passed: Vec::new(),

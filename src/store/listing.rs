@@ -37,7 +37,7 @@ pub(super) struct Summary {
     pub is_overridden: bool,
     pub held_until: Option<Time>,
     pub fighting_until: Option<Time>,
-    pub fight_ends_at: Option<Time>,
+    pub due_at: Option<Time>,
     pub in_flight_since: Option<Time>,
 }
 
@@ -76,7 +76,7 @@ impl Summary {
             is_overridden: state.head.managers.iter().any(|manager| !manager.overrides.is_empty()),
             held_until: state.head.holds.iter().map(|hold| hold.until).max(),
             fighting_until: fights.iter().map(|fight| fight.until).max(),
-            fight_ends_at: fights.iter().filter_map(end_of).min(),
+            due_at: fights.iter().filter_map(end_of).chain(state.head.holds.iter().map(|hold| hold.until)).min(),
             in_flight_since: writes()
                 .filter(|write| matches!(write.stage, Stage::Accepted { .. }))
                 .map(|write| write.since)
@@ -140,7 +140,7 @@ impl ListQuery {
             Some(Condition::Held) => sql.push("held_until > ").push_bind(self.now),
             Some(Condition::Fighting) => sql.push("fighting_until > ").push_bind(self.now),
             Some(Condition::Fought(since)) => {
-                sql.push("fighting_until IS NOT NULL AND (fight_ends_at IS NOT NULL OR fighting_until > ");
+                sql.push("fighting_until IS NOT NULL AND (due_at IS NOT NULL OR fighting_until > ");
                 sql.push_bind(since.min(self.now)).push(")")
             }
             Some(Condition::InFlight) => sql.push("in_flight_since <= ").push_bind(self.in_flight_before),
@@ -217,11 +217,12 @@ impl Store {
         Ok((row.try_get(0)?, row.try_get(1)?))
     }
 
-    /// Some of the resources whose holds have all run out, or whose fights have, without the history saying so.
+    /// Some of the resources of which a hold or a fight has run out, without the history saying so. Rows of earlier
+    /// releases have only `held_until`.
     pub async fn with_expiries(&self, now: Time) -> Result<Vec<ResourceKey>, StoreError> {
         let expired = sqlx::query(
             "(SELECT scope, kind, name FROM fieldwarden.resources WHERE held_until <= $1 LIMIT 500)
-            UNION (SELECT scope, kind, name FROM fieldwarden.resources WHERE fight_ends_at <= $1 LIMIT 500)",
+            UNION (SELECT scope, kind, name FROM fieldwarden.resources WHERE due_at <= $1 LIMIT 500)",
         );
         Ok(self.fetch(expired.bind(now)).await?.iter().map(resource_key).collect::<Result<_, _>>()?)
     }

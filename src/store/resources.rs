@@ -132,18 +132,18 @@ const WRITE: &str = "
             $7::text[], $8::text[], $9::text[], $10::text[], $11::bool[], $12::bool[], $13::bool[], $14::timestamptz[],
             $15::timestamptz[], $16::timestamptz[], $17::text[], $18::uuid[], $23::timestamptz[])
             given(id, version, replaces, at, scope, kind, name, sort_key, managers, tags, is_forgotten, is_blocked,
-                is_overridden, held_until, fighting_until, in_flight_since, state, revision, fight_ends_at)
+                is_overridden, held_until, fighting_until, in_flight_since, state, revision, due_at)
     ), swapped AS (
         INSERT INTO fieldwarden.resources AS r
         SELECT id, version, replaces, at, scope, kind, name, sort_key, managers, tags::bigint[], is_forgotten, is_blocked,
-            is_overridden, held_until, fighting_until, in_flight_since, state, NULL, fight_ends_at
+            is_overridden, held_until, fighting_until, in_flight_since, state, NULL, due_at
         FROM given WHERE revision = (SELECT fieldwarden.locked_revision())
             AND (id <> ALL($22::uuid[]) OR EXISTS (SELECT FROM fieldwarden.resources known WHERE known.id = given.id))
         ON CONFLICT (id) DO UPDATE SET (version, replaces, updated_at, managers, tags, is_forgotten, is_blocked,
-                is_overridden, held_until, fighting_until, in_flight_since, state, fight_ends_at, base)
+                is_overridden, held_until, fighting_until, in_flight_since, state, due_at, base)
         = (excluded.version, excluded.replaces, excluded.updated_at, excluded.managers, excluded.tags,
                 excluded.is_forgotten, excluded.is_blocked, excluded.is_overridden, excluded.held_until,
-                excluded.fighting_until, excluded.in_flight_since, excluded.state, excluded.fight_ends_at,
+                excluded.fighting_until, excluded.in_flight_since, excluded.state, excluded.due_at,
             CASE WHEN r.id = ANY($22::uuid[]) THEN coalesce(r.base, r.state) END)
         WHERE r.version = excluded.replaces
         RETURNING id, updated_at, scope, kind, name, array_position($1, id) AS place
@@ -216,7 +216,7 @@ impl Store {
             .bind(column(commits, |c| c.events.as_str()))
             .bind(column(commits, |c| c.undo.as_str()))
             .bind(Vec::from_iter(commits.iter().filter(|c| c.layers.has_base()).map(|c| c.id.0)))
-            .bind(column(commits, |c| c.summary.fight_ends_at));
+            .bind(column(commits, |c| c.summary.due_at));
         let rows = self.session_for(Purpose::WriteResources).await?.fetch(query).await?;
         rows.iter().map(|row| Ok(ResourceId(row.try_get(0)?))).collect()
     }

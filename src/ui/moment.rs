@@ -33,7 +33,15 @@ impl Moment {
     pub fn asked_by(visitor: &Visitor, view: &str) -> Result<Self, Box<Response>> {
         let text = visitor.asked("at");
         let time = (!text.trim().is_empty()).then(|| show::parse_time(text)).transpose();
-        let moment = Self::of(time.map_err(|problem| refusal(visitor, view, &problem))?.as_ref());
+        let time = time.map_err(|problem| refusal(visitor, view, &problem))?;
+        // The page shows an event's time in whole seconds, and a view at that time must have the event.
+        let is_as_shown = text.trim_end().ends_with("UTC");
+        let moment = Self::of(
+            time.map(
+                |time| if is_as_shown && time.nanos == 0 { Timestamp { nanos: 999_999_000, ..time } } else { time },
+            )
+            .as_ref(),
+        );
         if moment.0.is_some_and(|time| time > chrono::Utc::now() + TimeDelta::minutes(1)) {
             return Err(refusal(visitor, view, "this time is in the future; times are in UTC"));
         }

@@ -48,9 +48,10 @@ def providers() -> Providers:
     }
     for place, program in places.items():
         # OpenTofu follows no symbolic link in a mirror.
-        place.parent.mkdir(parents=True, exist_ok=True)
-        place.unlink(missing_ok=True)
-        place.hardlink_to(program.resolve())
+        if not (place.exists() and place.samefile(program)):
+            place.parent.mkdir(parents=True, exist_ok=True)
+            place.unlink(missing_ok=True)
+            place.hardlink_to(program.resolve())
     (folder / "tofurc").write_text(
         f'provider_installation {{\n  filesystem_mirror {{ path = "{folder}/mirror" }}\n}}\n'
     )

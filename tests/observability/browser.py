@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from harness.processes import free_port
-from playwright.sync_api import Browser, Page, sync_playwright
+from playwright.sync_api import Browser, Locator, Page, sync_playwright
 
 import broker
 from postgres import Postgres
@@ -40,6 +40,10 @@ def tab(browser: Browser, url: str, **options: Any) -> Iterator[Page]:
         page.on("console", lambda line: offences.append(line.text) if "Security Policy" in line.text else None)
         yield page
         assert not offences
+
+
+def section(page: Page, title: str) -> Locator:
+    return page.locator("section", has=page.get_by_role("heading", name=title))
 
 
 def photograph(page: Page, name: str) -> None:

@@ -2,8 +2,10 @@ from collections.abc import Iterator
 from pathlib import Path
 
 import pytest
+from playwright.sync_api import Browser
 
 import agent
+import browser
 import postgres
 import traffic
 from grafana import Sources
@@ -20,6 +22,12 @@ def sources(kubeconfig: Path) -> Iterator[Sources]:
     """Prometheus and Postgres after traffic. Tests only read them."""
     with traffic.recorded(kubeconfig) as recorded:
         yield recorded
+
+
+@pytest.fixture(scope="session")
+def chromium() -> Iterator[Browser]:
+    with browser.chromium() as running:
+        yield running
 
 
 @pytest.fixture

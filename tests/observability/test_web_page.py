@@ -3,6 +3,7 @@
 import hashlib
 import json
 import re
+import shlex
 from urllib.error import HTTPError
 from urllib.parse import urlencode
 from urllib.request import Request, urlopen
@@ -16,7 +17,7 @@ import browser
 import grafana
 import postgres
 import widgets
-from browser import photograph, tab
+from browser import photograph, section, tab
 from widgets import Widget
 
 MARKUP = '<script>alert(1)</script>&"#?'
@@ -45,22 +46,12 @@ LOWEST_CONTRAST = """() => {
 
 
 @pytest.fixture(scope="module")
-def chromium():
-    with browser.chromium() as running:
-        yield running
-
-
-@pytest.fixture(scope="module")
 def site():
     with postgres.running() as database, browser.serving(database) as (replica, url):
         widgets.apply_policy(replica)
         widgets.one_in_each_condition(replica)
         Widget(replica, MARKUP, scope=MARKUP).block(manager=MARKUP)
         yield replica, url
-
-
-def section(page, title):
-    return page.locator("section", has=page.get_by_role("heading", name=title))
 
 
 def status_of(url, **headers):
@@ -92,16 +83,20 @@ def test_a_real_fight_is_followed_by_keyboard_to_a_policy_that_applies(chromium,
         eventually(is_seen)
         with tab(chromium, url) as page:
             page.goto("/")
-            for _ in range(5):
+            page.get_by_role("button", name="Narrow").focus()
+            for _ in range(2):
                 page.keyboard.press("Tab")
             expect(page.locator(":focus")).to_have_text("data.size")
             expect(page.locator(":focus")).not_to_have_css("outline-style", "none")
             page.keyboard.press("Enter")
-            expect(page.get_by_role("columnheader")).to_contain_text(sorted(agent.WRITERS))
+            expect(page.locator(".chart .tag")).to_have_text(sorted(agent.WRITERS))
+            expect(section(page, "A fight")).to_contain_text("going on")
             remedy = page.locator("details", has_text="if helm should win")
             remedy.locator("summary").press("Enter")
-            command, *policy, _ = remedy.locator("pre.exception").inner_text().splitlines()
-            assert "applied as revision 1" in replica.call(*command.split()[1:-1], stdin="\n".join(policy))
+            command = remedy.locator("pre.command").inner_text()
+            assert command in replica.call("fights")
+            printing, applying = (shlex.split(part)[1:] for part in command.split(" | "))
+            assert "applied as revision 1" in replica.call(*applying, stdin=replica.call(*printing))
 
 
 def test_a_resource_has_unmet_wishes_first_and_a_link_to_a_moment_keeps_showing_it(chromium, site):
@@ -126,18 +121,24 @@ def test_markup_in_names_stays_text_and_their_links_work(chromium, site):
         section(page, "Blocked managers").get_by_role("link", name=MARKUP).click()
         expect(page.locator("h1")).to_contain_text(MARKUP)
         section(page, "Fields").get_by_role("link", name="size").click()
-        expect(page.get_by_role("columnheader", name=MARKUP)).to_be_visible()
-        assert page.locator("script").count() == 0
+        expect(page.locator(".events .tag", has_text=MARKUP).first).to_be_visible()
+        assert page.locator("body script").count() == 0
+        page.locator(".when a").first.click()
+        expect(page.locator("h1")).to_contain_text(MARKUP)
 
 
 @pytest.mark.parametrize("scheme", ["light", "dark"])
-@pytest.mark.parametrize("view", VIEWS)
-def test_each_view_is_legible_fits_a_phone_and_allows_no_script(chromium, site, view, scheme):
+@pytest.mark.parametrize("view", [*VIEWS, "event"])
+def test_each_view_is_legible_fits_a_phone_and_allows_only_its_own_script(chromium, site, view, scheme):
     with tab(chromium, site[1], color_scheme=scheme, **PHONE) as page:
-        answer = page.goto(VIEWS[view])
+        answer = page.goto(VIEWS.get(view, VIEWS["field"]))
+        if view == "event":
+            answer = page.goto(page.locator(".when a").first.get_attribute("href"))
         photograph(page, f"{view}-{scheme}")
         assert answer.status == 200
-        assert answer.headers["content-security-policy"].startswith("default-src 'none'; style-src 'self';")
+        assert answer.headers["content-security-policy"].startswith(
+            "default-src 'none'; style-src 'self'; script-src 'self';"
+        )
         assert page.evaluate("document.documentElement.scrollWidth") <= 360
         assert page.evaluate(LOWEST_CONTRAST) >= 4.5
         assert all(tag.strip() for tag in page.locator(".tag").all_text_contents()), "colour alone says something"
@@ -166,10 +167,10 @@ def test_a_long_history_comes_in_pages(chromium, site):
     Widget(site[0], "long").fight(reverts=25)
     with tab(chromium, site[1]) as page:
         page.goto(f"/field?kind={widgets.KIND}&name=long&path=size")
-        expect(page.locator("tbody")).to_contain_text("26")
-        assert page.locator("tbody tr").count() <= 60
+        expect(page.locator(".events")).to_contain_text("1 → 26")
+        assert page.locator(".events li").count() <= 60
         page.get_by_role("link", name="Earlier events").click()
-        expect(page.locator("tbody code").last).to_have_text("2")
+        expect(page.locator(".change").last).to_have_text("1 → 2")
         expect(page.get_by_role("link", name="Earlier events")).to_have_count(0)
 
 
@@ -203,6 +204,8 @@ def test_with_an_access_file_it_needs_a_token_and_shows_what_that_may_read(chrom
         widgets.apply_policy(replica)
         for scope in ("ours", "theirs"):
             Widget(replica, f"of-{scope}", scope=scope).fight()
+        replica.call("pause", "--scope=theirs", "--because=theirs")
+        theirs = json.loads(replica.call("history", "--scope=theirs", "--type=confirmation", "-o", "json"))["events"][0]
     with browser.serving(database, "--access-file", str(tmp_path / "access.yaml")) as (_, url):
         assert [status_of(url + view) for view in VIEWS.values()] == [401] * len(VIEWS)
         assert [status_of(url, Authorization=f"Bearer {given}") for given in (token, "wrong")] == [200, 401]
@@ -213,3 +216,4 @@ def test_with_an_access_file_it_needs_a_token_and_shows_what_that_may_read(chrom
                 expect(page.locator("main")).not_to_contain_text("theirs")
             for view in ("resource", "field"):
                 assert page.goto(f"/{view}?kind={widgets.KIND}&name=of-theirs&scope=theirs&path=size").status == 403
+            assert page.goto(f"/event?{urlencode({'at': theirs['time'], 'id': theirs['id']})}").status == 404

@@ -117,10 +117,10 @@ fn a_terraform_schema_becomes_a_policy_that_has_the_shipped_rules() {
         "password": {"type": "string", "optional": true, "write_only": true},
     });
     let block = json!({"attributes": attributes, "block_types": {"scaling_config": {"nesting_mode": "list", "block": scaling}}});
-    let types = json!({"aws_eks_node_group": {"block": block}, "aws_other": {"block": {}}});
+    let types = json!({"aws_eks_node_group": {"block": block}, "random_id": {"block": {"attributes": {"id": {"type": "string", "computed": true}}}}});
     let schemas = json!({"provider_schemas": {"aws": {"resource_schemas": types}}}).to_string();
 
     insta::assert_snapshot!(clean_import(&schemas, "aws_eks_node_group"));
-    assert!(clean_import(&schemas, "terraform.aws_other").contains("set `nameField`"));
+    assert!(clean_import(&schemas, "terraform.random_id").contains("set `nameField`"));
     import(&schemas, &["--kind", "aws_eks_nodegroup"]).fails_with(1, "did you mean aws_eks_node_group?");
 }

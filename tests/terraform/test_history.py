@@ -53,6 +53,18 @@ def test_blank_values_and_defaults_are_no_changes(project, broker, configure):
     assert broker.json("history") == events
 
 
+def test_a_failed_write_is_no_drift(project, broker, cloud, configure):
+    configure(pool())
+    project.apply()
+    for _ in range(2):
+        assert project.try_apply("-var=max=20", "-var=note=fail").returncode == 1
+    project.apply()
+    assert len(broker.json("history", KIND, "web")["events"]) == 1
+    cloud.change(max=15)
+    project.apply()
+    assert "10 → 15" in broker.call("history", KIND, "web")
+
+
 def test_an_import_and_a_move_are_no_changes(project, broker, cloud, grow):
     grow()
     project.plain("state", "rm", "old_pool.web")

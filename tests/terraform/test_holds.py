@@ -46,15 +46,63 @@ def test_a_value_that_is_known_only_after_apply_counts_as_changed(project, broke
     assert "the outage" in refused(project.wrapped("plan", "-var=note=second"))
 
 
-def test_a_held_resource_is_not_replaced_on_request_or_for_a_taint(project, broker, cloud, grow):
-    grow()
+@pytest.mark.parametrize(
+    "lifecycle", ["", "create_before_destroy = true", "ignore_changes = [scaling[0].size]"], ids=lambda line: line[:6]
+)
+def test_a_replacement_on_request_or_for_a_taint_is_stopped_before_any_write(project, broker, cloud, grow, lifecycle):
+    dependant = pool("app", "new", "lifecycle { replace_triggered_by = [old_pool.web] }")
+    grow(pool(more=f"lifecycle {{ {lifecycle} }}") + dependant)
+    project.plan("-replace=old_pool.web", "-out=saved")
     broker.hold("old_pool", "web", "--path=note")
-    assert "the outage" in refused(project.try_apply("-replace=old_pool.web"))
+    assert "the outage" in refused(project.try_apply("saved"))
+    assert "the outage" in refused(project.wrapped("plan", "-replace=old_pool.web"))
     project.plain("taint", "old_pool.web")
-    assert "the outage" in refused(project.try_apply())
-    assert cloud.size() == 7
-    assert project.plain("state", "list") == "old_pool.web\n"
+    assert "the outage" in refused(project.wrapped("plan"))
+    assert "the outage" in refused(project.try_apply("-refresh=false"))
+    assert [cloud.size(name) for name in ("web", "app")] == [7, 7]
+    assert project.plain("state", "list").split() == ["new_pool.app", "old_pool.web"]
     assert "STOPPED" in broker.call("history")
+
+
+def test_a_hold_stops_no_creation_or_replacement_beside_it(project, broker, cloud, grow):
+    grow(pool() + pool("gone") + pool("db") + pool("ignoring", more="lifecycle { ignore_changes = all }"))
+    for name in ("web", "gone", "ignoring"):
+        broker.hold("old_pool", name)
+    project.write(pool("new"), "new.tf")
+    (cloud.folder / "gone.json").unlink()
+    broker.call("lift", "terraform.old_pool", "gone", "--as=alice")
+    assert "3 added, 0 changed, 1 destroyed" in project.apply("-replace=old_pool.db")
+
+
+@pytest.mark.parametrize("command", [["saved"], ["-refresh=false"]])
+def test_a_held_value_that_has_changed_since_terraform_read_it_is_not_written_back(
+    project, broker, cloud, configure, command
+):
+    configure(pool())
+    project.apply()
+    project.set(note="second")
+    project.plan("-out=saved")
+    cloud.change(max=50)
+    broker.hold("old_pool", "web", "--path=scaling[0].max")
+    assert "the outage" in refused(project.try_apply(*command))
+    assert cloud.get()["max"] == 50
+
+
+def test_the_holder_gets_through_with_the_wishes_of_the_others(project, broker, cloud, grow):
+    grow()
+    broker.hold("old_pool", "web")
+    project.set(size=4)
+    assert "the outage" in refused(project.try_apply(flags=["--user=bob"]))
+    project.apply(flags=["--user=alice"])
+    assert cloud.size() == 4
+    assert "terraform (alice)" in broker.call("history", "--user=alice")
+    project.set(min=5)
+    project.apply(flags=["--user=alice"])
+    assert cloud.size() == 5
+
+    cloud.change(size=8)
+    broker.call("lift", "terraform.old_pool", "web", "--as=alice")
+    assert not project.has_changes()
 
 
 def test_a_hold_that_comes_after_the_plan_stops_all_of_it(project, broker, cloud, configure):
@@ -82,14 +130,15 @@ def test_holds_and_pauses_bind_their_own_scope_and_not_their_exceptions(project,
     project.apply(flags=["--scope=prod"])
     broker.call("pause", "--scope=prod", "--except=on-call", "--because=the sale")
     assert "the sale" in refused(project.try_apply("-var=max=20", flags=["--scope=prod"]))
-    project.apply("-var=max=30", flags=["--scope=prod", "--as=on-call"])
+    project.apply("-var=max=30", flags=["--scope=prod", "--user=on-call"])
     assert cloud.get()["max"] == 30
+    assert "but some are in prod" in project.plan(flags=["--scope=production"])
 
 
 @pytest.mark.parametrize("mishap", ["pause", "outage"])
 def test_a_replacement_is_completed_once_its_deletion_has_passed(project, broker, cloud, grow, mishap):
-    grow()
-    project.set(zone="b")
+    grow(pool("db") + pool("lb", "new", "depends_on = [old_pool.db]") + pool(more="depends_on = [new_pool.lb]"))
+    project.set(zone="b", max=30)
     with project.applying() as apply:
         with cloud.barrier("remove"):
             cloud.wait_for("remove")
@@ -99,8 +148,20 @@ def test_a_replacement_is_completed_once_its_deletion_has_passed(project, broker
                 broker.kill()
         output = apply.communicate()[0]
     assert apply.returncode == 0, output
-    assert cloud.get()["zone"] == "b"
+    assert [cloud.get(name)["zone"] for name in ("db", "web")] == ["b", "b"]
+    assert (cloud.size("lb"), cloud.get("lb")["max"]) == (7, 30)
     assert ("the broker could not be told" in output) == (mishap == "outage")
+
+
+def test_a_pause_stops_a_destroy_that_is_under_way(project, broker, cloud, grow):
+    grow(pool("db") + pool(more="depends_on = [old_pool.db]"))
+    project.write("")
+    with project.applying() as apply:
+        with cloud.barrier("remove"):
+            cloud.wait_for("remove")
+            broker.call("pause", "--yes", "--because=the sale")
+        assert "the sale" in apply.communicate()[0]
+    assert cloud.names() == ["db"]
 
 
 def test_without_the_broker_nothing_is_written(project, broker, cloud, grow):

@@ -172,3 +172,12 @@ def test_a_creation_starts_the_wishes_over(project, cloud, grow):
     project.apply()
     cloud.change(size=7)
     assert not project.has_changes()
+
+
+def test_two_workspaces_with_resources_of_one_name_have_their_own_wishes(project, cloud, grow, tmp_path):
+    grow()
+    other = [f"-var=cloud={tmp_path}", "-var=size=5"]
+    project.plain("workspace", "new", "other")
+    project.apply(*other)
+    project.plain("workspace", "select", "default")
+    assert not project.has_changes()

@@ -21,7 +21,7 @@ use run::Run;
 
 /// How a run has ended.
 pub struct Ended {
-    /// Terraform's own, unless a plan that it has written could not be saved.
+    /// Terraform's own, unless a plan that it has made cannot be applied.
     pub exit_code: u8,
     /// For the person who ran it.
     pub summary: Vec<String>,
@@ -30,7 +30,7 @@ pub struct Ended {
 /// Runs a command that plans or applies.
 pub async fn run(invocation: &Invocation, settings: Settings, client: Client) -> anyhow::Result<Ended> {
     let folder = Folder::of(invocation)?;
-    let run = Arc::new(Run::start(client, settings, invocation).await?);
+    let run = Arc::new(Run::start(client, settings, invocation, folder.workspace()).await?);
     let providers = folder.providers(invocation).await?;
     let overrides = if run.settings.lifts_ignores { lift::overrides(&folder, &run).await? } else { Vec::new() };
 

@@ -269,7 +269,7 @@ impl Importer {
                     .push_bind(summary.in_flight_since)
                     .push_bind(text.state)
                     .push_bind(text.base)
-                    .push_bind(summary.fight_ends_at);
+                    .push_bind(summary.due_at);
             });
             self.change.session.fetch(insert.build().persistent(false)).await?;
         }

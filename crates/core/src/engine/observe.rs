@@ -174,7 +174,7 @@ fn is_wished(tree: &Tree<'_>, id: SiteId) -> bool {
 fn who(observation: &Observation, marks: &[i64]) -> (Text, Text) {
     let passed = Passed::that_made(&observation.passed, marks, &observation.writer);
     let writer = passed.filter(|_| observation.writer.is_empty()).map_or(&observation.writer, |passed| &passed.writer);
-    (writer.clone(), passed.map(|passed| passed.user.clone()).unwrap_or_default())
+    (writer.clone(), passed.map_or(&observation.user, |passed| &passed.user).clone())
 }
 
 /// Whether the history has this change already, or will once its manager's write has landed.

@@ -65,6 +65,13 @@ impl Folder {
         serde_json::from_slice(&bytes).unwrap_or_default()
     }
 
+    /// `None` for the default one.
+    pub fn workspace(&self) -> Option<String> {
+        let named = env::var("TF_WORKSPACE").ok().filter(|name| !name.is_empty());
+        let selected = named.or_else(|| std::fs::read_to_string(self.data.join("environment")).ok())?;
+        Some(selected.trim().to_owned()).filter(|name| !["", "default"].contains(&name.as_str()))
+    }
+
     /// The folders of the root module, and of all that it calls.
     pub fn modules(&self) -> Vec<PathBuf> {
         let manifest = self.json("modules/modules.json");

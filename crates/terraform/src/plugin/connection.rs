@@ -29,6 +29,7 @@ enum Call {
     Configure,
     Validate,
     Import,
+    Upgrade,
     Read,
     Plan,
     Apply,
@@ -41,6 +42,7 @@ impl Call {
             "Configure" | "ConfigureProvider" => Self::Configure,
             "ValidateResourceTypeConfig" | "ValidateResourceConfig" => Self::Validate,
             "ImportResourceState" => Self::Import,
+            "UpgradeResourceState" => Self::Upgrade,
             "ReadResource" => Self::Read,
             "PlanResourceChange" => Self::Plan,
             "ApplyResourceChange" => Self::Apply,
@@ -107,6 +109,11 @@ impl Connection {
                 self.process().call(method, message).await
             }
             Call::Import => self.process().call(method, message).await.inspect(|answer| run.note_import(answer)),
+            Call::Upgrade => {
+                let answer = self.process().call(method, message.clone()).await?;
+                run.note_loaded(self, message, answer.clone()).await;
+                Ok(answer)
+            }
             Call::Read => run.read(self, message).await,
             Call::Plan => run.plan(self, message).await,
             Call::Apply => run.apply(self, message).await,

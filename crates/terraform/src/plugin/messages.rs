@@ -83,6 +83,20 @@ pub struct ValidateRequest {
 
 #[derive(Clone, PartialEq, Message)]
 #[prost(skip_debug)]
+pub struct UpgradeRequest {
+    #[prost(string, tag = "1")]
+    pub type_name: String,
+}
+
+#[derive(Clone, PartialEq, Message)]
+#[prost(skip_debug)]
+pub struct UpgradeResponse {
+    #[prost(message, optional, tag = "1")]
+    pub state: Option<DynamicValue>,
+}
+
+#[derive(Clone, PartialEq, Message)]
+#[prost(skip_debug)]
 pub struct ReadRequest {
     #[prost(string, tag = "1")]
     pub type_name: String,

@@ -84,21 +84,26 @@ impl Run {
         write: &Write,
     ) -> Result<Clearance, Stop> {
         let begin = async || {
-            self.check_all_holds().await?;
+            self.check_all_holds().await.map_err(telling::plan_stopped)?;
             self.record_drift().await;
             Ok(())
         };
         self.may_write.get_or_init(begin).await.clone()?;
         let resource = self.resource(kind, if write.prior.is_null() { &write.planned } else { &write.prior });
-        self.check_holds(&Change::between(&resource, &write.prior, &write.planned)).await?;
-        if write.planned.is_null() {
-            self.has_deleted.store(true, Ordering::SeqCst);
-        }
+        let change = Change::between(&resource, &write.prior, &write.planned);
+        self.check_holds(&change).await?;
         let wishes = self.state().ledger.notes.get_mut(&kind.key(&write.prior)).map(|note| {
             note.progress = if write.planned.is_null() { Progress::Replaced } else { Progress::Touched };
             note.wishes.clone()
         });
-        let Some(mut wishes) = wishes.filter(|_| !write.planned.is_null()) else { return Ok(Clearance::default()) };
+        if write.planned.is_null() {
+            self.has_deleted.store(true, Ordering::SeqCst);
+            self.is_replacing.fetch_or(self.state().ledger.created_kinds.contains(&kind.name), Ordering::SeqCst);
+        }
+        if write.planned.is_null() || write.prior.is_null() {
+            return Ok(Clearance::default());
+        }
+        let mut wishes = wishes.unwrap_or_default();
 
         // This call has the configuration as it is written, and the plan as `ignore_changes` has left it.
         let [configured, planned] = [&write.config, &write.planned].map(|document| resource.covered(document));
@@ -107,58 +112,42 @@ impl Run {
         let warnings = undone.map(|wish| telling::hidden(&resource, wish, &self.remote.manager)).collect();
         wishes.retain(|wish| !is_undone(wish) && value_in(&configured, &wish.identity) == wish.configured.as_ref());
 
-        self.check_unmoved(provider, &resource, request, &wishes).await?;
+        // A provider may write a whole block back, and with it a value that is out of date by now.
+        let relied_on =
+            Vec::from_iter(wishes.iter().filter(|wish| wish.is_overruled() || wish.result() == wish.prior.as_ref()));
+        let is_held = self.has_any_hold(&change).await?;
+        if is_held || !relied_on.is_empty() {
+            let live = read_again(provider, kind, request).await?;
+            check_unmoved(&resource, [&write.prior, &live], &relied_on)?;
+            if is_held {
+                self.check_holds(&Change::between(&resource, &live, &write.planned))
+                    .await
+                    .map_err(telling::out_of_date)?;
+            }
+        }
         let config = wishes::overruled(&resource, &write.raw_config, &write.raw_prior, &wishes);
         let config = config.filter(|_| wishes.iter().any(Wish::is_overruled)).as_ref().and_then(value::encode);
         Ok(Clearance { wishes, changes: ApplyRequest { config, ..ApplyRequest::default() }, warnings })
-    }
-
-    /// A provider may write a whole block back, and with it a value that is out of date by now.
-    async fn check_unmoved(
-        &self,
-        provider: &Connection,
-        resource: &Resource<'_>,
-        request: &ApplyRequest,
-        wishes: &[Wish],
-    ) -> Result<(), Stop> {
-        let relies_on_live = |wish: &&Wish| wish.is_overruled() || wish.result() == wish.prior.as_ref();
-        if !wishes.iter().any(|wish| relies_on_live(&wish)) {
-            return Ok(());
-        }
-        let ApplyRequest { type_name, prior: state, private, provider_meta, identity, .. } = request.clone();
-        let read = ReadRequest { type_name, state, private, provider_meta, identity };
-        let response =
-            ReadResponse::decode(provider.process().call(reading::METHOD, read.encode_to_vec().into()).await?)?;
-        if let Some(error) = response.diagnostics.into_iter().find(|one| has_error(std::slice::from_ref(one))) {
-            return Err(Stop::new(
-                "this resource cannot be read before its write",
-                &format!("{}\n{}", error.summary, error.detail),
-            ));
-        }
-        let [prior, live] = [&request.prior, &response.state].map(|raw| value::decode(raw.as_ref()));
-        let (prior, live) = (resource.kind.document(&prior?), resource.kind.document(&live?));
-        let [prior, live] =
-            [(&prior, &live), (&live, &prior)].map(|(one, other)| resource.covered(&value::fill_in_zeros(one, other)));
-        let has_moved = |wish: &&Wish| value_in(&live, &wish.identity) != value_in(&prior, &wish.identity);
-        wishes
-            .iter()
-            .filter(relies_on_live)
-            .find(has_moved)
-            .map_or(Ok(()), |wish| Err(telling::moved(&resource.named, wish)))
     }
 
     async fn record_write(&self, kind: &Kind, write: &Write, response: &ApplyResponse, mut wishes: Vec<Wish>) {
         let Ok(state) = value::decode(response.state.as_ref()).map(|raw| kind.document(&raw)) else { return };
         let (is_creation, has_failed) = (write.prior.is_null(), has_error(&response.diagnostics));
         let resource = self.resource(kind, if is_creation { &state } else { &write.prior });
-        // After a failed update the state may have what was planned, and not what was written.
         if !resource.has_name && !has_failed {
             self.state().unnamed_kinds.insert(resource.named.kind.clone());
         }
-        if !resource.has_name || (has_failed && !is_creation) {
+        if !resource.has_name {
             return;
         }
-        self.record(Record::Write(Change::between(&resource, &write.prior, &state))).await;
+        let change = Change::between(&resource, &write.prior, &state);
+        if has_failed && !is_creation {
+            if change.before != change.after {
+                self.record(Record::Failure(change.named)).await;
+            }
+            return;
+        }
+        self.record(Record::Write(change)).await;
         if has_failed || !resource.may_keep() {
             return;
         }
@@ -172,6 +161,24 @@ impl Run {
         })
         .await;
     }
+}
+
+async fn read_again(provider: &Connection, kind: &Kind, request: &ApplyRequest) -> Result<Value, Stop> {
+    let ApplyRequest { type_name, prior: state, private, provider_meta, identity, .. } = request.clone();
+    let read = ReadRequest { type_name, state, private, provider_meta, identity };
+    let response = ReadResponse::decode(provider.process().call(reading::METHOD, read.encode_to_vec().into()).await?)?;
+    if let Some(error) = response.diagnostics.into_iter().find(|one| has_error(std::slice::from_ref(one))) {
+        let detail = format!("{}\n{}", error.summary, error.detail);
+        return Err(Stop::new("this resource cannot be read before its write", &detail));
+    }
+    Ok(kind.document(&value::decode(response.state.as_ref())?))
+}
+
+fn check_unmoved(resource: &Resource<'_>, [prior, live]: [&Value; 2], wishes: &[&Wish]) -> Result<(), Stop> {
+    let [prior, live] =
+        [(prior, live), (live, prior)].map(|(one, other)| resource.covered(&value::fill_in_zeros(one, other)));
+    let moved = wishes.iter().find(|wish| value_in(&live, &wish.identity) != value_in(&prior, &wish.identity));
+    moved.map_or(Ok(()), |wish| Err(telling::moved(&resource.named, wish)))
 }
 
 fn with(answer: &Bytes, diagnostics: Vec<Diagnostic>) -> Bytes {

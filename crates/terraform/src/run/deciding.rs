@@ -11,29 +11,24 @@ use super::{Run, Stop, telling};
 use crate::plugin::messages::Diagnostic;
 use crate::value;
 
-/// What a decision says beyond each wish's outcome.
-#[derive(Default)]
-pub struct Remarks {
-    pub warnings: Vec<Diagnostic>,
-    /// The changes that a hold stands against, with the reasons. A bound is one if it would move a value that is held.
-    pub held: Vec<(Path, String)>,
-}
-
 impl Run {
-    /// A wish that was decided `earlier` stays as it was, or Terraform would find its plan changed.
+    /// A wish that was decided `earlier` stays as it was, or Terraform would find its plan changed. It gives warnings.
     pub(super) async fn decide(
         &self,
         resource: &Resource<'_>,
         [prior, planned]: [&Value; 2],
         wishes: &mut [Wish],
         earlier: Option<&Note>,
-    ) -> Result<Remarks, Stop> {
+    ) -> Result<Vec<Diagnostic>, Stop> {
         let decided =
             |wish: &Wish| earlier?.wishes.iter().find(|old| old.identity == wish.identity && old.value == wish.value);
         let is_open = earlier.is_none_or(|note| note.has_unknowns) || wishes.iter().any(|wish| decided(wish).is_none());
-        let mut remarks = Remarks::default();
+        let mut warnings = Vec::new();
         if is_open && prior != planned && !wishes.is_empty() {
-            remarks = self.ask(resource, [prior, planned], wishes).await?;
+            warnings = match self.ask(resource, [prior, planned], wishes).await {
+                Err(_) if earlier.is_some() && self.must_finish() => Vec::new(),
+                asked => asked?,
+            };
         }
         for wish in wishes {
             let Some(old) = decided(wish) else { continue };
@@ -42,28 +37,31 @@ impl Run {
             }
             *wish = old.clone();
         }
-        Ok(remarks)
+        Ok(warnings)
     }
 
     /// The whole plan is proposed, since a rule's condition and a bound may read any of it. Nothing is recorded.
-    async fn ask(&self, resource: &Resource<'_>, documents: [&Value; 2], wishes: &mut [Wish]) -> Result<Remarks, Stop> {
+    /// Holds are for the final change, which may have a value that a bound has moved.
+    async fn ask(
+        &self,
+        resource: &Resource<'_>,
+        documents: [&Value; 2],
+        wishes: &mut [Wish],
+    ) -> Result<Vec<Diagnostic>, Stop> {
         let (root, [prior, planned]) = (resource.policy.root(), documents.map(|document| resource.whole(document)));
         let mut desired = without_unknowns(&planned);
         for wish in wishes.iter().filter(|wish| wish.is_unset()) {
             value::put(&mut desired, &wish.path, wish.value.clone());
         }
         let proposal = self.remote.proposal(&resource.named, &desired, Some(&as_far_as(&prior, &desired, &root)));
-        let request = ProposeRequest { validate_only: true, include_document: true, ..proposal };
+        let request = ProposeRequest { validate_only: true, ignore_holds: true, include_document: true, ..proposal };
         let answer = self.remote.call(request, async |client, request| client.broker().propose(request).await).await?;
         let next = json::parse_value(&answer.document_json).unwrap_or_default();
 
-        let mut remarks = Remarks::default();
+        let mut warnings = Vec::new();
         for field in &answer.fields {
             let path: Path = field.path.parse()?;
             let identity = Path::from_iter(root.identities(&path));
-            if field.reason() == Reason::Held {
-                remarks.held.push((path.clone(), field.message.clone()));
-            }
             let Some(wish) = wishes.iter_mut().find(|wish| wish.identity == identity) else { continue };
             let send = telling::send_argument(&resource.named, wish);
             if self.settings.sends.contains(&send) {
@@ -80,7 +78,7 @@ impl Run {
                     return Err(telling::undecided(&resource.named, wish, field));
                 }
                 Reason::OutOfRange | Reason::Invalid => {
-                    remarks.warnings.push(telling::out_of_range(&resource.named, field));
+                    warnings.push(telling::out_of_range(&resource.named, field));
                     Outcome::Sent
                 }
                 _ => Outcome::Sent,
@@ -90,7 +88,7 @@ impl Run {
             }
             wish.message = telling::outcome(wish, field, because(resource, field));
         }
-        Ok(remarks)
+        Ok(warnings)
     }
 }
 

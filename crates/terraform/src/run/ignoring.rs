@@ -9,7 +9,7 @@ use fieldwarden_core::policy::{Policy, TERRAFORM_PREFIX};
 use prost::Message;
 
 use super::Run;
-use super::kinds::Resource;
+use super::kinds::{Kind, Resource};
 use super::wishes::{Wish, value_in};
 use crate::plugin::messages::{DynamicValue, ValidateRequest};
 use crate::value;
@@ -27,6 +27,29 @@ pub struct Ignored {
     pub hidden: Vec<Path>,
     /// Others may be too.
     pub is_in_doubt: bool,
+}
+
+/// What a configuration may have been, before `ignore_changes`.
+pub struct Candidates {
+    documents: Vec<Value>,
+    /// So many of the first need the least ignoring.
+    likeliest: usize,
+    /// If that is only one.
+    pub own: Option<DynamicValue>,
+}
+
+impl Candidates {
+    pub fn ignored(&self, resource: &Resource<'_>, wishes: &[Wish]) -> Ignored {
+        let covered = Vec::from_iter(self.documents.iter().map(|document| resource.covered(document)));
+        let differs = |wish: &Wish, fields| value_in(fields, &wish.identity) != wish.configured.as_ref();
+        let is_hidden =
+            |wish: &Wish| self.likeliest > 0 && covered[..self.likeliest].iter().all(|fields| differs(wish, fields));
+        let is_doubted = |wish: &Wish| !is_hidden(wish) && covered.iter().any(|fields| differs(wish, fields));
+        Ignored {
+            hidden: wishes.iter().filter(|wish| is_hidden(wish)).map(|wish| wish.identity.clone()).collect(),
+            is_in_doubt: covered.is_empty() || wishes.iter().any(is_doubted),
+        }
+    }
 }
 
 impl RawConfigs {
@@ -49,31 +72,18 @@ impl Run {
     }
 
     /// For a `config` that was not validated as it is. Any configuration that could have become it may be its own.
-    pub(super) fn ignored(
-        &self,
-        resource: &Resource<'_>,
-        type_name: &str,
-        [prior, config]: [&Value; 2],
-        wishes: &[Wish],
-    ) -> Ignored {
+    pub(super) fn candidates(&self, kind: &Kind, type_name: &str, [prior, config]: [&Value; 2]) -> Candidates {
         let raws = self.state().raw_configs.0.get(type_name).cloned().unwrap_or_default();
         let candidate = |raw: DynamicValue| {
-            let document = resource.kind.document(&value::decode(Some(&raw)).ok()?);
-            Some((differences([Some(&document), Some(config), Some(prior)])?, resource.covered(&document), raw))
+            let document = kind.document(&value::decode(Some(&raw)).ok()?);
+            Some((differences([Some(&document), Some(config), Some(prior)])?, document, raw))
         };
-        let candidates = Vec::from_iter(raws.into_iter().filter_map(candidate));
-        let fewest = candidates.iter().map(|(count, ..)| *count).min();
-        let likeliest = Vec::from_iter(candidates.iter().filter(|(count, ..)| Some(*count) == fewest));
-        if let [(_, _, only)] = likeliest[..] {
-            self.state().raw_configs.take(type_name, Some(only));
-        }
-        let differs = |wish: &Wish, fields| value_in(fields, &wish.identity) != wish.configured.as_ref();
-        let is_hidden = |wish: &&Wish| fewest.is_some() && likeliest.iter().all(|(_, fields, _)| differs(wish, fields));
-        let is_doubted = |wish: &Wish| candidates.iter().any(|(_, fields, _)| differs(wish, fields));
-        Ignored {
-            hidden: wishes.iter().filter(is_hidden).map(|wish| wish.identity.clone()).collect(),
-            is_in_doubt: fewest.is_none() || wishes.iter().any(|wish| is_doubted(wish) && !is_hidden(&wish)),
-        }
+        let mut all = Vec::from_iter(raws.into_iter().filter_map(candidate));
+        all.sort_by_key(|(count, ..)| *count);
+        let likeliest = all.iter().take_while(|(count, ..)| *count == all[0].0).count();
+        let own = (likeliest == 1).then(|| all[0].2.clone());
+        self.state().raw_configs.take(type_name, own.as_ref());
+        Candidates { documents: all.into_iter().map(|(_, document, _)| document).collect(), likeliest, own }
     }
 
     /// The items of an `ignore_changes` that `--lift-ignores` leaves in it.

@@ -53,21 +53,12 @@ impl Kind {
     pub fn key(&self, document: &Value) -> String {
         hex::encode(&Sha256::new().chain_update(&self.name).chain_update(document.to_string()).finalize()[..16])
     }
-
-    /// Whether any of its resources has a field that a rule covers.
-    pub fn may_keep(&self, manager: &str) -> bool {
-        self.exceptions.iter().chain([&*self.policy]).any(|policy| may_keep(policy, manager))
-    }
-}
-
-fn may_keep(policy: &Policy, manager: &str) -> bool {
-    policy.rules.iter().any(|rule| value::keeps(rule, manager))
-        || policy.fields.iter().any(|field| field.range.is_some())
 }
 
 impl Resource<'_> {
     pub fn may_keep(&self) -> bool {
-        self.has_name && may_keep(&self.policy, self.manager)
+        let has_rule = self.policy.rules.iter().any(|rule| value::keeps(rule, self.manager));
+        self.has_name && (has_rule || self.policy.fields.iter().any(|field| field.range.is_some()))
     }
 
     /// For a rule to read.

@@ -1,6 +1,6 @@
 //! What a plan leaves for its apply.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use fieldwarden_core::document::Value;
 use serde::{Deserialize, Serialize};
@@ -18,12 +18,14 @@ pub struct Ledger {
     /// For the digests of sensitive values.
     pub salt: String,
     pub intent: Intent,
+    pub workspace: Option<String>,
     /// By kind. The apply must find the same names and fields as the plan, whatever is in force by then.
     pub policies: BTreeMap<String, PolicyTexts>,
     /// For each resource that exists, and that a rule covers.
     pub notes: BTreeMap<String, Note>,
     /// All that the plan would write, so that holds can be checked again.
     pub changes: BTreeMap<String, Change>,
+    pub created_kinds: BTreeSet<String>,
     /// What the refresh has found.
     pub drift: BTreeMap<String, Record>,
 }
@@ -38,8 +40,6 @@ pub struct Note {
     pub has_unknowns: bool,
     /// `ignore_changes` may have put live's value in the place of a wish.
     pub is_in_doubt: bool,
-    /// The key of its configuration, which a plan of its replacement has too.
-    pub config_key: String,
     pub progress: Progress,
 }
 
@@ -52,7 +52,7 @@ pub enum Progress {
 }
 
 impl Ledger {
-    pub fn new(intent: Intent) -> Self {
-        Self { salt: hex::encode(rand::random::<[u8; 16]>()), intent, ..Self::default() }
+    pub fn new(intent: Intent, workspace: Option<String>) -> Self {
+        Self { salt: hex::encode(rand::random::<[u8; 16]>()), intent, workspace, ..Self::default() }
     }
 }

@@ -14,11 +14,13 @@ mod policies;
 mod reading;
 mod recording;
 mod remote;
+mod replacing;
 mod saving;
 mod telling;
 mod wishes;
 
 use std::collections::{BTreeSet, HashSet};
+use std::path::Path;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Mutex, MutexGuard};
 
@@ -33,10 +35,13 @@ use kinds::Kinds;
 use ledger::Ledger;
 use recording::Record;
 use remote::Remote;
+use replacing::Replacements;
 
 pub struct Settings {
     pub scope: String,
     pub manager: String,
+    /// Whose holds do not bind the run, if not the manager's.
+    pub user: Option<String>,
     /// Each is `NAME:PATH`.
     pub sends: Vec<String>,
     pub lifts_ignores: bool,
@@ -53,12 +58,15 @@ pub struct Run {
     may_write: OnceCell<Result<(), Stop>>,
     /// A creation may complete a replacement from here on, so none is refused.
     has_deleted: AtomicBool,
+    /// What was deleted may be waiting to be created again, after other writes. So only a hold stops those.
+    is_replacing: AtomicBool,
 }
 
 #[derive(Default)]
 struct State {
     ledger: Ledger,
     raw_configs: RawConfigs,
+    replacements: Replacements,
     /// The types and ids of what is being imported.
     imported: HashSet<(String, String)>,
     unnamed_kinds: BTreeSet<String>,
@@ -84,8 +92,13 @@ impl<E: Into<anyhow::Error>> From<E> for Stop {
 }
 
 impl Run {
-    pub async fn start(client: Client, mut settings: Settings, invocation: &Invocation) -> anyhow::Result<Self> {
-        let remote = Remote::new(client, &settings);
+    pub async fn start(
+        client: Client,
+        mut settings: Settings,
+        invocation: &Invocation,
+        workspace: Option<String>,
+    ) -> anyhow::Result<Self> {
+        let mut remote = Remote::new(client, &settings);
         let ledger = match &invocation.action {
             Action::Apply(Some(file)) => {
                 ensure!(settings.sends.is_empty(), "a saved plan is applied as it is; give --send to the plan instead");
@@ -95,9 +108,11 @@ impl Run {
             }
             Action::Apply(None) | Action::Plan(_) | Action::Other => {
                 remote.check_access().await?;
-                Ledger::new(invocation.intent)
+                Ledger::new(invocation.intent, workspace)
             }
         };
+        // Two workspaces can have resources of one name, and one's wish would look like a change of the other's.
+        remote.manager.extend(ledger.workspace.iter().map(|workspace| format!("/{workspace}")));
         Ok(Self {
             settings,
             remote,
@@ -107,6 +122,7 @@ impl Run {
             state: Mutex::new(State { ledger, ..State::default() }),
             may_write: OnceCell::new(),
             has_deleted: AtomicBool::new(false),
+            is_replacing: AtomicBool::new(false),
         })
     }
 
@@ -122,15 +138,29 @@ impl Run {
         self.has_deleted.load(Ordering::SeqCst)
     }
 
+    fn must_finish(&self) -> bool {
+        self.is_replacing.load(Ordering::SeqCst)
+    }
+
+    async fn finish_plan(&self, file: Option<&Path>) -> Result<(), String> {
+        self.note_tainted().await.map_err(|Stop(error)| format!("{}\n{}", error.summary, error.detail))?;
+        let Some(file) = file else { return Ok(()) };
+        let ledger = std::mem::take(&mut self.state().ledger);
+        self.remote.save_plan(file, &ledger).await.map_err(|error| {
+            format!(
+                "the plan cannot be applied, as the broker did not take it: {}",
+                fieldwarden_client::describe_error(&*error)
+            )
+        })
+    }
+
     pub async fn finish(&self, mut exit_code: u8) -> Ended {
         let mut summary = self.summary(exit_code);
         match &self.action {
             // 2 is what `-detailed-exitcode` gives for a plan with changes.
-            Action::Plan(Some(file)) if [0, 2].contains(&exit_code) => {
-                let ledger = std::mem::take(&mut self.state().ledger);
-                if let Err(error) = self.remote.save_plan(file, &ledger).await {
-                    let cause = fieldwarden_client::describe_error(&*error);
-                    summary.push(format!("error: the plan cannot be applied, as the broker did not take it: {cause}"));
+            Action::Plan(file) if [0, 2].contains(&exit_code) => {
+                if let Err(error) = self.finish_plan(file.as_deref()).await {
+                    summary.push(format!("error: {error}"));
                     exit_code = 1;
                 }
             }

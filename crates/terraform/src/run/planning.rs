@@ -6,7 +6,6 @@ use prost::Message;
 use tonic::Status;
 
 use super::holds::Change;
-use super::ignoring::Ignored;
 use super::kinds::{Kind, Resource};
 use super::ledger::{Note, Progress};
 use super::wishes::{self, Outcome, Wish};
@@ -95,10 +94,10 @@ impl Run {
                 self.state().unnamed_kinds.insert(kind.name.clone());
             }
             if is_creation || is_deletion {
+                if is_creation && !is_as_written {
+                    self.note_replacement(&kind.name, request.config.as_ref()).await?;
+                }
                 self.plan_existence(&kind, &request, &own).await?;
-                return Ok(own.message.clone());
-            }
-            if own.response.planned == request.prior && !kind.may_keep(&self.remote.manager) {
                 return Ok(own.message.clone());
             }
             let raw_prior = value::decode(request.prior.as_ref())?;
@@ -118,18 +117,17 @@ impl Run {
         let is_creation = value::is_null(request.prior.as_ref());
         let raw = if is_creation { &own.response.planned } else { &request.prior };
         let document = kind.document(&value::decode(raw.as_ref())?);
-        if is_creation && kind.may_keep(&self.remote.manager) {
-            // Only this shows a replacement that Terraform itself has decided on, as for `-replace`.
-            let config_key = kind.key(&kind.document(&value::decode(request.config.as_ref())?));
-            let mut state = self.state();
-            let replaced = state.ledger.notes.values_mut().filter(|note| note.config_key == config_key);
-            replaced.for_each(|note| note.progress = Progress::Replaced);
+        let resource = self.resource(kind, &document);
+        if is_creation {
+            self.state().ledger.created_kinds.insert(kind.name.clone());
+        } else {
+            self.state().replacements.note_planned(&resource.named);
         }
         let sides = if is_creation { [None, Some(&document)] } else { [Some(&document), None] };
-        self.note_change(kind.key(&document), Change::new(&self.resource(kind, &document), sides)).await
+        self.note_change(kind.key(&document), Change::new(&resource, sides)).await
     }
 
-    async fn note_change(&self, key: String, change: Change) -> Result<(), Stop> {
+    pub(super) async fn note_change(&self, key: String, change: Change) -> Result<(), Stop> {
         self.check_holds(&change).await?;
         if change.before != change.after && !self.may_write.initialized() {
             self.state().ledger.changes.insert(key, change);
@@ -140,22 +138,26 @@ impl Run {
     async fn plan_update(&self, update: &Update<'_>, own: &Plan, is_as_written: bool) -> Result<Bytes, Stop> {
         let Update { request, resource, prior, .. } = update;
         let (kind, key) = (resource.kind, resource.kind.key(prior));
+        let config = || anyhow::Ok(kind.document(&value::decode(request.config.as_ref())?));
+        let candidates =
+            if is_as_written { None } else { Some(self.candidates(kind, &request.type_name, [prior, &config()?])) };
+        let written = candidates.as_ref().map_or(&request.config, |candidates| &candidates.own);
+        self.state().replacements.note_update(&resource.named, &key, written.clone());
+        if own.response.planned == request.prior && !resource.may_keep() {
+            return Ok(own.message.clone());
+        }
         // The provider may have refused the very value that will be kept.
         let raw_planned =
             value::decode(if own.is_made() { &own.response.planned } else { &request.proposed }.as_ref())?;
         let own_sides = own.sides(prior, kind.document(&raw_planned));
-        let (mut warnings, mut held, mut overruling) = (Vec::new(), Vec::new(), None);
+        let (mut warnings, mut overruling) = (Vec::new(), None);
 
         if resource.may_keep() {
-            let config = kind.document(&value::decode(request.config.as_ref())?);
+            let config = config()?;
             let mut wishes = wishes::wishes(resource, &own_sides[0], (&raw_planned, &own_sides[1]), &config);
             let earlier = self.state().ledger.notes.get(&key).cloned();
-            let remarks = self.decide(resource, own_sides.each_ref(), &mut wishes, earlier.as_ref()).await?;
-            let ignored = match is_as_written {
-                true => Ignored::default(),
-                false => self.ignored(resource, &request.type_name, [prior, &config], &wishes),
-            };
-            (warnings, held) = (remarks.warnings, remarks.held);
+            warnings = self.decide(resource, own_sides.each_ref(), &mut wishes, earlier.as_ref()).await?;
+            let ignored = candidates.map(|candidates| candidates.ignored(resource, &wishes)).unwrap_or_default();
             for wish in wishes.iter_mut().filter(|wish| ignored.hidden.contains(&wish.identity)) {
                 warnings.push(telling::hidden(resource, wish, &self.remote.manager));
                 wish.outcome = Outcome::Sent;
@@ -176,7 +178,6 @@ impl Run {
                 live: resource.whole(prior),
                 has_unknowns: config.has_within(&value::is_unknown),
                 is_in_doubt: ignored.is_in_doubt,
-                config_key: kind.key(&config),
                 progress: if is_replaced { Progress::Replaced } else { Progress::Planned },
             };
             self.state().ledger.notes.insert(key.clone(), note);
@@ -185,12 +186,7 @@ impl Run {
         let (plan, sides) = overruling.as_ref().map_or((own, &own_sides), |(plan, sides)| (plan, sides));
         if plan.is_made() {
             let change = Change::new(resource, [Some(&sides[0]), Some(&sides[1]).filter(|_| !plan.replaces(sides))]);
-            let [before, after] = sides.each_ref().map(|side| resource.writable(side));
-            held.retain(|(path, _)| before.at(path) != after.at(path));
-            self.note_change(key, change.clone()).await?;
-            if !held.is_empty() {
-                return Err(telling::held(&change, &Vec::from_iter(held.into_iter().map(|(_, reason)| reason))));
-            }
+            self.note_change(key, change).await?;
         }
         Ok(plan.with(warnings))
     }

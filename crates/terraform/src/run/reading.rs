@@ -19,10 +19,8 @@ pub const METHOD: &str = "ReadResource";
 impl Run {
     pub async fn read(&self, provider: &Connection, message: Bytes) -> Result<Bytes, Status> {
         let answer = provider.process().call(METHOD, message.clone()).await?;
-        if self.action != Action::Plan(None) {
-            // Whatever fails here fails the resource's plan too, which says so.
-            let _ = self.note_drift(provider, message, answer.clone()).await;
-        }
+        // Whatever fails here fails the resource's plan too, which says so.
+        let _ = self.note_drift(provider, message, answer.clone()).await;
         Ok(answer)
     }
 
@@ -35,6 +33,12 @@ impl Run {
         let [before, after] = [&request.state, &response.state].map(|state| value::decode(state.as_ref()));
         let (before, after) = (kind.document(&before?), kind.document(&after?));
         let resource = self.resource(&kind, &before);
+        if self.resource(&kind, &after).named != resource.named {
+            self.state().replacements.note_planned(&resource.named);
+        }
+        if self.action == Action::Plan(None) {
+            return Ok(());
+        }
         let change = Change::between(&resource, &before, &after);
 
         let mut state = self.state();

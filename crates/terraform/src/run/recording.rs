@@ -8,6 +8,7 @@ use fieldwarden_client::proto::{ConfirmRequest, Intent, ObserveRequest, Outcome,
 use fieldwarden_core::document::Value;
 use futures_util::{StreamExt, stream};
 use serde::{Deserialize, Serialize};
+use sha2::{Digest, Sha256};
 use tonic::Status;
 
 use super::Run;
@@ -22,6 +23,8 @@ pub enum Record {
     /// By someone else.
     Drift(Change),
     Write(Change),
+    /// A write has failed, and the state has what was planned all the same. What the next refresh takes back is no drift.
+    Failure(Named),
     Wishes {
         named: Named,
         desired: Value,
@@ -48,7 +51,7 @@ impl Record {
     fn named(&self) -> &Named {
         match self {
             Self::Drift(Change { named, .. }) | Self::Write(Change { named, .. }) => named,
-            Self::Wishes { named, .. } | Self::Leave(named) => named,
+            Self::Wishes { named, .. } | Self::Failure(named) | Self::Leave(named) => named,
         }
     }
 }
@@ -103,7 +106,11 @@ impl Run {
 impl Remote {
     async fn send(&self, record: &Record) -> Result<(), Status> {
         match record {
-            Record::Drift(change) => self.observe(change, ["", &self.manager]).await,
+            Record::Drift(change) => match self.notes(failure_id(&change.named)).await? {
+                Some(mark) if !mark.is_empty() => self.save_notes(failure_id(&change.named), Vec::new()).await,
+                _ => self.observe(change, ["", &self.manager]).await,
+            },
+            Record::Failure(named) => self.save_notes(failure_id(named), b"failed".to_vec()).await,
             Record::Write(change) if change.before == change.after => Ok(()),
             Record::Write(change) => self.observe(change, [&self.manager, ""]).await,
             Record::Wishes { named, desired, live } => self.declare(self.proposal(named, desired, Some(live))).await,
@@ -124,6 +131,7 @@ impl Remote {
             created: change.before.is_empty(),
             result: Some(result),
             writer: writer.to_owned(),
+            user: if writer.is_empty() { String::new() } else { self.user.clone().unwrap_or_default() },
             before_writer: before_writer.to_owned(),
             ask_if_older: true,
             ..ObserveRequest::default()
@@ -150,6 +158,10 @@ impl Remote {
         }
         Ok(())
     }
+}
+
+fn failure_id(named: &Named) -> String {
+    format!("failure {}", hex::encode(Sha256::digest(named.to_string())))
 }
 
 /// Terraform's resources have no versions, so the time stands in.

@@ -17,12 +17,16 @@ const TAKEN_FOR_AWAY: Duration = Duration::from_secs(10);
 pub struct Remote {
     pub client: Client,
     pub scope: String,
+    /// With its workspace.
     pub manager: String,
+    /// The same without, since a saved plan is needed to know that.
+    pub planner: String,
+    pub user: Option<String>,
     outage: Mutex<Option<(Instant, Status)>>,
 }
 
 /// A resource, as `hold` takes it.
-#[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Clone, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct Named {
     pub kind: String,
     pub name: String,
@@ -30,7 +34,8 @@ pub struct Named {
 
 impl Remote {
     pub fn new(client: Client, settings: &Settings) -> Self {
-        Self { client, scope: settings.scope.clone(), manager: settings.manager.clone(), outage: Mutex::new(None) }
+        let (scope, manager, user) = (settings.scope.clone(), settings.manager.clone(), settings.user.clone());
+        Self { client, scope, planner: manager.clone(), manager, user, outage: Mutex::new(None) }
     }
 
     pub fn reference(&self, Named { kind, name }: &Named) -> Option<ResourceRef> {

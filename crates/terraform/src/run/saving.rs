@@ -21,10 +21,15 @@ const FORM: &str = "fieldwarden ledger 1";
 
 impl Remote {
     fn plan(&self, id: String) -> Option<PlanRef> {
-        Some(PlanRef { scope: self.scope.clone(), manager: self.manager.clone(), id })
+        Some(PlanRef { scope: self.scope.clone(), manager: self.planner.clone(), id })
     }
 
-    async fn notes(&self, id: String) -> Result<Option<Vec<u8>>, Status> {
+    pub async fn save_notes(&self, id: String, notes: Vec<u8>) -> Result<(), Status> {
+        let request = SavePlanRequest { plan: self.plan(id), notes };
+        self.call(request, async |client, request| client.broker().save_plan(request).await).await.map(drop)
+    }
+
+    pub async fn notes(&self, id: String) -> Result<Option<Vec<u8>>, Status> {
         let request = GetPlanRequest { plan: self.plan(id) };
         match self.call(request, async |client, request| client.broker().get_plan(request).await).await {
             Err(status) if status.code() == Code::NotFound => Ok(None),
@@ -46,9 +51,7 @@ impl Remote {
         key.seal_in_place_append_tag(Nonce::assume_unique_for_key(nonce), Aad::empty(), &mut notes)
             .map_err(|_| anyhow!("the notes cannot be encrypted"))?;
         notes.extend(nonce);
-        let request = SavePlanRequest { plan: self.plan(id), notes };
-        self.call(request, async |client, request| client.broker().save_plan(request).await).await?;
-        Ok(())
+        Ok(self.save_notes(id, notes).await?)
     }
 
     pub async fn load_plan(&self, file: &Path) -> anyhow::Result<Ledger> {

@@ -117,6 +117,16 @@ pub fn held(change: &Change, reasons: &[String]) -> Stop {
     Stop::new(&format!("{what} is held back"), &detail(&change.named, &reasons.join("\n")))
 }
 
+/// Terraform shows it at whichever resource it would have written first.
+pub fn plan_stopped(Stop(error): Stop) -> Stop {
+    Stop(Diagnostic { detail: format!("{}\n\nSo no resource of this plan is written.", error.detail), ..error })
+}
+
+pub fn out_of_date(Stop(error): Stop) -> Stop {
+    let text = "It has changed since Terraform read it, and the provider might write the old value back. Plan again.";
+    Stop(Diagnostic { detail: format!("{}\n\n{text}", error.detail), ..error })
+}
+
 impl Run {
     pub(super) fn summary(&self, exit_code: u8) -> Vec<String> {
         let (state, mut lines) = (self.state(), Vec::new());

@@ -139,6 +139,8 @@ pub struct Observation {
     pub after: Option<Value>,
     /// Who made all of these changes, if that is known.
     pub writer: Text,
+    /// For whom it has acted, unless a review says so.
+    pub user: Text,
     /// Who wrote the values of `before`, as far as the observer knows.
     pub before_writer: Text,
     /// That of `before`, if one write led from it to `after`, or else zero.

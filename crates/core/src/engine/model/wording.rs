@@ -22,6 +22,7 @@ pub fn name_writer(writer: &str, user: &str) -> String {
     match (writer, user) {
         ("", "") => "someone who does not call the broker".to_owned(),
         (name, "") | ("", name) => name.to_owned(),
+        _ if writer == user => user.to_owned(),
         _ => format!("{user}, through {writer},"),
     }
 }

@@ -123,6 +123,10 @@ pub fn shipped_base(kind: &str) -> String {
 }
 
 pub fn name_attribute(type_name: &str, resource: &Type) -> Option<&'static str> {
+    // The `id` of these is the secret that they make or hold, a digest of it, or the same for all.
+    if ["random_", "local_"].iter().any(|provider| type_name.starts_with(provider)) {
+        return None;
+    }
     // An `arn` that the configuration can set is that of another resource.
     let names_it = |name: &&str| {
         resource.attribute(name).is_some_and(|found| !found.is_sensitive && (found.is_output || *name == "id"))
@@ -138,7 +142,10 @@ pub fn draft(type_name: &str, resource: &Type) -> Imported {
     draft.base = Some(shipped_base(&kind));
     draft.name_field = name_attribute(type_name, resource).map(str::to_owned);
     if draft.name_field.is_none() {
-        draft.add_note("it has no arn, self_link or id; set `nameField` to an attribute that names a resource", "");
+        draft.add_note(
+            "it has no arn, self_link or id that can be a name; set `nameField` to an attribute that names a resource",
+            "",
+        );
     }
     describe(resource, &mut Vec::new(), 0, &mut draft);
     Imported { kind, text: draft.text(), notes: draft.notes() }
