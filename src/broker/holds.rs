@@ -83,10 +83,10 @@ impl Broker {
             // An agent tells only of changes, so a name that is not known may well be right.
             match self.names_near(key, reads).await?.first() {
                 _ if is_watched => advice.binds += " The broker has not seen this object change yet.",
-                near if key.kind.starts_with(TERRAFORM_PREFIX) => advice.warnings.push(format!(
-                    "no wrapped apply has recorded {key}; check that the name is its ARN or id, and not its address in \
-                     Terraform{}",
-                    near.map(|near| format!("; did you mean {near}?")).unwrap_or_default()
+                // A name that is near may well be that of another region's resource.
+                _ if key.kind.starts_with(TERRAFORM_PREFIX) => advice.warnings.push(format!(
+                    "no wrapped apply has changed {key} yet; the hold binds if that is its ARN, self link or id, and not if \
+                     it is its address in Terraform"
                 )),
                 Some(near) => {
                     advice.warnings.push(format!("no manager declares a field of {key} yet; did you mean {near}?"))

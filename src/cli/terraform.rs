@@ -2,12 +2,13 @@
 
 use std::path::PathBuf;
 
+use anyhow::bail;
 use fieldwarden_terraform::{Action, Invocation, Settings};
 
 use super::{Client, Dial, Exit, Outcome, Usage, output};
 use crate::document::check_name;
 use crate::policy::TERRAFORM_PREFIX;
-use crate::proto::{ListResourcesRequest, Selector};
+use crate::proto::{ListResourcesRequest, ResourceRef, Selector};
 use crate::show;
 
 #[derive(clap::Args)]
@@ -20,8 +21,8 @@ Examples:
 The exit code is that of the command.")]
 pub struct Terraform {
     /// The account or environment in which the resources' names are unique
-    #[arg(long, default_value = "", hide_default_value = true)]
-    scope: String,
+    #[arg(long)]
+    scope: Option<String>,
     /// The name under which the configuration's wishes and writes are recorded
     #[arg(long = "as", value_name = "MANAGER", default_value = "terraform")]
     manager: String,
@@ -49,22 +50,28 @@ fn parse_send(text: &str) -> Result<String, &'static str> {
 }
 
 /// A scope that is mistyped or left out has none of the holds that were meant. A caller who may not read is not told.
-async fn doubt_of_scope(client: &Client, scope: &str) -> Option<String> {
+async fn check_scope(client: &Client, given: Option<&str>) -> anyhow::Result<()> {
     let one_in = async |scope| {
         let (selector, search) = (Some(Selector { scope, ..Selector::default() }), TERRAFORM_PREFIX.to_owned());
         let request = ListResourcesRequest { selector, search, page_size: 1, ..Default::default() };
-        Some(client.history().list_resources(request).await.ok()?.into_inner().resources.pop())
+        client.history().list_resources(request).await.ok()?.into_inner().resources.pop()?.resource
     };
-    if one_in(Some(scope.to_owned())).await?.is_some() {
-        return None;
+    if one_in(Some(given.unwrap_or_default().to_owned())).await.is_some() {
+        return Ok(());
     }
-    let other = one_in(None).await??.resource?.scope;
-    Some(format!(
+    let Some(ResourceRef { scope: other, .. }) = one_in(None).await else { return Ok(()) };
+    let Some(scope) = given else {
+        bail!(
+            "Terraform's resources are known only in other scopes, such as {other}; pass one as --scope, or --scope '' for none"
+        );
+    };
+    output::note(format_args!(
         "warning: no Terraform resource is known in the scope {}, but some are in {}, whose holds and pauses do not bind \
          this run; check --scope",
         show::scope(scope),
         show::scope(&other)
-    ))
+    ));
+    Ok(())
 }
 
 impl Terraform {
@@ -81,9 +88,12 @@ impl Terraform {
             return Err(invocation.exec());
         }
         let Self { scope, manager, user, sends, lift_ignores, .. } = self;
-        let settings = Settings { scope, manager, user, sends, lifts_ignores: lift_ignores };
         let client = dial.connect().await?;
-        doubt_of_scope(&client, &settings.scope).await.inspect(|doubt| output::note(doubt));
+        // A saved plan is found only in its own scope.
+        if !matches!(invocation.action, Action::Apply(Some(_))) {
+            check_scope(&client, scope.as_deref()).await?;
+        }
+        let settings = Settings { scope: scope.unwrap_or_default(), manager, user, sends, lifts_ignores: lift_ignores };
         let ended = fieldwarden_terraform::run(&invocation, settings, client).await?;
         ended.summary.iter().for_each(output::note);
         Ok(Exit::OfCommand(ended.exit_code))
@@ -98,7 +108,8 @@ impl Terraform {
             if program.contains('/') { std::path::absolute(program)?.display().to_string() } else { program.clone() };
         let mut words = vec![std::env::current_exe()?.display().to_string(), "terraform".to_owned()];
         words.extend(dial.options()?);
-        words.extend([format!("--scope={}", self.scope), format!("--as={}", self.manager)]);
+        words.extend(self.scope.iter().map(|scope| format!("--scope={scope}")));
+        words.push(format!("--as={}", self.manager));
         words.extend(self.user.iter().map(|user| format!("--user={user}")));
         words.extend(self.lift_ignores.then(|| "--lift-ignores".to_owned()));
         words.extend(["--".to_owned(), program]);

@@ -60,14 +60,16 @@ pub fn list(place: &Address, events: &[Event], palette: &Palette, own_path: Opti
         }
         div.what {
             @let shown = Vec::from_iter(event.changes.iter().filter(|change| is_worth_a_line(event, change)));
-            @if own_path.is_none() || shown.is_empty() { div { (show::sentence(event)) } }
+            @let is_plain_write = show::is_write(event) && shown.len() == event.changes.len();
+            @let has_sentence = shown.is_empty() || (own_path.is_none() && !is_plain_write) || event.r#type() == EventType::Fight;
+            @if has_sentence { div { (show::sentence(event)) } }
             @for change in shown.iter().take(MOST_CHANGES_SHOWN) { div.change {
                 @if own_path != Some(&change.path) { (link(place, &change.path)) " " }
                 (line(event, change))
             } }
             @let more = shown.len().saturating_sub(MOST_CHANGES_SHOWN) + event.omitted_change_count as usize;
             @if more > 0 { a href=(event_url(&event.id, event.time.as_ref(), own_path.unwrap_or_default())) { "and " (more) " more" } }
-            @if own_path.is_some() && !shown.is_empty() { (origin(event)) }
+            @if !has_sentence { (origin(event)) }
         }
     } } } }
 }
@@ -81,7 +83,6 @@ fn origin(event: &Event) -> Markup {
     let source = event.source.as_ref().map(|source| format!("from {}", source.name));
     let parts = Vec::from_iter(through.into_iter().chain(source));
     html! {
-        @if event.r#type() == EventType::Fight { div { (event.summary) } }
         @if !parts.is_empty() { div.aside { (parts.join(", ")) } }
     }
 }

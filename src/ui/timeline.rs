@@ -26,6 +26,7 @@ struct Drawing<'d> {
     timeline: &'d GetTimelineResponse,
     palette: Palette,
     moment: Moment,
+    has_one_scope: bool,
 }
 
 pub async fn section(
@@ -36,7 +37,7 @@ pub async fn section(
 ) -> Result<Markup, Status> {
     let request = GetTimelineRequest { selector: Some(selector.clone()), start_time, end_time: moment.timestamp() };
     let timeline = &visitor.history().get_timeline(request).await?.into_inner();
-    let drawing = Drawing { timeline, palette: palette(timeline), moment };
+    let drawing = Drawing { timeline, palette: palette(timeline), moment, has_one_scope: selector.scope.is_some() };
     let same_view = |span| {
         let kept = ["kind", "scope", "namespace", "at"].map(|name| (name, visitor.asked(name)));
         url("./", &[&kept[..], &[("span", span)]].concat())
@@ -129,7 +130,7 @@ impl Drawing<'_> {
         html! {
             div.name {
                 a href=(place.url("resource", &[])) { (resource.name) }
-                " " span.aside { (resource.kind) @if !resource.scope.is_empty() { " in " (resource.scope) } }
+                " " span.aside { (resource.kind) @if !resource.scope.is_empty() && !self.has_one_scope { " in " (resource.scope) } }
             }
             // The resource's own view has the same in words.
             svg.row height=(ROW_HEIGHT) aria-hidden="true" {

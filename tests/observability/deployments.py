@@ -31,6 +31,9 @@ class Deployment:
     live: dict[str, Any] = field(default_factory=manifest)
     version: int = 1
 
+    def __post_init__(self) -> None:
+        self.broker.call("policy", "apply", "-", stdin=json.dumps({"kind": KIND, "extends": f"builtin/{KIND}"}))
+
     def url(self, view: str, **more: str) -> str:
         return f"/{view}?{urlencode({'kind': KIND, 'name': self.name, 'scope': self.scope} | more)}"
 

@@ -66,9 +66,8 @@ def test_a_manager_is_blocked_only_for_as_long_as_the_hold_or_pause_lasts(site, 
     expect(section(page, "Blocked managers")).to_contain_text("none")
 
     def is_stored():
-        assert site[2].rows(f"SELECT unmet_reason FROM fieldwarden.ownership WHERE scope = '{ending}'") == [
-            {"unmet_reason": ""}
-        ]
+        rows = site[2].rows(f"SELECT manager, unmet_reason FROM fieldwarden.ownership WHERE scope = '{ending}'")
+        assert rows == [{"manager": "deploy", "unmet_reason": ""}]
 
     eventually(is_stored)
 
@@ -219,7 +218,7 @@ def test_a_deleted_resource_is_found_and_its_past_links_stay_in_the_past(page, r
     page.locator(".events li", has_text="2 → 3").locator(".when a").click()
     expect(page.locator("h1")).to_have_text("helm changed spec.replicas")
     page.get_by_role("link", name="as it was then").click()
-    expect(page.locator(".events li")).to_have_text([re.compile("helm changed spec.replicas")])
+    expect(page.locator(".events li")).to_have_text([re.compile("helm.*spec.replicas 2 → 3")])
     section(page, "Fields").get_by_role("link", name="replicas").click()
     expect(page.locator(".present")).to_contain_text("Its value was 3")
     expect(page.locator(".change")).to_have_text(["2 → 3"])

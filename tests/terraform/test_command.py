@@ -121,7 +121,8 @@ def test_a_crash_is_reported_and_leaves_the_state_whole(project, cloud, grow):
 def test_the_grants_that_a_run_needs(project, postgres, configure, tmp_path):
     digest = hashlib.sha256(b"right").hexdigest()
     kinds = "['terraform.*', 'schema/terraform.*']"
-    grant = f"{{callers: ['token:ci'], allow: [propose, observe, policies], managers: [terraform], kinds: {kinds}}}"
+    own = "allow: [propose, observe], managers: [terraform], kinds: ['terraform.*'], scopes: ['']"
+    grant = f"{{callers: ['token:ci'], {own}}}, {{callers: ['token:ci'], allow: [policies], kinds: {kinds}}}"
     (tmp_path / "access.yaml").write_text(f"tokens: [{{name: ci, sha256: '{digest}'}}]\ngrants: [{grant}]")
     configure(pool())
     with running(postgres, tmp_path, "--access-file", tmp_path / "access.yaml") as guarded:
@@ -131,6 +132,7 @@ def test_the_grants_that_a_run_needs(project, postgres, configure, tmp_path):
         assert result.stdout == ""
         project.variables["FIELDWARDEN_TOKEN"] = "right"
         assert "as other" in refused(project.try_apply(flags=["--as=other"]))
+        assert "prdo" in refused(project.try_apply(flags=["--scope=prdo"]))
         project.plan("-out=saved")
         assert "warning" not in project.apply("saved").lower()
 

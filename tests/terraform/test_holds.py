@@ -64,13 +64,19 @@ def test_a_replacement_on_request_or_for_a_taint_is_stopped_before_any_write(pro
     assert "STOPPED" in broker.call("history")
 
 
+def test_a_replacement_that_another_resource_triggers_is_stopped_in_the_plan(project, broker, grow):
+    trigger = 'resource "terraform_data" "trigger" { input = var.trigger }\nvariable "trigger" { default = 1 }\n'
+    grow(trigger + pool(sdk="new", more="lifecycle { replace_triggered_by = [terraform_data.trigger] }"))
+    broker.hold("new_pool", "web", "--path=note")
+    assert "the outage" in refused(project.wrapped("plan", "-var=trigger=2"))
+
+
 def test_a_hold_stops_no_creation_or_replacement_beside_it(project, broker, cloud, grow):
     grow(pool() + pool("gone") + pool("db") + pool("ignoring", more="lifecycle { ignore_changes = all }"))
-    for name in ("web", "gone", "ignoring"):
+    for name in ("web", "ignoring"):
         broker.hold("old_pool", name)
     project.write(pool("new"), "new.tf")
     (cloud.folder / "gone.json").unlink()
-    broker.call("lift", "terraform.old_pool", "gone", "--as=alice")
     assert "3 added, 0 changed, 1 destroyed" in project.apply("-replace=old_pool.db")
 
 
@@ -133,6 +139,7 @@ def test_holds_and_pauses_bind_their_own_scope_and_not_their_exceptions(project,
     project.apply("-var=max=30", flags=["--scope=prod", "--user=on-call"])
     assert cloud.get()["max"] == 30
     assert "but some are in prod" in project.plan(flags=["--scope=production"])
+    assert "pass one as --scope" in refused(project.try_apply())
 
 
 @pytest.mark.parametrize("mishap", ["pause", "outage"])

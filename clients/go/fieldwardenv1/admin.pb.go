@@ -553,7 +553,9 @@ type PauseRequest struct {
 	// When it begins. Unset for now.
 	StartTime *timestamppb.Timestamp `protobuf:"bytes,6,opt,name=start_time,json=startTime,proto3" json:"start_time,omitempty"`
 	// Up to 100 managers and users to let through, each with the names below it.
-	Exceptions    []string `protobuf:"bytes,7,rep,name=exceptions,proto3" json:"exceptions,omitempty"`
+	Exceptions []string `protobuf:"bytes,7,rep,name=exceptions,proto3" json:"exceptions,omitempty"`
+	// The person who asks for it, to be shown beside the caller. It is not checked.
+	User          string `protobuf:"bytes,8,opt,name=user,proto3" json:"user,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -635,6 +637,13 @@ func (x *PauseRequest) GetExceptions() []string {
 		return x.Exceptions
 	}
 	return nil
+}
+
+func (x *PauseRequest) GetUser() string {
+	if x != nil {
+		return x.User
+	}
+	return ""
 }
 
 // The pause is in force.
@@ -1710,7 +1719,7 @@ const file_fieldwarden_v1_admin_proto_rawDesc = "" +
 	"\x05paths\x18\x03 \x03(\tR\x05paths\x12#\n" +
 	"\rvalidate_only\x18\x04 \x01(\bR\fvalidateOnly\"D\n" +
 	"\fLiftResponse\x124\n" +
-	"\x06result\x18\x01 \x01(\v2\x1c.fieldwarden.v1.InterventionR\x06result\"\xab\x02\n" +
+	"\x06result\x18\x01 \x01(\v2\x1c.fieldwarden.v1.InterventionR\x06result\"\xbf\x02\n" +
 	"\fPauseRequest\x124\n" +
 	"\bselector\x18\x01 \x01(\v2\x18.fieldwarden.v1.SelectorR\bselector\x12\x14\n" +
 	"\x05paths\x18\x02 \x03(\tR\x05paths\x125\n" +
@@ -1721,7 +1730,8 @@ const file_fieldwarden_v1_admin_proto_rawDesc = "" +
 	"start_time\x18\x06 \x01(\v2\x1a.google.protobuf.TimestampR\tstartTime\x12\x1e\n" +
 	"\n" +
 	"exceptions\x18\a \x03(\tR\n" +
-	"exceptions\"\x95\x01\n" +
+	"exceptions\x12\x12\n" +
+	"\x04user\x18\b \x01(\tR\x04user\"\x95\x01\n" +
 	"\rPauseResponse\x12+\n" +
 	"\x05pause\x18\x01 \x01(\v2\x15.fieldwarden.v1.PauseR\x05pause\x12%\n" +
 	"\x0eresource_count\x18\x02 \x01(\x03R\rresourceCount\x12\x1a\n" +

@@ -862,7 +862,9 @@ type ProposeRequest struct {
 	WentBack bool `protobuf:"varint,20,opt,name=went_back,json=wentBack,proto3" json:"went_back,omitempty"`
 	// `desired_json` has only some of what the manager wants. So a field that is new in it adopts live's value, as in
 	// a first proposal, and one that is left out is released and never removed.
-	Partial       bool `protobuf:"varint,21,opt,name=partial,proto3" json:"partial,omitempty"`
+	Partial bool `protobuf:"varint,21,opt,name=partial,proto3" json:"partial,omitempty"`
+	// Decide as if nothing were held or paused, for a caller that will ask Admit about the result. It needs `validate_only`.
+	IgnoreHolds   bool `protobuf:"varint,22,opt,name=ignore_holds,json=ignoreHolds,proto3" json:"ignore_holds,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1051,6 +1053,13 @@ func (x *ProposeRequest) GetWentBack() bool {
 func (x *ProposeRequest) GetPartial() bool {
 	if x != nil {
 		return x.Partial
+	}
+	return false
+}
+
+func (x *ProposeRequest) GetIgnoreHolds() bool {
+	if x != nil {
+		return x.IgnoreHolds
 	}
 	return false
 }
@@ -1966,7 +1975,9 @@ type ObserveRequest struct {
 	// It is a Kubernetes object. If its kind has no policy, the shipped one stands in, or else that of any object.
 	Kubernetes bool `protobuf:"varint,12,opt,name=kubernetes,proto3" json:"kubernetes,omitempty"`
 	// Who wrote the values of `before_json`, where the broker knows no better. Their next write then counts as a set-back.
-	BeforeWriter  string `protobuf:"bytes,13,opt,name=before_writer,json=beforeWriter,proto3" json:"before_writer,omitempty"`
+	BeforeWriter string `protobuf:"bytes,13,opt,name=before_writer,json=beforeWriter,proto3" json:"before_writer,omitempty"`
+	// For whom `writer` has acted, unless Admit was told of this write.
+	User          string `protobuf:"bytes,14,opt,name=user,proto3" json:"user,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -2099,6 +2110,13 @@ func (x *ObserveRequest) GetKubernetes() bool {
 func (x *ObserveRequest) GetBeforeWriter() string {
 	if x != nil {
 		return x.BeforeWriter
+	}
+	return ""
+}
+
+func (x *ObserveRequest) GetUser() string {
+	if x != nil {
+		return x.User
 	}
 	return ""
 }
@@ -3161,7 +3179,7 @@ const file_fieldwarden_v1_broker_proto_rawDesc = "" +
 	"\vResourceRef\x12\x12\n" +
 	"\x04kind\x18\x01 \x01(\tR\x04kind\x12\x12\n" +
 	"\x04name\x18\x02 \x01(\tR\x04name\x12\x14\n" +
-	"\x05scope\x18\x03 \x01(\tR\x05scope\"\xfa\x06\n" +
+	"\x05scope\x18\x03 \x01(\tR\x05scope\"\x9d\a\n" +
 	"\x0eProposeRequest\x127\n" +
 	"\bresource\x18\x01 \x01(\v2\x1b.fieldwarden.v1.ResourceRefR\bresource\x12\x18\n" +
 	"\amanager\x18\x02 \x01(\tR\amanager\x12!\n" +
@@ -3186,7 +3204,8 @@ const file_fieldwarden_v1_broker_proto_rawDesc = "" +
 	"updateOnly\x121\n" +
 	"\acustody\x18\x13 \x01(\v2\x17.fieldwarden.v1.CustodyR\acustody\x12\x1b\n" +
 	"\twent_back\x18\x14 \x01(\bR\bwentBack\x12\x18\n" +
-	"\apartial\x18\x15 \x01(\bR\apartial\x1a>\n" +
+	"\apartial\x18\x15 \x01(\bR\apartial\x12!\n" +
+	"\fignore_holds\x18\x16 \x01(\bR\vignoreHolds\x1a>\n" +
 	"\x10AnnotationsEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
 	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01B\n" +
@@ -3271,7 +3290,7 @@ const file_fieldwarden_v1_broker_proto_rawDesc = "" +
 	"\tlive_json\x18\x05 \x01(\tR\bliveJson\x12\x14\n" +
 	"\x05error\x18\x06 \x01(\tR\x05error\"-\n" +
 	"\x0fConfirmResponse\x12\x1a\n" +
-	"\brecorded\x18\x01 \x01(\bR\brecorded\"\xba\x03\n" +
+	"\brecorded\x18\x01 \x01(\bR\brecorded\"\xce\x03\n" +
 	"\x0eObserveRequest\x127\n" +
 	"\bresource\x18\x01 \x01(\v2\x1b.fieldwarden.v1.ResourceRefR\bresource\x12\x10\n" +
 	"\x03uid\x18\x02 \x01(\tR\x03uid\x12\x18\n" +
@@ -3291,7 +3310,8 @@ const file_fieldwarden_v1_broker_proto_rawDesc = "" +
 	"\n" +
 	"kubernetes\x18\f \x01(\bR\n" +
 	"kubernetes\x12#\n" +
-	"\rbefore_writer\x18\r \x01(\tR\fbeforeWriterB\b\n" +
+	"\rbefore_writer\x18\r \x01(\tR\fbeforeWriter\x12\x12\n" +
+	"\x04user\x18\x0e \x01(\tR\x04userB\b\n" +
 	"\x06result\"]\n" +
 	"\x0fObserveResponse\x12%\n" +
 	"\x0erecorded_paths\x18\x01 \x03(\tR\rrecordedPaths\x12#\n" +

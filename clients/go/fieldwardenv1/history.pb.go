@@ -931,7 +931,9 @@ type Pause struct {
 	// When it begins, if it was set ahead.
 	StartTime *timestamppb.Timestamp `protobuf:"bytes,7,opt,name=start_time,json=startTime,proto3" json:"start_time,omitempty"`
 	// The managers and users that it lets through.
-	Exceptions    []string `protobuf:"bytes,8,rep,name=exceptions,proto3" json:"exceptions,omitempty"`
+	Exceptions []string `protobuf:"bytes,8,rep,name=exceptions,proto3" json:"exceptions,omitempty"`
+	// Who set it: the request's `user`, the authenticated caller, or both. Empty if neither is known.
+	SetBy         string `protobuf:"bytes,9,opt,name=set_by,json=setBy,proto3" json:"set_by,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1020,6 +1022,13 @@ func (x *Pause) GetExceptions() []string {
 		return x.Exceptions
 	}
 	return nil
+}
+
+func (x *Pause) GetSetBy() string {
+	if x != nil {
+		return x.SetBy
+	}
+	return ""
 }
 
 // An annotation that the policy lets change a setting.
@@ -1448,7 +1457,9 @@ type EventFilter struct {
 	// Also the events of wider pauses that cover this kind, name and scope.
 	IncludePauses bool `protobuf:"varint,11,opt,name=include_pauses,json=includePauses,proto3" json:"include_pauses,omitempty"`
 	// Writes by exactly this user.
-	User          string `protobuf:"bytes,12,opt,name=user,proto3" json:"user,omitempty"`
+	User string `protobuf:"bytes,12,opt,name=user,proto3" json:"user,omitempty"`
+	// A `*` at the end of `name` is part of the name.
+	ExactName     bool `protobuf:"varint,13,opt,name=exact_name,json=exactName,proto3" json:"exact_name,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1567,6 +1578,13 @@ func (x *EventFilter) GetUser() string {
 	return ""
 }
 
+func (x *EventFilter) GetExactName() bool {
+	if x != nil {
+		return x.ExactName
+	}
+	return false
+}
+
 // Asks for a page of events.
 type ListEventsRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -1575,7 +1593,9 @@ type ListEventsRequest struct {
 	// At most 1,000; zero means 100. A page may have fewer, even none, and not be the last.
 	PageSize int32 `protobuf:"varint,2,opt,name=page_size,json=pageSize,proto3" json:"page_size,omitempty"`
 	// The `next_page_token` of the page before.
-	PageToken     string `protobuf:"bytes,3,opt,name=page_token,json=pageToken,proto3" json:"page_token,omitempty"`
+	PageToken string `protobuf:"bytes,3,opt,name=page_token,json=pageToken,proto3" json:"page_token,omitempty"`
+	// Give values as the history has them, which is whole up to 64 KiB.
+	WholeValues   bool `protobuf:"varint,4,opt,name=whole_values,json=wholeValues,proto3" json:"whole_values,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1629,6 +1649,13 @@ func (x *ListEventsRequest) GetPageToken() string {
 		return x.PageToken
 	}
 	return ""
+}
+
+func (x *ListEventsRequest) GetWholeValues() bool {
+	if x != nil {
+		return x.WholeValues
+	}
+	return false
 }
 
 // A page of events.
@@ -1809,7 +1836,11 @@ type ListResourcesRequest struct {
 	// At most 1,000; zero means 100. A page may have fewer, even none, and not be the last.
 	PageSize int32 `protobuf:"varint,4,opt,name=page_size,json=pageSize,proto3" json:"page_size,omitempty"`
 	// The `next_page_token` of the page before.
-	PageToken     string `protobuf:"bytes,5,opt,name=page_token,json=pageToken,proto3" json:"page_token,omitempty"`
+	PageToken string `protobuf:"bytes,5,opt,name=page_token,json=pageToken,proto3" json:"page_token,omitempty"`
+	// Only resources that have each of these words, at most 10, in their kind, name or scope. Case is ignored.
+	Search string `protobuf:"bytes,6,opt,name=search,proto3" json:"search,omitempty"`
+	// Also those that were deleted or forgotten, for as long as they have a history.
+	IncludeGone   bool `protobuf:"varint,7,opt,name=include_gone,json=includeGone,proto3" json:"include_gone,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1879,6 +1910,20 @@ func (x *ListResourcesRequest) GetPageToken() string {
 	return ""
 }
 
+func (x *ListResourcesRequest) GetSearch() string {
+	if x != nil {
+		return x.Search
+	}
+	return ""
+}
+
+func (x *ListResourcesRequest) GetIncludeGone() bool {
+	if x != nil {
+		return x.IncludeGone
+	}
+	return false
+}
+
 // A page of resources.
 type ListResourcesResponse struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -1946,7 +1991,13 @@ type ResourceSummary struct {
 	// When its state last changed.
 	UpdateTime *timestamppb.Timestamp `protobuf:"bytes,4,opt,name=update_time,json=updateTime,proto3" json:"update_time,omitempty"`
 	// The sets of manifests that have it, as proposals have named them in `custody`.
-	Sets          []*ManifestSet `protobuf:"bytes,5,rep,name=sets,proto3" json:"sets,omitempty"`
+	Sets []*ManifestSet `protobuf:"bytes,5,rep,name=sets,proto3" json:"sets,omitempty"`
+	// It was deleted or forgotten.
+	Gone bool `protobuf:"varint,6,opt,name=gone,proto3" json:"gone,omitempty"`
+	// The first 20 of the holds in force.
+	Holds []*Hold `protobuf:"bytes,7,rep,name=holds,proto3" json:"holds,omitempty"`
+	// The first 20 of the things that make it RESOURCE_CONDITION_BLOCKED.
+	Blocks        []*Block `protobuf:"bytes,8,rep,name=blocks,proto3" json:"blocks,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -2016,6 +2067,109 @@ func (x *ResourceSummary) GetSets() []*ManifestSet {
 	return nil
 }
 
+func (x *ResourceSummary) GetGone() bool {
+	if x != nil {
+		return x.Gone
+	}
+	return false
+}
+
+func (x *ResourceSummary) GetHolds() []*Hold {
+	if x != nil {
+		return x.Holds
+	}
+	return nil
+}
+
+func (x *ResourceSummary) GetBlocks() []*Block {
+	if x != nil {
+		return x.Blocks
+	}
+	return nil
+}
+
+// What keeps a manager or a reconciler from a value.
+type Block struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Who is kept from it.
+	Manager string `protobuf:"bytes,1,opt,name=manager,proto3" json:"manager,omitempty"`
+	// Empty if its whole request was refused.
+	Path string `protobuf:"bytes,2,opt,name=path,proto3" json:"path,omitempty"`
+	// Unspecified for a request that was refused, unless a hold or pause did that.
+	Reason Reason `protobuf:"varint,3,opt,name=reason,proto3,enum=fieldwarden.v1.Reason" json:"reason,omitempty"`
+	// A sentence on who or what is in the way.
+	Cause string `protobuf:"bytes,4,opt,name=cause,proto3" json:"cause,omitempty"`
+	// When that ends by itself, if it does.
+	ExpireTime    *timestamppb.Timestamp `protobuf:"bytes,5,opt,name=expire_time,json=expireTime,proto3" json:"expire_time,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Block) Reset() {
+	*x = Block{}
+	mi := &file_fieldwarden_v1_history_proto_msgTypes[20]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Block) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Block) ProtoMessage() {}
+
+func (x *Block) ProtoReflect() protoreflect.Message {
+	mi := &file_fieldwarden_v1_history_proto_msgTypes[20]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Block.ProtoReflect.Descriptor instead.
+func (*Block) Descriptor() ([]byte, []int) {
+	return file_fieldwarden_v1_history_proto_rawDescGZIP(), []int{20}
+}
+
+func (x *Block) GetManager() string {
+	if x != nil {
+		return x.Manager
+	}
+	return ""
+}
+
+func (x *Block) GetPath() string {
+	if x != nil {
+		return x.Path
+	}
+	return ""
+}
+
+func (x *Block) GetReason() Reason {
+	if x != nil {
+		return x.Reason
+	}
+	return Reason_REASON_UNSPECIFIED
+}
+
+func (x *Block) GetCause() string {
+	if x != nil {
+		return x.Cause
+	}
+	return ""
+}
+
+func (x *Block) GetExpireTime() *timestamppb.Timestamp {
+	if x != nil {
+		return x.ExpireTime
+	}
+	return nil
+}
+
 // One of a manager's sets of manifests.
 type ManifestSet struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -2029,7 +2183,7 @@ type ManifestSet struct {
 
 func (x *ManifestSet) Reset() {
 	*x = ManifestSet{}
-	mi := &file_fieldwarden_v1_history_proto_msgTypes[20]
+	mi := &file_fieldwarden_v1_history_proto_msgTypes[21]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2041,7 +2195,7 @@ func (x *ManifestSet) String() string {
 func (*ManifestSet) ProtoMessage() {}
 
 func (x *ManifestSet) ProtoReflect() protoreflect.Message {
-	mi := &file_fieldwarden_v1_history_proto_msgTypes[20]
+	mi := &file_fieldwarden_v1_history_proto_msgTypes[21]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2054,7 +2208,7 @@ func (x *ManifestSet) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ManifestSet.ProtoReflect.Descriptor instead.
 func (*ManifestSet) Descriptor() ([]byte, []int) {
-	return file_fieldwarden_v1_history_proto_rawDescGZIP(), []int{20}
+	return file_fieldwarden_v1_history_proto_rawDescGZIP(), []int{21}
 }
 
 func (x *ManifestSet) GetManager() string {
@@ -2081,14 +2235,16 @@ type ListFightsRequest struct {
 	// The `next_page_token` of the page before.
 	PageToken string `protobuf:"bytes,3,opt,name=page_token,json=pageToken,proto3" json:"page_token,omitempty"`
 	// Also the fights that are over, and whose field was last set back after this. They are kept for a week.
-	SinceTime     *timestamppb.Timestamp `protobuf:"bytes,4,opt,name=since_time,json=sinceTime,proto3" json:"since_time,omitempty"`
+	SinceTime *timestamppb.Timestamp `protobuf:"bytes,4,opt,name=since_time,json=sinceTime,proto3" json:"since_time,omitempty"`
+	// Look up the values that are cut short in the history, which has them whole up to 64 KiB.
+	WholeValues   bool `protobuf:"varint,5,opt,name=whole_values,json=wholeValues,proto3" json:"whole_values,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *ListFightsRequest) Reset() {
 	*x = ListFightsRequest{}
-	mi := &file_fieldwarden_v1_history_proto_msgTypes[21]
+	mi := &file_fieldwarden_v1_history_proto_msgTypes[22]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2100,7 +2256,7 @@ func (x *ListFightsRequest) String() string {
 func (*ListFightsRequest) ProtoMessage() {}
 
 func (x *ListFightsRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_fieldwarden_v1_history_proto_msgTypes[21]
+	mi := &file_fieldwarden_v1_history_proto_msgTypes[22]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2113,7 +2269,7 @@ func (x *ListFightsRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListFightsRequest.ProtoReflect.Descriptor instead.
 func (*ListFightsRequest) Descriptor() ([]byte, []int) {
-	return file_fieldwarden_v1_history_proto_rawDescGZIP(), []int{21}
+	return file_fieldwarden_v1_history_proto_rawDescGZIP(), []int{22}
 }
 
 func (x *ListFightsRequest) GetSelector() *Selector {
@@ -2144,6 +2300,13 @@ func (x *ListFightsRequest) GetSinceTime() *timestamppb.Timestamp {
 	return nil
 }
 
+func (x *ListFightsRequest) GetWholeValues() bool {
+	if x != nil {
+		return x.WholeValues
+	}
+	return false
+}
+
 // A page of resources with fights.
 type ListFightsResponse struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -2157,7 +2320,7 @@ type ListFightsResponse struct {
 
 func (x *ListFightsResponse) Reset() {
 	*x = ListFightsResponse{}
-	mi := &file_fieldwarden_v1_history_proto_msgTypes[22]
+	mi := &file_fieldwarden_v1_history_proto_msgTypes[23]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2169,7 +2332,7 @@ func (x *ListFightsResponse) String() string {
 func (*ListFightsResponse) ProtoMessage() {}
 
 func (x *ListFightsResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_fieldwarden_v1_history_proto_msgTypes[22]
+	mi := &file_fieldwarden_v1_history_proto_msgTypes[23]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2182,7 +2345,7 @@ func (x *ListFightsResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListFightsResponse.ProtoReflect.Descriptor instead.
 func (*ListFightsResponse) Descriptor() ([]byte, []int) {
-	return file_fieldwarden_v1_history_proto_rawDescGZIP(), []int{22}
+	return file_fieldwarden_v1_history_proto_rawDescGZIP(), []int{23}
 }
 
 func (x *ListFightsResponse) GetResources() []*ResourceFights {
@@ -2216,7 +2379,7 @@ type ResourceFights struct {
 
 func (x *ResourceFights) Reset() {
 	*x = ResourceFights{}
-	mi := &file_fieldwarden_v1_history_proto_msgTypes[23]
+	mi := &file_fieldwarden_v1_history_proto_msgTypes[24]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2228,7 +2391,7 @@ func (x *ResourceFights) String() string {
 func (*ResourceFights) ProtoMessage() {}
 
 func (x *ResourceFights) ProtoReflect() protoreflect.Message {
-	mi := &file_fieldwarden_v1_history_proto_msgTypes[23]
+	mi := &file_fieldwarden_v1_history_proto_msgTypes[24]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2241,7 +2404,7 @@ func (x *ResourceFights) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ResourceFights.ProtoReflect.Descriptor instead.
 func (*ResourceFights) Descriptor() ([]byte, []int) {
-	return file_fieldwarden_v1_history_proto_rawDescGZIP(), []int{23}
+	return file_fieldwarden_v1_history_proto_rawDescGZIP(), []int{24}
 }
 
 func (x *ResourceFights) GetResource() *ResourceRef {
@@ -2295,7 +2458,7 @@ type Fight struct {
 
 func (x *Fight) Reset() {
 	*x = Fight{}
-	mi := &file_fieldwarden_v1_history_proto_msgTypes[24]
+	mi := &file_fieldwarden_v1_history_proto_msgTypes[25]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2307,7 +2470,7 @@ func (x *Fight) String() string {
 func (*Fight) ProtoMessage() {}
 
 func (x *Fight) ProtoReflect() protoreflect.Message {
-	mi := &file_fieldwarden_v1_history_proto_msgTypes[24]
+	mi := &file_fieldwarden_v1_history_proto_msgTypes[25]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2320,7 +2483,7 @@ func (x *Fight) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Fight.ProtoReflect.Descriptor instead.
 func (*Fight) Descriptor() ([]byte, []int) {
-	return file_fieldwarden_v1_history_proto_rawDescGZIP(), []int{24}
+	return file_fieldwarden_v1_history_proto_rawDescGZIP(), []int{25}
 }
 
 func (x *Fight) GetPath() string {
@@ -2387,7 +2550,7 @@ type FightSide struct {
 
 func (x *FightSide) Reset() {
 	*x = FightSide{}
-	mi := &file_fieldwarden_v1_history_proto_msgTypes[25]
+	mi := &file_fieldwarden_v1_history_proto_msgTypes[26]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2399,7 +2562,7 @@ func (x *FightSide) String() string {
 func (*FightSide) ProtoMessage() {}
 
 func (x *FightSide) ProtoReflect() protoreflect.Message {
-	mi := &file_fieldwarden_v1_history_proto_msgTypes[25]
+	mi := &file_fieldwarden_v1_history_proto_msgTypes[26]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2412,7 +2575,7 @@ func (x *FightSide) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use FightSide.ProtoReflect.Descriptor instead.
 func (*FightSide) Descriptor() ([]byte, []int) {
-	return file_fieldwarden_v1_history_proto_rawDescGZIP(), []int{25}
+	return file_fieldwarden_v1_history_proto_rawDescGZIP(), []int{26}
 }
 
 func (x *FightSide) GetWriter() string {
@@ -2457,7 +2620,7 @@ type Remedy struct {
 
 func (x *Remedy) Reset() {
 	*x = Remedy{}
-	mi := &file_fieldwarden_v1_history_proto_msgTypes[26]
+	mi := &file_fieldwarden_v1_history_proto_msgTypes[27]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2469,7 +2632,7 @@ func (x *Remedy) String() string {
 func (*Remedy) ProtoMessage() {}
 
 func (x *Remedy) ProtoReflect() protoreflect.Message {
-	mi := &file_fieldwarden_v1_history_proto_msgTypes[26]
+	mi := &file_fieldwarden_v1_history_proto_msgTypes[27]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2482,7 +2645,7 @@ func (x *Remedy) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Remedy.ProtoReflect.Descriptor instead.
 func (*Remedy) Descriptor() ([]byte, []int) {
-	return file_fieldwarden_v1_history_proto_rawDescGZIP(), []int{26}
+	return file_fieldwarden_v1_history_proto_rawDescGZIP(), []int{27}
 }
 
 func (x *Remedy) GetWinner() string {
@@ -2538,7 +2701,7 @@ type ListAgentsRequest struct {
 
 func (x *ListAgentsRequest) Reset() {
 	*x = ListAgentsRequest{}
-	mi := &file_fieldwarden_v1_history_proto_msgTypes[27]
+	mi := &file_fieldwarden_v1_history_proto_msgTypes[28]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2550,7 +2713,7 @@ func (x *ListAgentsRequest) String() string {
 func (*ListAgentsRequest) ProtoMessage() {}
 
 func (x *ListAgentsRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_fieldwarden_v1_history_proto_msgTypes[27]
+	mi := &file_fieldwarden_v1_history_proto_msgTypes[28]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2563,7 +2726,7 @@ func (x *ListAgentsRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListAgentsRequest.ProtoReflect.Descriptor instead.
 func (*ListAgentsRequest) Descriptor() ([]byte, []int) {
-	return file_fieldwarden_v1_history_proto_rawDescGZIP(), []int{27}
+	return file_fieldwarden_v1_history_proto_rawDescGZIP(), []int{28}
 }
 
 func (x *ListAgentsRequest) GetScope() string {
@@ -2584,7 +2747,7 @@ type ListAgentsResponse struct {
 
 func (x *ListAgentsResponse) Reset() {
 	*x = ListAgentsResponse{}
-	mi := &file_fieldwarden_v1_history_proto_msgTypes[28]
+	mi := &file_fieldwarden_v1_history_proto_msgTypes[29]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2596,7 +2759,7 @@ func (x *ListAgentsResponse) String() string {
 func (*ListAgentsResponse) ProtoMessage() {}
 
 func (x *ListAgentsResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_fieldwarden_v1_history_proto_msgTypes[28]
+	mi := &file_fieldwarden_v1_history_proto_msgTypes[29]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2609,7 +2772,7 @@ func (x *ListAgentsResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListAgentsResponse.ProtoReflect.Descriptor instead.
 func (*ListAgentsResponse) Descriptor() ([]byte, []int) {
-	return file_fieldwarden_v1_history_proto_rawDescGZIP(), []int{28}
+	return file_fieldwarden_v1_history_proto_rawDescGZIP(), []int{29}
 }
 
 func (x *ListAgentsResponse) GetAgents() []*Agent {
@@ -2617,6 +2780,398 @@ func (x *ListAgentsResponse) GetAgents() []*Agent {
 		return x.Agents
 	}
 	return nil
+}
+
+// Asks for a timeline.
+type GetTimelineRequest struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Which resources. Unset for all. Its `manager` is not used.
+	Selector *Selector `protobuf:"bytes,1,opt,name=selector,proto3" json:"selector,omitempty"`
+	// Unset for the day before `end_time`, from the first thing that happened in it.
+	StartTime *timestamppb.Timestamp `protobuf:"bytes,2,opt,name=start_time,json=startTime,proto3" json:"start_time,omitempty"`
+	// Unset for now.
+	EndTime       *timestamppb.Timestamp `protobuf:"bytes,3,opt,name=end_time,json=endTime,proto3" json:"end_time,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *GetTimelineRequest) Reset() {
+	*x = GetTimelineRequest{}
+	mi := &file_fieldwarden_v1_history_proto_msgTypes[30]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *GetTimelineRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*GetTimelineRequest) ProtoMessage() {}
+
+func (x *GetTimelineRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_fieldwarden_v1_history_proto_msgTypes[30]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use GetTimelineRequest.ProtoReflect.Descriptor instead.
+func (*GetTimelineRequest) Descriptor() ([]byte, []int) {
+	return file_fieldwarden_v1_history_proto_rawDescGZIP(), []int{30}
+}
+
+func (x *GetTimelineRequest) GetSelector() *Selector {
+	if x != nil {
+		return x.Selector
+	}
+	return nil
+}
+
+func (x *GetTimelineRequest) GetStartTime() *timestamppb.Timestamp {
+	if x != nil {
+		return x.StartTime
+	}
+	return nil
+}
+
+func (x *GetTimelineRequest) GetEndTime() *timestamppb.Timestamp {
+	if x != nil {
+		return x.EndTime
+	}
+	return nil
+}
+
+// What happened in a span of time.
+type GetTimelineResponse struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The span's start.
+	StartTime *timestamppb.Timestamp `protobuf:"bytes,1,opt,name=start_time,json=startTime,proto3" json:"start_time,omitempty"`
+	// Its end.
+	EndTime *timestamppb.Timestamp `protobuf:"bytes,2,opt,name=end_time,json=endTime,proto3" json:"end_time,omitempty"`
+	// By kind, name and scope: the 500 resources to which something happened last.
+	Rows []*TimelineRow `protobuf:"bytes,3,rep,name=rows,proto3" json:"rows,omitempty"`
+	// The latest 20 that were in force in the span. The `expire_time` of one that was resumed is when that was.
+	Pauses []*Pause `protobuf:"bytes,4,rep,name=pauses,proto3" json:"pauses,omitempty"`
+	// How many more resources would have a row.
+	OmittedRowCount int32 `protobuf:"varint,5,opt,name=omitted_row_count,json=omittedRowCount,proto3" json:"omitted_row_count,omitempty"`
+	// Set if there was more than can be read, such as over 10,000 writes: what happened before this may be missing.
+	CompleteSinceTime *timestamppb.Timestamp `protobuf:"bytes,6,opt,name=complete_since_time,json=completeSinceTime,proto3" json:"complete_since_time,omitempty"`
+	unknownFields     protoimpl.UnknownFields
+	sizeCache         protoimpl.SizeCache
+}
+
+func (x *GetTimelineResponse) Reset() {
+	*x = GetTimelineResponse{}
+	mi := &file_fieldwarden_v1_history_proto_msgTypes[31]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *GetTimelineResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*GetTimelineResponse) ProtoMessage() {}
+
+func (x *GetTimelineResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_fieldwarden_v1_history_proto_msgTypes[31]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use GetTimelineResponse.ProtoReflect.Descriptor instead.
+func (*GetTimelineResponse) Descriptor() ([]byte, []int) {
+	return file_fieldwarden_v1_history_proto_rawDescGZIP(), []int{31}
+}
+
+func (x *GetTimelineResponse) GetStartTime() *timestamppb.Timestamp {
+	if x != nil {
+		return x.StartTime
+	}
+	return nil
+}
+
+func (x *GetTimelineResponse) GetEndTime() *timestamppb.Timestamp {
+	if x != nil {
+		return x.EndTime
+	}
+	return nil
+}
+
+func (x *GetTimelineResponse) GetRows() []*TimelineRow {
+	if x != nil {
+		return x.Rows
+	}
+	return nil
+}
+
+func (x *GetTimelineResponse) GetPauses() []*Pause {
+	if x != nil {
+		return x.Pauses
+	}
+	return nil
+}
+
+func (x *GetTimelineResponse) GetOmittedRowCount() int32 {
+	if x != nil {
+		return x.OmittedRowCount
+	}
+	return 0
+}
+
+func (x *GetTimelineResponse) GetCompleteSinceTime() *timestamppb.Timestamp {
+	if x != nil {
+		return x.CompleteSinceTime
+	}
+	return nil
+}
+
+// One resource in a timeline.
+type TimelineRow struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Its name.
+	Resource *ResourceRef `protobuf:"bytes,1,opt,name=resource,proto3" json:"resource,omitempty"`
+	// The latest first.
+	Marks []*TimelineMark `protobuf:"bytes,2,rep,name=marks,proto3" json:"marks,omitempty"`
+	// Its holds and fights, as far as they lie in the span.
+	Bands         []*TimelineBand `protobuf:"bytes,3,rep,name=bands,proto3" json:"bands,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *TimelineRow) Reset() {
+	*x = TimelineRow{}
+	mi := &file_fieldwarden_v1_history_proto_msgTypes[32]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *TimelineRow) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*TimelineRow) ProtoMessage() {}
+
+func (x *TimelineRow) ProtoReflect() protoreflect.Message {
+	mi := &file_fieldwarden_v1_history_proto_msgTypes[32]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use TimelineRow.ProtoReflect.Descriptor instead.
+func (*TimelineRow) Descriptor() ([]byte, []int) {
+	return file_fieldwarden_v1_history_proto_rawDescGZIP(), []int{32}
+}
+
+func (x *TimelineRow) GetResource() *ResourceRef {
+	if x != nil {
+		return x.Resource
+	}
+	return nil
+}
+
+func (x *TimelineRow) GetMarks() []*TimelineMark {
+	if x != nil {
+		return x.Marks
+	}
+	return nil
+}
+
+func (x *TimelineRow) GetBands() []*TimelineBand {
+	if x != nil {
+		return x.Bands
+	}
+	return nil
+}
+
+// The writes of one writer in a two-hundredth of the span.
+type TimelineMark struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// That of the latest.
+	EventId string `protobuf:"bytes,1,opt,name=event_id,json=eventId,proto3" json:"event_id,omitempty"`
+	// When that was.
+	Time *timestamppb.Timestamp `protobuf:"bytes,2,opt,name=time,proto3" json:"time,omitempty"`
+	// Empty if it is not known.
+	Writer string `protobuf:"bytes,3,opt,name=writer,proto3" json:"writer,omitempty"`
+	// The first field that it wrote. Empty for a creation or deletion.
+	Path string `protobuf:"bytes,4,opt,name=path,proto3" json:"path,omitempty"`
+	// How many writes it stands for.
+	Count int32 `protobuf:"varint,5,opt,name=count,proto3" json:"count,omitempty"`
+	// They were refused, or some of their fields were kept.
+	Stopped       bool `protobuf:"varint,6,opt,name=stopped,proto3" json:"stopped,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *TimelineMark) Reset() {
+	*x = TimelineMark{}
+	mi := &file_fieldwarden_v1_history_proto_msgTypes[33]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *TimelineMark) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*TimelineMark) ProtoMessage() {}
+
+func (x *TimelineMark) ProtoReflect() protoreflect.Message {
+	mi := &file_fieldwarden_v1_history_proto_msgTypes[33]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use TimelineMark.ProtoReflect.Descriptor instead.
+func (*TimelineMark) Descriptor() ([]byte, []int) {
+	return file_fieldwarden_v1_history_proto_rawDescGZIP(), []int{33}
+}
+
+func (x *TimelineMark) GetEventId() string {
+	if x != nil {
+		return x.EventId
+	}
+	return ""
+}
+
+func (x *TimelineMark) GetTime() *timestamppb.Timestamp {
+	if x != nil {
+		return x.Time
+	}
+	return nil
+}
+
+func (x *TimelineMark) GetWriter() string {
+	if x != nil {
+		return x.Writer
+	}
+	return ""
+}
+
+func (x *TimelineMark) GetPath() string {
+	if x != nil {
+		return x.Path
+	}
+	return ""
+}
+
+func (x *TimelineMark) GetCount() int32 {
+	if x != nil {
+		return x.Count
+	}
+	return 0
+}
+
+func (x *TimelineMark) GetStopped() bool {
+	if x != nil {
+		return x.Stopped
+	}
+	return false
+}
+
+// A time in which a resource was held or fought over.
+type TimelineBand struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// EVENT_TYPE_HOLD or EVENT_TYPE_FIGHT.
+	Type EventType `protobuf:"varint,1,opt,name=type,proto3,enum=fieldwarden.v1.EventType" json:"type,omitempty"`
+	// That of the event with which it began. It may be before the span.
+	StartTime *timestamppb.Timestamp `protobuf:"bytes,2,opt,name=start_time,json=startTime,proto3" json:"start_time,omitempty"`
+	// At most the end of the span.
+	EndTime *timestamppb.Timestamp `protobuf:"bytes,3,opt,name=end_time,json=endTime,proto3" json:"end_time,omitempty"`
+	// That event's id.
+	EventId string `protobuf:"bytes,4,opt,name=event_id,json=eventId,proto3" json:"event_id,omitempty"`
+	// Its summary.
+	Summary       string `protobuf:"bytes,5,opt,name=summary,proto3" json:"summary,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *TimelineBand) Reset() {
+	*x = TimelineBand{}
+	mi := &file_fieldwarden_v1_history_proto_msgTypes[34]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *TimelineBand) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*TimelineBand) ProtoMessage() {}
+
+func (x *TimelineBand) ProtoReflect() protoreflect.Message {
+	mi := &file_fieldwarden_v1_history_proto_msgTypes[34]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use TimelineBand.ProtoReflect.Descriptor instead.
+func (*TimelineBand) Descriptor() ([]byte, []int) {
+	return file_fieldwarden_v1_history_proto_rawDescGZIP(), []int{34}
+}
+
+func (x *TimelineBand) GetType() EventType {
+	if x != nil {
+		return x.Type
+	}
+	return EventType_EVENT_TYPE_UNSPECIFIED
+}
+
+func (x *TimelineBand) GetStartTime() *timestamppb.Timestamp {
+	if x != nil {
+		return x.StartTime
+	}
+	return nil
+}
+
+func (x *TimelineBand) GetEndTime() *timestamppb.Timestamp {
+	if x != nil {
+		return x.EndTime
+	}
+	return nil
+}
+
+func (x *TimelineBand) GetEventId() string {
+	if x != nil {
+		return x.EventId
+	}
+	return ""
+}
+
+func (x *TimelineBand) GetSummary() string {
+	if x != nil {
+		return x.Summary
+	}
+	return ""
 }
 
 var File_fieldwarden_v1_history_proto protoreflect.FileDescriptor
@@ -2685,7 +3240,7 @@ const file_fieldwarden_v1_history_proto_rawDesc = "" +
 	"\x05scope\x18\x02 \x01(\tH\x00R\x05scope\x88\x01\x01\x12\x12\n" +
 	"\x04name\x18\x03 \x01(\tR\x04name\x12\x18\n" +
 	"\amanager\x18\x04 \x01(\tR\amanagerB\b\n" +
-	"\x06_scope\"\xd2\x02\n" +
+	"\x06_scope\"\xe9\x02\n" +
 	"\x05Pause\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x124\n" +
 	"\bselector\x18\x02 \x01(\v2\x18.fieldwarden.v1.SelectorR\bselector\x12\x14\n" +
@@ -2699,7 +3254,8 @@ const file_fieldwarden_v1_history_proto_rawDesc = "" +
 	"start_time\x18\a \x01(\v2\x1a.google.protobuf.TimestampR\tstartTime\x12\x1e\n" +
 	"\n" +
 	"exceptions\x18\b \x03(\tR\n" +
-	"exceptions\"\x8b\x01\n" +
+	"exceptions\x12\x15\n" +
+	"\x06set_by\x18\t \x01(\tR\x05setBy\"\x8b\x01\n" +
 	"\bOverride\x12\x18\n" +
 	"\amanager\x18\x01 \x01(\tR\amanager\x12\x12\n" +
 	"\x04name\x18\x02 \x01(\tR\x04name\x12\x1e\n" +
@@ -2739,7 +3295,7 @@ const file_fieldwarden_v1_history_proto_rawDesc = "" +
 	"after_json\x18\x03 \x01(\tR\tafterJson\x12.\n" +
 	"\x06reason\x18\x04 \x01(\x0e2\x16.fieldwarden.v1.ReasonR\x06reason\x12\x12\n" +
 	"\x04rule\x18\x05 \x01(\tR\x04rule\x12\x18\n" +
-	"\amessage\x18\x06 \x01(\tR\amessage\"\xb5\x03\n" +
+	"\amessage\x18\x06 \x01(\tR\amessage\"\xd4\x03\n" +
 	"\vEventFilter\x12\x12\n" +
 	"\x04kind\x18\x01 \x01(\tR\x04kind\x12\x12\n" +
 	"\x04name\x18\x02 \x01(\tR\x04name\x12\x19\n" +
@@ -2755,13 +3311,16 @@ const file_fieldwarden_v1_history_proto_rawDesc = "" +
 	"\bend_time\x18\n" +
 	" \x01(\v2\x1a.google.protobuf.TimestampR\aendTime\x12%\n" +
 	"\x0einclude_pauses\x18\v \x01(\bR\rincludePauses\x12\x12\n" +
-	"\x04user\x18\f \x01(\tR\x04userB\b\n" +
-	"\x06_scope\"\x84\x01\n" +
+	"\x04user\x18\f \x01(\tR\x04user\x12\x1d\n" +
+	"\n" +
+	"exact_name\x18\r \x01(\bR\texactNameB\b\n" +
+	"\x06_scope\"\xa7\x01\n" +
 	"\x11ListEventsRequest\x123\n" +
 	"\x06filter\x18\x01 \x01(\v2\x1b.fieldwarden.v1.EventFilterR\x06filter\x12\x1b\n" +
 	"\tpage_size\x18\x02 \x01(\x05R\bpageSize\x12\x1d\n" +
 	"\n" +
-	"page_token\x18\x03 \x01(\tR\tpageToken\"k\n" +
+	"page_token\x18\x03 \x01(\tR\tpageToken\x12!\n" +
+	"\fwhole_values\x18\x04 \x01(\bR\vwholeValues\"k\n" +
 	"\x12ListEventsResponse\x12-\n" +
 	"\x06events\x18\x01 \x03(\v2\x15.fieldwarden.v1.EventR\x06events\x12&\n" +
 	"\x0fnext_page_token\x18\x02 \x01(\tR\rnextPageToken\"a\n" +
@@ -2770,17 +3329,19 @@ const file_fieldwarden_v1_history_proto_rawDesc = "" +
 	"\x06cursor\x18\x02 \x01(\tR\x06cursor\"Z\n" +
 	"\x13WatchEventsResponse\x12+\n" +
 	"\x05event\x18\x01 \x01(\v2\x15.fieldwarden.v1.EventR\x05event\x12\x16\n" +
-	"\x06cursor\x18\x02 \x01(\tR\x06cursor\"\x8f\x02\n" +
+	"\x06cursor\x18\x02 \x01(\tR\x06cursor\"\xca\x02\n" +
 	"\x14ListResourcesRequest\x124\n" +
 	"\bselector\x18\x01 \x01(\v2\x18.fieldwarden.v1.SelectorR\bselector\x12?\n" +
 	"\tcondition\x18\x02 \x01(\x0e2!.fieldwarden.v1.ResourceConditionR\tcondition\x12D\n" +
 	"\x11min_in_flight_age\x18\x03 \x01(\v2\x19.google.protobuf.DurationR\x0eminInFlightAge\x12\x1b\n" +
 	"\tpage_size\x18\x04 \x01(\x05R\bpageSize\x12\x1d\n" +
 	"\n" +
-	"page_token\x18\x05 \x01(\tR\tpageToken\"~\n" +
+	"page_token\x18\x05 \x01(\tR\tpageToken\x12\x16\n" +
+	"\x06search\x18\x06 \x01(\tR\x06search\x12!\n" +
+	"\finclude_gone\x18\a \x01(\bR\vincludeGone\"~\n" +
 	"\x15ListResourcesResponse\x12=\n" +
 	"\tresources\x18\x01 \x03(\v2\x1f.fieldwarden.v1.ResourceSummaryR\tresources\x12&\n" +
-	"\x0fnext_page_token\x18\x02 \x01(\tR\rnextPageToken\"\x97\x02\n" +
+	"\x0fnext_page_token\x18\x02 \x01(\tR\rnextPageToken\"\x86\x03\n" +
 	"\x0fResourceSummary\x127\n" +
 	"\bresource\x18\x01 \x01(\v2\x1b.fieldwarden.v1.ResourceRefR\bresource\x12\x1a\n" +
 	"\bmanagers\x18\x02 \x03(\tR\bmanagers\x12A\n" +
@@ -2789,17 +3350,28 @@ const file_fieldwarden_v1_history_proto_rawDesc = "" +
 	"conditions\x12;\n" +
 	"\vupdate_time\x18\x04 \x01(\v2\x1a.google.protobuf.TimestampR\n" +
 	"updateTime\x12/\n" +
-	"\x04sets\x18\x05 \x03(\v2\x1b.fieldwarden.v1.ManifestSetR\x04sets\";\n" +
+	"\x04sets\x18\x05 \x03(\v2\x1b.fieldwarden.v1.ManifestSetR\x04sets\x12\x12\n" +
+	"\x04gone\x18\x06 \x01(\bR\x04gone\x12*\n" +
+	"\x05holds\x18\a \x03(\v2\x14.fieldwarden.v1.HoldR\x05holds\x12-\n" +
+	"\x06blocks\x18\b \x03(\v2\x15.fieldwarden.v1.BlockR\x06blocks\"\xb8\x01\n" +
+	"\x05Block\x12\x18\n" +
+	"\amanager\x18\x01 \x01(\tR\amanager\x12\x12\n" +
+	"\x04path\x18\x02 \x01(\tR\x04path\x12.\n" +
+	"\x06reason\x18\x03 \x01(\x0e2\x16.fieldwarden.v1.ReasonR\x06reason\x12\x14\n" +
+	"\x05cause\x18\x04 \x01(\tR\x05cause\x12;\n" +
+	"\vexpire_time\x18\x05 \x01(\v2\x1a.google.protobuf.TimestampR\n" +
+	"expireTime\";\n" +
 	"\vManifestSet\x12\x18\n" +
 	"\amanager\x18\x01 \x01(\tR\amanager\x12\x12\n" +
-	"\x04name\x18\x02 \x01(\tR\x04name\"\xc0\x01\n" +
+	"\x04name\x18\x02 \x01(\tR\x04name\"\xe3\x01\n" +
 	"\x11ListFightsRequest\x124\n" +
 	"\bselector\x18\x01 \x01(\v2\x18.fieldwarden.v1.SelectorR\bselector\x12\x1b\n" +
 	"\tpage_size\x18\x02 \x01(\x05R\bpageSize\x12\x1d\n" +
 	"\n" +
 	"page_token\x18\x03 \x01(\tR\tpageToken\x129\n" +
 	"\n" +
-	"since_time\x18\x04 \x01(\v2\x1a.google.protobuf.TimestampR\tsinceTime\"z\n" +
+	"since_time\x18\x04 \x01(\v2\x1a.google.protobuf.TimestampR\tsinceTime\x12!\n" +
+	"\fwhole_values\x18\x05 \x01(\bR\vwholeValues\"z\n" +
 	"\x12ListFightsResponse\x12<\n" +
 	"\tresources\x18\x01 \x03(\v2\x1e.fieldwarden.v1.ResourceFightsR\tresources\x12&\n" +
 	"\x0fnext_page_token\x18\x02 \x01(\tR\rnextPageToken\"\xd5\x01\n" +
@@ -2835,7 +3407,38 @@ const file_fieldwarden_v1_history_proto_rawDesc = "" +
 	"\x05scope\x18\x01 \x01(\tH\x00R\x05scope\x88\x01\x01B\b\n" +
 	"\x06_scope\"C\n" +
 	"\x12ListAgentsResponse\x12-\n" +
-	"\x06agents\x18\x01 \x03(\v2\x15.fieldwarden.v1.AgentR\x06agents*\xba\x04\n" +
+	"\x06agents\x18\x01 \x03(\v2\x15.fieldwarden.v1.AgentR\x06agents\"\xbc\x01\n" +
+	"\x12GetTimelineRequest\x124\n" +
+	"\bselector\x18\x01 \x01(\v2\x18.fieldwarden.v1.SelectorR\bselector\x129\n" +
+	"\n" +
+	"start_time\x18\x02 \x01(\v2\x1a.google.protobuf.TimestampR\tstartTime\x125\n" +
+	"\bend_time\x18\x03 \x01(\v2\x1a.google.protobuf.TimestampR\aendTime\"\xdf\x02\n" +
+	"\x13GetTimelineResponse\x129\n" +
+	"\n" +
+	"start_time\x18\x01 \x01(\v2\x1a.google.protobuf.TimestampR\tstartTime\x125\n" +
+	"\bend_time\x18\x02 \x01(\v2\x1a.google.protobuf.TimestampR\aendTime\x12/\n" +
+	"\x04rows\x18\x03 \x03(\v2\x1b.fieldwarden.v1.TimelineRowR\x04rows\x12-\n" +
+	"\x06pauses\x18\x04 \x03(\v2\x15.fieldwarden.v1.PauseR\x06pauses\x12*\n" +
+	"\x11omitted_row_count\x18\x05 \x01(\x05R\x0fomittedRowCount\x12J\n" +
+	"\x13complete_since_time\x18\x06 \x01(\v2\x1a.google.protobuf.TimestampR\x11completeSinceTime\"\xae\x01\n" +
+	"\vTimelineRow\x127\n" +
+	"\bresource\x18\x01 \x01(\v2\x1b.fieldwarden.v1.ResourceRefR\bresource\x122\n" +
+	"\x05marks\x18\x02 \x03(\v2\x1c.fieldwarden.v1.TimelineMarkR\x05marks\x122\n" +
+	"\x05bands\x18\x03 \x03(\v2\x1c.fieldwarden.v1.TimelineBandR\x05bands\"\xb5\x01\n" +
+	"\fTimelineMark\x12\x19\n" +
+	"\bevent_id\x18\x01 \x01(\tR\aeventId\x12.\n" +
+	"\x04time\x18\x02 \x01(\v2\x1a.google.protobuf.TimestampR\x04time\x12\x16\n" +
+	"\x06writer\x18\x03 \x01(\tR\x06writer\x12\x12\n" +
+	"\x04path\x18\x04 \x01(\tR\x04path\x12\x14\n" +
+	"\x05count\x18\x05 \x01(\x05R\x05count\x12\x18\n" +
+	"\astopped\x18\x06 \x01(\bR\astopped\"\xe4\x01\n" +
+	"\fTimelineBand\x12-\n" +
+	"\x04type\x18\x01 \x01(\x0e2\x19.fieldwarden.v1.EventTypeR\x04type\x129\n" +
+	"\n" +
+	"start_time\x18\x02 \x01(\v2\x1a.google.protobuf.TimestampR\tstartTime\x125\n" +
+	"\bend_time\x18\x03 \x01(\v2\x1a.google.protobuf.TimestampR\aendTime\x12\x19\n" +
+	"\bevent_id\x18\x04 \x01(\tR\aeventId\x12\x18\n" +
+	"\asummary\x18\x05 \x01(\tR\asummary*\xba\x04\n" +
 	"\tEventType\x12\x1a\n" +
 	"\x16EVENT_TYPE_UNSPECIFIED\x10\x00\x12\x17\n" +
 	"\x13EVENT_TYPE_DECISION\x10\x01\x12\x1b\n" +
@@ -2872,7 +3475,7 @@ const file_fieldwarden_v1_history_proto_rawDesc = "" +
 	"\x17FIGHT_STATE_UNSPECIFIED\x10\x00\x12\x18\n" +
 	"\x14FIGHT_STATE_GOING_ON\x10\x01\x12\x18\n" +
 	"\x14FIGHT_STATE_HELD_OFF\x10\x02\x12\x14\n" +
-	"\x10FIGHT_STATE_OVER\x10\x032\x8d\x04\n" +
+	"\x10FIGHT_STATE_OVER\x10\x032\xe5\x04\n" +
 	"\x0eHistoryService\x12D\n" +
 	"\x05Blame\x12\x1c.fieldwarden.v1.BlameRequest\x1a\x1d.fieldwarden.v1.BlameResponse\x12S\n" +
 	"\n" +
@@ -2882,7 +3485,8 @@ const file_fieldwarden_v1_history_proto_rawDesc = "" +
 	"\n" +
 	"ListFights\x12!.fieldwarden.v1.ListFightsRequest\x1a\".fieldwarden.v1.ListFightsResponse\x12S\n" +
 	"\n" +
-	"ListAgents\x12!.fieldwarden.v1.ListAgentsRequest\x1a\".fieldwarden.v1.ListAgentsResponseb\x06proto3"
+	"ListAgents\x12!.fieldwarden.v1.ListAgentsRequest\x1a\".fieldwarden.v1.ListAgentsResponse\x12V\n" +
+	"\vGetTimeline\x12\".fieldwarden.v1.GetTimelineRequest\x1a#.fieldwarden.v1.GetTimelineResponseb\x06proto3"
 
 var (
 	file_fieldwarden_v1_history_proto_rawDescOnce sync.Once
@@ -2897,7 +3501,7 @@ func file_fieldwarden_v1_history_proto_rawDescGZIP() []byte {
 }
 
 var file_fieldwarden_v1_history_proto_enumTypes = make([]protoimpl.EnumInfo, 3)
-var file_fieldwarden_v1_history_proto_msgTypes = make([]protoimpl.MessageInfo, 29)
+var file_fieldwarden_v1_history_proto_msgTypes = make([]protoimpl.MessageInfo, 35)
 var file_fieldwarden_v1_history_proto_goTypes = []any{
 	(EventType)(0),                // 0: fieldwarden.v1.EventType
 	(ResourceCondition)(0),        // 1: fieldwarden.v1.ResourceCondition
@@ -2922,100 +3526,127 @@ var file_fieldwarden_v1_history_proto_goTypes = []any{
 	(*ListResourcesRequest)(nil),  // 20: fieldwarden.v1.ListResourcesRequest
 	(*ListResourcesResponse)(nil), // 21: fieldwarden.v1.ListResourcesResponse
 	(*ResourceSummary)(nil),       // 22: fieldwarden.v1.ResourceSummary
-	(*ManifestSet)(nil),           // 23: fieldwarden.v1.ManifestSet
-	(*ListFightsRequest)(nil),     // 24: fieldwarden.v1.ListFightsRequest
-	(*ListFightsResponse)(nil),    // 25: fieldwarden.v1.ListFightsResponse
-	(*ResourceFights)(nil),        // 26: fieldwarden.v1.ResourceFights
-	(*Fight)(nil),                 // 27: fieldwarden.v1.Fight
-	(*FightSide)(nil),             // 28: fieldwarden.v1.FightSide
-	(*Remedy)(nil),                // 29: fieldwarden.v1.Remedy
-	(*ListAgentsRequest)(nil),     // 30: fieldwarden.v1.ListAgentsRequest
-	(*ListAgentsResponse)(nil),    // 31: fieldwarden.v1.ListAgentsResponse
-	(*ResourceRef)(nil),           // 32: fieldwarden.v1.ResourceRef
-	(*timestamppb.Timestamp)(nil), // 33: google.protobuf.Timestamp
-	(*Owner)(nil),                 // 34: fieldwarden.v1.Owner
-	(Reason)(0),                   // 35: fieldwarden.v1.Reason
-	(*Source)(nil),                // 36: fieldwarden.v1.Source
-	(*durationpb.Duration)(nil),   // 37: google.protobuf.Duration
-	(*Agent)(nil),                 // 38: fieldwarden.v1.Agent
+	(*Block)(nil),                 // 23: fieldwarden.v1.Block
+	(*ManifestSet)(nil),           // 24: fieldwarden.v1.ManifestSet
+	(*ListFightsRequest)(nil),     // 25: fieldwarden.v1.ListFightsRequest
+	(*ListFightsResponse)(nil),    // 26: fieldwarden.v1.ListFightsResponse
+	(*ResourceFights)(nil),        // 27: fieldwarden.v1.ResourceFights
+	(*Fight)(nil),                 // 28: fieldwarden.v1.Fight
+	(*FightSide)(nil),             // 29: fieldwarden.v1.FightSide
+	(*Remedy)(nil),                // 30: fieldwarden.v1.Remedy
+	(*ListAgentsRequest)(nil),     // 31: fieldwarden.v1.ListAgentsRequest
+	(*ListAgentsResponse)(nil),    // 32: fieldwarden.v1.ListAgentsResponse
+	(*GetTimelineRequest)(nil),    // 33: fieldwarden.v1.GetTimelineRequest
+	(*GetTimelineResponse)(nil),   // 34: fieldwarden.v1.GetTimelineResponse
+	(*TimelineRow)(nil),           // 35: fieldwarden.v1.TimelineRow
+	(*TimelineMark)(nil),          // 36: fieldwarden.v1.TimelineMark
+	(*TimelineBand)(nil),          // 37: fieldwarden.v1.TimelineBand
+	(*ResourceRef)(nil),           // 38: fieldwarden.v1.ResourceRef
+	(*timestamppb.Timestamp)(nil), // 39: google.protobuf.Timestamp
+	(*Owner)(nil),                 // 40: fieldwarden.v1.Owner
+	(Reason)(0),                   // 41: fieldwarden.v1.Reason
+	(*Source)(nil),                // 42: fieldwarden.v1.Source
+	(*durationpb.Duration)(nil),   // 43: google.protobuf.Duration
+	(*Agent)(nil),                 // 44: fieldwarden.v1.Agent
 }
 var file_fieldwarden_v1_history_proto_depIdxs = []int32{
-	32, // 0: fieldwarden.v1.BlameRequest.resource:type_name -> fieldwarden.v1.ResourceRef
-	33, // 1: fieldwarden.v1.BlameRequest.time:type_name -> google.protobuf.Timestamp
-	33, // 2: fieldwarden.v1.BlameResponse.time:type_name -> google.protobuf.Timestamp
+	38, // 0: fieldwarden.v1.BlameRequest.resource:type_name -> fieldwarden.v1.ResourceRef
+	39, // 1: fieldwarden.v1.BlameRequest.time:type_name -> google.protobuf.Timestamp
+	39, // 2: fieldwarden.v1.BlameResponse.time:type_name -> google.protobuf.Timestamp
 	5,  // 3: fieldwarden.v1.BlameResponse.fields:type_name -> fieldwarden.v1.FieldOwnership
 	8,  // 4: fieldwarden.v1.BlameResponse.holds:type_name -> fieldwarden.v1.Hold
 	10, // 5: fieldwarden.v1.BlameResponse.pauses:type_name -> fieldwarden.v1.Pause
 	11, // 6: fieldwarden.v1.BlameResponse.overrides:type_name -> fieldwarden.v1.Override
 	12, // 7: fieldwarden.v1.BlameResponse.refusals:type_name -> fieldwarden.v1.Refusal
-	34, // 8: fieldwarden.v1.FieldOwnership.owners:type_name -> fieldwarden.v1.Owner
-	33, // 9: fieldwarden.v1.FieldOwnership.owned_since_time:type_name -> google.protobuf.Timestamp
+	40, // 8: fieldwarden.v1.FieldOwnership.owners:type_name -> fieldwarden.v1.Owner
+	39, // 9: fieldwarden.v1.FieldOwnership.owned_since_time:type_name -> google.protobuf.Timestamp
 	6,  // 10: fieldwarden.v1.FieldOwnership.wishes:type_name -> fieldwarden.v1.Wish
 	7,  // 11: fieldwarden.v1.FieldOwnership.writes:type_name -> fieldwarden.v1.UnfinishedWrite
-	33, // 12: fieldwarden.v1.FieldOwnership.write_time:type_name -> google.protobuf.Timestamp
-	35, // 13: fieldwarden.v1.Wish.unmet_reason:type_name -> fieldwarden.v1.Reason
-	33, // 14: fieldwarden.v1.Wish.fight_expire_time:type_name -> google.protobuf.Timestamp
-	33, // 15: fieldwarden.v1.Wish.kept_since_time:type_name -> google.protobuf.Timestamp
-	33, // 16: fieldwarden.v1.UnfinishedWrite.create_time:type_name -> google.protobuf.Timestamp
-	33, // 17: fieldwarden.v1.UnfinishedWrite.expire_time:type_name -> google.protobuf.Timestamp
-	33, // 18: fieldwarden.v1.Hold.create_time:type_name -> google.protobuf.Timestamp
-	33, // 19: fieldwarden.v1.Hold.expire_time:type_name -> google.protobuf.Timestamp
+	39, // 12: fieldwarden.v1.FieldOwnership.write_time:type_name -> google.protobuf.Timestamp
+	41, // 13: fieldwarden.v1.Wish.unmet_reason:type_name -> fieldwarden.v1.Reason
+	39, // 14: fieldwarden.v1.Wish.fight_expire_time:type_name -> google.protobuf.Timestamp
+	39, // 15: fieldwarden.v1.Wish.kept_since_time:type_name -> google.protobuf.Timestamp
+	39, // 16: fieldwarden.v1.UnfinishedWrite.create_time:type_name -> google.protobuf.Timestamp
+	39, // 17: fieldwarden.v1.UnfinishedWrite.expire_time:type_name -> google.protobuf.Timestamp
+	39, // 18: fieldwarden.v1.Hold.create_time:type_name -> google.protobuf.Timestamp
+	39, // 19: fieldwarden.v1.Hold.expire_time:type_name -> google.protobuf.Timestamp
 	9,  // 20: fieldwarden.v1.Pause.selector:type_name -> fieldwarden.v1.Selector
-	33, // 21: fieldwarden.v1.Pause.create_time:type_name -> google.protobuf.Timestamp
-	33, // 22: fieldwarden.v1.Pause.expire_time:type_name -> google.protobuf.Timestamp
-	33, // 23: fieldwarden.v1.Pause.start_time:type_name -> google.protobuf.Timestamp
-	33, // 24: fieldwarden.v1.Refusal.create_time:type_name -> google.protobuf.Timestamp
-	33, // 25: fieldwarden.v1.Event.time:type_name -> google.protobuf.Timestamp
+	39, // 21: fieldwarden.v1.Pause.create_time:type_name -> google.protobuf.Timestamp
+	39, // 22: fieldwarden.v1.Pause.expire_time:type_name -> google.protobuf.Timestamp
+	39, // 23: fieldwarden.v1.Pause.start_time:type_name -> google.protobuf.Timestamp
+	39, // 24: fieldwarden.v1.Refusal.create_time:type_name -> google.protobuf.Timestamp
+	39, // 25: fieldwarden.v1.Event.time:type_name -> google.protobuf.Timestamp
 	0,  // 26: fieldwarden.v1.Event.type:type_name -> fieldwarden.v1.EventType
-	32, // 27: fieldwarden.v1.Event.resource:type_name -> fieldwarden.v1.ResourceRef
-	36, // 28: fieldwarden.v1.Event.source:type_name -> fieldwarden.v1.Source
+	38, // 27: fieldwarden.v1.Event.resource:type_name -> fieldwarden.v1.ResourceRef
+	42, // 28: fieldwarden.v1.Event.source:type_name -> fieldwarden.v1.Source
 	14, // 29: fieldwarden.v1.Event.changes:type_name -> fieldwarden.v1.FieldChange
-	35, // 30: fieldwarden.v1.FieldChange.reason:type_name -> fieldwarden.v1.Reason
-	35, // 31: fieldwarden.v1.EventFilter.reason:type_name -> fieldwarden.v1.Reason
+	41, // 30: fieldwarden.v1.FieldChange.reason:type_name -> fieldwarden.v1.Reason
+	41, // 31: fieldwarden.v1.EventFilter.reason:type_name -> fieldwarden.v1.Reason
 	0,  // 32: fieldwarden.v1.EventFilter.type:type_name -> fieldwarden.v1.EventType
-	33, // 33: fieldwarden.v1.EventFilter.start_time:type_name -> google.protobuf.Timestamp
-	33, // 34: fieldwarden.v1.EventFilter.end_time:type_name -> google.protobuf.Timestamp
+	39, // 33: fieldwarden.v1.EventFilter.start_time:type_name -> google.protobuf.Timestamp
+	39, // 34: fieldwarden.v1.EventFilter.end_time:type_name -> google.protobuf.Timestamp
 	15, // 35: fieldwarden.v1.ListEventsRequest.filter:type_name -> fieldwarden.v1.EventFilter
 	13, // 36: fieldwarden.v1.ListEventsResponse.events:type_name -> fieldwarden.v1.Event
 	15, // 37: fieldwarden.v1.WatchEventsRequest.filter:type_name -> fieldwarden.v1.EventFilter
 	13, // 38: fieldwarden.v1.WatchEventsResponse.event:type_name -> fieldwarden.v1.Event
 	9,  // 39: fieldwarden.v1.ListResourcesRequest.selector:type_name -> fieldwarden.v1.Selector
 	1,  // 40: fieldwarden.v1.ListResourcesRequest.condition:type_name -> fieldwarden.v1.ResourceCondition
-	37, // 41: fieldwarden.v1.ListResourcesRequest.min_in_flight_age:type_name -> google.protobuf.Duration
+	43, // 41: fieldwarden.v1.ListResourcesRequest.min_in_flight_age:type_name -> google.protobuf.Duration
 	22, // 42: fieldwarden.v1.ListResourcesResponse.resources:type_name -> fieldwarden.v1.ResourceSummary
-	32, // 43: fieldwarden.v1.ResourceSummary.resource:type_name -> fieldwarden.v1.ResourceRef
+	38, // 43: fieldwarden.v1.ResourceSummary.resource:type_name -> fieldwarden.v1.ResourceRef
 	1,  // 44: fieldwarden.v1.ResourceSummary.conditions:type_name -> fieldwarden.v1.ResourceCondition
-	33, // 45: fieldwarden.v1.ResourceSummary.update_time:type_name -> google.protobuf.Timestamp
-	23, // 46: fieldwarden.v1.ResourceSummary.sets:type_name -> fieldwarden.v1.ManifestSet
-	9,  // 47: fieldwarden.v1.ListFightsRequest.selector:type_name -> fieldwarden.v1.Selector
-	33, // 48: fieldwarden.v1.ListFightsRequest.since_time:type_name -> google.protobuf.Timestamp
-	26, // 49: fieldwarden.v1.ListFightsResponse.resources:type_name -> fieldwarden.v1.ResourceFights
-	32, // 50: fieldwarden.v1.ResourceFights.resource:type_name -> fieldwarden.v1.ResourceRef
-	27, // 51: fieldwarden.v1.ResourceFights.fights:type_name -> fieldwarden.v1.Fight
-	29, // 52: fieldwarden.v1.ResourceFights.remedies:type_name -> fieldwarden.v1.Remedy
-	28, // 53: fieldwarden.v1.Fight.sides:type_name -> fieldwarden.v1.FightSide
-	33, // 54: fieldwarden.v1.Fight.expire_time:type_name -> google.protobuf.Timestamp
-	2,  // 55: fieldwarden.v1.Fight.state:type_name -> fieldwarden.v1.FightState
-	33, // 56: fieldwarden.v1.Fight.start_time:type_name -> google.protobuf.Timestamp
-	33, // 57: fieldwarden.v1.Fight.set_back_time:type_name -> google.protobuf.Timestamp
-	38, // 58: fieldwarden.v1.ListAgentsResponse.agents:type_name -> fieldwarden.v1.Agent
-	3,  // 59: fieldwarden.v1.HistoryService.Blame:input_type -> fieldwarden.v1.BlameRequest
-	16, // 60: fieldwarden.v1.HistoryService.ListEvents:input_type -> fieldwarden.v1.ListEventsRequest
-	18, // 61: fieldwarden.v1.HistoryService.WatchEvents:input_type -> fieldwarden.v1.WatchEventsRequest
-	20, // 62: fieldwarden.v1.HistoryService.ListResources:input_type -> fieldwarden.v1.ListResourcesRequest
-	24, // 63: fieldwarden.v1.HistoryService.ListFights:input_type -> fieldwarden.v1.ListFightsRequest
-	30, // 64: fieldwarden.v1.HistoryService.ListAgents:input_type -> fieldwarden.v1.ListAgentsRequest
-	4,  // 65: fieldwarden.v1.HistoryService.Blame:output_type -> fieldwarden.v1.BlameResponse
-	17, // 66: fieldwarden.v1.HistoryService.ListEvents:output_type -> fieldwarden.v1.ListEventsResponse
-	19, // 67: fieldwarden.v1.HistoryService.WatchEvents:output_type -> fieldwarden.v1.WatchEventsResponse
-	21, // 68: fieldwarden.v1.HistoryService.ListResources:output_type -> fieldwarden.v1.ListResourcesResponse
-	25, // 69: fieldwarden.v1.HistoryService.ListFights:output_type -> fieldwarden.v1.ListFightsResponse
-	31, // 70: fieldwarden.v1.HistoryService.ListAgents:output_type -> fieldwarden.v1.ListAgentsResponse
-	65, // [65:71] is the sub-list for method output_type
-	59, // [59:65] is the sub-list for method input_type
-	59, // [59:59] is the sub-list for extension type_name
-	59, // [59:59] is the sub-list for extension extendee
-	0,  // [0:59] is the sub-list for field type_name
+	39, // 45: fieldwarden.v1.ResourceSummary.update_time:type_name -> google.protobuf.Timestamp
+	24, // 46: fieldwarden.v1.ResourceSummary.sets:type_name -> fieldwarden.v1.ManifestSet
+	8,  // 47: fieldwarden.v1.ResourceSummary.holds:type_name -> fieldwarden.v1.Hold
+	23, // 48: fieldwarden.v1.ResourceSummary.blocks:type_name -> fieldwarden.v1.Block
+	41, // 49: fieldwarden.v1.Block.reason:type_name -> fieldwarden.v1.Reason
+	39, // 50: fieldwarden.v1.Block.expire_time:type_name -> google.protobuf.Timestamp
+	9,  // 51: fieldwarden.v1.ListFightsRequest.selector:type_name -> fieldwarden.v1.Selector
+	39, // 52: fieldwarden.v1.ListFightsRequest.since_time:type_name -> google.protobuf.Timestamp
+	27, // 53: fieldwarden.v1.ListFightsResponse.resources:type_name -> fieldwarden.v1.ResourceFights
+	38, // 54: fieldwarden.v1.ResourceFights.resource:type_name -> fieldwarden.v1.ResourceRef
+	28, // 55: fieldwarden.v1.ResourceFights.fights:type_name -> fieldwarden.v1.Fight
+	30, // 56: fieldwarden.v1.ResourceFights.remedies:type_name -> fieldwarden.v1.Remedy
+	29, // 57: fieldwarden.v1.Fight.sides:type_name -> fieldwarden.v1.FightSide
+	39, // 58: fieldwarden.v1.Fight.expire_time:type_name -> google.protobuf.Timestamp
+	2,  // 59: fieldwarden.v1.Fight.state:type_name -> fieldwarden.v1.FightState
+	39, // 60: fieldwarden.v1.Fight.start_time:type_name -> google.protobuf.Timestamp
+	39, // 61: fieldwarden.v1.Fight.set_back_time:type_name -> google.protobuf.Timestamp
+	44, // 62: fieldwarden.v1.ListAgentsResponse.agents:type_name -> fieldwarden.v1.Agent
+	9,  // 63: fieldwarden.v1.GetTimelineRequest.selector:type_name -> fieldwarden.v1.Selector
+	39, // 64: fieldwarden.v1.GetTimelineRequest.start_time:type_name -> google.protobuf.Timestamp
+	39, // 65: fieldwarden.v1.GetTimelineRequest.end_time:type_name -> google.protobuf.Timestamp
+	39, // 66: fieldwarden.v1.GetTimelineResponse.start_time:type_name -> google.protobuf.Timestamp
+	39, // 67: fieldwarden.v1.GetTimelineResponse.end_time:type_name -> google.protobuf.Timestamp
+	35, // 68: fieldwarden.v1.GetTimelineResponse.rows:type_name -> fieldwarden.v1.TimelineRow
+	10, // 69: fieldwarden.v1.GetTimelineResponse.pauses:type_name -> fieldwarden.v1.Pause
+	39, // 70: fieldwarden.v1.GetTimelineResponse.complete_since_time:type_name -> google.protobuf.Timestamp
+	38, // 71: fieldwarden.v1.TimelineRow.resource:type_name -> fieldwarden.v1.ResourceRef
+	36, // 72: fieldwarden.v1.TimelineRow.marks:type_name -> fieldwarden.v1.TimelineMark
+	37, // 73: fieldwarden.v1.TimelineRow.bands:type_name -> fieldwarden.v1.TimelineBand
+	39, // 74: fieldwarden.v1.TimelineMark.time:type_name -> google.protobuf.Timestamp
+	0,  // 75: fieldwarden.v1.TimelineBand.type:type_name -> fieldwarden.v1.EventType
+	39, // 76: fieldwarden.v1.TimelineBand.start_time:type_name -> google.protobuf.Timestamp
+	39, // 77: fieldwarden.v1.TimelineBand.end_time:type_name -> google.protobuf.Timestamp
+	3,  // 78: fieldwarden.v1.HistoryService.Blame:input_type -> fieldwarden.v1.BlameRequest
+	16, // 79: fieldwarden.v1.HistoryService.ListEvents:input_type -> fieldwarden.v1.ListEventsRequest
+	18, // 80: fieldwarden.v1.HistoryService.WatchEvents:input_type -> fieldwarden.v1.WatchEventsRequest
+	20, // 81: fieldwarden.v1.HistoryService.ListResources:input_type -> fieldwarden.v1.ListResourcesRequest
+	25, // 82: fieldwarden.v1.HistoryService.ListFights:input_type -> fieldwarden.v1.ListFightsRequest
+	31, // 83: fieldwarden.v1.HistoryService.ListAgents:input_type -> fieldwarden.v1.ListAgentsRequest
+	33, // 84: fieldwarden.v1.HistoryService.GetTimeline:input_type -> fieldwarden.v1.GetTimelineRequest
+	4,  // 85: fieldwarden.v1.HistoryService.Blame:output_type -> fieldwarden.v1.BlameResponse
+	17, // 86: fieldwarden.v1.HistoryService.ListEvents:output_type -> fieldwarden.v1.ListEventsResponse
+	19, // 87: fieldwarden.v1.HistoryService.WatchEvents:output_type -> fieldwarden.v1.WatchEventsResponse
+	21, // 88: fieldwarden.v1.HistoryService.ListResources:output_type -> fieldwarden.v1.ListResourcesResponse
+	26, // 89: fieldwarden.v1.HistoryService.ListFights:output_type -> fieldwarden.v1.ListFightsResponse
+	32, // 90: fieldwarden.v1.HistoryService.ListAgents:output_type -> fieldwarden.v1.ListAgentsResponse
+	34, // 91: fieldwarden.v1.HistoryService.GetTimeline:output_type -> fieldwarden.v1.GetTimelineResponse
+	85, // [85:92] is the sub-list for method output_type
+	78, // [78:85] is the sub-list for method input_type
+	78, // [78:78] is the sub-list for extension type_name
+	78, // [78:78] is the sub-list for extension extendee
+	0,  // [0:78] is the sub-list for field type_name
 }
 
 func init() { file_fieldwarden_v1_history_proto_init() }
@@ -3026,14 +3657,14 @@ func file_fieldwarden_v1_history_proto_init() {
 	file_fieldwarden_v1_broker_proto_init()
 	file_fieldwarden_v1_history_proto_msgTypes[6].OneofWrappers = []any{}
 	file_fieldwarden_v1_history_proto_msgTypes[12].OneofWrappers = []any{}
-	file_fieldwarden_v1_history_proto_msgTypes[27].OneofWrappers = []any{}
+	file_fieldwarden_v1_history_proto_msgTypes[28].OneofWrappers = []any{}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_fieldwarden_v1_history_proto_rawDesc), len(file_fieldwarden_v1_history_proto_rawDesc)),
 			NumEnums:      3,
-			NumMessages:   29,
+			NumMessages:   35,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

@@ -27,6 +27,7 @@ const (
 	HistoryService_ListResources_FullMethodName = "/fieldwarden.v1.HistoryService/ListResources"
 	HistoryService_ListFights_FullMethodName    = "/fieldwarden.v1.HistoryService/ListFights"
 	HistoryService_ListAgents_FullMethodName    = "/fieldwarden.v1.HistoryService/ListAgents"
+	HistoryService_GetTimeline_FullMethodName   = "/fieldwarden.v1.HistoryService/GetTimeline"
 )
 
 // HistoryServiceClient is the client API for HistoryService service.
@@ -46,6 +47,8 @@ type HistoryServiceClient interface {
 	ListFights(ctx context.Context, in *ListFightsRequest, opts ...grpc.CallOption) (*ListFightsResponse, error)
 	// Lists the agents of the scopes that the caller may read. A scope's last one stays for a week after it has gone quiet.
 	ListAgents(ctx context.Context, in *ListAgentsRequest, opts ...grpc.CallOption) (*ListAgentsResponse, error)
+	// Puts the writes, holds, pauses and fights of many resources on one axis of time.
+	GetTimeline(ctx context.Context, in *GetTimelineRequest, opts ...grpc.CallOption) (*GetTimelineResponse, error)
 }
 
 type historyServiceClient struct {
@@ -133,6 +136,15 @@ func (c *historyServiceClient) ListAgents(ctx context.Context, in *ListAgentsReq
 	return out, nil
 }
 
+func (c *historyServiceClient) GetTimeline(ctx context.Context, in *GetTimelineRequest, opts ...grpc.CallOption) (*GetTimelineResponse, error) {
+	out := new(GetTimelineResponse)
+	err := c.cc.Invoke(ctx, HistoryService_GetTimeline_FullMethodName, in, out, opts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
 // HistoryServiceServer is the server API for HistoryService service.
 // All implementations must embed UnimplementedHistoryServiceServer
 // for forward compatibility
@@ -150,6 +162,8 @@ type HistoryServiceServer interface {
 	ListFights(context.Context, *ListFightsRequest) (*ListFightsResponse, error)
 	// Lists the agents of the scopes that the caller may read. A scope's last one stays for a week after it has gone quiet.
 	ListAgents(context.Context, *ListAgentsRequest) (*ListAgentsResponse, error)
+	// Puts the writes, holds, pauses and fights of many resources on one axis of time.
+	GetTimeline(context.Context, *GetTimelineRequest) (*GetTimelineResponse, error)
 	mustEmbedUnimplementedHistoryServiceServer()
 }
 
@@ -174,6 +188,9 @@ func (UnimplementedHistoryServiceServer) ListFights(context.Context, *ListFights
 }
 func (UnimplementedHistoryServiceServer) ListAgents(context.Context, *ListAgentsRequest) (*ListAgentsResponse, error) {
 	return nil, status.Errorf(codes.Unimplemented, "method ListAgents not implemented")
+}
+func (UnimplementedHistoryServiceServer) GetTimeline(context.Context, *GetTimelineRequest) (*GetTimelineResponse, error) {
+	return nil, status.Errorf(codes.Unimplemented, "method GetTimeline not implemented")
 }
 func (UnimplementedHistoryServiceServer) mustEmbedUnimplementedHistoryServiceServer() {}
 
@@ -299,6 +316,24 @@ func _HistoryService_ListAgents_Handler(srv interface{}, ctx context.Context, de
 	return interceptor(ctx, in, info, handler)
 }
 
+func _HistoryService_GetTimeline_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(GetTimelineRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(HistoryServiceServer).GetTimeline(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: HistoryService_GetTimeline_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(HistoryServiceServer).GetTimeline(ctx, req.(*GetTimelineRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
 // HistoryService_ServiceDesc is the grpc.ServiceDesc for HistoryService service.
 // It's only intended for direct use with grpc.RegisterService,
 // and not to be introspected or modified (even as a copy)
@@ -325,6 +360,10 @@ var HistoryService_ServiceDesc = grpc.ServiceDesc{
 		{
 			MethodName: "ListAgents",
 			Handler:    _HistoryService_ListAgents_Handler,
+		},
+		{
+			MethodName: "GetTimeline",
+			Handler:    _HistoryService_GetTimeline_Handler,
 		},
 	},
 	Streams: []grpc.StreamDesc{

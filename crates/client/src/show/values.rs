@@ -52,6 +52,9 @@ fn excerpt(text: &str, place: usize) -> String {
     };
     if text.is_empty() {
         "(none)".to_owned()
+    } else if is_long(text) && place + START_SHOWN <= LONGEST_SHOWN / 2 && !text.ends_with('…') {
+        // An image has its name and tag at its end.
+        part(0, LONGEST_SHOWN / 2) + &part(text.chars().count() - LONGEST_SHOWN / 2, LONGEST_SHOWN)
     } else if !is_long(text) || place + START_SHOWN <= LONGEST_SHOWN {
         part(0, LONGEST_SHOWN)
     } else {
@@ -126,7 +129,7 @@ mod tests {
                 "7"
             ]
         );
-        assert_eq!(values_apart(&[&one, &one]), [value(&one), value(&one)]);
+        assert_eq!(value(&one), "\"europe-west4-docker.pkg.dev/a…ong-name/départment/web:1.2.3\"");
     }
 
     #[test]

@@ -119,7 +119,13 @@ pub fn held(change: &Change, reasons: &[String]) -> Stop {
 
 /// Terraform shows it at whichever resource it would have written first.
 pub fn plan_stopped(Stop(error): Stop) -> Stop {
-    Stop(Diagnostic { detail: format!("{}\n\nSo no resource of this plan is written.", error.detail), ..error })
+    Stop(Diagnostic {
+        detail: format!(
+            "{}\n\nSo no resource of this plan is written. Plan again before the next apply.",
+            error.detail
+        ),
+        ..error
+    })
 }
 
 pub fn out_of_date(Stop(error): Stop) -> Stop {
