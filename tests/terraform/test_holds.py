@@ -120,6 +120,16 @@ def test_a_hold_that_comes_after_the_plan_stops_all_of_it(project, broker, cloud
     assert [cloud.get(name)["max"] for name in ("db", "web")] == [10, 10]
 
 
+def test_a_saved_plan_is_bound_in_a_folder_without_its_configuration(project, broker, cloud, configure):
+    configure(pool())
+    project.plan("-out=saved")
+    for file in project.folder.glob("*.tf"):
+        file.unlink()
+    broker.call("pause", "--yes", "--because=the sale")
+    assert "the sale" in refused(project.try_apply("saved"))
+    assert cloud.names() == []
+
+
 def test_a_pause_stops_creations_and_types_without_a_name(project, broker, cloud, configure):
     nameless = pool("db", "new").replace("new_pool", "new_nameless")
     configure(nameless)

@@ -1,6 +1,6 @@
 //! A folder that `init` has prepared, and the providers that it uses.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::env;
 use std::io::BufReader;
 use std::path::{Path, PathBuf};
@@ -82,9 +82,9 @@ impl Folder {
         folders
     }
 
-    /// Terraform checks no hash of a provider that is proxied, so a plain command loads them all first.
+    /// Terraform checks neither the hash nor the version of a provider that is proxied, so a plain command loads them all first.
     pub async fn providers(&self, invocation: &Invocation) -> anyhow::Result<Vec<Provider>> {
-        let addresses = tokio::task::block_in_place(|| {
+        let mut addresses = tokio::task::block_in_place(|| {
             // OpenTofu needs the variables that a backend or a module's source reads. Terraform refuses the option.
             match self.addresses(invocation, &[]) {
                 Err(error) if !invocation.variables.is_empty() => {
@@ -96,6 +96,8 @@ impl Folder {
         let running = env::var(REATTACH_VARIABLE).unwrap_or_default();
         let running: BTreeMap<String, Value> = serde_json::from_str(&running).unwrap_or_default();
         let (overrides, versions) = (dev_overrides::read(), self.locked_versions()?);
+        // A saved plan has its own configuration, which the folder may lack.
+        addresses.extend(versions.keys().cloned());
         let provider = |address: String| {
             let is_it = |source: &str| address == source || address.ends_with(&format!("/{source}"));
             let source = if let Some((_, entry)) = running.iter().find(|(source, _)| is_it(&source.to_lowercase())) {
@@ -111,7 +113,7 @@ impl Folder {
         addresses.into_iter().filter(|address| !address.starts_with("terraform.io/builtin/")).map(provider).collect()
     }
 
-    fn addresses(&self, invocation: &Invocation, options: &[String]) -> anyhow::Result<Vec<String>> {
+    fn addresses(&self, invocation: &Invocation, options: &[String]) -> anyhow::Result<BTreeSet<String>> {
         let (program, mut errors) = (&invocation.program, tempfile::tempfile()?);
         let mut child = Command::new(program)
             .arg(format!("-chdir={}", self.path.display()))
