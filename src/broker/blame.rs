@@ -6,6 +6,7 @@ use super::{Broker, BrokerError, Share};
 use crate::engine::blame::{self, FieldBlame};
 use crate::engine::{Head, ResourceKey, State, Time, standing};
 use crate::format;
+use crate::policy::Policy;
 use crate::store::{Past, Pause, Reach};
 
 /// A resource's ownership at one moment.
@@ -23,13 +24,7 @@ impl Broker {
     }
 
     /// `at` is `None` for now. A past state is the present one with the commits since then undone, a few at a time.
-    /// The later pages of an answer about the present have its time, and `is_present`.
-    pub async fn blame(
-        &self,
-        key: &ResourceKey,
-        (at, is_present): (Option<Time>, bool),
-        reads: &Reach,
-    ) -> Result<Blame, BrokerError> {
+    pub async fn blame(&self, key: &ResourceKey, at: Option<Time>, reads: &Reach) -> Result<Blame, BrokerError> {
         self.check_is_retained(at).await?;
         let (Past { now, revision, text, latest }, share) = self.past(key, at).await?;
         let now = self.time(now);
@@ -39,6 +34,7 @@ impl Broker {
         let Some(text) = text else { return Err(self.unknown_resource(key, reads).await) };
         let unreadable = |cause| BrokerError::UnreadableState { key: key.clone(), cause };
         let (mut state, _) = self.compute_under(&share, move || text.decode()).await?.map_err(unreadable)?;
+        let is_now = at.is_none();
         let (at, mut next) = (at.unwrap_or(now), latest);
         while let Some(from) = next {
             let undos;
@@ -53,14 +49,13 @@ impl Broker {
         pauses.retain(|pause| pause.is_in_force(at) && pause.selector.selects_resource(key));
         let holds = Vec::from_iter(pauses.iter().map(|pause| pause.hold.clone()));
         let (catalog, resource) = (self.catalog(Some(revision)).await?, key.clone());
+        let texts_then = if is_now { None } else { Some(self.0.store.policies_at(key, at).await?) };
         let pauses_then = pauses.clone();
         let look = move || {
             let mut state = catalog.shown(&resource, state, latest.is_some())?;
-            if is_present {
-                catalog.bring_up_to_date(&resource, &mut state, at);
-            } else if standing::may_have_ended_holds(&state, &pauses_then, at) {
-                standing::forget_ended_holds(&mut state, &pauses_then, at);
-            }
+            let policy_then = texts_then.as_deref().and_then(joined);
+            let policy = if is_now { catalog.rules_of(&resource) } else { policy_then.as_ref() };
+            standing::bring_up_to_date(&mut state, &pauses_then, policy, at);
             Ok::<_, BrokerError>((state != State::default()).then(|| (blame::fields(&state, &holds, at), state.head)))
         };
         match self.compute_under(&share, look).await?? {
@@ -82,4 +77,12 @@ impl Broker {
             .filter(|horizon| at < *horizon)
             .map_or(Ok(()), |horizon| Err(BrokerError::BeforeHorizon(horizon)))
     }
+}
+
+/// A kind's policy, which comes last, with the exceptions before it.
+fn joined(texts: &[String]) -> Option<Policy> {
+    let (own, exceptions) = texts.split_last()?;
+    let load = |text: &String| Policy::load(text).0;
+    let exceptions = exceptions.iter().map(load).collect::<Option<Vec<_>>>()?;
+    Some(load(own)?.with_exceptions(&Vec::from_iter(&exceptions)))
 }

@@ -107,6 +107,11 @@ impl Catalog {
         self.pauses_on(|selector| selector.selects_resource(key), writer, user, now)
     }
 
+    /// Its kind's policy with its exceptions, if that can be read.
+    pub fn rules_of(&self, key: &ResourceKey) -> Option<&Policy> {
+        self.exceptions.applied_to(self.in_force(&key.kind)?.compiled.as_deref()?, key).ok()
+    }
+
     /// Those that select it and have not been resumed, whomever they bind.
     pub fn pauses_of(&self, key: &ResourceKey) -> Vec<Pause> {
         self.pauses.iter().filter(|pause| pause.selector.selects_resource(key)).cloned().collect()

@@ -5,11 +5,10 @@ use std::time::Duration;
 use chrono::TimeDelta;
 use futures_util::{StreamExt, TryStreamExt, stream};
 
-use super::catalog::Catalog;
 use super::transact::LoadedResource;
 use super::{Actor, Broker, BrokerError};
 use crate::engine::standing::{self, Block};
-use crate::engine::{Commit, Hold, ResourceKey, State, Time};
+use crate::engine::{Commit, Hold, ResourceKey};
 use crate::store::{Condition, ListedResource, Pause, Reach, Selector};
 
 const READS_AT_ONCE: usize = 16;
@@ -20,22 +19,9 @@ const LONGEST_WAIT: Duration = Duration::from_secs(2);
 #[derive(Default)]
 pub struct Standing {
     pub holds: Vec<Hold>,
+    pub is_deleted: bool,
     /// `None` if they were not looked for, or the state cannot be read.
     pub blocks: Option<Vec<Block>>,
-}
-
-impl Catalog {
-    /// Takes out of a present state what rests on a hold, a pause or a rule that has ended.
-    pub fn bring_up_to_date(&self, key: &ResourceKey, state: &mut State, now: Time) {
-        let pauses = self.pauses_of(key);
-        if standing::may_have_ended_holds(state, &pauses, now) {
-            standing::forget_ended_holds(state, &pauses, now);
-        }
-        let policy = self.policy(&key.kind, &Reach::Everything);
-        if let Ok(policy) = policy.and_then(|policy| self.exceptions.applied_to(policy, key)) {
-            standing::forget_ended_rules(state, policy);
-        }
-    }
 }
 
 impl Broker {
@@ -44,10 +30,12 @@ impl Broker {
         let step = |loaded: &LoadedResource| {
             let Ok(mut state) = loaded.state().cloned() else { return Ok((Standing::default(), None)) };
             let (catalog, key, now) = (&loaded.catalog, &loaded.key, loaded.snapshot.now);
-            catalog.bring_up_to_date(key, &mut state, now);
-            let blocks = Some(standing::blocks(&state, &catalog.pauses_of(key), now, MOST_LISTED));
+            let pauses = catalog.pauses_of(key);
+            standing::bring_up_to_date(&mut state, &pauses, catalog.rules_of(key), now);
+            let blocks = Some(standing::blocks(&state, &pauses, now, MOST_LISTED));
+            let is_deleted = state.head.observed.is_deleted;
             let holds = state.head.holds.into_iter().filter(|hold| hold.is_active(now));
-            Ok((Standing { holds: holds.take(MOST_LISTED).collect(), blocks }, None))
+            Ok((Standing { holds: holds.take(MOST_LISTED).collect(), is_deleted, blocks }, None))
         };
         let is_troubled = |listed: &ListedResource| {
             listed.conditions.iter().any(|condition| matches!(condition, Condition::Blocked | Condition::Held))

@@ -272,10 +272,8 @@ fn encode(loaded: &LoadedResource, call: &Call, mut commit: Commit) -> Result<Bo
     // A base must not keep what has just been concealed.
     let layers = stored.filter(|_| matches!(old, Cow::Borrowed(_))).map_or(&whole, |stored| &stored.layers);
     crate::engine::intervene::note_expired_holds(&old, &mut commit, loaded.snapshot.now);
-    if old.head.holds.iter().any(|hold| commit.state.head.holds.iter().all(|new| new.paths != hold.paths)) {
-        let pauses = loaded.catalog.pauses_of(&loaded.key);
-        crate::engine::standing::forget_ended_holds(&mut commit.state, &pauses, loaded.snapshot.now);
-    }
+    let pauses = || loaded.catalog.pauses_of(&loaded.key);
+    crate::engine::standing::note_ended_holds(&old, &mut commit.state, pauses, loaded.snapshot.now);
     crate::engine::fights::announce(&old, &mut commit, loaded.snapshot.now);
     let Commit { mut state, events } = commit;
     let new_fight = events.iter().find(|event| event.kind == EventKind::Fight).map(|event| event.summary.clone());

@@ -57,6 +57,9 @@ impl Blame {
 
 fn print(blame: &BlameResponse, is_whole: bool) -> anyhow::Result<()> {
     match (blame.fields.is_empty(), is_whole) {
+        (true, _) if blame.deleted => {
+            say("the resource was deleted; `history` says when, and --at shows it before that")?
+        }
         (true, _) => say("no manager declares a field here")?,
         (_, true) => print_all(&blame.fields)?,
         (_, false) => print_short(&blame.fields)?,

@@ -7,9 +7,11 @@ use crate::show::{self, DiffLine, who};
 
 const MOST_CHANGES_SHOWN: usize = 5;
 
+pub fn is_pause(event: &Event) -> bool {
+    matches!(event.r#type(), EventType::Pause | EventType::Resume | EventType::PauseExpired)
+}
+
 pub fn print(events: &[Event], is_named: bool) -> anyhow::Result<()> {
-    let is_pause =
-        |event: &&Event| matches!(event.r#type(), EventType::Pause | EventType::Resume | EventType::PauseExpired);
     let resources = Vec::from_iter(events.iter().filter(|event| !is_pause(event)).map(|event| &event.resource));
     let is_one_resource = is_named && resources.iter().all(|resource| *resource == resources[0]);
     let mut header = vec!["TIME", "EVENT", "MANAGER", "WHAT"];
@@ -65,7 +67,7 @@ pub fn what(event: &Event) -> Vec<String> {
         let (path, apart) =
             (values::path(&change.path), show::values_apart(&[&change.before_json, &change.after_json]));
         let (before, after) = (&apart[0], &apart[1]);
-        let rule = if change.rule.is_empty() { String::new() } else { format!(" by {}", change.rule) };
+        let rule = if change.rule.is_empty() { String::new() } else { format!(", rule {}", change.rule) };
         let reason = values::reason_name(change.reason());
         match show::what_of_resource(change) {
             Some(what) => what.to_owned(),

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use fieldwarden_client::{describe, is_retryable};
 
-use super::events::{print, print_whole, what};
+use super::events::{is_pause, print, print_whole, what};
 use super::output::{self, Output, say};
 use super::values;
 use super::{Client, Exit, Outcome};
@@ -133,7 +133,8 @@ impl History {
                 output::note("There may be older events: raise --limit, or pass --until.");
             }
         }
-        if all.events.is_empty() {
+        // A pause covers a mistyped name too.
+        if all.events.iter().all(is_pause) {
             let EventFilter { kind, name, scope, .. } = filter;
             values::note_if_unknown(remote, proto::Selector { kind, name, scope, manager: String::new() }).await;
         }

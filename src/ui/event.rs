@@ -1,5 +1,6 @@
 //! One event, with its values whole.
 
+use chrono::TimeDelta;
 use maud::{Markup, html};
 use tonic::Status;
 
@@ -37,7 +38,11 @@ pub async fn page(visitor: Visitor) -> Shown {
         path.parse().ok().filter(|_| !path.is_empty()).and_then(|path| changes::narrowed(found.clone(), &path));
     let event = narrowed.as_ref().unwrap_or(&found);
     let now = Address::of(&event.resource);
-    let then = now.at(Moment::of(event.time.as_ref()));
+    // After its deletion there is nothing to see of a resource.
+    let is_deletion = found.changes.iter().any(show::is_deletion);
+    let moment = Moment::of(event.time.as_ref());
+    let then =
+        now.at(if is_deletion { Moment::of(moment.before(TimeDelta::microseconds(1)).as_ref()) } else { moment });
     let is_of_resource = !now.resource.kind.is_empty() && !now.resource.name.is_empty();
     let shown = Vec::from_iter(event.changes.iter().filter(|change| !["", "**"].contains(&change.path.as_str())));
     let more = shown.len().saturating_sub(MOST_CHANGES_SHOWN) + event.omitted_change_count as usize;
@@ -50,7 +55,7 @@ pub async fn page(visitor: Visitor) -> Shown {
         ("Trace", event.trace_id.clone()),
     ];
     let content = html! {
-        @if is_of_resource { p.aside { (now.name()) ": " a href=(then.url("resource", &[])) { "as it was then" } ", or " a href=(now.url("resource", &[])) { "as it is now" } } }
+        @if is_of_resource { p.aside { (now.name()) ": " a href=(then.url("resource", &[])) { @if is_deletion { "as it was just before" } @else { "as it was then" } } ", or " a href=(now.url("resource", &[])) { "as it is now" } } }
         h1 { (show::sentence(event)) }
         dl {
             dt { "Time" } dd { (layout::time(event.time.as_ref())) }

@@ -111,7 +111,7 @@ fn value(path: &Path, blame: &BlameResponse, latest: &[Event]) -> Option<String>
         {
             Some(written)
         }
-        (None, written) if !blame.fields.is_empty() => written,
+        (None, written) => written,
         (known, _) => known,
     }
 }
@@ -133,10 +133,10 @@ fn present(place: &Address, path: &Path, blame: &BlameResponse, latest: &[Event]
         @if below > 0 {
             p { "It has " a href=(place.url("resource", &[("path", &own)])) { (show::count(below, "field")) } " below it." }
         } @else if let Some(value) = value(path, blame, latest) {
-            @if value.is_empty() { p { "It " (is) " not set." } } @else { p { "Its value " (is) " " code { (show::value(&value)) } "." } }
+            @if value.is_empty() { p { "It " (is) " not set." } } @else { p { "Its last recorded value " (is) " " code { (show::value(&value)) } "." } }
             @if values::has_more(&value) { details data-key="value" { summary { "The whole value" } (values::whole(&value)) } }
         } @else {
-            p { "The broker knows no value of it." }
+            p { "The broker knows no value of it. It knows only what is declared or has changed, and names an item by its keys." }
         }
         @if let Some(field) = field {
             p { @for owner in show::owner_labels(field) { span.tag { (owner) } " " } }

@@ -46,11 +46,22 @@ pub async fn page(visitor: Visitor) -> Shown {
         },
     };
     let timeline = timeline::section(&visitor, &selector, start, moment).await?;
+    let any = ListResourcesRequest {
+        selector: Some(selector.clone()),
+        include_gone: true,
+        page_size: 1,
+        ..Default::default()
+    };
+    let is_unknown = visitor.history().list_resources(any).await?.into_inner().resources.is_empty();
     let title = format!("{}{within}", if moment.is_now() { "What needs a look" } else { "What had changed" });
     let content = html! {
         h1 { (title) }
         (narrowing(&visitor))
-        @if moment.is_now() { (present(&visitor, &selector, &within, timeline).await?) } @else { (timeline) }
+        @if is_unknown { p.notice {
+            "The broker knows of no resource" (within) ", so it cannot say that all is well."
+            @if !within.is_empty() { " Check the spelling, or " a href="./" { "see everything" } "." }
+        } }
+        @if moment.is_now() { (present(&visitor, &selector, is_unknown, timeline).await?) } @else { (timeline) }
     };
     Ok(Frame::at(moment, &title, &visitor).around(content))
 }
@@ -65,7 +76,7 @@ fn narrowing(visitor: &Visitor) -> Markup {
     } }
 }
 
-async fn present(visitor: &Visitor, selector: &Selector, within: &str, timeline: Markup) -> Result<Markup, Status> {
+async fn present(visitor: &Visitor, selector: &Selector, is_unknown: bool, timeline: Markup) -> Result<Markup, Status> {
     let request = ListResourcesRequest { selector: Some(selector.clone()), page_size: ROWS, ..Default::default() };
     let list = async |request| Ok::<_, Status>(visitor.history().list_resources(request).await?.into_inner());
     let those = |condition: ResourceCondition| ListResourcesRequest { condition: condition.into(), ..request.clone() };
@@ -74,8 +85,6 @@ async fn present(visitor: &Visitor, selector: &Selector, within: &str, timeline:
         list(ListResourcesRequest { min_in_flight_age: Some(STUCK_AFTER), ..those(ResourceCondition::InFlight) })
             .await?;
     let all = list(request.clone()).await?;
-    let is_unknown = all.resources.is_empty()
-        && list(ListResourcesRequest { include_gone: true, ..request.clone() }).await?.resources.is_empty();
 
     let of_fights = ListFightsRequest {
         selector: Some(selector.clone()),
@@ -99,10 +108,6 @@ async fn present(visitor: &Visitor, selector: &Selector, within: &str, timeline:
         ("Pauses", Vec::from_iter(pauses.iter().map(|pause| html! { (show::pause(pause)) })), "", ""),
     ];
     Ok(html! {
-        @if is_unknown { p.notice {
-            "The broker knows of no resource" (within) ", so it cannot say that all is well."
-            @if !within.is_empty() { " Check the spelling, or " a href="./" { "see everything" } "." }
-        } }
         @for spot in show::blind_spots(&agents, selector) { p.aside { "Note: " (spot) "." } }
         div.troubles { @for (title, rows, next_page, command) in troubles {
             @if !(is_unknown && rows.is_empty()) { (section(title, rows, next_page, command)) }

@@ -11,7 +11,8 @@ use super::layout::{self, Palette, seconds};
 use super::moment::{self, Moment};
 use super::visitor::Visitor;
 use crate::proto::{
-    EventType, GetTimelineRequest, GetTimelineResponse, Pause, Selector, TimelineMark, TimelineRow, Timestamp,
+    EventType, GetTimelineRequest, GetTimelineResponse, Pause, Selector, TimelineBand, TimelineMark, TimelineRow,
+    Timestamp,
 };
 use crate::show;
 
@@ -61,8 +62,9 @@ pub async fn section(
             div.timeline {
                 (drawing.axis())
                 @for pause in &timeline.pauses {
-                    div.name { "Pause: " (pause.because) }
-                    svg.row height=(ROW_HEIGHT) aria-hidden="true" { (drawing.pause(pause)) }
+                    @let manager = pause.selector.as_ref().map_or("", |selector| &selector.manager);
+                    div.name { "Pause" @if !manager.is_empty() { " of " (manager) } ": " (pause.because) }
+                    svg.row height=(ROW_HEIGHT) aria-hidden="true" { (drawing.pause(pause, (0, 1))) }
                 }
                 @for row in &timeline.rows { (drawing.row(row)) }
             }
@@ -106,14 +108,15 @@ impl Drawing<'_> {
         html! { div.axis.aside { (layout::time(start)) span.middle { (layout::time(Some(&middle))) } (layout::time(end)) } }
     }
 
-    fn band(&self, class: &str, [start, end]: [Option<&Timestamp>; 2], title: &str) -> Markup {
+    /// `strip` is its place among the kinds of band in its row, and their number.
+    fn band(&self, class: &str, strip: (usize, usize), [start, end]: [Option<&Timestamp>; 2], title: &str) -> Markup {
         let (from, to) = (self.across(start), end.map_or(100.0, |end| self.across(Some(end))));
-        html! { rect class=(class) x=(format!("{from:.2}%")) width=(format!("{:.2}%", (to - from).max(0.4))) height="100%" { title { (title) } } }
+        html! { rect class=(class) x=(format!("{from:.2}%")) width=(format!("{:.2}%", (to - from).max(0.4))) y=(ROW_HEIGHT * strip.0 / strip.1) height=(ROW_HEIGHT / strip.1) { title { (title) } } }
     }
 
-    fn pause(&self, pause: &Pause) -> Markup {
+    fn pause(&self, pause: &Pause, strip: (usize, usize)) -> Markup {
         let start = pause.start_time.as_ref().or(pause.create_time.as_ref());
-        self.band("pause", [start, pause.expire_time.as_ref()], &show::pause(pause))
+        self.band("pause", strip, [start, pause.expire_time.as_ref()], &show::pause(pause))
     }
 
     fn row(&self, row: &TimelineRow) -> Markup {
@@ -127,6 +130,12 @@ impl Drawing<'_> {
         };
         let mut writers = IndexSet::<&str>::from_iter(row.marks.iter().map(|mark| mark.writer.as_str()));
         writers.sort();
+        let pauses = Vec::from_iter(self.timeline.pauses.iter().filter(|pause| show::is_pause_within(pause, &own)));
+        let class_of = |band: &TimelineBand| if band.r#type() == EventType::Fight { "fight" } else { "hold" };
+        let mut kinds =
+            IndexSet::<&str>::from_iter(row.bands.iter().map(class_of).chain(pauses.first().map(|_| "pause")));
+        kinds.sort();
+        let strip = |class: &str| (kinds.get_index_of(class).unwrap_or(0), kinds.len());
         html! {
             div.name {
                 a href=(place.url("resource", &[])) { (resource.name) }
@@ -134,10 +143,9 @@ impl Drawing<'_> {
             }
             // The resource's own view has the same in words.
             svg.row height=(ROW_HEIGHT) aria-hidden="true" {
-                @for pause in self.timeline.pauses.iter().filter(|pause| show::is_pause_within(pause, &own)) { (self.pause(pause)) }
+                @for pause in &pauses { (self.pause(pause, strip("pause"))) }
                 @for band in &row.bands { a href=(event_url(&band.event_id, band.start_time.as_ref(), "")) tabindex="-1" {
-                    @let class = if band.r#type() == EventType::Fight { "fight" } else { "hold" };
-                    (self.band(class, [band.start_time.as_ref(), band.end_time.as_ref()], &band.summary))
+                    (self.band(class_of(band), strip(class_of(band)), [band.start_time.as_ref(), band.end_time.as_ref()], &band.summary))
                 } }
                 @for mark in row.marks.iter().rev() {
                     (self.mark(mark, writers.get_index_of(mark.writer.as_str()).unwrap_or(0) % LANES, writers.len().min(LANES)))

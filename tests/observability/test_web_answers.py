@@ -83,6 +83,29 @@ def test_a_block_has_its_field_reason_and_end_and_not_the_holder_as_blocked(page
     assert re.search(r"deploy +size +HELD: alice has a hold: the outage +20\d\d-", widget.call("list", "--blocked"))
 
 
+@pytest.mark.parametrize("ending", ["agreeing", "releasing"])
+def test_a_block_ends_with_the_claim_behind_it(replica, ending):
+    widget = Widget(replica, ending)
+    widget.block()
+    assert "it belongs to owner" in widget.call("list", "--blocked")
+    if ending == "agreeing":
+        widget.write("owner", 2, live=1)
+    else:
+        widget.call("release", "--as=owner")
+    assert "no resources match" in widget.call("list", "--blocked")
+    assert "OWNED_BY_OTHER" not in widget.call("blame")
+
+
+def test_a_long_item_is_no_secret_in_a_past_view(page, replica):
+    web = Deployment(replica, "past/web")
+    web.write("injector", manifest(proxy=REGISTRY * 4))
+    web.write("helm", manifest(replicas=3, proxy=REGISTRY * 4))
+    then = json.loads(web.call("history", "-o", "json"))["events"][-1]["time"]
+    assert "sensitive" not in web.call("blame", "--at", then)
+    page.goto(web.url("field", path=image_path("proxy"), at=then))
+    expect(page.locator(".present pre")).to_have_text(REGISTRY * 4)
+
+
 def test_a_pause_names_who_set_it_and_is_among_the_latest_events(page, replica):
     widget = Widget(replica, "shop/web", scope="pausing")
     widget.propose("deploy", 1, live=1)
@@ -103,12 +126,13 @@ def test_a_sidecar_that_comes_back_has_its_new_image(page, replica):
     web = Deployment(replica, "sidecars/web")
     web.write("injector", manifest(proxy="proxy:1"))
     web.write("patcher", manifest(proxy="proxy:2"))
+    assert "proxy:1" not in web.call("blame", "--all")
     web.write("cleaner", manifest())
     web.write("injector", manifest(proxy="proxy:3"))
     blame = web.call("blame", "--all")
     assert ("proxy:2" in blame, "patcher" in blame, "proxy:3" in blame) == (False, False, True)
     page.goto(web.url("field", path=image_path("proxy")))
-    expect(page.locator(".present")).to_contain_text('Its value is "proxy:3"')
+    expect(page.locator(".present")).to_contain_text('Its last recorded value is "proxy:3"')
     steps = ['(none) → "proxy:3"', '"proxy:2" → (none)', '"proxy:1" → "proxy:2"', '(none) → "proxy:1"']
     expect(page.locator(".change")).to_have_text(steps)
 
@@ -160,6 +184,8 @@ def test_a_scope_is_named_and_kept_and_a_mistyped_one_does_not_look_healthy(page
     page.keyboard.press("Enter")
     expect(page.locator(".cards a")).to_have_text([f"{widgets.KIND} needle in prod"])
 
+    page.goto("/?scope=prdo&at=0s")
+    expect(page.locator("main")).to_contain_text("knows of no resource in the scope prdo")
     page.goto("/?scope=prdo")
     expect(page.locator("main")).to_contain_text("knows of no resource in the scope prdo")
     expect(section(page, "Fights")).to_have_count(0)
@@ -175,7 +201,9 @@ def test_a_declared_image_has_its_value_owner_hold_and_the_value_before(page, re
     web.call("confirm", "--as=deploy", "--decision", decision["decisionId"])
     web.call("hold", "--as=alice", "--path", image_path(), "--for=1h", "--because=the outage")
     page.goto(web.url("field", path=image_path()))
-    expect(page.locator("main")).to_contain_text(re.compile(r'Its value is "web:2".*alice \(hold\).*the outage'))
+    expect(page.locator("main")).to_contain_text(
+        re.compile(r'Its last recorded value is "web:2".*alice \(hold\).*the outage')
+    )
     expect(page.locator(".change")).to_have_text('"web:1" → "web:2"')
 
 
@@ -209,6 +237,7 @@ def test_a_deleted_resource_is_found_and_its_past_links_stay_in_the_past(page, r
     web.write("helm", manifest(replicas=3))
     web.write("kubectl", manifest(replicas=4))
     web.write("cleaner", None)
+    assert "was deleted" in web.call("blame")
     page.goto("/?q=haystack")
     page.get_by_role("link", name="gone/haystack").click()
     expect(page.locator(".notice")).to_contain_text("cleaner deleted the resource")
@@ -220,7 +249,7 @@ def test_a_deleted_resource_is_found_and_its_past_links_stay_in_the_past(page, r
     page.get_by_role("link", name="as it was then").click()
     expect(page.locator(".events li")).to_have_text([re.compile("helm.*spec.replicas 2 → 3")])
     section(page, "Fields").get_by_role("link", name="replicas").click()
-    expect(page.locator(".present")).to_contain_text("Its value was 3")
+    expect(page.locator(".present")).to_contain_text("Its last recorded value was 3")
     expect(page.locator(".change")).to_have_text(["2 → 3"])
 
 
@@ -288,6 +317,7 @@ def test_the_timeline_has_marks_by_writer_and_bands_and_each_mark_leads_to_its_c
     def right_edge(band):
         return sum(float(band.get_attribute(name).rstrip("%")) for name in ("x", "width"))
 
+    assert [of_db.locator(f"rect.{kind}").get_attribute("y") for kind in ("hold", "pause")] == ["0", "15"]
     assert right_edge(of_db.locator("rect.hold")) < right_edge(of_db.locator("rect.pause")) < 99.9
     assert right_edge(of_web.locator("rect.fight")) > 99.9
     assert len(set(page.locator(".row .write").evaluate_all("all => all.map(one => getComputedStyle(one).fill)"))) == 3

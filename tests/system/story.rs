@@ -196,7 +196,11 @@ pub async fn answers(remote: &Client) -> serde_json::Value {
             decisions.push(json!([answer.outcome(), answer.patch_json, answer.policy_revision, reasons.join(", ")]));
         }
     }
-    let resources = remote.history().list_resources(ListResourcesRequest::default()).await.unwrap().into_inner();
+    let mut resources = remote.history().list_resources(ListResourcesRequest::default()).await.unwrap().into_inner();
+    // Earlier releases gave these only in `blames`.
+    for summary in &mut resources.resources {
+        (summary.holds, summary.blocks) = Default::default();
+    }
     json!({"blames": blames, "decisions": decisions, "resources": resources, "events": events(remote, &EventFilter::default(), 0).await})
 }
 

@@ -74,7 +74,7 @@ class Project:
 
     @contextmanager
     def applying(self) -> Iterator[subprocess.Popen[str]]:
-        command = [binary(), "terraform", "--", TOFU, "apply", "-auto-approve"]
+        command: list[str | Path] = [binary(), "terraform", "--", TOFU, "apply", "-auto-approve"]
         options = {"env": {"PATH": os.environ["PATH"], **self.variables}, "cwd": self.folder, "start_new_session": True}
         with (
             spawned(command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, **options) as process,

@@ -375,6 +375,8 @@ type BlameResponse struct {
 	Refusals []*Refusal `protobuf:"bytes,6,rep,name=refusals,proto3" json:"refusals,omitempty"`
 	// Empty on the last page.
 	NextPageToken string `protobuf:"bytes,7,opt,name=next_page_token,json=nextPageToken,proto3" json:"next_page_token,omitempty"`
+	// The latest that was observed of the resource is its deletion.
+	Deleted       bool `protobuf:"varint,8,opt,name=deleted,proto3" json:"deleted,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -456,6 +458,13 @@ func (x *BlameResponse) GetNextPageToken() string {
 		return x.NextPageToken
 	}
 	return ""
+}
+
+func (x *BlameResponse) GetDeleted() bool {
+	if x != nil {
+		return x.Deleted
+	}
+	return false
 }
 
 // All that is known about one field.
@@ -3185,7 +3194,7 @@ const file_fieldwarden_v1_history_proto_rawDesc = "" +
 	"\x04time\x18\x03 \x01(\v2\x1a.google.protobuf.TimestampR\x04time\x12\x1b\n" +
 	"\tpage_size\x18\x04 \x01(\x05R\bpageSize\x12\x1d\n" +
 	"\n" +
-	"page_token\x18\x05 \x01(\tR\tpageToken\"\xe7\x02\n" +
+	"page_token\x18\x05 \x01(\tR\tpageToken\"\x81\x03\n" +
 	"\rBlameResponse\x12.\n" +
 	"\x04time\x18\x01 \x01(\v2\x1a.google.protobuf.TimestampR\x04time\x126\n" +
 	"\x06fields\x18\x02 \x03(\v2\x1e.fieldwarden.v1.FieldOwnershipR\x06fields\x12*\n" +
@@ -3193,7 +3202,8 @@ const file_fieldwarden_v1_history_proto_rawDesc = "" +
 	"\x06pauses\x18\x04 \x03(\v2\x15.fieldwarden.v1.PauseR\x06pauses\x126\n" +
 	"\toverrides\x18\x05 \x03(\v2\x18.fieldwarden.v1.OverrideR\toverrides\x123\n" +
 	"\brefusals\x18\x06 \x03(\v2\x17.fieldwarden.v1.RefusalR\brefusals\x12&\n" +
-	"\x0fnext_page_token\x18\a \x01(\tR\rnextPageToken\"\x86\x03\n" +
+	"\x0fnext_page_token\x18\a \x01(\tR\rnextPageToken\x12\x18\n" +
+	"\adeleted\x18\b \x01(\bR\adeleted\"\x86\x03\n" +
 	"\x0eFieldOwnership\x12\x12\n" +
 	"\x04path\x18\x01 \x01(\tR\x04path\x12\x1d\n" +
 	"\n" +

@@ -62,7 +62,7 @@ pub(super) async fn page(api: &Api, caller: &Caller, request: BlameRequest) -> C
         Some(known) => known,
         None => {
             let at = page_time.or(request::time("time", request.time.as_ref())?);
-            let blame = api.broker.blame(&key, (at, request.time.is_none()), &caller.reads()).await?;
+            let blame = api.broker.blame(&key, at, &caller.reads()).await?;
             api.broker.compute_under(&blame.share.clone(), move || Arc::new(listing(&blame, path))).await?
         }
     };
@@ -97,6 +97,7 @@ fn listing(blame: &Blame, path: Option<Pattern>) -> Listing {
         pauses: blame.pauses.iter().map(present::pause).collect(),
         overrides: blame.head.managers.iter().flat_map(overrides).collect(),
         refusals: refusals.collect(),
+        deleted: blame.head.observed.is_deleted,
         ..BlameResponse::default()
     };
     Listing { made: Instant::now(), rest, at: blame.at, fields }

@@ -57,7 +57,7 @@ pub(super) async fn page(
     Ok(ListResourcesResponse { resources, next_page_token: token::encode(&asked, next) })
 }
 
-fn summary((resource, Standing { holds, blocks }): (&ListedResource, Standing)) -> ResourceSummary {
+fn summary((resource, Standing { holds, is_deleted, blocks }): (&ListedResource, Standing)) -> ResourceSummary {
     let is_freed = blocks.as_ref().is_some_and(Vec::is_empty);
     let applies = |condition: &Condition| {
         resource.conditions.contains(condition) && !(*condition == Condition::Blocked && is_freed)
@@ -72,7 +72,7 @@ fn summary((resource, Standing { holds, blocks }): (&ListedResource, Standing)) 
             .map(|(named, _)| (*named).into())
             .collect(),
         update_time: Some(present::timestamp(resource.updated_at)),
-        gone: resource.is_gone,
+        gone: resource.is_gone || is_deleted,
         holds: present::fitting(holds.iter().map(present::hold), present::LIST_BYTES / 4),
         blocks: present::fitting(blocks.into_iter().flatten().map(block), present::LIST_BYTES / 4),
     }

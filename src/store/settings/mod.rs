@@ -13,7 +13,7 @@ use uuid::Uuid;
 use super::session::Session;
 use super::{Purpose, Selector, Store, StoreError};
 use crate::document::{Pattern, Text};
-use crate::engine::{FOREVER, Hold, Pause, Time};
+use crate::engine::{FOREVER, Hold, Pause, ResourceKey, Time};
 
 /// The settings at one revision.
 pub struct Settings {
@@ -106,6 +106,19 @@ impl Store {
     /// Those that have been set and have not ended, whether or not they have begun.
     pub async fn pauses_at(&self, at: Time) -> Result<Vec<Pause>, StoreError> {
         self.session().await?.pauses_at(at).await
+    }
+
+    /// The texts that were in force for a resource: its exceptions, the narrowest first, and then its kind's policy.
+    pub async fn policies_at(&self, key: &ResourceKey, at: Time) -> Result<Vec<String>, StoreError> {
+        const IN_FORCE: &str = "
+            SELECT body FROM (
+                SELECT DISTINCT ON (name) name, body FROM fieldwarden.policies
+                WHERE kind = $1 AND created_at <= $4
+                    AND (name = '' OR scope = $2 AND (name = $3 OR right(name, 1) = '*' AND starts_with($3, left(name, -1))))
+                ORDER BY name, revision DESC) latest
+            WHERE body IS NOT NULL ORDER BY name = $3 DESC, length(name) DESC";
+        let query = sqlx::query(IN_FORCE).bind(key.kind.as_str()).bind(key.scope.as_str()).bind(key.name.as_str());
+        Ok(self.fetch(query.bind(at)).await?.iter().map(|row| row.try_get(0)).collect::<Result<_, _>>()?)
     }
 
     /// Those that were in force at some time between the two, the latest first. One that was resumed lasts until then.

@@ -165,7 +165,10 @@ impl Model {
             (_, None) => ("there is no policy".to_owned(), None),
             (_, Some(policy)) => self.decide(operation, policy, environment),
         };
-        commit.iter_mut().for_each(|commit| engine::fights::announce(&self.state, commit, now));
+        if let Some(commit) = &mut commit {
+            engine::standing::note_ended_holds(&self.state, &mut commit.state, Vec::new, now);
+            engine::fights::announce(&self.state, commit, now);
+        }
         Step { answer, change: commit.map(|Commit { state, events }| (Self { state, ..self.clone() }, events)) }
     }
 

@@ -63,7 +63,7 @@ pub fn sentence(event: &Event) -> String {
             match (names(&sent), names(&kept)) {
                 (Some(sent), Some(kept)) => format!("{manager} may change {sent}, but not {kept}"),
                 (Some(sent), None) => format!("{manager} may change {sent}"),
-                (None, Some(kept)) => format!("{manager} must leave {kept} as it is"),
+                (None, Some(kept)) => format!("{manager} may not change {kept}"),
                 (None, None) => format!("{manager} has nothing to change"),
             }
         }

@@ -99,7 +99,12 @@ pub fn diff(before: &str, after: &str) -> Option<Vec<DiffLine>> {
             lines.push(DiffLine::Gap);
         }
         lines.extend(group.iter().flat_map(|op| diff.iter_changes(op)).map(|change| {
-            let line = change.value().trim_end_matches('\n').to_owned();
+            let end = if change.missing_newline() && old.ends_with('\n') != new.ends_with('\n') {
+                " (no line break)"
+            } else {
+                ""
+            };
+            let line = format!("{}{end}", change.value().trim_end_matches('\n'));
             match change.tag() {
                 ChangeTag::Equal => DiffLine::Same(line),
                 ChangeTag::Delete => DiffLine::Removed(line),

@@ -47,6 +47,11 @@ impl Value {
     /// The JSON text, cut short for a sentence.
     pub fn brief(&self) -> String {
         const MOST_CHARS: usize = 80;
+        // Two images of one registry differ at their ends.
+        if let Some(text) = self.as_str().filter(|text| text.chars().nth(MOST_CHARS).is_some()) {
+            let tail = text.char_indices().nth_back(MOST_CHARS / 2 - 1).map_or(text, |(start, _)| &text[start..]);
+            return Self::from(format!("{}…{tail}", String::from_iter(text.chars().take(MOST_CHARS / 2)))).to_string();
+        }
         let mut text = self.abridged(4 * (MOST_CHARS + 1)).to_string();
         if let Some((end, _)) = text.char_indices().nth(MOST_CHARS) {
             text.truncate(end);

@@ -63,7 +63,13 @@ impl<'a> Concealer<'a> {
         observed.fields.retain(|field| self.nameable_part(&field.path) == field.path);
         for field in &mut observed.fields {
             let id = self.tree.site_at(&field.path);
-            field.values.iter_mut().flat_map(|last| &mut last.shown).for_each(|value| *value = self.value(id, value));
+            for value in field.values.iter_mut().flat_map(|last| &mut last.shown) {
+                let (is_item, shown) = (self.tree[id].segment.is_item(), self.value(id, value));
+                // An item that was cut short is not known to be a secret, only to have been there.
+                let is_cut_item =
+                    is_item && value.as_str().is_some_and(|text| text.starts_with('{') && text.ends_with('…'));
+                *value = if is_cut_item && shown != *value { Value::empty_object() } else { shown };
+            }
         }
     }
 

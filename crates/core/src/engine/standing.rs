@@ -2,7 +2,11 @@
 
 use std::sync::Arc;
 
-use super::model::{Entry, FOREVER, Field, Hold, Pause, Reason, Refusal, State, Time, Want, name_some, owners};
+use foldhash::HashSet;
+
+use super::model::{
+    Entry, FOREVER, Field, FieldValue, Hold, Pause, Reason, Refusal, State, Time, Want, name_some, owners,
+};
 use crate::document::{Path, Text};
 use crate::policy::{Mode, Policy, Rule};
 
@@ -51,13 +55,24 @@ fn is_held(refusal: &Refusal) -> bool {
     refusal.summary.contains(&format!("({})", Reason::Held))
 }
 
+/// For showing: takes out what rests on a hold, a pause, a claim or, if the policy is known, a rule that has ended.
+pub fn bring_up_to_date(state: &mut State, pauses: &[Pause], policy: Option<&Policy>, now: Time) {
+    if may_have_ended_holds(state, pauses, now) {
+        forget_ended_holds(state, pauses, now);
+    }
+    if let Some(policy) = policy {
+        forget_ended_rules(state, policy);
+    }
+    forget_settled_blocks(state);
+}
+
 /// Takes back each `HELD` whose field nothing holds any more. `pauses` are those that select the resource.
 ///
 /// A field can also wait for a hold on another, as a bound does for its value. So call this only once something has ended:
 /// the manager's next proposal says if it is still blocked.
 pub fn forget_ended_holds(state: &mut State, pauses: &[Pause], now: Time) {
     let obstacles = Obstacles::new(state, pauses, now);
-    let is_freed = |path: &Path, entry: &Entry| {
+    let is_freed = |Field { path, .. }: &Field, entry: &Entry| {
         entry.standing.unmet == Some(Reason::Held) && obstacles.at(&entry.manager, path).is_none()
     };
     change_entries(state, is_freed, |entry| entry.standing.unmet = None);
@@ -65,8 +80,29 @@ pub fn forget_ended_holds(state: &mut State, pauses: &[Pause], now: Time) {
     keep_wants(state, |want| want.reason != Reason::Held || obstacles.of_want(want).is_some());
 }
 
+/// The same, if one of the holds of `old` has ended in `new`.
+pub fn note_ended_holds(old: &State, new: &mut State, pauses: impl FnOnce() -> Vec<Pause>, now: Time) {
+    if old.head.holds.iter().any(|hold| new.head.holds.iter().all(|staying| staying.paths != hold.paths)) {
+        forget_ended_holds(new, &pauses(), now);
+    }
+}
+
+/// Takes back each block of a manager that has its value after all, or whose rivals have all gone.
+fn forget_settled_blocks(state: &mut State) {
+    let claimants =
+        HashSet::from_iter(state.fields.iter().flat_map(|field| field.holders()).map(|entry| entry.manager.clone()));
+    let is_settled = |field: &Field, entry: &Entry| {
+        let has_its_value =
+            entry.declared().is_some_and(|wish| *wish != FieldValue::Exists && Some(wish) == field.seen.as_ref());
+        let has_rival = !entry.standing.rule_owner.is_empty() || claimants.iter().any(|name| *name != entry.manager);
+        entry.standing.unmet == Some(Reason::OwnedByOther) && (has_its_value || !has_rival)
+            || entry.standing.unmet == Some(Reason::Held) && has_its_value
+    };
+    change_entries(state, is_settled, |entry| entry.standing.unmet = None);
+}
+
 /// Whether `state` may still have a `HELD` from something that has ended.
-pub fn may_have_ended_holds(state: &State, pauses: &[Pause], now: Time) -> bool {
+fn may_have_ended_holds(state: &State, pauses: &[Pause], now: Time) -> bool {
     let holds = &state.head.holds;
     holds.iter().any(|hold| !hold.is_active(now))
         || pauses.iter().any(|pause| !pause.hold.is_active(now))
@@ -74,10 +110,10 @@ pub fn may_have_ended_holds(state: &State, pauses: &[Pause], now: Time) -> bool 
 }
 
 /// Takes back what was decided by a rule that `policy` no longer has.
-pub fn forget_ended_rules(state: &mut State, policy: &Policy) {
+fn forget_ended_rules(state: &mut State, policy: &Policy) {
     let has_rule =
         |path: &Path, is_it: &dyn Fn(&Rule) -> bool| policy.root().at(path).rules().any(|(_, rule)| is_it(rule));
-    let has_ended = |path: &Path, entry: &Entry| {
+    let has_ended = |Field { path, .. }: &Field, entry: &Entry| {
         let standing = &entry.standing;
         // A rule without a name is known by its place, which another may have taken.
         let is_it = |rule: &Rule| {
@@ -111,10 +147,10 @@ fn can_give(mode: Mode, reason: Option<Reason>) -> bool {
 }
 
 /// Fields are shared between states, so only those that change are copied.
-fn change_entries(state: &mut State, is_chosen: impl Fn(&Path, &Entry) -> bool, change: impl Fn(&mut Entry)) {
+fn change_entries(state: &mut State, is_chosen: impl Fn(&Field, &Entry) -> bool, change: impl Fn(&mut Entry)) {
     for field in &mut state.fields {
         for at in 0..field.entries.len() {
-            if is_chosen(&field.path, &field.entries[at]) {
+            if is_chosen(field, &field.entries[at]) {
                 change(&mut Arc::make_mut(field).entries[at]);
             }
         }

@@ -90,6 +90,11 @@ impl Observed {
     pub fn note(&mut self, path: &Path, values: [LastValue; 2], now: Time) -> Option<[LastValue; 2]> {
         // An item that comes or goes takes what was known of its fields along.
         self.fields.retain(|field| field.path == *path || !field.path.starts_with(path));
+        // And an item no longer has the value with which it came.
+        let above = self.fields.iter_mut().filter(|field| field.path != *path && path.starts_with(&field.path));
+        for shown in above.filter_map(|field| field.values.first_mut()?.shown.as_mut()) {
+            *shown = Value::empty_object();
+        }
         if let Some(field) = self.fields.iter_mut().find(|field| field.path == *path) {
             return field.note(values, now);
         }
