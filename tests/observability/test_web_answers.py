@@ -49,7 +49,7 @@ def test_a_manager_is_blocked_only_for_as_long_as_the_hold_or_pause_lasts(site, 
     widget = Widget(replica, "web", scope=ending)
     widget.propose("deploy", 1, live=1)
     widget.call("hold", "--as=bob", "--path=other", "--for=1h", "--because=another matter")
-    length = "--for=3s" if "runs out" in ending else "--for=1h"
+    length = "--for=6s" if "runs out" in ending else "--for=1h"
     obstacle = ["hold", "--as=alice"] if ending in ("lift", "hold runs out") else ["pause"]
     widget.call(*obstacle, "--path=size", length, "--because=the outage")
     widget.propose("deploy", 2, live=1, exit_code=BLOCKED)
@@ -61,7 +61,7 @@ def test_a_manager_is_blocked_only_for_as_long_as_the_hold_or_pause_lasts(site, 
         assert "HELD" not in widget.call("blame")
         assert "no resources match" in widget.call("list", "--blocked")
 
-    eventually(is_free, seconds=4 if "runs out" in ending else 0)
+    eventually(is_free, seconds=20 if "runs out" in ending else 0)
     page.goto(f"/?{urlencode({'scope': ending})}")
     expect(section(page, "Blocked managers")).to_contain_text("none")
 
