@@ -198,9 +198,11 @@ pub fn blocks(state: &State, pauses: &[Pause], now: Time, most: usize) -> Vec<Bl
     let entries = state.fields.iter().flat_map(|field| field.entries.iter().map(move |entry| (field, entry)));
     let unmet = entries.filter_map(|(field, entry)| {
         let (manager, path, rule) = (&entry.manager, &field.path, &entry.standing.rule);
-        Some(match entry.standing.unmet.filter(|reason| reason.is_blocked())? {
-            Reason::Held => by_hold(manager, path, obstacles.at(manager, path)),
-            reason => by_other(manager, path, Some(reason), cause(reason, rule, field)),
+        let reason = entry.standing.unmet.filter(|reason| reason.is_blocked())?;
+        Some(if reason == Reason::Held {
+            by_hold(manager, path, obstacles.at(manager, path))
+        } else {
+            by_other(manager, path, Some(reason), cause(reason, rule, field))
         })
     });
     let kept = state.head.observed.wants.iter().filter(|want| want.reason.is_blocked()).map(|want| {
