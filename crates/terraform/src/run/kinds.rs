@@ -20,7 +20,9 @@ const UNNAMED: &str = "(unnamed)";
 
 /// By provider and type, since `google` and `google-beta` have the same types with other schemas.
 #[derive(Default)]
-pub struct Kinds(Mutex<HashMap<[String; 2], Arc<OnceCell<Arc<Kind>>>>>);
+pub struct Kinds(Mutex<HashMap<[String; 2], Arc<KindOnFirstUse>>>);
+
+type KindOnFirstUse = OnceCell<Arc<Kind>>;
 
 pub struct Kind {
     pub name: String,
