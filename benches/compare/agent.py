@@ -61,11 +61,49 @@ def write(connection: Connection, number: int, revision: int) -> None:
     connection.apply(f"{path}/app-{number}", kubernetes.encode(manifest(number, revision)))
 
 
-def fill(server: ApiServer, count: int) -> None:
+def define(connection: Connection, number: int) -> None:
+    """A kind with 60 described fields, in one of 40 groups."""
+    group, plural = f"group{number % 40}.example.com", f"thing{number}s"
+    field = {"type": "string", "description": "What this field is for. " * 8}
+    part = {"type": "object", "properties": {f"field{key}": field for key in range(10)}}
+    spec = {"type": "object", "properties": {f"part{key}": part for key in range(6)}}
+    schema = {"openAPIV3Schema": {"type": "object", "properties": {"spec": spec}}}
+    definition = {
+        "apiVersion": "apiextensions.k8s.io/v1",
+        "kind": "CustomResourceDefinition",
+        "metadata": {"name": f"{plural}.{group}"},
+        "spec": {
+            "group": group,
+            "scope": "Namespaced",
+            "names": {"kind": f"Thing{number}", "plural": plural},
+            "versions": [{"name": "v1", "served": True, "storage": True, "schema": schema}],
+        },
+    }
+    path = f"/apis/apiextensions.k8s.io/v1/customresourcedefinitions/{plural}.{group}"
+    connection.apply(path, kubernetes.encode(definition))
+
+
+def write_custom(connection: Connection, number: int, definitions: int) -> None:
+    kind = number % definitions
+    version = f"group{kind % 40}.example.com/v1"
+    spec = {f"part{part}": {f"field{key}": "v" * 20 for key in range(5)} for part in range(4)}
+    thing = {"apiVersion": version, "kind": f"Thing{kind}", "metadata": {"name": f"thing-{number}"}, "spec": spec}
+    connection.apply(f"/apis/{version}/namespaces/default/thing{kind}s/thing-{number}", kubernetes.encode(thing))
+
+
+def fill(server: ApiServer, count: int, definitions: int) -> None:
+    """With definitions, a fifth of the objects are of those kinds. They come last, when the kinds are served."""
+    built_in, first_connection = count - (count // 5 if definitions else 0), Connection(server)
+    for number in range(definitions):
+        define(first_connection, number)
+
     def share(first: int) -> None:
         connection = Connection(server)
         for number in range(first, count, 8):
-            write(connection, number, 0)
+            if number < built_in:
+                write(connection, number, 0)
+            else:
+                write_custom(connection, number, definitions)
 
     with ThreadPoolExecutor(8) as pool:
         list(pool.map(share, range(8)))
@@ -73,8 +111,13 @@ def fill(server: ApiServer, count: int) -> None:
 
 def wait_until_caught_up(process: subprocess.Popen[str]) -> None:
     assert process.stderr
-    with killed_after(120, process):
-        if not any("watching" in line for line in process.stderr):
+    with killed_after(300, process):
+        for line in process.stderr:
+            if "WARN" in line or "watching" in line:
+                print(line, end="")
+            if "watching" in line:
+                break
+        else:
             raise CommandError("the agent did not catch up")
     threading.Thread(target=process.stderr.read, daemon=True).start()
 
@@ -141,13 +184,14 @@ def compare_applies(binary: Path, server: ApiServer, url: str) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--binary", type=Path, required=True, help="a release build of fieldwarden")
-    parser.add_argument("--objects", type=int, default=10_000, help="(default: %(default)s)")
+    parser.add_argument("--objects", type=int, default=100_000, help="(default: %(default)s)")
+    parser.add_argument("--definitions", type=int, default=200, help="custom kinds (default: %(default)s)")
     options = parser.parse_args()
     with kubernetes.running() as server:
-        fill(server, options.objects)
+        fill(server, options.objects, options.definitions)
         with watching(options.binary, server) as watcher:
             print(f"caught up with {options.objects} objects in {watcher.seconds_to_catch_up:.1f} s")
-            seconds = delays(options.binary, server, watcher.url, options.objects)
+            seconds = delays(options.binary, server, watcher.url, options.objects // 2)
             median, high = statistics.median(seconds), seconds[len(seconds) * 99 // 100]
             print(f"from a write to `watch`: median {median:.2f} s, p99 {high:.2f} s, most {seconds[-1]:.2f} s")
             print(f"peak memory of broker and agent: {meter.peak_resident_mib(watcher.pid):.0f} MiB")

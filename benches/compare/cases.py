@@ -9,7 +9,7 @@ class Case:
     """One load, and the broker that takes it."""
 
     name: str
-    load: Literal["no-change", "churn", "novel", "change", "contend", "deployment"] = "no-change"
+    load: Literal["no-change", "churn", "novel", "change", "batch", "contend", "deployment"] = "no-change"
     resources: int = 1_000
     leaves: int = 50
     items: int = 5
@@ -37,6 +37,8 @@ CASES = (
     Case("secured", is_secured=True),
     Case("observed", is_observed=True),
     Case("change", load="change", has_peer=True),
+    # 32 changes to a call. The peer's figures are those of change, as it has no batches.
+    Case("batch", load="batch", workers=8),
     # Each of the overload's workers needs a resource, so its base has as many, which the cache cannot hold.
     Case("change-uncached", load="change", resources=10_000),
     Case("overload", load="change", resources=10_000, workers=10_000, overloads="change-uncached"),

@@ -30,7 +30,7 @@ class Verdict:
 def judge(results: Results) -> list[Verdict]:
     """Judges the targets whose cases were run."""
     return [
-        *_with_status(results),
+        *_against_nearest_peer(results),
         *_against_peer(results),
         *_scaling(results.broker),
         *_under_pressure(results.broker),
@@ -53,10 +53,11 @@ def _against_peer(results: Results) -> Iterator[Verdict]:
             yield _verdict(f"{name}: the peer's CPU per call over the broker's", ratio, "at least", factor, *both)
 
 
-def _with_status(results: Results) -> Iterator[Verdict]:
-    if (broker := results.broker.get("status")) and (peer := results.peer.get("no-change")):
-        ratio = _ratio(peer.server_and_store_cpu_ms_per_call, broker.server_and_store_cpu_ms_per_call)
-        yield _verdict("status: the peer's CPU per call over the broker's", ratio, "at least", 20, broker, peer)
+def _against_nearest_peer(results: Results) -> Iterator[Verdict]:
+    for name, peer_name, factor in (("status", "no-change", 50), ("batch", "change", 15)):
+        if (broker := results.broker.get(name)) and (peer := results.peer.get(peer_name)):
+            ratio = _ratio(peer.server_and_store_cpu_ms_per_call, broker.server_and_store_cpu_ms_per_call)
+            yield _verdict(f"{name}: the peer's CPU per call over the broker's", ratio, "at least", factor, broker, peer)
 
 
 def _scaling(broker: dict[str, Figures]) -> Iterator[Verdict]:

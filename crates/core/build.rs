@@ -9,7 +9,9 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     files.sort();
     let mut list = String::new();
     for file in files.iter().filter(|file| file.extension().is_some_and(|ending| ending == "yaml")) {
-        writeln!(list, "({:?}, include_str!({:?})),", file.file_name().unwrap_or_default(), fs::canonicalize(file)?)?;
+        // No path of this checkout goes into the output, which another one may share.
+        let name = file.file_name().unwrap_or_default();
+        writeln!(list, r#"({name:?}, include_str!(concat!(env!("CARGO_MANIFEST_DIR"), "/policies/", {name:?}))),"#)?;
     }
     Ok(fs::write(format!("{}/shipped.rs", env::var("OUT_DIR")?), format!("&[{list}]"))?)
 }

@@ -28,7 +28,7 @@ pub async fn work(mut worker: Worker, length: Duration, pace: Option<Duration>) 
         }
         let called = Instant::now();
         match worker.call().await {
-            Ok(()) => tally.latencies.push(called.elapsed()),
+            Ok(count) => tally.latencies.extend(std::iter::repeat_n(called.elapsed(), count)),
             Err(error) if pace.is_some() && is_shed(&error) => tally.shed += 1,
             Err(error) => {
                 tally.errors += 1;

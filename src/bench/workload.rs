@@ -3,14 +3,17 @@
 use std::collections::BTreeMap;
 use std::sync::{Arc, Mutex, PoisonError};
 
-use anyhow::ensure;
+use anyhow::{bail, ensure};
 use indicatif::ProgressBar;
 
 use crate::client::Client;
 use crate::document::{Text, Value};
 use crate::proto::broker_service_client::BrokerServiceClient;
 use crate::proto::propose_request::Observed;
-use crate::proto::{ConfirmRequest, Outcome, ProposeRequest, ResourceRef, WriteResult};
+use crate::proto::{
+    BatchRequest, ConfirmRequest, ConfirmResponse, Outcome, ProposeRequest, ProposeResponse, ResourceRef, WriteResult,
+    confirm_result, propose_result,
+};
 use fieldwarden_client::Connection;
 
 pub const POLICY: &str = include_str!("widget.policy.yaml");
@@ -20,6 +23,7 @@ const DEPLOYMENT: [&str; 2] = [include_str!("deployment.desired.json"), include_
 /// Marks the places in a document's text that differ from call to call.
 const COUNTER: &str = "\"@counter\"";
 const VERSION: &str = "@version";
+const CHANGES_PER_BATCH: usize = 32;
 
 /// The shipped policy under another kind, so that a broker's own policy for Deployments stays as it is.
 pub fn deployment_policy() -> String {
@@ -37,6 +41,8 @@ pub enum Case {
     Novel,
     /// One field has changed: Propose, then Confirm
     Change,
+    /// The same for 32 resources in one Batch, which also confirms the changes of the one before
+    Batch,
     /// Each worker changes its own field of one resource
     Contend,
     /// Nothing has changed in a real Deployment
@@ -127,13 +133,23 @@ pub struct Worker {
     calls: usize,
     /// The documents of a call that changes nothing, made once so that the generator costs little.
     settled: (String, String),
+    /// These ride on its next batch.
+    unconfirmed: Vec<ConfirmRequest>,
 }
 
 impl Worker {
     pub fn new(remote: &Client, shape: Arc<Shape>, scope: &str, numbers: impl Iterator<Item = usize>) -> Self {
         let (resources, settled) =
             (numbers.map(|number| (number, 0)).collect(), (shape.desired(0, 0), shape.live(0, 0)));
-        Self { broker: remote.broker(), shape, scope: scope.to_owned(), resources, calls: 0, settled }
+        Self {
+            broker: remote.broker(),
+            shape,
+            scope: scope.to_owned(),
+            resources,
+            calls: 0,
+            settled,
+            unconfirmed: Vec::new(),
+        }
     }
 
     fn request(&self, number: usize, manager: usize, (desired_json, live): (String, String)) -> ProposeRequest {
@@ -170,35 +186,48 @@ impl Worker {
         Ok(())
     }
 
-    pub async fn call(&mut self) -> anyhow::Result<()> {
-        let place = self.calls % self.resources.len();
-        let (number, counter) = self.resources[place];
+    /// Says for how many resources it has asked.
+    pub async fn call(&mut self) -> anyhow::Result<usize> {
+        match self.shape.case {
+            Case::Batch => return self.change_many().await,
+            Case::Change | Case::Contend => self.change_one().await?,
+            Case::NoChange | Case::Deployment | Case::Churn | Case::Novel => {
+                let place = self.next_place();
+                let request = self.request(self.resources[place].0, 0, (self.settled.0.clone(), self.unchanged_live()));
+                self.expect_no_change(request).await?;
+            }
+        }
+        Ok(1)
+    }
+
+    fn next_place(&mut self) -> usize {
         self.calls += 1;
-        let (request, field) = match self.shape.case {
-            Case::NoChange | Case::Deployment => {
-                return self.expect_no_change(self.request(number, 0, self.settled.clone())).await;
+        (self.calls - 1) % self.resources.len()
+    }
+
+    fn unchanged_live(&self) -> String {
+        match self.shape.case {
+            Case::Churn => self.shape.live(0, self.calls as u64),
+            Case::Novel => {
+                self.shape.live(0, self.calls as u64).replacen('{', &format!(r#"{{"note{}":1,"#, self.calls), 1)
             }
-            Case::Churn | Case::Novel => {
-                let mut live = self.shape.live(0, self.calls as u64);
-                if self.shape.case == Case::Novel {
-                    live.insert_str(1, &format!(r#""note{}":1,"#, self.calls));
-                }
-                return self.expect_no_change(self.request(number, 0, (self.settled.0.clone(), live))).await;
-            }
-            Case::Change => (
-                self.request(number, 0, (self.shape.desired(0, counter + 1), self.shape.live(counter, counter))),
-                "counter".to_owned(),
-            ),
-            Case::Contend => {
-                let own = |counter| format!(r#"{{"spec":{{"counter{number}":{counter}}}}}"#);
-                (
-                    self.request(0, number, (own(counter + 1), self.shape.contended_live(counter))),
-                    format!("counter{number}"),
-                )
-            }
-        };
-        let (resource, manager) = (request.resource.clone(), request.manager.clone());
-        let answer = self.broker.propose(request).await?.into_inner();
+            _ => self.settled.1.clone(),
+        }
+    }
+
+    fn change_at(&self, place: usize) -> ProposeRequest {
+        let (number, counter) = self.resources[place];
+        if self.shape.case != Case::Contend {
+            return self.request(number, 0, (self.shape.desired(0, counter + 1), self.shape.live(counter, counter)));
+        }
+        let desired = format!(r#"{{"spec":{{"counter{number}":{}}}}}"#, counter + 1);
+        self.request(0, number, (desired, self.shape.contended_live(counter)))
+    }
+
+    /// Plays the target, and gives the confirmation.
+    fn write(&mut self, place: usize, answer: ProposeResponse) -> anyhow::Result<ConfirmRequest> {
+        let ((number, counter), is_shared) = (self.resources[place], self.shape.case == Case::Contend);
+        let field = if is_shared { format!("counter{number}") } else { "counter".to_owned() };
         let expected =
             format!(r#"{{"metadata":{{"resourceVersion":"{counter}"}},"spec":{{"{field}":{}}}}}"#, counter + 1);
         ensure!(
@@ -208,22 +237,39 @@ impl Worker {
             answer.summary
         );
         self.resources[place].1 += 1;
-        if self.shape.case == Case::Contend {
+        if is_shared {
             self.shape.contended.lock().unwrap_or_else(PoisonError::into_inner).insert(number, counter + 1);
         }
-        let confirmation = ConfirmRequest {
-            resource,
-            manager,
-            decision_id: answer.decision_id,
-            result: WriteResult::Applied.into(),
-            ..Default::default()
-        };
+        let (number, manager) = if is_shared { (0, number) } else { (number, 0) };
+        let ProposeRequest { resource, manager, .. } = self.request(number, manager, Default::default());
+        let result = WriteResult::Applied.into();
+        Ok(ConfirmRequest { resource, manager, decision_id: answer.decision_id, result, ..Default::default() })
+    }
+
+    async fn change_one(&mut self) -> anyhow::Result<()> {
+        let place = self.next_place();
+        let request = self.change_at(place);
+        let answer = self.broker.propose(request).await?.into_inner();
+        let confirmation = self.write(place, answer)?;
+        let is_recorded = self.broker.confirm(confirmation).await?.into_inner().recorded;
         // Another manager's read may have shown the write first.
-        ensure!(
-            self.broker.confirm(confirmation).await?.into_inner().recorded || self.shape.case == Case::Contend,
-            "a confirmation was not recorded"
-        );
+        ensure!(is_recorded || self.shape.case == Case::Contend, "a confirmation was not recorded");
         Ok(())
+    }
+
+    async fn change_many(&mut self) -> anyhow::Result<usize> {
+        let places = Vec::from_iter((0..CHANGES_PER_BATCH.min(self.resources.len())).map(|_| self.next_place()));
+        let proposals = places.iter().map(|place| self.change_at(*place)).collect();
+        let request = BatchRequest { confirmations: std::mem::take(&mut self.unconfirmed), proposals };
+        let answer = self.broker.batch(request).await?.into_inner();
+        let recorded = Some(confirm_result::Result::Response(ConfirmResponse { recorded: true }));
+        ensure!(answer.confirmations.iter().all(|item| item.result == recorded), "a confirmation was not recorded");
+        for (place, item) in places.iter().zip(answer.proposals) {
+            let Some(propose_result::Result::Response(decision)) = item.result else { bail!("{:?}", item.result) };
+            let confirmation = self.write(*place, decision)?;
+            self.unconfirmed.push(confirmation);
+        }
+        Ok(self.unconfirmed.len())
     }
 
     async fn expect_no_change(&mut self, request: ProposeRequest) -> anyhow::Result<()> {

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 use std::time::Duration;
 
+use futures_util::future::join_all;
 use tokio::sync::{Semaphore, mpsc, oneshot};
 use uuid::Uuid;
 
@@ -17,6 +18,8 @@ const MOST_BYTES_PER_SHARED_READ: usize = 32 << 10;
 /// Batches are larger, and so cheaper, if one runs at a time. The next waits this long for it.
 const PATIENCE: Duration = Duration::from_millis(5);
 const MOST_BATCHES_AT_ONCE: usize = 4;
+/// A batch starts once the other tasks have had this many turns without adding to it. More gain nothing measurable.
+const QUIET_TURNS: usize = 4;
 
 type Outcome<T> = Result<T, StoreError>;
 
@@ -31,21 +34,30 @@ impl<Request: Send + 'static, Reply: Send + 'static> Batcher<Request, Reply> {
         let (sender, mut queue) = mpsc::unbounded_channel::<(Request, oneshot::Sender<_>)>();
         tokio::spawn(async move {
             let places = Arc::new(Semaphore::new(MOST_BATCHES_AT_ONCE));
-            let mut calls = Vec::new();
+            let (mut calls, mut was_shared) = (Vec::new(), false);
             while let Ok(place) = Arc::clone(&places).acquire_owned().await
                 && queue.recv_many(&mut calls, MOST_CALLS_PER_BATCH).await > 0
             {
-                let (requests, callers): (Vec<_>, Vec<_>) =
+                // Calls that come one at a time would only be delayed.
+                if was_shared {
+                    gather(&mut queue, &mut calls).await;
+                }
+                was_shared = calls.len() > 1;
+                let (requests, mut callers): (Vec<_>, Vec<_>) =
                     calls.drain(..).filter(|(_, caller)| !caller.is_closed()).unzip();
-                let running = run(requests);
-                let mut batch = Box::pin(async move {
-                    // A caller that has gone needs no answer.
-                    callers.into_iter().zip(running.await).for_each(|(caller, outcome)| drop(caller.send(outcome)));
+                let mut running = Box::pin(run(requests));
+                if let Ok(outcomes) = tokio::time::timeout(PATIENCE, &mut running).await {
+                    answer(callers, outcomes);
+                    continue;
+                }
+                tokio::spawn(async move {
+                    tokio::select! {
+                        outcomes = running => answer(callers, outcomes),
+                        // Dropping the statement ends it.
+                        _ = join_all(callers.iter_mut().map(oneshot::Sender::closed)) => {}
+                    }
                     drop(place);
                 });
-                if tokio::time::timeout(PATIENCE, &mut batch).await.is_err() {
-                    tokio::spawn(batch);
-                }
             }
         });
         Self(sender)
@@ -57,6 +69,22 @@ impl<Request: Send + 'static, Reply: Send + 'static> Batcher<Request, Reply> {
         let _ = self.0.send((request, caller));
         outcome.await.unwrap_or_else(|_| Err(StoreError::Unavailable("the broker is stopping".to_owned())))
     }
+}
+
+/// Lets the calls that are being decided join, as a statement costs as much as several rows. It waits for no clock.
+async fn gather<Call>(queue: &mut mpsc::UnboundedReceiver<Call>, calls: &mut Vec<Call>) {
+    let mut quiet_turns = 0;
+    while quiet_turns < QUIET_TURNS && calls.len() < MOST_CALLS_PER_BATCH {
+        tokio::task::yield_now().await;
+        let before = calls.len();
+        calls.extend(std::iter::from_fn(|| queue.try_recv().ok()).take(MOST_CALLS_PER_BATCH - before));
+        quiet_turns = if calls.len() == before { quiet_turns + 1 } else { 0 };
+    }
+}
+
+/// A caller that has gone needs no answer.
+fn answer<Reply>(callers: Vec<oneshot::Sender<Reply>>, outcomes: Vec<Reply>) {
+    callers.into_iter().zip(outcomes).for_each(|(caller, outcome)| drop(caller.send(outcome)));
 }
 
 /// Runs `all` for the requests together or, if the database refuses that, one by one, so that one

@@ -203,10 +203,12 @@ impl Broker {
             let loaded = self.load((key, id), &work.1.actor.reads, weight, read.take()).await?;
             let is_slow =
                 loaded.catalog.in_force(&key.kind).is_some_and(|in_force| in_force.is_slow.load(Ordering::Relaxed));
-            let (work, share, deciding) = (Arc::clone(&work), loaded.share.clone(), telemetry::step_span("decide"));
+            let (work, share, deciding) = (Arc::downgrade(&work), loaded.share.clone(), telemetry::step_span("decide"));
             let run = move || {
-                let (step, call, turnstile) = &*work;
-                let (answer, commit) = decide(&loaded, step)?;
+                // Once the call has ended, the thread that decides gives up at its next step.
+                let still_wanted = || work.upgrade().ok_or(BrokerError::Internal);
+                let (answer, commit) = decide(&loaded, &still_wanted()?.0)?;
+                let (_, call, turnstile) = &*still_wanted()?;
                 let Some(commit) = commit else { return Ok::<_, BrokerError>(Ran::Unchanged(answer)) };
                 let Some(turn) = turn.or_else(|| Arc::clone(turnstile).try_lock_owned().ok()) else {
                     return Ok(Ran::LockBusy);

@@ -58,7 +58,7 @@ pub struct Bench {
 #[serde(rename_all = "camelCase")]
 struct Report {
     case: Case,
-    /// A change is one call: its Propose and its Confirm.
+    /// A change is one call: its proposal and its confirmation, also in a batch.
     calls: usize,
     seconds: f64,
     rate: f64,

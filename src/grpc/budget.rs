@@ -4,19 +4,18 @@ use std::io::Read;
 
 use flate2::read::GzDecoder;
 use http_body_util::{BodyExt, Full};
-use prost::encoding::{DecodeContext, decode_key, skip_field};
 use tokio::sync::OwnedSemaphorePermit;
 use tonic::Status;
 use tonic::body::Body;
 
+use super::items;
 use super::limits::Places;
+use super::methods::Method;
 use super::status::Refusal;
 use crate::telemetry::Limit;
 
 /// The limit on calls bounds these well enough, and large ones must not keep them out.
 pub(super) const SMALL_REQUEST_BYTES: usize = 64 << 10;
-/// An empty item of a list takes two bytes to send, and forty times that once it is decoded.
-pub(super) const MOST_ITEMS: usize = 20_000;
 const BUDGET_KIB: u32 = 64 << 10;
 /// A flag for compression, and the length of the message.
 const PREFIX_BYTES: usize = 5;
@@ -37,7 +36,7 @@ impl Budget {
     }
 
     /// Gives a request of one message whole and uncompressed, if there is room for it.
-    pub async fn read(&self, body: Body, most_bytes: usize) -> Result<(Body, Share), Status> {
+    pub async fn read(&self, method: &Method, body: Body, most_bytes: usize) -> Result<(Body, Share), Status> {
         let (mut bytes, mut share) = self.receive(body, most_bytes).await?;
         // tonic refuses a message that is cut short, or an encoding other than gzip.
         if let Some(([1, ..], compressed @ [0x1f, 0x8b, ..])) = bytes.split_first_chunk::<PREFIX_BYTES>() {
@@ -45,7 +44,7 @@ impl Budget {
             drop(share);
             share = self.share(bytes.len())?;
         }
-        if bytes.len() > 2 * MOST_ITEMS && count_items(&bytes[PREFIX_BYTES..]) > MOST_ITEMS {
+        if items::are_too_many(method.name, bytes.get(PREFIX_BYTES..).unwrap_or_default()) {
             return Err(Refusal::TooManyItems.into());
         }
         Ok((Body::new(Full::new(prost::bytes::Bytes::from(bytes))), share))
@@ -55,7 +54,10 @@ impl Budget {
         let (mut bytes, mut admitted) = (Vec::new(), None);
         while let Some(frame) = body.frame().await {
             bytes.extend_from_slice(frame?.data_ref().map_or(&[], |data| data));
-            let Some([_, length @ ..]) = bytes.first_chunk::<PREFIX_BYTES>() else { continue };
+            let Some([is_compressed, length @ ..]) = bytes.first_chunk::<PREFIX_BYTES>() else { continue };
+            if *is_compressed > 1 {
+                return Err(Refusal::Malformed("is not a gRPC message; to send JSON, use grpcurl").into());
+            }
             let length = u32::from_be_bytes(*length) as usize;
             if length > most_bytes {
                 return Err(Refusal::TooLarge.into());
@@ -80,13 +82,4 @@ fn inflate(compressed: &[u8], most_bytes: usize) -> Result<Vec<u8>, Refusal> {
     bytes[1..PREFIX_BYTES].copy_from_slice(&(length as u32).to_be_bytes());
     bytes.shrink_to_fit();
     if length > most_bytes { Err(Refusal::TooLarge) } else { Ok(bytes) }
-}
-
-/// No request has a list below its top level.
-fn count_items(mut message: &[u8]) -> usize {
-    let skip_one = || {
-        let (tag, wire_type) = decode_key(&mut message).ok()?;
-        skip_field(wire_type, tag, &mut message, DecodeContext::default()).ok()
-    };
-    std::iter::from_fn(skip_one).take(MOST_ITEMS + 1).count()
 }

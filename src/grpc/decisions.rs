@@ -6,8 +6,9 @@ use sha2::{Digest, Sha256};
 use tonic::Request;
 
 use super::access::{Caller, Permission};
+use super::limits::Allowance;
 use super::request::{self, Checked};
-use super::{Api, Reply, outsiders, present, reply, tally};
+use super::{Api, Reply, batch, outsiders, present, reply, tally};
 use crate::broker::{BrokerError, Fingerprint, ScopeWish, Unparsed, Weight};
 use crate::engine::{Proposal, Source};
 use crate::proto::broker_service_server::BrokerService;
@@ -19,10 +20,8 @@ use crate::telemetry::metrics;
 /// An answer with more fields than this takes long enough to write that other calls would wait.
 const HEAVY_FIELDS: usize = 500;
 
-#[tonic::async_trait]
-impl BrokerService for Api {
-    async fn propose(&self, request: Request<ProposeRequest>) -> Reply<ProposeResponse> {
-        let (caller, mut request) = Caller::of(request)?;
+impl Api {
+    pub(super) async fn decide(&self, caller: &Caller, mut request: ProposeRequest) -> Checked<ProposeResponse> {
         let (key, manager) =
             (request::resource(request.resource.as_ref())?, request::name("manager", &request.manager)?);
         caller.may_as(Permission::Propose, &manager, &key)?;
@@ -36,24 +35,37 @@ impl BrokerService for Api {
             tally::count(decision, &metrics.of(&key.kind, &manager));
         }
         tracing::debug!(resource = %key, %manager, id = decision.id.map(tracing::field::display), summary = decision.summary, "decided");
-        reply(
-            self.broker
-                .compute(decision.fields.len() > HEAVY_FIELDS, move || {
-                    wire::response(&answer.decision, answer.policy_revision)
-                })
-                .await?,
-        )
+        let is_heavy = decision.fields.len() > HEAVY_FIELDS;
+        self.broker.compute(is_heavy, move || wire::response(&answer.decision, answer.policy_revision)).await
     }
 
-    async fn confirm(&self, request: Request<ConfirmRequest>) -> Reply<ConfirmResponse> {
-        let (caller, request) = Caller::of(request)?;
+    pub(super) async fn record(&self, caller: &Caller, request: ConfirmRequest) -> Checked<ConfirmResponse> {
         let key = request::resource(request.resource.as_ref())?;
         caller.may_as(Permission::Propose, &request::name("manager", &request.manager)?, &key)?;
         let weight = Weight::of_request(request.encoded_len(), &[&request.live_json]);
         let recorded =
             self.broker.confirm(&key, &caller.actor(), weight, move || Ok(wire::confirmation(&request)?)).await?;
         tracing::debug!(resource = %key, recorded, "confirmed");
-        reply(ConfirmResponse { recorded })
+        Ok(ConfirmResponse { recorded })
+    }
+}
+
+#[tonic::async_trait]
+impl BrokerService for Api {
+    async fn propose(&self, request: Request<ProposeRequest>) -> Reply<ProposeResponse> {
+        let (caller, request) = Caller::of(request)?;
+        reply(self.decide(&caller, request).await?)
+    }
+
+    async fn confirm(&self, request: Request<ConfirmRequest>) -> Reply<ConfirmResponse> {
+        let (caller, request) = Caller::of(request)?;
+        reply(self.record(&caller, request).await?)
+    }
+
+    async fn batch(&self, request: Request<proto::BatchRequest>) -> Reply<proto::BatchResponse> {
+        let allowance = request.extensions().get::<Allowance>().cloned().ok_or(BrokerError::Internal)?;
+        let (caller, request) = Caller::of(request)?;
+        reply(batch::run(self, &caller, &allowance, request).await?)
     }
 
     async fn observe(&self, request: Request<proto::ObserveRequest>) -> Reply<proto::ObserveResponse> {

@@ -20,6 +20,7 @@ pub struct Limits {
     /// Proposals at once, and as many other calls.
     pub calls: u32,
     pub streams: u32,
+    /// To each port.
     pub connections: u32,
     pub calls_per_second: Option<NonZeroU32>,
     pub call_timeout: Duration,
@@ -32,7 +33,7 @@ impl Default for Limits {
         Self {
             calls: 1_024,
             streams: 256,
-            connections: 4_096,
+            connections: fieldwarden_service::listen::MOST_CONNECTIONS,
             calls_per_second: None,
             call_timeout,
             connection_age: None,
@@ -78,33 +79,58 @@ impl Places {
     }
 }
 
-pub(super) struct Lanes([Places; 6]);
+pub(super) struct Limiter {
+    lanes: [Places; 6],
+    rate: Option<RateLimit>,
+}
 
-impl Lanes {
+impl Limiter {
     pub fn new(limits: Limits) -> Self {
-        Self([
+        let lanes = [
             Places::new(limits.calls, "proposals", Limit::Calls),
             Places::new(limits.calls, "calls", Limit::Calls),
             Places::new(limits.streams, "streams", Limit::Streams),
             Places::new(MOST_ARCHIVES, "exports and imports", Limit::Streams),
             Places::new(limits.connections, "health checks", Limit::Calls),
             Places::new(limits.connections, "watches of health", Limit::Streams),
-        ])
+        ];
+        Self { lanes, rate: limits.calls_per_second.map(RateLimit::start) }
     }
 
     pub fn enter(&self, lane: Lane) -> Result<OwnedSemaphorePermit, Refusal> {
-        self.0[lane as usize].take(1)
+        self.lanes[lane as usize].take(1)
+    }
+}
+
+/// The limits as they apply to one caller.
+#[derive(Clone)]
+pub(super) struct Allowance {
+    pub limiter: Arc<Limiter>,
+    /// Its name, or else its address.
+    pub caller: Text,
+}
+
+impl Allowance {
+    pub fn check_rate(&self) -> Result<(), Refusal> {
+        self.limiter.rate.as_ref().map_or(Ok(()), |rate| rate.check(&self.caller))
+    }
+
+    /// Up to `wanted` more places among the proposals. Half of all stay free for calls that have none yet.
+    pub fn spare_places(&self, wanted: usize) -> Option<OwnedSemaphorePermit> {
+        let Places { free, most, .. } = &self.limiter.lanes[Lane::Proposals as usize];
+        let spare = free.available_permits().saturating_sub(*most as usize / 2);
+        Arc::clone(free).try_acquire_many_owned(wanted.min(spare) as u32).ok()
     }
 }
 
 /// A caller may use a second's calls at once.
-pub(super) struct RateLimit {
+struct RateLimit {
     per_second: NonZeroU32,
     callers: Arc<DefaultKeyedRateLimiter<Text>>,
 }
 
 impl RateLimit {
-    pub fn start(per_second: NonZeroU32) -> Self {
+    fn start(per_second: NonZeroU32) -> Self {
         let callers = Arc::new(DefaultKeyedRateLimiter::keyed(Quota::per_second(per_second)));
         let remembered = Arc::downgrade(&callers);
         tokio::spawn(async move {
@@ -115,7 +141,7 @@ impl RateLimit {
         Self { per_second, callers }
     }
 
-    pub fn check(&self, caller: &Text) -> Result<(), Refusal> {
+    fn check(&self, caller: &Text) -> Result<(), Refusal> {
         self.callers.check_key(caller).map_err(|_| {
             Limit::Rate.count_shed();
             Refusal::RateLimited(caller.clone(), self.per_second.get())

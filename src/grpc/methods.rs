@@ -34,6 +34,7 @@ const fn with_many_requests(method: Method) -> Method {
 const METHODS: &[Method] = &[
     method("fieldwarden.v1.BrokerService/Propose", Needs::Grant(Propose), Lane::Proposals),
     call("fieldwarden.v1.BrokerService/Confirm", Propose),
+    method("fieldwarden.v1.BrokerService/Batch", Needs::Grant(Propose), Lane::Proposals),
     method("fieldwarden.v1.BrokerService/Observe", Needs::Grant(Permission::Observe), Lane::Proposals),
     method("fieldwarden.v1.BrokerService/Admit", Needs::Grant(Permission::Observe), Lane::Proposals),
     method("fieldwarden.v1.BrokerService/BindScope", Needs::AnyGrant, Lane::Calls),

@@ -8,101 +8,90 @@ use std::time::{Duration, Instant};
 
 use futures_util::FutureExt;
 use futures_util::future::BoxFuture;
+use http::header::CONTENT_TYPE;
 use http_body_util::BodyExt;
+use hyper::body::Incoming;
 use tokio::sync::{OwnedSemaphorePermit, watch};
 use tonic::body::Body;
+use tonic::service::Routes;
 use tonic::{Code, Status};
-use tower::{Layer, Service};
+use tower::Service;
 
 use super::access::Caller;
 use super::budget::{Budget, SMALL_REQUEST_BYTES};
 use super::lasting::Lasting;
-use super::limits::{Lanes, RateLimit};
+use super::limits::{Allowance, Limiter};
 use super::methods::{self, Method, Needs};
 use super::request::MAX_MESSAGE_BYTES;
 use super::status::Refusal;
 use super::{Access, Limits, stopped};
 use crate::broker::BrokerError;
-use crate::telemetry::{CallSpan, metrics};
+use crate::telemetry::{CallSpan, Limit, metrics};
 use fieldwarden_client::code_name;
 use fieldwarden_service::listen::Peer;
 
 type Request = http::Request<Body>;
 type Response = http::Response<Body>;
 
-/// tonic's own timer for a deadline answers CANCELLED, so this one must end first.
+/// A tonic client's own timer says CANCELLED, so this one should end first.
 const HEAD_START: Duration = Duration::from_millis(2);
 /// Anyone may ask, so a request that is never finished must not keep its place for long.
 const LONGEST_HEALTH_CHECK: Duration = Duration::from_secs(2);
 const LONGEST_DISCARD: Duration = Duration::from_millis(100);
+/// A client that is this far behind gets no further answer until it has read some.
+const MOST_UNREAD_BYTES: usize = 16 << 20;
+const NOT_GRPC: &str = "This port speaks gRPC, over HTTP/2 with the content type application/grpc. \
+    Call it with the `fieldwarden` command, a client library or grpcurl.\n\
+    The web page is at --ui-listen, and /metrics, /livez and /readyz are at --metrics-listen.\n";
 
+/// The services, behind the checks.
 #[derive(Clone)]
-pub(super) struct Middleware(Arc<Checks>);
+pub(super) struct Guarded(Arc<Checks>);
 
 struct Checks {
+    routes: Routes,
     access: Access,
     budget: Budget,
-    lanes: Lanes,
-    rate: Option<RateLimit>,
+    limiter: Arc<Limiter>,
     call_timeout: Duration,
     /// Turns true when streams must end, so that the server can stop.
     is_stopping: watch::Receiver<bool>,
 }
 
-impl Middleware {
-    pub fn new(limits: Limits, access: Access, is_stopping: watch::Receiver<bool>) -> Self {
-        let (lanes, rate) = (Lanes::new(limits), limits.calls_per_second.map(RateLimit::start));
+impl Guarded {
+    pub fn new(routes: Routes, limits: Limits, access: Access, is_stopping: watch::Receiver<bool>) -> Self {
         Self(Arc::new(Checks {
+            routes,
             access,
             budget: Budget::default(),
-            lanes,
-            rate,
+            limiter: Limiter::new(limits).into(),
             call_timeout: limits.call_timeout,
             is_stopping,
         }))
     }
 }
 
-impl<S> Layer<S> for Middleware {
-    type Service = Gated<S>;
-
-    fn layer(&self, inner: S) -> Gated<S> {
-        Gated { inner, gate: self.clone() }
-    }
-}
-
-#[derive(Clone)]
-pub(super) struct Gated<S> {
-    inner: S,
-    gate: Middleware,
-}
-
-pub(super) trait Handlers:
-    Service<Request, Response = Response, Error = Infallible, Future: Send> + Clone + Send + 'static
-{
-}
-impl<S: Service<Request, Response = Response, Error = Infallible, Future: Send> + Clone + Send + 'static> Handlers
-    for S
-{
-}
-
-impl<S: Handlers> Service<Request> for Gated<S> {
+impl Service<http::Request<Incoming>> for Guarded {
     type Response = Response;
     type Error = Infallible;
     type Future = BoxFuture<'static, Result<Response, Infallible>>;
 
-    /// tonic's routes are always ready, so a clone of them is too.
-    fn poll_ready(&mut self, context: &mut Context<'_>) -> Poll<Result<(), Infallible>> {
-        self.inner.poll_ready(context)
+    /// tonic's routes are always ready.
+    fn poll_ready(&mut self, _: &mut Context<'_>) -> Poll<Result<(), Infallible>> {
+        Poll::Ready(Ok(()))
     }
 
-    fn call(&mut self, request: Request) -> Self::Future {
-        let (Self { inner, gate }, method) = (self.clone(), methods::find(request.uri().path()));
+    fn call(&mut self, request: http::Request<Incoming>) -> Self::Future {
+        let request = request.map(Body::new);
+        if !is_grpc(&request) {
+            return Box::pin(explain_protocol(request).map(Ok));
+        }
+        let (checks, method) = (Arc::clone(&self.0), methods::find(request.uri().path()));
         let is_probe = method.is_some_and(|method| matches!(method.needs, Needs::Nothing));
         let mut record = (!is_probe).then(|| Record::start(method.map_or("_OTHER", |method| method.name), &request));
         Box::pin(async move {
             let answering =
-                std::pin::pin!(async { gate.0.answer(method, request, inner).await.unwrap_or_else(Status::into_http) });
+                std::pin::pin!(async { checks.answer(method, request).await.unwrap_or_else(Status::into_http) });
             let response = match record.as_ref().and_then(|record| record.span.as_ref()) {
                 Some(span) => span.around(answering).await,
                 None => answering.await,
@@ -113,15 +102,25 @@ impl<S: Handlers> Service<Request> for Gated<S> {
     }
 }
 
+fn is_grpc(request: &Request) -> bool {
+    let content_type = request.headers().get(CONTENT_TYPE).map_or(&[][..], http::HeaderValue::as_bytes);
+    request.version() == http::Version::HTTP_2
+        && matches!(content_type.strip_prefix(b"application/grpc"), Some([] | [b'+' | b';', ..]))
+}
+
+async fn explain_protocol(request: Request) -> Response {
+    discard(request.into_body()).await;
+    let mut response = Response::new(Body::new(NOT_GRPC.to_owned()));
+    *response.status_mut() = http::StatusCode::UNSUPPORTED_MEDIA_TYPE;
+    response.headers_mut().insert(CONTENT_TYPE, http::HeaderValue::from_static("text/plain"));
+    response
+}
+
 impl Checks {
-    async fn answer(
-        &self,
-        method: Option<&Method>,
-        request: Request,
-        mut handlers: impl Handlers,
-    ) -> Result<Response, Status> {
+    async fn answer(&self, method: Option<&Method>, request: Request) -> Result<Response, Status> {
         let method = method.ok_or(Refusal::UnknownMethod)?;
         let (mut head, body) = request.into_parts();
+        let peer = head.extensions.remove::<Arc<Peer>>().ok_or(BrokerError::Internal)?;
         // An import takes as long as its file is large, and has a limit of its own on stalling.
         let own_limit = match method.needs {
             _ if method.has_many_requests => Duration::MAX,
@@ -131,19 +130,24 @@ impl Checks {
         let limit =
             client_timeout(&head.headers).map_or(own_limit, |asked| asked.saturating_sub(HEAD_START).min(own_limit));
         let work = async {
-            let place = match self.admit(method, &mut head).await {
+            let place = match self.admit(method, &mut head, &peer).await {
                 Ok(place) => place,
-                Err(refusal) => return Err(discard(body, refusal).await),
+                Err(refusal) => {
+                    tracing::debug!(cause = refusal.message(), "refused a call");
+                    discard(body).await;
+                    return Err(refusal);
+                }
             };
             let (body, _share) = match method.needs {
                 _ if method.has_many_requests => (body, None),
-                Needs::Nothing => self.budget.read(body, SMALL_REQUEST_BYTES).await?,
-                _ => self.budget.read(body, MAX_MESSAGE_BYTES).await?,
+                Needs::Nothing => self.budget.read(method, body, SMALL_REQUEST_BYTES).await?,
+                _ => self.budget.read(method, body, MAX_MESSAGE_BYTES).await?,
             };
             let end = method.lane.is_lasting().then(|| self.end_of_stream(head.extensions.get()));
-            let call = AssertUnwindSafe(handlers.call(Request::from_parts(head, body))).catch_unwind();
+            let call = AssertUnwindSafe(self.routes.clone().call(Request::from_parts(head, body))).catch_unwind();
             let Ok(response) = call.await.map_err(|_| BrokerError::Internal)?;
             let response = name_size_limit(response)?;
+            check_reading(&peer)?;
             let Some(end) = end else { return Ok(response) };
             Ok(response.map(|body| Body::new(Lasting { body: Some(body), end, _place: place })))
         };
@@ -162,27 +166,38 @@ impl Checks {
         })
     }
 
-    async fn admit(&self, method: &Method, head: &mut http::request::Parts) -> Result<OwnedSemaphorePermit, Status> {
+    async fn admit(
+        &self,
+        method: &Method,
+        head: &mut http::request::Parts,
+        peer: &Peer,
+    ) -> Result<OwnedSemaphorePermit, Status> {
+        check_reading(peer)?;
         if !matches!(method.needs, Needs::Nothing) {
-            // A private socket has no address and no certificate.
-            let peer = head.extensions.get::<Arc<Peer>>().cloned().unwrap_or_default();
-            let caller = self.access.identify(&head.headers, &peer).await?;
-            if let Some(rate) = &self.rate {
-                rate.check(&if caller.name.is_empty() { peer.address.as_str().into() } else { caller.name.clone() })?;
-            }
+            let caller = self.access.identify(&head.headers, peer).await?;
+            let name = if caller.name.is_empty() { peer.address.as_str().into() } else { caller.name.clone() };
+            let allowance = Allowance { limiter: Arc::clone(&self.limiter), caller: name };
+            allowance.check_rate()?;
             caller.may_call(method.needs)?;
             head.extensions.insert(caller);
+            head.extensions.insert(allowance);
         }
-        Ok(self.lanes.enter(method.lane)?)
+        Ok(self.limiter.enter(method.lane)?)
     }
 }
 
+fn check_reading(peer: &Peer) -> Result<(), Refusal> {
+    if peer.unread_bytes() <= MOST_UNREAD_BYTES {
+        return Ok(());
+    }
+    Limit::Memory.count_shed();
+    Err(Refusal::UnreadAnswers)
+}
+
 /// An unread request makes HTTP/2 reset its stream, and many resets would end the whole connection.
-async fn discard(body: Body, refusal: Status) -> Status {
-    tracing::debug!(cause = refusal.message(), "refused a call");
+async fn discard(body: Body) {
     let mut body = http_body_util::Limited::new(body, SMALL_REQUEST_BYTES);
     let _ = tokio::time::timeout(LONGEST_DISCARD, async { while let Some(Ok(_)) = body.frame().await {} }).await;
-    refusal
 }
 
 fn client_timeout(headers: &http::HeaderMap) -> Option<Duration> {

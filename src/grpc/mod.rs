@@ -3,10 +3,12 @@
 
 mod access;
 mod admin;
+mod batch;
 mod budget;
 mod decisions;
 mod health;
 mod history;
+mod items;
 mod lasting;
 mod limits;
 mod methods;

@@ -8,7 +8,7 @@ use governor::{DefaultDirectRateLimiter, Quota, RateLimiter};
 use fieldwarden_client::failure;
 use tonic::{Code, Status};
 
-use super::budget::MOST_ITEMS;
+use super::items::MOST_ITEMS;
 use crate::broker::BrokerError;
 use crate::document::Text;
 use crate::engine::EngineError;
@@ -28,10 +28,14 @@ pub(super) enum Refusal {
     Overloaded(u32, &'static str),
     #[error("{0} is over the limit of {1} calls a second; try again after a pause")]
     RateLimited(Text, u32),
+    #[error("this connection has over 16 MiB of answers that have not been read; the call may have taken effect")]
+    UnreadAnswers,
     #[error("the request is over the limit of 8 MiB for a gRPC message")]
     TooLarge,
     #[error("the request is over the limit of {MOST_ITEMS} fields and items of lists")]
     TooManyItems,
+    #[error("the batch's answer has no room for this decision, which stands; send the proposal again")]
+    AnswerTooLarge,
     #[error("the request {0}")]
     Malformed(&'static str),
     #[error("the call took longer than its deadline or the broker allows; it may have taken effect")]
@@ -50,6 +54,8 @@ impl From<Refusal> for Status {
             Refusal::AccessChanged => (Code::Unavailable, "ACCESS_CHANGED"),
             Refusal::Overloaded(..) => (Code::ResourceExhausted, "OVERLOADED"),
             Refusal::RateLimited(..) => (Code::ResourceExhausted, "RATE_LIMITED"),
+            Refusal::UnreadAnswers => (Code::Unavailable, "UNREAD_ANSWERS"),
+            Refusal::AnswerTooLarge => (Code::ResourceExhausted, "ANSWER_TOO_LARGE"),
             Refusal::TooLarge | Refusal::TooManyItems => (Code::ResourceExhausted, "LIMIT_EXCEEDED"),
             Refusal::Malformed(_) => (Code::InvalidArgument, "INVALID_FIELD"),
             Refusal::TimedOut => (Code::DeadlineExceeded, "TIMEOUT"),

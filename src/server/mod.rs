@@ -127,8 +127,15 @@ impl Config {
         let trying = tokio::spawn(broker.clone().keep_trying_candidates());
         let expiring = tokio::spawn(broker.clone().keep_noting_expiries());
         let gauges = tokio::spawn(broker.clone().keep_gauges(signalled.clone()));
+        let (limits, access) = (sockets.options.limits, sockets.options.access.clone());
         if let Some(listener) = sockets.http {
-            probes::start(listener, telemetry.scraped.clone(), store.availability(), "the database does not answer\n")?;
+            probes::start(
+                listener,
+                limits.connections,
+                telemetry.scraped.clone(),
+                store.availability(),
+                "the database does not answer\n",
+            )?;
         }
         greet(Started {
             url: &sockets.url,
@@ -144,11 +151,10 @@ impl Config {
                 None => Ok(()),
             }
         };
-        let (limits, access) = (sockets.options.limits, sockets.options.access.clone());
         let showing = async {
             let Some(site) = sockets.ui else { return Ok(()) };
             let (channel, serving) = grpc::serve_privately(broker.clone(), limits, access)?;
-            tokio::select! { served = serving => served, shown = site.serve(channel) => shown, () = signalled.clone() => Ok(()) }
+            tokio::select! { served = serving => served, () = site.serve(channel, limits.connections) => Ok(()), () = signalled.clone() => Ok(()) }
         };
         tokio::try_join!(
             grpc::serve(broker.clone(), sockets.grpc, sockets.options, signalled.clone()),

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use clap::builder::{BoolishValueParser, RangedI64ValueParser};
 use fieldwarden_service::Usage;
-use fieldwarden_service::listen::bind;
+use fieldwarden_service::listen::{bind, connections_per_port};
 use fieldwarden_service::tls::Tls;
 use tokio::net::TcpListener;
 
@@ -13,9 +13,6 @@ use crate::grpc::{Access, Limits, Options};
 use crate::proto;
 use crate::show;
 use crate::ui::Site;
-
-/// For the database, the logs and the like.
-const SPARE_FILES: u64 = 1_100;
 
 fn count() -> RangedI64ValueParser<u32> {
     clap::value_parser!(u32).range(1..=100_000_000)
@@ -54,7 +51,7 @@ pub struct Network {
     /// How many watches may be open
     #[arg(long, env = "FIELDWARDEN_MAX_STREAMS", default_value_t = Limits::default().streams, value_name = "N", value_parser = count())]
     max_streams: u32,
-    /// How many connections may be open
+    /// How many connections may be open to each port
     #[arg(long, env = "FIELDWARDEN_MAX_CONNECTIONS", default_value_t = Limits::default().connections, value_name = "N", value_parser = count())]
     max_connections: u32,
     /// Ask clients to reconnect after this long, so that they spread over replicas
@@ -101,15 +98,10 @@ impl Network {
             None => Access::default(),
         };
         let url = format!("{}://{address}", if tls.is_some() { "https" } else { "http" });
-        let options = Options { limits: self.limits()?, tls, access };
-        Ok(Sockets {
-            grpc,
-            http,
-            ui: self.site(is_watching).await?,
-            options,
-            url,
-            is_open_to_all: self.access_file.is_none(),
-        })
+        let ui = self.site(is_watching).await?;
+        let ports = 1 + usize::from(http.is_some()) + usize::from(ui.is_some());
+        let options = Options { limits: self.limits(ports)?, tls, access };
+        Ok(Sockets { grpc, http, ui, options, url, is_open_to_all: self.access_file.is_none() })
     }
 
     async fn site(&self, is_watching: bool) -> anyhow::Result<Option<Site>> {
@@ -147,17 +139,11 @@ impl Network {
         }
     }
 
-    fn limits(&self) -> anyhow::Result<Limits> {
-        // If clients could use up the process's files, it could no longer reach its database.
-        let files = rlimit::increase_nofile_limit(u64::from(self.max_connections) + SPARE_FILES)?;
-        let connections = u64::from(self.max_connections).min(files.saturating_sub(SPARE_FILES).max(files / 2)) as u32;
-        if connections < self.max_connections {
-            tracing::warn!("the limit of {files} open files leaves room for only {connections} connections");
-        }
+    fn limits(&self, ports: usize) -> anyhow::Result<Limits> {
         Ok(Limits {
             calls: self.max_calls,
             streams: self.max_streams,
-            connections,
+            connections: connections_per_port(self.max_connections, ports)?,
             calls_per_second: self.rate_limit.and_then(NonZeroU32::new),
             call_timeout: self.call_timeout.try_into()?,
             connection_age: self.max_connection_age.map(TryInto::try_into).transpose()?,

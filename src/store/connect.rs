@@ -2,15 +2,16 @@
 
 use std::path::PathBuf;
 use std::sync::Arc;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use sqlx::migrate::MigrateError;
-use sqlx::postgres::{PgConnectOptions, PgPoolOptions};
-use sqlx::{ConnectOptions, Connection, Executor, PgConnection, Row};
+use sqlx::postgres::PgPoolOptions;
+use sqlx::{Connection, Executor, PgConnection, Row};
 use tokio::sync::{Semaphore, watch};
 
-use super::probe::{self, Unfit};
-use super::{Store, tunnel};
+use super::Store;
+use super::hosts::{Hosts, Primary, Unfit};
+use super::probe::{self, Probe};
 
 pub(super) const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
 /// A connection that has been idle for longer is tested before use, as its server may have restarted.
@@ -36,32 +37,19 @@ impl Database {
         self.folder.is_some()
     }
 
-    async fn connect(&self) -> Result<(PgConnectOptions, PgConnection), ConnectError> {
-        let has_scheme = ["postgres://", "postgresql://"].iter().any(|scheme| self.url.starts_with(scheme));
-        let options: PgConnectOptions = self.url.parse().ok().filter(|_| has_scheme).ok_or(ConnectError::BadUrl)?;
-        warn_of_unknown_parameters(&self.url);
-        // Poolers refuse the start-up parameter, and no float is ever read.
-        let options = options.extra_float_digits(None).application_name("fieldwarden").disable_statement_logging();
-        let options = if self.prepares_statements { options } else { options.statement_cache_capacity(0) };
-        let options =
-            tunnel::around(options, &self.url).map_err(|error| ConnectError::Unreachable(error.to_string()))?;
-        let connecting = tokio::time::timeout(CONNECT_TIMEOUT, options.connect()).await;
-        let connection =
-            connecting.map_err(|_| ConnectError::Unreachable("it did not answer".to_owned()))?.map_err(|error| {
-                ConnectError::Unreachable(
-                    error.as_database_error().map_or(error.to_string(), |refusal| refusal.message().to_owned()),
-                )
-            })?;
-        Ok((options, connection))
+    async fn connect(&self) -> Result<(Hosts, Primary), ConnectError> {
+        let hosts = Hosts::of(self)?;
+        let primary = hosts.find_primary(CONNECT_TIMEOUT).await?;
+        Ok((hosts, primary))
     }
 
     /// Its name and host, if a broker has used it. This changes nothing.
     pub async fn describe_used(&self) -> Result<String, ConnectError> {
-        let (options, mut connection) = self.connect().await?;
+        let (hosts, Primary { place, mut connection }) = self.connect().await?;
         let row = connection
             .fetch_one("SELECT current_database()::text, to_regclass('fieldwarden.settings') IS NOT NULL")
             .await?;
-        let place = format!("the database {} on {}", row.try_get::<&str, _>(0)?, options.get_host());
+        let place = format!("the database {} on {}", row.try_get::<&str, _>(0)?, hosts.options[place].get_host());
         if row.try_get(1)? { Ok(place) } else { Err(ConnectError::Unused(place)) }
     }
 }
@@ -70,6 +58,8 @@ impl Database {
 pub enum ConnectError {
     #[error("the database URL is not valid; it looks like postgres://user:password@host:5432/database")]
     BadUrl,
+    #[error("the database URL {0}")]
+    Setting(String),
     #[error("cannot connect to the database: {0}")]
     Unreachable(String),
     #[error("the database is Postgres {0}; version 15 or later is needed")]
@@ -102,7 +92,7 @@ impl From<sqlx::Error> for ConnectError {
 impl Store {
     /// Connects, and brings the schema up to date. Any number of replicas may do so at once.
     pub async fn open(database: &Database) -> Result<Self, ConnectError> {
-        let (options, mut connection) = database.connect().await?;
+        let (hosts, Primary { place, mut connection }) = database.connect().await?;
         let migrated = migrate(&mut connection).await;
         // The embedded database's one session outlives its connections, and so would their statements.
         if database.is_embedded() {
@@ -111,23 +101,24 @@ impl Store {
         connection.close().await?;
         migrated?;
 
+        let (is_embedded, (found_at, primary_since)) = (database.is_embedded(), watch::channel(Instant::now()));
         let pool = PgPoolOptions::new()
             .max_connections(if database.is_embedded() { 1 } else { database.connections })
             .acquire_timeout(CONNECT_TIMEOUT)
             .acquire_slow_threshold(CONNECT_TIMEOUT)
-            .after_connect(|connection, _| {
-                // It may have been swapped for a restored copy. If it is only read-only, it can still be read.
-                Box::pin(async move { connection.execute(CONTINUE_TRANSACTION_IDS).await.map(drop).or(Ok(())) })
-            })
+            .after_connect(move |connection, _| Box::pin(set_up(connection, is_embedded)))
             .test_before_acquire(false)
-            .before_acquire(|connection, idle| {
-                Box::pin(async move { Ok(idle.idle_for < TRUSTED_IDLE_TIME || is_alive(connection).await) })
+            .before_acquire(move |connection, idle| {
+                let is_to_primary = idle.age <= primary_since.borrow().elapsed();
+                Box::pin(async move {
+                    Ok(is_to_primary && (idle.idle_for < TRUSTED_IDLE_TIME || is_alive(connection).await))
+                })
             });
         let pool = if database.is_embedded() { pool.idle_timeout(None).max_lifetime(None) } else { pool }
-            .connect_lazy_with(options.clone());
+            .connect_lazy_with(hosts.options[place].clone());
         let (up, is_up) = watch::channel(true);
         if !database.is_embedded() {
-            tokio::spawn(probe::keep_checking(options, up));
+            tokio::spawn(Probe { hosts, place, pool: pool.clone(), up, found_at }.keep_checking());
         }
         let (folder, prepares_statements) = (database.folder.as_deref().map(Arc::from), database.prepares_statements);
         let spare_connections = Arc::new(Semaphore::new(database.connections.div_ceil(2) as usize));
@@ -135,16 +126,15 @@ impl Store {
     }
 }
 
-/// A misspelt `sslmode` would otherwise go unnoticed. Values are not shown, as one may be a password.
-fn warn_of_unknown_parameters(url: &str) {
-    const KNOWN: &str = "sslmode ssl-mode sslrootcert ssl-root-cert ssl-ca sslcert ssl-cert sslkey ssl-key host hostaddr \
-        port dbname user password application_name options statement-cache-capacity";
-    let Ok(url) = reqwest::Url::parse(url) else { return };
-    for (name, _) in
-        url.query_pairs().filter(|(name, _)| !KNOWN.split(' ').any(|known| name.split('[').next() == Some(known)))
-    {
-        tracing::warn!(?name, "the database URL has a parameter that is not supported, and is ignored");
+/// Nothing depends on either step, so a database that refuses one is used all the same.
+async fn set_up(connection: &mut PgConnection, is_embedded: bool) -> sqlx::Result<()> {
+    // It may have been swapped for a restored copy.
+    let _ = connection.execute(CONTINUE_TRANSACTION_IDS).await;
+    if !is_embedded {
+        // A call that is given up closes its connection. This makes Postgres notice, and stop the statement.
+        let _ = connection.execute("SET client_connection_check_interval = '250ms'").await;
     }
+    Ok(())
 }
 
 async fn is_alive(connection: &mut PgConnection) -> bool {
@@ -155,7 +145,6 @@ async fn migrate(connection: &mut PgConnection) -> Result<(), ConnectError> {
     if let Some(major @ ..15) = connection.server_version_num().map(|version| version / 10_000) {
         return Err(ConnectError::TooOld(major));
     }
-    probe::check(connection).await.map_err(ConnectError::Unfit)?;
     let mut transaction = connection.begin().await?;
     let encoding: String =
         sqlx::query_scalar("SELECT current_setting('server_encoding')").fetch_one(&mut *transaction).await?;

@@ -11,6 +11,7 @@ mod connect;
 #[cfg(feature = "embedded")]
 mod embedded;
 mod events;
+mod hosts;
 mod listing;
 mod passes;
 mod past;
@@ -26,6 +27,7 @@ mod shadows;
 mod tags;
 mod tunnel;
 mod upkeep;
+mod url;
 mod watch;
 
 pub use crate::engine::{Pause, Selector};

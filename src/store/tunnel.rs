@@ -32,12 +32,8 @@ struct Tunnel {
 }
 
 /// `options` as they are, or else changed to lead through a tunnel that lasts as long as the runtime.
-pub(super) fn around(options: PgConnectOptions, url: &str) -> Result<PgConnectOptions> {
-    let url = reqwest::Url::parse(url).map_err(Error::other)?;
-    let setting = |names: &[&str], variable| {
-        let given = url.query_pairs().filter(|(name, _)| names.contains(&&**name)).last();
-        given.map(|(_, value)| value.into_owned()).or_else(|| std::env::var(variable).ok()).filter(|v| !v.is_empty())
-    };
+pub(super) fn around(options: PgConnectOptions, url: &reqwest::Url) -> Result<PgConnectOptions> {
+    let setting = |names: &[&str], variable| super::url::setting(url, names, variable);
     let mode = options.get_ssl_mode();
     let is_required = matches!(mode, PgSslMode::Require | PgSslMode::VerifyCa | PgSslMode::VerifyFull);
     let is_local = options.get_socket().is_some() || options.get_host().starts_with('/');

@@ -28,7 +28,7 @@ use axum::routing::get;
 use tokio::net::TcpListener;
 use tonic::transport::Channel;
 
-use fieldwarden_service::listen::{Entrance, Listener};
+use fieldwarden_service::listen::{Entrance, Port, serve};
 use fieldwarden_service::tls::Tls;
 
 const HEADERS: [(header::HeaderName, &str); 4] = [
@@ -51,7 +51,7 @@ pub struct Site {
 }
 
 impl Site {
-    pub async fn serve(self, broker: Channel) -> anyhow::Result<()> {
+    pub async fn serve(self, broker: Channel, most_connections: u32) {
         let routes = Router::new()
             .route("/", get(front::page))
             .route("/resource", get(resource::page))
@@ -62,8 +62,9 @@ impl Site {
             .route("/favicon.ico", get(StatusCode::NO_CONTENT))
             .fallback(async || layout::Failure::from(tonic::Status::not_found("there is no such page")))
             .layer(middleware::from_fn_with_state(self.is_open_to_all, guard))
-            .with_state(broker);
-        Ok(axum::serve(Listener::new(self.listener, Entrance::http(self.tls)), routes).await?)
+            .with_state::<()>(broker);
+        let entrance = Entrance::http(self.tls, most_connections);
+        serve(Port::Network(self.listener), entrance, routes, std::future::pending()).await;
     }
 }
 

@@ -18,7 +18,7 @@ fn members(count: usize, value: u32) -> Value {
 }
 
 /// A pod's memory limit counts what is resident. This leaves room under one of 512 MiB.
-fn check_peak(server: &Server) {
+pub fn check_peak(server: &Server) {
     let status = std::fs::read_to_string(format!("/proc/{}/status", server.id())).unwrap();
     let kib = status.lines().find_map(|line| line.strip_prefix("VmHWM:")?.strip_suffix("kB")).unwrap();
     let mib = kib.trim().parse::<u32>().unwrap() >> 10;
@@ -43,7 +43,10 @@ async fn blamed_paths(remote: &Client, mut request: BlameRequest) -> Vec<String>
 async fn documents_with_the_most_fields_take_turns_and_larger_ones_are_refused() {
     let postgres = Postgres::start();
     // `capped` would also count unused stacks, and the address space that the allocator reserves 128 MiB at a time.
-    let server = postgres.serve(&["--call-timeout", "5m"]);
+    take_the_largest_documents(&postgres.serve(&["--call-timeout", "5m"])).await;
+}
+
+pub async fn take_the_largest_documents(server: &Server) {
     let remote = server.remote().await;
     apply_policy(&remote, "{kind: k, fields: {items: {keys: [name]}}}").await;
     let wish =
@@ -83,7 +86,7 @@ async fn documents_with_the_most_fields_take_turns_and_larger_ones_are_refused()
         }
     }
     assert!(verdicts[..28].iter().all(|verdict| verdict == "OK") && verdicts[39] == "LIMIT_EXCEEDED", "{verdicts:?}");
-    check_peak(&server);
+    check_peak(server);
 }
 
 #[tokio::test(flavor = "multi_thread")]

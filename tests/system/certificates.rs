@@ -3,7 +3,7 @@
 use std::process::Command;
 
 use crate::support::run;
-use fieldwarden_service::listen::{Entrance, Listener, bind};
+use fieldwarden_service::listen::{Entrance, Port, bind, serve};
 use fieldwarden_service::tls::Tls;
 
 pub struct Keys(tempfile::TempDir);
@@ -15,7 +15,7 @@ impl Keys {
         let tls = Tls::load("http/1.1", certificate, key, None).await.unwrap();
         let socket = bind("a test", "127.0.0.1:0").await.unwrap();
         let address = socket.local_addr().unwrap();
-        tokio::spawn(axum::serve(Listener::new(socket, Entrance::http(Some(tls))), routes).into_future());
+        tokio::spawn(serve(Port::Network(socket), Entrance::http(Some(tls), 100), routes, std::future::pending()));
         address
     }
 

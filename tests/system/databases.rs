@@ -200,3 +200,54 @@ async fn a_read_only_database_is_named_as_the_cause_and_can_still_be_read() {
     set("off");
     eventually(0, async || claim("second").code).await;
 }
+
+#[tokio::test(flavor = "multi_thread")]
+#[ignore = "needs Postgres"]
+async fn of_several_hosts_the_latest_primary_is_used() {
+    let former = Postgres::start();
+    assert!(former.serve(&[]).terminate().success());
+    let (next, dead) = (former.standby(), free_port());
+    let url = |ports: &[u16], attributes: &str| {
+        let hosts = Vec::from_iter(ports.iter().map(|port| format!("127.0.0.1:{port}"))).join(",");
+        format!("postgres://warden:hunter2@{hosts}/postgres?target_session_attrs={attributes}")
+    };
+    let refused = fieldwarden(&["migrate", "--database-url", &url(&[dead, next.port], "any")]);
+    refused.fails_with(1, &format!("127.0.0.1:{} (it is a standby", next.port));
+    assert!(refused.stderr.contains(&format!("127.0.0.1:{dead} (")) && !refused.stderr.contains("hunter2"));
+    fieldwarden(&["migrate", "--database-url", &url(&[next.port], "standby")]).fails_with(1, "needs the primary");
+
+    let all = url(&[dead, former.port, next.port], "read-write");
+    let claims = async |server: &Server, name: &str| {
+        let request = proposal(&resource("gke.NodePool", name), "me", r#"{"a":1}"#, Some("{}"));
+        eventually(true, async || server.remote().await.broker().propose(request.clone()).await.is_ok()).await;
+    };
+    let names =
+        |postgres: &Postgres| postgres.sql("SELECT string_agg(name, ' ' ORDER BY name) FROM fieldwarden.resources");
+    let server = Server::start(&["--database-url", &all]);
+    claims(&server, "a").await;
+    eventually("a", async || names(&next)).await;
+
+    // A planned switch leaves the old connections open.
+    former.sql("ALTER SYSTEM SET default_transaction_read_only = on; SELECT pg_reload_conf()");
+    eventually(true, async || server.log().contains("it is read-only")).await;
+    next.sql("SELECT pg_promote()");
+    claims(&server, "b").await;
+    former.sql("ALTER SYSTEM SET default_transaction_read_only = off; SELECT pg_reload_conf()");
+    claims(&server, "c").await;
+    claims(&Server::start(&["--database-url", &all]), "d").await;
+    assert_eq!([names(&former), names(&next)], ["a", "a b c d"]);
+}
+
+#[test]
+#[ignore = "needs Postgres"]
+fn a_safeguard_that_cannot_be_enforced_stops_the_start() {
+    let postgres = Postgres::start();
+    let migrate = |query: &str, variables: &[(&str, &str)]| {
+        let url = format!("{}?{query}", postgres.url);
+        run(command().args(["migrate", "--database-url", &url]).envs(variables.iter().copied()), "")
+    };
+    migrate("channel_binding=require", &[]).fails_with(1, "sets channel_binding, which cannot be enforced");
+    migrate("", &[("PGCHANNELBINDING", "require")]).fails_with(1, "PGCHANNELBINDING");
+    migrate("require_auth=scram-sha-256", &[]).fails_with(1, "require_auth");
+    migrate("channel_binding=prefer&gssencmode=disable", &[("PGCHANNELBINDING", "require")]).success();
+}

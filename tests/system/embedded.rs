@@ -59,6 +59,34 @@ async fn a_full_disk_is_named_and_does_no_damage() {
     assert_eq!(reconcile(&remote, &long_wish(1)).await.outcome(), Outcome::Update);
 }
 
+#[tokio::test(flavor = "multi_thread")]
+#[ignore = "writes hundreds of megabytes"]
+async fn the_largest_documents_stay_under_the_cap_on_memory() {
+    let folder = tempfile::tempdir().unwrap();
+    let server = Server::start(&["--data-dir", folder.path().to_str().unwrap(), "--call-timeout", "5m"]);
+    crate::bounds::take_the_largest_documents(&server).await;
+}
+
+#[tokio::test(flavor = "multi_thread")]
+#[ignore = "writes tens of megabytes"]
+async fn an_export_that_is_not_read_holds_up_no_call_and_stays_whole() {
+    let folder = tempfile::tempdir().unwrap();
+    let server = Server::start(&["--data-dir", folder.path().to_str().unwrap()]);
+    let remote = server.remote().await;
+    for round in 0..10 {
+        reconcile(&remote, &long_wish(round)).await;
+    }
+    let expected = server.run("export", "").success();
+    let mut stalled = server.remote().await.admin().export(ExportRequest::default()).await.unwrap().into_inner();
+    let mut exported = stalled.message().await.unwrap().unwrap().data;
+    assert_eq!(reconcile(&remote, &long_wish(10)).await.outcome(), Outcome::Update);
+    while let Some(part) = stalled.message().await.unwrap() {
+        exported.extend(part.data);
+    }
+    assert!(expected.len() > 10 << 20 && exported == expected.as_bytes());
+    crate::bounds::check_peak(&server);
+}
+
 #[test]
 #[ignore = "starts the embedded database many times"]
 fn a_first_start_that_is_killed_at_any_step_leaves_a_folder_that_starts() {

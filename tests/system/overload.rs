@@ -41,7 +41,7 @@ fn claim(name: impl ToString, bytes: usize) -> ProposeRequest {
 }
 
 /// Until the connection closes, every call that would store something waits.
-async fn block_writes(postgres: &Postgres) -> PgConnection {
+pub async fn block_writes(postgres: &Postgres) -> PgConnection {
     let mut blocker = PgConnection::connect(&postgres.url).await.unwrap();
     blocker.execute("SELECT pg_advisory_lock(7411, 2)").await.unwrap();
     blocker
@@ -98,7 +98,13 @@ async fn large_requests_are_shed_under_a_memory_cap_even_if_they_arrive_compress
     assert_eq!(verdict(compressing.clone().propose(claim("bomb", 64 << 20)).await), "LIMIT_EXCEEDED");
     let mut crumbs = claim("crumbs", 10);
     crumbs.remove = vec![String::new(); 4_000_000];
-    assert!(compressing.clone().propose(crumbs).await.unwrap_err().message().contains("20000 fields and items"));
+    let mut nested = claim("crumbs", 10);
+    nested.custody = Some(message!(Custody { deployers: crumbs.remove.clone() }));
+    for request in [crumbs, nested] {
+        let batch = message!(BatchRequest { proposals: vec![request.clone()] });
+        let refusals = [compressing.clone().propose(request).await.err(), compressing.clone().batch(batch).await.err()];
+        assert!(refusals.iter().all(|status| status.as_ref().unwrap().message().contains("20000 fields and items")));
+    }
 
     for (round, broker) in [remote.broker(), compressing].into_iter().enumerate() {
         let shed = || probes.sum("fieldwarden_shed_total", &[r#"limit="memory""#]);
@@ -155,6 +161,29 @@ async fn a_deadline_ends_a_call_and_frees_its_place() {
     let mut next = claim("next", 10);
     next.validate_only = true;
     assert_eq!(verdict(remote.broker().propose(next).await), "OK");
+}
+
+#[tokio::test(flavor = "multi_thread")]
+#[ignore = "needs Postgres"]
+async fn postgres_stops_working_for_a_call_that_has_ended() {
+    let postgres = Postgres::start();
+    let server = capped(&postgres, &["--call-timeout", "1s"]);
+    let (remote, mut blocker) = (server.remote().await, block_writes(&postgres).await);
+    blocker.execute("BEGIN; LOCK fieldwarden.commits").await.unwrap();
+    for request in [claim("shared", 10), claim("alone", 100_000)] {
+        assert_eq!(verdict(remote.broker().propose(request).await), "TIMEOUT");
+    }
+    let queries = (0..20).map(async |_| verdict(remote.history().list_events(ListEventsRequest::default()).await));
+    assert_eq!(join_all(queries).await, ["TIMEOUT"; 20]);
+
+    let waiting =
+        "SELECT count(*) FROM pg_stat_activity WHERE wait_event_type = 'Lock' AND query ~ 'WITH given|events'";
+    let given_up = std::time::Instant::now();
+    eventually("0", async || postgres.sql(waiting)).await;
+    // The broker's own limit on a statement must not be what has ended them.
+    assert!(given_up.elapsed().as_secs() < 25);
+    blocker.close().await.unwrap();
+    assert_eq!(postgres.sql("SELECT count(*) FROM fieldwarden.resources"), "0");
 }
 
 #[tokio::test]

@@ -13,6 +13,7 @@ const WRITE_IS_DONE: &[u8] = b"INSERT 0 ";
 
 #[derive(Clone)]
 pub struct Proxy {
+    pub address: std::net::SocketAddr,
     pub database_url: String,
     is_stalled: watch::Sender<bool>,
     /// That of Postgres. Setting it cuts every connection.
@@ -24,6 +25,7 @@ impl Proxy {
     pub async fn start(postgres_port: u16) -> Self {
         let listener = TcpListener::bind("127.0.0.1:0").await.unwrap();
         let proxy = Self {
+            address: listener.local_addr().unwrap(),
             database_url: format!("postgres://warden@{}/postgres", listener.local_addr().unwrap()),
             is_stalled: watch::Sender::default(),
             port: watch::Sender::new(postgres_port),

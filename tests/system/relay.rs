@@ -83,6 +83,10 @@ impl BrokerService for Relay {
         self.broker.broker().admit(request.into_inner()).await
     }
 
+    async fn batch(&self, request: Request<BatchRequest>) -> Result<Response<BatchResponse>, Status> {
+        self.broker.broker().batch(request.into_inner()).await
+    }
+
     async fn observe(&self, request: Request<ObserveRequest>) -> Result<Response<ObserveResponse>, Status> {
         self.broker.broker().observe(request.into_inner()).await
     }

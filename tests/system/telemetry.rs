@@ -101,3 +101,30 @@ async fn a_collector_that_is_down_or_silent_fails_no_call_and_the_trace_id_is_ke
         );
     }
 }
+
+#[tokio::test(flavor = "multi_thread")]
+#[ignore = "needs Postgres"]
+async fn an_unknown_exporter_is_named_and_the_known_ones_go_on() {
+    let (postgres, collector) = (Postgres::start(), tokio::net::TcpListener::bind("127.0.0.1:0").await.unwrap());
+    let (endpoint, (paths, received)) =
+        (format!("http://{}", collector.local_addr().unwrap()), std::sync::mpsc::channel());
+    let routes = axum::Router::new().fallback(async move |uri: http::Uri| paths.send(uri.to_string()).unwrap());
+    tokio::spawn(axum::serve(collector, routes).into_future());
+    let variables = [
+        ("OTEL_EXPORTER_OTLP_ENDPOINT", endpoint.as_str()),
+        ("OTEL_METRICS_EXPORTER", "prometheus"),
+        ("OTEL_LOGS_EXPORTER", "console"),
+        ("OTEL_TRACES_EXPORTER", "OTLP, console"),
+    ];
+    let server = Server::start_with(command().args(["serve", "--database-url", &postgres.url]).envs(variables));
+    server.run("list", "").success();
+    for warning in [
+        r#"ignoring "prometheus" in OTEL_METRICS_EXPORTER; pass --metrics-listen"#,
+        r#"ignoring "console" in OTEL_LOGS_EXPORTER"#,
+        r#"ignoring "console" in OTEL_TRACES_EXPORTER"#,
+    ] {
+        assert!(server.log().contains(warning), "{}", server.log());
+    }
+    assert!(server.terminate().success());
+    assert_eq!(std::collections::BTreeSet::from_iter(received.try_iter()), ["/v1/traces".to_owned()].into());
+}

@@ -1943,6 +1943,354 @@ func (x *ConfirmResponse) GetRecorded() bool {
 	return false
 }
 
+// At most 256 items in all. One resource's items run in order, its confirmations first. Different resources run at once.
+type BatchRequest struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// What became of earlier patches.
+	Confirmations []*ConfirmRequest `protobuf:"bytes,1,rep,name=confirmations,proto3" json:"confirmations,omitempty"`
+	// What is wanted now.
+	Proposals     []*ProposeRequest `protobuf:"bytes,2,rep,name=proposals,proto3" json:"proposals,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *BatchRequest) Reset() {
+	*x = BatchRequest{}
+	mi := &file_fieldwarden_v1_broker_proto_msgTypes[11]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *BatchRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*BatchRequest) ProtoMessage() {}
+
+func (x *BatchRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_fieldwarden_v1_broker_proto_msgTypes[11]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use BatchRequest.ProtoReflect.Descriptor instead.
+func (*BatchRequest) Descriptor() ([]byte, []int) {
+	return file_fieldwarden_v1_broker_proto_rawDescGZIP(), []int{11}
+}
+
+func (x *BatchRequest) GetConfirmations() []*ConfirmRequest {
+	if x != nil {
+		return x.Confirmations
+	}
+	return nil
+}
+
+func (x *BatchRequest) GetProposals() []*ProposeRequest {
+	if x != nil {
+		return x.Proposals
+	}
+	return nil
+}
+
+// A result for each item, in the order of the request.
+type BatchResponse struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// For `confirmations`.
+	Confirmations []*ConfirmResult `protobuf:"bytes,1,rep,name=confirmations,proto3" json:"confirmations,omitempty"`
+	// For `proposals`.
+	Proposals     []*ProposeResult `protobuf:"bytes,2,rep,name=proposals,proto3" json:"proposals,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *BatchResponse) Reset() {
+	*x = BatchResponse{}
+	mi := &file_fieldwarden_v1_broker_proto_msgTypes[12]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *BatchResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*BatchResponse) ProtoMessage() {}
+
+func (x *BatchResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_fieldwarden_v1_broker_proto_msgTypes[12]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use BatchResponse.ProtoReflect.Descriptor instead.
+func (*BatchResponse) Descriptor() ([]byte, []int) {
+	return file_fieldwarden_v1_broker_proto_rawDescGZIP(), []int{12}
+}
+
+func (x *BatchResponse) GetConfirmations() []*ConfirmResult {
+	if x != nil {
+		return x.Confirmations
+	}
+	return nil
+}
+
+func (x *BatchResponse) GetProposals() []*ProposeResult {
+	if x != nil {
+		return x.Proposals
+	}
+	return nil
+}
+
+// What Confirm would have given.
+type ConfirmResult struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// One is set.
+	//
+	// Types that are valid to be assigned to Result:
+	//
+	//	*ConfirmResult_Response
+	//	*ConfirmResult_Error
+	Result        isConfirmResult_Result `protobuf_oneof:"result"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ConfirmResult) Reset() {
+	*x = ConfirmResult{}
+	mi := &file_fieldwarden_v1_broker_proto_msgTypes[13]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ConfirmResult) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ConfirmResult) ProtoMessage() {}
+
+func (x *ConfirmResult) ProtoReflect() protoreflect.Message {
+	mi := &file_fieldwarden_v1_broker_proto_msgTypes[13]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ConfirmResult.ProtoReflect.Descriptor instead.
+func (*ConfirmResult) Descriptor() ([]byte, []int) {
+	return file_fieldwarden_v1_broker_proto_rawDescGZIP(), []int{13}
+}
+
+func (x *ConfirmResult) GetResult() isConfirmResult_Result {
+	if x != nil {
+		return x.Result
+	}
+	return nil
+}
+
+func (x *ConfirmResult) GetResponse() *ConfirmResponse {
+	if x != nil {
+		if x, ok := x.Result.(*ConfirmResult_Response); ok {
+			return x.Response
+		}
+	}
+	return nil
+}
+
+func (x *ConfirmResult) GetError() *ItemError {
+	if x != nil {
+		if x, ok := x.Result.(*ConfirmResult_Error); ok {
+			return x.Error
+		}
+	}
+	return nil
+}
+
+type isConfirmResult_Result interface {
+	isConfirmResult_Result()
+}
+
+type ConfirmResult_Response struct {
+	// It is stored.
+	Response *ConfirmResponse `protobuf:"bytes,1,opt,name=response,proto3,oneof"`
+}
+
+type ConfirmResult_Error struct {
+	// It has failed.
+	Error *ItemError `protobuf:"bytes,2,opt,name=error,proto3,oneof"`
+}
+
+func (*ConfirmResult_Response) isConfirmResult_Result() {}
+
+func (*ConfirmResult_Error) isConfirmResult_Result() {}
+
+// What Propose would have given.
+type ProposeResult struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// One is set.
+	//
+	// Types that are valid to be assigned to Result:
+	//
+	//	*ProposeResult_Response
+	//	*ProposeResult_Error
+	Result        isProposeResult_Result `protobuf_oneof:"result"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ProposeResult) Reset() {
+	*x = ProposeResult{}
+	mi := &file_fieldwarden_v1_broker_proto_msgTypes[14]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ProposeResult) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ProposeResult) ProtoMessage() {}
+
+func (x *ProposeResult) ProtoReflect() protoreflect.Message {
+	mi := &file_fieldwarden_v1_broker_proto_msgTypes[14]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ProposeResult.ProtoReflect.Descriptor instead.
+func (*ProposeResult) Descriptor() ([]byte, []int) {
+	return file_fieldwarden_v1_broker_proto_rawDescGZIP(), []int{14}
+}
+
+func (x *ProposeResult) GetResult() isProposeResult_Result {
+	if x != nil {
+		return x.Result
+	}
+	return nil
+}
+
+func (x *ProposeResult) GetResponse() *ProposeResponse {
+	if x != nil {
+		if x, ok := x.Result.(*ProposeResult_Response); ok {
+			return x.Response
+		}
+	}
+	return nil
+}
+
+func (x *ProposeResult) GetError() *ItemError {
+	if x != nil {
+		if x, ok := x.Result.(*ProposeResult_Error); ok {
+			return x.Error
+		}
+	}
+	return nil
+}
+
+type isProposeResult_Result interface {
+	isProposeResult_Result()
+}
+
+type ProposeResult_Response struct {
+	// The decision.
+	Response *ProposeResponse `protobuf:"bytes,1,opt,name=response,proto3,oneof"`
+}
+
+type ProposeResult_Error struct {
+	// Write nothing.
+	Error *ItemError `protobuf:"bytes,2,opt,name=error,proto3,oneof"`
+}
+
+func (*ProposeResult_Response) isProposeResult_Result() {}
+
+func (*ProposeResult_Error) isProposeResult_Result() {}
+
+// The status with which an item's own call would have failed.
+type ItemError struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// A google.rpc.Code.
+	Code int32 `protobuf:"varint,1,opt,name=code,proto3" json:"code,omitempty"`
+	// The reason of its ErrorInfo, such as NO_POLICY. After ANSWER_TOO_LARGE, send the proposal again, in a smaller batch or alone.
+	Reason string `protobuf:"bytes,2,opt,name=reason,proto3" json:"reason,omitempty"`
+	// For people.
+	Message       string `protobuf:"bytes,3,opt,name=message,proto3" json:"message,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ItemError) Reset() {
+	*x = ItemError{}
+	mi := &file_fieldwarden_v1_broker_proto_msgTypes[15]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ItemError) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ItemError) ProtoMessage() {}
+
+func (x *ItemError) ProtoReflect() protoreflect.Message {
+	mi := &file_fieldwarden_v1_broker_proto_msgTypes[15]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ItemError.ProtoReflect.Descriptor instead.
+func (*ItemError) Descriptor() ([]byte, []int) {
+	return file_fieldwarden_v1_broker_proto_rawDescGZIP(), []int{15}
+}
+
+func (x *ItemError) GetCode() int32 {
+	if x != nil {
+		return x.Code
+	}
+	return 0
+}
+
+func (x *ItemError) GetReason() string {
+	if x != nil {
+		return x.Reason
+	}
+	return ""
+}
+
+func (x *ItemError) GetMessage() string {
+	if x != nil {
+		return x.Message
+	}
+	return ""
+}
+
 // A resource went from one document to another, or was deleted. Tell of one resource's writes in their order.
 type ObserveRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -1984,7 +2332,7 @@ type ObserveRequest struct {
 
 func (x *ObserveRequest) Reset() {
 	*x = ObserveRequest{}
-	mi := &file_fieldwarden_v1_broker_proto_msgTypes[11]
+	mi := &file_fieldwarden_v1_broker_proto_msgTypes[16]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1996,7 +2344,7 @@ func (x *ObserveRequest) String() string {
 func (*ObserveRequest) ProtoMessage() {}
 
 func (x *ObserveRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_fieldwarden_v1_broker_proto_msgTypes[11]
+	mi := &file_fieldwarden_v1_broker_proto_msgTypes[16]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2009,7 +2357,7 @@ func (x *ObserveRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ObserveRequest.ProtoReflect.Descriptor instead.
 func (*ObserveRequest) Descriptor() ([]byte, []int) {
-	return file_fieldwarden_v1_broker_proto_rawDescGZIP(), []int{11}
+	return file_fieldwarden_v1_broker_proto_rawDescGZIP(), []int{16}
 }
 
 func (x *ObserveRequest) GetResource() *ResourceRef {
@@ -2152,7 +2500,7 @@ type ObserveResponse struct {
 
 func (x *ObserveResponse) Reset() {
 	*x = ObserveResponse{}
-	mi := &file_fieldwarden_v1_broker_proto_msgTypes[12]
+	mi := &file_fieldwarden_v1_broker_proto_msgTypes[17]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2164,7 +2512,7 @@ func (x *ObserveResponse) String() string {
 func (*ObserveResponse) ProtoMessage() {}
 
 func (x *ObserveResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_fieldwarden_v1_broker_proto_msgTypes[12]
+	mi := &file_fieldwarden_v1_broker_proto_msgTypes[17]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2177,7 +2525,7 @@ func (x *ObserveResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ObserveResponse.ProtoReflect.Descriptor instead.
 func (*ObserveResponse) Descriptor() ([]byte, []int) {
-	return file_fieldwarden_v1_broker_proto_rawDescGZIP(), []int{12}
+	return file_fieldwarden_v1_broker_proto_rawDescGZIP(), []int{17}
 }
 
 func (x *ObserveResponse) GetRecordedPaths() []string {
@@ -2234,7 +2582,7 @@ type AdmitRequest struct {
 
 func (x *AdmitRequest) Reset() {
 	*x = AdmitRequest{}
-	mi := &file_fieldwarden_v1_broker_proto_msgTypes[13]
+	mi := &file_fieldwarden_v1_broker_proto_msgTypes[18]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2246,7 +2594,7 @@ func (x *AdmitRequest) String() string {
 func (*AdmitRequest) ProtoMessage() {}
 
 func (x *AdmitRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_fieldwarden_v1_broker_proto_msgTypes[13]
+	mi := &file_fieldwarden_v1_broker_proto_msgTypes[18]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2259,7 +2607,7 @@ func (x *AdmitRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use AdmitRequest.ProtoReflect.Descriptor instead.
 func (*AdmitRequest) Descriptor() ([]byte, []int) {
-	return file_fieldwarden_v1_broker_proto_rawDescGZIP(), []int{13}
+	return file_fieldwarden_v1_broker_proto_rawDescGZIP(), []int{18}
 }
 
 func (x *AdmitRequest) GetResource() *ResourceRef {
@@ -2386,7 +2734,7 @@ type AdmitResponse struct {
 
 func (x *AdmitResponse) Reset() {
 	*x = AdmitResponse{}
-	mi := &file_fieldwarden_v1_broker_proto_msgTypes[14]
+	mi := &file_fieldwarden_v1_broker_proto_msgTypes[19]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2398,7 +2746,7 @@ func (x *AdmitResponse) String() string {
 func (*AdmitResponse) ProtoMessage() {}
 
 func (x *AdmitResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_fieldwarden_v1_broker_proto_msgTypes[14]
+	mi := &file_fieldwarden_v1_broker_proto_msgTypes[19]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2411,7 +2759,7 @@ func (x *AdmitResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use AdmitResponse.ProtoReflect.Descriptor instead.
 func (*AdmitResponse) Descriptor() ([]byte, []int) {
-	return file_fieldwarden_v1_broker_proto_rawDescGZIP(), []int{14}
+	return file_fieldwarden_v1_broker_proto_rawDescGZIP(), []int{19}
 }
 
 func (x *AdmitResponse) GetAdmission() Admission {
@@ -2468,7 +2816,7 @@ type BindScopeRequest struct {
 
 func (x *BindScopeRequest) Reset() {
 	*x = BindScopeRequest{}
-	mi := &file_fieldwarden_v1_broker_proto_msgTypes[15]
+	mi := &file_fieldwarden_v1_broker_proto_msgTypes[20]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2480,7 +2828,7 @@ func (x *BindScopeRequest) String() string {
 func (*BindScopeRequest) ProtoMessage() {}
 
 func (x *BindScopeRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_fieldwarden_v1_broker_proto_msgTypes[15]
+	mi := &file_fieldwarden_v1_broker_proto_msgTypes[20]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2493,7 +2841,7 @@ func (x *BindScopeRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use BindScopeRequest.ProtoReflect.Descriptor instead.
 func (*BindScopeRequest) Descriptor() ([]byte, []int) {
-	return file_fieldwarden_v1_broker_proto_rawDescGZIP(), []int{15}
+	return file_fieldwarden_v1_broker_proto_rawDescGZIP(), []int{20}
 }
 
 func (x *BindScopeRequest) GetCluster() string {
@@ -2544,7 +2892,7 @@ type BindScopeResponse struct {
 
 func (x *BindScopeResponse) Reset() {
 	*x = BindScopeResponse{}
-	mi := &file_fieldwarden_v1_broker_proto_msgTypes[16]
+	mi := &file_fieldwarden_v1_broker_proto_msgTypes[21]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2556,7 +2904,7 @@ func (x *BindScopeResponse) String() string {
 func (*BindScopeResponse) ProtoMessage() {}
 
 func (x *BindScopeResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_fieldwarden_v1_broker_proto_msgTypes[16]
+	mi := &file_fieldwarden_v1_broker_proto_msgTypes[21]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2569,7 +2917,7 @@ func (x *BindScopeResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use BindScopeResponse.ProtoReflect.Descriptor instead.
 func (*BindScopeResponse) Descriptor() ([]byte, []int) {
-	return file_fieldwarden_v1_broker_proto_rawDescGZIP(), []int{16}
+	return file_fieldwarden_v1_broker_proto_rawDescGZIP(), []int{21}
 }
 
 func (x *BindScopeResponse) GetScope() string {
@@ -2619,7 +2967,7 @@ type Agent struct {
 
 func (x *Agent) Reset() {
 	*x = Agent{}
-	mi := &file_fieldwarden_v1_broker_proto_msgTypes[17]
+	mi := &file_fieldwarden_v1_broker_proto_msgTypes[22]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2631,7 +2979,7 @@ func (x *Agent) String() string {
 func (*Agent) ProtoMessage() {}
 
 func (x *Agent) ProtoReflect() protoreflect.Message {
-	mi := &file_fieldwarden_v1_broker_proto_msgTypes[17]
+	mi := &file_fieldwarden_v1_broker_proto_msgTypes[22]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2644,7 +2992,7 @@ func (x *Agent) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Agent.ProtoReflect.Descriptor instead.
 func (*Agent) Descriptor() ([]byte, []int) {
-	return file_fieldwarden_v1_broker_proto_rawDescGZIP(), []int{17}
+	return file_fieldwarden_v1_broker_proto_rawDescGZIP(), []int{22}
 }
 
 func (x *Agent) GetId() string {
@@ -2754,7 +3102,7 @@ type GateRoute struct {
 
 func (x *GateRoute) Reset() {
 	*x = GateRoute{}
-	mi := &file_fieldwarden_v1_broker_proto_msgTypes[18]
+	mi := &file_fieldwarden_v1_broker_proto_msgTypes[23]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2766,7 +3114,7 @@ func (x *GateRoute) String() string {
 func (*GateRoute) ProtoMessage() {}
 
 func (x *GateRoute) ProtoReflect() protoreflect.Message {
-	mi := &file_fieldwarden_v1_broker_proto_msgTypes[18]
+	mi := &file_fieldwarden_v1_broker_proto_msgTypes[23]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2779,7 +3127,7 @@ func (x *GateRoute) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GateRoute.ProtoReflect.Descriptor instead.
 func (*GateRoute) Descriptor() ([]byte, []int) {
-	return file_fieldwarden_v1_broker_proto_rawDescGZIP(), []int{18}
+	return file_fieldwarden_v1_broker_proto_rawDescGZIP(), []int{23}
 }
 
 func (x *GateRoute) GetKinds() []string {
@@ -2844,7 +3192,7 @@ type ReportAgentRequest struct {
 
 func (x *ReportAgentRequest) Reset() {
 	*x = ReportAgentRequest{}
-	mi := &file_fieldwarden_v1_broker_proto_msgTypes[19]
+	mi := &file_fieldwarden_v1_broker_proto_msgTypes[24]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2856,7 +3204,7 @@ func (x *ReportAgentRequest) String() string {
 func (*ReportAgentRequest) ProtoMessage() {}
 
 func (x *ReportAgentRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_fieldwarden_v1_broker_proto_msgTypes[19]
+	mi := &file_fieldwarden_v1_broker_proto_msgTypes[24]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2869,7 +3217,7 @@ func (x *ReportAgentRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ReportAgentRequest.ProtoReflect.Descriptor instead.
 func (*ReportAgentRequest) Descriptor() ([]byte, []int) {
-	return file_fieldwarden_v1_broker_proto_rawDescGZIP(), []int{19}
+	return file_fieldwarden_v1_broker_proto_rawDescGZIP(), []int{24}
 }
 
 func (x *ReportAgentRequest) GetAgent() *Agent {
@@ -2895,7 +3243,7 @@ type ReportAgentResponse struct {
 
 func (x *ReportAgentResponse) Reset() {
 	*x = ReportAgentResponse{}
-	mi := &file_fieldwarden_v1_broker_proto_msgTypes[20]
+	mi := &file_fieldwarden_v1_broker_proto_msgTypes[25]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2907,7 +3255,7 @@ func (x *ReportAgentResponse) String() string {
 func (*ReportAgentResponse) ProtoMessage() {}
 
 func (x *ReportAgentResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_fieldwarden_v1_broker_proto_msgTypes[20]
+	mi := &file_fieldwarden_v1_broker_proto_msgTypes[25]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2920,7 +3268,7 @@ func (x *ReportAgentResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ReportAgentResponse.ProtoReflect.Descriptor instead.
 func (*ReportAgentResponse) Descriptor() ([]byte, []int) {
-	return file_fieldwarden_v1_broker_proto_rawDescGZIP(), []int{20}
+	return file_fieldwarden_v1_broker_proto_rawDescGZIP(), []int{25}
 }
 
 // Names a saved plan.
@@ -2938,7 +3286,7 @@ type PlanRef struct {
 
 func (x *PlanRef) Reset() {
 	*x = PlanRef{}
-	mi := &file_fieldwarden_v1_broker_proto_msgTypes[21]
+	mi := &file_fieldwarden_v1_broker_proto_msgTypes[26]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2950,7 +3298,7 @@ func (x *PlanRef) String() string {
 func (*PlanRef) ProtoMessage() {}
 
 func (x *PlanRef) ProtoReflect() protoreflect.Message {
-	mi := &file_fieldwarden_v1_broker_proto_msgTypes[21]
+	mi := &file_fieldwarden_v1_broker_proto_msgTypes[26]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2963,7 +3311,7 @@ func (x *PlanRef) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use PlanRef.ProtoReflect.Descriptor instead.
 func (*PlanRef) Descriptor() ([]byte, []int) {
-	return file_fieldwarden_v1_broker_proto_rawDescGZIP(), []int{21}
+	return file_fieldwarden_v1_broker_proto_rawDescGZIP(), []int{26}
 }
 
 func (x *PlanRef) GetScope() string {
@@ -3000,7 +3348,7 @@ type SavePlanRequest struct {
 
 func (x *SavePlanRequest) Reset() {
 	*x = SavePlanRequest{}
-	mi := &file_fieldwarden_v1_broker_proto_msgTypes[22]
+	mi := &file_fieldwarden_v1_broker_proto_msgTypes[27]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3012,7 +3360,7 @@ func (x *SavePlanRequest) String() string {
 func (*SavePlanRequest) ProtoMessage() {}
 
 func (x *SavePlanRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_fieldwarden_v1_broker_proto_msgTypes[22]
+	mi := &file_fieldwarden_v1_broker_proto_msgTypes[27]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3025,7 +3373,7 @@ func (x *SavePlanRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SavePlanRequest.ProtoReflect.Descriptor instead.
 func (*SavePlanRequest) Descriptor() ([]byte, []int) {
-	return file_fieldwarden_v1_broker_proto_rawDescGZIP(), []int{22}
+	return file_fieldwarden_v1_broker_proto_rawDescGZIP(), []int{27}
 }
 
 func (x *SavePlanRequest) GetPlan() *PlanRef {
@@ -3051,7 +3399,7 @@ type SavePlanResponse struct {
 
 func (x *SavePlanResponse) Reset() {
 	*x = SavePlanResponse{}
-	mi := &file_fieldwarden_v1_broker_proto_msgTypes[23]
+	mi := &file_fieldwarden_v1_broker_proto_msgTypes[28]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3063,7 +3411,7 @@ func (x *SavePlanResponse) String() string {
 func (*SavePlanResponse) ProtoMessage() {}
 
 func (x *SavePlanResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_fieldwarden_v1_broker_proto_msgTypes[23]
+	mi := &file_fieldwarden_v1_broker_proto_msgTypes[28]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3076,7 +3424,7 @@ func (x *SavePlanResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SavePlanResponse.ProtoReflect.Descriptor instead.
 func (*SavePlanResponse) Descriptor() ([]byte, []int) {
-	return file_fieldwarden_v1_broker_proto_rawDescGZIP(), []int{23}
+	return file_fieldwarden_v1_broker_proto_rawDescGZIP(), []int{28}
 }
 
 // Asks for a plan. One that is unknown or has expired is NOT_FOUND.
@@ -3090,7 +3438,7 @@ type GetPlanRequest struct {
 
 func (x *GetPlanRequest) Reset() {
 	*x = GetPlanRequest{}
-	mi := &file_fieldwarden_v1_broker_proto_msgTypes[24]
+	mi := &file_fieldwarden_v1_broker_proto_msgTypes[29]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3102,7 +3450,7 @@ func (x *GetPlanRequest) String() string {
 func (*GetPlanRequest) ProtoMessage() {}
 
 func (x *GetPlanRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_fieldwarden_v1_broker_proto_msgTypes[24]
+	mi := &file_fieldwarden_v1_broker_proto_msgTypes[29]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3115,7 +3463,7 @@ func (x *GetPlanRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetPlanRequest.ProtoReflect.Descriptor instead.
 func (*GetPlanRequest) Descriptor() ([]byte, []int) {
-	return file_fieldwarden_v1_broker_proto_rawDescGZIP(), []int{24}
+	return file_fieldwarden_v1_broker_proto_rawDescGZIP(), []int{29}
 }
 
 func (x *GetPlanRequest) GetPlan() *PlanRef {
@@ -3136,7 +3484,7 @@ type GetPlanResponse struct {
 
 func (x *GetPlanResponse) Reset() {
 	*x = GetPlanResponse{}
-	mi := &file_fieldwarden_v1_broker_proto_msgTypes[25]
+	mi := &file_fieldwarden_v1_broker_proto_msgTypes[30]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3148,7 +3496,7 @@ func (x *GetPlanResponse) String() string {
 func (*GetPlanResponse) ProtoMessage() {}
 
 func (x *GetPlanResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_fieldwarden_v1_broker_proto_msgTypes[25]
+	mi := &file_fieldwarden_v1_broker_proto_msgTypes[30]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3161,7 +3509,7 @@ func (x *GetPlanResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetPlanResponse.ProtoReflect.Descriptor instead.
 func (*GetPlanResponse) Descriptor() ([]byte, []int) {
-	return file_fieldwarden_v1_broker_proto_rawDescGZIP(), []int{25}
+	return file_fieldwarden_v1_broker_proto_rawDescGZIP(), []int{30}
 }
 
 func (x *GetPlanResponse) GetNotes() []byte {
@@ -3290,7 +3638,25 @@ const file_fieldwarden_v1_broker_proto_rawDesc = "" +
 	"\tlive_json\x18\x05 \x01(\tR\bliveJson\x12\x14\n" +
 	"\x05error\x18\x06 \x01(\tR\x05error\"-\n" +
 	"\x0fConfirmResponse\x12\x1a\n" +
-	"\brecorded\x18\x01 \x01(\bR\brecorded\"\xce\x03\n" +
+	"\brecorded\x18\x01 \x01(\bR\brecorded\"\x92\x01\n" +
+	"\fBatchRequest\x12D\n" +
+	"\rconfirmations\x18\x01 \x03(\v2\x1e.fieldwarden.v1.ConfirmRequestR\rconfirmations\x12<\n" +
+	"\tproposals\x18\x02 \x03(\v2\x1e.fieldwarden.v1.ProposeRequestR\tproposals\"\x91\x01\n" +
+	"\rBatchResponse\x12C\n" +
+	"\rconfirmations\x18\x01 \x03(\v2\x1d.fieldwarden.v1.ConfirmResultR\rconfirmations\x12;\n" +
+	"\tproposals\x18\x02 \x03(\v2\x1d.fieldwarden.v1.ProposeResultR\tproposals\"\x8b\x01\n" +
+	"\rConfirmResult\x12=\n" +
+	"\bresponse\x18\x01 \x01(\v2\x1f.fieldwarden.v1.ConfirmResponseH\x00R\bresponse\x121\n" +
+	"\x05error\x18\x02 \x01(\v2\x19.fieldwarden.v1.ItemErrorH\x00R\x05errorB\b\n" +
+	"\x06result\"\x8b\x01\n" +
+	"\rProposeResult\x12=\n" +
+	"\bresponse\x18\x01 \x01(\v2\x1f.fieldwarden.v1.ProposeResponseH\x00R\bresponse\x121\n" +
+	"\x05error\x18\x02 \x01(\v2\x19.fieldwarden.v1.ItemErrorH\x00R\x05errorB\b\n" +
+	"\x06result\"Q\n" +
+	"\tItemError\x12\x12\n" +
+	"\x04code\x18\x01 \x01(\x05R\x04code\x12\x16\n" +
+	"\x06reason\x18\x02 \x01(\tR\x06reason\x12\x18\n" +
+	"\amessage\x18\x03 \x01(\tR\amessage\"\xce\x03\n" +
 	"\x0eObserveRequest\x127\n" +
 	"\bresource\x18\x01 \x01(\v2\x1b.fieldwarden.v1.ResourceRefR\bresource\x12\x10\n" +
 	"\x03uid\x18\x02 \x01(\tR\x03uid\x12\x18\n" +
@@ -3483,10 +3849,11 @@ const file_fieldwarden_v1_broker_proto_rawDesc = "" +
 	"\bGateMode\x12\x19\n" +
 	"\x15GATE_MODE_UNSPECIFIED\x10\x00\x12\x12\n" +
 	"\x0eGATE_MODE_WARN\x10\x01\x12\x15\n" +
-	"\x11GATE_MODE_ENFORCE\x10\x022\xfe\x04\n" +
+	"\x11GATE_MODE_ENFORCE\x10\x022\xc4\x05\n" +
 	"\rBrokerService\x12J\n" +
 	"\aPropose\x12\x1e.fieldwarden.v1.ProposeRequest\x1a\x1f.fieldwarden.v1.ProposeResponse\x12J\n" +
-	"\aConfirm\x12\x1e.fieldwarden.v1.ConfirmRequest\x1a\x1f.fieldwarden.v1.ConfirmResponse\x12J\n" +
+	"\aConfirm\x12\x1e.fieldwarden.v1.ConfirmRequest\x1a\x1f.fieldwarden.v1.ConfirmResponse\x12D\n" +
+	"\x05Batch\x12\x1c.fieldwarden.v1.BatchRequest\x1a\x1d.fieldwarden.v1.BatchResponse\x12J\n" +
 	"\aObserve\x12\x1e.fieldwarden.v1.ObserveRequest\x1a\x1f.fieldwarden.v1.ObserveResponse\x12D\n" +
 	"\x05Admit\x12\x1c.fieldwarden.v1.AdmitRequest\x1a\x1d.fieldwarden.v1.AdmitResponse\x12P\n" +
 	"\tBindScope\x12 .fieldwarden.v1.BindScopeRequest\x1a!.fieldwarden.v1.BindScopeResponse\x12V\n" +
@@ -3507,7 +3874,7 @@ func file_fieldwarden_v1_broker_proto_rawDescGZIP() []byte {
 }
 
 var file_fieldwarden_v1_broker_proto_enumTypes = make([]protoimpl.EnumInfo, 11)
-var file_fieldwarden_v1_broker_proto_msgTypes = make([]protoimpl.MessageInfo, 28)
+var file_fieldwarden_v1_broker_proto_msgTypes = make([]protoimpl.MessageInfo, 33)
 var file_fieldwarden_v1_broker_proto_goTypes = []any{
 	(Intent)(0),                   // 0: fieldwarden.v1.Intent
 	(PatchFormat)(0),              // 1: fieldwarden.v1.PatchFormat
@@ -3531,81 +3898,96 @@ var file_fieldwarden_v1_broker_proto_goTypes = []any{
 	(*Warning)(nil),               // 19: fieldwarden.v1.Warning
 	(*ConfirmRequest)(nil),        // 20: fieldwarden.v1.ConfirmRequest
 	(*ConfirmResponse)(nil),       // 21: fieldwarden.v1.ConfirmResponse
-	(*ObserveRequest)(nil),        // 22: fieldwarden.v1.ObserveRequest
-	(*ObserveResponse)(nil),       // 23: fieldwarden.v1.ObserveResponse
-	(*AdmitRequest)(nil),          // 24: fieldwarden.v1.AdmitRequest
-	(*AdmitResponse)(nil),         // 25: fieldwarden.v1.AdmitResponse
-	(*BindScopeRequest)(nil),      // 26: fieldwarden.v1.BindScopeRequest
-	(*BindScopeResponse)(nil),     // 27: fieldwarden.v1.BindScopeResponse
-	(*Agent)(nil),                 // 28: fieldwarden.v1.Agent
-	(*GateRoute)(nil),             // 29: fieldwarden.v1.GateRoute
-	(*ReportAgentRequest)(nil),    // 30: fieldwarden.v1.ReportAgentRequest
-	(*ReportAgentResponse)(nil),   // 31: fieldwarden.v1.ReportAgentResponse
-	(*PlanRef)(nil),               // 32: fieldwarden.v1.PlanRef
-	(*SavePlanRequest)(nil),       // 33: fieldwarden.v1.SavePlanRequest
-	(*SavePlanResponse)(nil),      // 34: fieldwarden.v1.SavePlanResponse
-	(*GetPlanRequest)(nil),        // 35: fieldwarden.v1.GetPlanRequest
-	(*GetPlanResponse)(nil),       // 36: fieldwarden.v1.GetPlanResponse
-	nil,                           // 37: fieldwarden.v1.ProposeRequest.AnnotationsEntry
-	nil,                           // 38: fieldwarden.v1.AdmitRequest.AnnotationsEntry
-	(*timestamppb.Timestamp)(nil), // 39: google.protobuf.Timestamp
-	(*durationpb.Duration)(nil),   // 40: google.protobuf.Duration
+	(*BatchRequest)(nil),          // 22: fieldwarden.v1.BatchRequest
+	(*BatchResponse)(nil),         // 23: fieldwarden.v1.BatchResponse
+	(*ConfirmResult)(nil),         // 24: fieldwarden.v1.ConfirmResult
+	(*ProposeResult)(nil),         // 25: fieldwarden.v1.ProposeResult
+	(*ItemError)(nil),             // 26: fieldwarden.v1.ItemError
+	(*ObserveRequest)(nil),        // 27: fieldwarden.v1.ObserveRequest
+	(*ObserveResponse)(nil),       // 28: fieldwarden.v1.ObserveResponse
+	(*AdmitRequest)(nil),          // 29: fieldwarden.v1.AdmitRequest
+	(*AdmitResponse)(nil),         // 30: fieldwarden.v1.AdmitResponse
+	(*BindScopeRequest)(nil),      // 31: fieldwarden.v1.BindScopeRequest
+	(*BindScopeResponse)(nil),     // 32: fieldwarden.v1.BindScopeResponse
+	(*Agent)(nil),                 // 33: fieldwarden.v1.Agent
+	(*GateRoute)(nil),             // 34: fieldwarden.v1.GateRoute
+	(*ReportAgentRequest)(nil),    // 35: fieldwarden.v1.ReportAgentRequest
+	(*ReportAgentResponse)(nil),   // 36: fieldwarden.v1.ReportAgentResponse
+	(*PlanRef)(nil),               // 37: fieldwarden.v1.PlanRef
+	(*SavePlanRequest)(nil),       // 38: fieldwarden.v1.SavePlanRequest
+	(*SavePlanResponse)(nil),      // 39: fieldwarden.v1.SavePlanResponse
+	(*GetPlanRequest)(nil),        // 40: fieldwarden.v1.GetPlanRequest
+	(*GetPlanResponse)(nil),       // 41: fieldwarden.v1.GetPlanResponse
+	nil,                           // 42: fieldwarden.v1.ProposeRequest.AnnotationsEntry
+	nil,                           // 43: fieldwarden.v1.AdmitRequest.AnnotationsEntry
+	(*timestamppb.Timestamp)(nil), // 44: google.protobuf.Timestamp
+	(*durationpb.Duration)(nil),   // 45: google.protobuf.Duration
 }
 var file_fieldwarden_v1_broker_proto_depIdxs = []int32{
 	11, // 0: fieldwarden.v1.ProposeRequest.resource:type_name -> fieldwarden.v1.ResourceRef
-	37, // 1: fieldwarden.v1.ProposeRequest.annotations:type_name -> fieldwarden.v1.ProposeRequest.AnnotationsEntry
+	42, // 1: fieldwarden.v1.ProposeRequest.annotations:type_name -> fieldwarden.v1.ProposeRequest.AnnotationsEntry
 	0,  // 2: fieldwarden.v1.ProposeRequest.intent:type_name -> fieldwarden.v1.Intent
 	1,  // 3: fieldwarden.v1.ProposeRequest.format:type_name -> fieldwarden.v1.PatchFormat
 	14, // 4: fieldwarden.v1.ProposeRequest.source:type_name -> fieldwarden.v1.Source
 	13, // 5: fieldwarden.v1.ProposeRequest.custody:type_name -> fieldwarden.v1.Custody
-	39, // 6: fieldwarden.v1.Custody.last_deploy_time:type_name -> google.protobuf.Timestamp
+	44, // 6: fieldwarden.v1.Custody.last_deploy_time:type_name -> google.protobuf.Timestamp
 	2,  // 7: fieldwarden.v1.ProposeResponse.outcome:type_name -> fieldwarden.v1.Outcome
 	17, // 8: fieldwarden.v1.ProposeResponse.fields:type_name -> fieldwarden.v1.FieldDecision
 	19, // 9: fieldwarden.v1.ProposeResponse.warnings:type_name -> fieldwarden.v1.Warning
-	40, // 10: fieldwarden.v1.ProposeResponse.requeue_after:type_name -> google.protobuf.Duration
+	45, // 10: fieldwarden.v1.ProposeResponse.requeue_after:type_name -> google.protobuf.Duration
 	1,  // 11: fieldwarden.v1.ProposeResponse.format:type_name -> fieldwarden.v1.PatchFormat
 	16, // 12: fieldwarden.v1.ProposeResponse.preconditions:type_name -> fieldwarden.v1.Preconditions
 	4,  // 13: fieldwarden.v1.FieldDecision.action:type_name -> fieldwarden.v1.Action
 	5,  // 14: fieldwarden.v1.FieldDecision.reason:type_name -> fieldwarden.v1.Reason
 	18, // 15: fieldwarden.v1.FieldDecision.owners:type_name -> fieldwarden.v1.Owner
 	3,  // 16: fieldwarden.v1.Owner.basis:type_name -> fieldwarden.v1.OwnerBasis
-	39, // 17: fieldwarden.v1.Owner.expire_time:type_name -> google.protobuf.Timestamp
+	44, // 17: fieldwarden.v1.Owner.expire_time:type_name -> google.protobuf.Timestamp
 	11, // 18: fieldwarden.v1.ConfirmRequest.resource:type_name -> fieldwarden.v1.ResourceRef
 	6,  // 19: fieldwarden.v1.ConfirmRequest.result:type_name -> fieldwarden.v1.WriteResult
-	11, // 20: fieldwarden.v1.ObserveRequest.resource:type_name -> fieldwarden.v1.ResourceRef
-	11, // 21: fieldwarden.v1.AdmitRequest.resource:type_name -> fieldwarden.v1.ResourceRef
-	8,  // 22: fieldwarden.v1.AdmitRequest.exemption:type_name -> fieldwarden.v1.Exemption
-	38, // 23: fieldwarden.v1.AdmitRequest.annotations:type_name -> fieldwarden.v1.AdmitRequest.AnnotationsEntry
-	7,  // 24: fieldwarden.v1.AdmitRequest.round:type_name -> fieldwarden.v1.AdmitRound
-	9,  // 25: fieldwarden.v1.AdmitResponse.admission:type_name -> fieldwarden.v1.Admission
-	17, // 26: fieldwarden.v1.AdmitResponse.fields:type_name -> fieldwarden.v1.FieldDecision
-	10, // 27: fieldwarden.v1.Agent.gate:type_name -> fieldwarden.v1.GateMode
-	39, // 28: fieldwarden.v1.Agent.report_time:type_name -> google.protobuf.Timestamp
-	29, // 29: fieldwarden.v1.Agent.routes:type_name -> fieldwarden.v1.GateRoute
-	28, // 30: fieldwarden.v1.ReportAgentRequest.agent:type_name -> fieldwarden.v1.Agent
-	32, // 31: fieldwarden.v1.SavePlanRequest.plan:type_name -> fieldwarden.v1.PlanRef
-	32, // 32: fieldwarden.v1.GetPlanRequest.plan:type_name -> fieldwarden.v1.PlanRef
-	12, // 33: fieldwarden.v1.BrokerService.Propose:input_type -> fieldwarden.v1.ProposeRequest
-	20, // 34: fieldwarden.v1.BrokerService.Confirm:input_type -> fieldwarden.v1.ConfirmRequest
-	22, // 35: fieldwarden.v1.BrokerService.Observe:input_type -> fieldwarden.v1.ObserveRequest
-	24, // 36: fieldwarden.v1.BrokerService.Admit:input_type -> fieldwarden.v1.AdmitRequest
-	26, // 37: fieldwarden.v1.BrokerService.BindScope:input_type -> fieldwarden.v1.BindScopeRequest
-	30, // 38: fieldwarden.v1.BrokerService.ReportAgent:input_type -> fieldwarden.v1.ReportAgentRequest
-	33, // 39: fieldwarden.v1.BrokerService.SavePlan:input_type -> fieldwarden.v1.SavePlanRequest
-	35, // 40: fieldwarden.v1.BrokerService.GetPlan:input_type -> fieldwarden.v1.GetPlanRequest
-	15, // 41: fieldwarden.v1.BrokerService.Propose:output_type -> fieldwarden.v1.ProposeResponse
-	21, // 42: fieldwarden.v1.BrokerService.Confirm:output_type -> fieldwarden.v1.ConfirmResponse
-	23, // 43: fieldwarden.v1.BrokerService.Observe:output_type -> fieldwarden.v1.ObserveResponse
-	25, // 44: fieldwarden.v1.BrokerService.Admit:output_type -> fieldwarden.v1.AdmitResponse
-	27, // 45: fieldwarden.v1.BrokerService.BindScope:output_type -> fieldwarden.v1.BindScopeResponse
-	31, // 46: fieldwarden.v1.BrokerService.ReportAgent:output_type -> fieldwarden.v1.ReportAgentResponse
-	34, // 47: fieldwarden.v1.BrokerService.SavePlan:output_type -> fieldwarden.v1.SavePlanResponse
-	36, // 48: fieldwarden.v1.BrokerService.GetPlan:output_type -> fieldwarden.v1.GetPlanResponse
-	41, // [41:49] is the sub-list for method output_type
-	33, // [33:41] is the sub-list for method input_type
-	33, // [33:33] is the sub-list for extension type_name
-	33, // [33:33] is the sub-list for extension extendee
-	0,  // [0:33] is the sub-list for field type_name
+	20, // 20: fieldwarden.v1.BatchRequest.confirmations:type_name -> fieldwarden.v1.ConfirmRequest
+	12, // 21: fieldwarden.v1.BatchRequest.proposals:type_name -> fieldwarden.v1.ProposeRequest
+	24, // 22: fieldwarden.v1.BatchResponse.confirmations:type_name -> fieldwarden.v1.ConfirmResult
+	25, // 23: fieldwarden.v1.BatchResponse.proposals:type_name -> fieldwarden.v1.ProposeResult
+	21, // 24: fieldwarden.v1.ConfirmResult.response:type_name -> fieldwarden.v1.ConfirmResponse
+	26, // 25: fieldwarden.v1.ConfirmResult.error:type_name -> fieldwarden.v1.ItemError
+	15, // 26: fieldwarden.v1.ProposeResult.response:type_name -> fieldwarden.v1.ProposeResponse
+	26, // 27: fieldwarden.v1.ProposeResult.error:type_name -> fieldwarden.v1.ItemError
+	11, // 28: fieldwarden.v1.ObserveRequest.resource:type_name -> fieldwarden.v1.ResourceRef
+	11, // 29: fieldwarden.v1.AdmitRequest.resource:type_name -> fieldwarden.v1.ResourceRef
+	8,  // 30: fieldwarden.v1.AdmitRequest.exemption:type_name -> fieldwarden.v1.Exemption
+	43, // 31: fieldwarden.v1.AdmitRequest.annotations:type_name -> fieldwarden.v1.AdmitRequest.AnnotationsEntry
+	7,  // 32: fieldwarden.v1.AdmitRequest.round:type_name -> fieldwarden.v1.AdmitRound
+	9,  // 33: fieldwarden.v1.AdmitResponse.admission:type_name -> fieldwarden.v1.Admission
+	17, // 34: fieldwarden.v1.AdmitResponse.fields:type_name -> fieldwarden.v1.FieldDecision
+	10, // 35: fieldwarden.v1.Agent.gate:type_name -> fieldwarden.v1.GateMode
+	44, // 36: fieldwarden.v1.Agent.report_time:type_name -> google.protobuf.Timestamp
+	34, // 37: fieldwarden.v1.Agent.routes:type_name -> fieldwarden.v1.GateRoute
+	33, // 38: fieldwarden.v1.ReportAgentRequest.agent:type_name -> fieldwarden.v1.Agent
+	37, // 39: fieldwarden.v1.SavePlanRequest.plan:type_name -> fieldwarden.v1.PlanRef
+	37, // 40: fieldwarden.v1.GetPlanRequest.plan:type_name -> fieldwarden.v1.PlanRef
+	12, // 41: fieldwarden.v1.BrokerService.Propose:input_type -> fieldwarden.v1.ProposeRequest
+	20, // 42: fieldwarden.v1.BrokerService.Confirm:input_type -> fieldwarden.v1.ConfirmRequest
+	22, // 43: fieldwarden.v1.BrokerService.Batch:input_type -> fieldwarden.v1.BatchRequest
+	27, // 44: fieldwarden.v1.BrokerService.Observe:input_type -> fieldwarden.v1.ObserveRequest
+	29, // 45: fieldwarden.v1.BrokerService.Admit:input_type -> fieldwarden.v1.AdmitRequest
+	31, // 46: fieldwarden.v1.BrokerService.BindScope:input_type -> fieldwarden.v1.BindScopeRequest
+	35, // 47: fieldwarden.v1.BrokerService.ReportAgent:input_type -> fieldwarden.v1.ReportAgentRequest
+	38, // 48: fieldwarden.v1.BrokerService.SavePlan:input_type -> fieldwarden.v1.SavePlanRequest
+	40, // 49: fieldwarden.v1.BrokerService.GetPlan:input_type -> fieldwarden.v1.GetPlanRequest
+	15, // 50: fieldwarden.v1.BrokerService.Propose:output_type -> fieldwarden.v1.ProposeResponse
+	21, // 51: fieldwarden.v1.BrokerService.Confirm:output_type -> fieldwarden.v1.ConfirmResponse
+	23, // 52: fieldwarden.v1.BrokerService.Batch:output_type -> fieldwarden.v1.BatchResponse
+	28, // 53: fieldwarden.v1.BrokerService.Observe:output_type -> fieldwarden.v1.ObserveResponse
+	30, // 54: fieldwarden.v1.BrokerService.Admit:output_type -> fieldwarden.v1.AdmitResponse
+	32, // 55: fieldwarden.v1.BrokerService.BindScope:output_type -> fieldwarden.v1.BindScopeResponse
+	36, // 56: fieldwarden.v1.BrokerService.ReportAgent:output_type -> fieldwarden.v1.ReportAgentResponse
+	39, // 57: fieldwarden.v1.BrokerService.SavePlan:output_type -> fieldwarden.v1.SavePlanResponse
+	41, // 58: fieldwarden.v1.BrokerService.GetPlan:output_type -> fieldwarden.v1.GetPlanResponse
+	50, // [50:59] is the sub-list for method output_type
+	41, // [41:50] is the sub-list for method input_type
+	41, // [41:41] is the sub-list for extension type_name
+	41, // [41:41] is the sub-list for extension extendee
+	0,  // [0:41] is the sub-list for field type_name
 }
 
 func init() { file_fieldwarden_v1_broker_proto_init() }
@@ -3617,18 +3999,26 @@ func file_fieldwarden_v1_broker_proto_init() {
 		(*ProposeRequest_LiveJson)(nil),
 		(*ProposeRequest_Missing)(nil),
 	}
-	file_fieldwarden_v1_broker_proto_msgTypes[11].OneofWrappers = []any{
+	file_fieldwarden_v1_broker_proto_msgTypes[13].OneofWrappers = []any{
+		(*ConfirmResult_Response)(nil),
+		(*ConfirmResult_Error)(nil),
+	}
+	file_fieldwarden_v1_broker_proto_msgTypes[14].OneofWrappers = []any{
+		(*ProposeResult_Response)(nil),
+		(*ProposeResult_Error)(nil),
+	}
+	file_fieldwarden_v1_broker_proto_msgTypes[16].OneofWrappers = []any{
 		(*ObserveRequest_AfterJson)(nil),
 		(*ObserveRequest_Deleted)(nil),
 	}
-	file_fieldwarden_v1_broker_proto_msgTypes[15].OneofWrappers = []any{}
+	file_fieldwarden_v1_broker_proto_msgTypes[20].OneofWrappers = []any{}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_fieldwarden_v1_broker_proto_rawDesc), len(file_fieldwarden_v1_broker_proto_rawDesc)),
 			NumEnums:      11,
-			NumMessages:   28,
+			NumMessages:   33,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

@@ -23,6 +23,7 @@ const _ = grpc.SupportPackageIsVersion7
 const (
 	BrokerService_Propose_FullMethodName     = "/fieldwarden.v1.BrokerService/Propose"
 	BrokerService_Confirm_FullMethodName     = "/fieldwarden.v1.BrokerService/Confirm"
+	BrokerService_Batch_FullMethodName       = "/fieldwarden.v1.BrokerService/Batch"
 	BrokerService_Observe_FullMethodName     = "/fieldwarden.v1.BrokerService/Observe"
 	BrokerService_Admit_FullMethodName       = "/fieldwarden.v1.BrokerService/Admit"
 	BrokerService_BindScope_FullMethodName   = "/fieldwarden.v1.BrokerService/BindScope"
@@ -40,6 +41,9 @@ type BrokerServiceClient interface {
 	Propose(ctx context.Context, in *ProposeRequest, opts ...grpc.CallOption) (*ProposeResponse, error)
 	// Says what became of a patch. Safe to retry.
 	Confirm(ctx context.Context, in *ConfirmRequest, opts ...grpc.CallOption) (*ConfirmResponse, error)
+	// Confirms and proposes for many resources in one call, at less cost. Each item is a call of its own: it has the
+	// same grants, limits and guarantees, and may fail alone. Safe to retry.
+	Batch(ctx context.Context, in *BatchRequest, opts ...grpc.CallOption) (*BatchResponse, error)
 	// Records a write by anyone, for a caller that watches the target. It claims nothing. Safe to retry.
 	Observe(ctx context.Context, in *ObserveRequest, opts ...grpc.CallOption) (*ObserveResponse, error)
 	// Says whether a write by someone who has not asked may go ahead, for a caller that stands in its way. Safe to retry.
@@ -74,6 +78,15 @@ func (c *brokerServiceClient) Propose(ctx context.Context, in *ProposeRequest, o
 func (c *brokerServiceClient) Confirm(ctx context.Context, in *ConfirmRequest, opts ...grpc.CallOption) (*ConfirmResponse, error) {
 	out := new(ConfirmResponse)
 	err := c.cc.Invoke(ctx, BrokerService_Confirm_FullMethodName, in, out, opts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *brokerServiceClient) Batch(ctx context.Context, in *BatchRequest, opts ...grpc.CallOption) (*BatchResponse, error) {
+	out := new(BatchResponse)
+	err := c.cc.Invoke(ctx, BrokerService_Batch_FullMethodName, in, out, opts...)
 	if err != nil {
 		return nil, err
 	}
@@ -143,6 +156,9 @@ type BrokerServiceServer interface {
 	Propose(context.Context, *ProposeRequest) (*ProposeResponse, error)
 	// Says what became of a patch. Safe to retry.
 	Confirm(context.Context, *ConfirmRequest) (*ConfirmResponse, error)
+	// Confirms and proposes for many resources in one call, at less cost. Each item is a call of its own: it has the
+	// same grants, limits and guarantees, and may fail alone. Safe to retry.
+	Batch(context.Context, *BatchRequest) (*BatchResponse, error)
 	// Records a write by anyone, for a caller that watches the target. It claims nothing. Safe to retry.
 	Observe(context.Context, *ObserveRequest) (*ObserveResponse, error)
 	// Says whether a write by someone who has not asked may go ahead, for a caller that stands in its way. Safe to retry.
@@ -167,6 +183,9 @@ func (UnimplementedBrokerServiceServer) Propose(context.Context, *ProposeRequest
 }
 func (UnimplementedBrokerServiceServer) Confirm(context.Context, *ConfirmRequest) (*ConfirmResponse, error) {
 	return nil, status.Errorf(codes.Unimplemented, "method Confirm not implemented")
+}
+func (UnimplementedBrokerServiceServer) Batch(context.Context, *BatchRequest) (*BatchResponse, error) {
+	return nil, status.Errorf(codes.Unimplemented, "method Batch not implemented")
 }
 func (UnimplementedBrokerServiceServer) Observe(context.Context, *ObserveRequest) (*ObserveResponse, error) {
 	return nil, status.Errorf(codes.Unimplemented, "method Observe not implemented")
@@ -231,6 +250,24 @@ func _BrokerService_Confirm_Handler(srv interface{}, ctx context.Context, dec fu
 	}
 	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
 		return srv.(BrokerServiceServer).Confirm(ctx, req.(*ConfirmRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
+func _BrokerService_Batch_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(BatchRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(BrokerServiceServer).Batch(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: BrokerService_Batch_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(BrokerServiceServer).Batch(ctx, req.(*BatchRequest))
 	}
 	return interceptor(ctx, in, info, handler)
 }
@@ -357,6 +394,10 @@ var BrokerService_ServiceDesc = grpc.ServiceDesc{
 		{
 			MethodName: "Confirm",
 			Handler:    _BrokerService_Confirm_Handler,
+		},
+		{
+			MethodName: "Batch",
+			Handler:    _BrokerService_Batch_Handler,
 		},
 		{
 			MethodName: "Observe",

@@ -108,7 +108,9 @@ fn configure(protocol: &str, files: &[(&Path, &[u8])]) -> anyhow::Result<ServerC
         .with_client_cert_verifier(verifier)
         .with_single_cert(certificates(files[0])?, key)
         .with_context(|| format!("{} is not a usable key for {}", key_path.display(), chain_path.display()))?;
-    config.alpn_protocols = vec![protocol.into()];
+    // Any port can tell a client of HTTP/1.1 what it is for.
+    config.alpn_protocols = vec![protocol.into(), "http/1.1".into()];
+    config.alpn_protocols.dedup();
     Ok(config)
 }
 

@@ -87,7 +87,7 @@ impl Access {
     pub(super) async fn identify(&self, headers: &http::HeaderMap, peer: &Peer) -> Result<Caller, Refusal> {
         let Some(rules) = self.0.as_ref().map(|rules| Arc::clone(&rules.borrow())) else { return Ok(Caller::anyone()) };
         let certified = |subject: &Subject| Identity::new(format!("cert:{}", subject.name), subject.until);
-        let identity = match (headers.get(http::header::AUTHORIZATION), peer.certificate.as_ref().and_then(certified)) {
+        let identity = match (headers.get(http::header::AUTHORIZATION), peer.certificate().and_then(certified)) {
             (Some(header), _) => rules.bearer(header).await?,
             (None, Some(certificate)) => certificate,
             (None, None) => return Err(Refusal::Unauthenticated("this broker needs a token or a client certificate")),

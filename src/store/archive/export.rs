@@ -1,11 +1,14 @@
 //! Reads all data as of one moment, a little at a time.
 
 use std::collections::VecDeque;
+use std::path::Path;
 
 use base64::prelude::{BASE64_STANDARD as BASE64, Engine};
 use sha2::{Digest, Sha256};
 use sqlx::postgres::PgRow;
 use sqlx::{AssertSqlSafe, Row};
+use tokio::fs::File;
+use tokio::io::{AsyncReadExt, AsyncSeekExt, AsyncWriteExt};
 
 use super::Record;
 use crate::document::Text;
@@ -35,8 +38,21 @@ const SECTIONS: [Section; 6] = [
     Section { rows: "fieldwarden.commits ORDER BY at, seq", long_columns: "events undo", to_record: commit },
 ];
 
-/// An export under way. It keeps a connection and a snapshot until it is dropped.
+/// An export under way.
 pub struct Exporter {
+    source: Source,
+    pub records: i64,
+    pub total_records: i64,
+}
+
+enum Source {
+    Database(Box<Cursors>),
+    /// A file without a name, and for each part of it the length and the count of records up to its end.
+    Copy(File, VecDeque<(usize, i64)>),
+}
+
+/// It keeps a connection and a snapshot until it is dropped.
+struct Cursors {
     /// `None` once the last record has been given.
     session: Option<Session>,
     section: usize,
@@ -44,8 +60,7 @@ pub struct Exporter {
     /// Of the next rows. A second cursor runs ahead for them, so that no fetch is larger than one row or a set size.
     sizes: VecDeque<i64>,
     digest: Sha256,
-    pub records: i64,
-    pub total_records: i64,
+    records: i64,
 }
 
 impl Store {
@@ -56,21 +71,61 @@ impl Store {
                 + (SELECT count(*) FROM fieldwarden.resources) + (SELECT count(*) FROM fieldwarden.commits)";
         let mut session = self.session().await?.begin("BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY").await?;
         let total_records = session.fetch_one(sqlx::query(COUNT)).await?.try_get(0)?;
-        Ok(Exporter {
+        let cursors = Box::new(Cursors {
             session: Some(session),
             section: 0,
             is_section_open: false,
             sizes: VecDeque::new(),
             digest: Sha256::new(),
             records: 0,
-            total_records,
-        })
+        });
+        let source = match &self.folder {
+            Some(folder) => self.copy(cursors, folder).await?,
+            None => Source::Database(cursors),
+        };
+        Ok(Exporter { source, records: 0, total_records })
     }
+
+    /// The embedded database has one connection, which must not wait for a reader.
+    async fn copy(&self, mut cursors: Box<Cursors>, folder: &Path) -> Result<Source, StoreError> {
+        let (mut file, mut parts) = (File::from(tempfile::tempfile_in(folder).map_err(of_copy)?), VecDeque::new());
+        while let Some(lines) = cursors.next_lines().await? {
+            self.check_room(lines.len())?;
+            file.write_all(&lines).await.map_err(of_copy)?;
+            parts.push_back((lines.len(), cursors.records));
+        }
+        file.flush().await.map_err(of_copy)?;
+        file.rewind().await.map_err(of_copy)?;
+        Ok(Source::Copy(file, parts))
+    }
+}
+
+fn of_copy(error: std::io::Error) -> StoreError {
+    StoreError::Full(format!("cannot keep a copy of the export in the data folder: {error}"))
 }
 
 impl Exporter {
     /// The next lines, or `None` after the last.
     pub async fn next_lines(&mut self) -> Result<Option<Vec<u8>>, StoreError> {
+        match &mut self.source {
+            Source::Database(cursors) => {
+                let lines = cursors.next_lines().await;
+                self.records = cursors.records;
+                lines
+            }
+            Source::Copy(file, parts) => {
+                let Some((length, records)) = parts.pop_front() else { return Ok(None) };
+                let mut lines = vec![0; length];
+                file.read_exact(&mut lines).await.map_err(of_copy)?;
+                self.records = records;
+                Ok(Some(lines))
+            }
+        }
+    }
+}
+
+impl Cursors {
+    async fn next_lines(&mut self) -> Result<Option<Vec<u8>>, StoreError> {
         let Some(session) = &mut self.session else { return Ok(None) };
         while let Some(Section { rows, long_columns, to_record }) = SECTIONS.get(self.section) {
             // What these give differs from section to section, so they must not be prepared once for all.

@@ -52,6 +52,8 @@ fn cases(pause_id: &str) -> BTreeMap<&'static str, Case> {
                 as_manager,
             ),
         ),
+        // Its items are refused one by one, which batches.rs tests.
+        ("BrokerService/Batch", (Vec::new(), "propose", "")),
         (
             "BrokerService/Observe",
             (

@@ -43,6 +43,37 @@ fn traced<T>(message: T, id: u128) -> Request<T> {
     request
 }
 
+/// Every third proposal or confirmation is an item of a batch, and must be answered alike.
+fn is_batched(id: u128) -> bool {
+    id.is_multiple_of(3)
+}
+
+fn status_of(error: ItemError) -> Status {
+    fieldwarden_client::failure(error.code.into(), &error.reason, &error.message)
+}
+
+async fn propose(remote: &Client, request: ProposeRequest, id: u128) -> Result<ProposeResponse, Status> {
+    if !is_batched(id) {
+        return Ok(remote.broker().propose(traced(request, id)).await?.into_inner());
+    }
+    let batch = message!(BatchRequest { proposals: vec![request] });
+    match remote.broker().batch(traced(batch, id)).await?.into_inner().proposals.remove(0).result.unwrap() {
+        propose_result::Result::Response(response) => Ok(response),
+        propose_result::Result::Error(error) => Err(status_of(error)),
+    }
+}
+
+async fn confirm(remote: &Client, request: ConfirmRequest, id: u128) -> Result<ConfirmResponse, Status> {
+    if !is_batched(id) {
+        return Ok(remote.broker().confirm(traced(request, id)).await?.into_inner());
+    }
+    let batch = message!(BatchRequest { confirmations: vec![request] });
+    match remote.broker().batch(traced(batch, id)).await?.into_inner().confirmations.remove(0).result.unwrap() {
+        confirm_result::Result::Response(response) => Ok(response),
+        confirm_result::Result::Error(error) => Err(status_of(error)),
+    }
+}
+
 fn describe_field(path: &str, reason: &str, owners: impl Iterator<Item = impl ToString>) -> String {
     format!(" {path}={reason}{:?}", Vec::from_iter(owners.map(|owner| owner.to_string())))
 }
@@ -59,7 +90,7 @@ impl Operation {
             Self::Propose { manager, desired, live, force } => {
                 let mut request = proposal(&target, manager, desired, Some(live));
                 request.force = *force;
-                let answer = remote.broker().propose(traced(request, id)).await?.into_inner();
+                let answer = propose(remote, request, id).await?;
                 let fields = answer.fields.iter().map(|field| {
                     let reason = field.reason().as_str_name().trim_start_matches("REASON_");
                     describe_field(&field.path, reason, field.owners.iter().map(|owner| &owner.name))
@@ -80,7 +111,7 @@ impl Operation {
                     decision_id: decision.to_string(),
                     result: result
                 });
-                remote.broker().confirm(traced(request, id)).await?.into_inner().recorded.to_string()
+                confirm(remote, request, id).await?.recorded.to_string()
             }
             Self::Observe { version, before, after, writer } => {
                 let result = observe_request::Result::AfterJson(after.clone());

@@ -18,6 +18,7 @@ use crate::support::*;
 
 pub struct Gated {
     pub cluster: Cluster,
+    pub address: String,
     _agent: Process,
     keys: Keys,
     metrics: String,
@@ -45,7 +46,7 @@ impl Gated {
             cluster.kubectl(&["create", "-f", "-"], &webhooks.to_string());
         }
 
-        let gated = Self { cluster, _agent: agent, keys, metrics };
+        let gated = Self { cluster, address, _agent: agent, keys, metrics };
         eventually(true, async || {
             gated.cluster.ask("create configmap probe --dry-run=server");
             gated.reviews("passed") > 0

@@ -20,7 +20,7 @@ use tokio::sync::watch::Sender;
 
 use backon::{ConstantBuilder, Retryable};
 use fieldwarden_client::{Client, describe_error};
-use fieldwarden_service::listen::bind;
+use fieldwarden_service::listen::{MOST_CONNECTIONS, bind, connections_per_port};
 use fieldwarden_service::process::{Logging, signalled};
 use fieldwarden_service::{Usage, probes};
 
@@ -53,12 +53,14 @@ pub struct Config {
 pub async fn run(config: Config, connect: impl AsyncFn() -> anyhow::Result<Client>) -> anyhow::Result<()> {
     let work = async |telemetry: &fieldwarden_service::telemetry::Telemetry| {
         let (mut agent, stop) = (Agent::new(config.watching).await?, signalled()?.shared());
+        // For the probes and for the gate.
+        let connections = connections_per_port(MOST_CONNECTIONS, 2)?;
         if let Some(address) = &config.metrics_listen {
             let (listener, is_ready) = (bind("--metrics-listen", address).await?, agent.has_caught_up.subscribe());
-            probes::start(listener, telemetry.scraped.clone(), is_ready, "it has not caught up yet\n")?;
+            probes::start(listener, connections, telemetry.scraped.clone(), is_ready, "it has not caught up yet\n")?;
         }
         // It answers from the start, so that no write waits for a broker that is away.
-        let (gate, serving) = config.gate.open(&agent, stop.clone()).await?.unzip();
+        let (gate, serving) = config.gate.open(&agent, connections, stop.clone()).await?.unzip();
         agent.gate.clone_from(&gate);
         let start = async {
             let remote = keep_trying(|| connect(), |error| error.is::<Usage>()).await?;

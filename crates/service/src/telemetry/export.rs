@@ -1,6 +1,6 @@
 //! Sets up each signal as the standard `OTEL_*` variables say.
 
-use anyhow::{Context, bail};
+use anyhow::Context;
 use opentelemetry::metrics::MeterProvider;
 use opentelemetry::trace::TracerProvider;
 use opentelemetry::{Key, KeyValue};
@@ -26,20 +26,39 @@ pub struct Telemetry {
 }
 
 /// The standard has OTLP on by default, but a broker with no collector beside it should not look for one.
-fn is_exported(signal: &str) -> anyhow::Result<bool> {
-    let name = format!("OTEL_{signal}_EXPORTER");
-    Ok(match variable(&name).as_deref() {
-        _ if variable("OTEL_SDK_DISABLED").as_deref() == Some("true") => false,
-        None => setting(signal, "ENDPOINT").is_some(),
-        Some("otlp") => true,
-        Some("none") => false,
-        Some(other) => bail!("{name} is {other}, but only otlp and none are supported"),
-    })
+fn is_exported(signal: &str) -> bool {
+    let named = exporters(signal);
+    match () {
+        () if variable("OTEL_SDK_DISABLED").as_deref() == Some("true") => false,
+        () if named.is_empty() => setting(signal, "ENDPOINT").is_some(),
+        () => named.iter().any(|name| name == "otlp"),
+    }
+}
+
+/// One who names only another exporter has not asked for OTLP, so an unknown name stays in the list.
+fn exporters(signal: &str) -> Vec<String> {
+    let list = variable(&format!("OTEL_{signal}_EXPORTER")).unwrap_or_default();
+    list.split(',').map(str::trim).filter(|name| !name.is_empty()).map(str::to_owned).collect()
+}
+
+/// The standard says to go on without them.
+fn warn_of_unknown_exporters(is_scraped: bool) {
+    for signal in ["LOGS", "TRACES", "METRICS"] {
+        for name in exporters(signal) {
+            let advice = match (signal, name.as_str()) {
+                (_, "otlp" | "none") => continue,
+                ("METRICS", "prometheus") if is_scraped => continue,
+                ("METRICS", "prometheus") => "pass --metrics-listen to be scraped",
+                _ => "only otlp and none are supported",
+            };
+            tracing::warn!("ignoring {name:?} in OTEL_{signal}_EXPORTER; {advice}");
+        }
+    }
 }
 
 macro_rules! exporter {
     ($type:ty, $signal:literal) => {
-        is_exported($signal)?
+        is_exported($signal)
             .then(|| {
                 anyhow::Ok(match Transport::of($signal)? {
                     Transport::Default => <$type>::builder().build()?,
@@ -72,6 +91,7 @@ impl Telemetry {
         let logs = exporter!(LogExporter, "LOGS")
             .map(|otlp| SdkLoggerProvider::builder().with_resource(resource.clone()).with_batch_exporter(otlp).build());
         logs::start(level, format, logs.as_ref());
+        warn_of_unknown_exporters(is_scraped);
 
         let traces = exporter!(SpanExporter, "TRACES")
             .map(|otlp| SdkTracerProvider::builder().with_resource(resource.clone()).with_batch_exporter(otlp).build());

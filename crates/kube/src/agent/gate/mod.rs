@@ -34,7 +34,7 @@ use fieldwarden_client::Client;
 use fieldwarden_client::proto::{self, Admission, AdmitRequest, AdmitRound, GateMode, GateRoute};
 use fieldwarden_core::document::json;
 use fieldwarden_core::engine::known_writers::is_control_plane;
-use fieldwarden_service::listen::{Entrance, Listener, bind};
+use fieldwarden_service::listen::{Entrance, Port, bind, serve};
 use fieldwarden_service::tls::Tls;
 use judge::Judge;
 use registration::Judgeable;
@@ -100,8 +100,9 @@ impl Flags {
     pub async fn open(
         self,
         agent: &Agent,
+        most_connections: u32,
         stop: impl Future<Output = ()> + Send + 'static,
-    ) -> anyhow::Result<Option<(Arc<Gate>, JoinHandle<std::io::Result<()>>)>> {
+    ) -> anyhow::Result<Option<(Arc<Gate>, JoinHandle<()>)>> {
         let Self {
             gate: Some(mode),
             gate_listen: Some(address),
@@ -136,11 +137,9 @@ impl Flags {
             .route("/admit", post(|gate, body| answer(gate, Hook::Mutating, body)))
             .route("/validate", post(|gate, body| answer(gate, Hook::Validating, body)))
             .layer(DefaultBodyLimit::max(LARGEST_REVIEW));
-        let serving = axum::serve(
-            Listener::new(socket, Entrance { needs_certificate, ..Entrance::http(Some(tls)) }),
-            routes.with_state(Arc::clone(&gate)),
-        );
-        Ok(Some((gate, tokio::spawn(serving.with_graceful_shutdown(stop).into_future()))))
+        let entrance = Entrance { needs_certificate, ..Entrance::http(Some(tls), most_connections) };
+        let serving = serve(Port::Network(socket), entrance, routes.with_state::<()>(Arc::clone(&gate)), stop);
+        Ok(Some((gate, tokio::spawn(serving))))
     }
 }
 
