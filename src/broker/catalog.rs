@@ -71,7 +71,16 @@ impl Catalog {
     /// For a step that makes no decision.
     pub fn environment<'a>(&'a self, resource: &'a ResourceKey, now: Time) -> Result<Environment<'a>, BrokerError> {
         let (digest_key, recoveries) = (self.digest_key()?, self.recoveries);
-        Ok(Environment { resource, now, fresh_id: Uuid::nil(), digest_key, recoveries, pauses: &[], is_watched: false })
+        Ok(Environment {
+            resource,
+            now,
+            fresh_id: Uuid::nil(),
+            digest_key,
+            recoveries,
+            pauses: &[],
+            is_watched: false,
+            most_fields: Environment::MOST_FIELDS,
+        })
     }
 
     /// The kind's policy, if that hides anything or calls it sensitive.

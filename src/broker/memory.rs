@@ -94,9 +94,11 @@ pub(super) struct Memory {
     heavy: Pool,
 }
 
-impl Default for Memory {
-    fn default() -> Self {
-        Self { light_decisions: Pool::of_mib(48), light_queries: Pool::of_mib(32), heavy: Pool::of_mib(160) }
+impl Memory {
+    /// An embedded database needs some of the room.
+    pub fn new(has_embedded_database: bool) -> Self {
+        let heavy = Pool::of_mib(if has_embedded_database { 32 } else { 160 });
+        Self { light_decisions: Pool::of_mib(48), light_queries: Pool::of_mib(32), heavy }
     }
 }
 

@@ -8,6 +8,7 @@ mod agents;
 mod batch;
 mod blame;
 mod cache;
+mod capacity;
 mod catalog;
 mod consequences;
 mod cures;
@@ -150,7 +151,7 @@ impl Broker {
             reads: batch::reads(store.clone()),
             writes: batch::writes(store.clone()),
             turns: transact::Turns::default(),
-            memory: memory::Memory::default(),
+            memory: memory::Memory::new(store.is_embedded()),
             shadow_calls: shadow_calls::ShadowQueue::default(),
             heavy_work: Arc::new(tokio::sync::Semaphore::new(cores)),
             store,

@@ -10,6 +10,7 @@ use tokio::sync::{Mutex, OwnedMutexGuard};
 use uuid::Uuid;
 
 use super::cache::CachedState;
+use super::capacity::Capacity;
 use super::catalog::Catalog;
 use super::{Actor, Broker, BrokerError, Share, Weight, batch};
 use crate::engine::{Commit, Environment, EventKind, Hold, ResourceKey, Source, State};
@@ -20,7 +21,6 @@ use crate::telemetry::{self, Cache, metrics};
 
 /// A decision that takes longer would keep other calls waiting.
 const SLOW_DECISION: Duration = Duration::from_millis(10);
-const MOST_STORED_BYTES: usize = 32 << 20;
 const TURNSTILES: usize = 4_096;
 
 /// This replica's writers of one resource take turns, so they neither lose races to each other nor starve.
@@ -41,6 +41,7 @@ pub(super) struct LoadedResource {
     stored: Result<CachedState, FormatError>,
     share: Share,
     is_watched: bool,
+    capacity: Capacity,
 }
 
 impl LoadedResource {
@@ -60,6 +61,7 @@ impl LoadedResource {
             stored,
             share: Share::default(),
             is_watched: self.is_watched,
+            capacity: self.capacity,
         }
     }
     pub fn policy(&self) -> Result<&Policy, BrokerError> {
@@ -98,6 +100,7 @@ impl LoadedResource {
             digest_key: self.catalog.digest_key()?,
             recoveries: self.catalog.recoveries,
             is_watched: self.is_watched,
+            most_fields: self.capacity.fields,
             pauses,
         })
     }
@@ -177,6 +180,7 @@ impl Broker {
                 snapshot,
                 catalog,
                 reads: reads.clone(),
+                capacity: Capacity::of(stored.as_ref().ok(), self.0.store.is_embedded()),
                 stored,
                 share,
                 is_watched: self.0.agents.watches(key),
@@ -289,19 +293,8 @@ fn encode(loaded: &LoadedResource, call: &Call, mut commit: Commit) -> Result<Bo
     };
     let commit = NewCommit::new(&loaded.key, &loaded.snapshot, (&old, layers), &state, (origin, events), fresh_id());
     let stored_bytes = commit.state_bytes();
-    // What only ends or notes something is never refused, or nothing could bring a state back under the limit.
-    let entries =
-        |state: &State| state.fields.iter().map(|field| field.entries.len() + field.writes.len()).sum::<usize>();
-    // Notes take a little room. Only a call with a document can take much, by making values longer.
-    let has_longer_values =
-        stored_bytes > (MOST_STORED_BYTES + MOST_STORED_BYTES / 8).max(stored.map_or(0, |stored| stored.stored_bytes));
-    if stored_bytes > MOST_STORED_BYTES && entries(&state) > entries(&old)
-        || has_longer_values && call.weight > Weight::default()
-    {
-        let problem =
-            "would be over the limit of 32 MiB; release the managers that are gone, or make a part of it `atomic`";
-        return Err(BrokerError::over_limit(format!("what is stored about {}", loaded.key), problem.to_owned()));
-    }
+    let old_bytes = stored.map_or(0, |stored| stored.stored_bytes);
+    loaded.capacity.check(&loaded.key, (&old, old_bytes), (&state, stored_bytes), call.weight)?;
     let cached =
         CachedState { version: commit.version, state: state.into(), layers: commit.layers.clone(), stored_bytes };
     Ok(Box::new(Encoded { commit, cached, new_fight }))

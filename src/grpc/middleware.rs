@@ -147,7 +147,7 @@ impl Checks {
             let call = AssertUnwindSafe(self.routes.clone().call(Request::from_parts(head, body))).catch_unwind();
             let Ok(response) = call.await.map_err(|_| BrokerError::Internal)?;
             let response = name_size_limit(response)?;
-            check_reading(&peer)?;
+            check_reading(method, &peer)?;
             let Some(end) = end else { return Ok(response) };
             Ok(response.map(|body| Body::new(Lasting { body: Some(body), end, _place: place })))
         };
@@ -172,7 +172,7 @@ impl Checks {
         head: &mut http::request::Parts,
         peer: &Peer,
     ) -> Result<OwnedSemaphorePermit, Status> {
-        check_reading(peer)?;
+        check_reading(method, peer)?;
         if !matches!(method.needs, Needs::Nothing) {
             let caller = self.access.identify(&head.headers, peer).await?;
             let name = if caller.name.is_empty() { peer.address.as_str().into() } else { caller.name.clone() };
@@ -186,8 +186,9 @@ impl Checks {
     }
 }
 
-fn check_reading(peer: &Peer) -> Result<(), Refusal> {
-    if peer.unread_bytes() <= MOST_UNREAD_BYTES {
+/// A stream makes its next message only once there is room for it.
+fn check_reading(method: &Method, peer: &Peer) -> Result<(), Refusal> {
+    if method.lane.is_lasting() || peer.unread_bytes() <= MOST_UNREAD_BYTES {
         return Ok(());
     }
     Limit::Memory.count_shed();

@@ -76,7 +76,7 @@ impl From<BrokerError> for Status {
             E::BadPolicy(_) => (Code::InvalidArgument, "INVALID_POLICY"),
             E::Engine(
                 EngineError::TooManyManagers
-                | EngineError::TooManyFields
+                | EngineError::TooManyFields(_)
                 | EngineError::TooManyHolds(_)
                 | EngineError::TooMuchWork(_),
             ) => (Code::ResourceExhausted, "LIMIT_EXCEEDED"),

@@ -133,6 +133,10 @@ impl Store {
         self.is_up.clone()
     }
 
+    pub fn is_embedded(&self) -> bool {
+        self.folder.is_some()
+    }
+
     /// How many connections are idle, and how many in use.
     pub fn connections(&self) -> (u64, u64) {
         let idle = self.pool.num_idle() as u64;

@@ -13,15 +13,19 @@ use crate::postgres::Postgres;
 use crate::probes::Probes;
 use crate::support::*;
 
-fn members(count: usize, value: u32) -> Value {
+pub fn members(count: usize, value: u32) -> Value {
     Value::from_iter((0..count).map(|number| (format!("k{number}"), value)))
+}
+
+pub fn mib_in_status(server: &Server, label: &str) -> u32 {
+    let status = std::fs::read_to_string(format!("/proc/{}/status", server.id())).unwrap();
+    let kib = status.lines().find_map(|line| line.strip_prefix(label)?.strip_suffix("kB")).unwrap();
+    kib.trim().parse::<u32>().unwrap() >> 10
 }
 
 /// A pod's memory limit counts what is resident. This leaves room under one of 512 MiB.
 pub fn check_peak(server: &Server) {
-    let status = std::fs::read_to_string(format!("/proc/{}/status", server.id())).unwrap();
-    let kib = status.lines().find_map(|line| line.strip_prefix("VmHWM:")?.strip_suffix("kB")).unwrap();
-    let mib = kib.trim().parse::<u32>().unwrap() >> 10;
+    let mib = mib_in_status(server, "VmHWM:");
     println!("the broker's peak was {mib} MiB");
     assert!(mib < 448);
 }
@@ -43,10 +47,7 @@ async fn blamed_paths(remote: &Client, mut request: BlameRequest) -> Vec<String>
 async fn documents_with_the_most_fields_take_turns_and_larger_ones_are_refused() {
     let postgres = Postgres::start();
     // `capped` would also count unused stacks, and the address space that the allocator reserves 128 MiB at a time.
-    take_the_largest_documents(&postgres.serve(&["--call-timeout", "5m"])).await;
-}
-
-pub async fn take_the_largest_documents(server: &Server) {
+    let server = postgres.serve(&["--call-timeout", "5m"]);
     let remote = server.remote().await;
     apply_policy(&remote, "{kind: k, fields: {items: {keys: [name]}}}").await;
     let wish =
@@ -86,7 +87,7 @@ pub async fn take_the_largest_documents(server: &Server) {
         }
     }
     assert!(verdicts[..28].iter().all(|verdict| verdict == "OK") && verdicts[39] == "LIMIT_EXCEEDED", "{verdicts:?}");
-    check_peak(server);
+    check_peak(&server);
 }
 
 #[tokio::test(flavor = "multi_thread")]

@@ -9,10 +9,14 @@ use fieldwarden::internal::broker::{Broker, ManualClock, Options};
 use fieldwarden::internal::grpc;
 use fieldwarden::internal::store::{Embedded, Store};
 use fieldwarden::proto::*;
+use futures_util::future::join_all;
 use rand::distr::{Alphanumeric, SampleString};
 use rand::{SeedableRng, rngs::StdRng};
+use serde_json::{Value, json};
 use sqlx::{AssertSqlSafe, Connection, Executor, PgConnection};
 
+use crate::bounds::{members, mib_in_status};
+use crate::overload::verdict;
 use crate::story;
 use crate::support::*;
 
@@ -20,6 +24,13 @@ use crate::support::*;
 fn long_wish(round: u64) -> ProposeRequest {
     let desired = format!(r#"{{"a":"{}"}}"#, Alphanumeric.sample_string(&mut StdRng::seed_from_u64(round), 900_000));
     proposal(&resource("gke.NodePool", &format!("pool-{}", round % 5)), "me", &desired, Some("{}"))
+}
+
+/// The kernel takes back the pages of the program, which is large before it is optimised, rather than kill it.
+fn check_peak(server: &Server) {
+    let mib = mib_in_status(server, "VmHWM:") - mib_in_status(server, "RssFile:");
+    println!("the peak was {mib} MiB");
+    assert!(mib < 480);
 }
 
 fn mib_in(folder: &Path) -> u64 {
@@ -64,7 +75,23 @@ async fn a_full_disk_is_named_and_does_no_damage() {
 async fn the_largest_documents_stay_under_the_cap_on_memory() {
     let folder = tempfile::tempdir().unwrap();
     let server = Server::start(&["--data-dir", folder.path().to_str().unwrap(), "--call-timeout", "5m"]);
-    crate::bounds::take_the_largest_documents(&server).await;
+    let remote = server.remote().await;
+    apply_policy(&remote, "kind: k").await;
+    let ask = async |name: &str, manager: &str, desired: Value| {
+        let request = proposal(&resource("k", name), manager, &desired.to_string(), Some("{}"));
+        let answer = remote.broker().propose(request.clone()).await;
+        if let Ok(answer) = &answer {
+            remote.broker().confirm(confirmation(&request, answer.get_ref(), WriteResult::Applied)).await.unwrap();
+        }
+        verdict(answer)
+    };
+    let long = |manager: &str| json!({manager: "x".repeat((3 << 20) - 20)});
+    assert_eq!(join_all(["a", "b", "c"].map(|name| ask(name, "me", long("me")))).await, ["OK"; 3]);
+    assert_eq!(ask("a", "other", long("other")).await, "LIMIT_EXCEEDED");
+    assert_eq!(join_all(["d", "e", "f"].map(|name| ask(name, "me", members(25_000, 1)))).await, ["OK"; 3]);
+    assert_eq!(join_all(["g", "h", "i"].map(|name| ask(name, "me", members(50_000, 1)))).await, ["LIMIT_EXCEEDED"; 3]);
+    server.run("export", "").success();
+    check_peak(&server);
 }
 
 #[tokio::test(flavor = "multi_thread")]
@@ -73,8 +100,10 @@ async fn an_export_that_is_not_read_holds_up_no_call_and_stays_whole() {
     let folder = tempfile::tempdir().unwrap();
     let server = Server::start(&["--data-dir", folder.path().to_str().unwrap()]);
     let remote = server.remote().await;
-    for round in 0..10 {
-        reconcile(&remote, &long_wish(round)).await;
+    for round in 0..15 {
+        let mut request = long_wish(round);
+        request.resource = Some(resource("gke.NodePool", &round.to_string()));
+        reconcile(&remote, &request).await;
     }
     let expected = server.run("export", "").success();
     let mut stalled = server.remote().await.admin().export(ExportRequest::default()).await.unwrap().into_inner();
@@ -84,7 +113,7 @@ async fn an_export_that_is_not_read_holds_up_no_call_and_stays_whole() {
         exported.extend(part.data);
     }
     assert!(expected.len() > 10 << 20 && exported == expected.as_bytes());
-    crate::bounds::check_peak(&server);
+    check_peak(&server);
 }
 
 #[test]

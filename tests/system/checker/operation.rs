@@ -186,6 +186,7 @@ impl Model {
             recoveries: 0,
             pauses: &[],
             is_watched: false,
+            most_fields: Environment::MOST_FIELDS,
         };
         let (answer, mut commit) = match (operation, self.policy.as_deref()) {
             (Operation::ApplyPolicy(text), _) => {

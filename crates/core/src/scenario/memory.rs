@@ -60,6 +60,7 @@ impl MemoryBroker {
             recoveries: 0,
             pauses: &self.pauses,
             is_watched: self.is_watched,
+            most_fields: Environment::MOST_FIELDS,
         }
     }
 

@@ -73,6 +73,7 @@ impl Reconciler<'_> {
         };
         // The broker has no policy for the kind yet, and so knows nothing of the object.
         let environment = Environment {
+            most_fields: Environment::MOST_FIELDS,
             resource: &wire::request::resource(request.resource.as_ref())?,
             now: chrono::Utc::now(),
             pauses: &[],

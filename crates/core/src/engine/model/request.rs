@@ -31,6 +31,12 @@ pub struct Environment<'a> {
     pub pauses: &'a [Hold],
     /// An agent is known to watch the resource.
     pub is_watched: bool,
+    /// In whole thousands, and at most [`Self::MOST_FIELDS`].
+    pub most_fields: usize,
+}
+
+impl Environment<'_> {
+    pub const MOST_FIELDS: usize = 50_000;
 }
 
 /// What a manager wants, and what it saw. No `Debug`: the documents may hold secrets.
@@ -166,9 +172,9 @@ pub enum EngineError {
     #[error("the resource is at the limit of {MAX_MANAGERS} managers; release those that are gone")]
     TooManyManagers,
     #[error(
-        "the resource is over the limit of 50,000 fields, or of 8 MiB for all their paths; make a part of it `atomic`"
+        "the resource is over the limit of {},000 fields, or of 8 MiB for all their paths; make a part of it `atomic`", .0 / 1_000
     )]
-    TooManyFields,
+    TooManyFields(usize),
     #[error("this manager has {0} writes in flight; give the decision_id of the one to confirm")]
     AmbiguousConfirmation(usize),
     #[error("`{path}` overlaps a hold by {holder} until {}: {because}; wait for it, or lift it", format_time(*until))]

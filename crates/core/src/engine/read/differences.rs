@@ -53,7 +53,12 @@ type Candidate = (Path, Option<[Value; 2]>);
 
 /// With `is_sent`, the later document is what a writer sends, so a `writeOnly` value in it is no mask.
 pub fn differences(before: &mut Tree<'_>, after: &mut Tree<'_>, is_sent: bool) -> Result<Vec<Difference>, EngineError> {
-    let mut walk = Walk { policy: after.policy, is_sent, candidates: Vec::new(), size: Size::default() };
+    let mut walk = Walk {
+        policy: after.policy,
+        is_sent,
+        candidates: Vec::new(),
+        size: Size::up_to(after.environment.most_fields),
+    };
     walk.compare(&after.policy.root(), &Path::default(), [before[ROOT].live, after[ROOT].live]);
     walk.size.check()?;
     let sites: Vec<_> = walk.candidates.iter().map(|(path, _)| [before.site_at(path), after.site_at(path)]).collect();

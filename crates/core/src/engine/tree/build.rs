@@ -72,7 +72,7 @@ impl<'a> Tree<'a> {
             holds: Vec::new(),
             unaddressable: Vec::new(),
             defects: Vec::new(),
-            size: Default::default(),
+            size: super::size::Size::up_to(environment.most_fields),
             aside: Vec::new(),
             managed_fields: Default::default(),
         };

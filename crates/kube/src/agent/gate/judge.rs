@@ -126,6 +126,7 @@ impl Judge {
         let holds = stops.holds.get(key).cloned().unwrap_or_default();
         let pauses = stops.pauses.iter().filter(|pause| pause.selector.selects_resource(key));
         let environment = Environment {
+            most_fields: Environment::MOST_FIELDS,
             resource: key,
             now,
             fresh_id: Default::default(),
