@@ -17,6 +17,8 @@ const MOST_BYTES_PER_SHARED_COMMIT: usize = 64 << 10;
 const MOST_BYTES_PER_SHARED_READ: usize = 32 << 10;
 /// Batches are larger, and so cheaper, if one runs at a time. The next waits this long for it.
 const PATIENCE: Duration = Duration::from_millis(5);
+/// Ending a statement costs its connection, which callers with short deadlines must not make a habit.
+const SHORTEST_ABANDONED: Duration = Duration::from_secs(1);
 const MOST_BATCHES_AT_ONCE: usize = 4;
 /// A batch starts once the other tasks have had this many turns without adding to it. More gain nothing measurable.
 const QUIET_TURNS: usize = 4;
@@ -51,10 +53,14 @@ impl<Request: Send + 'static, Reply: Send + 'static> Batcher<Request, Reply> {
                     continue;
                 }
                 tokio::spawn(async move {
+                    let is_unwanted = async {
+                        tokio::time::sleep(SHORTEST_ABANDONED).await;
+                        join_all(callers.iter_mut().map(oneshot::Sender::closed)).await
+                    };
                     tokio::select! {
                         outcomes = running => answer(callers, outcomes),
                         // Dropping the statement ends it.
-                        _ = join_all(callers.iter_mut().map(oneshot::Sender::closed)) => {}
+                        _ = is_unwanted => {}
                     }
                     drop(place);
                 });

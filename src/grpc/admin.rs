@@ -2,9 +2,10 @@
 
 use std::collections::BTreeSet;
 
+use std::sync::Arc;
 use std::time::Duration;
 
-use tokio::sync::mpsc;
+use tokio::sync::{OwnedSemaphorePermit, mpsc};
 use tokio_stream::wrappers::ReceiverStream;
 use tonic::{Request, Status, Streaming};
 
@@ -172,13 +173,16 @@ impl AdminService for Api {
     }
 
     async fn export(&self, request: Request<ExportRequest>) -> Reply<Self::ExportStream> {
+        let place = request.extensions().get::<Arc<OwnedSemaphorePermit>>().cloned();
         let (caller, _) = Caller::of(request)?;
         // Part of an export would pass for a backup, so a narrower reader gets none.
         caller.may_everywhere(&[Permission::Admin, Permission::Read])?;
         let exporter = self.broker.store().export().await.map_err(BrokerError::from)?;
         let (parts, stream) = mpsc::channel(2);
         tokio::spawn(async move {
-            if let Err(error) = send_export(exporter, &parts).await {
+            let sent = send_export(exporter, &parts).await;
+            drop(place);
+            if let Err(error) = sent {
                 let _ = parts.send(Err(error)).await;
             }
         });

@@ -1,10 +1,12 @@
 //! Bounds the memory that requests take, before they are decoded.
 
 use std::io::Read;
+use std::time::Duration;
 
 use flate2::read::GzDecoder;
 use http_body_util::{BodyExt, Full};
 use tokio::sync::OwnedSemaphorePermit;
+use tokio::time::timeout;
 use tonic::Status;
 use tonic::body::Body;
 
@@ -16,6 +18,8 @@ use crate::telemetry::Limit;
 
 /// The limit on calls bounds these well enough, and large ones must not keep them out.
 pub(super) const SMALL_REQUEST_BYTES: usize = 64 << 10;
+/// A request has its place and its share while it arrives, and others may need them.
+const LONGEST_STALL: Duration = Duration::from_secs(5);
 const BUDGET_KIB: u32 = 64 << 10;
 /// A flag for compression, and the length of the message.
 const PREFIX_BYTES: usize = 5;
@@ -52,7 +56,7 @@ impl Budget {
 
     async fn receive(&self, mut body: Body, most_bytes: usize) -> Result<(Vec<u8>, Share), Status> {
         let (mut bytes, mut admitted) = (Vec::new(), None);
-        while let Some(frame) = body.frame().await {
+        while let Some(frame) = timeout(LONGEST_STALL, body.frame()).await.map_err(|_| Refusal::StalledRequest)? {
             bytes.extend_from_slice(frame?.data_ref().map_or(&[], |data| data));
             let Some([is_compressed, length @ ..]) = bytes.first_chunk::<PREFIX_BYTES>() else { continue };
             if *is_compressed > 1 {

@@ -1,6 +1,7 @@
 //! The body of an answer that goes on after the call has returned.
 
 use std::pin::Pin;
+use std::sync::Arc;
 use std::task::{Context, Poll};
 
 use futures_util::FutureExt;
@@ -15,7 +16,7 @@ use tonic::body::Body;
 pub(super) struct Lasting {
     pub body: Option<Body>,
     pub end: BoxFuture<'static, Status>,
-    pub _place: OwnedSemaphorePermit,
+    pub _place: Option<Arc<OwnedSemaphorePermit>>,
 }
 
 impl http_body::Body for Lasting {

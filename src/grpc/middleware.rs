@@ -20,7 +20,7 @@ use tower::Service;
 use super::access::Caller;
 use super::budget::{Budget, SMALL_REQUEST_BYTES};
 use super::lasting::Lasting;
-use super::limits::{Allowance, Limiter};
+use super::limits::{Allowance, Lane, Limiter};
 use super::methods::{self, Method, Needs};
 use super::request::MAX_MESSAGE_BYTES;
 use super::status::Refusal;
@@ -144,6 +144,11 @@ impl Checks {
                 _ => self.budget.read(method, body, MAX_MESSAGE_BYTES).await?,
             };
             let end = method.lane.is_lasting().then(|| self.end_of_stream(head.extensions.get()));
+            let mut place = Some(Arc::new(place));
+            // An export's handler keeps it only while it works, which a client that does not read cannot prolong.
+            if let Some(place) = place.take_if(|_| method.lane == Lane::Archives && !method.has_many_requests) {
+                head.extensions.insert(place);
+            }
             let call = AssertUnwindSafe(self.routes.clone().call(Request::from_parts(head, body))).catch_unwind();
             let Ok(response) = call.await.map_err(|_| BrokerError::Internal)?;
             let response = name_size_limit(response)?;

@@ -42,6 +42,8 @@ pub(super) enum Refusal {
     TimedOut,
     #[error("no part of the export came for 30 seconds; nothing was imported")]
     Stalled,
+    #[error("no part of the request came for 5 seconds; nothing was done")]
+    StalledRequest,
     #[error("this release has no such RPC")]
     UnknownMethod,
 }
@@ -59,7 +61,7 @@ impl From<Refusal> for Status {
             Refusal::TooLarge | Refusal::TooManyItems => (Code::ResourceExhausted, "LIMIT_EXCEEDED"),
             Refusal::Malformed(_) => (Code::InvalidArgument, "INVALID_FIELD"),
             Refusal::TimedOut => (Code::DeadlineExceeded, "TIMEOUT"),
-            Refusal::Stalled => (Code::DeadlineExceeded, "STALLED"),
+            Refusal::Stalled | Refusal::StalledRequest => (Code::DeadlineExceeded, "STALLED"),
             Refusal::UnknownMethod => (Code::Unimplemented, "UNKNOWN_METHOD"),
         };
         failure(code, reason, &refusal.to_string())

@@ -39,13 +39,13 @@ impl Database {
 
     async fn connect(&self) -> Result<(Hosts, Primary), ConnectError> {
         let hosts = Hosts::of(self)?;
-        let primary = hosts.find_primary(CONNECT_TIMEOUT).await?;
+        let primary = hosts.find_primary(CONNECT_TIMEOUT, None).await?;
         Ok((hosts, primary))
     }
 
     /// Its name and host, if a broker has used it. This changes nothing.
     pub async fn describe_used(&self) -> Result<String, ConnectError> {
-        let (hosts, Primary { place, mut connection }) = self.connect().await?;
+        let (hosts, Primary { place, mut connection, .. }) = self.connect().await?;
         let row = connection
             .fetch_one("SELECT current_database()::text, to_regclass('fieldwarden.settings') IS NOT NULL")
             .await?;
@@ -92,7 +92,7 @@ impl From<sqlx::Error> for ConnectError {
 impl Store {
     /// Connects, and brings the schema up to date. Any number of replicas may do so at once.
     pub async fn open(database: &Database) -> Result<Self, ConnectError> {
-        let (hosts, Primary { place, mut connection }) = database.connect().await?;
+        let (hosts, Primary { place, mut connection, timeline }) = database.connect().await?;
         let migrated = migrate(&mut connection).await;
         // The embedded database's one session outlives its connections, and so would their statements.
         if database.is_embedded() {
@@ -116,13 +116,14 @@ impl Store {
             });
         let pool = if database.is_embedded() { pool.idle_timeout(None).max_lifetime(None) } else { pool }
             .connect_lazy_with(hosts.options[place].clone());
-        let (up, is_up) = watch::channel(true);
+        let ((up, is_up), waits_for_standby) = (watch::channel(true), Arc::default());
         if !database.is_embedded() {
-            tokio::spawn(Probe { hosts, place, pool: pool.clone(), up, found_at }.keep_checking());
+            let (pool, waits_for_standby) = (pool.clone(), Arc::clone(&waits_for_standby));
+            tokio::spawn(Probe { hosts, place, timeline, pool, up, waits_for_standby, found_at }.keep_checking());
         }
         let (folder, prepares_statements) = (database.folder.as_deref().map(Arc::from), database.prepares_statements);
         let spare_connections = Arc::new(Semaphore::new(database.connections.div_ceil(2) as usize));
-        Ok(Self { pool, folder, prepares_statements, spare_connections, is_up })
+        Ok(Self { pool, folder, prepares_statements, spare_connections, is_up, waits_for_standby })
     }
 }
 

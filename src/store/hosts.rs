@@ -1,6 +1,5 @@
 //! Finds the host of a database that is fit to decide on.
 
-use std::cmp::Reverse;
 use std::time::Duration;
 
 use futures_util::StreamExt;
@@ -24,6 +23,10 @@ pub enum Unfit {
     Standby,
     #[error("it is read-only, and target_session_attrs is read-write")]
     ReadOnly,
+    #[error(
+        "it is a former primary, which lacks what its successor has stored; start the successor, or restart the broker to go back"
+    )]
+    Superseded,
     /// At any other level, a statement that has waited for a lock does not see what the lock's holder committed.
     #[error(
         "its transactions are {0}, so a write could miss a pause; \
@@ -41,6 +44,34 @@ pub(super) struct Primary {
     /// Among the hosts.
     pub place: usize,
     pub connection: PgConnection,
+    /// Known only if there are several hosts. Some hosted databases do not tell.
+    pub timeline: Option<Timeline>,
+}
+
+impl Primary {
+    fn is_before(&self, other: Timeline) -> bool {
+        self.timeline.is_some_and(|own| own.is_before(other))
+    }
+}
+
+/// Each promotion in a cluster starts a higher one.
+#[derive(Clone, Copy)]
+pub(super) struct Timeline {
+    cluster: i64,
+    number: i64,
+}
+
+impl Timeline {
+    pub fn is_before(self, other: Self) -> bool {
+        self.cluster == other.cluster && self.number < other.number
+    }
+
+    async fn of(connection: &mut PgConnection) -> Option<Self> {
+        const TIMELINE: &str = "SELECT system_identifier, ('x' || left(pg_walfile_name(pg_current_wal_lsn()), 8))::bit(32)::bigint \
+            FROM pg_control_system()";
+        let row = connection.fetch_one(TIMELINE).await.ok()?;
+        Some(Self { cluster: row.try_get(0).ok()?, number: row.try_get(1).ok()? })
+    }
 }
 
 impl Hosts {
@@ -74,32 +105,32 @@ impl Hosts {
         }
     }
 
-    /// Asks all at once. A former primary may have come back beside the new one, so the latest timeline wins.
-    pub async fn find_primary(&self, patience: Duration) -> Result<Primary, ConnectError> {
-        let mut asking = FuturesUnordered::from_iter((0..self.options.len()).map(|place| self.ask(place)));
+    /// Asks all at once. A former primary may have come back, so none will do that is before another, or before `known`.
+    pub async fn find_primary(&self, patience: Duration, known: Option<Timeline>) -> Result<Primary, ConnectError> {
+        let ask = async |place| (place, self.ask(place, known).await);
+        let mut asking = FuturesUnordered::from_iter((0..self.options.len()).map(ask));
         let (mut deadline, mut primaries) = (Instant::now() + patience, Vec::new());
         let mut troubles = Vec::from_iter(self.options.iter().map(|_| Unfit::Slow));
         while let Ok(Some((place, answer))) = timeout_at(deadline, asking.next()).await {
             match answer {
-                Ok((connection, timeline)) => {
-                    primaries.push((Primary { place, connection }, timeline));
+                Ok(primary) => {
+                    primaries.push(primary);
                     deadline = deadline.min(Instant::now() + WAIT_FOR_OTHERS);
                 }
                 Err(trouble) => troubles[place] = trouble,
             }
         }
-        let latest = primaries.into_iter().max_by_key(|(primary, timeline)| (timeline.clone(), Reverse(primary.place)));
-        latest.map(|(primary, _)| primary).ok_or_else(|| self.failure(troubles))
+        let timelines = Vec::from_iter(primaries.iter().filter_map(|primary| primary.timeline));
+        primaries.retain(|primary| !timelines.iter().any(|other| primary.is_before(*other)));
+        primaries.into_iter().min_by_key(|primary| primary.place).ok_or_else(|| self.failure(troubles))
     }
 
-    async fn ask(&self, place: usize) -> (usize, Result<(PgConnection, Option<String>), Unfit>) {
-        let ask = async {
-            let mut connection = self.options[place].connect().await?;
-            self.check(&mut connection).await?;
-            let timeline = if self.options.len() > 1 { timeline(&mut connection).await } else { None };
-            Ok((connection, timeline))
-        };
-        (place, ask.await)
+    async fn ask(&self, place: usize, known: Option<Timeline>) -> Result<Primary, Unfit> {
+        let mut connection = self.options[place].connect().await?;
+        self.check(&mut connection).await?;
+        let timeline = if self.options.len() > 1 { Timeline::of(&mut connection).await } else { None };
+        let primary = Primary { place, connection, timeline };
+        if known.is_some_and(|known| primary.is_before(known)) { Err(Unfit::Superseded) } else { Ok(primary) }
     }
 
     fn failure(&self, troubles: Vec<Unfit>) -> ConnectError {
@@ -113,9 +144,4 @@ impl Hosts {
             }
         }
     }
-}
-
-/// In eight hexadecimal digits. Each promotion starts a higher one. Some hosted databases do not tell.
-async fn timeline(connection: &mut PgConnection) -> Option<String> {
-    connection.fetch_one("SELECT left(pg_walfile_name(pg_current_wal_lsn()), 8)").await.ok()?.try_get(0).ok()
 }

@@ -64,6 +64,8 @@ pub struct Store {
     spare_connections: Arc<Semaphore>,
     /// Whether the database answered the latest probe.
     is_up: tokio::sync::watch::Receiver<bool>,
+    /// A commit has been waiting for a synchronous standby for a while.
+    waits_for_standby: Arc<std::sync::atomic::AtomicBool>,
 }
 
 /// What a read found, unless that has more bytes than it was allowed.

@@ -190,6 +190,9 @@ impl Store {
         }
         let bytes: usize = commits.iter().map(|commit| commit.bytes()).sum();
         self.check_room(bytes)?;
+        if self.waits_for_standby.load(std::sync::atomic::Ordering::Relaxed) {
+            return Err(StoreError::Unavailable("its commits wait for a synchronous standby".to_owned()));
+        }
         // Left to grow by doubling, the arguments would take up to three times their size.
         let mut arguments = PgArguments::default();
         arguments.reserve(0, bytes + bytes / 8 + 2048 * commits.len());

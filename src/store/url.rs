@@ -26,6 +26,8 @@ pub(super) fn by_host(text: &str) -> Result<Vec<Url>, ConnectError> {
     let (scheme, rest) = text.split_once("://").ok_or(ConnectError::BadUrl)?;
     let (authority, tail) = rest.split_at(rest.find(['/', '?']).unwrap_or(rest.len()));
     let (user, hosts) = authority.split_at(authority.rfind('@').map_or(0, |at| at + 1));
+    // libpq takes a user without a host, where the parameter `host` follows. The driver needs one to be overruled.
+    let hosts = if hosts.is_empty() && !user.is_empty() && tail.contains("host=") { "localhost" } else { hosts };
     let parse = |host| Url::parse(&format!("{scheme}://{user}{host}{tail}")).ok();
     let urls: Option<Vec<_>> = hosts.split(',').map(parse).collect();
     let urls = urls.filter(|_| ["postgres", "postgresql"].contains(&scheme)).ok_or(ConnectError::BadUrl)?;
@@ -77,8 +79,19 @@ pub(super) fn check_parameters(url: &Url) -> Result<(), ConnectError> {
         }
     }
     let known = || KNOWN.split(' ').chain(SAFEGUARDS.map(|(name, ..)| name));
-    for (name, _) in url.query_pairs().filter(|(name, _)| !known().any(|known| name.split('[').next() == Some(known))) {
-        tracing::warn!(?name, "the database URL has a parameter that is not supported, and is ignored");
+    let mut follows_password = false;
+    for (name, _) in url.query_pairs() {
+        if name != "sslmode" && ["ssl", "sslmode"].iter().any(|meant| name.eq_ignore_ascii_case(meant)) {
+            return Err(ConnectError::Setting(format!(
+                "has the parameter {name}; write sslmode, as in sslmode=verify-full"
+            )));
+        }
+        if !known().any(|known| name.split('[').next() == Some(known)) {
+            // It may be the rest of a password with an `&`.
+            let name = if follows_password { "one after the password" } else { &name };
+            tracing::warn!(?name, "the database URL has a parameter that is not supported, and is ignored");
+        }
+        follows_password |= name == "password";
     }
     Ok(())
 }
@@ -102,6 +115,7 @@ mod tests {
             ["postgres:///db?host=a&port=1", "postgres:///db?host=b&port=2"]
         );
         assert_eq!(hosts("postgres://a,b/db?port=7"), ["postgres://a/db?port=7", "postgres://b/db?port=7"]);
+        assert_eq!(hosts("postgres://me:pw@/db?host=a,b")[1], "postgres://me:pw@localhost/db?host=b");
         for wrong in ["postgres:///db?host=a,b,c&port=1,2", "postgres://a:x,b/db", "mysql://a/db", "host=a"] {
             assert!(by_host(wrong).is_err(), "{wrong}");
         }

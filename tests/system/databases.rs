@@ -236,6 +236,17 @@ async fn of_several_hosts_the_latest_primary_is_used() {
     claims(&server, "c").await;
     claims(&Server::start(&["--database-url", &all]), "d").await;
     assert_eq!([names(&former), names(&next)], ["a", "a b c d"]);
+
+    // It does not go back while the successor is away. One that starts meanwhile cannot know, and catches up later.
+    next.crash();
+    eventually(true, async || server.run("list", "").stderr.contains("unavailable")).await;
+    let late = Server::start(&["--database-url", &all]);
+    assert!(!late.run("list", "").success().contains(" d"));
+    server.run("list", "").fails_with(1, "unavailable");
+    next.resume();
+    for server in [&server, &late] {
+        eventually(true, async || server.run("list", "").stdout.contains(" d")).await;
+    }
 }
 
 #[test]
@@ -248,6 +259,28 @@ fn a_safeguard_that_cannot_be_enforced_stops_the_start() {
     };
     migrate("channel_binding=require", &[]).fails_with(1, "sets channel_binding, which cannot be enforced");
     migrate("", &[("PGCHANNELBINDING", "require")]).fails_with(1, "PGCHANNELBINDING");
+    migrate("sslMode=verify-full", &[]).fails_with(1, "write sslmode");
     migrate("require_auth=scram-sha-256", &[]).fails_with(1, "require_auth");
     migrate("channel_binding=prefer&gssencmode=disable", &[("PGCHANNELBINDING", "require")]).success();
+}
+
+#[tokio::test(flavor = "multi_thread")]
+#[ignore = "needs Postgres"]
+async fn writes_that_wait_for_a_standby_do_not_use_up_the_connections() {
+    let postgres = Postgres::start();
+    let server = postgres.serve(&["--call-timeout", "1s"]);
+    let remote = server.remote().await;
+    let claim =
+        |name: usize| proposal(&resource("gke.NodePool", &name.to_string()), "me", r#"{"a":1}"#, Some(r#"{"a":1}"#));
+    let ask = async |name| crate::overload::verdict(remote.broker().propose(claim(name)).await);
+    assert_eq!(ask(0).await, "OK");
+    postgres.sql("ALTER SYSTEM SET synchronous_standby_names = '*'; SELECT pg_reload_conf()");
+    let mut names = 1..;
+    eventually("DATABASE_UNAVAILABLE", async || ask(names.next().unwrap()).await).await;
+    let waiting = || postgres.sql("SELECT count(*) FROM pg_stat_activity WHERE wait_event = 'SyncRep'");
+    let before = waiting();
+    assert_eq!(join_all((100..300).map(ask)).await, ["DATABASE_UNAVAILABLE"; 200]);
+    assert_eq!((waiting(), ask(0).await), (before, "OK".to_owned()));
+    postgres.sql("ALTER SYSTEM RESET synchronous_standby_names; SELECT pg_reload_conf()");
+    eventually("OK", async || ask(100).await).await;
 }

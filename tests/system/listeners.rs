@@ -162,3 +162,29 @@ fn curl_is_told_what_the_port_speaks() {
         curl(&secure.url.replace("https", "http"), "--http1.1").ends_with("This port speaks TLS; write https://\n")
     );
 }
+
+#[tokio::test(flavor = "multi_thread")]
+#[ignore = "needs Postgres"]
+async fn a_request_that_stalls_gives_up_its_place() {
+    let postgres = Postgres::start();
+    let server = capped(&postgres, &["--max-calls", "1", "--call-timeout", "1h"]);
+    let channel = Endpoint::from_shared(server.url.clone()).unwrap().connect().await.unwrap();
+    let never = futures_util::stream::pending::<Result<http_body::Frame<Bytes>, tonic::Status>>();
+    let call = http::Request::post("/fieldwarden.v1.BrokerService/Propose").header("content-type", "application/grpc");
+    let answering = channel.oneshot(call.body(tonic::body::Body::new(http_body_util::StreamBody::new(never))).unwrap());
+    let answer = tokio::time::timeout(Duration::from_secs(60), answering).await.unwrap().unwrap();
+    assert_eq!(verdict::<()>(Err(tonic::Status::from_header_map(answer.headers()).unwrap())), "STALLED");
+    propose(&server.remote().await, &claim("next")).await;
+}
+
+#[tokio::test(flavor = "multi_thread")]
+#[ignore = "needs Postgres"]
+async fn an_export_that_has_ended_frees_its_place_although_it_is_not_read() {
+    let postgres = Postgres::start();
+    let server = capped(&postgres, &[]);
+    let deaf = Endpoint::from_shared(server.url.clone()).unwrap().initial_stream_window_size(16);
+    let mut admin = admin_service_client::AdminServiceClient::new(deaf.connect().await.unwrap());
+    let _unread =
+        [admin.export(ExportRequest::default()).await.unwrap(), admin.export(ExportRequest::default()).await.unwrap()];
+    eventually(0, async || server.run("export", "").code).await;
+}

@@ -60,7 +60,7 @@ pub(super) async fn serve(
     let is_dismissed = tokio::select! {
         _ = &mut connection => return,
         () = peer.dismissed() => true,
-        () = peer.idle_for_too_long() => false,
+        () = peer.idle_for_too_long() => !peer.is_past_opening(),
         () = sleep(age) => false,
         _ = stop.changed() => false,
     };

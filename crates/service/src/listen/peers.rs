@@ -123,9 +123,13 @@ impl Peer {
         self.is_past_opening.store(true, Relaxed);
     }
 
+    pub(super) fn is_past_opening(&self) -> bool {
+        self.is_past_opening.load(Relaxed)
+    }
+
     /// `None` while it is being served.
     fn idle_until(&self) -> Option<Instant> {
-        let allowed = if self.is_past_opening.load(Relaxed) { LONGEST_IDLENESS } else { LONGEST_OPENING };
+        let allowed = if self.is_past_opening() { LONGEST_IDLENESS } else { LONGEST_OPENING };
         let served = self.opened + Duration::from_millis(self.served_after.load(Relaxed));
         (self.requests.load(Relaxed) == 0).then(|| served + allowed)
     }
