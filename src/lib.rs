@@ -32,20 +32,16 @@ pub mod client {
 /// Reconciles Kubernetes objects through the broker, for operators on kube-rs. It needs the feature `kube`.
 ///
 /// ```no_run
-/// use fieldwarden::kubernetes::{Error, Reconciler};
-/// # use std::time::Duration;
+/// use fieldwarden::kubernetes::{Children, Reconciler};
 /// # use serde_json::Value;
-/// # async fn example(warden: Reconciler, app: Value, deployment: Value) -> Result<Option<Duration>, Error> {
-/// if let Some(finalizing) = warden.finalize(&app, "example.com/deployment", &[&deployment]).await? {
-///     return Ok(Some(finalizing.requeue_after));
-/// }
-/// let applied = warden.apply(&app, &deployment).await?;
-/// Ok(Some(applied.requeue_after))
+/// # async fn example(warden: Reconciler, app: Value, deployment: Value, service: Option<Value>) {
+/// let progress = warden.sync(&app, Children::new().with(&deployment).with(&service)).await;
+/// println!("{}", progress.condition.message);
 /// # }
 /// ```
 #[cfg(feature = "kube")]
 pub mod kubernetes {
-    pub use fieldwarden_kube::operator::{Error, Progress, Reconciler};
+    pub use fieldwarden_kube::operator::{Child, Children, Error, Options, Progress, Reconciler};
 }
 
 pub use fieldwarden_client::proto;

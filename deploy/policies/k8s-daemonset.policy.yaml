@@ -1,5 +1,5 @@
 kind: apps.DaemonSet
-extends: builtin/kubernetes.Workload
+extends: builtin/kubernetes.Selecting
 targetVersion: v1
 fields:
   spec.minReadySeconds: {missingMeans: 0}

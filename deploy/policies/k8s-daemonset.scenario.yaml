@@ -53,3 +53,14 @@ steps:
       spec: {minReadySeconds: 5}
       status: {observedGeneration: 1}
     expect: {patch: {metadata: {name: example}, spec: {minReadySeconds: 5}}}
+---
+scenario: in a apps.DaemonSet a selected label is neither changed nor dropped, and the rest is sent
+policy: k8s-daemonset.policy.yaml
+steps:
+  - propose: operator
+    desired: {spec: {selector: {matchLabels: {app: web, tier: front}}, template: {metadata: {labels: {app: web, tier: front, version: "1"}}, spec: {containers: [{name: app, image: "web:1"}]}}}}
+  - propose: operator
+    desired: {spec: {selector: {matchLabels: {app: shop}}, template: {metadata: {labels: {app: shop, version: "2"}}, spec: {containers: [{name: app, image: "web:2"}]}}}}
+    expect:
+      reasons: {spec.template.metadata.labels.app: NEEDS_REPLACEMENT, spec.template.metadata.labels.tier: NEEDS_REPLACEMENT}
+      target: {spec.template.metadata.labels: {app: web, tier: front, version: "2"}, 'spec.template.spec.containers[name="app"].image': "web:2"}

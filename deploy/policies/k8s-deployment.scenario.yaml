@@ -211,3 +211,15 @@ steps:
   - {admit: helm, context: {hasAutoscaler: true}, change: {spec.replicas: 1}, expect: {target: {spec.replicas: 5}}}
   - {admit: kubectl-edit, context: {hasAutoscaler: true}, change: {spec.replicas: 6}, expect: {target: {spec.replicas: 6}}}
   - {admit: helm, change: {spec.replicas: 2}, expect: {target: {spec.replicas: 2}}}
+---
+scenario: a label may change in any way that the selector's expressions allow
+policy: k8s-deployment.policy.yaml
+steps:
+  - propose: operator
+    desired: {spec: {selector: &selector {matchExpressions: [{key: a, operator: In, values: [x, y]}, {key: b, operator: NotIn, values: [z]}, {key: c, operator: Exists}, {key: d, operator: DoesNotExist}]}, template: {metadata: {labels: {a: x, b: x, c: x}}, spec: {containers: [{name: app, image: "web:1"}]}}}}
+  - propose: operator
+    desired: {spec: {selector: *selector, template: {metadata: {labels: {a: y, b: y, c: y}}, spec: {containers: [{name: app, image: "web:1"}]}}}}
+    expect: {target: {spec.template.metadata.labels: {a: y, b: y, c: y}}}
+  - propose: operator
+    desired: {spec: {selector: *selector, template: {metadata: {labels: {a: z, b: z, d: z}}, spec: {containers: [{name: app, image: "web:1"}]}}}}
+    expect: {outcome: BLOCKED, target: {spec.template.metadata.labels: {a: y, b: y, c: y}}}

@@ -16,6 +16,14 @@ fields:
   spec.template.metadata.labels["batch.kubernetes.io/controller-uid"]: *filled
   spec.template.metadata.labels["batch.kubernetes.io/job-name"]: *filled
 rules:
+  - name: selected
+    path: spec.template.metadata.labels.*
+    when: >-
+      key in live.?spec.?selector.?matchLabels.orValue({})
+      || live.?spec.?selector.?matchExpressions.orValue([]).exists(term, term.key == key)
+    mode: immutable
+    onDrop: remove
+    because: the selector names this label, and Kubernetes refuses to change the selector
   - name: not-yet-scheduled
     path:
       - spec.template.metadata.annotations

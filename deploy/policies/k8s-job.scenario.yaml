@@ -40,3 +40,12 @@ steps:
   - propose: ci
     change: {spec.completions: 3, spec.parallelism: 3}
     expect: {patch: {spec: {completions: 3, parallelism: 3}}}
+---
+scenario: a suspended Job keeps the label that its own selector names
+policy: k8s-job.policy.yaml
+steps:
+  - propose: operator
+    desired: {spec: {suspend: true, manualSelector: true, selector: {matchLabels: {app: web}}, template: {metadata: {labels: {app: web, queue: a}}}}}
+  - propose: operator
+    desired: {spec: {suspend: true, manualSelector: true, selector: {matchLabels: {app: shop}}, template: {metadata: {labels: {app: shop, queue: b}}}}}
+    expect: {target: {spec.template.metadata.labels: {app: web, queue: b}}}

@@ -22,4 +22,6 @@ spec:
               properties:
                 image: {type: string}
                 replicas: {type: integer, default: 1}
+                expose: {type: boolean, default: false}
+                settings: {type: object, additionalProperties: {type: string}}
             status: {type: object, x-kubernetes-preserve-unknown-fields: true}

@@ -1,94 +1,56 @@
-//! An operator that keeps a Deployment for each `App`, and asks fieldwarden before it writes.
+//! An operator that keeps a ConfigMap, a Deployment and perhaps a Service for each `App`, and asks fieldwarden before it writes.
 //!
 //! ```sh
 //! kubectl apply -f examples/operator/crd.yaml
 //! cargo run --example operator -- http://127.0.0.1:7411
 //! ```
-//!
-//! With `off` in place of the URL it writes all that it wants, and so fights an autoscaler.
+
+mod children;
 
 use std::sync::Arc;
 use std::time::Duration;
 
-use fieldwarden::client::Client;
-use fieldwarden::kubernetes::{Error, Reconciler};
+use children::{app_resource, deployment, service, settings};
+use fieldwarden::kubernetes::{Children, Reconciler};
 use futures_util::StreamExt;
 use k8s_openapi::api::apps::v1::Deployment;
 use k8s_openapi::api::autoscaling::v2::HorizontalPodAutoscaler;
-use kube::api::{ApiResource, DynamicObject, GroupVersionKind, Patch, PatchParams};
+use k8s_openapi::api::core::v1::{ConfigMap, Service};
+use kube::api::{DynamicObject, Patch};
 use kube::runtime::controller::{Action, Controller};
 use kube::runtime::reflector::ObjectRef;
-use kube::runtime::watcher;
-use kube::{Api, Resource, ResourceExt};
-use serde_json::{Value, json};
+use kube::{Api, ResourceExt};
 
-const MANAGER: &str = "app-operator";
-
-struct Context {
-    cluster: kube::Client,
-    warden: Option<Reconciler>,
-}
-
-fn app_resource() -> ApiResource {
-    ApiResource::from_gvk(&GroupVersionKind::gvk("example.com", "v1", "App"))
-}
-
-fn deployment_for(app: &DynamicObject) -> Value {
-    let (name, spec) = (app.name_any(), &app.data["spec"]);
-    json!({
-        "apiVersion": "apps/v1",
-        "kind": "Deployment",
-        "metadata": {"name": name, "ownerReferences": [app.controller_owner_ref(&app_resource())]},
-        "spec": {
-            "replicas": spec["replicas"],
-            "selector": {"matchLabels": {"app": name}},
-            "template": {
-                "metadata": {"labels": {"app": name}},
-                "spec": {"containers": [{"name": "app", "image": spec["image"]}]},
-            },
-        },
-    })
-}
-
-async fn reconcile(app: Arc<DynamicObject>, context: Arc<Context>) -> Result<Action, Error> {
-    let (name, namespace, deployment) = (app.name_any(), app.namespace().unwrap_or_default(), deployment_for(&app));
-    let Some(warden) = &context.warden else {
-        let deployments = Api::<Deployment>::namespaced(context.cluster.clone(), &namespace);
-        deployments.patch(&name, &PatchParams::apply(MANAGER).force(), &Patch::Apply(deployment)).await?;
-        return Ok(Action::await_change());
-    };
-
-    let progress = match warden.finalize(&*app, "example.com/deployment", &[&deployment]).await? {
-        Some(finalizing) => finalizing,
-        None => warden.apply(&*app, &deployment).await?,
-    };
-    eprintln!("{namespace}/{name}: {}", progress.condition.message);
+async fn reconcile(app: Arc<DynamicObject>, context: Arc<(kube::Client, Reconciler)>) -> kube::Result<Action> {
+    let ((cluster, warden), name, namespace) = (&*context, app.name_any(), app.namespace().unwrap_or_default());
+    let children = Children::new().with(&settings(&app)).with(&deployment(&app)).with(&service(&app));
+    let progress = warden.sync(&*app, children).await;
+    eprintln!("{namespace}/{name}: {}: {}", progress.condition.reason, progress.condition.message);
+    let status = Patch::Merge(serde_json::json!({"status": {"conditions": [progress.condition]}}));
+    let apps = Api::<DynamicObject>::namespaced_with(cluster.clone(), &namespace, &app_resource());
+    apps.patch_status(&name, &Default::default(), &status).await?;
     Ok(Action::requeue(progress.requeue_after))
 }
 
-fn scaled_by(autoscaler: &HorizontalPodAutoscaler) -> Option<&str> {
-    let target = &autoscaler.spec.as_ref()?.scale_target_ref;
-    (target.kind == "Deployment").then_some(&target.name)
+fn scaled_app(autoscaler: HorizontalPodAutoscaler) -> Option<ObjectRef<DynamicObject>> {
+    let name = &autoscaler.spec.as_ref()?.scale_target_ref.name;
+    Some(ObjectRef::new_with(name, app_resource()).within(&autoscaler.namespace()?))
 }
 
 #[tokio::main]
 async fn main() -> anyhow::Result<()> {
-    let url = std::env::args().nth(1).ok_or(anyhow::anyhow!("usage: operator BROKER-URL|off"))?;
-    let broker = (url != "off").then(|| Client::new(url)).transpose()?;
+    tracing_subscriber::fmt().with_writer(std::io::stderr).init();
+    let url = std::env::args().nth(1).ok_or(anyhow::anyhow!("usage: operator BROKER-URL"))?;
     let cluster = kube::Client::try_default().await?;
-    let warden = broker.map(|broker| Reconciler::new(broker, cluster.clone(), MANAGER));
-    let scaled_app = |autoscaler: HorizontalPodAutoscaler| {
-        Some(ObjectRef::new_with(scaled_by(&autoscaler)?, app_resource()).within(&autoscaler.namespace()?))
-    };
-    let retry = |app: Arc<DynamicObject>, error: &Error, _| {
-        eprintln!("{}: {error}", app.name_any());
-        Action::requeue(Duration::from_secs(1))
-    };
-    Controller::new_with(Api::all_with(cluster.clone(), &app_resource()), watcher::Config::default(), app_resource())
-        .owns(Api::<Deployment>::all(cluster.clone()), watcher::Config::default())
-        .watches(Api::all(cluster.clone()), watcher::Config::default(), scaled_app)
+    let warden = Reconciler::new(fieldwarden::client::Client::new(url)?, cluster.clone(), "app-operator");
+    Controller::new_with(Api::all_with(cluster.clone(), &app_resource()), Default::default(), app_resource())
+        .owns(Api::<ConfigMap>::all(cluster.clone()), Default::default())
+        .owns(Api::<Deployment>::all(cluster.clone()), Default::default())
+        .owns(Api::<Service>::all(cluster.clone()), Default::default())
+        .watches(Api::all(cluster.clone()), Default::default(), scaled_app)
+        .reconcile_on(warden.wakeups(app_resource()))
         .shutdown_on_signal()
-        .run(reconcile, retry, Arc::new(Context { cluster, warden }))
+        .run(reconcile, |_, _, _| Action::requeue(Duration::from_secs(1)), Arc::new((cluster, warden)))
         .count()
         .await;
     Ok(())

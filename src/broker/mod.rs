@@ -40,6 +40,7 @@ mod standing;
 mod timeline;
 mod transact;
 mod upgrade;
+mod wakeups;
 mod watch;
 
 use std::sync::{Arc, Mutex, PoisonError, RwLock};
@@ -64,6 +65,7 @@ pub use scrub::ScrubPosition;
 pub use shipped::shipped_policies;
 pub use standing::Standing;
 pub use timeline::{Band, Mark, Timeline};
+pub use wakeups::Wakeup;
 pub use watch::{Cursor, Watch};
 
 use crate::document::Text;

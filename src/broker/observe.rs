@@ -39,9 +39,17 @@ impl Broker {
                 let writer = if event.manager.is_empty() { "(unknown)" } else { &event.manager };
                 metrics.of(&key.kind, writer).outside_changes(event.changes.len() as u64);
             }
-            for side in state.head.contests.0.values().flat_map(|contest| &contest.sides) {
-                if side.set_backs.latest() == Some(now) && side.set_backs.fight_until(now).is_some() {
-                    metrics.of(&key.kind, side.last.name()).fight("");
+            for (path, contest) in &state.head.contests.0 {
+                let has_just_fought = |set_backs: &engine::SetBacks| {
+                    set_backs.latest() == Some(now) && set_backs.fight_until(now).is_some()
+                };
+                for writer in
+                    contest.sides.iter().filter(|side| has_just_fought(&side.set_backs)).map(|side| side.last.name())
+                {
+                    // A manager's own calls count it under its rule.
+                    let entry =
+                        state.fields.iter().find(|field| field.path == *path).and_then(|field| field.entry(writer));
+                    metrics.of(&key.kind, writer).fight(entry.map_or("", |entry| &entry.standing.rule));
                 }
             }
         }

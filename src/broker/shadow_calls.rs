@@ -70,12 +70,13 @@ impl ShadowCall {
             exceptions.has_any_for(&loaded.key).then(|| exceptions.join(candidate, &loaded.key)).transpose().ok()?;
         let policies = [loaded.policy().ok()?, joined.as_ref().unwrap_or(candidate)];
         let environment = loaded.environment(&self.pauses).ok()?;
-        let finding = |Divergence { path, is_removal, sides }| Finding {
+        let finding = |Divergence { path, is_removal, rank, sides }| Finding {
             scope: loaded.key.scope.clone(),
             name: loaded.key.name.clone(),
             manager: call.writer().into(),
             path: path.to_string().chars().take(LONGEST_PATH).collect(),
             is_removal,
+            rank,
             sides: sides.map(|side| {
                 let value = side.value.map(|value| value.to_string()).unwrap_or_default();
                 (side.outcome, side.reason.map(|reason| reason.name().into()), value)
@@ -107,7 +108,7 @@ impl ShadowQueue {
         calls.compared += 1;
         calls.differing += i64::from(!found.is_empty());
         for finding in found {
-            if findings.len() < MOST_FINDINGS * (1 + usize::from(finding.is_removal)) {
+            if findings.len() < MOST_FINDINGS * (1 + usize::from(finding.rank.is_grave())) {
                 findings.insert(finding.place(), finding);
             }
         }

@@ -290,6 +290,7 @@ fn decision(answer: &ProposeResponse) -> Option<Decision> {
     };
     let field = |field: &proto::FieldDecision| {
         Some(FieldDecision {
+            is_retry: false,
             may_be_lost: field.may_be_lost,
             path: path(&field.path),
             action: Action::from_name(field.action().as_str_name().trim_start_matches("ACTION_"))?,

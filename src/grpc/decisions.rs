@@ -8,7 +8,7 @@ use tonic::Request;
 use super::access::{Caller, Permission};
 use super::limits::Allowance;
 use super::request::{self, Checked};
-use super::{Api, Reply, batch, outsiders, present, reply, tally};
+use super::{Api, Reply, ReplyStream, batch, controllers, outsiders, present, reply, reply_stream, tally};
 use crate::broker::{BrokerError, Fingerprint, ScopeWish, Unparsed, Weight};
 use crate::engine::{Proposal, Source};
 use crate::proto::broker_service_server::BrokerService;
@@ -52,6 +52,8 @@ impl Api {
 
 #[tonic::async_trait]
 impl BrokerService for Api {
+    type WatchWakeupsStream = ReplyStream<proto::WatchWakeupsResponse>;
+
     async fn propose(&self, request: Request<ProposeRequest>) -> Reply<ProposeResponse> {
         let (caller, request) = Caller::of(request)?;
         reply(self.decide(&caller, request).await?)
@@ -66,6 +68,16 @@ impl BrokerService for Api {
         let allowance = request.extensions().get::<Allowance>().cloned().ok_or(BrokerError::Internal)?;
         let (caller, request) = Caller::of(request)?;
         reply(batch::run(self, &caller, &allowance, request).await?)
+    }
+
+    async fn list_declared(&self, request: Request<proto::ListDeclaredRequest>) -> Reply<proto::ListDeclaredResponse> {
+        let (caller, request) = Caller::of(request)?;
+        reply(controllers::declared(&self.broker, &caller, request).await?)
+    }
+
+    async fn watch_wakeups(&self, request: Request<proto::WatchWakeupsRequest>) -> Reply<Self::WatchWakeupsStream> {
+        let (caller, request) = Caller::of(request)?;
+        reply_stream(controllers::wakeups(&self.broker, caller, request).await?)
     }
 
     async fn observe(&self, request: Request<proto::ObserveRequest>) -> Reply<proto::ObserveResponse> {

@@ -35,6 +35,8 @@ const METHODS: &[Method] = &[
     method("fieldwarden.v1.BrokerService/Propose", Needs::Grant(Propose), Lane::Proposals),
     call("fieldwarden.v1.BrokerService/Confirm", Propose),
     method("fieldwarden.v1.BrokerService/Batch", Needs::Grant(Propose), Lane::Proposals),
+    call("fieldwarden.v1.BrokerService/ListDeclared", Propose),
+    method("fieldwarden.v1.BrokerService/WatchWakeups", Needs::Grant(Propose), Lane::Streams),
     method("fieldwarden.v1.BrokerService/Observe", Needs::Grant(Permission::Observe), Lane::Proposals),
     method("fieldwarden.v1.BrokerService/Admit", Needs::Grant(Permission::Observe), Lane::Proposals),
     method("fieldwarden.v1.BrokerService/BindScope", Needs::AnyGrant, Lane::Calls),

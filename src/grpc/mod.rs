@@ -5,6 +5,7 @@ mod access;
 mod admin;
 mod batch;
 mod budget;
+mod controllers;
 mod decisions;
 mod health;
 mod history;

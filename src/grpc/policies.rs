@@ -199,6 +199,7 @@ fn difference(kind: &str, found: Finding) -> proto::ShadowDifference {
         manager: found.manager.into(),
         path: found.path,
         removal: found.is_removal,
+        server_default: found.rank == crate::engine::shadow::Rank::ServerDefault,
         in_force,
         candidate,
         update_time: Some(present::timestamp(found.at)),

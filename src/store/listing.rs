@@ -7,7 +7,7 @@ use sqlx::{Postgres, QueryBuilder, Row};
 use uuid::Uuid;
 
 use super::tags::ROWS_TRIED_IN_ORDER;
-use super::{Reach, Store, StoreError, tags};
+use super::{Reach, ResourceId, Store, StoreError, tags};
 use crate::document::Text;
 use crate::engine::{FOREVER, Fight, Reason, ResourceKey, Selector, Stage, State, Time};
 
@@ -168,6 +168,16 @@ impl ListQuery {
 }
 
 impl Store {
+    pub async fn managers_of(
+        &self,
+        ids: impl Iterator<Item = ResourceId>,
+    ) -> Result<Vec<(ResourceId, Vec<String>)>, StoreError> {
+        let query = sqlx::query("SELECT id, managers FROM fieldwarden.resources WHERE id = ANY($1)");
+        let rows = self.fetch(query.bind(Vec::from_iter(ids.map(|id| id.0)))).await?;
+        let managers = |lines: &str| lines.lines().filter(|line| !line.contains('\t')).map(str::to_owned).collect();
+        rows.iter().map(|row| Ok((ResourceId(row.try_get(0)?), managers(row.try_get(1)?)))).collect()
+    }
+
     /// Resources that may match, in order; fewer than `limit` only if there are no more.
     ///
     /// The planner cannot know how rare a tag is, and either wrong guess reads the whole table.

@@ -10,7 +10,7 @@ use uuid::Uuid;
 use super::{SettingsChange, Store, StoreError, tags};
 use crate::document::Text;
 use crate::engine::Time;
-use crate::engine::shadow::rank;
+use crate::engine::shadow::Rank;
 
 /// Of one candidate.
 pub const MOST_FINDINGS: usize = 1_000;
@@ -42,6 +42,8 @@ pub struct Finding {
     pub manager: Text,
     pub path: String,
     pub is_removal: bool,
+    #[serde(default)]
+    pub rank: Rank,
     /// The outcome, the reason and the value's JSON, under the policy in force and under the candidate.
     pub sides: [(String, Option<Text>, String); 2],
     pub at: Time,
@@ -110,8 +112,7 @@ impl Store {
         let mut findings: Vec<Finding> =
             rows.iter().filter_map(|row| serde_json::from_str(row.try_get(0).ok()?).ok()).collect();
         findings.sort_by_cached_key(|found| {
-            let rank = rank(&found.path.parse().unwrap_or_default(), found.is_removal);
-            (rank, Reverse(found.at), found.name.clone(), found.path.clone(), found.place())
+            (found.rank, !found.is_removal, Reverse(found.at), found.name.clone(), found.path.clone(), found.place())
         });
         Ok(Some((shadow, findings)))
     }
@@ -125,6 +126,7 @@ impl Store {
         const ADD: &str = "
             INSERT INTO fieldwarden.shadow_differences SELECT $1, * FROM unnest($2::bigint[], $3::bool[], $4::timestamptz[], $5::text[])
             ON CONFLICT (shadow_id, place) DO UPDATE SET (is_removal, at, finding) = (excluded.is_removal, excluded.at, excluded.finding)";
+        // The column `is_removal` stands for all that is grave.
         const TRIM: &str = "
             DELETE FROM fieldwarden.shadow_differences WHERE shadow_id = $1 AND place IN (
                 SELECT place FROM fieldwarden.shadow_differences WHERE shadow_id = $1 ORDER BY is_removal DESC, at DESC OFFSET $2)";
@@ -134,7 +136,7 @@ impl Store {
             let add = sqlx::query(ADD)
                 .bind(id)
                 .bind(Vec::from_iter(findings.iter().map(Finding::place)))
-                .bind(Vec::from_iter(findings.iter().map(|finding| finding.is_removal)))
+                .bind(Vec::from_iter(findings.iter().map(|finding| finding.rank.is_grave())))
                 .bind(Vec::from_iter(findings.iter().map(|finding| finding.at)))
                 .bind(Vec::from_iter(
                     findings.iter().map(|finding| serde_json::to_string(finding).unwrap_or_default()),

@@ -87,6 +87,22 @@ impl BrokerService for Relay {
         self.broker.broker().batch(request.into_inner()).await
     }
 
+    async fn list_declared(
+        &self,
+        request: Request<ListDeclaredRequest>,
+    ) -> Result<Response<ListDeclaredResponse>, Status> {
+        self.broker.broker().list_declared(request.into_inner()).await
+    }
+
+    type WatchWakeupsStream = tonic::Streaming<WatchWakeupsResponse>;
+
+    async fn watch_wakeups(
+        &self,
+        request: Request<WatchWakeupsRequest>,
+    ) -> Result<Response<Self::WatchWakeupsStream>, Status> {
+        self.broker.broker().watch_wakeups(request.into_inner()).await
+    }
+
     async fn observe(&self, request: Request<ObserveRequest>) -> Result<Response<ObserveResponse>, Status> {
         self.broker.broker().observe(request.into_inner()).await
     }

@@ -111,3 +111,29 @@ fn a_start_says_when_it_replaces_a_revision() {
         "{log}"
     );
 }
+
+#[tokio::test]
+#[ignore = "needs Postgres"]
+async fn the_report_starts_with_what_was_meant_and_folds_the_servers_defaults() {
+    let postgres = Postgres::start();
+    let server = postgres.serve(&[]);
+    let remote = server.remote().await;
+    let deploy = |name: usize, image, replicas| {
+        let mut live: Value =
+            serde_json::from_str(&pod(json!([{"name": "app", "image": "1", "imagePullPolicy": "Always"}]))).unwrap();
+        let mut desired: Value = serde_json::from_str(&pod(json!([{"name": "app", "image": image}]))).unwrap();
+        (live["spec"]["replicas"], desired["spec"]["replicas"]) = (json!(1), json!(replicas));
+        proposal(&resource("apps.Deployment", &name.to_string()), "ci", &desired.to_string(), Some(&live.to_string()))
+    };
+    server
+        .run("policy apply --shadow -", "{kind: apps.Deployment, rules: [{path: spec.replicas, mode: initial}]}")
+        .success();
+    for name in 0..70 {
+        propose(&remote, &deploy(name, "2", if name == 0 { 3 } else { 1 })).await;
+    }
+    eventually("70", async || report(&server, "apps.Deployment")["comparedCount"].take()).await;
+    let printed = server.run("policy shadow apps.Deployment", "").success();
+    let lines = Vec::from_iter(printed.lines());
+    assert!(lines.len() < 8 && lines[3].contains("spec.replicas"), "{printed}");
+    assert!(lines.last().unwrap().starts_with("70 differences in what the server fills in"), "{printed}");
+}

@@ -128,3 +128,24 @@ async fn an_unknown_exporter_is_named_and_the_known_ones_go_on() {
     assert!(server.terminate().success());
     assert_eq!(std::collections::BTreeSet::from_iter(received.try_iter()), ["/v1/traces".to_owned()].into());
 }
+
+#[tokio::test]
+#[ignore = "needs Postgres"]
+async fn a_set_back_that_loses_the_race_for_its_version_counts_once_under_its_rule() {
+    let (postgres, probes) = (Postgres::start(), Probes::at_free_port());
+    let server = postgres.serve(&["--metrics-listen", &probes.address]);
+    let (remote, web, wish) = (server.remote().await, resource("k", "web"), r#"{"size":1}"#);
+    apply_policy(&remote, "{kind: k, fight: {after: 1}, rules: [{name: sized, path: size}]}").await;
+    reconcile(&remote, &proposal(&web, "me", wish, Some(wish))).await;
+    for size in 2..7 {
+        let request = proposal(&web, "me", wish, Some(&format!(r#"{{"size":{size}}}"#)));
+        let lost = propose(&remote, &request).await;
+        propose(&remote, &request).await;
+        remote.broker().confirm(confirmation(&request, &lost, WriteResult::Failed)).await.unwrap();
+        reconcile(&remote, &request).await;
+        reconcile(&remote, &proposal(&web, "me", wish, Some(wish))).await;
+    }
+    for metric in ["fieldwarden_drift_total", "fieldwarden_fights_total"] {
+        assert_eq!([probes.sum(metric, &[]), probes.sum(metric, &[r#"rule="sized""#])], [5.0; 2], "{metric}");
+    }
+}

@@ -14,7 +14,7 @@ import (
 	pb "github.com/fieldwarden/fieldwarden/clients/go/fieldwardenv1"
 )
 
-// These lists are those of src/kubernetes/custody.rs.
+// These lists are those of crates/kube/src/custody.rs.
 var (
 	noContent   = []string{"apiVersion", "kind", "**.metadata", "status", "spec.replicas"}
 	bookkeeping = []string{

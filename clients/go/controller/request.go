@@ -1,13 +1,10 @@
 package controller
 
 import (
-	"cmp"
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"maps"
-	"path"
 	"strconv"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -16,45 +13,6 @@ import (
 	fieldwarden "github.com/fieldwarden/fieldwarden/clients/go"
 	pb "github.com/fieldwarden/fieldwarden/clients/go/fieldwardenv1"
 )
-
-func nameOf(object client.Object) string {
-	return path.Join(object.GetNamespace(), object.GetName())
-}
-
-// prepare gives a checked copy of desired, in its right namespace.
-func (r *Reconciler) prepare(owner client.Object, given *unstructured.Unstructured) (*unstructured.Unstructured, error) {
-	if owner.GetUID() == "" {
-		return nil, errors.New("fieldwarden: the owner has no uid; pass the object that the cluster gave")
-	}
-	// DeepCopy would panic on an int or a []string.
-	text, err := json.Marshal(given.Object)
-	desired := &unstructured.Unstructured{}
-	if err == nil {
-		err = desired.UnmarshalJSON(text)
-	}
-	switch {
-	case given.GetAPIVersion() == "" || given.GetKind() == "" || (err == nil && desired.GetName() == ""):
-		return nil, errors.New("fieldwarden: an object needs its apiVersion, kind and metadata.name")
-	case err != nil:
-		return nil, fmt.Errorf("fieldwarden: %w", err)
-	case desired.GetResourceVersion() != "":
-		return nil, fmt.Errorf("fieldwarden: the desired %s was read from the cluster, and would claim every field; "+
-			"pass only what you want", nameOf(desired))
-	}
-	delete(desired.Object, "status")
-	isNamespaced, err := r.writer.IsObjectNamespaced(desired)
-	if err != nil {
-		return nil, err
-	}
-	namespace := ""
-	if isNamespaced {
-		if namespace = cmp.Or(desired.GetNamespace(), owner.GetNamespace()); namespace == "" {
-			return nil, fmt.Errorf("fieldwarden: the %s %s needs a namespace", desired.GetKind(), desired.GetName())
-		}
-	}
-	desired.SetNamespace(namespace)
-	return desired, nil
-}
 
 // read gives nil only if the cluster says that the object does not exist.
 func (r *Reconciler) read(ctx context.Context, object *unstructured.Unstructured) (*unstructured.Unstructured, error) {
@@ -74,13 +32,9 @@ func reference(object *unstructured.Unstructured) *unstructured.Unstructured {
 }
 
 func (r *Reconciler) request(
-	ctx context.Context, owner client.Object, desired, live *unstructured.Unstructured, intent pb.Intent,
+	ctx context.Context, owner client.Object, next child, live *unstructured.Unstructured, intent pb.Intent,
 ) (*pb.ProposeRequest, error) {
-	desiredJSON, err := desired.MarshalJSON()
-	if err != nil {
-		return nil, err
-	}
-	observed, uid, annotations := fieldwarden.Missing(), "", map[string]string{}
+	desired, observed, uid, annotations := next.desired, fieldwarden.Missing(), "", map[string]string{}
 	if live != nil {
 		liveJSON, err := live.MarshalJSON()
 		if err != nil {
@@ -88,27 +42,50 @@ func (r *Reconciler) request(
 		}
 		observed, uid = fieldwarden.Live(liveJSON), string(live.GetUID())
 		maps.Copy(annotations, live.GetAnnotations())
+		if selector, isSet, _ := unstructured.NestedMap(live.Object, "spec", "selector"); isSet && next.keepsSelector {
+			desired = desired.DeepCopy()
+			_ = unstructured.SetNestedMap(desired.Object, selector, "spec", "selector")
+		}
+	}
+	desiredJSON, err := desired.MarshalJSON()
+	if err != nil {
+		return nil, err
 	}
 	maps.Copy(annotations, desired.GetAnnotations())
-	kind := cmp.Or(desired.GroupVersionKind().Group, "core") + "." + desired.GetKind()
-	request := fieldwarden.NewRequest(kind, nameOf(desired), r.controller+"/"+nameOf(owner), desiredJSON, observed)
+	request := fieldwarden.NewRequest(next.kind(), nameOf(desired), r.manager(owner), desiredJSON, observed)
 	request.Resource.Scope, request.Uid, request.Annotations, request.Intent = r.Scope, uid, annotations, intent
 	request.Source = &pb.Source{Name: nameOf(owner), Uid: string(owner.GetUID()), Generation: owner.GetGeneration()}
-
+	request.ValidateOnly, request.Partial = r.isDryRun, intent == pb.Intent_INTENT_LEAVE
+	if intent == pb.Intent_INTENT_UNSPECIFIED {
+		request.AllOrNothing, request.UpdateOnly, request.Force = next.options.AllOrNothing, next.options.UpdateOnly, next.options.Force
+	}
 	if request.Custody, err = r.custody(ctx, owner, live, intent); err != nil {
 		return nil, err
 	}
+	request.Custody.Set = next.set
+	request.ContextJson, err = r.facts(ctx, next, live, intent)
+	return request, err
+}
 
-	_, hasCount, _ := unstructured.NestedFieldNoCopy(desired.Object, "spec", "replicas")
-	if hasCount && desired.GetNamespace() != "" && intent != pb.Intent_INTENT_DELETE {
+// facts gives the context of the policy's expressions.
+func (r *Reconciler) facts(ctx context.Context, next child, live *unstructured.Unstructured, intent pb.Intent) (string, error) {
+	facts := map[string]any{}
+	_, hasCount, _ := unstructured.NestedFieldNoCopy(next.desired.Object, "spec", "replicas")
+	_, isGiven := next.options.Context["hasAutoscaler"]
+	if hasCount && !isGiven && next.desired.GetNamespace() != "" && intent == pb.Intent_INTENT_UNSPECIFIED {
 		// They are read after the object, so that one which has scaled it cannot be missed.
-		hasAutoscaler, err := r.hasAutoscaler(ctx, desired, live)
+		hasAutoscaler, err := r.hasAutoscaler(ctx, next.desired, live)
 		if err != nil {
-			return nil, fmt.Errorf("fieldwarden: cannot tell whether an autoscaler sets the replicas: %w", err)
+			return "", fmt.Errorf("fieldwarden: cannot tell whether an autoscaler sets the replicas: %w", err)
 		}
-		request.ContextJson = fmt.Sprintf(`{"hasAutoscaler":%t}`, hasAutoscaler)
+		facts["hasAutoscaler"] = hasAutoscaler
 	}
-	return request, nil
+	maps.Copy(facts, next.options.Context)
+	text, err := json.Marshal(facts)
+	if err != nil {
+		return "", invalid("its context cannot be written as JSON")
+	}
+	return string(text), nil
 }
 
 // wentBack says whether live, which was read after the broker had called an earlier read of that uid outdated, is

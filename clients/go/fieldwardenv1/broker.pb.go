@@ -2291,6 +2291,290 @@ func (x *ItemError) GetMessage() string {
 	return ""
 }
 
+// It needs only the grant to propose as this manager, and shows only what that covers.
+type ListDeclaredRequest struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// May be empty.
+	Scope string `protobuf:"bytes,1,opt,name=scope,proto3" json:"scope,omitempty"`
+	// The whole name. Required.
+	Manager string `protobuf:"bytes,2,opt,name=manager,proto3" json:"manager,omitempty"`
+	// From the previous response.
+	PageToken     string `protobuf:"bytes,3,opt,name=page_token,json=pageToken,proto3" json:"page_token,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ListDeclaredRequest) Reset() {
+	*x = ListDeclaredRequest{}
+	mi := &file_fieldwarden_v1_broker_proto_msgTypes[16]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ListDeclaredRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ListDeclaredRequest) ProtoMessage() {}
+
+func (x *ListDeclaredRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_fieldwarden_v1_broker_proto_msgTypes[16]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ListDeclaredRequest.ProtoReflect.Descriptor instead.
+func (*ListDeclaredRequest) Descriptor() ([]byte, []int) {
+	return file_fieldwarden_v1_broker_proto_rawDescGZIP(), []int{16}
+}
+
+func (x *ListDeclaredRequest) GetScope() string {
+	if x != nil {
+		return x.Scope
+	}
+	return ""
+}
+
+func (x *ListDeclaredRequest) GetManager() string {
+	if x != nil {
+		return x.Manager
+	}
+	return ""
+}
+
+func (x *ListDeclaredRequest) GetPageToken() string {
+	if x != nil {
+		return x.PageToken
+	}
+	return ""
+}
+
+// One page.
+type ListDeclaredResponse struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Also those that it is still creating or leaving.
+	Resources []*DeclaredResource `protobuf:"bytes,1,rep,name=resources,proto3" json:"resources,omitempty"`
+	// Empty on the last page.
+	NextPageToken string `protobuf:"bytes,2,opt,name=next_page_token,json=nextPageToken,proto3" json:"next_page_token,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ListDeclaredResponse) Reset() {
+	*x = ListDeclaredResponse{}
+	mi := &file_fieldwarden_v1_broker_proto_msgTypes[17]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ListDeclaredResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ListDeclaredResponse) ProtoMessage() {}
+
+func (x *ListDeclaredResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_fieldwarden_v1_broker_proto_msgTypes[17]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ListDeclaredResponse.ProtoReflect.Descriptor instead.
+func (*ListDeclaredResponse) Descriptor() ([]byte, []int) {
+	return file_fieldwarden_v1_broker_proto_rawDescGZIP(), []int{17}
+}
+
+func (x *ListDeclaredResponse) GetResources() []*DeclaredResource {
+	if x != nil {
+		return x.Resources
+	}
+	return nil
+}
+
+func (x *ListDeclaredResponse) GetNextPageToken() string {
+	if x != nil {
+		return x.NextPageToken
+	}
+	return ""
+}
+
+// A resource of one manager.
+type DeclaredResource struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Which.
+	Resource *ResourceRef `protobuf:"bytes,1,opt,name=resource,proto3" json:"resource,omitempty"`
+	// Each `custody.set` that the manager has it in.
+	Sets          []string `protobuf:"bytes,2,rep,name=sets,proto3" json:"sets,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *DeclaredResource) Reset() {
+	*x = DeclaredResource{}
+	mi := &file_fieldwarden_v1_broker_proto_msgTypes[18]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *DeclaredResource) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*DeclaredResource) ProtoMessage() {}
+
+func (x *DeclaredResource) ProtoReflect() protoreflect.Message {
+	mi := &file_fieldwarden_v1_broker_proto_msgTypes[18]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use DeclaredResource.ProtoReflect.Descriptor instead.
+func (*DeclaredResource) Descriptor() ([]byte, []int) {
+	return file_fieldwarden_v1_broker_proto_rawDescGZIP(), []int{18}
+}
+
+func (x *DeclaredResource) GetResource() *ResourceRef {
+	if x != nil {
+		return x.Resource
+	}
+	return nil
+}
+
+func (x *DeclaredResource) GetSets() []string {
+	if x != nil {
+		return x.Sets
+	}
+	return nil
+}
+
+// It needs only the grant to propose, and tells only of what that covers.
+type WatchWakeupsRequest struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// May be empty.
+	Scope string `protobuf:"bytes,1,opt,name=scope,proto3" json:"scope,omitempty"`
+	// Stands for the names below it too, such as `app-operator` for `app-operator/shop/web`. Required.
+	Manager       string `protobuf:"bytes,2,opt,name=manager,proto3" json:"manager,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *WatchWakeupsRequest) Reset() {
+	*x = WatchWakeupsRequest{}
+	mi := &file_fieldwarden_v1_broker_proto_msgTypes[19]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *WatchWakeupsRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*WatchWakeupsRequest) ProtoMessage() {}
+
+func (x *WatchWakeupsRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_fieldwarden_v1_broker_proto_msgTypes[19]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use WatchWakeupsRequest.ProtoReflect.Descriptor instead.
+func (*WatchWakeupsRequest) Descriptor() ([]byte, []int) {
+	return file_fieldwarden_v1_broker_proto_rawDescGZIP(), []int{19}
+}
+
+func (x *WatchWakeupsRequest) GetScope() string {
+	if x != nil {
+		return x.Scope
+	}
+	return ""
+}
+
+func (x *WatchWakeupsRequest) GetManager() string {
+	if x != nil {
+		return x.Manager
+	}
+	return ""
+}
+
+// Who should propose again.
+type WatchWakeupsResponse struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// All the managers that the request stands for.
+	Everyone bool `protobuf:"varint,1,opt,name=everyone,proto3" json:"everyone,omitempty"`
+	// Or else these.
+	Managers      []string `protobuf:"bytes,2,rep,name=managers,proto3" json:"managers,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *WatchWakeupsResponse) Reset() {
+	*x = WatchWakeupsResponse{}
+	mi := &file_fieldwarden_v1_broker_proto_msgTypes[20]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *WatchWakeupsResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*WatchWakeupsResponse) ProtoMessage() {}
+
+func (x *WatchWakeupsResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_fieldwarden_v1_broker_proto_msgTypes[20]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use WatchWakeupsResponse.ProtoReflect.Descriptor instead.
+func (*WatchWakeupsResponse) Descriptor() ([]byte, []int) {
+	return file_fieldwarden_v1_broker_proto_rawDescGZIP(), []int{20}
+}
+
+func (x *WatchWakeupsResponse) GetEveryone() bool {
+	if x != nil {
+		return x.Everyone
+	}
+	return false
+}
+
+func (x *WatchWakeupsResponse) GetManagers() []string {
+	if x != nil {
+		return x.Managers
+	}
+	return nil
+}
+
 // A resource went from one document to another, or was deleted. Tell of one resource's writes in their order.
 type ObserveRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -2332,7 +2616,7 @@ type ObserveRequest struct {
 
 func (x *ObserveRequest) Reset() {
 	*x = ObserveRequest{}
-	mi := &file_fieldwarden_v1_broker_proto_msgTypes[16]
+	mi := &file_fieldwarden_v1_broker_proto_msgTypes[21]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2344,7 +2628,7 @@ func (x *ObserveRequest) String() string {
 func (*ObserveRequest) ProtoMessage() {}
 
 func (x *ObserveRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_fieldwarden_v1_broker_proto_msgTypes[16]
+	mi := &file_fieldwarden_v1_broker_proto_msgTypes[21]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2357,7 +2641,7 @@ func (x *ObserveRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ObserveRequest.ProtoReflect.Descriptor instead.
 func (*ObserveRequest) Descriptor() ([]byte, []int) {
-	return file_fieldwarden_v1_broker_proto_rawDescGZIP(), []int{16}
+	return file_fieldwarden_v1_broker_proto_rawDescGZIP(), []int{21}
 }
 
 func (x *ObserveRequest) GetResource() *ResourceRef {
@@ -2500,7 +2784,7 @@ type ObserveResponse struct {
 
 func (x *ObserveResponse) Reset() {
 	*x = ObserveResponse{}
-	mi := &file_fieldwarden_v1_broker_proto_msgTypes[17]
+	mi := &file_fieldwarden_v1_broker_proto_msgTypes[22]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2512,7 +2796,7 @@ func (x *ObserveResponse) String() string {
 func (*ObserveResponse) ProtoMessage() {}
 
 func (x *ObserveResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_fieldwarden_v1_broker_proto_msgTypes[17]
+	mi := &file_fieldwarden_v1_broker_proto_msgTypes[22]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2525,7 +2809,7 @@ func (x *ObserveResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ObserveResponse.ProtoReflect.Descriptor instead.
 func (*ObserveResponse) Descriptor() ([]byte, []int) {
-	return file_fieldwarden_v1_broker_proto_rawDescGZIP(), []int{17}
+	return file_fieldwarden_v1_broker_proto_rawDescGZIP(), []int{22}
 }
 
 func (x *ObserveResponse) GetRecordedPaths() []string {
@@ -2582,7 +2866,7 @@ type AdmitRequest struct {
 
 func (x *AdmitRequest) Reset() {
 	*x = AdmitRequest{}
-	mi := &file_fieldwarden_v1_broker_proto_msgTypes[18]
+	mi := &file_fieldwarden_v1_broker_proto_msgTypes[23]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2594,7 +2878,7 @@ func (x *AdmitRequest) String() string {
 func (*AdmitRequest) ProtoMessage() {}
 
 func (x *AdmitRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_fieldwarden_v1_broker_proto_msgTypes[18]
+	mi := &file_fieldwarden_v1_broker_proto_msgTypes[23]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2607,7 +2891,7 @@ func (x *AdmitRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use AdmitRequest.ProtoReflect.Descriptor instead.
 func (*AdmitRequest) Descriptor() ([]byte, []int) {
-	return file_fieldwarden_v1_broker_proto_rawDescGZIP(), []int{18}
+	return file_fieldwarden_v1_broker_proto_rawDescGZIP(), []int{23}
 }
 
 func (x *AdmitRequest) GetResource() *ResourceRef {
@@ -2734,7 +3018,7 @@ type AdmitResponse struct {
 
 func (x *AdmitResponse) Reset() {
 	*x = AdmitResponse{}
-	mi := &file_fieldwarden_v1_broker_proto_msgTypes[19]
+	mi := &file_fieldwarden_v1_broker_proto_msgTypes[24]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2746,7 +3030,7 @@ func (x *AdmitResponse) String() string {
 func (*AdmitResponse) ProtoMessage() {}
 
 func (x *AdmitResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_fieldwarden_v1_broker_proto_msgTypes[19]
+	mi := &file_fieldwarden_v1_broker_proto_msgTypes[24]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2759,7 +3043,7 @@ func (x *AdmitResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use AdmitResponse.ProtoReflect.Descriptor instead.
 func (*AdmitResponse) Descriptor() ([]byte, []int) {
-	return file_fieldwarden_v1_broker_proto_rawDescGZIP(), []int{19}
+	return file_fieldwarden_v1_broker_proto_rawDescGZIP(), []int{24}
 }
 
 func (x *AdmitResponse) GetAdmission() Admission {
@@ -2816,7 +3100,7 @@ type BindScopeRequest struct {
 
 func (x *BindScopeRequest) Reset() {
 	*x = BindScopeRequest{}
-	mi := &file_fieldwarden_v1_broker_proto_msgTypes[20]
+	mi := &file_fieldwarden_v1_broker_proto_msgTypes[25]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2828,7 +3112,7 @@ func (x *BindScopeRequest) String() string {
 func (*BindScopeRequest) ProtoMessage() {}
 
 func (x *BindScopeRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_fieldwarden_v1_broker_proto_msgTypes[20]
+	mi := &file_fieldwarden_v1_broker_proto_msgTypes[25]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2841,7 +3125,7 @@ func (x *BindScopeRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use BindScopeRequest.ProtoReflect.Descriptor instead.
 func (*BindScopeRequest) Descriptor() ([]byte, []int) {
-	return file_fieldwarden_v1_broker_proto_rawDescGZIP(), []int{20}
+	return file_fieldwarden_v1_broker_proto_rawDescGZIP(), []int{25}
 }
 
 func (x *BindScopeRequest) GetCluster() string {
@@ -2892,7 +3176,7 @@ type BindScopeResponse struct {
 
 func (x *BindScopeResponse) Reset() {
 	*x = BindScopeResponse{}
-	mi := &file_fieldwarden_v1_broker_proto_msgTypes[21]
+	mi := &file_fieldwarden_v1_broker_proto_msgTypes[26]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2904,7 +3188,7 @@ func (x *BindScopeResponse) String() string {
 func (*BindScopeResponse) ProtoMessage() {}
 
 func (x *BindScopeResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_fieldwarden_v1_broker_proto_msgTypes[21]
+	mi := &file_fieldwarden_v1_broker_proto_msgTypes[26]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2917,7 +3201,7 @@ func (x *BindScopeResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use BindScopeResponse.ProtoReflect.Descriptor instead.
 func (*BindScopeResponse) Descriptor() ([]byte, []int) {
-	return file_fieldwarden_v1_broker_proto_rawDescGZIP(), []int{21}
+	return file_fieldwarden_v1_broker_proto_rawDescGZIP(), []int{26}
 }
 
 func (x *BindScopeResponse) GetScope() string {
@@ -2967,7 +3251,7 @@ type Agent struct {
 
 func (x *Agent) Reset() {
 	*x = Agent{}
-	mi := &file_fieldwarden_v1_broker_proto_msgTypes[22]
+	mi := &file_fieldwarden_v1_broker_proto_msgTypes[27]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2979,7 +3263,7 @@ func (x *Agent) String() string {
 func (*Agent) ProtoMessage() {}
 
 func (x *Agent) ProtoReflect() protoreflect.Message {
-	mi := &file_fieldwarden_v1_broker_proto_msgTypes[22]
+	mi := &file_fieldwarden_v1_broker_proto_msgTypes[27]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2992,7 +3276,7 @@ func (x *Agent) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Agent.ProtoReflect.Descriptor instead.
 func (*Agent) Descriptor() ([]byte, []int) {
-	return file_fieldwarden_v1_broker_proto_rawDescGZIP(), []int{22}
+	return file_fieldwarden_v1_broker_proto_rawDescGZIP(), []int{27}
 }
 
 func (x *Agent) GetId() string {
@@ -3102,7 +3386,7 @@ type GateRoute struct {
 
 func (x *GateRoute) Reset() {
 	*x = GateRoute{}
-	mi := &file_fieldwarden_v1_broker_proto_msgTypes[23]
+	mi := &file_fieldwarden_v1_broker_proto_msgTypes[28]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3114,7 +3398,7 @@ func (x *GateRoute) String() string {
 func (*GateRoute) ProtoMessage() {}
 
 func (x *GateRoute) ProtoReflect() protoreflect.Message {
-	mi := &file_fieldwarden_v1_broker_proto_msgTypes[23]
+	mi := &file_fieldwarden_v1_broker_proto_msgTypes[28]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3127,7 +3411,7 @@ func (x *GateRoute) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GateRoute.ProtoReflect.Descriptor instead.
 func (*GateRoute) Descriptor() ([]byte, []int) {
-	return file_fieldwarden_v1_broker_proto_rawDescGZIP(), []int{23}
+	return file_fieldwarden_v1_broker_proto_rawDescGZIP(), []int{28}
 }
 
 func (x *GateRoute) GetKinds() []string {
@@ -3192,7 +3476,7 @@ type ReportAgentRequest struct {
 
 func (x *ReportAgentRequest) Reset() {
 	*x = ReportAgentRequest{}
-	mi := &file_fieldwarden_v1_broker_proto_msgTypes[24]
+	mi := &file_fieldwarden_v1_broker_proto_msgTypes[29]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3204,7 +3488,7 @@ func (x *ReportAgentRequest) String() string {
 func (*ReportAgentRequest) ProtoMessage() {}
 
 func (x *ReportAgentRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_fieldwarden_v1_broker_proto_msgTypes[24]
+	mi := &file_fieldwarden_v1_broker_proto_msgTypes[29]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3217,7 +3501,7 @@ func (x *ReportAgentRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ReportAgentRequest.ProtoReflect.Descriptor instead.
 func (*ReportAgentRequest) Descriptor() ([]byte, []int) {
-	return file_fieldwarden_v1_broker_proto_rawDescGZIP(), []int{24}
+	return file_fieldwarden_v1_broker_proto_rawDescGZIP(), []int{29}
 }
 
 func (x *ReportAgentRequest) GetAgent() *Agent {
@@ -3243,7 +3527,7 @@ type ReportAgentResponse struct {
 
 func (x *ReportAgentResponse) Reset() {
 	*x = ReportAgentResponse{}
-	mi := &file_fieldwarden_v1_broker_proto_msgTypes[25]
+	mi := &file_fieldwarden_v1_broker_proto_msgTypes[30]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3255,7 +3539,7 @@ func (x *ReportAgentResponse) String() string {
 func (*ReportAgentResponse) ProtoMessage() {}
 
 func (x *ReportAgentResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_fieldwarden_v1_broker_proto_msgTypes[25]
+	mi := &file_fieldwarden_v1_broker_proto_msgTypes[30]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3268,7 +3552,7 @@ func (x *ReportAgentResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ReportAgentResponse.ProtoReflect.Descriptor instead.
 func (*ReportAgentResponse) Descriptor() ([]byte, []int) {
-	return file_fieldwarden_v1_broker_proto_rawDescGZIP(), []int{25}
+	return file_fieldwarden_v1_broker_proto_rawDescGZIP(), []int{30}
 }
 
 // Names a saved plan.
@@ -3286,7 +3570,7 @@ type PlanRef struct {
 
 func (x *PlanRef) Reset() {
 	*x = PlanRef{}
-	mi := &file_fieldwarden_v1_broker_proto_msgTypes[26]
+	mi := &file_fieldwarden_v1_broker_proto_msgTypes[31]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3298,7 +3582,7 @@ func (x *PlanRef) String() string {
 func (*PlanRef) ProtoMessage() {}
 
 func (x *PlanRef) ProtoReflect() protoreflect.Message {
-	mi := &file_fieldwarden_v1_broker_proto_msgTypes[26]
+	mi := &file_fieldwarden_v1_broker_proto_msgTypes[31]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3311,7 +3595,7 @@ func (x *PlanRef) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use PlanRef.ProtoReflect.Descriptor instead.
 func (*PlanRef) Descriptor() ([]byte, []int) {
-	return file_fieldwarden_v1_broker_proto_rawDescGZIP(), []int{26}
+	return file_fieldwarden_v1_broker_proto_rawDescGZIP(), []int{31}
 }
 
 func (x *PlanRef) GetScope() string {
@@ -3348,7 +3632,7 @@ type SavePlanRequest struct {
 
 func (x *SavePlanRequest) Reset() {
 	*x = SavePlanRequest{}
-	mi := &file_fieldwarden_v1_broker_proto_msgTypes[27]
+	mi := &file_fieldwarden_v1_broker_proto_msgTypes[32]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3360,7 +3644,7 @@ func (x *SavePlanRequest) String() string {
 func (*SavePlanRequest) ProtoMessage() {}
 
 func (x *SavePlanRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_fieldwarden_v1_broker_proto_msgTypes[27]
+	mi := &file_fieldwarden_v1_broker_proto_msgTypes[32]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3373,7 +3657,7 @@ func (x *SavePlanRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SavePlanRequest.ProtoReflect.Descriptor instead.
 func (*SavePlanRequest) Descriptor() ([]byte, []int) {
-	return file_fieldwarden_v1_broker_proto_rawDescGZIP(), []int{27}
+	return file_fieldwarden_v1_broker_proto_rawDescGZIP(), []int{32}
 }
 
 func (x *SavePlanRequest) GetPlan() *PlanRef {
@@ -3399,7 +3683,7 @@ type SavePlanResponse struct {
 
 func (x *SavePlanResponse) Reset() {
 	*x = SavePlanResponse{}
-	mi := &file_fieldwarden_v1_broker_proto_msgTypes[28]
+	mi := &file_fieldwarden_v1_broker_proto_msgTypes[33]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3411,7 +3695,7 @@ func (x *SavePlanResponse) String() string {
 func (*SavePlanResponse) ProtoMessage() {}
 
 func (x *SavePlanResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_fieldwarden_v1_broker_proto_msgTypes[28]
+	mi := &file_fieldwarden_v1_broker_proto_msgTypes[33]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3424,7 +3708,7 @@ func (x *SavePlanResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SavePlanResponse.ProtoReflect.Descriptor instead.
 func (*SavePlanResponse) Descriptor() ([]byte, []int) {
-	return file_fieldwarden_v1_broker_proto_rawDescGZIP(), []int{28}
+	return file_fieldwarden_v1_broker_proto_rawDescGZIP(), []int{33}
 }
 
 // Asks for a plan. One that is unknown or has expired is NOT_FOUND.
@@ -3438,7 +3722,7 @@ type GetPlanRequest struct {
 
 func (x *GetPlanRequest) Reset() {
 	*x = GetPlanRequest{}
-	mi := &file_fieldwarden_v1_broker_proto_msgTypes[29]
+	mi := &file_fieldwarden_v1_broker_proto_msgTypes[34]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3450,7 +3734,7 @@ func (x *GetPlanRequest) String() string {
 func (*GetPlanRequest) ProtoMessage() {}
 
 func (x *GetPlanRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_fieldwarden_v1_broker_proto_msgTypes[29]
+	mi := &file_fieldwarden_v1_broker_proto_msgTypes[34]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3463,7 +3747,7 @@ func (x *GetPlanRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetPlanRequest.ProtoReflect.Descriptor instead.
 func (*GetPlanRequest) Descriptor() ([]byte, []int) {
-	return file_fieldwarden_v1_broker_proto_rawDescGZIP(), []int{29}
+	return file_fieldwarden_v1_broker_proto_rawDescGZIP(), []int{34}
 }
 
 func (x *GetPlanRequest) GetPlan() *PlanRef {
@@ -3484,7 +3768,7 @@ type GetPlanResponse struct {
 
 func (x *GetPlanResponse) Reset() {
 	*x = GetPlanResponse{}
-	mi := &file_fieldwarden_v1_broker_proto_msgTypes[30]
+	mi := &file_fieldwarden_v1_broker_proto_msgTypes[35]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3496,7 +3780,7 @@ func (x *GetPlanResponse) String() string {
 func (*GetPlanResponse) ProtoMessage() {}
 
 func (x *GetPlanResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_fieldwarden_v1_broker_proto_msgTypes[30]
+	mi := &file_fieldwarden_v1_broker_proto_msgTypes[35]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3509,7 +3793,7 @@ func (x *GetPlanResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetPlanResponse.ProtoReflect.Descriptor instead.
 func (*GetPlanResponse) Descriptor() ([]byte, []int) {
-	return file_fieldwarden_v1_broker_proto_rawDescGZIP(), []int{30}
+	return file_fieldwarden_v1_broker_proto_rawDescGZIP(), []int{35}
 }
 
 func (x *GetPlanResponse) GetNotes() []byte {
@@ -3656,7 +3940,24 @@ const file_fieldwarden_v1_broker_proto_rawDesc = "" +
 	"\tItemError\x12\x12\n" +
 	"\x04code\x18\x01 \x01(\x05R\x04code\x12\x16\n" +
 	"\x06reason\x18\x02 \x01(\tR\x06reason\x12\x18\n" +
-	"\amessage\x18\x03 \x01(\tR\amessage\"\xce\x03\n" +
+	"\amessage\x18\x03 \x01(\tR\amessage\"d\n" +
+	"\x13ListDeclaredRequest\x12\x14\n" +
+	"\x05scope\x18\x01 \x01(\tR\x05scope\x12\x18\n" +
+	"\amanager\x18\x02 \x01(\tR\amanager\x12\x1d\n" +
+	"\n" +
+	"page_token\x18\x03 \x01(\tR\tpageToken\"~\n" +
+	"\x14ListDeclaredResponse\x12>\n" +
+	"\tresources\x18\x01 \x03(\v2 .fieldwarden.v1.DeclaredResourceR\tresources\x12&\n" +
+	"\x0fnext_page_token\x18\x02 \x01(\tR\rnextPageToken\"_\n" +
+	"\x10DeclaredResource\x127\n" +
+	"\bresource\x18\x01 \x01(\v2\x1b.fieldwarden.v1.ResourceRefR\bresource\x12\x12\n" +
+	"\x04sets\x18\x02 \x03(\tR\x04sets\"E\n" +
+	"\x13WatchWakeupsRequest\x12\x14\n" +
+	"\x05scope\x18\x01 \x01(\tR\x05scope\x12\x18\n" +
+	"\amanager\x18\x02 \x01(\tR\amanager\"N\n" +
+	"\x14WatchWakeupsResponse\x12\x1a\n" +
+	"\beveryone\x18\x01 \x01(\bR\beveryone\x12\x1a\n" +
+	"\bmanagers\x18\x02 \x03(\tR\bmanagers\"\xce\x03\n" +
 	"\x0eObserveRequest\x127\n" +
 	"\bresource\x18\x01 \x01(\v2\x1b.fieldwarden.v1.ResourceRefR\bresource\x12\x10\n" +
 	"\x03uid\x18\x02 \x01(\tR\x03uid\x12\x18\n" +
@@ -3849,11 +4150,13 @@ const file_fieldwarden_v1_broker_proto_rawDesc = "" +
 	"\bGateMode\x12\x19\n" +
 	"\x15GATE_MODE_UNSPECIFIED\x10\x00\x12\x12\n" +
 	"\x0eGATE_MODE_WARN\x10\x01\x12\x15\n" +
-	"\x11GATE_MODE_ENFORCE\x10\x022\xc4\x05\n" +
+	"\x11GATE_MODE_ENFORCE\x10\x022\xfc\x06\n" +
 	"\rBrokerService\x12J\n" +
 	"\aPropose\x12\x1e.fieldwarden.v1.ProposeRequest\x1a\x1f.fieldwarden.v1.ProposeResponse\x12J\n" +
 	"\aConfirm\x12\x1e.fieldwarden.v1.ConfirmRequest\x1a\x1f.fieldwarden.v1.ConfirmResponse\x12D\n" +
-	"\x05Batch\x12\x1c.fieldwarden.v1.BatchRequest\x1a\x1d.fieldwarden.v1.BatchResponse\x12J\n" +
+	"\x05Batch\x12\x1c.fieldwarden.v1.BatchRequest\x1a\x1d.fieldwarden.v1.BatchResponse\x12Y\n" +
+	"\fListDeclared\x12#.fieldwarden.v1.ListDeclaredRequest\x1a$.fieldwarden.v1.ListDeclaredResponse\x12[\n" +
+	"\fWatchWakeups\x12#.fieldwarden.v1.WatchWakeupsRequest\x1a$.fieldwarden.v1.WatchWakeupsResponse0\x01\x12J\n" +
 	"\aObserve\x12\x1e.fieldwarden.v1.ObserveRequest\x1a\x1f.fieldwarden.v1.ObserveResponse\x12D\n" +
 	"\x05Admit\x12\x1c.fieldwarden.v1.AdmitRequest\x1a\x1d.fieldwarden.v1.AdmitResponse\x12P\n" +
 	"\tBindScope\x12 .fieldwarden.v1.BindScopeRequest\x1a!.fieldwarden.v1.BindScopeResponse\x12V\n" +
@@ -3874,7 +4177,7 @@ func file_fieldwarden_v1_broker_proto_rawDescGZIP() []byte {
 }
 
 var file_fieldwarden_v1_broker_proto_enumTypes = make([]protoimpl.EnumInfo, 11)
-var file_fieldwarden_v1_broker_proto_msgTypes = make([]protoimpl.MessageInfo, 33)
+var file_fieldwarden_v1_broker_proto_msgTypes = make([]protoimpl.MessageInfo, 38)
 var file_fieldwarden_v1_broker_proto_goTypes = []any{
 	(Intent)(0),                   // 0: fieldwarden.v1.Intent
 	(PatchFormat)(0),              // 1: fieldwarden.v1.PatchFormat
@@ -3903,45 +4206,50 @@ var file_fieldwarden_v1_broker_proto_goTypes = []any{
 	(*ConfirmResult)(nil),         // 24: fieldwarden.v1.ConfirmResult
 	(*ProposeResult)(nil),         // 25: fieldwarden.v1.ProposeResult
 	(*ItemError)(nil),             // 26: fieldwarden.v1.ItemError
-	(*ObserveRequest)(nil),        // 27: fieldwarden.v1.ObserveRequest
-	(*ObserveResponse)(nil),       // 28: fieldwarden.v1.ObserveResponse
-	(*AdmitRequest)(nil),          // 29: fieldwarden.v1.AdmitRequest
-	(*AdmitResponse)(nil),         // 30: fieldwarden.v1.AdmitResponse
-	(*BindScopeRequest)(nil),      // 31: fieldwarden.v1.BindScopeRequest
-	(*BindScopeResponse)(nil),     // 32: fieldwarden.v1.BindScopeResponse
-	(*Agent)(nil),                 // 33: fieldwarden.v1.Agent
-	(*GateRoute)(nil),             // 34: fieldwarden.v1.GateRoute
-	(*ReportAgentRequest)(nil),    // 35: fieldwarden.v1.ReportAgentRequest
-	(*ReportAgentResponse)(nil),   // 36: fieldwarden.v1.ReportAgentResponse
-	(*PlanRef)(nil),               // 37: fieldwarden.v1.PlanRef
-	(*SavePlanRequest)(nil),       // 38: fieldwarden.v1.SavePlanRequest
-	(*SavePlanResponse)(nil),      // 39: fieldwarden.v1.SavePlanResponse
-	(*GetPlanRequest)(nil),        // 40: fieldwarden.v1.GetPlanRequest
-	(*GetPlanResponse)(nil),       // 41: fieldwarden.v1.GetPlanResponse
-	nil,                           // 42: fieldwarden.v1.ProposeRequest.AnnotationsEntry
-	nil,                           // 43: fieldwarden.v1.AdmitRequest.AnnotationsEntry
-	(*timestamppb.Timestamp)(nil), // 44: google.protobuf.Timestamp
-	(*durationpb.Duration)(nil),   // 45: google.protobuf.Duration
+	(*ListDeclaredRequest)(nil),   // 27: fieldwarden.v1.ListDeclaredRequest
+	(*ListDeclaredResponse)(nil),  // 28: fieldwarden.v1.ListDeclaredResponse
+	(*DeclaredResource)(nil),      // 29: fieldwarden.v1.DeclaredResource
+	(*WatchWakeupsRequest)(nil),   // 30: fieldwarden.v1.WatchWakeupsRequest
+	(*WatchWakeupsResponse)(nil),  // 31: fieldwarden.v1.WatchWakeupsResponse
+	(*ObserveRequest)(nil),        // 32: fieldwarden.v1.ObserveRequest
+	(*ObserveResponse)(nil),       // 33: fieldwarden.v1.ObserveResponse
+	(*AdmitRequest)(nil),          // 34: fieldwarden.v1.AdmitRequest
+	(*AdmitResponse)(nil),         // 35: fieldwarden.v1.AdmitResponse
+	(*BindScopeRequest)(nil),      // 36: fieldwarden.v1.BindScopeRequest
+	(*BindScopeResponse)(nil),     // 37: fieldwarden.v1.BindScopeResponse
+	(*Agent)(nil),                 // 38: fieldwarden.v1.Agent
+	(*GateRoute)(nil),             // 39: fieldwarden.v1.GateRoute
+	(*ReportAgentRequest)(nil),    // 40: fieldwarden.v1.ReportAgentRequest
+	(*ReportAgentResponse)(nil),   // 41: fieldwarden.v1.ReportAgentResponse
+	(*PlanRef)(nil),               // 42: fieldwarden.v1.PlanRef
+	(*SavePlanRequest)(nil),       // 43: fieldwarden.v1.SavePlanRequest
+	(*SavePlanResponse)(nil),      // 44: fieldwarden.v1.SavePlanResponse
+	(*GetPlanRequest)(nil),        // 45: fieldwarden.v1.GetPlanRequest
+	(*GetPlanResponse)(nil),       // 46: fieldwarden.v1.GetPlanResponse
+	nil,                           // 47: fieldwarden.v1.ProposeRequest.AnnotationsEntry
+	nil,                           // 48: fieldwarden.v1.AdmitRequest.AnnotationsEntry
+	(*timestamppb.Timestamp)(nil), // 49: google.protobuf.Timestamp
+	(*durationpb.Duration)(nil),   // 50: google.protobuf.Duration
 }
 var file_fieldwarden_v1_broker_proto_depIdxs = []int32{
 	11, // 0: fieldwarden.v1.ProposeRequest.resource:type_name -> fieldwarden.v1.ResourceRef
-	42, // 1: fieldwarden.v1.ProposeRequest.annotations:type_name -> fieldwarden.v1.ProposeRequest.AnnotationsEntry
+	47, // 1: fieldwarden.v1.ProposeRequest.annotations:type_name -> fieldwarden.v1.ProposeRequest.AnnotationsEntry
 	0,  // 2: fieldwarden.v1.ProposeRequest.intent:type_name -> fieldwarden.v1.Intent
 	1,  // 3: fieldwarden.v1.ProposeRequest.format:type_name -> fieldwarden.v1.PatchFormat
 	14, // 4: fieldwarden.v1.ProposeRequest.source:type_name -> fieldwarden.v1.Source
 	13, // 5: fieldwarden.v1.ProposeRequest.custody:type_name -> fieldwarden.v1.Custody
-	44, // 6: fieldwarden.v1.Custody.last_deploy_time:type_name -> google.protobuf.Timestamp
+	49, // 6: fieldwarden.v1.Custody.last_deploy_time:type_name -> google.protobuf.Timestamp
 	2,  // 7: fieldwarden.v1.ProposeResponse.outcome:type_name -> fieldwarden.v1.Outcome
 	17, // 8: fieldwarden.v1.ProposeResponse.fields:type_name -> fieldwarden.v1.FieldDecision
 	19, // 9: fieldwarden.v1.ProposeResponse.warnings:type_name -> fieldwarden.v1.Warning
-	45, // 10: fieldwarden.v1.ProposeResponse.requeue_after:type_name -> google.protobuf.Duration
+	50, // 10: fieldwarden.v1.ProposeResponse.requeue_after:type_name -> google.protobuf.Duration
 	1,  // 11: fieldwarden.v1.ProposeResponse.format:type_name -> fieldwarden.v1.PatchFormat
 	16, // 12: fieldwarden.v1.ProposeResponse.preconditions:type_name -> fieldwarden.v1.Preconditions
 	4,  // 13: fieldwarden.v1.FieldDecision.action:type_name -> fieldwarden.v1.Action
 	5,  // 14: fieldwarden.v1.FieldDecision.reason:type_name -> fieldwarden.v1.Reason
 	18, // 15: fieldwarden.v1.FieldDecision.owners:type_name -> fieldwarden.v1.Owner
 	3,  // 16: fieldwarden.v1.Owner.basis:type_name -> fieldwarden.v1.OwnerBasis
-	44, // 17: fieldwarden.v1.Owner.expire_time:type_name -> google.protobuf.Timestamp
+	49, // 17: fieldwarden.v1.Owner.expire_time:type_name -> google.protobuf.Timestamp
 	11, // 18: fieldwarden.v1.ConfirmRequest.resource:type_name -> fieldwarden.v1.ResourceRef
 	6,  // 19: fieldwarden.v1.ConfirmRequest.result:type_name -> fieldwarden.v1.WriteResult
 	20, // 20: fieldwarden.v1.BatchRequest.confirmations:type_name -> fieldwarden.v1.ConfirmRequest
@@ -3952,42 +4260,48 @@ var file_fieldwarden_v1_broker_proto_depIdxs = []int32{
 	26, // 25: fieldwarden.v1.ConfirmResult.error:type_name -> fieldwarden.v1.ItemError
 	15, // 26: fieldwarden.v1.ProposeResult.response:type_name -> fieldwarden.v1.ProposeResponse
 	26, // 27: fieldwarden.v1.ProposeResult.error:type_name -> fieldwarden.v1.ItemError
-	11, // 28: fieldwarden.v1.ObserveRequest.resource:type_name -> fieldwarden.v1.ResourceRef
-	11, // 29: fieldwarden.v1.AdmitRequest.resource:type_name -> fieldwarden.v1.ResourceRef
-	8,  // 30: fieldwarden.v1.AdmitRequest.exemption:type_name -> fieldwarden.v1.Exemption
-	43, // 31: fieldwarden.v1.AdmitRequest.annotations:type_name -> fieldwarden.v1.AdmitRequest.AnnotationsEntry
-	7,  // 32: fieldwarden.v1.AdmitRequest.round:type_name -> fieldwarden.v1.AdmitRound
-	9,  // 33: fieldwarden.v1.AdmitResponse.admission:type_name -> fieldwarden.v1.Admission
-	17, // 34: fieldwarden.v1.AdmitResponse.fields:type_name -> fieldwarden.v1.FieldDecision
-	10, // 35: fieldwarden.v1.Agent.gate:type_name -> fieldwarden.v1.GateMode
-	44, // 36: fieldwarden.v1.Agent.report_time:type_name -> google.protobuf.Timestamp
-	34, // 37: fieldwarden.v1.Agent.routes:type_name -> fieldwarden.v1.GateRoute
-	33, // 38: fieldwarden.v1.ReportAgentRequest.agent:type_name -> fieldwarden.v1.Agent
-	37, // 39: fieldwarden.v1.SavePlanRequest.plan:type_name -> fieldwarden.v1.PlanRef
-	37, // 40: fieldwarden.v1.GetPlanRequest.plan:type_name -> fieldwarden.v1.PlanRef
-	12, // 41: fieldwarden.v1.BrokerService.Propose:input_type -> fieldwarden.v1.ProposeRequest
-	20, // 42: fieldwarden.v1.BrokerService.Confirm:input_type -> fieldwarden.v1.ConfirmRequest
-	22, // 43: fieldwarden.v1.BrokerService.Batch:input_type -> fieldwarden.v1.BatchRequest
-	27, // 44: fieldwarden.v1.BrokerService.Observe:input_type -> fieldwarden.v1.ObserveRequest
-	29, // 45: fieldwarden.v1.BrokerService.Admit:input_type -> fieldwarden.v1.AdmitRequest
-	31, // 46: fieldwarden.v1.BrokerService.BindScope:input_type -> fieldwarden.v1.BindScopeRequest
-	35, // 47: fieldwarden.v1.BrokerService.ReportAgent:input_type -> fieldwarden.v1.ReportAgentRequest
-	38, // 48: fieldwarden.v1.BrokerService.SavePlan:input_type -> fieldwarden.v1.SavePlanRequest
-	40, // 49: fieldwarden.v1.BrokerService.GetPlan:input_type -> fieldwarden.v1.GetPlanRequest
-	15, // 50: fieldwarden.v1.BrokerService.Propose:output_type -> fieldwarden.v1.ProposeResponse
-	21, // 51: fieldwarden.v1.BrokerService.Confirm:output_type -> fieldwarden.v1.ConfirmResponse
-	23, // 52: fieldwarden.v1.BrokerService.Batch:output_type -> fieldwarden.v1.BatchResponse
-	28, // 53: fieldwarden.v1.BrokerService.Observe:output_type -> fieldwarden.v1.ObserveResponse
-	30, // 54: fieldwarden.v1.BrokerService.Admit:output_type -> fieldwarden.v1.AdmitResponse
-	32, // 55: fieldwarden.v1.BrokerService.BindScope:output_type -> fieldwarden.v1.BindScopeResponse
-	36, // 56: fieldwarden.v1.BrokerService.ReportAgent:output_type -> fieldwarden.v1.ReportAgentResponse
-	39, // 57: fieldwarden.v1.BrokerService.SavePlan:output_type -> fieldwarden.v1.SavePlanResponse
-	41, // 58: fieldwarden.v1.BrokerService.GetPlan:output_type -> fieldwarden.v1.GetPlanResponse
-	50, // [50:59] is the sub-list for method output_type
-	41, // [41:50] is the sub-list for method input_type
-	41, // [41:41] is the sub-list for extension type_name
-	41, // [41:41] is the sub-list for extension extendee
-	0,  // [0:41] is the sub-list for field type_name
+	29, // 28: fieldwarden.v1.ListDeclaredResponse.resources:type_name -> fieldwarden.v1.DeclaredResource
+	11, // 29: fieldwarden.v1.DeclaredResource.resource:type_name -> fieldwarden.v1.ResourceRef
+	11, // 30: fieldwarden.v1.ObserveRequest.resource:type_name -> fieldwarden.v1.ResourceRef
+	11, // 31: fieldwarden.v1.AdmitRequest.resource:type_name -> fieldwarden.v1.ResourceRef
+	8,  // 32: fieldwarden.v1.AdmitRequest.exemption:type_name -> fieldwarden.v1.Exemption
+	48, // 33: fieldwarden.v1.AdmitRequest.annotations:type_name -> fieldwarden.v1.AdmitRequest.AnnotationsEntry
+	7,  // 34: fieldwarden.v1.AdmitRequest.round:type_name -> fieldwarden.v1.AdmitRound
+	9,  // 35: fieldwarden.v1.AdmitResponse.admission:type_name -> fieldwarden.v1.Admission
+	17, // 36: fieldwarden.v1.AdmitResponse.fields:type_name -> fieldwarden.v1.FieldDecision
+	10, // 37: fieldwarden.v1.Agent.gate:type_name -> fieldwarden.v1.GateMode
+	49, // 38: fieldwarden.v1.Agent.report_time:type_name -> google.protobuf.Timestamp
+	39, // 39: fieldwarden.v1.Agent.routes:type_name -> fieldwarden.v1.GateRoute
+	38, // 40: fieldwarden.v1.ReportAgentRequest.agent:type_name -> fieldwarden.v1.Agent
+	42, // 41: fieldwarden.v1.SavePlanRequest.plan:type_name -> fieldwarden.v1.PlanRef
+	42, // 42: fieldwarden.v1.GetPlanRequest.plan:type_name -> fieldwarden.v1.PlanRef
+	12, // 43: fieldwarden.v1.BrokerService.Propose:input_type -> fieldwarden.v1.ProposeRequest
+	20, // 44: fieldwarden.v1.BrokerService.Confirm:input_type -> fieldwarden.v1.ConfirmRequest
+	22, // 45: fieldwarden.v1.BrokerService.Batch:input_type -> fieldwarden.v1.BatchRequest
+	27, // 46: fieldwarden.v1.BrokerService.ListDeclared:input_type -> fieldwarden.v1.ListDeclaredRequest
+	30, // 47: fieldwarden.v1.BrokerService.WatchWakeups:input_type -> fieldwarden.v1.WatchWakeupsRequest
+	32, // 48: fieldwarden.v1.BrokerService.Observe:input_type -> fieldwarden.v1.ObserveRequest
+	34, // 49: fieldwarden.v1.BrokerService.Admit:input_type -> fieldwarden.v1.AdmitRequest
+	36, // 50: fieldwarden.v1.BrokerService.BindScope:input_type -> fieldwarden.v1.BindScopeRequest
+	40, // 51: fieldwarden.v1.BrokerService.ReportAgent:input_type -> fieldwarden.v1.ReportAgentRequest
+	43, // 52: fieldwarden.v1.BrokerService.SavePlan:input_type -> fieldwarden.v1.SavePlanRequest
+	45, // 53: fieldwarden.v1.BrokerService.GetPlan:input_type -> fieldwarden.v1.GetPlanRequest
+	15, // 54: fieldwarden.v1.BrokerService.Propose:output_type -> fieldwarden.v1.ProposeResponse
+	21, // 55: fieldwarden.v1.BrokerService.Confirm:output_type -> fieldwarden.v1.ConfirmResponse
+	23, // 56: fieldwarden.v1.BrokerService.Batch:output_type -> fieldwarden.v1.BatchResponse
+	28, // 57: fieldwarden.v1.BrokerService.ListDeclared:output_type -> fieldwarden.v1.ListDeclaredResponse
+	31, // 58: fieldwarden.v1.BrokerService.WatchWakeups:output_type -> fieldwarden.v1.WatchWakeupsResponse
+	33, // 59: fieldwarden.v1.BrokerService.Observe:output_type -> fieldwarden.v1.ObserveResponse
+	35, // 60: fieldwarden.v1.BrokerService.Admit:output_type -> fieldwarden.v1.AdmitResponse
+	37, // 61: fieldwarden.v1.BrokerService.BindScope:output_type -> fieldwarden.v1.BindScopeResponse
+	41, // 62: fieldwarden.v1.BrokerService.ReportAgent:output_type -> fieldwarden.v1.ReportAgentResponse
+	44, // 63: fieldwarden.v1.BrokerService.SavePlan:output_type -> fieldwarden.v1.SavePlanResponse
+	46, // 64: fieldwarden.v1.BrokerService.GetPlan:output_type -> fieldwarden.v1.GetPlanResponse
+	54, // [54:65] is the sub-list for method output_type
+	43, // [43:54] is the sub-list for method input_type
+	43, // [43:43] is the sub-list for extension type_name
+	43, // [43:43] is the sub-list for extension extendee
+	0,  // [0:43] is the sub-list for field type_name
 }
 
 func init() { file_fieldwarden_v1_broker_proto_init() }
@@ -4007,18 +4321,18 @@ func file_fieldwarden_v1_broker_proto_init() {
 		(*ProposeResult_Response)(nil),
 		(*ProposeResult_Error)(nil),
 	}
-	file_fieldwarden_v1_broker_proto_msgTypes[16].OneofWrappers = []any{
+	file_fieldwarden_v1_broker_proto_msgTypes[21].OneofWrappers = []any{
 		(*ObserveRequest_AfterJson)(nil),
 		(*ObserveRequest_Deleted)(nil),
 	}
-	file_fieldwarden_v1_broker_proto_msgTypes[20].OneofWrappers = []any{}
+	file_fieldwarden_v1_broker_proto_msgTypes[25].OneofWrappers = []any{}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_fieldwarden_v1_broker_proto_rawDesc), len(file_fieldwarden_v1_broker_proto_rawDesc)),
 			NumEnums:      11,
-			NumMessages:   33,
+			NumMessages:   38,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

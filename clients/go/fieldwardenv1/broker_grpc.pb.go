@@ -21,15 +21,17 @@ import (
 const _ = grpc.SupportPackageIsVersion7
 
 const (
-	BrokerService_Propose_FullMethodName     = "/fieldwarden.v1.BrokerService/Propose"
-	BrokerService_Confirm_FullMethodName     = "/fieldwarden.v1.BrokerService/Confirm"
-	BrokerService_Batch_FullMethodName       = "/fieldwarden.v1.BrokerService/Batch"
-	BrokerService_Observe_FullMethodName     = "/fieldwarden.v1.BrokerService/Observe"
-	BrokerService_Admit_FullMethodName       = "/fieldwarden.v1.BrokerService/Admit"
-	BrokerService_BindScope_FullMethodName   = "/fieldwarden.v1.BrokerService/BindScope"
-	BrokerService_ReportAgent_FullMethodName = "/fieldwarden.v1.BrokerService/ReportAgent"
-	BrokerService_SavePlan_FullMethodName    = "/fieldwarden.v1.BrokerService/SavePlan"
-	BrokerService_GetPlan_FullMethodName     = "/fieldwarden.v1.BrokerService/GetPlan"
+	BrokerService_Propose_FullMethodName      = "/fieldwarden.v1.BrokerService/Propose"
+	BrokerService_Confirm_FullMethodName      = "/fieldwarden.v1.BrokerService/Confirm"
+	BrokerService_Batch_FullMethodName        = "/fieldwarden.v1.BrokerService/Batch"
+	BrokerService_ListDeclared_FullMethodName = "/fieldwarden.v1.BrokerService/ListDeclared"
+	BrokerService_WatchWakeups_FullMethodName = "/fieldwarden.v1.BrokerService/WatchWakeups"
+	BrokerService_Observe_FullMethodName      = "/fieldwarden.v1.BrokerService/Observe"
+	BrokerService_Admit_FullMethodName        = "/fieldwarden.v1.BrokerService/Admit"
+	BrokerService_BindScope_FullMethodName    = "/fieldwarden.v1.BrokerService/BindScope"
+	BrokerService_ReportAgent_FullMethodName  = "/fieldwarden.v1.BrokerService/ReportAgent"
+	BrokerService_SavePlan_FullMethodName     = "/fieldwarden.v1.BrokerService/SavePlan"
+	BrokerService_GetPlan_FullMethodName      = "/fieldwarden.v1.BrokerService/GetPlan"
 )
 
 // BrokerServiceClient is the client API for BrokerService service.
@@ -44,6 +46,11 @@ type BrokerServiceClient interface {
 	// Confirms and proposes for many resources in one call, at less cost. Each item is a call of its own: it has the
 	// same grants, limits and guarantees, and may fail alone. Safe to retry.
 	Batch(ctx context.Context, in *BatchRequest, opts ...grpc.CallOption) (*BatchResponse, error)
+	// Lists the resources in which a manager has a part, so that it can drop those that it no longer wants.
+	ListDeclared(ctx context.Context, in *ListDeclaredRequest, opts ...grpc.CallOption) (*ListDeclaredResponse, error)
+	// Tells a controller when an answer may have changed although the target has not: after a lift, a resume, a change of
+	// policy or another manager's leaving. The first response wakes everyone, so a new stream misses nothing.
+	WatchWakeups(ctx context.Context, in *WatchWakeupsRequest, opts ...grpc.CallOption) (BrokerService_WatchWakeupsClient, error)
 	// Records a write by anyone, for a caller that watches the target. It claims nothing. Safe to retry.
 	Observe(ctx context.Context, in *ObserveRequest, opts ...grpc.CallOption) (*ObserveResponse, error)
 	// Says whether a write by someone who has not asked may go ahead, for a caller that stands in its way. Safe to retry.
@@ -91,6 +98,47 @@ func (c *brokerServiceClient) Batch(ctx context.Context, in *BatchRequest, opts 
 		return nil, err
 	}
 	return out, nil
+}
+
+func (c *brokerServiceClient) ListDeclared(ctx context.Context, in *ListDeclaredRequest, opts ...grpc.CallOption) (*ListDeclaredResponse, error) {
+	out := new(ListDeclaredResponse)
+	err := c.cc.Invoke(ctx, BrokerService_ListDeclared_FullMethodName, in, out, opts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *brokerServiceClient) WatchWakeups(ctx context.Context, in *WatchWakeupsRequest, opts ...grpc.CallOption) (BrokerService_WatchWakeupsClient, error) {
+	stream, err := c.cc.NewStream(ctx, &BrokerService_ServiceDesc.Streams[0], BrokerService_WatchWakeups_FullMethodName, opts...)
+	if err != nil {
+		return nil, err
+	}
+	x := &brokerServiceWatchWakeupsClient{stream}
+	if err := x.ClientStream.SendMsg(in); err != nil {
+		return nil, err
+	}
+	if err := x.ClientStream.CloseSend(); err != nil {
+		return nil, err
+	}
+	return x, nil
+}
+
+type BrokerService_WatchWakeupsClient interface {
+	Recv() (*WatchWakeupsResponse, error)
+	grpc.ClientStream
+}
+
+type brokerServiceWatchWakeupsClient struct {
+	grpc.ClientStream
+}
+
+func (x *brokerServiceWatchWakeupsClient) Recv() (*WatchWakeupsResponse, error) {
+	m := new(WatchWakeupsResponse)
+	if err := x.ClientStream.RecvMsg(m); err != nil {
+		return nil, err
+	}
+	return m, nil
 }
 
 func (c *brokerServiceClient) Observe(ctx context.Context, in *ObserveRequest, opts ...grpc.CallOption) (*ObserveResponse, error) {
@@ -159,6 +207,11 @@ type BrokerServiceServer interface {
 	// Confirms and proposes for many resources in one call, at less cost. Each item is a call of its own: it has the
 	// same grants, limits and guarantees, and may fail alone. Safe to retry.
 	Batch(context.Context, *BatchRequest) (*BatchResponse, error)
+	// Lists the resources in which a manager has a part, so that it can drop those that it no longer wants.
+	ListDeclared(context.Context, *ListDeclaredRequest) (*ListDeclaredResponse, error)
+	// Tells a controller when an answer may have changed although the target has not: after a lift, a resume, a change of
+	// policy or another manager's leaving. The first response wakes everyone, so a new stream misses nothing.
+	WatchWakeups(*WatchWakeupsRequest, BrokerService_WatchWakeupsServer) error
 	// Records a write by anyone, for a caller that watches the target. It claims nothing. Safe to retry.
 	Observe(context.Context, *ObserveRequest) (*ObserveResponse, error)
 	// Says whether a write by someone who has not asked may go ahead, for a caller that stands in its way. Safe to retry.
@@ -186,6 +239,12 @@ func (UnimplementedBrokerServiceServer) Confirm(context.Context, *ConfirmRequest
 }
 func (UnimplementedBrokerServiceServer) Batch(context.Context, *BatchRequest) (*BatchResponse, error) {
 	return nil, status.Errorf(codes.Unimplemented, "method Batch not implemented")
+}
+func (UnimplementedBrokerServiceServer) ListDeclared(context.Context, *ListDeclaredRequest) (*ListDeclaredResponse, error) {
+	return nil, status.Errorf(codes.Unimplemented, "method ListDeclared not implemented")
+}
+func (UnimplementedBrokerServiceServer) WatchWakeups(*WatchWakeupsRequest, BrokerService_WatchWakeupsServer) error {
+	return status.Errorf(codes.Unimplemented, "method WatchWakeups not implemented")
 }
 func (UnimplementedBrokerServiceServer) Observe(context.Context, *ObserveRequest) (*ObserveResponse, error) {
 	return nil, status.Errorf(codes.Unimplemented, "method Observe not implemented")
@@ -270,6 +329,45 @@ func _BrokerService_Batch_Handler(srv interface{}, ctx context.Context, dec func
 		return srv.(BrokerServiceServer).Batch(ctx, req.(*BatchRequest))
 	}
 	return interceptor(ctx, in, info, handler)
+}
+
+func _BrokerService_ListDeclared_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(ListDeclaredRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(BrokerServiceServer).ListDeclared(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: BrokerService_ListDeclared_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(BrokerServiceServer).ListDeclared(ctx, req.(*ListDeclaredRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
+func _BrokerService_WatchWakeups_Handler(srv interface{}, stream grpc.ServerStream) error {
+	m := new(WatchWakeupsRequest)
+	if err := stream.RecvMsg(m); err != nil {
+		return err
+	}
+	return srv.(BrokerServiceServer).WatchWakeups(m, &brokerServiceWatchWakeupsServer{stream})
+}
+
+type BrokerService_WatchWakeupsServer interface {
+	Send(*WatchWakeupsResponse) error
+	grpc.ServerStream
+}
+
+type brokerServiceWatchWakeupsServer struct {
+	grpc.ServerStream
+}
+
+func (x *brokerServiceWatchWakeupsServer) Send(m *WatchWakeupsResponse) error {
+	return x.ServerStream.SendMsg(m)
 }
 
 func _BrokerService_Observe_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
@@ -400,6 +498,10 @@ var BrokerService_ServiceDesc = grpc.ServiceDesc{
 			Handler:    _BrokerService_Batch_Handler,
 		},
 		{
+			MethodName: "ListDeclared",
+			Handler:    _BrokerService_ListDeclared_Handler,
+		},
+		{
 			MethodName: "Observe",
 			Handler:    _BrokerService_Observe_Handler,
 		},
@@ -424,6 +526,12 @@ var BrokerService_ServiceDesc = grpc.ServiceDesc{
 			Handler:    _BrokerService_GetPlan_Handler,
 		},
 	},
-	Streams:  []grpc.StreamDesc{},
+	Streams: []grpc.StreamDesc{
+		{
+			StreamName:    "WatchWakeups",
+			Handler:       _BrokerService_WatchWakeups_Handler,
+			ServerStreams: true,
+		},
+	},
 	Metadata: "fieldwarden/v1/broker.proto",
 }

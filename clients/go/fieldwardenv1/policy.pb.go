@@ -1311,7 +1311,9 @@ type ShadowDifference struct {
 	// Under the candidate.
 	Candidate *ShadowResult `protobuf:"bytes,6,opt,name=candidate,proto3" json:"candidate,omitempty"`
 	// When it was last seen.
-	UpdateTime    *timestamppb.Timestamp `protobuf:"bytes,7,opt,name=update_time,json=updateTime,proto3" json:"update_time,omitempty"`
+	UpdateTime *timestamppb.Timestamp `protobuf:"bytes,7,opt,name=update_time,json=updateTime,proto3" json:"update_time,omitempty"`
+	// It is only about a value that the target fills in by itself. These come last.
+	ServerDefault bool `protobuf:"varint,8,opt,name=server_default,json=serverDefault,proto3" json:"server_default,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1393,6 +1395,13 @@ func (x *ShadowDifference) GetUpdateTime() *timestamppb.Timestamp {
 		return x.UpdateTime
 	}
 	return nil
+}
+
+func (x *ShadowDifference) GetServerDefault() bool {
+	if x != nil {
+		return x.ServerDefault
+	}
+	return false
 }
 
 // What one policy makes of a place.
@@ -1772,7 +1781,7 @@ const file_fieldwarden_v1_policy_proto_rawDesc = "" +
 	"\x0ecompared_count\x18\x04 \x01(\x03R\rcomparedCount\x12'\n" +
 	"\x0fdiffering_count\x18\x05 \x01(\x03R\x0edifferingCount\x12#\n" +
 	"\rskipped_count\x18\x06 \x01(\x03R\fskippedCount\x12B\n" +
-	"\vdifferences\x18\a \x03(\v2 .fieldwarden.v1.ShadowDifferenceR\vdifferences\"\xc5\x02\n" +
+	"\vdifferences\x18\a \x03(\v2 .fieldwarden.v1.ShadowDifferenceR\vdifferences\"\xec\x02\n" +
 	"\x10ShadowDifference\x127\n" +
 	"\bresource\x18\x01 \x01(\v2\x1b.fieldwarden.v1.ResourceRefR\bresource\x12\x18\n" +
 	"\amanager\x18\x02 \x01(\tR\amanager\x12\x12\n" +
@@ -1781,7 +1790,8 @@ const file_fieldwarden_v1_policy_proto_rawDesc = "" +
 	"\bin_force\x18\x05 \x01(\v2\x1c.fieldwarden.v1.ShadowResultR\ainForce\x12:\n" +
 	"\tcandidate\x18\x06 \x01(\v2\x1c.fieldwarden.v1.ShadowResultR\tcandidate\x12;\n" +
 	"\vupdate_time\x18\a \x01(\v2\x1a.google.protobuf.TimestampR\n" +
-	"updateTime\"w\n" +
+	"updateTime\x12%\n" +
+	"\x0eserver_default\x18\b \x01(\bR\rserverDefault\"w\n" +
 	"\fShadowResult\x12\x18\n" +
 	"\aoutcome\x18\x01 \x01(\tR\aoutcome\x12.\n" +
 	"\x06reason\x18\x02 \x01(\x0e2\x16.fieldwarden.v1.ReasonR\x06reason\x12\x1d\n" +

@@ -7,7 +7,7 @@ use crate::proto::admin_service_client::AdminServiceClient;
 use crate::proto::broker_service_client::BrokerServiceClient;
 use crate::proto::history_service_client::HistoryServiceClient;
 use crate::proto::policy_service_client::PolicyServiceClient;
-use crate::proto::{ListResourcesRequest, ListResourcesResponse};
+use crate::proto::{DeclaredResource, ListDeclaredRequest, ListResourcesRequest, ListResourcesResponse};
 use crate::{Client, Connection, LARGEST_ANSWER, retry};
 
 impl Client {
@@ -45,6 +45,21 @@ impl Client {
         attempt: impl Fn(Request<Message>) -> Attempt,
     ) -> Result<Answer, Status> {
         retry::call(self.timeout, message, attempt).await
+    }
+
+    /// The resources of a scope in which a manager has a part. It needs only the grant to propose.
+    pub async fn declared(&self, scope: &str, manager: &str) -> Result<Vec<DeclaredResource>, Status> {
+        let mut request =
+            ListDeclaredRequest { scope: scope.to_owned(), manager: manager.to_owned(), page_token: String::new() };
+        let mut resources = Vec::new();
+        loop {
+            let page = self.retrying(&request, |request| async { self.broker().list_declared(request).await }).await?;
+            resources.extend(page.resources);
+            if page.next_page_token.is_empty() {
+                return Ok(resources);
+            }
+            request.page_token = page.next_page_token;
+        }
     }
 
     /// Up to `limit` resources, from as many pages as that takes.

@@ -69,12 +69,21 @@ pub async fn list(cluster: &kube::Client, namespace: &str) -> kube::Result<Vec<(
     Ok(all)
 }
 
-/// At zero replicas an autoscaler does nothing.
-pub fn context<'a>(
+/// Whether one of them sets the object's count. At zero replicas only KEDA does.
+pub fn sizes<'a>(
     mut autoscalers: impl Iterator<Item = &'a Autoscaler>,
     object: &Identity,
     live: Option<&Value>,
-) -> String {
+) -> bool {
     let is_at_zero = live.and_then(|live| live.at(&path(&["spec", "replicas"]))) == Some(&Value::Int(0));
-    format!(r#"{{"hasAutoscaler":{}}}"#, autoscalers.any(|one| one.target == *object && (one.is_keda || !is_at_zero)))
+    autoscalers.any(|one| one.target == *object && (one.is_keda || !is_at_zero))
+}
+
+#[cfg(feature = "tools")]
+pub fn context<'a>(
+    autoscalers: impl Iterator<Item = &'a Autoscaler>,
+    object: &Identity,
+    live: Option<&Value>,
+) -> String {
+    format!(r#"{{"hasAutoscaler":{}}}"#, sizes(autoscalers, object, live))
 }

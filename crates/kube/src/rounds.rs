@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use fieldwarden_client::proto::{Intent, Outcome, ProposeRequest, ProposeResponse};
-use fieldwarden_client::{Client, TargetError, Written};
+use fieldwarden_client::{Client, Reconciled, TargetError, Written};
 use fieldwarden_core::document::Value;
 use fieldwarden_core::document::json::{self, JsonError};
 
@@ -38,6 +38,9 @@ pub trait Task {
     fn goes_on(&mut self, decision: &ProposeResponse, live: Option<&Value>, sent: Option<&Sent>) -> bool;
 
     fn failed(&mut self, failure: Failure) -> Self::Error;
+
+    /// The write stands, and the broker will learn of it from the next proposal.
+    fn unconfirmed(&mut self, _cause: tonic::Status) {}
 }
 
 /// What every proposal for an object has. An override may be asked for in the manifest, or on the object.
@@ -92,7 +95,9 @@ pub async fn reconcile<T: Task>(
         let reconciled = broker.reconcile(request, write).await;
         let sent = sent.transpose().map_err(|error| task.failed(Failure::Write(error)))?;
         if !matches!(sent, Some(Sent::Overtaken)) {
-            let decision = reconciled.map_err(|error| task.failed(Failure::Broker(error)))?.decision;
+            let Reconciled { decision, confirm_error, .. } =
+                reconciled.map_err(|error| task.failed(Failure::Broker(error)))?;
+            confirm_error.into_iter().for_each(|cause| task.unconfirmed(cause));
             outdated = Outdated::of(&uid, decision.known_version);
             // Only the next proposal tells the broker a new object's uid, or finds that a manager has left.
             let needs_another = match decision.outcome() {

@@ -1,5 +1,7 @@
 //! `policy apply --shadow` and `policy shadow`.
 
+use indexmap::IndexMap;
+
 use crate::cli::Usage;
 use crate::cli::dial::Dial;
 use crate::cli::output::{self, Output, cell, count, say};
@@ -8,6 +10,7 @@ use crate::client::Client;
 use crate::proto::{self, EndShadowRequest, GetShadowRequest, GetShadowResponse, ShadowDifference, StartShadowRequest};
 
 const MOST_SHOWN: usize = 50;
+const MOST_ROWS_PER_PATH: usize = 5;
 
 pub async fn start(
     mut files: Vec<proto::PolicyFile>,
@@ -75,14 +78,23 @@ fn print(report: &GetShadowResponse) -> anyhow::Result<()> {
         return say("A change may show only when a manager's wish changes, as at its next deploy.");
     }
     say("")?;
-    output::table(
-        &["RESOURCE", "FIELD", "IN FORCE", "CANDIDATE"],
-        report.differences.iter().take(MOST_SHOWN).map(row),
-    )?;
-    match report.differences.len().saturating_sub(MOST_SHOWN) {
-        0 => Ok(()),
-        more => say(format_args!("and {more} more; -o json has them")),
+    let (defaults, others): (Vec<_>, Vec<_>) = report.differences.iter().partition(|found| found.server_default);
+    let mut by_path = IndexMap::<_, Vec<_>>::new();
+    others.iter().for_each(|found| by_path.entry(&found.path).or_default().push(*found));
+    // Each field is shown before any is shown again.
+    let rows_per_path = (MOST_SHOWN / by_path.len().max(1)).clamp(1, MOST_ROWS_PER_PATH);
+    let shown = Vec::from_iter(by_path.values().flat_map(|found| found.iter().take(rows_per_path)).take(MOST_SHOWN));
+    if !shown.is_empty() {
+        output::table(&["RESOURCE", "FIELD", "IN FORCE", "CANDIDATE"], shown.iter().map(|found| row(found)))?;
     }
+    if others.len() > shown.len() {
+        say(format_args!("and {} more; -o json has them", others.len() - shown.len()))?;
+    }
+    if let Some(first) = defaults.first() {
+        let (defaults, example) = (count(defaults.len(), "difference"), output::escape(&first.path));
+        say(format_args!("{defaults} in what the server fills in by itself, such as {example}; -o json has them"))?;
+    }
+    Ok(())
 }
 
 fn row(found: &ShadowDifference) -> Vec<Vec<String>> {

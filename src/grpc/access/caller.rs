@@ -123,6 +123,16 @@ impl Caller {
         reach.touches(None, Some(scope), "").then_some(reach).ok_or_else(denied)
     }
 
+    /// What it may propose for as some manager, unless that is nothing in `scope`.
+    pub fn proposes_in(&self, scope: &str) -> Checked<Reach> {
+        self.check(
+            Permission::Propose,
+            |grant| grant.area.scopes.has(scope),
+            || describe(None, Some(scope), "", "any"),
+        )?;
+        Ok(self.reach(|grant| grant.allow.contains(&Permission::Propose)))
+    }
+
     pub fn may_govern_in(&self, scope: &str) -> Checked<()> {
         self.check(
             Permission::Policies,

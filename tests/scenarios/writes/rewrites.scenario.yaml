@@ -100,6 +100,16 @@ steps:
   - {propose: b, desired: {cpu: 0.3}, stored: {cpu: 0.5}}
   - {propose: b, expect: {outcome: NO_CHANGE, warnings: [NOT_APPLIED]}}
   - {propose: a, desired: {}, expect: {reasons: {cpu: RELEASED}}}
+  # It is a's value, which stayed only for b's sake.
+  - {propose: b, desired: {}, expect: {reasons: {cpu: DROPPED}, target: {cpu: null}}}
+---
+scenario: a second manager whose write leaves the rewritten form does not remove what the first keeps there
+policy: {kind: k, rules: [{path: cpu, when: manager == "a", onDrop: keep}]}
+target: {name: web}
+steps:
+  - {propose: a, desired: {cpu: 0.3}, stored: {cpu: 0.5}}
+  - {propose: b, desired: {cpu: 0.3}, stored: {cpu: 0.5}}
+  - {propose: a, desired: {}, expect: {reasons: {cpu: RELEASED}}}
   - {propose: b, desired: {}, expect: {reasons: {cpu: RELEASED}, target: {cpu: 0.5}}}
 ---
 scenario: a manager whose write is rewritten keeps its claim when the confirmation of the first try was lost

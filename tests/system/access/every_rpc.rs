@@ -76,6 +76,11 @@ fn cases(pause_id: &str) -> BTreeMap<&'static str, Case> {
                 in_scope,
             ),
         ),
+        (
+            "BrokerService/ListDeclared",
+            (of!(ListDeclaredRequest { scope: "prod", manager: "me" }), "propose", "scope manager"),
+        ),
+        ("BrokerService/WatchWakeups", (of!(WatchWakeupsRequest { scope: "prod", manager: "me" }), "propose", "scope")),
         ("BrokerService/SavePlan", (of!(SavePlanRequest { plan: plan() }), "propose", "scope manager")),
         ("BrokerService/GetPlan", (of!(GetPlanRequest { plan: plan() }), "propose", "scope manager")),
         (

@@ -1,4 +1,4 @@
-// An operator that keeps a Deployment for each App, and asks fieldwarden before it writes.
+// An operator that keeps a ConfigMap, a Deployment and perhaps a Service for each App, and asks fieldwarden before it writes.
 //
 //	kubectl apply -f examples/operator/crd.yaml
 //	go -C clients/go/controller run ./example http://127.0.0.1:7411
@@ -13,10 +13,8 @@ import (
 	"github.com/go-logr/logr/funcr"
 	appsv1 "k8s.io/api/apps/v1"
 	autoscalingv2 "k8s.io/api/autoscaling/v2"
+	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/runtime"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/handler"
@@ -26,66 +24,20 @@ import (
 	"github.com/fieldwarden/fieldwarden/clients/go/controller"
 )
 
-type object = map[string]any
-
 type operator struct {
 	client.Client
 	warden *controller.Reconciler
 }
 
 func (o *operator) Reconcile(ctx context.Context, request ctrl.Request) (ctrl.Result, error) {
-	app := newApp()
+	app := &App{}
 	if err := o.Get(ctx, request.NamespacedName, app); err != nil {
 		return ctrl.Result{}, client.IgnoreNotFound(err)
 	}
-	deployment := deploymentFor(app)
-	if finalizing, err := o.warden.Finalize(ctx, app, "example.com/deployment", deployment); finalizing != nil {
-		log.Printf("%s: %s", request, finalizing.Condition.Message)
-		return finalizing.Result, err
-	}
-	progress, err := o.warden.Apply(ctx, app, deployment)
-	log.Printf("%s: %s", request, progress.Condition.Message)
-	return progress.Result, errors.Join(err, o.report(ctx, app, progress.Condition))
-}
-
-func newApp() *unstructured.Unstructured {
-	return &unstructured.Unstructured{Object: object{"apiVersion": "example.com/v1", "kind": "App"}}
-}
-
-func deploymentFor(app *unstructured.Unstructured) *unstructured.Unstructured {
-	spec, _ := app.Object["spec"].(object)
-	labels := object{"app": app.GetName()}
-	deployment := &unstructured.Unstructured{Object: object{
-		"apiVersion": "apps/v1",
-		"kind":       "Deployment",
-		"metadata":   object{"name": app.GetName()},
-		"spec": object{
-			"replicas": spec["replicas"],
-			"selector": object{"matchLabels": labels},
-			"template": object{
-				"metadata": object{"labels": labels},
-				"spec":     object{"containers": []object{{"name": "app", "image": spec["image"]}}},
-			},
-		},
-	}}
-	deployment.SetOwnerReferences([]metav1.OwnerReference{*metav1.NewControllerRef(app, app.GroupVersionKind())})
-	return deployment
-}
-
-// report takes two lines with a typed App.
-func (o *operator) report(ctx context.Context, app *unstructured.Unstructured, condition metav1.Condition) error {
-	var status struct {
-		Conditions []metav1.Condition `json:"conditions"`
-	}
-	old, _ := app.Object["status"].(object)
-	err := runtime.DefaultUnstructuredConverter.FromUnstructured(old, &status)
-	if err != nil || !meta.SetStatusCondition(&status.Conditions, condition) {
-		return err
-	}
-	if app.Object["status"], err = runtime.DefaultUnstructuredConverter.ToUnstructured(&status); err != nil {
-		return err
-	}
-	return o.Status().Update(ctx, app)
+	progress, err := o.warden.Sync(ctx, app, app.settings(), app.deployment(), app.service())
+	log.Printf("%s: %s: %s", request, progress.Condition.Reason, progress.Condition.Message)
+	meta.SetStatusCondition(&app.Status.Conditions, progress.Condition)
+	return progress.Result, errors.Join(err, client.IgnoreNotFound(o.Status().Update(ctx, app)))
 }
 
 func scaledApp(_ context.Context, autoscaler client.Object) []ctrl.Request {
@@ -94,19 +46,20 @@ func scaledApp(_ context.Context, autoscaler client.Object) []ctrl.Request {
 }
 
 func run(brokerURL string) error {
+	manager, err := ctrl.NewManager(ctrl.GetConfigOrDie(), ctrl.Options{Scheme: newScheme(), Metrics: metrics.Options{BindAddress: "0"}})
+	if err != nil {
+		return err
+	}
 	broker, err := fieldwarden.NewClient(brokerURL)
 	if err != nil {
 		return err
 	}
-	manager, err := ctrl.NewManager(ctrl.GetConfigOrDie(), ctrl.Options{Metrics: metrics.Options{BindAddress: "0"}})
-	if err != nil {
-		return err
-	}
+	warden := controller.New(manager, broker, "app-operator")
 	err = ctrl.NewControllerManagedBy(manager).
-		For(newApp()).
-		Owns(&appsv1.Deployment{}).
+		For(&App{}).Owns(&corev1.ConfigMap{}).Owns(&appsv1.Deployment{}).Owns(&corev1.Service{}).
 		Watches(&autoscalingv2.HorizontalPodAutoscaler{}, handler.EnqueueRequestsFromMapFunc(scaledApp)).
-		Complete(&operator{manager.GetClient(), controller.New(manager, broker, "app-operator")})
+		WatchesRawSource(warden.Wakeups()).
+		Complete(&operator{manager.GetClient(), warden})
 	if err != nil {
 		return err
 	}

@@ -100,6 +100,7 @@ fn field(tree: &Tree<'_>, note: Note<'_>, recorded: &Recorded, next: &View) -> F
     let [desired, live, next] = values.unwrap_or_default();
     let owners = subject.map(|(id, verdict)| owners_of(tree, id, verdict, recorded)).unwrap_or_default();
     let may_be_lost = subject.is_some_and(|(_, verdict)| verdict.why == Why::Overtaken { was_accepted: false });
+    let is_retry = subject.is_some_and(|(id, _)| recorded.retried.contains(&id));
     FieldDecision {
         path,
         action,
@@ -113,6 +114,7 @@ fn field(tree: &Tree<'_>, note: Note<'_>, recorded: &Recorded, next: &View) -> F
         annotation,
         is_blocked,
         may_be_lost,
+        is_retry,
     }
 }
 

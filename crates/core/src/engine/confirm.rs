@@ -6,8 +6,8 @@ use super::learn::{change_of, could_be_the_resource, deleted, fail, land};
 use super::tree::{ROOT, SiteId, Tree};
 use crate::document::Value;
 use crate::engine::model::{
-    Change, Commit, Confirmation, EngineError, Environment, Event, EventKind, Head, Proposal, Stage, State, Write,
-    WriteResult, name_changes,
+    Change, Commit, Confirmation, EngineError, Environment, Event, EventKind, Head, Proposal, Refusal, Stage, State,
+    Write, WriteResult, name_changes,
 };
 use crate::engine::read::{Inputs, note_filled_in};
 use crate::engine::record;
@@ -99,6 +99,12 @@ fn apply(
             .count();
     }
 
+    if confirmation.result == WriteResult::Failed && of_resource.is_some_and(|write| write.value.is_some()) {
+        // Its next proposal takes this back, so it lasts only for a creation that is refused each time.
+        let summary = "FAILED: refused by the target when it tried to create the resource".into();
+        let (manager, since) = (confirmation.manager.clone(), environment.now);
+        head.note_refusal(Refusal { manager, is_edit: false, summary, fingerprint: Default::default(), since });
+    }
     let what = match of_resource {
         Some(write) => if write.value.is_some() { "the creation" } else { "the deletion" }.to_owned(),
         None => format!("the write to {}", name_changes(&changes)),

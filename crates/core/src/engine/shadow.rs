@@ -22,8 +22,28 @@ pub struct Divergence {
     pub path: Path,
     /// The candidate would take away something that the policy in force leaves.
     pub is_removal: bool,
+    pub rank: Rank,
     /// Under the policy in force, and under the candidate.
     pub sides: [Side; 2],
+}
+
+/// What a reader must see first is the lowest.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, serde::Serialize, serde::Deserialize)]
+pub enum Rank {
+    /// Of an object or an item, by its depth.
+    Removal(usize),
+    /// What the caller asks for fares otherwise.
+    #[default]
+    Declared,
+    Undeclared,
+    /// A value that the target fills in by itself.
+    ServerDefault,
+}
+
+impl Rank {
+    pub fn is_grave(self) -> bool {
+        self <= Self::Declared
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -87,7 +107,7 @@ impl Call {
     }
 }
 
-/// Gives the few places of the lowest [`rank`]. `policies` are the one in force and the candidate.
+/// Gives the few places of the lowest [`Rank`]. `policies` are the one in force and the candidate.
 pub fn compare(state: &State, policies: [&Policy; 2], call: &Call, environment: Environment<'_>) -> Vec<Divergence> {
     let answers = policies.map(|policy| {
         let failed = |error: EngineError| Answered {
@@ -107,14 +127,9 @@ pub fn compare(state: &State, policies: [&Policy; 2], call: &Call, environment: 
     let [old, new] = answers.each_ref().map(|answer| answer.result.as_ref());
     walk.compare(&policies.map(Policy::root), &Path::default(), [old, new, call.before(), call.asked()]);
     if walk.found.is_empty() && answers[0].outcome != answers[1].outcome {
-        walk.add(&Path::default(), false, [None, None]);
+        walk.add(&Path::default(), false, Rank::Declared, [None, None]);
     }
     walk.found
-}
-
-/// The lowest is the gravest: removals come first, and that of a container before that of a default inside another.
-pub fn rank(path: &Path, is_removal: bool) -> usize {
-    if is_removal { path.segments().len() } else { usize::MAX }
 }
 
 struct Walk<'a> {
@@ -178,8 +193,21 @@ impl Walk<'_> {
 
             let is_hidden = shapes.iter().any(|shape| secrecy(shape) == Secrecy::Hidden || shape.may_derive_secret());
             let shown = |value| self.shown(&shapes[0], value, is_secret || is_foreign(value), is_hidden);
-            self.add(path, is_removal, [old, new].map(|value| value.map(shown)));
+            let is_default = |value| shapes.iter().any(|shape| shape.is_filled_in(value));
+            let rank = match () {
+                () if asked.is_none() && both().all(is_default) => Rank::ServerDefault,
+                () if is_removal && old.is_some_and(Value::is_container) => Rank::Removal(path.segments().len()),
+                () if asked.is_some() || self.is_decided(path) => Rank::Declared,
+                () => Rank::Undeclared,
+            };
+            self.add(path, is_removal, rank, [old, new].map(|value| value.map(shown)));
         }
+    }
+
+    /// Whether either answer has a reason for this very place, as for a drop.
+    fn is_decided(&self, path: &Path) -> bool {
+        let mut fields = self.answers.iter().flat_map(|answer| &answer.decision).flat_map(|decision| &decision.fields);
+        fields.any(|field| field.path == *path)
     }
 
     fn shown(&self, shape: &Shape<'_>, value: &Value, is_secret: bool, is_hidden: bool) -> Value {
@@ -197,9 +225,9 @@ impl Walk<'_> {
         }
     }
 
-    fn add(&mut self, path: &Path, is_removal: bool, [old, new]: [Option<Value>; 2]) {
+    fn add(&mut self, path: &Path, is_removal: bool, rank: Rank, [old, new]: [Option<Value>; 2]) {
         self.differing += 1;
-        let place = self.found.partition_point(|found| rank(&found.path, found.is_removal) <= rank(path, is_removal));
+        let place = self.found.partition_point(|found| found.rank <= rank);
         if place >= MOST_FIELDS {
             return;
         }
@@ -208,7 +236,7 @@ impl Walk<'_> {
             let field = fields.find(|field| path.starts_with(&field.path) || field.path.starts_with(path));
             Side { outcome: answer.outcome.clone(), reason: field.map(|field| field.reason), value }
         });
-        self.found.insert(place, Divergence { path: path.clone(), is_removal, sides });
+        self.found.insert(place, Divergence { path: path.clone(), is_removal, rank, sides });
         self.found.truncate(MOST_FIELDS);
     }
 }

@@ -111,3 +111,16 @@ fn a_secret_that_a_candidate_moves_or_copies_is_not_shown() {
         assert!(!found.is_empty() && !found.concat().contains("hunter"), "{found:?}");
     }
 }
+
+#[test]
+fn the_change_that_was_meant_is_not_crowded_out_by_the_defaults() {
+    let defaults = String::from_iter((0..30).map(|number| format!(r#","default{number}":1"#)));
+    let live = format!(r#"{{"items":[{{"name":"app","v":1,"unknown":1{defaults}}}],"size":5}}"#);
+    let filled_in =
+        String::from_iter((0..30).map(|number| format!(", 'items[*].default{number}': {{filledIn: true}}")));
+    let mut resource = Resource::new(&format!("fields: {{items: {{keys: [name]}}{filled_in}}}"));
+    resource.propose(&wish("me", r#"{"items":[{"name":"app","v":1}],"size":5}"#, &live));
+    let deploy = Call::Propose(wish("me", r#"{"items":[{"name":"app","v":2}],"size":1}"#, &live));
+    let found = divergences(&resource, "rules: [{path: size, mode: initial}]", &deploy);
+    assert_eq!(found[..2], ["size: UPDATE 1 > UPDATE 5", r#"-items[name="app"].unknown: UPDATE 1 > UPDATE null"#]);
+}

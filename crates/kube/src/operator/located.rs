@@ -5,10 +5,10 @@ use std::sync::{Mutex, PoisonError};
 
 use fieldwarden_core::document::Value;
 use kube::api::{ApiResource, GroupVersionKind};
-use kube::discovery::{Scope, pinned_kind};
-use serde::Serialize;
+use kube::discovery::{self, Scope, pinned_kind};
+use kube::error::DiscoveryError;
 
-use super::{Error, parse};
+use super::Error;
 use crate::calls::Place;
 use crate::object::{Identity, kind_name, path, text_at};
 
@@ -33,11 +33,12 @@ impl Kinds {
     pub async fn locate(
         &self,
         cluster: &kube::Client,
-        object: &impl Serialize,
+        mut object: Value,
         owner: Option<&Located>,
     ) -> Result<Located, Error> {
-        let mut object = parse(&serde_json::to_string(object).map_err(|error| Error::Object(error.to_string()))?)?;
-        object.take(&path(&["status"]));
+        if owner.is_some() {
+            object.take(&path(&["status"]));
+        }
         let [api_version, kind, name, namespace] =
             ["apiVersion", "kind", "metadata.name", "metadata.namespace"].map(|keys| text_at(&object, keys));
         if [api_version, kind, name].contains(&"") {
@@ -58,12 +59,27 @@ impl Kinds {
         Ok(Located { identity, object, resource })
     }
 
+    /// For an object of which only the broker's names are known.
+    pub async fn locate_known(&self, cluster: &kube::Client, identity: Identity) -> Result<Located, Error> {
+        let (group, kind) = identity.kind.rsplit_once('.').unwrap_or_default();
+        let group = discovery::group(cluster, if group == "core" { "" } else { group }).await?;
+        let found = group.resources_by_stability().into_iter().find(|(resource, _)| resource.kind == kind);
+        let (resource, _) =
+            found.ok_or_else(|| kube::Error::Discovery(DiscoveryError::MissingKind(identity.kind.clone())))?;
+        Ok(Located { identity, object: Value::empty_object(), resource })
+    }
+
     async fn find(&self, cluster: &kube::Client, kind: GroupVersionKind) -> kube::Result<(ApiResource, bool)> {
         let known = || self.0.lock().unwrap_or_else(PoisonError::into_inner);
         if let Some(found) = known().get(&kind) {
             return Ok(found.clone());
         }
-        let (resource, abilities) = pinned_kind(cluster, &kind).await?;
+        let (resource, abilities) = pinned_kind(cluster, &kind).await.map_err(|error| match error {
+            kube::Error::Api(status) if status.code == 404 => {
+                kube::Error::Discovery(DiscoveryError::MissingKind(kind.kind.clone()))
+            }
+            other => other,
+        })?;
         Ok(known().entry(kind).or_insert((resource, abilities.scope == Scope::Namespaced)).clone())
     }
 }

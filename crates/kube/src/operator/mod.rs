@@ -1,37 +1,28 @@
-//! The operator package, which programs reach as `fieldwarden::kubernetes`.
+//! The operator package, which programs reach as `fieldwarden::kubernetes`. `clients/go/controller` has the same rules.
 
+mod children;
+mod events;
+mod failure;
+mod finalize;
 mod located;
+mod outage;
 mod progress;
+mod sync;
 mod task;
+mod wakeups;
 
 use std::sync::Arc;
 
-use fieldwarden_client::proto::{Intent, ProposeResponse};
-use fieldwarden_client::{self as client, Client};
+pub use children::{Children, Options};
+pub use failure::Error;
+use fieldwarden_client::Client;
+use fieldwarden_client::proto::DeclaredResource;
 use fieldwarden_core::document::{Value, json};
-pub use progress::Progress;
+pub use progress::{Child, Progress};
 use serde::Serialize;
 
-use crate::calls::{self, Calls};
-use crate::object::{metadata_list, text_at};
-use crate::rounds;
+use crate::calls::Calls;
 use located::{Kinds, Located};
-use task::Child;
-
-/// Why an object could not be reconciled. Try again with your usual back-off.
-#[derive(Debug, thiserror::Error)]
-#[non_exhaustive]
-pub enum Error {
-    /// An object cannot be used as it is, or its owner has gone.
-    #[error("{0}")]
-    Object(String),
-    /// A call to the cluster failed, other than the write.
-    #[error("the call to the cluster failed: {0}")]
-    Cluster(#[from] kube::Error),
-    /// The broker could not be asked, or the write did not go through.
-    #[error(transparent)]
-    Reconcile(#[from] client::Error),
-}
 
 /// Keeps the objects that an operator makes for its owners, which are usually its custom resources.
 ///
@@ -43,13 +34,25 @@ pub struct Reconciler {
     cluster: kube::Client,
     controller: String,
     scope: String,
-    kinds: Arc<Kinds>,
+    finalizer: String,
+    is_dry_run: bool,
+    shared: Arc<Shared>,
+}
+
+#[derive(Default)]
+struct Shared {
+    kinds: Kinds,
+    outage: outage::Outage,
+    owners: wakeups::Owners,
+    blocked: events::Blocked,
 }
 
 impl Reconciler {
     /// Keep `controller` the same in all replicas and releases.
     pub fn new(broker: Client, cluster: kube::Client, controller: impl Into<String>) -> Self {
-        Self { broker, cluster, controller: controller.into(), scope: String::new(), kinds: Arc::default() }
+        let controller = controller.into();
+        let finalizer = format!("fieldwarden/{}", controller.replace('/', "."));
+        Self { broker, cluster, controller, scope: String::new(), finalizer, is_dry_run: false, shared: Arc::default() }
     }
 
     /// The cluster's name at a broker that serves several, as its agent has it.
@@ -58,14 +61,61 @@ impl Reconciler {
         Self { scope: scope.into(), ..self }
     }
 
-    /// Reads the object, and writes as much of `desired` as the broker allows. Without a namespace it gets its owner's.
-    pub async fn apply(&self, owner: &impl Serialize, desired: &impl Serialize) -> Result<Progress, Error> {
-        let owner = self.kinds.locate(&self.cluster, owner, None).await?;
-        let desired = self.kinds.locate(&self.cluster, desired, Some(&owner)).await?;
-        Ok(Progress::applied(&owner.object, self.rounds(&owner, &desired, Intent::Unspecified).await?))
+    /// The one that [`Self::sync`] puts on owners, instead of `fieldwarden/CONTROLLER`.
+    #[must_use]
+    pub fn finalizer(self, finalizer: impl Into<String>) -> Self {
+        Self { finalizer: finalizer.into(), ..self }
     }
 
-    /// Call it first in each reconcile. While the owner lives, it adds the finalizer and gives `None`.
+    /// One that only asks. It writes nothing to the cluster, and the broker records nothing.
+    #[must_use]
+    pub fn dry_run(&self) -> Self {
+        Self { is_dry_run: true, ..self.clone() }
+    }
+
+    /// Makes the cluster have these children of the owner, as far as the broker allows. A child of an earlier call that
+    /// is no longer among them is deleted if it is the owner's own, and otherwise loses what the owner added. So do all,
+    /// once the owner is being deleted.
+    ///
+    /// Errors are logged with `tracing`, and are in the progress too.
+    pub async fn sync(&self, owner: &impl Serialize, children: Children) -> Progress {
+        let owner = to_value(owner);
+        let given = owner.as_ref().cloned().unwrap_or_default();
+        let progress = match self.locate_owner(owner).await {
+            Ok(owner) => {
+                let wanted = self.prepare(&owner, sync::SET, children).await;
+                match self.finalize_with(&owner, &self.finalizer, sync::SET, wanted).await {
+                    finalize::Owner::Lives(wanted) => Progress::of(&given, self.sync_children(&owner, wanted).await),
+                    finalize::Owner::Goes(results) => Progress::finalizing(&given, results),
+                }
+            }
+            Err(error) => Progress::of(&given, vec![Child::failed(String::new(), error)]),
+        };
+        for Child { name, error, .. } in &progress.children {
+            error.iter().for_each(|error| tracing::warn!(child = name, "{error}"));
+        }
+        progress
+    }
+
+    /// Keeps one object, as [`Self::sync`] does, but never removes it. Without a namespace it gets its owner's.
+    pub async fn apply(&self, owner: &impl Serialize, desired: &impl Serialize) -> Result<Progress, Error> {
+        self.apply_with(owner, desired, Options::default()).await
+    }
+
+    /// The same, with options.
+    pub async fn apply_with(
+        &self,
+        owner: &impl Serialize,
+        desired: &impl Serialize,
+        options: Options,
+    ) -> Result<Progress, Error> {
+        let owner = self.locate_owner(to_value(owner)).await?;
+        let wanted = self.prepare_one(&owner, "", to_value(desired), options).await;
+        Progress::applied(&owner.object, self.keep(&owner, wanted).await).or_first_error()
+    }
+
+    /// For an operator that calls [`Self::apply`]. Call it first in each reconcile. While the owner lives, it adds the
+    /// finalizer and gives `None`.
     ///
     /// Once the owner is being deleted, it deletes each of `objects` that is the owner's own, and takes what the owner added
     /// out of the others. It removes the finalizer only when all that is done. Apply nothing if it gives `Some`.
@@ -75,89 +125,38 @@ impl Reconciler {
         finalizer: &str,
         objects: &[impl Serialize],
     ) -> Result<Option<Progress>, Error> {
-        let owner = self.kinds.locate(&self.cluster, owner, None).await?;
-        let Some(current) = self.current(&owner).await? else {
-            return Ok(Some(Progress::finalizing(&owner.object, None)));
-        };
-        if !is_being_deleted(&current) {
-            return self.set_finalizer(&owner, &current, finalizer, true).await.map(|()| None);
+        let owner = self.locate_owner(to_value(owner)).await?;
+        let given = self.prepare(&owner, "", objects.iter().fold(Children::new(), Children::with)).await;
+        match self.finalize_with(&owner, finalizer, "", given).await {
+            finalize::Owner::Lives(_) => Ok(None),
+            finalize::Owner::Goes(results) => Progress::finalizing(&owner.object, results).or_first_error().map(Some),
         }
-        let mut unfinished = None;
-        for object in objects {
-            let object = self.kinds.locate(&self.cluster, object, Some(&owner)).await?;
-            if self.is_orphaned(&current, &object).await? {
-                continue;
-            }
-            let decision = self.rounds(&owner, &object, Intent::Delete).await?;
-            unfinished = unfinished.or(Some(decision).filter(|decision| !decision.done));
-        }
-        if unfinished.is_none() {
-            self.set_finalizer(&owner, &current, finalizer, false).await?;
-        }
-        Ok(Some(Progress::finalizing(&owner.object, unfinished)))
     }
 
-    /// With `--cascade=orphan`, the garbage collector takes the references away and then its own finalizer.
-    async fn is_orphaned(&self, owner: &Value, object: &Located) -> Result<bool, Error> {
-        let refers = |object| {
-            metadata_list(object, "ownerReferences")
-                .iter()
-                .any(|reference| text_at(reference, "uid") == text_at(owner, "metadata.uid"))
-        };
-        let live = if refers(&object.object) { self.read(object).await? } else { None };
-        Ok(metadata_list(owner, "finalizers").contains(&"orphan".into())
-            || live.as_ref().is_some_and(|live| !refers(live)))
+    async fn locate_owner(&self, owner: Result<Value, Error>) -> Result<Located, Error> {
+        let owner = self.shared.kinds.locate(&self.cluster, owner?, None).await?;
+        self.shared.owners.add(&owner.identity);
+        Ok(owner)
     }
 
-    async fn rounds(&self, owner: &Located, object: &Located, intent: Intent) -> Result<ProposeResponse, Error> {
-        let mut child = Child { reconciler: self, owner, object, intent };
-        Ok(rounds::reconcile(&self.broker, Calls(&self.cluster), &object.place(), &mut child)
-            .await?
-            .unwrap_or_default())
+    fn manager(&self, owner: &Located) -> String {
+        format!("{}/{}", self.controller, owner.identity.resource_name())
+    }
+
+    async fn declared(&self, owner: &Located) -> Result<Vec<DeclaredResource>, Error> {
+        self.check_broker(owner).await?;
+        let declared = self.broker.declared(&self.scope, &self.manager(owner)).await;
+        self.shared.outage.note(declared.as_ref().err());
+        declared.map_err(Error::of_broker)
     }
 
     async fn read(&self, object: &Located) -> Result<Option<Value>, Error> {
         Calls(&self.cluster).read(&object.place()).await?.as_deref().map(parse).transpose()
     }
-
-    /// The owner as it is now, unless it has gone or been replaced.
-    async fn current(&self, owner: &Located) -> Result<Option<Value>, Error> {
-        let uid = text_at(&owner.object, "metadata.uid");
-        if uid.is_empty() {
-            return Err(Error::Object("the owner has no uid; pass the object that the cluster gave".to_owned()));
-        }
-        Ok(self.read(owner).await?.filter(|current| text_at(current, "metadata.uid") == uid))
-    }
-
-    async fn set_finalizer(
-        &self,
-        owner: &Located,
-        current: &Value,
-        finalizer: &str,
-        is_wanted: bool,
-    ) -> Result<(), Error> {
-        let (own, all) = (Value::from(finalizer), metadata_list(current, "finalizers"));
-        if all.contains(&own) == is_wanted {
-            return Ok(());
-        }
-        let next = all.iter().filter(|other| **other != own).cloned().chain(is_wanted.then(|| own.clone()));
-        let version = text_at(current, "metadata.resourceVersion");
-        let patch = Value::object([(
-            "metadata",
-            Value::object([("finalizers", Value::list(next)), ("resourceVersion", version.into())]),
-        )]);
-        match Calls(&self.cluster)
-            .patch(&owner.place(), &calls::params(&self.controller), &patch.to_string(), "application/merge-patch+json")
-            .await
-        {
-            Err(kube::Error::Api(status)) if status.code == 404 && !is_wanted => Ok(()),
-            patched => Ok(patched.map(drop)?),
-        }
-    }
 }
 
-fn is_being_deleted(object: &Value) -> bool {
-    !text_at(object, "metadata.deletionTimestamp").is_empty()
+fn to_value(object: &impl Serialize) -> Result<Value, Error> {
+    parse(&serde_json::to_string(object).map_err(|_| Error::Object("the object cannot be written as JSON".to_owned()))?)
 }
 
 fn parse(text: &str) -> Result<Value, Error> {

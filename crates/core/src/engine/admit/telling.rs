@@ -36,6 +36,7 @@ pub(super) fn field(one: &Judged, review: &Review, tree: &Tree<'_>, is_refused: 
     let hold = if let Ruled::Held(hold) = ruled { Some(hold) } else { None };
     let is_stopped = is_refused || (one.instead.is_some() && next == live);
     FieldDecision {
+        is_retry: false,
         path: path.clone(),
         action: match () {
             () if is_stopped => Action::None,

@@ -113,8 +113,9 @@ impl<'a, 'r> Decider<'a, 'r> {
     /// The first rule whose path covers the site and whose condition holds for the caller.
     pub fn look_up(&self, id: SiteId) -> Result<Ruling<'a>, Undecided<'a>> {
         self.first_rule(id, self.manager(), |place, when| {
-            let is_per_field =
-                [Variable::DesiredValue, Variable::LiveValue, Variable::Writer].into_iter().any(|v| when.reads(v));
+            let is_per_field = [Variable::DesiredValue, Variable::LiveValue, Variable::Key, Variable::Writer]
+                .into_iter()
+                .any(|v| when.reads(v));
             let is_per_item =
                 [Variable::Item, Variable::OuterItem, Variable::LiveOuterItem].into_iter().any(|v| when.reads(v));
             let scope = if is_per_field { Some(id) } else { self.tree[id].item.filter(|_| is_per_item) };

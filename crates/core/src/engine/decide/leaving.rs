@@ -36,7 +36,8 @@ fn unseen_creation(tree: &Tree<'_>) -> Option<Why> {
 /// What the caller has dropped and could not remove yet still counts as its own.
 fn is_only_declarer(tree: &Tree<'_>, proposal: &Proposal) -> bool {
     let (manager, entries) = (&proposal.manager, || tree.ids().flat_map(|id| tree[id].entries()));
-    let deletes_shared = proposal.custody.as_ref().is_some_and(|custody| custody.deletes_shared);
-    (deletes_shared || entries().any(|entry| entry.manager == *manager && entry.is_active()))
+    let needs_no_part =
+        proposal.custody.as_ref().is_some_and(|custody| custody.deletes_shared || custody.is_controller);
+    (needs_no_part || entries().any(|entry| entry.manager == *manager && entry.is_active()))
         && entries().all(|entry| entry.manager == *manager || entry.declared().is_none())
 }

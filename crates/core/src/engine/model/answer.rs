@@ -102,6 +102,8 @@ pub struct FieldDecision {
     pub is_blocked: bool,
     /// Its write was never confirmed and is not sent again, although it may never have landed.
     pub may_be_lost: bool,
+    /// The same write was handed out before, and has failed or is unconfirmed.
+    pub is_retry: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]

@@ -279,6 +279,14 @@ impl Entry {
         self.footprint.rewrite = rewrite;
     }
 
+    /// Another manager has left `left` in the field, over `original`, and has gone.
+    pub fn inherit(&mut self, left: FieldValue, original: &Original) {
+        self.footprint.left = Some(left);
+        if self.footprint.original == Original::NeverWritten {
+            self.footprint.original = original.clone();
+        }
+    }
+
     pub fn set_standing(&mut self, standing: Standing, now: Time) {
         let owns_nothing = !self.has_claim() && standing.rule_owner.is_empty();
         if standing.rule_owner != self.standing.rule_owner || (owns_nothing && standing.unmet != self.standing.unmet) {

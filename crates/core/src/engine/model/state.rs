@@ -118,7 +118,17 @@ pub struct Refusal {
     pub since: Time,
 }
 
+/// The refusals of this many managers are remembered.
+const MOST_REFUSALS: usize = 16;
+
 impl Head {
+    /// It takes the place of its manager's earlier one.
+    pub fn note_refusal(&mut self, refusal: Refusal) {
+        self.refusals.retain(|other| (&other.manager, other.is_edit) != (&refusal.manager, refusal.is_edit));
+        self.refusals.insert(0, refusal);
+        self.refusals.truncate(MOST_REFUSALS);
+    }
+
     pub fn manager(&self, name: &str) -> Option<&Manager> {
         self.managers.iter().find(|manager| manager.name == name)
     }

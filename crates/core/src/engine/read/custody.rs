@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use super::reading::Reading;
 use super::remains::{Part, remains};
 use crate::document::{Path, PatternSet, Segment, Text, Value};
-use crate::engine::model::{Custody, Entry, Head, Intent, Proposal, Time};
+use crate::engine::model::{Custody, Entry, Head, Intent, Manager, Proposal, Time};
 use crate::engine::tree::{ROOT, SiteId, Tree, all_entries, entries_of, manager_of, time_of};
 use crate::policy::Form;
 
@@ -23,15 +23,17 @@ pub enum Sharing {
 }
 
 impl Sharing {
-    /// `None` unless the caller asks to delete only what is its own, and has a part in the resource.
+    /// `None` unless the caller asks to delete only what is its own, and has a part in the resource or controls it.
     pub fn of(tree: &Tree<'_>, head: &Head, proposal: &Proposal) -> Option<Self> {
         let custody = proposal.custody.as_ref().filter(|_| proposal.intent == Intent::Delete && tree.exists())?;
-        let manager = head.manager(&proposal.manager)?;
+        let unknown = Manager { name: proposal.manager.clone(), ..Manager::default() };
+        let manager = head.manager(&proposal.manager).unwrap_or(&unknown);
         let entries = || tree.ids().flat_map(|id| tree[id].entries());
         let first_came = entries()
             .filter(|entry| entry.manager == manager.name && entry.is_active())
             .map(|entry| entry.since)
-            .min()?;
+            .min()
+            .or(custody.is_controller.then(Time::default))?;
 
         if manager.sets.contains(&custody.set)
             && let Some(other) = manager.sets.iter().find(|set| **set != custody.set)

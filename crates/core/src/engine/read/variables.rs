@@ -37,7 +37,7 @@ impl Variables<'_> {
             | Variable::DesiredValue
             | Variable::LiveValue
             | Variable::Value => Value::Null,
-            Variable::Writer => "".into(),
+            Variable::Key | Variable::Writer => "".into(),
             Variable::Manager => Value::Text(self.proposal.manager.clone()),
             Variable::Scope => Value::Text(self.environment.resource.scope.clone()),
             Variable::Name => Value::Text(self.environment.resource.name.clone()),
@@ -68,6 +68,7 @@ impl Variables<'_> {
             Variable::LiveOuterItem => tree.outer_item(id).and_then(|item| tree[item].live),
             Variable::DesiredValue => site.desired,
             Variable::LiveValue => tree.live_value(id),
+            Variable::Key => return Binding::Json(Value::Text(site.segment.key().cloned().unwrap_or_default())),
             Variable::Writer => return Binding::Json(Value::Text(writer(tree, id))),
             Variable::Desired
             | Variable::Live

@@ -1,7 +1,7 @@
 //! Records what the caller declares: its claims, its last-applied values and its drops.
 
 use super::recorded::Recorded;
-use crate::engine::decide::{Fault, Gain, Verdict, Verdicts, Why};
+use crate::engine::decide::{Fault, Gain, Release, Verdict, Verdicts, Why};
 use crate::engine::model::{Applied, Claim, Entry, FieldValue, Reason, Standing, Takeover, Write};
 use crate::engine::read::Reading;
 use crate::engine::tree::{Site, SiteId, Tree, outside_writer};
@@ -40,6 +40,9 @@ pub fn record(reading: &Reading<'_>, verdicts: &Verdicts<'_>, recorded: &mut Rec
         note_hidden_value(reading, recorded, id, verdict);
         if let Some(verdict) = verdict {
             take_claims(reading, recorded, id, verdict);
+            if let (Why::Released(Release::DeclaredBy(_)), Some(old)) = (&verdict.why, old) {
+                hand_over(tree, recorded, id, old);
+            }
         }
     }
 }
@@ -79,6 +82,14 @@ fn take_claims(reading: &Reading<'_>, recorded: &mut Recorded, id: SiteId, verdi
     if entries.iter().any(is_disputed) && entries.iter().all(|entry| entry.claim().takeover().is_none()) {
         let entries = recorded.field_mut(tree, id).entries.iter_mut();
         entries.filter(|entry| is_disputed(entry)).for_each(|entry| entry.set_claim(Claim::Held, now));
+    }
+}
+
+/// A value that stays only for other managers' sake becomes theirs to remove, for as long as live shows it.
+fn hand_over(tree: &Tree<'_>, recorded: &mut Recorded, id: SiteId, leaving: &Entry) {
+    let Some(left) = leaving.footprint.left.as_ref().filter(|left| tree.shows(id, Some(left))) else { return };
+    for heir in recorded.field_mut(tree, id).entries.iter_mut().filter(|entry| entry.declared().is_some()) {
+        heir.inherit(left.clone(), &leaving.footprint.original);
     }
 }
 

@@ -14,9 +14,6 @@ use crate::engine::read::{Reading, View};
 use crate::engine::tree::{ROOT, Tree};
 use crate::policy::Form;
 
-/// The refusals of this many managers are remembered.
-const MOST_REFUSALS: usize = 16;
-
 /// What to store, if anything has changed.
 pub fn commit(
     reading: &Reading<'_>,
@@ -87,11 +84,8 @@ fn note_refusal(reading: &Reading<'_>, head: &mut Head, outcome: Outcome, accoun
     if head.refusals.iter().any(|refusal| is_own(refusal) && refusal.fingerprint == fingerprint) {
         return false;
     }
-    head.refusals.retain(|refusal| !is_own(refusal));
     let summary = account.summary.as_str().into();
-    head.refusals
-        .insert(0, Refusal { manager: manager.clone(), is_edit, summary, fingerprint, since: reading.tree.now() });
-    head.refusals.truncate(MOST_REFUSALS);
+    head.note_refusal(Refusal { manager: manager.clone(), is_edit, summary, fingerprint, since: reading.tree.now() });
     true
 }
 

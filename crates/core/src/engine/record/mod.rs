@@ -39,6 +39,7 @@ pub fn state(
         fields,
         patch_id: None,
         is_resend: false,
+        retried: HashSet::default(),
         news: Vec::new(),
         flipping: Vec::new(),
         has_new_overrides: false,

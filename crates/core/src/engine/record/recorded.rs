@@ -16,6 +16,8 @@ pub struct Recorded {
     pub patch_id: Option<Uuid>,
     /// The patch was handed out before, and never confirmed.
     pub is_resend: bool,
+    /// The sites whose write has been handed out before.
+    pub retried: foldhash::HashSet<SiteId>,
     /// The sites where what the caller declares, or how that fares, has changed, in order.
     pub news: Vec<SiteId>,
     /// Those of them where it keeps going back and forth.

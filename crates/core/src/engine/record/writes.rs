@@ -25,6 +25,9 @@ pub fn record(reading: &Reading<'_>, verdicts: &Verdicts<'_>, next: &View, recor
     if writes.is_empty() {
         return;
     }
+    let is_retry =
+        |(id, write): &&(SiteId, Write)| reading.tree[*id].writes().iter().any(|old| is_same_write(old, write));
+    recorded.retried = writes.iter().filter(is_retry).map(|(id, _)| *id).collect();
     let resent = resent_patch(recorded, &writes);
     let id = resent.unwrap_or(reading.tree.environment.fresh_id);
     (recorded.patch_id, recorded.is_resend) = (Some(id), resent.is_some());

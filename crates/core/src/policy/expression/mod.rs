@@ -31,6 +31,8 @@ pub enum Variable {
     LiveOuterItem,
     DesiredValue,
     LiveValue,
+    /// The last key of the field's path.
+    Key,
     Writer,
     Manager,
     Scope,
@@ -53,6 +55,7 @@ impl Variable {
         Self::LiveOuterItem,
         Self::DesiredValue,
         Self::LiveValue,
+        Self::Key,
         Self::Writer,
         Self::Manager,
         Self::Scope,
@@ -73,6 +76,7 @@ impl Variable {
             Self::Annotations | Self::Overrides => Origin::Annotations,
             Self::DesiredValue
             | Self::LiveValue
+            | Self::Key
             | Self::Writer
             | Self::Manager
             | Self::Scope
@@ -93,6 +97,7 @@ impl Variable {
             Self::LiveOuterItem => "liveOuterItem",
             Self::DesiredValue => "desiredValue",
             Self::LiveValue => "liveValue",
+            Self::Key => "key",
             Self::Writer => "writer",
             Self::Manager => "manager",
             Self::Scope => "scope",

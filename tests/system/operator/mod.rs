@@ -1,11 +1,17 @@
 //! The example operators, beside Kubernetes' own autoscaler, a sidecar injector and a person.
 
+mod children;
+mod scripted;
+
 use std::path::{Path, PathBuf};
 use std::process::Command;
-use std::sync::LazyLock;
 
 use fieldwarden::client::{self, Client, Written};
 use fieldwarden::proto::{ProposeRequest, ProposeResponse};
+use futures_util::StreamExt;
+use k8s_openapi::api::apps::v1::Deployment;
+use kube::api::{Api, Patch, PatchParams};
+use serde_json::json;
 
 use crate::cluster::Cluster;
 use crate::postgres::Postgres;
@@ -19,7 +25,7 @@ const AUTOSCALE: [&str; 4] = ["autoscale", "deployment/web", "--min=5", "--max=8
 
 fn cluster_with_app() -> Cluster {
     let cluster = Cluster::start("horizontal-pod-autoscaler-controller");
-    cluster.define(include_str!("../../examples/operator/crd.yaml"));
+    cluster.define(include_str!("../../../examples/operator/crd.yaml"));
     cluster.kubectl(&["create", "-f", "-"], APP);
     cluster
 }
@@ -30,15 +36,19 @@ fn rust_operator() -> PathBuf {
     program
 }
 
-fn go_operator() -> PathBuf {
-    static BUILT: LazyLock<PathBuf> = LazyLock::new(|| {
-        let program = Path::new(BINARY).with_file_name("go-operator");
-        let mut go = Command::new("go");
-        go.current_dir(repository("clients/go/controller")).env("GOWORK", "off");
-        assert!(go.args(["build", "-buildvcs=false", "-o"]).arg(&program).arg("./example").status().unwrap().success());
-        program
-    });
-    BUILT.clone()
+fn go_program(package: &str) -> PathBuf {
+    let program = Path::new(BINARY).with_file_name(format!("go-{}", package.replace('/', "-")));
+    let mut go = Command::new("go");
+    go.current_dir(repository("clients/go/controller")).env("GOWORK", "off");
+    assert!(
+        go.args(["build", "-buildvcs=false", "-o"])
+            .arg(&program)
+            .arg(format!("./{package}"))
+            .status()
+            .unwrap()
+            .success()
+    );
+    program
 }
 
 fn start_operator(program: &Path, cluster: &Cluster, broker: &str) -> Process {
@@ -63,7 +73,7 @@ fn set_image(cluster: &Cluster, image: &str) {
     cluster.kubectl(&["patch", "apps/web", "--type=merge", "-p", &format!(r#"{{"spec":{{"image":"{image}"}}}}"#)], "");
 }
 
-/// Makes the operator reconcile, until it gives this outcome once more.
+/// Makes the operator reconcile, until it gives this reason once more.
 async fn reconciles_to(cluster: &Cluster, operator: &Process, outcome: &str) {
     let count = || operator.log().matches(&format!("default/web: {outcome}")).count();
     let before = count();
@@ -88,17 +98,16 @@ async fn patch_as_told(cluster: &Cluster, broker: &str, request: ProposeRequest)
 #[tokio::test(flavor = "multi_thread")]
 #[ignore = "needs Postgres and Kubernetes"]
 async fn the_rust_operator_lives_beside_others_and_cleans_up() {
-    live_beside_an_autoscaler_a_sidecar_and_a_person(&rust_operator(), "").await;
+    live_beside_an_autoscaler_a_sidecar_and_a_person(&rust_operator()).await;
 }
 
 #[tokio::test(flavor = "multi_thread")]
 #[ignore = "needs Postgres, Kubernetes and Go"]
 async fn the_go_operator_lives_beside_others_and_cleans_up() {
-    live_beside_an_autoscaler_a_sidecar_and_a_person(&go_operator(), "InSync").await;
+    live_beside_an_autoscaler_a_sidecar_and_a_person(&go_program("example")).await;
 }
 
-/// Only one of them reports a condition.
-async fn live_beside_an_autoscaler_a_sidecar_and_a_person(program: &Path, condition: &str) {
+async fn live_beside_an_autoscaler_a_sidecar_and_a_person(program: &Path) {
     let (postgres, cluster) = (Postgres::start(), cluster_with_app());
     let server = postgres.serve(&[]);
     let relay = Relay::start(server.remote().await).await;
@@ -106,22 +115,30 @@ async fn live_beside_an_autoscaler_a_sidecar_and_a_person(program: &Path, condit
     becomes(&cluster, "2 web:1").await;
     inject_sidecar(&cluster, &server.url).await;
 
+    for (expose, services) in [(true, "service/web\n"), (false, "")] {
+        cluster.ask(&format!(r#"patch apps/web --type=merge -p {{"spec":{{"expose":{expose}}}}}"#));
+        eventually(services, async || cluster.ask("get service/web --ignore-not-found -o name")).await;
+        reconciles_to(&cluster, &operator, "InSync: all children are in sync").await;
+    }
+
     let before = generation(&cluster);
     cluster.kubectl(&AUTOSCALE, "");
     becomes(&cluster, "5 web:1 proxy:1").await;
-    reconciles_to(&cluster, &operator, "NO_CHANGE").await;
+    reconciles_to(&cluster, &operator, "InSync").await;
     set_image(&cluster, "web:2");
     becomes(&cluster, "5 web:2 proxy:1").await;
-    reconciles_to(&cluster, &operator, "NO_CHANGE").await;
+    reconciles_to(&cluster, &operator, "InSync").await;
     assert_eq!(generation(&cluster), before + 2, "one write by the autoscaler, and one of the image");
 
     cluster.kubectl(&["delete", "hpa/web"], "");
     becomes(&cluster, "2 web:2 proxy:1").await;
 
-    reconciles_to(&cluster, &operator, "NO_CHANGE").await;
+    reconciles_to(&cluster, &operator, "InSync").await;
     cluster.kubectl(&["set", "image", "deployment/web", "app=web:by-hand"], "");
     becomes(&cluster, "2 web:2 proxy:1").await;
-    let latest = |kind: &str| server.run(&format!("history --type {kind} -o json"), "").json()["events"][0].clone();
+    let latest = |kind: &str| {
+        server.run(&format!("history apps.Deployment --type {kind} -o json"), "").json()["events"][0].clone()
+    };
     let edit = latest("OUTSIDE_CHANGE");
     assert_eq!(
         (&edit["manager"], &edit["changes"][0]["afterJson"]),
@@ -130,10 +147,10 @@ async fn live_beside_an_autoscaler_a_sidecar_and_a_person(program: &Path, condit
 
     server.run("hold apps.Deployment default/web --as on-call --for 1h --because debugging", "").success();
     cluster.kubectl(&["set", "image", "deployment/web", "app=web:debug"], "");
-    reconciles_to(&cluster, &operator, "BLOCKED").await;
+    reconciles_to(&cluster, &operator, "Blocked").await;
     becomes(&cluster, "2 web:debug proxy:1").await;
     server.run("lift apps.Deployment default/web --as on-call", "").success();
-    reconciles_to(&cluster, &operator, "NO_CHANGE").await;
+    reconciles_to(&cluster, &operator, "InSync").await;
     becomes(&cluster, "2 web:2 proxy:1").await;
 
     relay.confirmations.lock().unwrap().faults = [Fault::Stall].into();
@@ -143,7 +160,7 @@ async fn live_beside_an_autoscaler_a_sidecar_and_a_person(program: &Path, condit
     let version = read(&cluster, "{.metadata.resourceVersion}");
     let operator = start_operator(program, &cluster, &server.url);
     for _ in 0..3 {
-        reconciles_to(&cluster, &operator, "NO_CHANGE").await;
+        reconciles_to(&cluster, &operator, "InSync").await;
     }
     assert_eq!(latest("LANDED")["changes"][0]["afterJson"], r#""web:3""#);
     becomes(&cluster, "2 web:3 proxy:1").await;
@@ -151,7 +168,7 @@ async fn live_beside_an_autoscaler_a_sidecar_and_a_person(program: &Path, condit
 
     let _second = start_operator(program, &cluster, &server.url);
     delete_with_two_replicas(&cluster, &server, &operator).await;
-    eventually(condition, async || cluster.ask("get apps/last -o jsonpath={.status.conditions[0].reason}")).await;
+    eventually("InSync", async || cluster.ask("get apps/last -o jsonpath={.status.conditions[0].reason}")).await;
 }
 
 /// No garbage collector runs, so whatever goes is the operator's doing.
@@ -170,7 +187,7 @@ async fn delete_with_two_replicas(cluster: &Cluster, server: &Server, operator: 
     server.run("release apps.Deployment default/web --as injector", "");
     server.run("hold apps.Deployment default/web --as on-call --for 1h --because evidence", "").success();
     cluster.ask("delete apps/web --wait=false");
-    reconciles_to(cluster, operator, "BLOCKED").await;
+    reconciles_to(cluster, operator, "Deleting: apps.Deployment default/web: BLOCKED").await;
     assert_eq!(remaining().await, "app.example.com/web deployment.apps/web");
     server.run("lift apps.Deployment default/web --as on-call", "").success();
     eventually("", remaining).await;
@@ -181,7 +198,7 @@ async fn delete_with_two_replicas(cluster: &Cluster, server: &Server, operator: 
     }
     cluster.kubectl(&["create", "-f", "-"], &APP.replace("name: web", "name: last"));
     eventually("app.example.com/last deployment.apps/last", remaining).await;
-    eventually(true, async || operator.log().contains("default/last: NO_CHANGE")).await;
+    eventually(true, async || operator.log().contains("default/last: InSync")).await;
 
     cluster.kubectl(&["create", "-f", "-"], APP);
     becomes(cluster, "2 web:1").await;
@@ -190,14 +207,27 @@ async fn delete_with_two_replicas(cluster: &Cluster, server: &Server, operator: 
     becomes(cluster, "2 web:1").await;
 }
 
-#[tokio::test]
+/// An operator as most are written: it applies all that it wants whenever the Deployment changes.
+async fn keep_forcing(cluster: kube::Client) {
+    let (deployments, labels) = (Api::<Deployment>::namespaced(cluster, "default"), json!({"app": "web"}));
+    let template = json!({"metadata": {"labels": labels}, "spec": {"containers": [{"name": "app", "image": "web:1"}]}});
+    let spec = json!({"replicas": 2, "selector": {"matchLabels": labels}, "template": template});
+    let wanted =
+        Patch::Apply(json!({"apiVersion": "apps/v1", "kind": "Deployment", "metadata": {"name": "web"}, "spec": spec}));
+    let mut changes = kube::runtime::watcher(deployments.clone(), Default::default()).boxed();
+    while changes.next().await.is_some() {
+        deployments.patch("web", &PatchParams::apply("app-operator").force(), &wanted).await.unwrap();
+    }
+}
+
+#[tokio::test(flavor = "multi_thread")]
 #[ignore = "needs Kubernetes"]
 async fn without_the_broker_it_fights_the_autoscaler_and_a_broker_that_watches_names_both() {
     let (postgres, cluster) = (Postgres::start(), cluster_with_app());
     let kubeconfig = cluster.path("kubeconfig").display().to_string();
     let server = Server::start(&["--database-url", &postgres.url, "--kube", "--kubeconfig", &kubeconfig]);
     eventually(true, async || server.log().contains("watching https")).await;
-    let _operator = start_operator(&rust_operator(), &cluster, "off");
+    tokio::spawn(keep_forcing(cluster.client().await));
     becomes(&cluster, "2 web:1").await;
     assert_eq!(server.run("fights", "").success(), "no fights\n");
     cluster.kubectl(&AUTOSCALE, "");
