@@ -1,4 +1,4 @@
-"""What docs/deploy.md has a user do: make the Secrets, take values from its examples, and call the broker."""
+"""What docs/install.md has a user do: make the Secrets, take values from its examples, and call the broker."""
 
 import hashlib
 from pathlib import Path
@@ -9,7 +9,7 @@ from cluster import Namespace
 from pod import Pod
 from postgres import Postgres
 
-GUIDE = (REPOSITORY / "docs/deploy.md").read_text()
+GUIDE = (REPOSITORY / "docs/install.md").read_text()
 TOKEN = "a-token-that-only-these-tests-use-0123456789"
 TOKENS = [{"name": "ci", "sha256": hashlib.sha256(TOKEN.encode()).hexdigest()}]
 

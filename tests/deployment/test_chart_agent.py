@@ -80,7 +80,7 @@ def test_beside_a_broker_it_records_a_change_and_can_only_read(
     # This cluster's issuer and address are both its URL.
     text = re.sub(r"https://kubernetes\.default\.svc[.a-z]*", namespace.cluster.url, example("Service accounts"))
     access = {"issuers": yaml.safe_load(text)["access"]["issuers"], "tokens": TOKENS, "grants": [READER]}
-    values = yaml.safe_load(example("Beside a broker"))
+    values = yaml.safe_load(example("An agent beside the broker"))
     # Other tests define kinds in this group.
     values["agent"]["read"]["apiGroups"].append("monitoring.coreos.com")
 
@@ -130,7 +130,7 @@ def test_alone_it_reports_its_namespaces_to_a_remote_broker_that_grants_only_obs
     add_secrets(namespace, postgres, tmp_path)
     namespace.install({"access": {"tokens": [*TOKENS, token], "grants": [READER, grant]}})
 
-    edge, values = neighbour(namespace), yaml.safe_load(example("With a remote broker"))
+    edge, values = neighbour(namespace), yaml.safe_load(example("An agent for a remote broker"))
     edge.add_secret("fieldwarden-agent", {"token": secret, "ca.crt": (tmp_path / "ca.crt").read_text()})
     values["agent"]["namespaces"] = [edge.name]
     assert "must grant it `observe`" in edge.install(values)

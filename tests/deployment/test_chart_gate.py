@@ -115,7 +115,7 @@ def test_its_pod_starts_without_a_warning_takes_a_new_certificate_and_answers_th
     release.add_secret("agent", {"token": TOKEN, "ca.crt": (tmp_path / "ca.crt").read_text()})
     secret = {"secretName": "agent"}
     values = {
-        **yaml.safe_load(example("The gate")),
+        **yaml.safe_load(example("Turning on the gate")),
         "agent": {"enabled": True, "kinds": ["configmaps"], "namespaces": [shop.name], "token": secret, "ca": secret},
         "access": {
             "tokens": [{**TOKENS[0], "name": "agent"}],
