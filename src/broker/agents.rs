@@ -10,6 +10,7 @@ use crate::engine::ResourceKey;
 use crate::proto::{self, Agent};
 
 /// An agent reports every ten seconds.
+/// Limit (the agent and the gate): The time since an agent's last report: {}. It counts as quiet.
 const LONGEST_SILENCE: TimeDelta = TimeDelta::seconds(45);
 
 /// The running agents, as of a few seconds ago. Advice rests on this, and who records an outside change, but no decision.

@@ -12,8 +12,14 @@ pub(super) struct Capacity {
 }
 
 impl Capacity {
+    /// Limit (what is stored): All about one resource, where a value that is being changed counts five times:
+    /// {stored_mib} MiB. The error is `LIMIT_EXCEEDED`.
     const USUAL: Self = Self { fields: Environment::MOST_FIELDS, stored_mib: 32, further_cure: "" };
     /// The embedded database takes ten times the longest statement that it has seen, and never gives that back.
+    /// Limit (what is stored): All about one resource, on the embedded database: {stored_mib} MiB. The error is
+    /// `LIMIT_EXCEEDED`.
+    /// Limit (what is stored): Fields of a resource in one call, on the embedded database: {fields}. The error is
+    /// `LIMIT_EXCEEDED`.
     const EMBEDDED: Self = Self { fields: 25_000, stored_mib: 8, further_cure: ", or use Postgres" };
 
     /// A resource that is larger already, such as an imported one, must stay usable.

@@ -14,7 +14,9 @@ use crate::store::Condition;
 use crate::telemetry::{self, Cache, Census, NamedFight, Readings};
 
 const INTERVAL: Duration = Duration::from_secs(5);
+/// Limit (metrics): Series of `fieldwarden_fight_active`: {}. One more has `(other)` in every label.
 const MOST_NAMED_FIGHTS: usize = 500;
+/// Limit (metrics): Series of `fieldwarden_fight_active` for one resource: {}.
 const MOST_NAMED_OF_ONE_RESOURCE: usize = 10;
 const LEASE: Duration = Duration::from_secs(15);
 

@@ -15,6 +15,7 @@ use crate::format::{Covered, Origin};
 use crate::store::{Pause, Reach, Selector, SettingsChange};
 
 /// Each replica keeps them all, and tries each on every proposal.
+/// Limit (what is stored): Pauses in force or set ahead: {}. The error is `LIMIT_EXCEEDED`.
 const MOST_PAUSES: usize = 1_000;
 
 /// What a new pause is to be.

@@ -6,6 +6,7 @@ use crate::engine::name_some;
 use crate::store::{Binding, Condition, Reach, Selector};
 use chrono::TimeDelta;
 
+/// Limit (what is stored): Scopes that are bound to clusters: {}. The error is `LIMIT_EXCEEDED`.
 const MOST_SCOPES: usize = 10_000;
 
 pub struct ScopeWish {

@@ -18,7 +18,10 @@ pub enum Command {
         name: String,
     },
     /// Check an access file, with no broker
-    Check { file: PathBuf },
+    Check {
+        /// The access file
+        file: PathBuf,
+    },
 }
 
 impl Command {

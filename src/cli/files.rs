@@ -11,6 +11,7 @@ use crate::broker::PolicyFile;
 use crate::document::{Value, json, yaml};
 
 /// Room for a document at its limit however it is indented.
+/// Limit (documents): A file that the command line reads as a document: {:bytes}. The command fails.
 const LARGEST_FILE: u64 = 16 << 20;
 
 /// The files named, and those in the folders named that end in `.{what}.yaml`, `.yml` or `.json`.

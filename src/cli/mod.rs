@@ -124,7 +124,10 @@ enum Command {
     /// Load a broker, and report its rate and latency
     Bench(bench::Bench),
     /// Print a completion script for a shell
-    Completions { shell: clap_complete::Shell },
+    Completions {
+        /// The shell that will read the script
+        shell: clap_complete::Shell,
+    },
 }
 
 /// How a command ends, if not with an error.

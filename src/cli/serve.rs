@@ -13,7 +13,8 @@ Examples:
   fieldwarden serve --database-url postgres://warden@db/fieldwarden --policies ./policies
   fieldwarden serve --listen 0.0.0.0:7411 --tls-cert-file tls.crt --tls-key-file tls.key --access-file access.yaml")]
 pub struct Serve {
-    /// A folder of policies to apply at every start, or `builtin` to give the shipped ones to kinds that have none
+    /// A folder of policies to apply at every start, or `builtin` to give the shipped ones to kinds that have none; it
+    /// can be repeated
     #[arg(long, env = "FIELDWARDEN_POLICIES", value_name = "DIR|builtin")]
     policies: Vec<PathBuf>,
     #[command(flatten)]

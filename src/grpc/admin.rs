@@ -22,10 +22,14 @@ use crate::proto::{ScrubRequest, ScrubResponse};
 use crate::store::Exporter;
 use crate::telemetry::metrics;
 
+/// Limit (answers): The `paths` in the answer to an intervention: {}. They are cut with no sign.
 const MOST_PATHS_NAMED: usize = 1_000;
+/// Limit (requests): Exceptions of one pause: {}. The error is `INVALID_FIELD`.
 const MOST_EXCEPTIONS: usize = 100;
 const BYTES_PER_PART: usize = 1 << 20;
 /// An export or import keeps a transaction open, so its client may not keep it waiting for longer.
+/// Limit (each replica): The wait for an import's next part, or for an export's reader to take the next MiB: {}. An
+/// import ends with `STALLED`, and an export with `LIMIT_EXCEEDED`.
 const LONGEST_STALL: Duration = Duration::from_secs(30);
 
 #[tonic::async_trait]

@@ -16,8 +16,10 @@ use super::status::Refusal;
 use crate::broker::BrokerError;
 use crate::proto::{self, BatchRequest, BatchResponse, ConfirmRequest, ProposeRequest, confirm_result, propose_result};
 
+/// Limit (requests): Items of a batch: {}. The error is `LIMIT_EXCEEDED`.
 const MOST_ITEMS: usize = 256;
 /// With room for the errors, under the 4 MiB that gRPC clients take by default.
+/// Limit (answers): The answers of one batch: {:bytes}. A further proposal gets `ANSWER_TOO_LARGE`.
 const MOST_ANSWER_BYTES: usize = 3 << 20;
 
 /// The items of one resource, with their places in the request.

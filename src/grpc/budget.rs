@@ -17,9 +17,12 @@ use super::status::Refusal;
 use crate::telemetry::Limit;
 
 /// The limit on calls bounds these well enough, and large ones must not keep them out.
+/// Limit (each replica): A request that does not count as large, after decompression: {:bytes}.
 pub(super) const SMALL_REQUEST_BYTES: usize = 64 << 10;
 /// A request has its place and its share while it arrives, and others may need them.
+/// Limit (each replica): A pause within a request: {}. The error is `STALLED`.
 const LONGEST_STALL: Duration = Duration::from_secs(5);
+/// Limit (each replica): Large requests at once, together: {:kib}. The error is `OVERLOADED`.
 const BUDGET_KIB: u32 = 64 << 10;
 /// A flag for compression, and the length of the message.
 const PREFIX_BYTES: usize = 5;

@@ -8,6 +8,7 @@ use prost::encoding::{DecodeContext, WireType, decode_key, decode_varint, skip_f
 use prost_types::FileDescriptorSet;
 
 /// An empty item of a list takes two bytes to send, and forty times that once it is decoded.
+/// Limit (requests): Fields of a request, counting each item of a list or map: {}. The error is `LIMIT_EXCEEDED`.
 pub(super) const MOST_ITEMS: usize = 20_000;
 
 #[derive(Default)]

@@ -12,6 +12,7 @@ use crate::document::Text;
 use crate::telemetry::Limit;
 
 /// Each keeps a transaction open, and so a connection to the database.
+/// Limit (each replica): Exports and imports at once: {}. The error is `OVERLOADED`.
 const MOST_ARCHIVES: u32 = 2;
 const FORGET_CALLERS_INTERVAL: Duration = Duration::from_secs(60);
 

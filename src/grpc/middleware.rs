@@ -39,6 +39,7 @@ const HEAD_START: Duration = Duration::from_millis(2);
 const LONGEST_HEALTH_CHECK: Duration = Duration::from_secs(2);
 const LONGEST_DISCARD: Duration = Duration::from_millis(100);
 /// A client that is this far behind gets no further answer until it has read some.
+/// Limit (each replica): Unread answers on one connection: {:bytes}. Its further calls get `UNREAD_ANSWERS`.
 const MOST_UNREAD_BYTES: usize = 16 << 20;
 const NOT_GRPC: &str = "This port speaks gRPC, over HTTP/2 with the content type application/grpc. \
     Call it with the `fieldwarden` command, a client library or grpcurl.\n\

@@ -13,6 +13,7 @@ use crate::engine::{Hold, Observation, Pause, Selector};
 use crate::proto::{self, AdmitRequest, AdmitResponse, ObserveRequest, ObserveResponse, observe_request};
 use crate::store::{Condition, Start};
 
+/// Limit (answers): An observation's `recorded_paths`: {}. They are cut with no sign.
 const MOST_RECORDED_PATHS: usize = 1_000;
 
 pub(super) async fn observe(broker: &Broker, caller: &Caller, request: ObserveRequest) -> Checked<ObserveResponse> {

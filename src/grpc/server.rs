@@ -22,7 +22,7 @@ use crate::proto::broker_service_server::BrokerServiceServer;
 use crate::proto::history_service_server::HistoryServiceServer;
 use crate::proto::policy_service_server::PolicyServiceServer;
 
-/// How long calls under way get to finish once the server is stopping.
+/// Limit (each replica): The time that calls under way get to finish when the broker stops: {}.
 const DRAIN_TIME: Duration = Duration::from_secs(20);
 
 /// The default is plain HTTP/2, open to all.

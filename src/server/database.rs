@@ -11,7 +11,7 @@ const CLOSING_TIME: Duration = Duration::from_secs(3);
 
 #[derive(clap::Args)]
 pub struct Postgres {
-    /// A Postgres, 15 or later
+    /// A Postgres, 15 or later; use the variable if the URL has a password
     #[arg(long, env = "FIELDWARDEN_DATABASE_URL", hide_env_values = true, value_name = "URL")]
     database_url: Option<String>,
     /// For a pooler in transaction mode that cannot follow them, such as PgBouncer before 1.21

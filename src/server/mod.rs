@@ -1,4 +1,6 @@
 //! Puts a broker together, with its database, listeners and background work, and runs it until a signal.
+//!
+//! About (commands): The variable of a switch is `true` or `false`, `1` or `0`, or `yes` or `no`.
 
 pub mod database;
 mod network;
@@ -29,7 +31,7 @@ const SHORTEST_DIGEST_KEY: usize = 32;
 pub struct Config {
     #[command(flatten)]
     postgres: database::Postgres,
-    /// The most connections to it that calls use
+    /// The most connections to the database that calls use; one more probes it
     #[arg(long, env = "FIELDWARDEN_DATABASE_CONNECTIONS", default_value_t = 10, value_name = "N", value_parser = clap::value_parser!(u32).range(1..=1_000))]
     database_connections: u32,
     /// The folder of the embedded database, which is used without --database-url [default: fieldwarden, in the user's data folder]

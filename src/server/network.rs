@@ -54,13 +54,13 @@ pub struct Network {
     /// How many connections may be open to each port
     #[arg(long, env = "FIELDWARDEN_MAX_CONNECTIONS", default_value_t = Limits::default().connections, value_name = "N", value_parser = count())]
     max_connections: u32,
-    /// Ask clients to reconnect after this long, so that they spread over replicas
+    /// Ask clients to reconnect after this long, so that they spread over replicas; calls under way go on
     #[arg(long, env = "FIELDWARDEN_MAX_CONNECTION_AGE", value_name = "DURATION", value_parser = show::parse_duration)]
     max_connection_age: Option<proto::Duration>,
     /// Calls a second that this replica takes from one caller or, without an access file, one address
     #[arg(long, env = "FIELDWARDEN_RATE_LIMIT", value_name = "N", value_parser = count())]
     rate_limit: Option<u32>,
-    /// How long one call may take
+    /// How long one call may take; it does not end a watch, an export or an import
     #[arg(long, env = "FIELDWARDEN_CALL_TIMEOUT", default_value = "30s", value_name = "DURATION", value_parser = show::parse_duration)]
     call_timeout: proto::Duration,
 }

@@ -2,6 +2,71 @@
 //!
 //! Nothing here depends on session state, so it works behind a transaction pooler and on the
 //! embedded database's one connection. No method holds one connection while it waits for another.
+//!
+//! # SQL views
+//!
+//! The tables are private, and only these views are promised. A read-only role can be given them alone. They need a
+//! Postgres of your own, as the embedded database is out of reach.
+//!
+//! In both views a secret is `"(sensitive)"`, the presence of an item or object is `{}`, and NUL is U+FFFD. They leave
+//! out damaged rows. They parse each row's JSON, so filter by `kind`, `name` or `time`. Only `time` has an index.
+//!
+//! ## `fieldwarden.ownership`
+//!
+//! There is one row for each field and each manager that declares it or is dropping it. A field that only an `absent`
+//! rule removes has none.
+//!
+//! - `scope`, `kind`, `name` (text): The resource. No scope is `''`.
+//! - `path` (text): The field.
+//! - `value` (jsonb): What live last showed, or null.
+//! - `writer` (text): Who last changed it, if known.
+//! - `owners` (`text[]`): Its owners, if any.
+//! - `owner_basis` (text): The first of `HOLD`, `RULE` and `CLAIM` that applies, or null.
+//! - `owned_since` (timestamptz): Since when the first of the owners has owned it.
+//! - `manager` (text): The manager that this row is about.
+//! - `wanted` (jsonb): Its declared value. Null if it is dropping the field.
+//! - `unmet_reason` (text): The reason why it did not get that value when it last asked, or null.
+//! - `rule` (text): The rule that decided. Null for the default.
+//!
+//! ```sql
+//! SELECT path, value, owners, manager, wanted, unmet_reason
+//! FROM fieldwarden.ownership WHERE kind = 'apps.Deployment' AND name = 'shop/web';
+//! ```
+//!
+//! ## `fieldwarden.history`
+//!
+//! There is one row for each change in each event. An event without changes has one row, with nulls from `path` to
+//! `message`.
+//!
+//! - `event_id` (text): The event's id, as in the API. Do not sort by it.
+//! - `time` (timestamptz): When it was stored.
+//! - `type` (text): The type of event, such as `DECISION`.
+//! - `scope`, `kind`, `name` (text): The resource. A part that the event lacks is `''`, such as the name for a change
+//!   of policy.
+//! - `manager` (text): Who acted or was acted on. For an outside change, the writer if known.
+//! - `decision_id` (uuid): The decision that it belongs to, if any.
+//! - `policy_revision` (bigint): The revision of the kind's policy at the time.
+//! - `source_name`, `source_uid` (text): The proposal's `source`, if it had one.
+//! - `source_generation` (bigint): That source's generation.
+//! - `caller` (text): The authenticated caller. Null if there was no access file.
+//! - `trace_id` (text): The call's trace, if it had one.
+//! - `summary` (text): The event in one line.
+//! - `path` (text): The field; a pattern for holds and pauses.
+//! - `before`, `after` (jsonb): The values. For a field that was not sent, `after` is what was wanted. For
+//!   `OWNER_CHANGE`, they are lists of owners.
+//! - `reason` (text): In a decision or a `STOPPED` event, the field's reason.
+//! - `rule` (text): The rule that decided. Null for the default.
+//! - `message` (text): The reason's sentence, or a warning.
+//! - `user_name` (text): The writer's authenticated user, if the gate saw the write or `Observe` was told. Otherwise
+//!   null.
+//!
+//! The fields that were reverted most in the last day:
+//!
+//! ```sql
+//! SELECT kind, name, path, manager, count(*) AS reverts
+//! FROM fieldwarden.history WHERE time > now() - interval '1 day' AND reason = 'DRIFT_REVERTED'
+//! GROUP BY 1, 2, 3, 4 ORDER BY reverts DESC;
+//! ```
 
 mod agents;
 mod archive;

@@ -6,6 +6,7 @@ use sqlx::Row;
 
 use super::{Store, StoreError};
 
+/// Limit (what is stored): The age of a saved plan: {}. The error is `PLAN_NOT_FOUND`.
 const KEPT_FOR: TimeDelta = TimeDelta::days(30);
 
 pub struct PlanName(Vec<u8>);

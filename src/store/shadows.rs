@@ -12,7 +12,7 @@ use crate::document::Text;
 use crate::engine::Time;
 use crate::engine::shadow::Rank;
 
-/// Of one candidate.
+/// Limit (policies): Differences that one shadow policy keeps in all: {}.
 pub const MOST_FINDINGS: usize = 1_000;
 
 #[derive(Clone)]

@@ -9,6 +9,7 @@ use super::{Store, StoreError};
 const INTERVAL: Duration = Duration::from_millis(500);
 const LOG_BYTES_BETWEEN_ROUNDS: i64 = 32 << 20;
 /// Postgres stops for good if its log cannot grow. This leaves it room to prune and to shut down.
+/// Limit (what is stored): The least free space on the embedded database's disk: {:bytes}. Writes get `DATABASE_FULL`.
 const SPARE_BYTES: u64 = 48 << 20;
 
 impl Store {

@@ -1,4 +1,9 @@
-//! The gauges. Their names and labels are promised; docs/observability.md lists them.
+//! The gauges. Their names and labels are promised; docs/reference/metrics.md lists them.
+//!
+//! About (the whole database): One replica at a time reports these, under a 15-second lease, so `sum` and `max` over
+//! the replicas both give the truth. They are refreshed every 5 seconds, and lapse for up to 20 if that replica is
+//! killed. A count of zero has no series. Over OTLP, Prometheus keeps an ended series for five minutes: use `max`
+//! there, and expect a count to fall that much later.
 
 use std::collections::HashMap;
 use std::sync::Arc;
@@ -94,18 +99,23 @@ pub fn observe(read: impl Fn() -> Readings + Clone + Send + Sync + 'static) {
         };
         merged(readings.census.counts.iter().map(series), |a, b| a + b)
     };
+    // Metric (the whole database) by kind, condition. It is `blocked`, `fighting`, `held`, `overridden` or `in_flight`,
+    // as for `fieldwarden list`.
     gauge("fieldwarden.resources", "", "Resources in a condition", Box::new(resources));
 
     let ages = move |readings: Readings| {
         merged(readings.census.counts.iter().filter_map(|count| Some((vec![kind(count)], count.age?))), f64::max)
     };
+    // Metric (the whole database) by kind. That is a write which was accepted and has not landed.
     gauge("fieldwarden.in_flight.age", "s", "The age of the oldest write in flight", Box::new(ages));
 
     let pauses =
         |Readings { census, .. }| Vec::from_iter((census.pauses > 0).then(|| (Vec::new(), census.pauses as f64)));
+    // Metric (the whole database).
     gauge("fieldwarden.pauses", "", "Pauses in force", Box::new(pauses));
 
     let fights = |Readings { census, .. }| merged(census.fights.iter().map(|fight| (fight.0.clone(), 1.0)), f64::max);
+    // Metric (the whole database) by scope, kind, resource, field, writers.
     gauge("fieldwarden.fight.active", "", "One for each fight that is going on", Box::new(fights));
 
     let agents = |Readings { census, .. }| {
@@ -113,15 +123,20 @@ pub fn observe(read: impl Fn() -> Readings + Clone + Send + Sync + 'static) {
             |(scope, is_quiet): &(String, bool)| (vec![KeyValue::new("scope", scope.clone())], f64::from(!is_quiet));
         merged(census.agents.iter().take(1_000).map(series), |a, b| a + b)
     };
+    // Metric (the whole database) by scope. It stays at zero for a week after the last one has gone quiet.
     gauge("fieldwarden.agents", "", "The agents that are running in a scope that has had one", Box::new(agents));
 
     let is_up = |readings: Readings| vec![(Vec::new(), readings.is_database_up.into())];
+    // Metric (each replica). It is 1 or 0.
     gauge("fieldwarden.database.up", "", "Whether the database answers this replica", Box::new(is_up));
 
     let caches =
         |readings: Readings| readings.cache_bytes.map(|(cache, bytes)| (vec![cache.label()], bytes as f64)).into();
+    // Metric (each replica) by cache.
     gauge("fieldwarden.cache.size", "By", "The memory that a cache takes", Box::new(caches));
 
+    // Metric (each replica) by db_client_connection_pool_name, db_client_connection_state. The state is `idle` or
+    // `used`.
     let connections = metrics.meter.i64_observable_up_down_counter("db.client.connection.count");
     let connections = connections.with_unit("{connection}").with_description("Connections to the database");
     let report = move |counter: &dyn opentelemetry::metrics::AsyncInstrument<i64>| {

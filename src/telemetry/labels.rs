@@ -5,6 +5,7 @@ use std::sync::{Arc, PoisonError, RwLock};
 
 use opentelemetry::KeyValue;
 
+/// Limit (metrics): A kind, manager or rule in a label: {} bytes. It is cut.
 const LONGEST_VALUE: usize = 100;
 pub(super) const OVERFLOW: &str = "(other)";
 

@@ -1,4 +1,13 @@
-//! The counters and histograms. Their names and labels are promised; docs/observability.md lists them.
+//! The counters and histograms. Their names and labels are promised; docs/reference/metrics.md lists them.
+//!
+//! About (metrics): These are the names at `/metrics`. Over OTLP they have dots, and no unit or `_total`:
+//! `rpc_server_call_duration_seconds` is `rpc.server.call.duration`. A receiver that applies Prometheus's naming gives
+//! the names below, which the dashboards and alerts need.
+//!
+//! About (decisions): Dry runs are not counted. A standing conflict counts again at each reconcile, so use the gauges
+//! of the whole database for the number of resources affected. No label here has a resource's name or a concrete path.
+//! `manager` and `owner` are the name before its first `/`, and `rule` is `(none)` where no rule applies. Prometheus's
+//! `rate` and `increase` miss the event that begins a series, such as a manager's first hold since a restart.
 
 use std::sync::OnceLock;
 use std::time::Duration;
@@ -9,10 +18,14 @@ use opentelemetry::metrics::{Counter, Histogram, Meter};
 
 use super::labels::{Series, Values};
 
+/// Limit (metrics): Managers in the labels of one process: {}. Further ones are `(other)`.
 const MOST_MANAGERS: usize = 64;
+/// Limit (metrics): Kinds in the labels of one process: {}. Further ones are `(other)`.
 const MOST_KINDS: usize = 256;
+/// Limit (metrics): Rules in the labels of one process: {}. Further ones are `(other)`.
 const MOST_RULES: usize = 256;
-/// Of all counters together. Later ones keep their kind and result, and lose the other labels.
+/// Limit (metrics): Series of all counters of decisions together: {}. A new one has `(other)` for `manager`, `rule` and
+/// `owner`, and keeps its other labels.
 const MOST_DETAILED_SERIES: usize = 20_000;
 // The SDK would drop every label of a series beyond its limit.
 const _: () = assert!(MOST_DETAILED_SERIES + (MOST_KINDS + 1) * 32 <= MOST_SERIES);
@@ -71,17 +84,33 @@ fn start(meter: &Meter) -> Metrics {
         managers: Values::new(MOST_MANAGERS),
         rules: Values::new(MOST_RULES),
         series: Series::new(MOST_DETAILED_SERIES),
+        // Metric (each replica) by rpc_system_name, rpc_method, rpc_response_status_code, error_type. Health checks are
+        // left out. An unknown method is `_OTHER`, and only the broker's own faults have an `error_type`.
         calls: duration("rpc.server.call.duration", "How long calls take; for a stream, until it opens"),
+        // Metric (each replica) by db_system_name, db_query_summary, error_type. The summary is `read resources`,
+        // `write resources`, `settings`, or for any other `query`.
         statements: duration("db.client.operation.duration", "How long statements take"),
+        // Metric (decisions) by kind, manager, outcome.
         decisions: counter("fieldwarden.decisions", "Proposals, by outcome"),
+        // Metric (decisions) by kind, manager, rule, reason.
         fields: counter("fieldwarden.fields", "Fields of proposals that are not in sync, by reason"),
+        // Metric (decisions) by kind, manager, rule, result. The result is `kept` or `reverted`. A write that is tried
+        // again counts once.
         drift: counter("fieldwarden.drift", "Fields of proposals where an outside change is kept or reverted"),
+        // Metric (decisions) by kind, manager, rule, owner.
         conflicts: counter("fieldwarden.conflicts", "Fields of proposals that another manager owns"),
+        // Metric (decisions) by kind, manager, rule. Observed writers count as well as managers.
         fights: counter("fieldwarden.fights", "Times that a field in a fight is set back"),
+        // Metric (decisions) by kind, manager. `manager` is the writer, or `(unknown)`.
         outside_changes: counter("fieldwarden.outside_changes", "Observed changes of fields, by their writer"),
+        // Metric (decisions) by kind, manager, result. The result is `applied` for each field that was sent with an
+        // override's value, or else `invalid` or `refused`.
         overrides: counter("fieldwarden.overrides", "Annotations whose value is sent, invalid or refused"),
+        // Metric (decisions) by kind, manager.
         holds: counter("fieldwarden.holds", "Holds taken"),
+        // Metric (each replica) by cache, result. The cache is `answers` or `states`, and the result `hit` or `miss`.
         cache_lookups: counter("fieldwarden.cache.lookups", "Times that a cache had what was current, or had not"),
+        // Metric (each replica).
         lost_races: counter("fieldwarden.lost_races", "Commits that another came before, and were decided again"),
         meter: meter.clone(),
     };

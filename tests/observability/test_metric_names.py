@@ -36,7 +36,7 @@ def labels_by_metric(all_series):
 
 
 def documented():
-    page = (REPOSITORY / "docs/observability.md").read_text()
+    page = (REPOSITORY / "docs/reference/metrics.md").read_text()
     rows = re.findall(r"^\| `((?:fieldwarden|rpc|db)_\w+)` \| \w+ \|([^|]*)\|", page, re.MULTILINE)
     return {name: set(re.findall(r"`(\w+)`", labels)) for name, labels in rows}
 

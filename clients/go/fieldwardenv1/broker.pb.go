@@ -135,25 +135,33 @@ func (PatchFormat) EnumDescriptor() ([]byte, []int) {
 	return file_fieldwarden_v1_broker_proto_rawDescGZIP(), []int{1}
 }
 
-// What the caller should do. Write nothing on a value that you do not know.
+// What the caller should do. The outcome is the first that fits of REJECTED, CREATE, UPDATE, DELETE, BLOCKED, WAIT and
+// NO_CHANGE. Only CREATE and UPDATE have a patch. Write nothing on a value that you do not know: the broker is newer.
 type Outcome int32
 
 const (
 	// Never sent.
 	Outcome_OUTCOME_UNSPECIFIED Outcome = 0
-	// Create the resource. The patch is the whole document, in every format.
+	// The resource is missing.
+	// What to do: Create it from the patch, which is the whole document in every format, and confirm that.
 	Outcome_OUTCOME_CREATE Outcome = 1
-	// Send the patch.
+	// Something must change. Other fields may be blocked or pending.
+	// What to do: Send the patch, with the call that `update_group` names if any, and confirm that.
 	Outcome_OUTCOME_UPDATE Outcome = 2
 	// There is nothing to send or wait for.
+	// What to do: Report that you are done.
 	Outcome_OUTCOME_NO_CHANGE Outcome = 3
-	// A write is in flight or the read is stale. Ask again later.
+	// A field is PENDING, or the read is stale or of a replaced resource.
+	// What to do: Report that you are in progress, and propose again by `requeue_after`.
 	Outcome_OUTCOME_WAIT Outcome = 4
 	// There is nothing to send, and a field is blocked.
+	// What to do: Report that you need attention. A quick retry does not help, and `force` on both sides starts a fight.
 	Outcome_OUTCOME_BLOCKED Outcome = 5
-	// The request breaks a constraint or `all_or_nothing`. There is no patch.
+	// A field is OUT_OF_RANGE or INVALID, or is blocked under `all_or_nothing`. Nothing is sent, whatever the reasons.
+	// What to do: Report that your input is wrong or blocked.
 	Outcome_OUTCOME_REJECTED Outcome = 6
-	// Delete the resource, and confirm that like a write. There is no patch. Only with INTENT_DELETE.
+	// The request has INTENT_DELETE, and no other manager declares anything. There is no patch.
+	// What to do: Delete the resource under the `preconditions`, and confirm that like a write.
 	Outcome_OUTCOME_DELETE Outcome = 7
 )
 
@@ -322,63 +330,90 @@ func (Action) EnumDescriptor() ([]byte, []int) {
 	return file_fieldwarden_v1_broker_proto_rawDescGZIP(), []int{4}
 }
 
-// Why a field is sent or is not. More may be added.
+// Why a field is sent or is not. More may be added. A field that is IN_SYNC is listed only with `explain_all`.
 type Reason int32
 
 const (
 	// None.
 	Reason_REASON_UNSPECIFIED Reason = 0
-	// It equals live.
+	// Not sent, as live has the declared value.
 	Reason_REASON_IN_SYNC Reason = 1
 	// Sent, as its resource, item or `whole` object is new.
 	Reason_REASON_CREATED Reason = 2
-	// Sent, as the caller changed it or live falls short of it.
+	// Sent, as the caller changed it, an edit removes it, or live lacks it or is beyond its floor or ceiling.
 	Reason_REASON_CHANGED Reason = 3
-	// Sent, to undo a change by someone else.
+	// Sent, to undo someone else's change of an enforced field.
+	// What to do: To keep such changes, give the field an `owner` or `mode: onChange`.
 	Reason_REASON_DRIFT_REVERTED Reason = 4
 	// Sent against another manager's claim, by `force` or `precedence`.
+	// What to do: Stop the other manager from declaring its value.
 	Reason_REASON_TAKEN Reason = 5
-	// It is out of range, so the nearest bound is used.
+	// The value is outside its `range`, so the nearest bound is sent, unless live needs no change.
+	// What to do: Move the bound if you need the full value.
 	Reason_REASON_CLAMPED Reason = 6
-	// Changed so that the patch is valid: by `range`, `follows` or `oneOf`.
+	// Sent, as `range`, `follows` or `oneOf` needs this change to go with the patch.
 	Reason_REASON_ADJUSTED Reason = 7
 	// Removed, as the caller no longer declares it.
+	// What to do: To leave such fields, use `onDrop: keep`.
 	Reason_REASON_DROPPED Reason = 8
-	// No longer declared, and set back to its value from before.
+	// Set back to its value from before, or removed, as it is no longer declared and the rule says `onDrop: restore`.
 	Reason_REASON_RESTORED Reason = 9
-	// A rule keeps it absent.
+	// Removed if it is present, as the rule says `absent`.
+	// What to do: Stop declaring it.
 	Reason_REASON_MUST_BE_ABSENT Reason = 10
-	// It is sent only on creation.
+	// Not sent, as it is sent only on creation. In an edit it is blocked.
+	// What to do: Change it at the target or through its owner.
 	Reason_REASON_INITIAL_ONLY Reason = 11
-	// It is sent only when the caller changes it.
+	// Not sent: live differs, but the caller has not changed its value, is adopting, or had its accepted write overtaken.
+	// What to do: Declare a new value, or send an edit.
 	Reason_REASON_DRIFT_KEPT Reason = 12
-	// Live meets the declared floor or ceiling.
+	// Not sent, as live meets the `atLeast` floor or `atMost` ceiling.
 	Reason_REASON_SATISFIED Reason = 13
-	// A rule says never, or it follows another field.
+	// Not sent, as the rule says `never` or the field follows another. In an edit it is blocked.
+	// What to do: Change it at the target, or change what it follows.
 	Reason_REASON_NEVER_SENT Reason = 14
-	// The target stored this value in another form or ignored its removal, and live still shows that.
+	// Not sent, as the target stored this value in another form, or ignored it or its removal, and live still shows that.
+	// What to do: If the forms are equivalent, a `compare` makes it IN_SYNC.
 	Reason_REASON_REWRITTEN Reason = 15
-	// No longer declared, and left in place.
+	// No longer declared, and left in place. It is blocked if an edit would shift items that are known by their place.
+	// What to do: To delete it, name it in an edit's `remove`.
 	Reason_REASON_RELEASED Reason = 16
-	// A write is in flight or queued, or the read is stale.
+	// Waits, as a write is in flight or queued, the read is stale, the item before it is missing, or another update group
+	// goes first.
+	// What to do: Propose again later.
 	Reason_REASON_PENDING Reason = 17
 	// Blocked by another manager's hold, or by a pause.
+	// What to do: Wait, or have the hold lifted or the pause ended.
 	Reason_REASON_HELD Reason = 18
-	// Blocked by another manager's claim.
+	// Blocked, as another manager claims a different value. A creation sends the holder's value.
+	// What to do: Agree on a value, have the holder drop it, release a holder that is gone, or use `force`.
 	Reason_REASON_OWNED_BY_OTHER Reason = 19
-	// Blocked, as it cannot change once created.
+	// Blocked, as it is `immutable` and would have to change.
+	// What to do: Recreate the resource, or declare the live value.
 	Reason_REASON_NEEDS_REPLACEMENT Reason = 20
-	// Blocked for a while, to end a fight.
+	// Blocked for a while, as it is in a fight and the policy says `then: backoff`, or it has been set back 100 times in
+	// a burst.
+	// What to do: Stop the other writer, or make it the `owner`.
 	Reason_REASON_BACKING_OFF Reason = 21
-	// Blocked, as the policy cannot decide it.
+	// Blocked, as the policy cannot be carried out: an expression failed or did not settle, values have no order, a
+	// `never` field would need adjusting, live cannot be read as the policy says, or a merge patch would lose a
+	// `writeOnly` value or a `null`.
+	// What to do: Correct the policy or the document, as the message says. If a merge patch is the cause, ask for a JSON
+	// Patch.
 	Reason_REASON_POLICY_ERROR Reason = 22
-	// Rejects the request: it is outside its bounds.
+	// Rejects the request: a new value is outside its `range`, or a bound would pass the live value under `live: reject`.
+	// What to do: Ask for a value in range, or move value and bound together.
 	Reason_REASON_OUT_OF_RANGE Reason = 23
-	// Rejects the request: it contradicts itself or the policy.
+	// Rejects the request: bounds would cross, two `oneOf` members or two spellings of one name are declared, or a `text`
+	// string does not parse. Or an edit is of a missing resource, spans update groups, sets and removes one path, or
+	// removes a path that is no field.
+	// What to do: Correct the request.
 	Reason_REASON_INVALID Reason = 24
 	// Removed, as no manager declares it and a rule has `prune`.
+	// What to do: To keep it, declare it or take a hold.
 	Reason_REASON_PRUNED Reason = 25
 	// Blocked, as the resource is missing and the request has `update_only`.
+	// What to do: Propose again once its owner has created it.
 	Reason_REASON_MISSING Reason = 26
 )
 
@@ -812,7 +847,8 @@ func (x *ResourceRef) GetScope() string {
 	return ""
 }
 
-// Documents are JSON text: google.protobuf.Struct would round 64-bit integers.
+// Documents are JSON text: google.protobuf.Struct would round 64-bit integers. A document must be an object, and may
+// not repeat a key. Strings come back exactly, even with NUL. So do numbers: `1e2` stays `1e2`, and equals `100`.
 type ProposeRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// Required.
@@ -1303,7 +1339,9 @@ type ProposeResponse struct {
 	Warnings []*Warning `protobuf:"bytes,7,rep,name=warnings,proto3" json:"warnings,omitempty"`
 	// One line, fit for a log or a status condition.
 	Summary string `protobuf:"bytes,8,opt,name=summary,proto3" json:"summary,omitempty"`
-	// Set if a field is blocked or pending: when that is known to end, or else five minutes.
+	// Set if a field is blocked or pending, unless the request is rejected: the earliest known end of a hold, back-off or
+	// write in flight, or else five minutes. Keep a periodic resync too, as a hold can be lifted or a policy changed with
+	// no event from the target.
 	RequeueAfter *durationpb.Duration `protobuf:"bytes,9,opt,name=requeue_after,json=requeueAfter,proto3" json:"requeue_after,omitempty"`
 	// The revision of the kind's policy that decided.
 	PolicyRevision int64 `protobuf:"varint,10,opt,name=policy_revision,json=policyRevision,proto3" json:"policy_revision,omitempty"`

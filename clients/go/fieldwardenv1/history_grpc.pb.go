@@ -39,7 +39,8 @@ type HistoryServiceClient interface {
 	// Lists events, the latest first. An event that was stored before the first page was read
 	// appears exactly once, whatever is written meanwhile.
 	ListEvents(ctx context.Context, in *ListEventsRequest, opts ...grpc.CallOption) (*ListEventsResponse, error)
-	// Streams events as they are stored: each exactly once, and those of one resource in order.
+	// Streams events as they are stored: each exactly once, and those of one resource in order. If the stream breaks,
+	// pass the last handled cursor to any replica. A long transaction in the database delays events.
 	WatchEvents(ctx context.Context, in *WatchEventsRequest, opts ...grpc.CallOption) (HistoryService_WatchEventsClient, error)
 	// Lists resources by kind, name and scope.
 	ListResources(ctx context.Context, in *ListResourcesRequest, opts ...grpc.CallOption) (*ListResourcesResponse, error)
@@ -154,7 +155,8 @@ type HistoryServiceServer interface {
 	// Lists events, the latest first. An event that was stored before the first page was read
 	// appears exactly once, whatever is written meanwhile.
 	ListEvents(context.Context, *ListEventsRequest) (*ListEventsResponse, error)
-	// Streams events as they are stored: each exactly once, and those of one resource in order.
+	// Streams events as they are stored: each exactly once, and those of one resource in order. If the stream breaks,
+	// pass the last handled cursor to any replica. A long transaction in the database delays events.
 	WatchEvents(*WatchEventsRequest, HistoryService_WatchEventsServer) error
 	// Lists resources by kind, name and scope.
 	ListResources(context.Context, *ListResourcesRequest) (*ListResourcesResponse, error)

@@ -11,6 +11,8 @@ use tonic::transport::Channel;
 use tonic::{Request, Status};
 
 /// A patch and a document, each at its limit, with room for what they gain from each other.
+/// Limit (answers): An answer that the command line or the Rust client takes: {:bytes}. The call fails. For large
+/// documents, raise another client's limit on received messages to match.
 pub const LARGEST_ANSWER: usize = 32 << 20;
 
 /// What the generated clients call through.

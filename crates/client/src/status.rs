@@ -8,6 +8,7 @@ use tonic_types::{ErrorDetails, StatusExt};
 
 const DOMAIN: &str = "fieldwarden";
 /// Clients allow 8 KiB of trailers, in which a message stands twice, and encoded.
+/// Limit (answers): An error's message: {} bytes. It is cut, and ends in `…`.
 const MOST_MESSAGE_BYTES: usize = 1_800;
 
 /// `reason` is promised: programs may match on it.

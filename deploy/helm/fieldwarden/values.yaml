@@ -6,7 +6,7 @@ image:
   # sha256:..., to use instead of the tag.
   digest: ""
   pullPolicy: IfNotPresent
-  # Names of Secrets.
+  # Names of Secrets with which to pull the image.
   pullSecrets: []
 
 # False installs the agent alone, for the broker at agent.server.
@@ -21,15 +21,19 @@ agent:
   scope: ""
   # Take the scope from the cluster that had it. Set it for one upgrade, after this cluster was rebuilt.
   rebind: false
-  # Only these, such as apps.Deployment. `default` stands for the usual ones.
+  # Watch only these kinds, such as apps.Deployment. `default` stands for the usual ones.
   kinds: []
-  # Only these. The agent may then read no others.
+  # Watch only these namespaces, which must exist. The agent may then read no others, and of the kinds without a
+  # namespace only CustomResourceDefinitions.
   namespaces: []
-  # What it may read besides the built-in kinds that it watches by default.
+  # What it may list and watch besides the defaults: ConfigMaps, Services, CustomResourceDefinitions, the namespace
+  # kube-system itself, and the groups apps, batch, autoscaling, networking.k8s.io, rbac.authorization.k8s.io and
+  # admissionregistration.k8s.io.
   read:
-    # Such as cert-manager.io. "*" is every group, and so includes Secrets.
+    # Such as cert-manager.io. A custom resource is skipped until its group is here. "*" is every group, now and later,
+    # and so includes Secrets, even if the agent does not watch them.
     apiGroups: []
-    # Such as serviceaccounts or secrets.
+    # Resources of the core group, such as serviceaccounts or secrets.
     coreResources: []
   # Grants it `policies`, to draft one for each kind that has none. That grant also allows changing any policy.
   draftPolicies: false
@@ -47,7 +51,7 @@ agent:
     key: token
   # More variables, such as OTEL_EXPORTER_OTLP_ENDPOINT, in the form of a container's `env`.
   env: []
-  # It keeps a copy of each object that it watches.
+  # The agent's requests and limits. It keeps a copy of each object that it watches.
   resources:
     requests:
       cpu: 50m
@@ -80,19 +84,22 @@ gate:
     secretName: ""
     key: ca.crt
 
-# Null leaves the number to an autoscaler.
+# The number of brokers. Null leaves it to an autoscaler.
 replicas: 2
 
-# A Secret with the URL of a Postgres, version 15 or later.
+# A Secret with the URL of a Postgres, version 15 or later. The chart makes no Secret but the gate's. After changing the
+# URL, restart the pods.
 database:
   secretName: fieldwarden-database
   key: url
 
-# A Secret with the key for digests of sensitive values. Without one, the key is kept in the database.
+# A Secret with the key for digests of sensitive values. Without one, the key is kept in the database. Set it from the
+# first install, or replace the key with serve.replaceDigestKey. After changing the key, restart the pods.
 digestKey:
   secretName: ""
   key: digest.key
 
+# TLS for the broker's gRPC port. Running pods reload a changed certificate.
 tls:
   enabled: true
   # A Secret with tls.crt and tls.key.
@@ -102,7 +109,8 @@ tls:
     secretName: ""
     key: ca.crt
 
-# Who may call. These lists are the access file of docs/access.md; while they are empty, nobody may.
+# Who may call. These lists are the access file of docs/install.md; while they are empty, nobody may. Running pods
+# reload them once the kubelet has updated the files, which can take a minute or two.
 access:
   enabled: true
   tokens: []
@@ -112,13 +120,15 @@ access:
   secretName: ""
   key: access.yaml
 
-# Must be true before tls.enabled or access.enabled can be false.
+# Must be true before tls.enabled or access.enabled can be false, as behind a mesh.
 insecure: false
 
+# The policies that each pod applies as it starts. If one has an error, the new pod exits and the old ones stay.
 policies:
   # Give the shipped policies to kinds that have never had one.
   builtin: true
-  # Each policy's text, under any name. They are applied whenever a pod starts.
+  # Each policy's text, under any name, as from `--set-file policies.files.widget=widget.policy.yaml`. One that is
+  # removed from here stays in force until `fieldwarden policy delete`.
   files: {}
 
 # Flags of `fieldwarden serve`, in camel case: also cacheMib, callTimeout, databaseConnections, logLevel,
@@ -128,15 +138,17 @@ serve:
   # Clients reconnect this often, and so spread over new replicas. Null turns it off.
   maxConnectionAge: 5m
 
-# "[::]" on a cluster with IPv6.
+# The address on which pods listen. Use "[::]" on a cluster with IPv6.
 listenHost: 0.0.0.0
 
 # More variables, such as OTEL_EXPORTER_OTLP_ENDPOINT, in the form of a container's `env`.
 env: []
-# More files, such as the database's CA certificate.
+# More files, such as the database's CA certificate for `sslrootcert`, in the form of a pod's `volumes`.
 volumes: []
+# Where the broker's container mounts those volumes.
 volumeMounts: []
 
+# The Service through which clients reach the brokers.
 service:
   type: ClusterIP
   port: 7411
@@ -148,6 +160,7 @@ ui:
   # Where people open it. Alerts and dashboards link to this.
   url: http://127.0.0.1:7410
 
+# The brokers' service account.
 serviceAccount:
   create: true
   # The release's full name if empty.
@@ -156,6 +169,7 @@ serviceAccount:
   # The token is also mounted whenever one of access.issuers names a file of it.
   mountToken: false
 
+# The brokers' PodDisruptionBudget.
 disruptionBudget:
   enabled: true
   maxUnavailable: 1
@@ -163,22 +177,26 @@ disruptionBudget:
 # Lets in only these peers, each in the form of a NetworkPolicy's `from`.
 networkPolicy:
   enabled: false
+  # Who may call the broker.
   clients: []
+  # Who may read the metrics, which are otherwise open to the cluster.
   scrapers: []
   # Who may open the web page.
   viewers: []
   # Who may call the gate, usually as an ipBlock. Unlike the others, an empty list lets everyone in.
   apiServers: []
 
-# These two need the Prometheus Operator, and whichever labels its Prometheus selects.
+# A ServiceMonitor, whose job is NAMESPACE/NAME. It needs the Prometheus Operator, and whichever labels its Prometheus
+# selects.
 serviceMonitor:
   enabled: false
   interval: 30s
   labels: {}
+# A PrometheusRule with the alerts. It needs the Prometheus Operator, and whichever labels its Prometheus selects.
 alerts:
   enabled: false
   labels: {}
-  # Where your people read docs/runbook.md.
+  # Where your people read docs/runbook.md. Each alert's `runbook_url` is this, with its section's anchor.
   runbookUrl: https://github.com/fieldwarden/fieldwarden/blob/main/docs/runbook.md
   # Each alert fires above its number.
   thresholds:
@@ -192,19 +210,22 @@ alerts:
     FieldwardenFight: 0
     # Resources of one kind.
     FieldwardenBlocked: 0
-    # Seconds.
+    # Seconds since a write was accepted.
     FieldwardenWriteStuck: 600
+    # Seconds of lag.
     FieldwardenAgentBehind: 60
   # How long an alert's condition must last, by its name, such as {FieldwardenFight: 30m}.
   waits: {}
 
-# ConfigMaps for Grafana's dashboard sidecar.
+# ConfigMaps for Grafana's dashboard sidecar, which must watch this namespace. The dashboard Resource history also needs
+# a Postgres data source.
 dashboards:
   enabled: false
   labels:
     grafana_dashboard: "1"
   annotations: {}
 
+# Each broker's requests and limits.
 resources:
   requests:
     cpu: 100m
@@ -212,6 +233,7 @@ resources:
   limits:
     memory: 1Gi
 
+# The security context of each pod.
 podSecurityContext:
   runAsNonRoot: true
   runAsUser: 65532
@@ -221,17 +243,24 @@ podSecurityContext:
   seccompProfile:
     type: RuntimeDefault
 
+# The security context of each container.
 securityContext:
   allowPrivilegeEscalation: false
   readOnlyRootFilesystem: true
   capabilities:
     drop: [ALL]
 
+# More labels for each pod.
 podLabels: {}
+# More annotations for each pod.
 podAnnotations: {}
+# The priority class of each pod.
 priorityClassName: ""
+# The labels of the nodes on which pods may run.
 nodeSelector: {}
+# The taints that pods tolerate.
 tolerations: []
+# The affinity of the brokers' pods.
 affinity: {}
 # If empty, replicas prefer different nodes and zones.
 topologySpreadConstraints: []

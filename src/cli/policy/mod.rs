@@ -125,6 +125,7 @@ Examples:
 /// A kind's policy, or one of its exceptions.
 #[derive(clap::Args, Clone, Default)]
 pub struct Which {
+    /// The kind that the policy governs, such as apps.Deployment
     kind: String,
     /// For an exception: the name or prefix in its `for`
     name: Option<String>,

@@ -41,6 +41,7 @@ Example:
   fieldwarden policy shadow apps.Deployment
   fieldwarden policy shadow apps.Deployment --promote")]
 pub struct Shadow {
+    /// The kind that the policy governs, such as apps.Deployment
     kind: String,
     /// Put the candidate in force
     #[arg(long, conflicts_with = "drop")]

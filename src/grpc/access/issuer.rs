@@ -15,6 +15,8 @@ use crate::grpc::status::Refusal;
 
 /// Anyone can send a token with an unknown key id, and must not make the broker flood the issuer.
 const LEAST_TIME_BETWEEN_FETCHES: Duration = Duration::from_secs(2);
+/// Limit (each replica): The leeway for clocks when a JWT's times are checked: {} seconds. The error is
+/// `UNAUTHENTICATED`.
 const CLOCK_LEEWAY_SECONDS: u64 = 30;
 const MOST_TOKENS_REMEMBERED: usize = 10_000;
 const UNKNOWN: Refusal = Refusal::Unauthenticated("the token is not one that this broker knows");

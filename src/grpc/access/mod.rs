@@ -25,7 +25,8 @@ use fieldwarden_service::reload;
 use fieldwarden_service::tls::Subject;
 use issuer::Issuer;
 
-/// A key that its issuer has withdrawn is trusted for up to this long.
+/// Limit (each replica): How long a key that its issuer has withdrawn is still trusted: {}, if the issuer can be
+/// reached.
 const KEY_REFRESH_INTERVAL: Duration = Duration::from_secs(60);
 
 type TokenHash = [u8; 32];

@@ -14,6 +14,7 @@ use crate::grpc::{present, token};
 use crate::proto::{self, EventFilter, ListEventsRequest, ListEventsResponse, WatchEventsRequest, WatchEventsResponse};
 use crate::store::EventQuery;
 
+/// Limit (answers): An event's `changes`: {:bytes}. `omitted_change_count` counts the rest.
 const BYTES_PER_EVENT: usize = 256 << 10;
 /// A watcher that does not read keeps this much waiting, and one event more.
 const BYTES_AHEAD: usize = 128 << 10;

@@ -7,6 +7,8 @@ use fieldwarden_core::document::{Pattern, SHOWN_BYTES, Value};
 use fieldwarden_core::engine::{EventKind, FOREVER, Hold, Owner, OwnerBasis, Reason, ResourceKey, Time};
 
 /// A list in an answer ends here, which keeps it under the 4 MiB that gRPC clients take by default.
+/// Limit (answers): A decision's `fields`: {:bytes}, or less beside a large patch. `omitted_field_count` counts the
+/// rest. Its `warnings` get an eighth of this, and are cut with no sign.
 pub const LIST_BYTES: usize = 2 << 20;
 
 pub fn timestamp(time: Time) -> proto::Timestamp {

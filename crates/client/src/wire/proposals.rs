@@ -12,6 +12,7 @@ use super::request::{self, BadRequest, Checked, MAX_MESSAGE_BYTES, bad};
 use crate::proto::propose_request::Observed;
 use crate::proto::{self, ConfirmRequest, ProposeRequest, ProposeResponse};
 
+/// Limit (requests): Paths in an edit's `remove`: {}. The error is `LIMIT_EXCEEDED`.
 const MOST_REMOVED_PATHS: usize = 10_000;
 
 pub fn source(request: &ProposeRequest) -> Checked<Option<Source>> {
@@ -84,6 +85,7 @@ pub fn proposal(request: &ProposeRequest) -> Checked<Proposal> {
 }
 
 fn custody(custody: &proto::Custody) -> Checked<Custody> {
+    /// Limit (requests): Items of each list in `custody`: {}. The error is `LIMIT_EXCEEDED`.
     const MOST_IN_A_LIST: usize = 100;
     if [&custody.no_content, &custody.bookkeeping, &custody.deployers].iter().any(|list| list.len() > MOST_IN_A_LIST) {
         return Err(BadRequest::OverLimit(

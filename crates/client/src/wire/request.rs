@@ -9,11 +9,15 @@ use fieldwarden_core::document::json::{self, JsonError};
 use fieldwarden_core::document::{Pattern, Text, Value, check_name};
 use fieldwarden_core::engine::{ResourceKey, Time};
 
-/// The largest gRPC message, in bytes.
+/// Limit (requests): A gRPC request: {:bytes}. The error is `LIMIT_EXCEEDED`.
 pub const MAX_MESSAGE_BYTES: usize = 8 << 20;
+/// Limit (requests): The `page_size` of a list: {}. The error is `INVALID_FIELD`.
 const LARGEST_PAGE: i32 = 1_000;
+/// Limit (requests): Patterns in one request: {}. The error is `INVALID_FIELD`.
 const MOST_PATTERNS: usize = 100;
+/// Limit (requests): A pattern: {:bytes}. The error is `INVALID_FIELD`.
 const LONGEST_PATTERN: usize = 4 << 10;
+/// Limit (requests): A duration, which must be above zero: {}. The error is `INVALID_FIELD`.
 const LONGEST_DURATION: TimeDelta = TimeDelta::days(36_500);
 
 /// A field of the request, and what is wrong with it.

@@ -10,11 +10,11 @@ use serde_json::value::RawValue;
 
 use super::{Object, Text, Value};
 
-/// The largest document, in bytes.
+/// Limit (documents): A document: {:bytes}. The error is `LIMIT_EXCEEDED`.
 pub const MAX_BYTES: usize = 3 << 20;
-/// The deepest nesting of objects and lists.
+/// Limit (documents): The nesting of objects and lists: {} levels. The error is `INVALID_FIELD`.
 pub const MAX_DEPTH: usize = 100;
-/// The most values in a document, counting each object and list too.
+/// Limit (documents): Values in a document, counting each object and list too: {}. The error is `LIMIT_EXCEEDED`.
 pub const MAX_VALUES: usize = 100_000;
 
 /// Why a text is not a document. No message quotes a value, which might be a secret.

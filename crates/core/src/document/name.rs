@@ -1,5 +1,7 @@
 //! The limits on names: of resources, kinds, scopes, managers and rules.
 
+/// Limit (requests): A kind, name, scope, manager, uid, source name or `because`: {} bytes. The error is
+/// `INVALID_FIELD`, as it is for a control character.
 const MOST_BYTES: usize = 1_024;
 
 /// Why a text cannot be a name.

@@ -5,6 +5,7 @@ use bigdecimal::{BigDecimal, ToPrimitive};
 use super::{Text, Value};
 
 /// Longer texts and larger exponents would make arithmetic slow, so they do not parse.
+/// Limit (documents): A number that keeps its value and compares exactly: {} characters.
 const MOST_BYTES: usize = 400;
 const LARGEST_EXPONENT: u32 = 999;
 

@@ -2,7 +2,8 @@
 
 use super::Value;
 
-/// How much of a value an answer shows.
+/// Limit (answers): A value in a reason, an event or blame: {:bytes}. It becomes a JSON string that ends in `…`. A
+/// patch or a document is never cut.
 pub const SHOWN_BYTES: usize = 4 << 10;
 
 impl Value {

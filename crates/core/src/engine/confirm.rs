@@ -14,7 +14,7 @@ use crate::engine::record;
 use crate::policy::Policy;
 use crate::policy::expression::within_budget;
 
-/// The most characters of a target's error that the history keeps.
+/// Limit (answers): A confirmation's `error` in the history: {} characters. It is cut with no sign.
 const MOST_ERROR_CHARS: usize = 2_000;
 
 /// Applies a confirmation. `None` if it repeats one, or its write is forgotten or has been seen.

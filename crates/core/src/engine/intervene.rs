@@ -9,7 +9,7 @@ use crate::engine::model::{
     name_changes, name_some,
 };
 
-/// The most paths that can be held in one resource at a time.
+/// Limit (what is stored): Held paths of one resource: {}. The error is `LIMIT_EXCEEDED`.
 pub const MAX_HELD_PATHS: usize = 1_000;
 
 fn name_paths(paths: &[Pattern]) -> String {

@@ -19,7 +19,7 @@ use crate::document::Text;
 use crate::policy::Policy;
 use crate::policy::expression::within_budget;
 
-/// A creation's event shows what was made, as far as this many fields go.
+/// Limit (what is stored): Fields that the event of an observed creation shows: {}. The rest are left out.
 const MOST_FIELDS_OF_A_CREATION: usize = 100;
 
 /// The version that is known, if the observer has asked to be told that its observation is older.

@@ -6,6 +6,7 @@ use super::{admit, propose};
 use crate::document::{Path, Value};
 use crate::policy::{Form, ListKind, Policy, Secrecy, Shape};
 
+/// Limit (policies): Differences that a shadow policy keeps of one call: {}. The rest are left out.
 const MOST_FIELDS: usize = 20;
 const MOST_VALUE_BYTES: usize = 200;
 

@@ -8,6 +8,7 @@ use crate::document::yaml::{self, Content, Member, Mistake, Node};
 use crate::document::{Text, Value};
 
 /// With its kind, they are a key in the database.
+/// Limit (policies): An exception's scope and name, together: {} bytes. The policy does not load.
 const LONGEST_NAMES: usize = 1_500;
 
 /// The resources that an exception is for.

@@ -1,4 +1,7 @@
 //! What the agent measures.
+//!
+//! About (each agent): `kube agent --metrics-listen` serves these. Each replica of an agent sees every write, so take
+//! the `max` of the `fieldwarden_agent_` metrics over replicas. A review goes to one replica, so `sum` those.
 
 use std::sync::{LazyLock, OnceLock};
 use std::time::Duration;
@@ -23,6 +26,8 @@ pub enum Delivery {
 const DELIVERIES: [&str; 4] = ["sent", "merged", "dropped", "skipped"];
 
 static WRITES: LazyLock<Option<Counter<u64>>> = LazyLock::new(|| {
+    // Metric (each agent) by result. A write is `sent` to the broker, `merged` with another, `dropped` from a full
+    // backlog, or `skipped` because the object is too large or the broker refused it.
     let counter = meter()?
         .u64_counter("fieldwarden.agent.writes")
         .with_description("Writes that the agent saw, by what became of them")
@@ -57,17 +62,20 @@ pub fn start_gauges() {
     let Some(meter) = meter() else { return };
     LazyLock::force(&WRITES);
     let read = || READ.get().map(|read| read()).unwrap_or_default();
+    // Metric (each agent).
     meter
         .u64_observable_gauge("fieldwarden.agent.backlog")
         .with_description("Writes that the broker has yet to be told of")
         .with_callback(move |gauge| gauge.observe(read().backlog, &[]))
         .build();
+    // Metric (each agent).
     meter
         .f64_observable_gauge("fieldwarden.agent.lag")
         .with_description("How long the oldest of them has waited")
         .with_unit("s")
         .with_callback(move |gauge| gauge.observe(read().lag.as_secs_f64(), &[]))
         .build();
+    // Metric (each agent) by state. The state is `watched`, `failing` or `skipped`.
     meter
         .u64_observable_gauge("fieldwarden.agent.kinds")
         .with_description("The kinds that the agent is to watch, by how that goes")
@@ -98,6 +106,9 @@ pub struct Reviews(Option<Counter<u64>>, KeyValue);
 
 impl Reviews {
     pub fn start(mode: &'static str) -> Self {
+        // Metric (each agent) by result, mode. The result is `passed`, `amended`, `refused` or `unchecked`, or
+        // `dry-run` for a dry run that is stopped. In the mode `warn`, it is what `enforce` would have done. The API
+        // server may review one write several times, and dry runs count too.
         let counter = meter().map(|meter| {
             meter
                 .u64_counter("fieldwarden.gate.reviews")

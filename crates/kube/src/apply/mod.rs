@@ -30,6 +30,7 @@ use reconcile::{Reconciler, Wish};
 
 const OBJECTS_AT_ONCE: usize = 16;
 /// Kubernetes takes no longer name for a field manager.
+/// Limit (the agent and the gate): The manager's name in `kube apply`: {} bytes.
 const LONGEST_MANAGER: usize = 128;
 const DEFINITION_TIMEOUT: Duration = Duration::from_secs(30);
 

@@ -17,6 +17,7 @@ use super::handshake::{self, Socket};
 use super::peers::{Entry, Serving};
 use super::{Entrance, Http2, Routes};
 
+/// Limit (each replica): The headers of a request: {:bytes}. The request is refused.
 const MOST_HEADER_BYTES: usize = 32 << 10;
 const KEEPALIVE_INTERVAL: Duration = Duration::from_secs(60);
 /// For a request over HTTP/1.1, with its body. gRPC has deadlines of its own.

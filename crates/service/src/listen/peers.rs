@@ -15,6 +15,7 @@ use crate::tls::Subject;
 /// For TLS, and then the headers of a first request or the start of HTTP/2.
 const LONGEST_OPENING: Duration = Duration::from_secs(10);
 /// More than the 90 seconds after which an API server closes its connection to a webhook, so that no review meets a close.
+/// Limit (each replica): How long a connection may be idle: {}. It is closed.
 const LONGEST_IDLENESS: Duration = Duration::from_secs(120);
 /// A connection this young may not have had the time to ask anything.
 const YOUTH: Duration = Duration::from_secs(1);

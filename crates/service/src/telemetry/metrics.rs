@@ -24,14 +24,17 @@ pub fn meter() -> Option<&'static Meter> {
 
 pub(super) fn start(meter: Meter) {
     let shared = SHARED.get_or_init(|| Shared {
+        // Metric (each replica).
         failed_reloads: meter
             .u64_counter("fieldwarden.failed_reloads")
             .with_description("Changes of the access file or certificates that could not be loaded")
             .build(),
+        // Metric (each replica). It is above 0 from a failed reload until that file loads.
         stale_files: meter
             .i64_up_down_counter("fieldwarden.stale_files")
             .with_description("Access files and certificates whose latest change is not in force")
             .build(),
+        // Metric (each replica) by limit. The limit is `calls`, `memory`, `streams`, `connections` or `rate`.
         shed: meter
             .u64_counter("fieldwarden.shed")
             .with_description("Calls and connections turned away by a limit")

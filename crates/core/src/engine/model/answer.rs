@@ -23,18 +23,47 @@ named_enum! {
 }
 
 named_enum! {
+    /// A warning changes neither the outcome nor the patch. Clients should tolerate codes that they do not know.
     WarningCode {
+        /// A declared value differs from live and is not sent: it was adopted, live has moved past it, or it is new for
+        /// an `initial` field. It is given once for each value.
+        /// What to do: Declare the live value, or change the field at the target. An `onChange` field is sent when you
+        /// declare another value.
         Disregarded = "DISREGARDED",
+        /// The caller keeps reverting this field, or removing it under `absent` or `prune`.
+        /// What to do: Stop the other writer, or add the rule that the message suggests.
         Fight = "FIGHT",
+        /// The caller keeps switching between two values for this field. It has gone back to the previous one four
+        /// times in a row, each within ten minutes of the last change, or `fight.within` if that is set.
+        /// What to do: If two sources propose under one name, give each its own.
         Flipping = "FLIPPING",
+        /// A dropped item, or a resource under custody, stays because others have a part in it.
+        /// What to do: Read what stays. If it should go, remove it as the message says.
         LeftBehind = "LEFT_BEHIND",
-NotApplied = "NOT_APPLIED",
+        /// The target reported success for a write or a removal, but kept the old value.
+        /// What to do: Check that this endpoint can write the field. If not, give it `mode: never`, or for a drop
+        /// `onDrop: keep`.
+        NotApplied = "NOT_APPLIED",
+        /// The live value is beyond a bound that this request does not move.
+        /// What to do: Correct the value or the bound.
         OutsideRange = "OUTSIDE_RANGE",
+        /// An annotation does not parse as its override's type, and is ignored.
+        /// What to do: Correct or remove the annotation.
         OverrideInvalid = "OVERRIDE_INVALID",
+        /// An annotation breaks its override's limits or `when`, or has the policy's `annotationPrefix` and no
+        /// override. It is ignored.
+        /// What to do: Correct or remove the annotation, or allow it in the policy.
         OverrideRefused = "OVERRIDE_REFUSED",
+        /// A trait for a list or object, such as `list: set`, stands on a declared scalar.
+        /// What to do: Add `text` if the string holds one, or take the trait out.
         TraitIgnored = "TRAIT_IGNORED",
+        /// In a first proposal with custody: a former deployer has set fields that the caller does not declare, and
+        /// they stay.
+        /// What to do: To remove one, declare it once and then drop it.
         Undeclared = "UNDECLARED",
-VersionMissing = "VERSION_MISSING",
+        /// Earlier reads had the policy's `versionField`, and this one lacks it, so the patch is locked to no version.
+        /// What to do: Before you send it, check that live is the resource and not an error's body.
+        VersionMissing = "VERSION_MISSING",
     }
 }
 

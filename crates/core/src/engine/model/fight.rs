@@ -9,7 +9,7 @@ use super::{Contest, Reason, Side, State, Time};
 use crate::document::Path;
 use crate::policy::FightTerms;
 
-/// How long a fight that is over stays on record.
+/// Limit (what is stored): How long a fight that is over stays on record: {}.
 const MEMORY: TimeDelta = TimeDelta::days(7);
 
 #[derive(Clone, Debug, PartialEq, Eq)]

@@ -18,7 +18,7 @@ pub struct Flip {
 }
 
 impl Flip {
-    /// So many of a manager's fields are followed.
+    /// Limit (what is stored): A manager's latest changed fields that are followed for the warning `FLIPPING`: {}.
     pub const MOST: usize = 8;
 
     /// Adds a change from `old` to `new` to `flips`, and says whether the field is flipping.

@@ -14,7 +14,7 @@ use crate::document::{Path, Text, Value};
 use crate::policy::PatchFormat;
 use crate::policy::expression::TooMuchWork;
 
-/// The most managers that one resource can have.
+/// Limit (what is stored): Managers of one resource: {}. The error is `LIMIT_EXCEEDED`.
 pub const MAX_MANAGERS: usize = 256;
 
 /// All that the engine needs from the world, which it never reads itself.
@@ -36,6 +36,8 @@ pub struct Environment<'a> {
 }
 
 impl Environment<'_> {
+    /// Limit (what is stored): Fields of a resource in one call, counting the objects and lists on the way to them: {}.
+    /// The error is `LIMIT_EXCEEDED`.
     pub const MOST_FIELDS: usize = 50_000;
 }
 

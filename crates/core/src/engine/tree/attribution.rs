@@ -7,6 +7,8 @@ use crate::document::{Segment, Text, Value, check_name};
 use crate::engine::model::Time;
 
 /// Each is searched for every field, so beyond this no writer is named.
+/// Limit (documents): Entries of `metadata.managedFields`: {}. The call succeeds, but the broker names no writer from
+/// them.
 const MOST_ENTRIES: usize = 256;
 
 /// The manager of the latest entry that lists the field at `id`, or nothing.

@@ -2,6 +2,7 @@
 
 use crate::engine::model::EngineError;
 
+/// Limit (what is stored): The paths of a resource's fields, together: {:bytes}. The error is `LIMIT_EXCEEDED`.
 const MOST_PATH_BYTES: usize = 8 << 20;
 
 pub struct Size {

@@ -13,10 +13,15 @@ use cel::{Context, Env, ExecutionError, IdedExpr};
 use super::reads::BUILT_IN_NAMES;
 
 /// A unit is one value produced, or this many bytes of text.
+/// Limit (policies): Text that counts as one step of an expression, as one value does: {} bytes.
 const BYTES_PER_UNIT: usize = 16;
+/// Limit (policies): One evaluation of an expression: {} steps. The expression fails.
 const UNITS_PER_EVALUATION: usize = 1_000_000;
+/// Limit (policies): All expressions in one decision: {} steps. The error is `LIMIT_EXCEEDED`, and nothing is recorded.
 const UNITS_PER_DECISION: usize = 5_000_000;
+/// Limit (policies): The least that `matches` costs: {} steps.
 const UNITS_PER_REGEX: usize = 2_000;
+/// Limit (policies): A compiled regular expression: {:bytes}. The expression fails.
 const MOST_REGEX_BYTES: usize = 256 << 10;
 const MOST_REGEXES_KEPT: usize = 32;
 /// Their work can be the product of their arguments' sizes, so they are charged before they run.

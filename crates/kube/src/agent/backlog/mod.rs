@@ -26,8 +26,10 @@ use fieldwarden_service::telemetry::outgoing_span;
 use kube::api::ListParams;
 use queue::Queue;
 
-/// Beyond the first, writes to one object are merged. Beyond the second, they are dropped.
+/// Limit (the agent and the gate): The agent's backlog with each write on its own: {:bytes}. Writes to one object are
+/// merged.
 const ROOMY_BYTES: usize = 32 << 20;
+/// Limit (the agent and the gate): The agent's backlog in all: {:bytes}. New writes are dropped.
 const MOST_BYTES: usize = 64 << 20;
 const CALLS_AT_ONCE: usize = 16;
 const CALL_TIMEOUT: Duration = Duration::from_secs(30);

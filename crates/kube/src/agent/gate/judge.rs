@@ -13,9 +13,11 @@ use fieldwarden_service::telemetry::outgoing_span;
 
 use crate::agent::roster::Roster;
 
+/// Limit (the agent and the gate): The gate's wait for the broker: {}. It goes by what it last knew.
 const PATIENCE: Duration = Duration::from_secs(1);
 const REFRESH_INTERVAL: Duration = Duration::from_secs(1);
 /// After this, writes pass, so that a freeze cannot block the broker's own repair.
+/// Limit (the agent and the gate): How long the gate goes by what it last knew: {}. Writes pass unchecked.
 const LONGEST_MEMORY: Duration = Duration::from_secs(15 * 60);
 
 pub struct Judge {

@@ -42,6 +42,7 @@ use review::{AdmissionReview, Request, Resource, ReviewedWrite};
 use surroundings::Surroundings;
 
 /// Two objects of the largest size that the API server takes, and the rest of a review.
+/// Limit (the agent and the gate): A review that the gate reads: {:bytes}.
 const LARGEST_REVIEW: usize = 7 << 20;
 /// The validating webhook is called a moment after the mutating one.
 const CLEARED_FOR: Duration = Duration::from_secs(2);
