@@ -29,10 +29,10 @@ class Cluster:
 
 
 @contextmanager
-def start_cluster(folder: Path) -> Iterator[Cluster]:
+def start_cluster(folder: Path, *controllers: str) -> Iterator[Cluster]:
     kube_up = REPOSITORY / "tests/tools/kube-up"
     # It then calls a webhook at its Service's endpoints, and never dials a cluster IP, which here could be anyone's.
-    flags = {"KUBE_APISERVER_FLAGS": "--enable-aggregator-routing"}
+    flags = {"KUBE_APISERVER_FLAGS": "--enable-aggregator-routing", "KUBE_CONTROLLERS": ",".join(controllers)}
     try:
         succeeded(attempt(kube_up, "up", folder, env=flags))
         yield Cluster(folder)
