@@ -33,3 +33,12 @@ steps:
         diskSize: NEEDS_REPLACEMENT
         subnets[="b"]: NEEDS_REPLACEMENT
         instanceTypes[="m6i.large"]: NEEDS_REPLACEMENT
+---
+scenario: each limit of node repair switches between a count and a percentage by itself
+policy: eks-nodegroup.policy.yaml
+target: {nodeRepairConfig: {enabled: true, maxUnhealthyNodeThresholdCount: 2, maxParallelNodesRepairedCount: 1}}
+steps:
+  - propose: op
+    desired: {nodeRepairConfig: {maxUnhealthyNodeThresholdPercentage: 20}}
+    expect:
+      target: {nodeRepairConfig: {enabled: true, maxUnhealthyNodeThresholdPercentage: 20, maxParallelNodesRepairedCount: 1}}

@@ -102,3 +102,11 @@ steps:
   expect: {patch: {backends: [{group: a, capacityScaler: 0}]}}
 - propose: op
   expect: {outcome: NO_CHANGE, warnings: []}
+---
+scenario: the names of signing keys are not sent, and a number equals the string that comes back
+policy: gce-backend-service.policy.yaml
+target: {timeoutSec: 30, cdnPolicy: {signedUrlKeyNames: [one], signedUrlCacheMaxAgeSec: "3600"}}
+steps:
+  - propose: op
+    desired: {timeoutSec: 60, cdnPolicy: {signedUrlKeyNames: [two], signedUrlCacheMaxAgeSec: 3600}}
+    expect: {patch: {timeoutSec: 60}, document: {timeoutSec: 60, cdnPolicy: {signedUrlCacheMaxAgeSec: "3600"}}}

@@ -57,3 +57,15 @@ steps:
   - propose: op
     desired: {autoscaling: {enabled: true, maxNodeCount: 3}}
     expect: {target: {autoscaling: {enabled: true, maxNodeCount: 3}}}
+---
+scenario: nested output is not sent, and a number equals the string that comes back
+policy: gke-node-pool.policy.yaml
+target:
+  config: {effectiveCgroupMode: EFFECTIVE_CGROUP_MODE_V2, accelerators: [{acceleratorCount: "1"}]}
+  maxPodsConstraint: {maxPodsPerNode: "110"}
+steps:
+  - propose: op
+    desired:
+      config: {effectiveCgroupMode: EFFECTIVE_CGROUP_MODE_V1, accelerators: [{acceleratorCount: 1}]}
+      maxPodsConstraint: {maxPodsPerNode: 110}
+    expect: {patch: null}

@@ -78,6 +78,7 @@ impl scenario::Broker for RemoteBroker {
             previous_json: custody.previous.as_ref().map(ToString::to_string).unwrap_or_default(),
             is_controller: custody.is_controller,
             delete_shared: custody.deletes_shared,
+            is_shareable: custody.is_shareable,
             ..proto::Custody::default()
         });
         let request = proto::ProposeRequest {

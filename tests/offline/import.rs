@@ -71,6 +71,7 @@ fn a_refusal_names_its_cause() {
         ("{openapi: 3.0.0, paths: {/pets: {$ref: paths/pets.yaml}}}", "bundle the spec"),
         ("{openapi: 3.0.0, components: {schemas: {$ref: schemas.yaml}}}", "bundle the spec"),
         (&template, "it is a Helm template"),
+        ("{typeName: 'AWS::S3::Bucket', properties: {Arn: {type: string}}}", "it is a CloudFormation resource schema"),
         ("kind: Namespace", "no CustomResourceDefinition"),
     ] {
         import(text, &["--kind", "Pet"]).fails_with(1, cause);
@@ -123,4 +124,19 @@ fn a_terraform_schema_becomes_a_policy_that_has_the_shipped_rules() {
     insta::assert_snapshot!(clean_import(&schemas, "aws_eks_node_group"));
     assert!(clean_import(&schemas, "terraform.random_id").contains("set `nameField`"));
     import(&schemas, &["--kind", "aws_eks_nodegroup"]).fails_with(1, "did you mean aws_eks_node_group?");
+}
+
+#[test]
+fn a_base_that_a_schema_and_its_member_share_is_no_recursion() {
+    let imported = clean_import(&fixture("shared-base.openapi.yaml"), "Thing");
+    assert_eq!(imported, "kind: Thing\nfields:\n  owner.token: {sensitive: true}\n  token: {sensitive: true}\n");
+}
+
+#[test]
+fn a_required_member_is_sent_although_a_base_calls_it_read_only_and_a_default_is_noted() {
+    let schemas = fixture("default-and-required.openapi.yaml");
+    insta::assert_snapshot!(clean_import(&schemas, "Service"));
+    // Said in one place, the two mean that every answer has the member.
+    let in_one_part = schemas.replace("Base: {type: object,", "Base: {type: object, required: [type],");
+    assert!(clean_import(&in_one_part, "Service").contains("type: {readOnly: true}"));
 }

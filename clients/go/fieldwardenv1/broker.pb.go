@@ -1144,8 +1144,10 @@ type Custody struct {
 	LastDeployer string `protobuf:"bytes,10,opt,name=last_deployer,json=lastDeployer,proto3" json:"last_deployer,omitempty"`
 	// When that last ran, by the target's clock.
 	LastDeployTime *timestamppb.Timestamp `protobuf:"bytes,11,opt,name=last_deploy_time,json=lastDeployTime,proto3" json:"last_deploy_time,omitempty"`
-	unknownFields  protoimpl.UnknownFields
-	sizeCache      protoimpl.SizeCache
+	// Others may keep their data in it, so having created it is not enough: it stays while it has content of theirs.
+	IsShareable   bool `protobuf:"varint,12,opt,name=is_shareable,json=isShareable,proto3" json:"is_shareable,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
 }
 
 func (x *Custody) Reset() {
@@ -1253,6 +1255,13 @@ func (x *Custody) GetLastDeployTime() *timestamppb.Timestamp {
 		return x.LastDeployTime
 	}
 	return nil
+}
+
+func (x *Custody) GetIsShareable() bool {
+	if x != nil {
+		return x.IsShareable
+	}
+	return false
 }
 
 // Where the desired state comes from, such as a custom resource. Shown in the history.
@@ -3880,7 +3889,7 @@ const file_fieldwarden_v1_broker_proto_rawDesc = "" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
 	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01B\n" +
 	"\n" +
-	"\bobserved\"\x9c\x03\n" +
+	"\bobserved\"\xbf\x03\n" +
 	"\aCustody\x12\x1d\n" +
 	"\n" +
 	"no_content\x18\x01 \x03(\tR\tnoContent\x12 \n" +
@@ -3894,7 +3903,8 @@ const file_fieldwarden_v1_broker_proto_rawDesc = "" +
 	"\x11inner_name_prefix\x18\t \x01(\tR\x0finnerNamePrefix\x12#\n" +
 	"\rlast_deployer\x18\n" +
 	" \x01(\tR\flastDeployer\x12D\n" +
-	"\x10last_deploy_time\x18\v \x01(\v2\x1a.google.protobuf.TimestampR\x0elastDeployTime\"N\n" +
+	"\x10last_deploy_time\x18\v \x01(\v2\x1a.google.protobuf.TimestampR\x0elastDeployTime\x12!\n" +
+	"\fis_shareable\x18\f \x01(\bR\visShareable\"N\n" +
 	"\x06Source\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x10\n" +
 	"\x03uid\x18\x02 \x01(\tR\x03uid\x12\x1e\n" +

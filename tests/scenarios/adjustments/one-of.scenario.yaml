@@ -114,3 +114,13 @@ steps:
   - {propose: m, desired: {s: {a: {x: 1}}}}
   - {propose: m, desired: {s: {b: {x: 1}}}, expect: {patch: {s: {a: null, b: {x: 1}}}}}
   - {propose: m, expect: {outcome: NO_CHANGE}}
+---
+scenario: an object has two separate choices
+policy: {kind: pool, fields: {repair: {oneOf: [[unhealthyCount, unhealthyPercent], [parallelCount, parallelPercent]]}}}
+target: {repair: {unhealthyCount: 2, parallelCount: 1}}
+steps:
+  - {propose: op, desired: {repair: {unhealthyPercent: 20}}, expect: {target: {repair: {unhealthyPercent: 20, parallelCount: 1}}}}
+  - propose: op
+    desired: {repair: {unhealthyCount: 3, parallelPercent: 10}}
+    expect: {target: {repair: {unhealthyCount: 3, parallelPercent: 10}}}
+  - {propose: op, desired: {repair: {unhealthyCount: 3, parallelCount: 1, parallelPercent: 10}}, expect: {outcome: REJECTED}}

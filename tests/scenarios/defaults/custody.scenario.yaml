@@ -96,3 +96,17 @@ target: {metadata: {name: team}}
 steps:
   - {propose: mesh, desired: {metadata: {name: team, labels: {mesh: "on"}}}, custody: {noContent: metadata, bookkeeping: metadata.name}}
   - {propose: mesh, delete: true, expect: {target: {metadata: {name: team}}, says: has only added}}
+---
+scenario: a shareable object stays for what others have put in it, although this manager created it
+policy: {kind: k}
+steps:
+  - {propose: a, desired: {data: {own: 1}}, custody: {noContent: metadata, shareable: true}}
+  - {outside: {data.theirs: 2}}
+  - {propose: a, delete: true, expect: {target: {data: {theirs: 2}}}}
+---
+scenario: a shareable object that has only its creator's content is deleted
+policy: {kind: k}
+steps:
+  - {propose: a, desired: {data: {own: 1}}, custody: {noContent: metadata, shareable: true}}
+  - {outside: {metadata.note: x}}
+  - {propose: a, delete: true, expect: {outcome: DELETE}}

@@ -15,3 +15,13 @@ steps:
   - propose: ci
     desired: {data: {a: Zmlyc3Q=}}
     expect: {outcome: CREATE, hides: Zmlyc3Q=}
+---
+scenario: a policy uses its base's definitions, and replaces one for the base's rules too
+policy:
+  kind: mine
+  extends: builtin/atlas.Cluster
+  define: {diskGrows: "true"}
+  rules: [{path: note, when: size(shards(live)) == 0, mode: initial}]
+target: {diskSizeGB: 50, note: old}
+steps:
+  - {propose: op, desired: {diskSizeGB: 10, note: new}, expect: {patch: null}}

@@ -63,6 +63,9 @@ pub fn sentence(event: &Event) -> String {
             match (names(&sent), names(&kept)) {
                 (Some(sent), Some(kept)) => format!("{manager} may change {sent}, but not {kept}"),
                 (Some(sent), None) => format!("{manager} may change {sent}"),
+                (None, Some(_)) if kept.iter().all(|change| change.reason() == Reason::Released) => {
+                    format!("{manager} lets go of {}", names(&kept).unwrap_or_default())
+                }
                 (None, Some(kept)) => format!("{manager} may not change {kept}"),
                 (None, None) => format!("{manager} has nothing to change"),
             }

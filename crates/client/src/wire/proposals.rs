@@ -110,6 +110,7 @@ fn custody(custody: &proto::Custody) -> Checked<Custody> {
             .transpose()?,
         is_controller: custody.is_controller,
         deletes_shared: custody.delete_shared,
+        is_shareable: custody.is_shareable,
         contains: request::optional_name("custody.contains", &custody.contains)?,
     })
 }

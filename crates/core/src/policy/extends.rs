@@ -8,6 +8,7 @@ use crate::document::yaml::{self, Content, Member, Mistake, Node, Position};
 use crate::document::{Key, Pattern, Step, Text, TextFormat, Written, nearest};
 
 /// Longer chains are circles, or mistakes.
+/// Limit (policies): Bases in a chain of `extends`: {}. The policy does not load.
 const MOST_BASES: usize = 8;
 const SECRECY: [&str; 2] = ["sensitive", "writeOnly"];
 
@@ -133,7 +134,7 @@ fn joined(base: &Node, own: &Node, warnings: &mut Vec<Mistake>) -> Node {
         let Some((base, own)) = base.get(key).zip(own.get(key)) else { continue };
         node.content = match (key.as_str(), own.items(), own.members()) {
             ("rules", Ok(rules), _) => Content::List([rules, base.items().unwrap_or_default()].concat()),
-            ("overrides", _, Ok(overrides)) => Content::Map(united(members(base), overrides)),
+            ("overrides" | "define", _, Ok(named)) => Content::Map(united(members(base), named)),
             ("fields", _, Ok(fields)) => Content::Map(joined_fields(members(base), fields, warnings)),
             _ => continue,
         };

@@ -8,7 +8,7 @@ use std::sync::Arc;
 use chrono::TimeDelta;
 use sha2::{Digest, Sha256};
 
-use super::expression::{Expression, Variable};
+use super::expression::{Definitions, Expression, Variable};
 use super::keys;
 use foldhash::HashSet;
 
@@ -19,9 +19,10 @@ use super::{
 use crate::document::yaml::{self, Content, Mistake, Node, Position};
 use crate::document::{Path, Step, Text, Value};
 
-/// The largest policy, in bytes.
+/// Limit (policies): A policy: {:bytes}. The error is `LIMIT_EXCEEDED`.
 pub const MAX_POLICY_BYTES: usize = 4 << 20;
 
+/// Limit (policies): The value of `fight.after`: {}. The policy does not load.
 const MOST_REVERTS: i64 = 1_000;
 
 /// What is wrong with a policy, in the order of the file.
@@ -126,6 +127,7 @@ pub(super) struct Reader {
     findings: Findings,
     pub(super) is_exception: bool,
     override_names: Vec<Text>,
+    definitions: Definitions,
     reads_now: bool,
     live_reads: Vec<Vec<Text>>,
 }
@@ -139,6 +141,7 @@ impl Reader {
 
         let overrides = self.get(node, "overrides", Node::members).unwrap_or_default();
         self.override_names = overrides.iter().map(|member| member.key.clone()).collect();
+        self.define(node);
         let overrides = overrides.iter().filter_map(|member| Override::read(self, member)).collect();
 
         let fields = self.get(node, "fields", Node::members).unwrap_or_default();
@@ -195,6 +198,22 @@ impl Reader {
             policy.compile_fields(fields);
         }
         policy
+    }
+
+    /// Each definition is checked by itself, so that a mistake is reported where it is, whether or not it is used.
+    fn define(&mut self, policy: &Node) {
+        let mut examples = Vec::new();
+        for member in self.get(policy, "define", Node::members).unwrap_or_default() {
+            let Some(body) = self.source(&member.node) else { continue };
+            let added = self.definitions.add(&member.key, &body);
+            let example = self.accept(added.map_err(|message| Mistake { at: member.at, message }));
+            examples.extend(example.map(|example| (example, &member.node)));
+        }
+        let variables = [Variable::OF_A_DECISION, &[Variable::Value]].concat();
+        for (example, node) in examples {
+            let problems = Expression::compile(&example, &variables, &self.override_names, &self.definitions).err();
+            self.findings.errors.extend(problems.into_iter().flatten().map(|problem| node.mistake(problem)));
+        }
     }
 
     fn fight(&mut self, node: Option<&Node>) -> FightTerms {
@@ -261,16 +280,17 @@ impl Reader {
         self.compile(map.get(key)?, Variable::OF_A_DECISION)
     }
 
+    fn source(&mut self, node: &Node) -> Option<String> {
+        self.accept(match &node.content {
+            Content::Scalar(Value::Text(text)) => Ok(text.to_string()),
+            Content::Scalar(literal) => Ok(literal.to_string()),
+            _ => Err(node.mistake("expected an expression; put it in quotes if it starts with [ or {")),
+        })
+    }
+
     pub(super) fn compile(&mut self, node: &Node, variables: &[Variable]) -> Option<Expression> {
-        let source = match &node.content {
-            Content::Scalar(Value::Text(text)) => text.to_string(),
-            Content::Scalar(literal) => literal.to_string(),
-            _ => {
-                self.error(node.mistake("expected an expression; put it in quotes if it starts with [ or {"));
-                return None;
-            }
-        };
-        match Expression::compile(&source, variables, &self.override_names) {
+        let source = self.source(node)?;
+        match Expression::compile(&source, variables, &self.override_names, &self.definitions) {
             Ok(expression) => {
                 self.reads_now |= expression.reads(Variable::Now);
                 let of_live =
@@ -308,6 +328,7 @@ fn uses(fields: &[FieldTraits]) -> Uses {
         text: any(|field| field.text.is_some()),
         caseless: any(|field| field.caseless == Some(true)),
         nullable: any(|field| field.nullable == Some(true) || field.text.is_some()),
+        read_only: any(|field| field.read_only == Some(true)),
         clearing: any(|field| field.clear_with.is_some()),
         derivation: any(|field| field.follows.is_some() || field.pending.is_some() || field.range.is_some()),
         unusual_keys: any(|field| match &field.list {

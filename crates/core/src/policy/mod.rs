@@ -99,6 +99,7 @@ pub struct Uses {
     pub text: bool,
     pub caseless: bool,
     pub nullable: bool,
+    pub read_only: bool,
     pub clearing: bool,
     /// `follows`, `pending` or `range`, which work one value out from others.
     pub derivation: bool,

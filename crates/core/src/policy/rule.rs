@@ -1,5 +1,7 @@
 //! `rules`: who decides.
 
+use std::sync::LazyLock;
+
 use super::Mode;
 use super::expression::Expression;
 use super::keys;
@@ -47,6 +49,26 @@ pub fn names_manager(name: &str, manager: &str) -> bool {
 }
 
 impl Rule {
+    /// What decides a field with the trait `readOnly`.
+    pub(super) fn read_only() -> &'static Self {
+        static RULE: LazyLock<Rule> = LazyLock::new(|| Rule {
+            name: "readOnly".into(),
+            paths: Vec::new(),
+            when: None,
+            mode: Mode::Never,
+            owner: None,
+            precedence: Vec::new(),
+            on_drop: None,
+            prunes: false,
+            restrain: Vec::new(),
+            because: Some("the target sets it".into()),
+            ignores_fights: false,
+            decides: true,
+            is_of_exception: false,
+        });
+        &RULE
+    }
+
     pub fn mode_for(&self, manager: &str) -> Mode {
         if self.owner.as_ref().is_some_and(|owner| names_manager(owner, manager)) { Mode::Enforce } else { self.mode }
     }

@@ -52,10 +52,8 @@ fn of_form(form: &Form) -> Value {
         Form::Path | Form::Pattern => json!({"type": "string", "minLength": 1}),
         Form::Duration => json!({"anyOf": [{"type": "string", "pattern": DURATION}, {"const": 0}]}),
         Form::Expression => json!({"type": ["string", "number", "boolean", "null"], "minLength": 1, "maxLength": 4096}),
-        Form::Keys => {
-            let computed = json!({"type": "object", "additionalProperties": of_form(&Form::Expression)});
-            json!({"anyOf": [of_form(&Form::Several(&Form::Text)), computed]})
-        }
+        Form::Keys => json!({"anyOf": [of_form(&Form::Several(&Form::Text)), of_form(&Form::Definitions)]}),
+        Form::Definitions => json!({"type": ["object", "null"], "additionalProperties": of_form(&Form::Expression)}),
         Form::Words(words) => json!({"enum": words}),
         Form::Modes(fits) => json!({"enum": Vec::from_iter(Mode::all().filter(|mode| fits(*mode)).map(Mode::name))}),
         Form::Several(one) => json!({"anyOf": [of_form(one), {"type": ["array", "null"], "items": of_form(one)}]}),

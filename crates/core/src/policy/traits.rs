@@ -19,10 +19,12 @@ pub struct FieldTraits {
     pub missing_means: Option<Value>,
     pub range: Option<Range>,
     pub follows: Option<Expression>,
-    pub one_of: Option<Vec<Text>>,
+    /// Groups of members, of each of which the object has one at most.
+    pub one_of: Option<Vec<Vec<Text>>>,
     pub pending: Option<Expression>,
     pub sensitive: Option<bool>,
     pub write_only: Option<bool>,
+    pub read_only: Option<bool>,
     pub text: Option<TextFormat>,
     /// `members: caseless`.
     pub caseless: Option<bool>,
@@ -160,6 +162,7 @@ impl FieldTraits {
             compare: _,
             sensitive: _,
             write_only: _,
+            read_only: _,
             alias: _,
             nullable: _,
             clear_with: _,
@@ -241,10 +244,11 @@ impl FieldTraits {
             missing_means: node.get("missingMeans").map(|value| value.value().without_nulls()).filter(|v| !v.is_null()),
             range: node.get("range").map(|range| read_range(reader, range)),
             follows: reader.expression(node, "follows"),
-            one_of: node.get("oneOf").map(|members| read_names(reader, members, 2)),
+            one_of: node.get("oneOf").map(|groups| read_groups(reader, groups)),
             pending: reader.expression(node, "pending"),
             sensitive: reader.get(node, "sensitive", Node::boolean),
             write_only: reader.get(node, "writeOnly", Node::boolean),
+            read_only: reader.get(node, "readOnly", Node::boolean),
             text: node.get("text").and_then(|text| read_text(reader, text)),
             caseless: reader.get(node, "members", |members| members.choice(&[("exact", false), ("caseless", true)])),
             alias: read_alias(reader, node, pattern.as_ref()),
@@ -303,6 +307,18 @@ fn read_alias(reader: &mut Reader, node: &Node, source: Option<&Pattern>) -> Opt
     let path = node.get("aliasOf")?;
     let target = reader.path(path)?;
     reader.accept(Alias::new(source?, &target, encodes).map_err(|problem| path.mistake(problem)))
+}
+
+fn read_groups(reader: &mut Reader, node: &Node) -> Vec<Vec<Text>> {
+    let listed = node.one_or_many();
+    let are_lists = |group: &Node| matches!(group.content, Content::List(_));
+    if !listed.iter().any(are_lists) {
+        return vec![read_names(reader, node, 2)];
+    }
+    if !listed.iter().all(are_lists) {
+        reader.error(node.mistake("list either names, as in [a, b], or groups of them, as in [[a, b], [c, d]]"));
+    }
+    listed.iter().filter(|group| are_lists(group)).map(|group| read_names(reader, group, 2)).collect()
 }
 
 fn read_names(reader: &mut Reader, list: &Node, fewest: usize) -> Vec<Text> {

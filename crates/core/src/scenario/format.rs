@@ -385,7 +385,7 @@ fn propose(node: &Node, manager: Text) -> Result<Propose, Mistake> {
 }
 
 fn custody(node: &Node) -> Result<Custody, Mistake> {
-    let known = ["noContent", "bookkeeping", "deployers", "set", "previous", "controller", "deleteShared"];
+    let known = ["noContent", "bookkeeping", "deployers", "set", "previous", "controller", "deleteShared", "shareable"];
     node.unknown_keys(&known).into_iter().next().map_or(Ok(()), Err)?;
     let flag = |key| optional(node, key, Node::boolean).map(Option::unwrap_or_default);
     let patterns = |key| optional(node, key, parse_all).map(Option::unwrap_or_default);
@@ -402,6 +402,7 @@ fn custody(node: &Node) -> Result<Custody, Mistake> {
         previous: optional(node, "previous", Node::document)?,
         is_controller: flag("controller")?,
         deletes_shared: flag("deleteShared")?,
+        is_shareable: flag("shareable")?,
         ..Custody::default()
     })
 }

@@ -21,9 +21,12 @@ impl Spellings {
             return Ok(());
         };
         // Live's masks stay under one format, and give way to the caller's secrets under another.
-        let comparable = |document: &Value| match policy.has_secrets {
-            true => without_empty_objects(&policy.root().without_write_only(document).unwrap_or_default()),
-            false => document.clone(),
+        let comparable = |document: &Value| {
+            let document = policy.root().without_read_only(document);
+            match policy.has_secrets {
+                true => without_empty_objects(&policy.root().without_write_only(&document).unwrap_or_default()),
+                false => document,
+            }
         };
         let check = |what: &str, result: &Value| {
             let (result, document) = (comparable(result), comparable(document));

@@ -1,7 +1,7 @@
 //! The sentence for each warning about a field.
 
 use super::words::{Explainer, bound, name, rule, show};
-use crate::document::{Path, Value};
+use crate::document::{Comparison, Path, Value};
 use crate::engine::decide::{Bound, Release, Verdict, Why};
 use crate::engine::model::{Entry, Head, Warning, WarningCode, name_some};
 use crate::engine::read::{Sharing, writer};
@@ -157,6 +157,14 @@ impl Explainer<'_> {
             false if self.tree[id].wish.is_none() => {
                 ("its removal".to_owned(), "remove the field; if it cannot, give it `onDrop: keep`")
             }
+            false if self.may_have_been_rounded(id) => {
+                let (desired, live) = (self.desired(id), self.live(id));
+                let message = format!(
+                    "The target reported success for {desired} but kept {live}. If it rounds or limits such values, \
+                     declare one that it takes; if not, check that this endpoint can write the field."
+                );
+                return self.warning(WarningCode::NotApplied, id, message);
+            }
             false => (self.desired(id), "write the field; if it cannot, give it `mode: never`"),
         };
         let message = format!(
@@ -164,6 +172,16 @@ impl Explainer<'_> {
             self.live(id)
         );
         self.warning(WarningCode::NotApplied, id, message)
+    }
+
+    /// Whether the declared and the live value are amounts, of which the target may take only some.
+    fn may_have_been_rounded(&self, id: SiteId) -> bool {
+        let site = &self.tree[id];
+        let are_amounts = |(desired, live)| {
+            let mut orders = [Comparison::Quantity, Comparison::Duration].into_iter().map(|by| by.order(desired, live));
+            orders.any(|order| order.is_some())
+        };
+        site.desired.zip(site.live).is_some_and(are_amounts)
     }
 
     fn fight(&self, id: SiteId, verdict: &Verdict<'_>) -> Warning {

@@ -22,6 +22,8 @@ pub struct Custody {
     pub is_controller: bool,
     /// Only another manager's declarations keep the resource from being deleted.
     pub deletes_shared: bool,
+    /// Others may keep their data in it, so it stays for their content even if this manager created it.
+    pub is_shareable: bool,
     /// Something of somebody else's that would go along with the resource.
     pub contains: Text,
 }

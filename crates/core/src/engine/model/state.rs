@@ -146,8 +146,10 @@ impl State {
     /// Whether all that it has is about a resource that is gone, and needs keeping only for as long as the history.
     pub fn is_vacant(&self) -> bool {
         let Head { managers, holds, refusals, observed, .. } = &self.head;
+        // One that has left is known only by its generations.
+        let has_left = |manager: &Manager| !manager.has_adopted && !manager.has_created;
         self.fields.is_empty()
-            && managers.is_empty()
+            && managers.iter().all(has_left)
             && holds.is_empty()
             && refusals.is_empty()
             && (observed.is_deleted || observed.version == 0)

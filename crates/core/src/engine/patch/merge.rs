@@ -22,7 +22,11 @@ fn at(spelling: Spelling<'_, '_>, patched: &View, future: &View, id: SiteId) -> 
     else {
         return Value::Null;
     };
-    let (tree, whole) = (spelling.tree, || replacing(spelling.live(id), &spelling.outgoing(id, value)));
+    let tree = spelling.tree;
+    let whole = || {
+        let replaced = spelling.live(id).map(|live| tree[id].shape.without_read_only(live));
+        replacing(replaced.as_ref(), &spelling.outgoing(id, value))
+    };
     match changed.how {
         How::Replaced => whole(),
         _ if value.as_list().is_some() || tree[id].shape.text().is_some() => {

@@ -15,7 +15,8 @@ impl<'t> Spelling<'t, '_> {
     pub fn outgoing(&self, id: SiteId, value: &Value) -> Value {
         let desired = self
             .find(Some(&self.proposal.desired), id, &|item| self.tree[item].desired.map(|_| self.tree[item].position));
-        self.tree[id].shape.outgoing(value, self.live(id), desired)
+        let shape = &self.tree[id].shape;
+        shape.outgoing(&shape.without_read_only(value), self.live(id), desired)
     }
 
     /// What the target has at `id`, which is not inside a `text` string.

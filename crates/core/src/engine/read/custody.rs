@@ -15,7 +15,7 @@ pub enum Sharing {
     OtherSet(Text),
     Manager(Text),
     Deployer(Text),
-    /// What the manager, which did not create it, has not declared.
+    /// What the manager has not declared.
     Content(Vec<Path>),
     /// It has only added to what someone else made.
     AddOn,
@@ -52,20 +52,20 @@ impl Sharing {
         if !custody.contains.is_empty() {
             return Some(Self::Contains(custody.contains.clone()));
         }
-        if custody.deletes_shared || custody.is_controller || manager.has_created {
+        if custody.deletes_shared || custody.is_controller || (manager.has_created && !custody.is_shareable) {
             return None;
         }
         let no_content = PatternSet::from_iter(&custody.no_content);
         let content = Vec::from_iter(undeclared(tree, &manager.name).filter(|path| !no_content.covers(path)));
         if content.is_empty() {
-            has_only_added(tree, custody, &manager.name).then_some(Self::AddOn)
+            (!manager.has_created && has_only_added(tree, custody, &manager.name)).then_some(Self::AddOn)
         } else {
             Some(Self::Content(content))
         }
     }
 
     /// Whether the manager takes nothing out at all. What it created the resource with goes only for the sake of other
-    /// managers' content, as the rest may be valid and mean something else.
+    /// people's content, as the rest may be valid and mean something else.
     pub fn spares_everything(&self, reading: &Reading<'_>) -> bool {
         let (tree, name) = (&reading.tree, &reading.proposal.manager);
         let no_content = PatternSet::from_iter(reading.proposal.custody.iter().flat_map(|custody| &custody.no_content));
@@ -73,8 +73,12 @@ impl Sharing {
             tree[id].entries().iter().any(|entry| entry.manager != *name && entry.declared().is_some())
                 && !no_content.covers(&tree.path(id))
         };
-        reading.head.manager(name).is_some_and(|manager| manager.has_created)
-            && !(matches!(self, Self::Manager(_)) && tree.ids().any(is_others_content))
+        let stays_for_content = match self {
+            Self::Manager(_) => tree.ids().any(is_others_content),
+            Self::Content(_) => true,
+            Self::OtherSet(_) | Self::Deployer(_) | Self::AddOn | Self::Contains(_) => false,
+        };
+        reading.head.manager(name).is_some_and(|manager| manager.has_created) && !stays_for_content
     }
 
     /// Whether another deployer has set the field at `id` too.

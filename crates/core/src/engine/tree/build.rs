@@ -255,8 +255,8 @@ impl<'a> Tree<'a> {
             let clash = self[self[id].parent].clash.or(self.clashes(id).then_some(id));
             self[id].clash = clash;
             let (site, parent) = (&self[id], &self[self[id].parent]);
-            let is_member =
-                parent.desired.is_some() && site.segment.key().is_some_and(|key| parent.shape.one_of().contains(key));
+            let is_member = parent.desired.is_some()
+                && site.segment.key().is_some_and(|key| parent.shape.one_of().iter().any(|group| group.contains(key)));
             let may_be_pruned = site.desired.is_none() && parent.may_prune();
             let is_replaced = site.is_removed
                 || may_be_pruned
@@ -299,7 +299,7 @@ impl<'a> Tree<'a> {
             && !site.wish.as_ref().is_some_and(FieldValue::is_single);
         let mut keys: Vec<&Text> = Vec::new();
         if is_desired_object {
-            keys.extend(site.shape.one_of());
+            keys.extend(site.shape.one_of().iter().flatten());
         }
         if is_watched && (is_object || is_desired_object) {
             keys.extend(site.shape.watched_keys());

@@ -32,11 +32,12 @@ impl<'a> Tree<'a> {
     /// The `oneOf` member at or above `id` that live does not have, if live has another instead.
     pub fn replaced_member(&self, id: SiteId) -> Option<SiteId> {
         self.upwards(id).take_while(|site| self[*site].is_gone() && *site != ROOT).find(|site| {
-            let (parent, names) = (&self[self[*site].parent], self[self[*site].parent].shape.one_of());
+            let parent = &self[self[*site].parent];
             let is_in_live = |name: &Text| {
                 parent.live.and_then(|live| live.get(name)).is_some_and(|live| !parent.shape.key(name).is_cleared(live))
             };
-            self[*site].segment.key().is_some_and(|key| names.contains(key)) && names.iter().any(is_in_live)
+            let is_member = |group: &&Vec<Text>| self[*site].segment.key().is_some_and(|key| group.contains(key));
+            parent.shape.one_of().iter().filter(is_member).flatten().any(is_in_live)
         })
     }
 

@@ -1,6 +1,7 @@
 //! CEL expressions: checked when a policy is read, and bounded in work when they run.
 
 mod convert;
+mod definitions;
 mod meter;
 mod reads;
 
@@ -11,12 +12,15 @@ use cel::parser::PrattParser;
 use cel::{Context, ExecutionError, IdedExpr};
 use chrono::{DateTime, Utc};
 
+pub use definitions::Definitions;
 pub use meter::{TooMuchWork, within_budget};
 pub use reads::Read;
 
 use crate::document::{Text, Value};
 
+/// Limit (policies): An expression's source: {:bytes}. The policy does not load.
 const MOST_BYTES: usize = 4 << 10;
+/// Limit (policies): Brackets in an expression: {} levels. The policy does not load.
 const MOST_NESTING: u16 = 32;
 
 /// A name that an expression can read.
@@ -143,7 +147,10 @@ pub struct ExpressionError {
 /// A compiled expression.
 #[derive(Debug)]
 pub struct Expression {
+    /// With its definitions written out.
     source: Text,
+    /// As the policy has it.
+    written: Text,
     program: IdedExpr,
     reads: Vec<Read>,
     /// What to convert for each variable that is read.
@@ -151,23 +158,47 @@ pub struct Expression {
     is_plain_path: bool,
 }
 
+fn parse(source: &str) -> Result<IdedExpr, String> {
+    if source.len() > MOST_BYTES {
+        return Err(format!("the expression is {} bytes, over the limit of 4 KiB", source.len()));
+    }
+    let parser = PrattParser::new().enable_optional_syntax(true).max_recursion_depth(MOST_NESTING);
+    parser.parse(source).map_err(|failure| {
+        let first = failure.errors.first().map(|error| format!(" at character {}: {}", error.pos.1.max(1), error.msg));
+        format!("the expression is not valid CEL{}", first.unwrap_or_default())
+    })
+}
+
+fn on_one_line(source: &str) -> Text {
+    source.split_whitespace().collect::<Vec<_>>().join(" ").into()
+}
+
 impl Expression {
-    /// Compiles `source`, or returns all that is wrong with it.
-    pub fn compile(source: &str, variables: &[Variable], override_names: &[Text]) -> Result<Self, Vec<String>> {
-        if source.len() > MOST_BYTES {
-            return Err(vec![format!("the expression is {} bytes, over the limit of 4 KiB", source.len())]);
+    /// Compiles `written`, or returns all that is wrong with it.
+    pub fn compile(
+        written: &str,
+        variables: &[Variable],
+        override_names: &[Text],
+        definitions: &Definitions,
+    ) -> Result<Self, Vec<String>> {
+        let mut program = parse(written).map_err(|problem| vec![problem])?;
+        let expanded = definitions.expand(written).map_err(|problem| vec![problem])?;
+        if let Some(expanded) = &expanded {
+            program =
+                parse(expanded).map_err(|problem| vec![format!("with its definitions written out, {problem}")])?;
         }
-        let parser = PrattParser::new().enable_optional_syntax(true).max_recursion_depth(MOST_NESTING);
-        let mut program = parser.parse(source).map_err(|failure| {
-            let first =
-                failure.errors.first().map(|error| format!(" at character {}: {}", error.pos.1.max(1), error.msg));
-            vec![format!("the expression is not valid CEL{}", first.unwrap_or_default())]
-        })?;
         let reads = reads::find(&program, variables, override_names)?;
         let is_plain_path = reads::is_plain_path(&program);
         meter::instrument(&mut program);
-        let source = source.split_whitespace().collect::<Vec<_>>().join(" ").into();
-        Ok(Self { source, program, inputs: convert::wanted(&reads), reads, is_plain_path })
+        let source = on_one_line(expanded.as_deref().unwrap_or(written));
+        Ok(Self {
+            source,
+            written: on_one_line(written),
+            program,
+            inputs: convert::wanted(&reads),
+            reads,
+            is_plain_path,
+        })
     }
 
     pub fn source(&self) -> &str {
@@ -239,7 +270,7 @@ impl Expression {
     }
 
     fn error(&self, problem: String) -> ExpressionError {
-        ExpressionError { expression: self.source.clone(), problem: problem.into() }
+        ExpressionError { expression: self.written.clone(), problem: problem.into() }
     }
 
     /// The library's own messages quote values, so only names and types are passed on.

@@ -7,7 +7,7 @@ use cel::common::ast::{EntryExpr, Expr, LiteralValue, operators};
 use super::Variable;
 use crate::document::{Text, did_you_mean};
 
-const FUNCTIONS: &[&str] = &[
+pub(super) const FUNCTIONS: &[&str] = &[
     "bool",
     "bytes",
     "charAt",
@@ -55,6 +55,7 @@ const FUNCTIONS: &[&str] = &[
 pub(super) const BUILT_IN_NAMES: &[&str] =
     &["bool", "bytes", "double", "int", "list", "map", "null_type", "optional", "string", "type", "uint"];
 /// Chains such as `a + b + c` nest although they have no brackets.
+/// Limit (policies): Operators and calls in an expression: {} levels. The policy does not load.
 const MOST_DEPTH: usize = 100;
 
 /// A place that an expression reads: a variable, and the keys that lead into it.

@@ -2,7 +2,18 @@ use super::*;
 use crate::document::json;
 
 fn compile(source: &str) -> Result<Expression, Vec<String>> {
-    Expression::compile(source, Variable::OF_A_DECISION, &["sync".into()])
+    let mut definitions = Definitions::default();
+    for (head, body) in [
+        ("two", "next.n + 1 // a comment"),
+        ("twice(x)", "x * two"),
+        ("among(x, xs)", "xs.exists(i, i.x == x)"),
+        ("ping", "pong"),
+        ("pong", "ping"),
+        ("double4(x)", "[x, x, x, x]"),
+    ] {
+        definitions.add(head, body).unwrap();
+    }
+    Expression::compile(source, Variable::OF_A_DECISION, &["sync".into()], &definitions)
 }
 
 fn run(source: &str) -> String {
@@ -81,4 +92,32 @@ fn many_modest_evaluations_share_one_budget() {
         |times| within_budget(|| (0..times).all(|_| expression.holds(&|_| Binding::Json(next.clone())).is_ok()));
     assert_eq!(evaluate(5), Ok(true));
     assert_eq!(evaluate(500), Err(TooMuchWork));
+}
+
+#[test]
+fn a_definition_stands_for_its_value_and_captures_no_name() {
+    for (source, value) in [
+        ("two * 3", "6"),
+        ("twice(1 + twice(2))", "10"),
+        ("[{'x': 2}, {'x': 3}].map(i, among(i.x, next.l))", "[true,false]"),
+        ("['two', r'\\', \"two's\", {'two': two}.two]", r#"["two","\\","two's",2]"#),
+    ] {
+        assert_eq!(run(source), value, "{source}");
+    }
+    assert_eq!(compile("twice(live.a)").unwrap().source(), "((live.a) * (next.n + 1))");
+}
+
+#[test]
+fn a_definition_that_is_misused_or_never_ends_is_refused() {
+    let explosive = format!("{}1{}", "double4(".repeat(12), ")".repeat(12));
+    for (source, cause) in
+        [("twice", "write `twice(x)`"), ("twice(1, 2)", "write `twice(x)`"), ("ping", "circle"), (&explosive, "4 KiB")]
+    {
+        assert!(compile(source).unwrap_err()[0].contains(cause), "{source}");
+    }
+    for (head, cause) in
+        [("live", "has a meaning"), ("f(item)", "has a meaning"), ("a-b", "letters"), ("f(a, a)", "twice")]
+    {
+        assert!(Definitions::default().add(head, "1").unwrap_err().contains(cause), "{head}");
+    }
 }

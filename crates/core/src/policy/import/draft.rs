@@ -12,7 +12,7 @@ const MOST_PLACES_NAMED: usize = 3;
 /// In the order of the rules: what is never sent cannot be refused as immutable.
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Section {
-    ReadOnly,
+    SetByServer,
     Identity,
     /// Once this condition, if any, holds.
     Immutable(Option<String>),
@@ -132,7 +132,7 @@ impl Draft {
         let mut immutables = 0;
         for (section, places) in &self.rules {
             match section {
-                Section::ReadOnly => {
+                Section::SetByServer => {
                     writeln!(out, "  - name: read-only\n    mode: never\n    because: the target sets it")?
                 }
                 Section::Identity => {

@@ -74,12 +74,12 @@ pub(super) fn add_conventions(kind: &Kind<'_>, draft: &mut Draft) {
     draft.add_trait("metadata.finalizers", "list: set");
     draft.add_trait("metadata.ownerReferences", "keys: [uid]");
     draft.add_trait("metadata.ownerReferences[*]", "atomic: true");
-    SET_BY_THE_SERVER.iter().for_each(|name| draft.add_rule(Section::ReadOnly, &format!("metadata.{name}")));
+    SET_BY_THE_SERVER.iter().for_each(|name| draft.add_rule(Section::SetByServer, &format!("metadata.{name}")));
     ["apiVersion", "kind", "metadata.name", "metadata.namespace"]
         .iter()
         .for_each(|name| draft.add_rule(Section::Identity, name));
     if kind.has_status_apart {
-        draft.add_rule(Section::ReadOnly, "status");
+        draft.add_rule(Section::SetByServer, "status");
     }
     if kind.policy_kind() == "core.Secret" {
         for place in ["*", "metadata.*", "metadata.labels.*.*", "data", "metadata.annotations"] {

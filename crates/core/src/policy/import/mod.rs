@@ -35,6 +35,10 @@ pub enum ImportError {
     Template,
     #[error("it is Swagger 2; convert it to OpenAPI v3, or for Kubernetes read /openapi/v3")]
     Swagger,
+    #[error(
+        "it is a CloudFormation resource schema, which is not read; write the policy by hand, or import the API's OpenAPI v3 document"
+    )]
+    CloudFormation,
     #[error("its schemas are in other files, such as {0}; bundle the spec into one file first")]
     Split(String),
     #[error(
@@ -81,9 +85,14 @@ pub fn import(text: &str, kind: Option<&str>, api_version: Option<&str>) -> Resu
             Ok(chosen.into_iter().map(Kind::import).collect())
         }
         _ if documents.iter().any(|document| document.get("swagger").is_some()) => Err(ImportError::Swagger),
+        _ if documents.iter().any(is_cloud_formation) => Err(ImportError::CloudFormation),
         Ok(_) => Err(elsewhere().unwrap_or(if is_template() { ImportError::Template } else { ImportError::NoSchemas })),
         Err(error) => Err(error),
     }
+}
+
+fn is_cloud_formation(document: &Value) -> bool {
+    schema::text(document, "typeName").contains("::") && document.get("properties").is_some()
 }
 
 fn reference_out_of_file(value: &Value) -> Option<&str> {

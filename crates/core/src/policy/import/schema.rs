@@ -69,6 +69,26 @@ impl<'d> Schema<'d> {
         self.all("required").flat_map(|names| items(Some(names))).any(|name| name.as_str() == Some(member))
     }
 
+    /// Whether one part calls `member` read-only, and only another requires it.
+    pub fn takes_back_read_only(&self, member: &str) -> bool {
+        let described = |layer: &'d Value| Some(Self::new(self.document, layer.get("properties")?.get(member)?));
+        let is_required = |layer: &Value| items(layer.get("required")).any(|name| name.as_str() == Some(member));
+        let says_read_only = |layer: &&'d Value| described(layer).is_some_and(|member| member.is("readOnly"));
+        let (saying, silent): (Vec<_>, Vec<_>) = self.layers.iter().copied().partition(says_read_only);
+        // In one part the two together mean that every answer has the member.
+        !saying.is_empty() && !saying.into_iter().any(is_required) && silent.into_iter().any(is_required)
+    }
+
+    /// Equal for two schemas if all below them is the same. Two that only share a base differ.
+    pub fn contents(&self) -> Vec<*const Value> {
+        let has_parts =
+            |layer: &&Value| ["properties", "items", "additionalProperties"].iter().any(|key| layer.get(key).is_some());
+        let mut layers = Vec::from_iter(self.layers.iter().copied().filter(has_parts).map(std::ptr::from_ref));
+        layers.sort();
+        layers.dedup();
+        layers
+    }
+
     pub fn properties(&self) -> BTreeMap<&'d str, Self> {
         let mut layers = BTreeMap::<_, Vec<_>>::new();
         for (name, schema) in self.all("properties").flat_map(|properties| members(Some(properties))) {

@@ -9,6 +9,8 @@ use crate::policy::secrecy::{suggests_credential, suggests_variables};
 use std::collections::BTreeSet;
 
 /// A few schemas that each use the next twice describe more places than could ever be written.
+/// Limit (policies): Places of a schema that `policy import` follows: {}. Further lists are atomic and nothing there is
+/// secret, as a note in the draft says.
 const MOST_PLACES: usize = 30_000;
 const VERSION_FIELDS: [&str; 6] = ["etag", "eTag", "_etag", "@odata.etag", "resourceVersion", "fingerprint"];
 /// How controller-gen writes a quantity into a CRD.
@@ -24,6 +26,8 @@ struct Above {
     /// It names its item, so it appears in paths.
     is_identity: bool,
     is_required: bool,
+    /// A base calls it read-only, but what is built on the base requires it.
+    is_writable: bool,
     is_nullable: bool,
     /// Its item, or the resource, is invalid without it.
     is_needed: bool,
@@ -33,8 +37,8 @@ struct Walk<'w, 'd> {
     kind: &'w Kind<'d>,
     draft: &'w mut Draft,
     steps: Vec<Step>,
-    /// The references that led here.
-    open: Vec<&'d str>,
+    /// The contents of each schema around here.
+    open: Vec<Vec<*const Value>>,
     /// The keys of the lists around here, each with the depth of its items.
     keys: Vec<(usize, Vec<&'d str>)>,
     places: usize,
@@ -47,22 +51,19 @@ pub(super) fn describe(kind: &Kind<'_>, draft: &mut Draft) {
     if let Some(name) = VERSION_FIELDS.iter().find(|name| properties.contains_key(*name) && !kind.is_kubernetes()) {
         draft.version_field = Some(Pattern(vec![key(name)]).to_string());
     }
-    let mut walk = Walk {
-        kind,
-        draft,
-        steps: Vec::new(),
-        open: kind.schema.references.clone(),
-        keys: Vec::new(),
-        places: 0,
-        defaults: 0,
-    };
+    let mut walk = Walk { kind, draft, steps: Vec::new(), open: Vec::new(), keys: Vec::new(), places: 0, defaults: 0 };
     walk.note_constraints(&kind.schema);
     for (name, schema) in properties.iter().filter(|(name, _)| !kubernetes::covers(kind, name)) {
         let is_required = kind.schema.requires(name);
         walk.visit(
             key(name),
             schema,
-            Above { is_required, is_needed: is_required || *name == "spec", ..Above::default() },
+            Above {
+                is_required,
+                is_writable: kind.schema.takes_back_read_only(name),
+                is_needed: is_required || *name == "spec",
+                ..Above::default()
+            },
         );
     }
     walk.hide_unknown_members(&kind.schema);
@@ -131,7 +132,8 @@ impl<'d> Walk<'_, 'd> {
     fn visit(&mut self, step: Step, schema: &Schema<'d>, above: Above) {
         self.steps.push(step);
         self.places += 1;
-        if schema.references.iter().any(|reference| self.open.contains(reference)) {
+        let contents = schema.contents();
+        if self.open.contains(&contents) {
             self.note("the schema repeats itself, so lists further down are atomic and nothing there is secret");
             self.hide_strings();
         } else if self.places > MOST_PLACES || self.steps.len() > MAX_DEPTH {
@@ -140,17 +142,17 @@ impl<'d> Walk<'_, 'd> {
             );
             self.hide_strings();
         } else {
-            let outer = self.open.len();
-            self.open.extend(&schema.references);
+            self.open.push(contents);
             self.describe(schema, above);
-            self.open.truncate(outer);
+            self.open.pop();
         }
         self.steps.pop();
     }
 
     fn describe(&mut self, schema: &Schema<'d>, above: Above) {
         self.note_constraints(schema);
-        let above = self.add_rules(schema, above);
+        let above = self.add_read_only(schema, above);
+        let above = self.add_immutability(schema, above);
         let above = self.add_nullability(schema, above);
         if self.add_secrecy(schema, above) {
             return;
@@ -237,23 +239,34 @@ impl<'d> Walk<'_, 'd> {
         }
     }
 
-    fn add_rules(&mut self, schema: &Schema<'d>, above: Above) -> Above {
-        let is_read_only = schema.is("readOnly") && !above.is_read_only;
-        let is_immutable = schema.all("x-kubernetes-validations").flat_map(|all| items(Some(all))).any(is_immutability)
-            && !(above.is_immutable || above.is_read_only || above.is_identity);
-        if (is_read_only || is_immutable) && (above.is_atomic || above.is_identity) {
-            self.note("`readOnly` or `self == oldSelf` cannot apply to a key, or to part of an atomic value");
+    fn add_read_only(&mut self, schema: &Schema<'d>, above: Above) -> Above {
+        // Every update carries the version field, and nobody's value for it is sent.
+        let is_version = self.draft.version_field == Some(self.place());
+        let mut is_read_only = schema.is("readOnly") && !above.is_read_only && !is_version;
+        if is_read_only && above.is_writable {
+            self.note("one part of an `allOf` calls it `readOnly` and another requires it, so it is sent");
+            is_read_only = false;
+        } else if is_read_only && above.is_identity {
+            self.note("`readOnly` cannot apply to what names an item");
+            is_read_only = false;
+        } else if is_read_only {
+            self.add_trait("readOnly: true");
+        }
+        Above { is_read_only: above.is_read_only || is_read_only, is_writable: false, ..above }
+    }
+
+    fn add_immutability(&mut self, schema: &Schema<'d>, above: Above) -> Above {
+        let is_immutable = schema.all("x-kubernetes-validations").flat_map(|all| items(Some(all))).any(is_immutability);
+        if !is_immutable || above.is_immutable || above.is_read_only || above.is_identity {
             return above;
         }
-        if is_read_only || is_immutable {
-            let section = if is_read_only { Section::ReadOnly } else { Section::Immutable(self.once_set(schema)) };
-            self.draft.add_rule(section, &self.place());
+        if above.is_atomic {
+            self.note("`self == oldSelf` cannot apply to part of an atomic value");
+            return above;
         }
-        Above {
-            is_read_only: above.is_read_only || is_read_only,
-            is_immutable: above.is_immutable || is_immutable,
-            ..above
-        }
+        let section = Section::Immutable(self.once_set(schema));
+        self.draft.add_rule(section, &self.place());
+        Above { is_immutable: true, ..above }
     }
 
     /// The condition under which `self == oldSelf` applies: the target checks it only if there is an old value.
@@ -288,8 +301,8 @@ impl<'d> Walk<'_, 'd> {
 
     /// Says whether the place is a secret, and so needs no further traits.
     fn add_secrecy(&mut self, schema: &Schema<'d>, above: Above) -> bool {
-        let is_write_only = schema.is("writeOnly");
-        if !is_write_only && schema.text("format") != "password" {
+        let is_write_only = schema.is("writeOnly") && !above.is_read_only;
+        if !schema.is("writeOnly") && schema.text("format") != "password" {
             return false;
         }
         if above.is_identity {
@@ -350,11 +363,11 @@ impl<'d> Walk<'_, 'd> {
             let is_key =
                 self.keys.last().is_some_and(|(depth, keys)| *depth == self.steps.len() && keys.contains(name));
             let is_identity = above.is_identity || is_key;
-            let is_required = schema.requires(name);
+            let (is_required, is_writable) = (schema.requires(name), schema.takes_back_read_only(name));
             self.visit(
                 key(name),
                 member,
-                Above { is_identity, is_required, is_needed: above.is_needed && is_required, ..inside },
+                Above { is_identity, is_required, is_writable, is_needed: above.is_needed && is_required, ..inside },
             );
         }
         // Such pairs are variables, headers or parameters, under whatever name their list has.
@@ -387,9 +400,13 @@ impl<'d> Walk<'_, 'd> {
         let is_about_members = |all: &&Value| items(Some(all)).any(|one| one.get("required").is_some());
         let mut sets: Vec<_> = schema.all("oneOf").filter(is_about_members).map(exclusive_members).collect();
         sets.retain(|names| names.as_ref().is_none_or(|names| names.len() > 1));
-        let carried = sets.iter().flatten().next();
-        carried.into_iter().for_each(|names| self.add_trait(&format!("oneOf: {}", flow_list(names))));
-        if sets.len() > usize::from(carried.is_some()) {
+        let carried = Vec::from_iter(sets.iter().flatten().map(|names| flow_list(names)));
+        match carried.as_slice() {
+            [] => {}
+            [group] => self.add_trait(&format!("oneOf: {group}")),
+            groups => self.add_trait(&format!("oneOf: [{}]", groups.join(", "))),
+        }
+        if sets.len() > carried.len() {
             self.note("a `oneOf` is not carried over, so a switch between its members may be refused");
         }
     }
@@ -405,6 +422,13 @@ impl<'d> Walk<'_, 'd> {
         if is_one_value || above.is_atomic {
             self.add_trait(&format!("missingMeans: {default}"));
             self.defaults += 1;
+            // Kubernetes fills each default in, so there a missing field cannot mean anything else.
+            if !self.kind.is_kubernetes() {
+                self.note(
+                    "a `default` became `missingMeans`; take that out where a missing or null value means something \
+                     else, such as off, or asking for the default will send nothing",
+                );
+            }
         } else {
             self.note("the default of an object or list with fields of its own is not carried over");
         }

@@ -26,6 +26,11 @@ pub(super) const CLASHES: &[(&str, &str)] = &[
     ("writeOnly", "follows"),
     ("writeOnly", "pending"),
     ("writeOnly", "missingMeans"),
+    ("readOnly", "writeOnly"),
+    ("readOnly", "range"),
+    ("readOnly", "follows"),
+    ("readOnly", "clearWith"),
+    ("readOnly", "aliasOf"),
     ("text", "range"),
     ("text", "aliasOf"),
     ("members", "keys"),
@@ -72,6 +77,11 @@ pub(super) fn check(policy: &Policy, root: &Node, findings: &mut Findings) {
     {
         lint.error(node.at, "the version field cannot be inside a list");
     }
+    if let Some((path, node)) = policy.version_field.as_ref().zip(root.get("versionField"))
+        && policy.root().at(path).is_read_only()
+    {
+        lint.error(node.at, "every update carries the version field, so it cannot be `readOnly`");
+    }
 }
 
 struct Lint<'a> {
@@ -117,6 +127,7 @@ impl<'a> Lint<'a> {
             );
         }
         self.secret_identity(field, &shape, at);
+        self.read_only_identity(&shape, at);
         if field.is_secret() && !self.names_items_plainly(&field.pattern) {
             self.error(at, "a secret's pattern may name an item only by its list's own `keys` or place, or it would miss it; write [*] for all items");
         }
@@ -151,6 +162,23 @@ impl<'a> Lint<'a> {
         }
     }
 
+    /// A list that is sent whole would lose what tells its items apart.
+    fn read_only_identity(&mut self, list: &Shape<'_>, at: Position) {
+        let item = list.any_item();
+        let ways = match list.list_kind() {
+            ListKind::Keyed(keys) => Vec::from_iter(keys.iter().map(std::slice::from_ref)),
+            ListKind::Computed(keys) => {
+                keys.iter().flat_map(|key| key.expression.places()).map(|read| &read.keys[..]).collect()
+            }
+            ListKind::Set | ListKind::Positional | ListKind::Atomic => Vec::new(),
+        };
+        for way in ways.into_iter().filter(|_| !item.is_read_only()) {
+            if way.iter().fold(item.clone(), |shape, key| shape.key(key)).is_read_only() {
+                self.error(at, format!("`{}` names the items of this list, so it cannot be `readOnly`", way.join(".")));
+            }
+        }
+    }
+
     fn rule(&mut self, rule: &Rule, node: &Node, earlier: &[(&Pattern, &Rule)]) {
         if let Some((owner, limit)) = rule.owner.as_ref().zip(rule.mode.limit()).filter(|_| rule.when.is_none()) {
             let (side, bound) = if limit == Limit::Floor { ("below", "floor") } else { ("above", "ceiling") };
@@ -167,6 +195,9 @@ impl<'a> Lint<'a> {
             }
             if let Some(why) = self.unreachable(path) {
                 self.warn(node.at, format!("this rule has no effect on `{path}`: {why}"));
+            }
+            if rule.decides && self.shape(&path.0).is_read_only() && !path.0.contains(&Step::AnyDepth) {
+                self.warn(node.at, format!("this rule has no effect on `{path}`, which is `readOnly`"));
             }
             let secret_inside =
                 || self.policy.fields.iter().any(|field| field.is_secret() && path.includes(&field.pattern));

@@ -31,6 +31,7 @@ pub struct Shape<'p> {
     rules: SmallVec<[u32; 4]>,
     sensitive: bool,
     write_only: bool,
+    read_only: bool,
     hiding: Option<Hiding>,
     nullable: bool,
     caseless: bool,
@@ -66,6 +67,7 @@ impl<'p> Shape<'p> {
             caseless,
             depth,
             group,
+            read_only: false,
             hiding: None,
         };
         Self { depth, ..above.enter(policy.matcher.start()) }
@@ -92,6 +94,7 @@ impl<'p> Shape<'p> {
         shape.rules.dedup();
         shape.write_only |= shape.find(|field| field.write_only) == Some(true);
         shape.sensitive |= shape.write_only || shape.find(|field| field.sensitive) == Some(true);
+        shape.read_only |= shape.find(|field| field.read_only) == Some(true);
         shape.nullable = shape.find(|field| field.nullable).unwrap_or(shape.nullable);
         shape.caseless = shape.find(|field| field.caseless) == Some(true);
         shape.hiding = match (self.hiding, shape.find(|field| field.hidden)) {
@@ -132,10 +135,11 @@ impl<'p> Shape<'p> {
         self.traits.iter().find_map(|place| pick(&self.policy.fields[*place as usize]))
     }
 
-    /// The rules that may decide this place, each with its place in the policy.
+    /// The rules that may decide this place, each with its place in the policy. `readOnly` leaves them no say.
     pub fn rules(&self) -> impl Iterator<Item = (usize, &'p Rule)> + use<'_, 'p> {
         let covering = self.rules.iter().map(|place| (*place as usize, &*self.policy.rules[*place as usize]));
-        covering.filter(|(_, rule)| rule.decides)
+        let of_trait = self.read_only.then(|| (usize::MAX, Rule::read_only()));
+        covering.filter(|(_, rule)| rule.decides && !self.read_only).chain(of_trait)
     }
 
     pub fn fight_terms(&self) -> FightTerms {
@@ -273,7 +277,7 @@ impl<'p> Shape<'p> {
         bounds.chain(self.follows()).chain(self.pending())
     }
 
-    pub fn one_of(&self) -> &'p [Text] {
+    pub fn one_of(&self) -> &'p [Vec<Text>] {
         self.find(|field| field.one_of.as_deref()).unwrap_or_default()
     }
 
@@ -283,6 +287,10 @@ impl<'p> Shape<'p> {
 
     pub fn is_write_only(&self) -> bool {
         self.write_only
+    }
+
+    pub fn is_read_only(&self) -> bool {
+        self.read_only
     }
 
     /// Whether something at or below this place can matter although nobody declares it.
@@ -311,11 +319,13 @@ impl<'p> Shape<'p> {
         }
     }
 
-    /// The one spelling shared by all values that are equal here, by `compare` and `missingMeans`.
+    /// The one spelling shared by all values that are equal here, by `compare`, `missingMeans` and `readOnly`.
     pub fn canonical(&self, value: &Value) -> Value {
         if self.states.is_empty() {
             return value.canonical();
         }
+        // What the target adds to a value that is one field must not make it differ.
+        let value = &self.without_read_only(value);
         let parsed = match self.find(|field| field.compare.as_ref()) {
             Some(Compare::By(comparison)) => comparison.canonical(value),
             Some(Compare::Normalize(expression)) => expression.normalize(value).map(|normal| normal.canonical()),

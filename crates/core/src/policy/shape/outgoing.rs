@@ -20,6 +20,21 @@ impl Shape<'_> {
         self.spelled(value, [live.as_ref(), desired.as_ref()]).value
     }
 
+    /// `value` without the members and items in it that are `readOnly`, unless it is so itself.
+    pub fn without_read_only(&self, value: &Value) -> Value {
+        let kept = |shape: Self, part: &Value| (!shape.read_only).then(|| shape.without_read_only(part));
+        match value {
+            _ if !self.policy.uses.read_only || self.read_only || self.states.is_empty() => value.clone(),
+            Value::Object(object) => {
+                Value::object(object.iter().filter_map(|(key, v)| Some((key.clone(), kept(self.key(key), v)?))))
+            }
+            Value::List(items) => {
+                Value::list(items.iter().enumerate().filter_map(|(at, item)| kept(self.within_list(at, item), item)))
+            }
+            scalar => scalar.clone(),
+        }
+    }
+
     fn spelled(&self, value: &Value, sources: Sources<'_>) -> Written {
         match (self.text().filter(|_| !value.is_null()), sources) {
             (None, _) => self.spelled_parts(value, sources),

@@ -15,27 +15,28 @@ pub fn remove_other_members(decider: &mut Decider<'_, '_>) {
         .filter(|id| tree[*id].desired.is_some() && decider.verdicts.covered_by[*id].is_none())
         .collect::<Vec<_>>()
     {
-        let names = tree[id].shape.one_of();
-        let mut declared =
-            names.iter().filter(|name| tree[id].desired.is_some_and(|object| object.get(name).is_some()));
-        match (declared.next(), declared.next()) {
-            (Some(first), Some(second)) => {
-                let flaw = Why::Invalid(Flaw::TwoMembers(first.clone(), second.clone()));
-                decider.verdicts.by_site[id] =
-                    Some(Verdict { effect: decider.effect(id).cloned(), ..Verdict::stays(flaw, Ruling::DEFAULT) });
-            }
-            (Some(name), None) => {
-                let member = |name: &Text| tree.child(id, &Segment::Key(name.clone()));
-                if let Some(written) = member(name) {
-                    make_room(
-                        decider,
-                        written,
-                        names.iter().filter(|other| *other != name).filter_map(member).collect(),
-                    );
-                }
-            }
-            _ => {}
+        for group in tree[id].shape.one_of() {
+            keep_one(decider, id, group);
         }
+    }
+}
+
+fn keep_one(decider: &mut Decider<'_, '_>, id: SiteId, group: &[Text]) {
+    let tree = decider.tree;
+    let mut declared = group.iter().filter(|name| tree[id].desired.is_some_and(|object| object.get(name).is_some()));
+    match (declared.next(), declared.next()) {
+        (Some(first), Some(second)) => {
+            let flaw = Why::Invalid(Flaw::TwoMembers(first.clone(), second.clone()));
+            decider.verdicts.by_site[id] =
+                Some(Verdict { effect: decider.effect(id).cloned(), ..Verdict::stays(flaw, Ruling::DEFAULT) });
+        }
+        (Some(name), None) => {
+            let member = |name: &Text| tree.child(id, &Segment::Key(name.clone()));
+            if let Some(written) = member(name) {
+                make_room(decider, written, group.iter().filter(|other| *other != name).filter_map(member).collect());
+            }
+        }
+        _ => {}
     }
 }
 
