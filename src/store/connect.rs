@@ -4,9 +4,9 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use sqlx::migrate::MigrateError;
+use sqlx::migrate::{MigrateError, Migration, MigrationType, Migrator};
 use sqlx::postgres::PgPoolOptions;
-use sqlx::{Connection, Executor, PgConnection, Row};
+use sqlx::{Connection, Executor, PgConnection, Row, SqlSafeStr};
 use tokio::sync::{Semaphore, watch};
 
 use super::Store;
@@ -142,6 +142,19 @@ async fn is_alive(connection: &mut PgConnection) -> bool {
     matches!(tokio::time::timeout(probe::TIMEOUT, connection.ping()).await, Ok(Ok(())))
 }
 
+/// `sqlx::migrate!` would find the files, but has sqlx, tokio and rustls compiled a second time.
+fn migrator() -> Migrator {
+    let migrations = [
+        ("create", include_str!("../../migrations/0001_create.sql")),
+        ("policy source", include_str!("../../migrations/0002_policy_source.sql")),
+        ("clusters and hidden values", include_str!("../../migrations/0003_clusters_and_hidden_values.sql")),
+    ];
+    let numbered = (1..).zip(migrations).map(|(version, (description, sql))| {
+        Migration::new(version, description.into(), MigrationType::Simple, sql.into_sql_str(), false)
+    });
+    Migrator::with_migrations(numbered.collect())
+}
+
 async fn migrate(connection: &mut PgConnection) -> Result<(), ConnectError> {
     if let Some(major @ ..15) = connection.server_version_num().map(|version| version / 10_000) {
         return Err(ConnectError::TooOld(major));
@@ -152,7 +165,7 @@ async fn migrate(connection: &mut PgConnection) -> Result<(), ConnectError> {
     if !["UTF8", "SQL_ASCII"].contains(&encoding.as_str()) {
         return Err(ConnectError::Encoding(encoding));
     }
-    let mut migrator = sqlx::migrate!();
+    let mut migrator = migrator();
     // The migrator's own lock is a session's, which a pooler does not keep.
     migrator.set_locking(false).dangerous_set_table_name("fieldwarden.migrations");
     transaction.execute(PREPARE_SCHEMA).await?;

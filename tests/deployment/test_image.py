@@ -12,7 +12,7 @@ MANIFEST = tomllib.loads((REPOSITORY / "Cargo.toml").read_text())
 
 
 def build_inputs() -> set[Path]:
-    named = ["Cargo.toml", "Cargo.lock", "build.rs", "src", "crates"]
+    named = ["Cargo.toml", "Cargo.lock", "src", "crates"]
     named += re.findall(r"COPY --from=build /source/(?!target/)(\S+)", DOCKERFILE)
     for kind, folder in (("example", "examples"), ("test", "tests"), ("bench", "benches")):
         named += [target.get("path", f"{folder}/{target['name']}") for target in MANIFEST.get(kind, [])]
