@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -111,6 +112,8 @@ func (r *Reconciler) prepare(owner, given client.Object, desired *unstructured.U
 	switch {
 	case desired.GetName() == "":
 		return invalid("an object needs its apiVersion, kind and metadata.name")
+	case strings.ContainsAny(desired.GetName(), "/%") || strings.Trim(desired.GetName(), ".") == "":
+		return invalid("a name cannot have / or %, or only dots")
 	case desired.GetResourceVersion() != "":
 		return invalid("it was read from the cluster, and would claim every field; pass only what you want")
 	case owner.GetUID() == "":
@@ -127,7 +130,14 @@ func (r *Reconciler) prepare(owner, given client.Object, desired *unstructured.U
 		}
 	}
 	desired.SetNamespace(namespace)
+	if isNamespaced && !slices.Contains([]string{"", namespace}, owner.GetNamespace()) && refersTo(desired, owner) {
+		return invalid("its owner reference leads to another namespace, so Kubernetes would delete it at once")
+	}
 	return nil
+}
+
+func refersTo(object, owner client.Object) bool {
+	return slices.ContainsFunc(object.GetOwnerReferences(), func(to metav1.OwnerReference) bool { return to.UID == owner.GetUID() })
 }
 
 // leftover stands for a resource that the broker knows of the owner, and that the operator no longer passes.

@@ -38,9 +38,9 @@ var (
 
 // custody tells the broker what it needs to delete only what is the owner's own.
 func (r *Reconciler) custody(
-	ctx context.Context, owner client.Object, live *unstructured.Unstructured, intent pb.Intent,
+	ctx context.Context, owner client.Object, next child, live *unstructured.Unstructured, intent pb.Intent,
 ) (*pb.Custody, error) {
-	custody := &pb.Custody{NoContent: noContent, Bookkeeping: bookkeeping, Deployers: deployers}
+	custody := &pb.Custody{Set: next.set, NoContent: noContent, Bookkeeping: bookkeeping, Deployers: deployers, IsShareable: holdsData(next)}
 	if live == nil {
 		return custody, nil
 	}

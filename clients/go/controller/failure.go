@@ -26,6 +26,9 @@ func explain(err error) (reason, message string) {
 	if mistake, ok := errors.AsType[invalid](err); ok {
 		return isInvalid, string(mistake)
 	}
+	if loss, ok := errors.AsType[notOwn](err); ok {
+		return isBlocked, loss.Error()
+	}
 	if answer, ok := errors.AsType[*apierrors.StatusError](err); ok {
 		return explainStatus(answer.Status())
 	}

@@ -3,6 +3,7 @@ package controller
 import (
 	"context"
 	"errors"
+	"math"
 	"path"
 	"slices"
 
@@ -48,26 +49,49 @@ func (r *Reconciler) leave(ctx context.Context, owner, current client.Object, se
 	if err != nil {
 		return []Child{{Err: err}}
 	}
-	var results []Child
 	// With --cascade=orphan, the garbage collector takes the references away and then its own finalizer.
 	orphansAll, hasOrphan := controllerutil.ContainsFinalizer(current, metav1.FinalizerOrphanDependents), false
-	for at, next := range slices.Concat(given, r.leftovers(set, declared, given)) {
-		isOrphan, err := r.hasLostReference(ctx, owner, next)
-		hasOrphan = hasOrphan || isOrphan
-		result := Child{Name: next.String(), Err: err}
-		switch {
-		case err != nil:
-		case orphansAll || isOrphan || (hasOrphan && at >= len(given)):
+	all, stays := slices.Concat(given, r.leftovers(set, declared, given)), map[string]bool{}
+	for at := range all {
+		isOrphan, err := r.hasLostReference(ctx, owner, all[at])
+		if err != nil {
+			all[at].err = err
+		}
+		// One that was never applied never had the reference.
+		hasOrphan = hasOrphan || (isOrphan && isDeclared(all[at], declared))
+		stays[all[at].String()] = orphansAll || isOrphan || (hasOrphan && at >= len(given))
+	}
+	slices.SortStableFunc(all, func(a, b child) int { return turnToGo(a) - turnToGo(b) })
+	var results []Child
+	lastTurn := math.MaxInt
+	for _, next := range all {
+		result := Child{Name: next.String(), IsUnwanted: true, isPutOff: true}
+		if stays[next.String()] {
 			result = r.release(ctx, owner, next)
-		default:
+		} else if turnToGo(next) <= lastTurn {
 			result = r.remove(ctx, owner, next)
 		}
 		// What could never be applied has nothing to clean up, and must not keep its owner.
-		if !slices.Contains([]string{isInvalid, noPolicy, forbidden}, result.reason()) || isDeclared(next, declared) {
-			results = append(results, result)
+		if slices.Contains([]string{isInvalid, noPolicy, forbidden}, result.reason()) && !isDeclared(next, declared) {
+			continue
+		}
+		if results = append(results, result); result.reason() != inSync {
+			lastTurn = min(lastTurn, turnToGo(next))
 		}
 	}
 	return results
+}
+
+// turnToGo puts a child after those that may need it. It stays for as long as one of them does, as under a hold.
+func turnToGo(gone child) int {
+	switch {
+	case gone.kind() == "core.Namespace":
+		return 2
+	case slices.Contains(neededByPods, gone.kind()):
+		return 1
+	default:
+		return 0
+	}
 }
 
 // A child that is invalid may not have got its namespace.
@@ -78,16 +102,13 @@ func isDeclared(next child, declared []*pb.DeclaredResource) bool {
 }
 
 func (r *Reconciler) hasLostReference(ctx context.Context, owner client.Object, next child) (bool, error) {
-	refers := func(object client.Object) bool {
-		return slices.ContainsFunc(object.GetOwnerReferences(), func(to metav1.OwnerReference) bool { return to.UID == owner.GetUID() })
-	}
-	if meta.IsNoMatchError(next.err) || !refers(next.desired) {
+	if meta.IsNoMatchError(next.err) || !refersTo(next.desired, owner) {
 		return false, nil
 	} else if next.err != nil {
 		return false, next.err
 	}
 	live, err := r.read(ctx, next.desired)
-	return live != nil && !refers(live), err
+	return live != nil && !refersTo(live, owner), err
 }
 
 // current gives the owner's metadata as it is now, or nil if the owner has gone or been replaced.

@@ -57,12 +57,13 @@ func (r *Reconciler) request(
 	request.Source = &pb.Source{Name: nameOf(owner), Uid: string(owner.GetUID()), Generation: owner.GetGeneration()}
 	request.ValidateOnly, request.Partial = r.isDryRun, intent == pb.Intent_INTENT_LEAVE
 	if intent == pb.Intent_INTENT_UNSPECIFIED {
-		request.AllOrNothing, request.UpdateOnly, request.Force = next.options.AllOrNothing, next.options.UpdateOnly, next.options.Force
+		request.AllOrNothing, request.Force = next.options.AllOrNothing, next.options.Force
+		// A new Service would select no pods.
+		request.UpdateOnly = next.options.UpdateOnly || next.keepsSelector
 	}
-	if request.Custody, err = r.custody(ctx, owner, live, intent); err != nil {
+	if request.Custody, err = r.custody(ctx, owner, next, live, intent); err != nil {
 		return nil, err
 	}
-	request.Custody.Set = next.set
 	request.ContextJson, err = r.facts(ctx, next, live, intent)
 	return request, err
 }

@@ -18,10 +18,10 @@ const mostRounds = 5
 var errRestless = errors.New("it changed again each time that it was read")
 
 func (r *Reconciler) apply(ctx context.Context, owner client.Object, next child) Child {
-	if next.err != nil {
-		return Child{Name: next.String(), Err: next.err}
+	result, hasCreated := Child{Name: next.String(), Err: next.err}, false
+	if next.err == nil {
+		result, hasCreated = r.rounds(ctx, owner, next, pb.Intent_INTENT_UNSPECIFIED)
 	}
-	result, hasCreated := r.rounds(ctx, owner, next, pb.Intent_INTENT_UNSPECIFIED)
 	// Another replica may have finalized the owner just before the creation, and found nothing to delete.
 	if hasCreated && errors.Is(r.checkAlive(ctx, owner), errOwnerDeleted) {
 		r.remove(ctx, owner, next)

@@ -30,6 +30,9 @@ func (r *Reconciler) sync(ctx context.Context, owner client.Object, wanted []chi
 		for at, next := range wanted {
 			if (next.kind() == "core.Service") == areServices {
 				next.keepsSelector = areServices && selectsStuckPods(next, wanted, results)
+				if !slices.ContainsFunc(declared, func(found *pb.DeclaredResource) bool { return nameAtBroker(found) == next.String() }) {
+					next.err = r.checkTakeover(ctx, owner, next)
+				}
 				results[at] = r.apply(ctx, owner, next)
 			}
 		}
@@ -45,6 +48,10 @@ func (r *Reconciler) sync(ctx context.Context, owner client.Object, wanted []chi
 	return results
 }
 
+func nameAtBroker(found *pb.DeclaredResource) string {
+	return found.GetResource().GetKind() + " " + found.GetResource().GetName()
+}
+
 func (r *Reconciler) leftovers(set string, declared []*pb.DeclaredResource, wanted []child) []child {
 	names := map[string]bool{}
 	for _, next := range wanted {
@@ -52,9 +59,8 @@ func (r *Reconciler) leftovers(set string, declared []*pb.DeclaredResource, want
 	}
 	var gone []child
 	for _, found := range declared {
-		resource := found.GetResource()
-		if slices.Contains(found.GetSets(), set) && !names[resource.GetKind()+" "+resource.GetName()] {
-			gone = append(gone, r.leftover(set, resource))
+		if slices.Contains(found.GetSets(), set) && !names[nameAtBroker(found)] {
+			gone = append(gone, r.leftover(set, found.GetResource()))
 		}
 	}
 	return gone

@@ -123,6 +123,8 @@ impl World {
         self.an_owner_that_was_never_reconciled_takes_its_object_along().await;
         self.the_broker_wakes_a_blocked_owner().await;
         self.only_what_is_its_own_and_not_needed_is_pruned().await;
+        self.nobody_elses_data_is_lost().await;
+        self.a_held_workload_keeps_what_its_pods_need().await;
         self.an_orphan_is_not_pruned_by_a_namesake().await;
         self.options_are_passed_on().await;
         self.an_invalid_child_is_named_without_its_values().await;
@@ -143,6 +145,8 @@ impl World {
         assert_eq!(self.read("service/label", "{.spec.selector.app}"), "web");
         self.wants("label", &[deployment("label", "shop", "web:2")], "Blocked").await;
         assert!(!self.has("service/label"));
+        self.wants("label", &[service("label", "shop"), deployment("label", "shop", "web:2")], "Blocked").await;
+        assert!(!self.has("service/label"), "it would select no pods");
     }
 
     async fn a_shared_value_goes_with_the_last_owner(&self) {
@@ -174,7 +178,13 @@ impl World {
         let of_kind =
             |version, kind| json!({"object": {"apiVersion": version, "kind": kind, "metadata": {"name": "odd"}}});
         let (unruled, unserved) = (of_kind("v1", "LimitRange"), of_kind("example.com/v1", "Missing"));
-        let children = [unruled.clone(), unserved, config_map("", json!({})), config_map("odd", json!({}))];
+        let children = [
+            unruled.clone(),
+            unserved,
+            config_map("", json!({})),
+            config_map("a/b", json!({})),
+            config_map("odd", json!({})),
+        ];
         let message = self.wants("odd", &children, "NoPolicy").await;
         assert!(
             message.starts_with("core.LimitRange default/odd: ") && message.contains("not serve its kind"),
@@ -250,6 +260,41 @@ impl World {
         assert_eq!(["configmap/v2", "deployment/prune"].map(|object| self.has(object)), [true, false]);
         self.run("lift core.ConfigMap default/v2 --as on-call", "");
         eventually(false, async || self.has("configmap/v2")).await;
+    }
+
+    async fn nobody_elses_data_is_lost(&self) {
+        self.cluster.ask("create secret generic login --from-literal password=theirs");
+        self.cluster.ask("create configmap precious --from-literal theirs=1");
+        let login = |password: &str| json!({"object": {"apiVersion": "v1", "kind": "Secret", "metadata": {"name": "login"}, "stringData": {"password": password}}});
+        self.wants("data", &[], "InSync").await;
+        let precious = self.owned_by("data", config_map("precious", json!({"own": "1"})));
+        let message = self.wants("data", &[login("mine"), precious.clone()], "Blocked").await;
+        assert!(message.contains("would lose password") && message.contains("would lose theirs"), "{message}");
+        assert_eq!(self.read("secret/login", "{.data.password}"), "dGhlaXJz");
+        self.wants("data", &[login("theirs")], "InSync").await;
+        self.wants("data", &[login("next"), config_map("registry", json!({"own": "1"}))], "InSync").await;
+        self.cluster.ask(r#"patch configmap/registry --type=merge -p {"data":{"theirs":"1"}}"#);
+
+        let mut elsewhere = precious.clone();
+        elsewhere["object"]["metadata"]["namespace"] = json!("kube-system");
+        self.wants("data", &[elsewhere, precious], "Invalid").await;
+        self.delete("data").await;
+        for name in ["precious", "registry"] {
+            assert_eq!(self.read(&format!("configmap/{name}"), "{.data}"), r#"{"theirs":"1"}"#);
+        }
+    }
+
+    async fn a_held_workload_keeps_what_its_pods_need(&self) {
+        self.wants("held", &[config_map("held", json!({"a": "1"})), deployment("held", "web", "web:1")], "InSync")
+            .await;
+        self.run("hold apps.Deployment default/held --as on-call --for 1h --because test", "");
+        self.cluster.ask("delete apps/held --wait=false");
+        self.says("held", "Deleting").await;
+        assert!(self.has("configmap/held") && self.has("deployment/held"));
+        self.run("lift apps.Deployment default/held --as on-call", "");
+        eventually([false; 2], async || ["apps/held", "configmap/held"].map(|object| self.has(object))).await;
+        let is_listed = |words| self.run(words, "").contains("default/held");
+        assert_eq!(["list core.ConfigMap", "list core.ConfigMap --gone"].map(is_listed), [false, true]);
     }
 
     async fn an_orphan_is_not_pruned_by_a_namesake(&self) {

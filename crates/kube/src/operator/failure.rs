@@ -18,6 +18,12 @@ pub enum Error {
     /// An object cannot be used as it is.
     #[error("{0}")]
     Object(String),
+    /// A ConfigMap or Secret of somebody else's has the child's name, and would lose these keys.
+    #[error(
+        "it exists and is not this owner's, and taking it over would lose {0}; \
+        delete it, make the owner its controller, or use the option Force"
+    )]
+    NotOwn(String),
     /// Others keep writing to the object of this name.
     #[error("{0} changed again each time that it was read")]
     Contended(String),
@@ -45,6 +51,7 @@ impl Error {
     pub(super) fn explain(&self) -> (Standing, String) {
         match self {
             Self::Object(mistake) => (Standing::Invalid, mistake.clone()),
+            Self::NotOwn(_) => (Standing::Blocked, self.to_string()),
             _ if self.is_unserved_kind() => (Standing::Invalid, "the cluster does not serve its kind".to_owned()),
             Self::Cluster(error) => of_cluster(error),
             Self::Reconcile(client::Error::Broker(status)) => of_broker(status),

@@ -6,9 +6,10 @@ use fieldwarden_core::document::Value;
 use super::children::Wanted;
 use super::located::Located;
 use super::progress::Standing;
-use super::sync::leftovers;
+use super::sync::{NEEDED_BY_PODS, leftovers};
 use super::{Child, Error, Reconciler};
 use crate::calls::{self, Calls};
+use crate::custody::NAMESPACE;
 use crate::object::{Identity, metadata_list, text_at};
 
 pub enum Owner {
@@ -57,35 +58,45 @@ impl Reconciler {
         }
         // With `--cascade=orphan`, the garbage collector takes the references away and then its own finalizer.
         let orphans_all = metadata_list(current, "finalizers").contains(&"orphan".into());
-        let (mut results, mut has_orphan) = (Vec::new(), false);
-        for (place, next) in all.into_iter().enumerate() {
-            let is_declared = is_among(&next.identity, &declared);
-            let result = match self.has_lost_reference(owner, &next).await {
-                Ok(is_orphan) if orphans_all || is_orphan || (has_orphan && place >= given_count) => {
-                    has_orphan = true;
-                    self.release(owner, next).await
-                }
-                Ok(_) => self.remove(owner, next).await,
-                Err(error) => Child::failed(next.identity.to_string(), error),
+        let (mut going, mut has_orphan) = (Vec::new(), false);
+        for (place, mut next) in all.into_iter().enumerate() {
+            let is_orphan = self.has_lost_reference(owner, &next).await.unwrap_or_else(|error| {
+                next.located = Err(error);
+                false
+            });
+            // One that was never applied never had the reference.
+            has_orphan |= is_orphan && is_among(&next.identity, &declared);
+            going.push((next, orphans_all || is_orphan || (has_orphan && place >= given_count)));
+        }
+        going.sort_by_key(|(next, _)| turn_to_go(&next.identity));
+        let (mut results, mut last_turn) = (Vec::new(), u8::MAX);
+        for (next, stays) in going {
+            let (is_declared, turn) = (is_among(&next.identity, &declared), turn_to_go(&next.identity));
+            let result = if stays {
+                self.release(owner, next).await
+            } else if turn <= last_turn {
+                self.remove(owner, next).await
+            } else {
+                Child::put_off(next.identity.to_string())
             };
             // What could never be applied has nothing to clean up, and must not keep its owner.
-            if is_declared || ![Standing::Invalid, Standing::NoPolicy, Standing::Forbidden].contains(&result.standing())
+            if !is_declared && [Standing::Invalid, Standing::NoPolicy, Standing::Forbidden].contains(&result.standing())
             {
-                results.push(result);
+                continue;
             }
+            if result.standing() != Standing::InSync {
+                last_turn = last_turn.min(turn);
+            }
+            results.push(result);
         }
         Ok(results)
     }
 
     async fn has_lost_reference(&self, owner: &Located, next: &Wanted) -> Result<bool, Error> {
-        let refers = |object: &Value| {
-            let mut references = metadata_list(object, "ownerReferences").iter();
-            references.any(|reference| text_at(reference, "uid") == text_at(&owner.object, "metadata.uid"))
-        };
-        let Some(located) = next.located.as_ref().ok().filter(|located| refers(&located.object)) else {
+        let Some(located) = next.located.as_ref().ok().filter(|located| owner.owns(&located.object)) else {
             return Ok(false);
         };
-        Ok(self.read(located).await?.is_some_and(|live| !refers(&live)))
+        Ok(self.read(located).await?.is_some_and(|live| !owner.owns(&live)))
     }
 
     /// The owner as it is now, unless it has gone or been replaced.
@@ -125,6 +136,15 @@ impl Reconciler {
             Err(kube::Error::Api(status)) if status.code == 404 && !is_wanted => Ok(()),
             patched => Ok(patched.map(drop)?),
         }
+    }
+}
+
+/// Puts a child after those that may need it. It stays for as long as one of them does, as under a hold.
+fn turn_to_go(child: &Identity) -> u8 {
+    match child.kind.as_str() {
+        NAMESPACE => 2,
+        kind if NEEDED_BY_PODS.contains(&kind) => 1,
+        _ => 0,
     }
 }
 

@@ -10,7 +10,7 @@ use kube::error::DiscoveryError;
 
 use super::Error;
 use crate::calls::Place;
-use crate::object::{Identity, kind_name, path, text_at};
+use crate::object::{Identity, kind_name, metadata_list, path, text_at};
 
 pub struct Located {
     pub identity: Identity,
@@ -21,6 +21,20 @@ pub struct Located {
 impl Located {
     pub fn place(&self) -> Place<'_> {
         Place { resource: &self.resource, namespace: self.identity.namespace.as_deref(), name: &self.identity.name }
+    }
+
+    /// Whether `object` has an owner reference to this.
+    pub fn owns(&self, object: &Value) -> bool {
+        self.reference_in(object).is_some()
+    }
+
+    pub fn controls(&self, object: &Value) -> bool {
+        self.reference_in(object).is_some_and(|reference| reference.get("controller") == Some(&Value::Bool(true)))
+    }
+
+    fn reference_in<'o>(&self, object: &'o Value) -> Option<&'o Value> {
+        let uid = text_at(&self.object, "metadata.uid");
+        metadata_list(object, "ownerReferences").iter().find(|reference| text_at(reference, "uid") == uid)
     }
 }
 
@@ -44,6 +58,9 @@ impl Kinds {
         if [api_version, kind, name].contains(&"") {
             return Err(Error::Object("an object needs its apiVersion, kind and metadata.name".to_owned()));
         }
+        if name.contains(['/', '%']) || name.trim_matches('.').is_empty() {
+            return Err(Error::Object("a name cannot have / or %, or only dots".to_owned()));
+        }
         if owner.is_some() && !text_at(&object, "metadata.resourceVersion").is_empty() {
             let problem = "was read from the cluster, and would claim every field; pass only what you want";
             return Err(Error::Object(format!("the desired {kind} {name} {problem}")));
@@ -54,6 +71,12 @@ impl Kinds {
         let namespace = given.or_else(|| owner?.identity.namespace.clone()).filter(|_| is_namespaced);
         if is_namespaced && namespace.is_none() {
             return Err(Error::Object(format!("the {kind} {name} needs a namespace")));
+        }
+        let is_elsewhere =
+            |owner: &Located| owner.identity.namespace.is_some() && owner.identity.namespace != namespace;
+        if is_namespaced && owner.is_some_and(|owner| is_elsewhere(owner) && owner.owns(&object)) {
+            let problem = "its owner reference leads to another namespace, so Kubernetes would delete it at once";
+            return Err(Error::Object(problem.to_owned()));
         }
         let identity = Identity { kind: kind_name(group, kind), namespace, name: name.to_owned() };
         Ok(Located { identity, object, resource })

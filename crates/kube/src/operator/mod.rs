@@ -8,6 +8,7 @@ mod located;
 mod outage;
 mod progress;
 mod sync;
+mod takeover;
 mod task;
 mod wakeups;
 

@@ -14,16 +14,23 @@ use crate::object::{Identity, path};
 /// Marks at the broker what `sync` has applied, so that it prunes nothing of `apply`'s.
 pub const SET: &str = "children";
 /// A child that has not been brought up to date may still need one of these.
-const NEEDED_BY_PODS: [&str; 4] =
+pub const NEEDED_BY_PODS: [&str; 4] =
     ["core.ConfigMap", "core.Secret", "core.PersistentVolumeClaim", "core.ServiceAccount"];
 const LABELS: [&str; 4] = ["spec", "template", "metadata", "labels"];
 
 impl Reconciler {
-    pub(super) async fn sync_children(&self, owner: &Located, wanted: Vec<Wanted>) -> Vec<Child> {
-        let gone = match self.declared(owner).await {
-            Ok(declared) => leftovers(SET, &declared, &wanted),
+    pub(super) async fn sync_children(&self, owner: &Located, mut wanted: Vec<Wanted>) -> Vec<Child> {
+        let declared = match self.declared(owner).await {
+            Ok(declared) => declared,
             Err(error) => return vec![Child::failed(String::new(), error)],
         };
+        let known = BTreeSet::from_iter(declared.iter().filter_map(|found| found.resource.clone()).map(Identity::from));
+        for next in wanted.iter_mut().filter(|next| !known.contains(&next.identity)) {
+            if let Err(error) = self.check_takeover(owner, next).await {
+                next.located = Err(error);
+            }
+        }
+        let gone = leftovers(SET, &declared, &wanted);
         let gone = Vec::from_iter(gone.into_iter().map(|gone| (may_be_needed(&gone, &wanted), gone)));
         let mut results = self.keep_all(owner, wanted).await;
         let is_settled = results.iter().all(|result| result.standing() == Standing::InSync);

@@ -8,11 +8,11 @@ use tonic::Status;
 use super::children::{Options, Wanted};
 use super::located::Located;
 use super::progress::{self, Standing};
-use super::{Child, Error, Reconciler};
+use super::{Child, Error, Reconciler, takeover};
 use crate::autoscaler::{self, Autoscaler};
 use crate::calls::{self, Calls};
 use crate::custody;
-use crate::object::{Identity, metadata_list, path, text_at};
+use crate::object::{Identity, path, text_at};
 use crate::rounds::{self, Failure, Task};
 use crate::write::{Sent, is_refused};
 
@@ -50,7 +50,8 @@ impl Asking<'_> {
         (request.validate_only, request.partial) = (reconciler.is_dry_run, intent == Intent::Leave);
         if intent == Intent::Unspecified {
             request.all_or_nothing = options.is_all_or_nothing;
-            request.update_only = options.is_update_only;
+            // A new Service would select no pods.
+            request.update_only = options.is_update_only || self.wanted.keeps_selector;
             request.force = options.is_forced;
         }
         request.context_json = self.context(&desired, live).await?;
@@ -58,14 +59,10 @@ impl Asking<'_> {
         source.name = owner.identity.resource_name();
         source.uid = text_at(&owner.object, "metadata.uid").to_owned();
         source.generation = progress::generation(&owner.object).unwrap_or_default();
-        let is_controller = |reference: &Value| {
-            reference.get("controller") == Some(&Value::Bool(true))
-                && text_at(reference, "uid") == text_at(&owner.object, "metadata.uid")
-        };
         let custody = request.custody.insert(custody::custody(identity));
         custody.set = (*set).to_owned();
-        custody.is_controller =
-            live.is_some_and(|live| metadata_list(live, "ownerReferences").iter().any(is_controller));
+        custody.is_controller = live.is_some_and(|live| owner.controls(live));
+        custody.is_shareable = takeover::holds_data(identity);
         if intent == Intent::Delete && live.is_some() {
             custody.contains = reconciler.contents(identity, &owner.identity).await?;
         }
@@ -159,7 +156,9 @@ impl Reconciler {
 
     pub(super) async fn keep(&self, owner: &Located, wanted: Wanted) -> Child {
         if let Err(error) = wanted.located {
-            return Child::failed(wanted.identity.to_string(), error);
+            let result = Child::failed(wanted.identity.to_string(), error);
+            self.announce(owner, &result).await;
+            return result;
         }
         let mut asking = self.asking(owner, &wanted, Intent::Unspecified);
         let result = asking.result().await;

@@ -61,10 +61,9 @@ impl Explainer<'_> {
             Sharing::OtherSet(set) => format!("{manager} has also applied it in the set {}", Value::Text(set.clone())),
             Sharing::Manager(other) => format!("{other} declares part of it"),
             Sharing::Deployer(other) => format!("{other} has written or deployed it since {manager} first applied it"),
-            Sharing::Content(paths) => format!(
-                "{manager} did not create it, and has not declared {}",
-                name_some(paths.iter().map(ToString::to_string))
-            ),
+            Sharing::Content(paths) => {
+                format!("{manager} has not declared {}", name_some(paths.iter().map(ToString::to_string)))
+            }
             Sharing::AddOn => format!("{manager} did not create it, and has only added to it"),
             Sharing::Contains(inner) => format!("it would take {inner} along"),
         };
