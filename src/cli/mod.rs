@@ -78,6 +78,9 @@ enum Command {
     /// Play seven stories through a temporary broker, beside what a naive controller would do
     Demo(demo::Demo),
     /// Play scenarios against their policies, with no broker
+    ///
+    /// With `-o json` it prints `passed`, `failed`, `unreachedRules` (`policy`, `rule`) and `scenarios` (`file`, `line`,
+    /// `title`, `failures`). A failure has `file`, `line`, `column`, `step` and `message`.
     Test(test::Test),
     /// Check, apply and inspect policies
     #[command(subcommand)]

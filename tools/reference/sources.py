@@ -37,7 +37,8 @@ def fieldwarden(*arguments: str) -> str:
     binary = required(os.environ.get("FIELDWARDEN_BINARY"), "path of a fieldwarden binary in FIELDWARDEN_BINARY")
     try:
         return subprocess.run(
-            [binary, *arguments],
+            ["fieldwarden", *arguments],
+            executable=binary,
             env={"COLUMNS": str(HELP_WIDTH)},
             stdin=subprocess.DEVNULL,
             capture_output=True,
