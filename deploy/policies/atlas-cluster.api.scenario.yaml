@@ -473,3 +473,17 @@ steps:
   expect: {patch: {paused: false}}
 - propose: op
   expect: {target: {'replicationSpecs[0].regionConfigs[0].readOnlySpecs': {nodeCount: 0}}}
+---
+scenario: a new region follows the leader, whatever tier it asks for
+policy: atlas-cluster.policy.yaml
+target:
+  replicationSpecs:
+    - regionConfigs:
+        - &leader {regionName: A, electableSpecs: {instanceSize: M30}, autoScaling: &scales {compute: {enabled: true}}}
+steps:
+  - propose: op
+    desired:
+      replicationSpecs: [{regionConfigs: [*leader, {regionName: B, electableSpecs: {instanceSize: FLEX}, autoScaling: *scales}]}]
+    expect:
+      target:
+        replicationSpecs: [{regionConfigs: [*leader, {regionName: B, electableSpecs: {instanceSize: M30}, autoScaling: *scales}]}]

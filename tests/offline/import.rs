@@ -140,3 +140,19 @@ fn a_required_member_is_sent_although_a_base_calls_it_read_only_and_a_default_is
     let in_one_part = schemas.replace("Base: {type: object,", "Base: {type: object, required: [type],");
     assert!(clean_import(&in_one_part, "Service").contains("type: {readOnly: true}"));
 }
+
+#[test]
+fn a_secret_stays_one_where_the_schema_is_not_followed() {
+    let (password, node) = (json!({"format": "password"}), json!({"$ref": "#/components/schemas/Node"}));
+    let members = json!({
+        "tree": node,
+        "target": {"oneOf": [{"properties": {"pass": password}}, {"properties": {"url": {}}}]},
+        "addresses": {"items": {"readOnly": true}},
+    });
+    let schemas = json!({"Thing": {"properties": members}, "Node": {"properties": {"token": password, "next": node}}});
+    let imported = clean_import(&json!({"components": {"schemas": schemas}}).to_string(), "Thing");
+    for line in ["target.**.pass: {sensitive: true}", "tree.**.token: {sensitive: true}", "addresses: {readOnly: true}"]
+    {
+        assert!(imported.contains(line), "{imported}");
+    }
+}

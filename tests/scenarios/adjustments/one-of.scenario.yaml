@@ -124,3 +124,9 @@ steps:
     desired: {repair: {unhealthyCount: 3, parallelPercent: 10}}
     expect: {target: {repair: {unhealthyCount: 3, parallelPercent: 10}}}
   - {propose: op, desired: {repair: {unhealthyCount: 3, parallelCount: 1, parallelPercent: 10}}, expect: {outcome: REJECTED}}
+---
+scenario: a member has no default while live has another in its place
+policy: {kind: pool, fields: {limit: {oneOf: [count, percent]}, limit.count: {missingMeans: 5}}}
+target: {limit: {percent: 10}}
+steps:
+  - {propose: op, desired: {limit: {count: 5}}, expect: {target: {limit: {count: 5}}}}

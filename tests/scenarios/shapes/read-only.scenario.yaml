@@ -41,3 +41,24 @@ policy: {kind: thing, fields: {rules: {keys: [name]}, 'rules[name="builtin"]': {
 target: {rules: [{name: builtin, port: 1}]}
 steps:
   - {propose: op, desired: {rules: [{name: a, port: 2}]}, expect: {patch: {rules: [{name: a, port: 2}]}}}
+---
+scenario: a member of a choice is replaced along with what the target has set in it
+policy: {kind: thing, fields: {probe: {oneOf: [http, tcp]}, probe.http.resolved: {readOnly: true}}}
+target: {probe: {http: {path: /x, resolved: r}}}
+steps:
+  - {propose: op, desired: {probe: {http: {path: /x}}}, expect: {patch: null}}
+  - {propose: op, desired: {probe: {tcp: {port: 1}}}, expect: {patch: {probe: {http: null, tcp: {port: 1}}}}}
+---
+scenario: what the target has set in an object keeps it from no drop, prune or edit
+policy:
+  kind: thing
+  fields: {"**.id": {readOnly: true}}
+  rules: [{path: pruned, prune: true}]
+target: {pruned: {old: {a: 1, id: 1}}, edited: {a: 1, id: 2}}
+steps:
+  - propose: op
+    desired: {pruned: {}, dropped: {a: 1}}
+    expect: {target: {pruned: {}, dropped: {a: 1}, edited: {a: 1, id: 2}}}
+  - {outside: {dropped.id: 3}}
+  - {propose: op, desired: {pruned: {}}, expect: {patch: {dropped: null}}}
+  - {propose: person, edit: true, desired: {}, remove: [edited], expect: {patch: {edited: null}}}

@@ -109,7 +109,8 @@ pub fn displacement_obstacle<'a>(
         let goes_with_item = *want == Effect::Remove
             && displacing != Displacing::Adjusting
             && tree.upwards(tree[site].unit).any(|above| above == id);
-        if is_in_new_item || goes_with_item || !holds_a_field(tree, site) {
+        // What the target sets by itself goes with what is around it.
+        if is_in_new_item || goes_with_item || tree[site].shape.is_read_only() || !holds_a_field(tree, site) {
             continue;
         }
         let ruling = match decider.ruling(site) {

@@ -4,7 +4,7 @@ use super::absent;
 use super::decider::Decider;
 use super::verdict::{Verdict, Why};
 use crate::engine::model::Intent;
-use crate::engine::tree::SiteId;
+use crate::engine::tree::{Site, SiteId};
 
 /// The removal of a member or item that the caller does not declare, if it is pruned.
 pub fn removal<'a>(decider: &Decider<'a, '_>, id: SiteId) -> Option<Verdict<'a>> {
@@ -18,9 +18,9 @@ pub fn removal<'a>(decider: &Decider<'a, '_>, id: SiteId) -> Option<Verdict<'a>>
     let ruling = decider.ruling(parent).ok()?;
     let is_named = ruling.rule.is_some_and(|rule| rule.prunes && tree[parent].shape.is_named_by(rule));
     // An item takes its fields along, as a dropped one does. Their rules are about writing them.
-    let mut ruled = tree
-        .subtree(id)
-        .filter(|inner| *inner == id || (tree[*inner].item == tree[parent].item && tree[*inner].live.is_some()));
+    let has_a_say =
+        |inner: &Site<'_>| inner.item == tree[parent].item && inner.live.is_some() && !inner.shape.is_read_only();
+    let mut ruled = tree.subtree(id).filter(|inner| *inner == id || has_a_say(&tree[*inner]));
     if !is_named
         || tree.subtree(id).any(|inner| is_in_use(decider, inner))
         || ruled.any(|inner| is_protected(decider, inner))

@@ -205,8 +205,8 @@ fn keeps_hidden_value(tree: &Tree<'_>, id: SiteId, effects: &HashMap<SiteId, Eff
 /// An object or list goes when a removal leaves it empty and nobody declares it.
 fn is_abandoned(tree: &Tree<'_>, id: SiteId, changed: &Changed, redeclaring: Option<&Text>) -> bool {
     let site = &tree[id];
-    let is_emptied = changed.value.as_ref().is_some_and(Value::is_empty_container)
-        && site.live.is_some_and(|live| !live.is_empty_container());
+    let is_empty = |value: &Value| site.shape.without_read_only(value).is_empty_container();
+    let is_emptied = changed.value.as_ref().is_some_and(is_empty) && site.live.is_some_and(|live| !is_empty(live));
     let is_declared = |inner: SiteId| {
         tree[inner].entries().iter().any(|entry| entry.declared().is_some() && Some(&entry.manager) != redeclaring)
     };

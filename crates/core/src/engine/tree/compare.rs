@@ -64,7 +64,12 @@ impl<'a> Tree<'a> {
     /// The live value, or what its absence means.
     pub fn live_value(&self, id: SiteId) -> Option<&'a Value> {
         let site = &self[id];
-        let may_default = || site.has_default && self.is_in_existing_unit(id) && !site.segment.is_item();
+        let may_default = || {
+            site.has_default
+                && self.is_in_existing_unit(id)
+                && !site.segment.is_item()
+                && self.replaced_member(id).is_none()
+        };
         site.live.or_else(|| site.shape.missing_means().filter(|_| may_default()))
     }
 

@@ -10,7 +10,7 @@ use super::{MOST_BYTES, Variable, reads};
 
 const LOOPS: [&str; 5] = ["all", "exists", "exists_one", "filter", "map"];
 const KEYWORDS: [&str; 5] = ["false", "has", "in", "null", "true"];
-/// Deeper uses are circles, or mistakes.
+/// Limit (policies): Uses of definitions inside one another: {}. The policy is refused.
 const MOST_DEPTH: usize = 16;
 /// Bounds the work where parts are written out and then not used, as an argument may be.
 const MOST_USES: usize = 1_000;
@@ -38,8 +38,10 @@ fn is_space(token: &str) -> bool {
 }
 
 fn check_name(name: &str) -> Result<(), String> {
-    if !name.starts_with(|c: char| c.is_ascii_alphabetic()) || !name.chars().all(|c| c.is_ascii_alphanumeric()) {
-        return Err("write a name of letters and digits, with any parameters in brackets, as in runs(region)".into());
+    if !name.starts_with(|c: char| c.is_ascii_alphabetic())
+        || !name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_')
+    {
+        return Err("write a name of letters, digits and _, with any parameters in brackets, as in runs(region)".into());
     }
     let variables = Variable::OF_A_DECISION.iter().chain(&[Variable::Value]).map(|variable| variable.name());
     let mut taken = variables.chain([reads::FUNCTIONS, reads::BUILT_IN_NAMES, &KEYWORDS, &LOOPS].concat());
@@ -49,7 +51,8 @@ fn check_name(name: &str) -> Result<(), String> {
     Ok(())
 }
 
-/// Gives the variables of the loops in `body` names of their own, so that none captures a name in an argument.
+/// Gives the variables of the loops in `body` names of their own, so that none captures a name in an argument or a
+/// definition, or is taken for a definition.
 fn with_own_loop_variables(body: Vec<String>, name: &str) -> Vec<String> {
     let words = Vec::from_iter(body.iter().filter(|token| !is_space(token)));
     let is_loop = |call: &str| call.strip_prefix('.').is_some_and(|call| LOOPS.contains(&call.trim()));
@@ -84,7 +87,7 @@ impl Definitions {
             return Ok(None);
         }
         let mut expansion = Expansion { definitions: self, uses: 0 };
-        let text = expansion.write(&tokens(source), &HashMap::default(), 0)?;
+        let text = expansion.write(&with_own_loop_variables(tokens(source), "0"), &HashMap::default(), 0)?;
         Ok((expansion.uses > 0).then_some(text))
     }
 }

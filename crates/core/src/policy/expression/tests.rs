@@ -99,6 +99,8 @@ fn a_definition_stands_for_its_value_and_captures_no_name() {
     for (source, value) in [
         ("two * 3", "6"),
         ("twice(1 + twice(2))", "10"),
+        ("[7].map(two, two)", "[7]"),
+        ("[{'n': 7}].map(next, two)", "[2]"),
         ("[{'x': 2}, {'x': 3}].map(i, among(i.x, next.l))", "[true,false]"),
         ("['two', r'\\', \"two's\", {'two': two}.two]", r#"["two","\\","two's",2]"#),
     ] {

@@ -1,6 +1,6 @@
 //! A schema with its `$ref` and `allOf` followed.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 
 use crate::document::Value;
 
@@ -95,6 +95,34 @@ impl<'d> Schema<'d> {
             layers.entry(name).or_default().push(schema);
         }
         layers.into_iter().map(|(name, layers)| (name, Self::of_all(self.document, layers))).collect()
+    }
+
+    /// The names of the secret members anywhere in `schemas`, alternatives included.
+    pub fn secret_names(mut schemas: Vec<Self>) -> BTreeSet<&'d str> {
+        let (mut names, mut seen) = (BTreeSet::new(), HashSet::new());
+        while let Some(schema) = schemas.pop() {
+            for layer in schema.layers.iter().filter(|layer| seen.insert(std::ptr::from_ref(**layer))) {
+                let of = |inner| Self::new(schema.document, inner);
+                for (name, member) in members(layer.get("properties")).map(|(name, member)| (name, of(member))) {
+                    let is_secret = member.is_secret() || member.inner("items").is_some_and(|item| item.is_secret());
+                    names.extend(is_secret.then_some(name));
+                    schemas.push(member);
+                }
+                let inner = ["items", "additionalProperties"].into_iter().filter_map(|key| layer.get(key));
+                schemas.extend(inner.chain(items(layer.get("oneOf"))).chain(items(layer.get("anyOf"))).map(of));
+            }
+        }
+        names
+    }
+
+    pub fn is_secret(&self) -> bool {
+        self.is("writeOnly") || self.text("format") == "password"
+    }
+
+    /// The alternatives of its `oneOf` and `anyOf`.
+    pub fn alternatives(&self) -> impl Iterator<Item = Self> {
+        let all = self.all("oneOf").chain(self.all("anyOf")).flat_map(|all| items(Some(all)));
+        all.map(|alternative| Self::new(self.document, alternative))
     }
 
     /// The schema under `items` or `additionalProperties`.

@@ -9,8 +9,7 @@ use crate::policy::secrecy::{suggests_credential, suggests_variables};
 use std::collections::BTreeSet;
 
 /// A few schemas that each use the next twice describe more places than could ever be written.
-/// Limit (policies): Places of a schema that `policy import` follows: {}. Further lists are atomic and nothing there is
-/// secret, as a note in the draft says.
+/// Limit (policies): Places of a schema that `policy import` follows: {}. Further lists are atomic, as a note says.
 const MOST_PLACES: usize = 30_000;
 const VERSION_FIELDS: [&str; 6] = ["etag", "eTag", "_etag", "@odata.etag", "resourceVersion", "fingerprint"];
 /// How controller-gen writes a quantity into a CRD.
@@ -41,6 +40,8 @@ struct Walk<'w, 'd> {
     open: Vec<Vec<*const Value>>,
     /// The keys of the lists around here, each with the depth of its items.
     keys: Vec<(usize, Vec<&'d str>)>,
+    /// What has not been followed, below the top-level member that is being described.
+    unfollowed: Vec<Schema<'d>>,
     places: usize,
     /// How many defaults have been carried over.
     defaults: usize,
@@ -51,8 +52,18 @@ pub(super) fn describe(kind: &Kind<'_>, draft: &mut Draft) {
     if let Some(name) = VERSION_FIELDS.iter().find(|name| properties.contains_key(*name) && !kind.is_kubernetes()) {
         draft.version_field = Some(Pattern(vec![key(name)]).to_string());
     }
-    let mut walk = Walk { kind, draft, steps: Vec::new(), open: Vec::new(), keys: Vec::new(), places: 0, defaults: 0 };
+    let mut walk = Walk {
+        kind,
+        draft,
+        steps: Vec::new(),
+        open: Vec::new(),
+        keys: Vec::new(),
+        unfollowed: Vec::new(),
+        places: 0,
+        defaults: 0,
+    };
     walk.note_constraints(&kind.schema);
+    walk.mark_unfollowed_secrets(&[]);
     for (name, schema) in properties.iter().filter(|(name, _)| !kubernetes::covers(kind, name)) {
         let is_required = kind.schema.requires(name);
         walk.visit(
@@ -65,6 +76,7 @@ pub(super) fn describe(kind: &Kind<'_>, draft: &mut Draft) {
                 ..Above::default()
             },
         );
+        walk.mark_unfollowed_secrets(&[key(name)]);
     }
     walk.hide_unknown_members(&kind.schema);
 }
@@ -134,12 +146,12 @@ impl<'d> Walk<'_, 'd> {
         self.places += 1;
         let contents = schema.contents();
         if self.open.contains(&contents) {
-            self.note("the schema repeats itself, so lists further down are atomic and nothing there is secret");
+            self.note("the schema repeats itself, so lists further down are atomic");
+            self.unfollowed.push(schema.clone());
             self.hide_strings();
         } else if self.places > MOST_PLACES || self.steps.len() > MAX_DEPTH {
-            self.note(
-                "the schema is too large to follow further, so lists there are atomic and nothing there is secret",
-            );
+            self.note("the schema is too large to follow further, so lists there are atomic");
+            self.unfollowed.push(schema.clone());
             self.hide_strings();
         } else {
             self.open.push(contents);
@@ -179,6 +191,14 @@ impl<'d> Walk<'_, 'd> {
             && self.steps.len() > 1
         {
             self.draft.require(&self.place());
+        }
+    }
+
+    /// Where a secret's place is not known, every member of its name is one.
+    fn mark_unfollowed_secrets(&mut self, below: &[Step]) {
+        for name in Schema::secret_names(std::mem::take(&mut self.unfollowed)) {
+            let place = Pattern([below, &[Step::AnyDepth, key(name)]].concat());
+            self.draft.add_trait(&place.to_string(), "sensitive: true");
         }
     }
 
@@ -230,6 +250,7 @@ impl<'d> Walk<'_, 'd> {
             |alternative: &Value| ["$ref", "properties", "items"].iter().any(|key| alternative.get(key).is_some());
         if alternatives().any(has_structure) && alternatives().filter(|one| text(one, "type") != "null").count() > 1 {
             self.note("the alternatives of `oneOf` or `anyOf` are not followed");
+            self.unfollowed.extend(schema.alternatives());
         }
         if schema.has_broken_reference {
             self.note("a `$ref` leads out of the file, or nowhere");
@@ -242,7 +263,9 @@ impl<'d> Walk<'_, 'd> {
     fn add_read_only(&mut self, schema: &Schema<'d>, above: Above) -> Above {
         // Every update carries the version field, and nobody's value for it is sent.
         let is_version = self.draft.version_field == Some(self.place());
-        let mut is_read_only = schema.is("readOnly") && !above.is_read_only && !is_version;
+        // A list without its items would ask for an empty one.
+        let is_marked = schema.is("readOnly") || schema.inner("items").is_some_and(|item| item.is("readOnly"));
+        let mut is_read_only = is_marked && !above.is_read_only && !is_version;
         if is_read_only && above.is_writable {
             self.note("one part of an `allOf` calls it `readOnly` and another requires it, so it is sent");
             is_read_only = false;
@@ -302,7 +325,7 @@ impl<'d> Walk<'_, 'd> {
     /// Says whether the place is a secret, and so needs no further traits.
     fn add_secrecy(&mut self, schema: &Schema<'d>, above: Above) -> bool {
         let is_write_only = schema.is("writeOnly") && !above.is_read_only;
-        if !schema.is("writeOnly") && schema.text("format") != "password" {
+        if !schema.is_secret() {
             return false;
         }
         if above.is_identity {
