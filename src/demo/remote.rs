@@ -163,6 +163,7 @@ impl scenario::Broker for RemoteBroker {
             writer: observation.writer.to_string(),
             user: observation.user.to_string(),
             before_writer: observation.before_writer.to_string(),
+            listed: observation.is_listed,
             before_version: observation.before_version,
         };
         Ok(self

@@ -41,8 +41,13 @@ pub(super) async fn observe(broker: &Broker, caller: &Caller, request: ObserveRe
 fn observation(request: &ObserveRequest) -> Checked<Observation> {
     let (before, after) = match &request.result {
         Some(observe_request::Result::AfterJson(after)) => {
-            let before = (!request.created).then(|| request::document("before_json", &request.before_json));
-            (before.transpose()?, Some(request::document("after_json", after)?))
+            let after = request::document("after_json", after)?;
+            let before = match (request.created, request.listed) {
+                (true, _) => None,
+                (false, true) => Some(after.clone()),
+                (false, false) => Some(request::document("before_json", &request.before_json)?),
+            };
+            (before, Some(after))
         }
         Some(observe_request::Result::Deleted(true)) => (Some(Value::empty_object()), None),
         Some(observe_request::Result::Deleted(false)) | None => {
@@ -54,6 +59,7 @@ fn observation(request: &ObserveRequest) -> Checked<Observation> {
     }
     let (uid, writer) =
         (request::optional_name("uid", &request.uid)?, request::optional_name("writer", &request.writer)?);
+    let is_change = before.is_some() && after.is_some();
     Ok(Observation {
         uid,
         version: request.version,
@@ -66,6 +72,7 @@ fn observation(request: &ObserveRequest) -> Checked<Observation> {
         passed: Vec::new(),
         asks_if_older: request.ask_if_older && !request.went_back,
         went_back: request.went_back,
+        is_listed: request.listed && is_change,
     })
 }
 

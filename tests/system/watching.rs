@@ -73,6 +73,46 @@ async fn each_change_is_recorded_once_through_restarts_of_everything() {
     assert_eq!(postgres.sql("SELECT name FROM fieldwarden.resources ORDER BY 1"), "default/busy\ndefault/doomed");
 }
 
+#[tokio::test]
+#[ignore = "needs Postgres and Kubernetes"]
+async fn the_next_agent_records_what_became_of_known_values_while_none_ran() {
+    let (postgres, cluster) = (Postgres::start(), Cluster::start(""));
+    let server = postgres.serve(&[]);
+    let start = async || cluster.agent(&server.url, "--kinds deployments --namespaces default").await;
+    let history = |name: &str| changes(&server, &format!("apps.Deployment default/{name}"));
+    let create = |name: &str| cluster.ask(&format!("create deployment {name} --image=web:1 --field-manager=maker"));
+    let names = ["changed", "same", "remade"];
+    names.into_iter().chain(["unknown"]).for_each(|name| _ = create(name));
+
+    let agent = start().await;
+    let container = json!({"name": "web", "image": "web:2", "env": [{"name": "A", "value": "hunter2"}]});
+    let template = json!({"spec": {"containers": [container, {"name": "side", "image": "side:1"}]}});
+    let first = json!({"metadata": {"labels": {"a": "1"}}, "spec": {"replicas": 2, "template": template}});
+    for name in names {
+        set(&cluster, &format!("deploy/{name}"), "anna", first.clone());
+        cluster.ask(&format!("set image deploy/{name} side=side:2 --field-manager=anna"));
+        eventually(true, async || history(name).last().is_some_and(|line| line.ends_with("image side:2"))).await;
+    }
+    let known = history("same");
+    drop(agent);
+
+    set(&cluster, "deploy/changed", "ben", json!({"metadata": {"labels": {"a": null}}, "spec": {"replicas": 5}}));
+    set(&cluster, "deploy/same", "ben", json!({"spec": {"minReadySeconds": 5}}));
+    set(&cluster, "deploy/unknown", "ben", json!({"spec": {"replicas": 5}}));
+    cluster.ask("delete deploy/remade");
+    create("remade");
+    let _agent = start().await;
+    eventually(["- metadata.labels.a -", "ben spec.replicas 5"], async || history("changed").split_off(known.len()))
+        .await;
+    eventually(true, async || history("remade").contains(&"- metadata.labels.app remade".to_owned())).await;
+    assert_eq!((history("same"), history("unknown")), (known, Vec::new()));
+    let blame = server.run("blame apps.Deployment default/changed", "").success();
+    assert!(
+        blame.lines().any(|line| line.starts_with("spec.replicas") && line.contains(" 5 ") && line.contains("ben")),
+        "{blame}"
+    );
+}
+
 const SHOWN_DATA: &str = "{kind: core.ConfigMap, extends: builtin/core.ConfigMap, fields: {data: {hidden: false}}}";
 
 pub const BELL: &str = "

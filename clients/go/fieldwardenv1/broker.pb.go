@@ -2632,7 +2632,7 @@ type ObserveRequest struct {
 	// Above zero, and higher with each write. What is not newer than the broker knows is ignored. If the policy's
 	// `versionField` holds whole numbers, it must be that field's value after the write.
 	Version int64 `protobuf:"varint,3,opt,name=version,proto3" json:"version,omitempty"`
-	// The resource before the write. Required with `after_json`, unless `created` is set.
+	// The resource before the write. Required with `after_json`, unless `created` or `listed` is set.
 	BeforeJson string `protobuf:"bytes,4,opt,name=before_json,json=beforeJson,proto3" json:"before_json,omitempty"`
 	// One is required.
 	//
@@ -2656,7 +2656,10 @@ type ObserveRequest struct {
 	// Who wrote the values of `before_json`, where the broker knows no better. Their next write then counts as a set-back.
 	BeforeWriter string `protobuf:"bytes,13,opt,name=before_writer,json=beforeWriter,proto3" json:"before_writer,omitempty"`
 	// For whom `writer` has acted, unless Admit was told of this write.
-	User          string `protobuf:"bytes,14,opt,name=user,proto3" json:"user,omitempty"`
+	User string `protobuf:"bytes,14,opt,name=user,proto3" json:"user,omitempty"`
+	// The observer has found the resource like this as it started, so there is no `before_json`. What differs from the
+	// values that were last observed is recorded. A resource that was never observed is left alone.
+	Listed        bool `protobuf:"varint,15,opt,name=listed,proto3" json:"listed,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -2798,6 +2801,13 @@ func (x *ObserveRequest) GetUser() string {
 		return x.User
 	}
 	return ""
+}
+
+func (x *ObserveRequest) GetListed() bool {
+	if x != nil {
+		return x.Listed
+	}
+	return false
 }
 
 type isObserveRequest_Result interface {
@@ -4005,7 +4015,7 @@ const file_fieldwarden_v1_broker_proto_rawDesc = "" +
 	"\amanager\x18\x02 \x01(\tR\amanager\"N\n" +
 	"\x14WatchWakeupsResponse\x12\x1a\n" +
 	"\beveryone\x18\x01 \x01(\bR\beveryone\x12\x1a\n" +
-	"\bmanagers\x18\x02 \x03(\tR\bmanagers\"\xce\x03\n" +
+	"\bmanagers\x18\x02 \x03(\tR\bmanagers\"\xe6\x03\n" +
 	"\x0eObserveRequest\x127\n" +
 	"\bresource\x18\x01 \x01(\v2\x1b.fieldwarden.v1.ResourceRefR\bresource\x12\x10\n" +
 	"\x03uid\x18\x02 \x01(\tR\x03uid\x12\x18\n" +
@@ -4026,7 +4036,8 @@ const file_fieldwarden_v1_broker_proto_rawDesc = "" +
 	"kubernetes\x18\f \x01(\bR\n" +
 	"kubernetes\x12#\n" +
 	"\rbefore_writer\x18\r \x01(\tR\fbeforeWriter\x12\x12\n" +
-	"\x04user\x18\x0e \x01(\tR\x04userB\b\n" +
+	"\x04user\x18\x0e \x01(\tR\x04user\x12\x16\n" +
+	"\x06listed\x18\x0f \x01(\bR\x06listedB\b\n" +
 	"\x06result\"]\n" +
 	"\x0fObserveResponse\x12%\n" +
 	"\x0erecorded_paths\x18\x01 \x03(\tR\rrecordedPaths\x12#\n" +

@@ -10,7 +10,7 @@ use super::model::{
     Change, Commit, EngineError, Environment, Event, Head, LastValue, Observation, OpenPatch, Passed, State, Told,
     VERSION_OF_THE_DELETED, Write,
 };
-use super::read::{Difference, Inputs, LinedUp, Sides, carried_patches, marks, pinned_before};
+use super::read::{Difference, Inputs, LinedUp, Sides, carried_patches, marks, missed, pinned_before};
 use super::record;
 use super::tree::{ROOT, SiteId, Tree};
 use super::watched::Watched;
@@ -56,6 +56,13 @@ fn record_news(
     if !stored.head.observed.is_news(observation, environment.now) || newer_than(&stored.head, observation).is_some() {
         return Ok(None);
     }
+    if observation.is_listed && stored.head.observed.version == 0 {
+        return Ok(None);
+    }
+    if observation.is_listed && stored.head.observed.uid != observation.uid {
+        let creation = Observation { before: None, is_listed: false, ..observation.clone() };
+        return record_news(stored, policy, &creation, environment);
+    }
     let mut stored = pinned_before(stored, policy, observation.after.as_ref().and(observation.before.as_ref()));
     let known_uid = &stored.head.observed.uid;
     if observation.after.is_none() || (*known_uid != observation.uid && !known_uid.is_empty()) {
@@ -90,6 +97,9 @@ fn changed<'a>(
     observation: &Observation,
 ) -> Result<Option<(State, Vec<Event>)>, EngineError> {
     let LinedUp { mut before, after: mut tree, mut changes } = LinedUp::new(inputs, false)?;
+    if observation.is_listed {
+        changes = missed(&mut before, &mut tree, &inputs[1].state().head.observed);
+    }
     if changes.is_empty() {
         return Ok(None);
     }

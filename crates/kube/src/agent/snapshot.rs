@@ -105,8 +105,11 @@ impl Snapshot {
         Ok(Self { text, digest: std::array::from_fn(|at| digest[at]) })
     }
 
-    /// For a policy that would take `managedFields` for a field.
-    pub fn without_managed_fields(&self) -> String {
+    /// A policy that does not read `managedFields` would take it for a field.
+    pub fn for_policy(&self, keeps_managed_fields: bool) -> String {
+        if keeps_managed_fields {
+            return self.text.to_string();
+        }
         let mut document = json::parse_value(&self.text).unwrap_or_default();
         document.take(&path(&["metadata", "managedFields"]));
         document.to_string()

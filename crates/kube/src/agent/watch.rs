@@ -8,8 +8,9 @@ use futures_util::StreamExt;
 use kube::Api;
 use kube::runtime::watcher::{self, Event};
 use tokio::sync::watch::Sender;
+use tokio::task::JoinSet;
 
-use super::backlog::{Backlog, Change, WatchedWrite};
+use super::backlog::{Backlog, Change, Listed, WatchedWrite};
 use super::restores::Restores;
 use super::roster::KindSetup;
 use super::snapshot::{Snapshot, Unparsed};
@@ -64,7 +65,7 @@ impl Watch {
 
     pub async fn run(mut self, api: Api<Unparsed>, health: Sender<Health>) {
         let mut events = self.restores.watch(api, watcher::Config::default().page_size(OBJECTS_PER_PAGE));
-        let mut has_listed = false;
+        let (mut has_listed, mut catching_up) = (false, JoinSet::new());
         while let Some(event) = next(&self.kind, &mut events, &health, has_listed).await {
             if has_listed
                 && matches!(event, Ok(Event::Apply(_) | Event::Delete(_)))
@@ -78,6 +79,9 @@ impl Watch {
                 Ok(Event::InitDone) => {
                     let gone: Vec<_> = self.known.extract_if(|_, known| known.list != self.list).collect();
                     gone.into_iter().for_each(|(name, known)| self.tell(name, known.uid, [0, known.version], None));
+                    if !self.has_listed {
+                        catching_up.spawn(self.catch_up());
+                    }
                     (has_listed, self.has_listed) = (true, true);
                     health.send_replace(Health::Watching);
                 }
@@ -90,6 +94,13 @@ impl Watch {
                 Err(error) => tokio::time::sleep(self.failed(&error, &health)).await,
             }
         }
+    }
+
+    fn catch_up(&self) -> impl Future<Output = ()> + use<> {
+        let listed = self.known.iter().filter_map(|(name, Known { uid, version, snapshot, .. })| {
+            Some(Listed { name: name.clone(), uid: uid.clone(), version: *version, snapshot: snapshot.clone()? })
+        });
+        Arc::clone(&self.backlog).catch_up(Arc::clone(&self.kind), listed.collect(), self.setup.reads_managed_fields)
     }
 
     /// Names a trouble once, and says how long to wait.

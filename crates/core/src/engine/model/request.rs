@@ -157,6 +157,8 @@ pub struct Observation {
     pub passed: Vec<super::Passed>,
     /// If it is older than what is known, the observer will check whether the versions went back, and tell of it again.
     pub asks_if_older: bool,
+    /// The observer has missed what led to `after`, and `before` is only a copy of that.
+    pub is_listed: bool,
     pub went_back: bool,
 }
 

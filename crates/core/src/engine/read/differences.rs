@@ -4,7 +4,7 @@ use foldhash::HashMap;
 use indexmap::IndexMap;
 
 use crate::document::{Path, Segment, Selector, Value};
-use crate::engine::model::{Change, EngineError, Field, LastValue, hash};
+use crate::engine::model::{Change, EngineError, Field, LastValue, Observed, hash};
 use crate::engine::tree::{ROOT, SiteId, Size, Tree, sole_writer};
 use crate::policy::{Form, MANAGED_FIELDS, Policy, Shape};
 
@@ -70,6 +70,27 @@ pub fn differences(before: &mut Tree<'_>, after: &mut Tree<'_>, is_sent: bool) -
         Difference { path, was, site, is_order, values: [value_at(before, was, old), value_at(after, site, new)] }
     });
     Ok(differences.filter(|Difference { values: [before, after], .. }| before.digest != after.digest).collect())
+}
+
+/// The fields whose last observed value is not the one that both trees have.
+pub fn missed(before: &mut Tree<'_>, after: &mut Tree<'_>, observed: &Observed) -> Vec<Difference> {
+    let known = observed.fields.iter().filter(|field| !field.path.is_root());
+    let known = Vec::from_iter(known.filter_map(|field| Some((&field.path, field.values.first()?))));
+    known.iter().for_each(|(path, _)| _ = after.site_at(path));
+    after.mark_derived_secrets();
+    let differences = known.into_iter().filter_map(|(path, last)| {
+        let mut difference = Difference::at(before, after, path.clone());
+        let (now, shape) = (difference.values[1].clone().cut_short(), &after[difference.site].shape);
+        // Of an order, or of an item with later changes inside it, the value itself is not kept.
+        let is_comparable = !shape.is_ordered() && (last.shown != Some(Value::empty_object()) || now.shown.is_none());
+        // A new policy can change a value's digest, or how it is shown.
+        let differs = now.digest != last.digest && now.shown != last.shown && !shape.is_never_sent();
+        // The value may have become a secret since.
+        let [shown] = after.shown(difference.site, [last.shown.as_ref()]);
+        difference.values[0] = LastValue { shown, ..last.clone() };
+        (is_comparable && differs).then_some(difference)
+    });
+    differences.collect()
 }
 
 fn value_at(tree: &Tree<'_>, id: SiteId, order: Option<Value>) -> LastValue {

@@ -17,7 +17,7 @@ mod view;
 
 pub use carried::{Relation, carried_patches, relation_to};
 pub use custody::{Sharing, latest_deployment, undeclared_of_deployers};
-pub use differences::{Difference, items, marks, members};
+pub use differences::{Difference, items, marks, members, missed};
 pub use inputs::Inputs;
 pub use keeping::{Instead, keeping};
 pub use pins::pinned_before;

@@ -20,7 +20,7 @@ use fieldwarden_client::Client;
 use fieldwarden_client::{describe, is_outage};
 
 use crate::agent::metrics::Delivery;
-use fieldwarden_client::proto::{ObserveRequest, ResourceRef, observe_request};
+use fieldwarden_client::proto::{ObserveRequest, ObserveResponse, ResourceRef, observe_request};
 use fieldwarden_core::document::Value;
 use fieldwarden_service::telemetry::outgoing_span;
 use kube::api::ListParams;
@@ -34,6 +34,15 @@ const MOST_BYTES: usize = 64 << 20;
 const CALLS_AT_ONCE: usize = 16;
 const CALL_TIMEOUT: Duration = Duration::from_secs(30);
 const RETRY_PAUSE: Duration = Duration::from_millis(500);
+/// The agent that this one replaces may still be telling of the writes that led to its list, and knows more of them.
+const HANDOVER: Duration = Duration::from_secs(10);
+
+pub struct Listed {
+    pub name: String,
+    pub uid: String,
+    pub version: i64,
+    pub snapshot: Snapshot,
+}
 
 /// An object's kind and name.
 pub type Key = (Arc<str>, String);
@@ -51,6 +60,7 @@ pub struct Backlog {
     roster: Roster,
     queues: Mutex<Queues>,
     calls: Semaphore,
+    catching_up: Semaphore,
     is_broker_away: AtomicBool,
     /// For each kind, the latest refusal that was logged.
     refusals: Mutex<HashMap<Arc<str>, Code>>,
@@ -59,7 +69,8 @@ pub struct Backlog {
 impl Backlog {
     pub fn new(remote: Client, scope: String, cluster: Cluster, roster: Roster) -> Self {
         let (queues, is_broker_away, refusals) = Default::default();
-        Self { remote, scope, cluster, roster, queues, calls: Semaphore::new(CALLS_AT_ONCE), is_broker_away, refusals }
+        let (calls, catching_up) = (Semaphore::new(CALLS_AT_ONCE), Semaphore::new(1));
+        Self { remote, scope, cluster, roster, queues, calls, catching_up, is_broker_away, refusals }
     }
 
     fn queues(&self) -> MutexGuard<'_, Queues> {
@@ -122,26 +133,22 @@ impl Backlog {
             ..Default::default()
         };
         if let Some(Change { before, after, writer, keeps_managed_fields }) = change {
-            let text = |snapshot: Snapshot| {
-                if keeps_managed_fields { snapshot.text.to_string() } else { snapshot.without_managed_fields() }
-            };
+            let text = |snapshot: Snapshot| snapshot.for_policy(keeps_managed_fields);
             message.created = before.is_none();
             message.before_json = before.map(text).unwrap_or_default();
             message.result = Some(observe_request::Result::AfterJson(text(after)));
             message.writer = writer;
         }
         let answer = loop {
-            let mut request = tonic::Request::new(message.clone());
-            request.set_timeout(CALL_TIMEOUT);
-            match outgoing_span("fieldwarden.v1.BrokerService/Observe", self.remote.broker().observe(request)).await {
+            match self.observe(message.clone()).await {
                 Err(status) if is_worth_waiting(&status) => {
                     if !self.is_broker_away.swap(true, Ordering::Relaxed) {
                         tracing::warn!("keeping writes until the broker takes them: {}", describe(&status));
                     }
                     tokio::time::sleep(RETRY_PAUSE).await;
                 }
-                Ok(answer) if answer.get_ref().known_version != 0 && message.ask_if_older => {
-                    let outdated = Outdated::of(&message.uid, answer.get_ref().known_version);
+                Ok(answer) if answer.known_version != 0 && message.ask_if_older => {
+                    let outdated = Outdated::of(&message.uid, answer.known_version);
                     let live = self.read(kind, name).await;
                     message.went_back =
                         outdated.zip(live).is_some_and(|(outdated, live)| outdated.is_repeated_by(&live));
@@ -160,6 +167,34 @@ impl Backlog {
         {
             tracing::warn!("skipping a write to {kind} {}: {}", name.escape_debug(), describe(&status));
         }
+    }
+
+    /// Shows the broker what a first list has, so that it learns what changed while no agent ran. This goes one object at a
+    /// time and past the queues, where it would crowd out the writes. The broker ignores what those have overtaken.
+    pub async fn catch_up(self: Arc<Self>, kind: Arc<str>, objects: Vec<Listed>, keeps_managed_fields: bool) {
+        tokio::time::sleep(HANDOVER).await;
+        let _turn = self.catching_up.acquire().await;
+        for Listed { name, uid, version, snapshot } in objects {
+            let message = ObserveRequest {
+                resource: Some(ResourceRef { kind: kind.to_string(), name, scope: self.scope.clone() }),
+                uid,
+                version,
+                listed: true,
+                kubernetes: true,
+                result: Some(observe_request::Result::AfterJson(snapshot.for_policy(keeps_managed_fields))),
+                ..Default::default()
+            };
+            while self.observe(message.clone()).await.is_err_and(|status| is_worth_waiting(&status)) {
+                tokio::time::sleep(RETRY_PAUSE).await;
+            }
+        }
+    }
+
+    async fn observe(&self, message: ObserveRequest) -> Result<ObserveResponse, Status> {
+        let mut request = tonic::Request::new(message);
+        request.set_timeout(CALL_TIMEOUT);
+        let answer = outgoing_span("fieldwarden.v1.BrokerService/Observe", self.remote.broker().observe(request)).await;
+        answer.map(tonic::Response::into_inner)
     }
 
     /// Uncached, and by a list, as the agent may get nothing.
