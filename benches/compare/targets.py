@@ -57,7 +57,9 @@ def _against_nearest_peer(results: Results) -> Iterator[Verdict]:
     for name, peer_name, factor in (("status", "no-change", 50), ("batch", "change", 15)):
         if (broker := results.broker.get(name)) and (peer := results.peer.get(peer_name)):
             ratio = _ratio(peer.server_and_store_cpu_ms_per_call, broker.server_and_store_cpu_ms_per_call)
-            yield _verdict(f"{name}: the peer's CPU per call over the broker's", ratio, "at least", factor, broker, peer)
+            yield _verdict(
+                f"{name}: the peer's CPU per call over the broker's", ratio, "at least", factor, broker, peer
+            )
 
 
 def _scaling(broker: dict[str, Figures]) -> Iterator[Verdict]:
