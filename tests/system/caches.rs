@@ -74,8 +74,12 @@ impl Pair {
                 };
                 let (served, expected) =
                     (replica.propose(key, &proposal).unwrap(), plain.propose(key, &proposal).unwrap());
-                let comparable =
-                    |decision: &Decision| (decision.id.is_some(), Decision { id: None, ..decision.clone() });
+                let comparable = |decision: &Decision| {
+                    let mut answer = Decision { id: None, ..decision.clone() };
+                    // This is for the broker's own metrics, and is no part of the API.
+                    answer.fields.iter_mut().for_each(|field| field.is_retry = false);
+                    (decision.id.is_some(), answer)
+                };
                 assert_eq!(comparable(&served), comparable(&expected));
                 let result = [WriteResult::Applied, WriteResult::Applied, WriteResult::Accepted, WriteResult::Failed]
                     .get(random.random_range(0..5));
