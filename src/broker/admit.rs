@@ -9,7 +9,7 @@ use crate::engine::{self, Admitted, ResourceKey, Review, shadow};
 use crate::store::Start;
 
 impl Broker {
-    /// What it gives has no commit.
+    /// What it gives has its commit only if that could not be stored.
     pub async fn admit(
         &self,
         key: &ResourceKey,
@@ -28,8 +28,8 @@ impl Broker {
                 &review,
                 loaded.environment(&pauses)?,
             )?;
+            unstored.send_replace(admitted.commit.is_some().then(|| admitted.clone()));
             let (start, commit) = (Start::new(&loaded.key, &review.uid, review.version), admitted.commit.take());
-            unstored.send_replace(commit.as_ref().map(|_| admitted.clone()));
             Ok(((admitted, start, ShadowCall::of(loaded, &pauses, shadow::Call::Admit(review))), commit))
         };
         let (admitted, start, shadow_call) = match self.transact(key, Call { weight, ..actor.into() }, None, step).await

@@ -3068,7 +3068,10 @@ type AdmitResponse struct {
 	// Each field that the write changes, or that moves with those, as far as they fit. `desired_json` is what was written.
 	Fields []*FieldDecision `protobuf:"bytes,4,rep,name=fields,proto3" json:"fields,omitempty"`
 	// In an early round: it changes a held field, so the last round must not be skipped.
-	Deferred      bool `protobuf:"varint,5,opt,name=deferred,proto3" json:"deferred,omitempty"`
+	Deferred bool `protobuf:"varint,5,opt,name=deferred,proto3" json:"deferred,omitempty"`
+	// The answer is current, but the database failed to store what it leaves behind: its STOPPED event, or the writer's
+	// value for a restraint. As with a failed call, that may be stored all the same. Act on the answer.
+	Unrecorded    bool `protobuf:"varint,6,opt,name=unrecorded,proto3" json:"unrecorded,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -3134,6 +3137,13 @@ func (x *AdmitResponse) GetFields() []*FieldDecision {
 func (x *AdmitResponse) GetDeferred() bool {
 	if x != nil {
 		return x.Deferred
+	}
+	return false
+}
+
+func (x *AdmitResponse) GetUnrecorded() bool {
+	if x != nil {
+		return x.Unrecorded
 	}
 	return false
 }
@@ -4067,13 +4077,16 @@ const file_fieldwarden_v1_broker_proto_rawDesc = "" +
 	"\x05round\x18\x0f \x01(\x0e2\x1a.fieldwarden.v1.AdmitRoundR\x05round\x1a>\n" +
 	"\x10AnnotationsEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
-	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\"\xdc\x01\n" +
+	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\"\xfc\x01\n" +
 	"\rAdmitResponse\x127\n" +
 	"\tadmission\x18\x01 \x01(\x0e2\x19.fieldwarden.v1.AdmissionR\tadmission\x12#\n" +
 	"\rdocument_json\x18\x02 \x01(\tR\fdocumentJson\x12\x1a\n" +
 	"\bmessages\x18\x03 \x03(\tR\bmessages\x125\n" +
 	"\x06fields\x18\x04 \x03(\v2\x1d.fieldwarden.v1.FieldDecisionR\x06fields\x12\x1a\n" +
-	"\bdeferred\x18\x05 \x01(\bR\bdeferred\"\xb5\x01\n" +
+	"\bdeferred\x18\x05 \x01(\bR\bdeferred\x12\x1e\n" +
+	"\n" +
+	"unrecorded\x18\x06 \x01(\bR\n" +
+	"unrecorded\"\xb5\x01\n" +
 	"\x10BindScopeRequest\x12\x18\n" +
 	"\acluster\x18\x01 \x01(\tR\acluster\x12\x19\n" +
 	"\x05scope\x18\x02 \x01(\tH\x00R\x05scope\x88\x01\x01\x12%\n" +

@@ -4,15 +4,16 @@ use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize, Ordering::SeqCst};
 use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
-use fieldwarden::proto::ProposeResponse;
+use fieldwarden::client::error_reason;
 use rand::rngs::StdRng;
 use rand::seq::IndexedRandom;
 use rand::{RngExt, SeedableRng};
 use serde_json::{Value, json};
-use tonic::Code;
+use tonic::{Code, Status};
+use uuid::Uuid;
 
 use super::faults::{BROKERS, Remotes};
-use super::operation::{Operation, key};
+use super::operation::{Answer, Operation, key};
 use crate::support::eventually;
 
 pub const RESOURCES: usize = 4;
@@ -31,8 +32,36 @@ pub struct Call {
     pub resource: usize,
     pub operation: Operation,
     pub began: Instant,
-    /// When it was answered, and with what. Otherwise it may take effect at any time after it began, or never.
-    pub answer: Option<(Instant, String)>,
+    pub ending: Ending,
+}
+
+#[derive(Debug)]
+pub enum Ending {
+    Answered(Instant, Answer),
+    /// It may take effect at any time after it began, or never.
+    Unknown,
+    /// Its error says that it took no effect.
+    NotStored,
+}
+
+impl Ending {
+    fn of(result: Result<Answer, Status>) -> Self {
+        let answer = match result {
+            Ok(answer) => answer,
+            Err(status) if error_reason(&status).as_deref() == Some("DATABASE_FULL") => return Self::NotStored,
+            Err(status) if status.details().is_empty() => return Self::Unknown,
+            Err(status) if matches!(status.code(), Code::Unavailable | Code::DeadlineExceeded) => return Self::Unknown,
+            // No operation has any other error, so the engine will not agree with this.
+            Err(status) => Answer { text: status.to_string(), ..Answer::default() },
+        };
+        Self::Answered(Instant::now(), answer)
+    }
+}
+
+impl Call {
+    pub fn answer(&self) -> Option<&Answer> {
+        if let Ending::Answered(_, answer) = &self.ending { Some(answer) } else { None }
+    }
 }
 
 pub struct Clients {
@@ -111,10 +140,8 @@ impl Clients {
                 }
                 roll => self.proposal(resource, who, roll == 99),
             };
-            if let Some(answer) =
-                self.call(broker, resource, operation).await.filter(|answer| !answer.patch_json.is_empty())
-            {
-                self.write(resource, manager, answer, &mut random).await;
+            if let Some(patch) = self.call(broker, resource, operation).await {
+                self.write(resource, manager, patch, &mut random).await;
             }
         }
     }
@@ -140,10 +167,16 @@ impl Clients {
     }
 
     /// Some writes fail, and some are never confirmed.
-    async fn write(&self, resource: usize, manager: &'static str, answer: ProposeResponse, random: &mut StdRng) {
-        let (is_applied, decision) = (random.random_bool(0.85), answer.decision_id.parse().unwrap());
+    async fn write(
+        &self,
+        resource: usize,
+        manager: &'static str,
+        (decision, patch): (Uuid, String),
+        random: &mut StdRng,
+    ) {
+        let is_applied = random.random_bool(0.85);
         if is_applied {
-            self.change(resource, manager, &serde_json::from_str(&answer.patch_json).unwrap());
+            self.change(resource, manager, &serde_json::from_str(&patch).unwrap());
         }
         if random.random_bool(0.9) {
             self.call(random.random_range(0..BROKERS), resource, Operation::Confirm { manager, decision, is_applied })
@@ -151,29 +184,20 @@ impl Clients {
         }
     }
 
-    async fn call(&self, broker: usize, resource: usize, operation: Operation) -> Option<ProposeResponse> {
+    /// Gives the patch to write, if there is one.
+    async fn call(&self, broker: usize, resource: usize, operation: Operation) -> Option<(Uuid, String)> {
         let (id, remote) =
             (u128::from(self.last_id.fetch_add(1, SeqCst) + 1), self.remotes.read().unwrap()[broker].clone());
         let began = Instant::now();
-        let (text, decision) = match operation.send(&remote, &key(resource), id).await {
-            Ok((text, decision)) => (Some(text), decision),
-            Err(status)
-                if status.details().is_empty()
-                    || matches!(status.code(), Code::Unavailable | Code::DeadlineExceeded) =>
-            {
-                (None, None)
-            }
-            // No operation has any other error, so the engine will not agree with this.
-            Err(status) => (Some(status.to_string()), None),
-        };
-        let is_answered = text.is_some();
-        let call = Call { id, resource, operation, began, answer: text.map(|text| (Instant::now(), text)) };
+        let ending = Ending::of(operation.send(&remote, &key(resource), id).await);
+        let call = Call { id, resource, operation, began, ending };
+        let patch = call.answer().map(|answer| answer.patch.clone());
         self.calls.lock().unwrap().push(call);
-        if is_answered {
+        if patch.is_some() {
             self.answers.fetch_add(1, SeqCst);
         } else {
             tokio::time::sleep(Duration::from_millis(20)).await;
         }
-        decision
+        patch.flatten()
     }
 }

@@ -15,6 +15,10 @@ use crate::support::{Server, eventually, signal};
 pub const BROKERS: usize = 3;
 /// No server can listen on this port.
 const NOWHERE: u16 = 0;
+/// Resources can still be read, and a change of one fails as on a full disk.
+const FILL: &str = "
+    CREATE FUNCTION no_room() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN RAISE disk_full; END $$;
+    CREATE TRIGGER no_room BEFORE INSERT ON fieldwarden.commits EXECUTE FUNCTION no_room()";
 
 pub type Remotes = Arc<RwLock<Vec<Client>>>;
 
@@ -27,9 +31,11 @@ pub enum Fault {
     StallConnections,
     CutAfterCommit,
     FailOver,
+    FillDatabase,
 }
+
 impl Fault {
-    pub const ALL: [Self; 7] = [
+    pub const ALL: [Self; 8] = [
         Self::KillBroker,
         Self::FreezeBroker,
         Self::CrashPostgres,
@@ -37,6 +43,7 @@ impl Fault {
         Self::StallConnections,
         Self::CutAfterCommit,
         Self::FailOver,
+        Self::FillDatabase,
     ];
 }
 
@@ -102,6 +109,11 @@ impl System {
                 });
                 self.replicas.iter().for_each(|(proxies, _)| proxies[former].lead_to(NOWHERE));
                 self.primary = next;
+            }
+            Fault::FillDatabase => {
+                block_in_place(|| self.postgres.sql(FILL));
+                a_while.await;
+                block_in_place(|| self.postgres.sql("DROP FUNCTION no_room CASCADE"));
             }
             Fault::CutConnections => proxy.cut(),
             Fault::StallConnections => {

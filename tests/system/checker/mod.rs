@@ -16,7 +16,7 @@ use std::sync::atomic::Ordering;
 use rand::SeedableRng;
 use rand::rngs::StdRng;
 
-use clients::{Clients, RESOURCES};
+use clients::{Call, Clients, RESOURCES};
 use faults::{Fault, System};
 
 const CLIENTS: u64 = 12;
@@ -65,6 +65,8 @@ async fn run(Plan { seed, answers, faults, bug }: Plan<'_>) -> Vec<String> {
     }
     let answered = clients.answers.load(Ordering::SeqCst);
     println!("{answered} calls answered; {} failed, of which {unknown_but_stored} took effect", calls.len() - answered);
+    let unrecorded = calls.iter().filter_map(Call::answer).filter(|answer| answer.is_unrecorded).count();
+    println!("{unrecorded} reviews were answered as unrecorded");
     println!("{} faults: {happened:?}", happened.values().sum::<usize>());
     violations
 }

@@ -78,15 +78,19 @@ fn describe_field(path: &str, reason: &str, owners: impl Iterator<Item = impl To
     format!(" {path}={reason}{:?}", Vec::from_iter(owners.map(|owner| owner.to_string())))
 }
 
+#[derive(Debug, Default)]
+pub struct Answer {
+    pub text: String,
+    /// It has a change, and says that the database failed to store it.
+    pub is_unrecorded: bool,
+    /// The patch that it hands out, with the id of its decision.
+    pub patch: Option<(Uuid, String)>,
+}
+
 impl Operation {
-    pub async fn send(
-        &self,
-        remote: &Client,
-        key: &ResourceKey,
-        id: u128,
-    ) -> Result<(String, Option<ProposeResponse>), Status> {
+    pub async fn send(&self, remote: &Client, key: &ResourceKey, id: u128) -> Result<Answer, Status> {
         let target = resource(&key.kind, &key.name);
-        let answer = match self {
+        let text = match self {
             Self::Propose { manager, desired, live, force } => {
                 let mut request = proposal(&target, manager, desired, Some(live));
                 request.force = *force;
@@ -101,7 +105,8 @@ impl Operation {
                     answer.outcome(),
                     String::from_iter(fields)
                 );
-                return Ok((text, Some(answer)));
+                let patch = (!patch_json.is_empty()).then(|| (decision_id.parse().unwrap(), patch_json.clone()));
+                return Ok(Answer { text, patch, is_unrecorded: false });
             }
             Self::Confirm { manager, decision, is_applied } => {
                 let result = if *is_applied { WriteResult::Applied } else { WriteResult::Failed };
@@ -128,7 +133,8 @@ impl Operation {
                 let request =
                     message!(AdmitRequest { resource: target, before_json: before, after_json: after, user: *user });
                 let answer = remote.broker().admit(traced(request, id)).await?.into_inner();
-                format!("{} {}", answer.admission() == Admission::Refuse, answer.document_json)
+                let text = format!("{} {}", answer.admission() == Admission::Refuse, answer.document_json);
+                return Ok(Answer { text, is_unrecorded: answer.unrecorded, patch: None });
             }
             Self::Hold { manager, path } => {
                 let (paths, duration) = (vec![path.to_string()], Duration::from(HOLD_LENGTH.to_std().unwrap()));
@@ -156,7 +162,7 @@ impl Operation {
                 applied.policy.unwrap().revision.to_string()
             }
         };
-        Ok((answer, None))
+        Ok(Answer { text, ..Answer::default() })
     }
 }
 

@@ -7,7 +7,7 @@ use fieldwarden_core::engine::{DigestKey, Event, EventKind, State, Time};
 use fieldwarden_core::format;
 use uuid::Uuid;
 
-use super::clients::Call;
+use super::clients::{Call, Ending};
 use super::operation::{Model, Operation, key};
 use crate::postgres::Postgres;
 
@@ -35,6 +35,9 @@ pub fn check(postgres: &Postgres, resource: usize, calls: Vec<&Call>) -> Result<
         if !seen.insert(call.id) {
             return Err(format!("this call took effect twice: {call:?}"));
         }
+        if let Ending::NotStored = call.ending {
+            return Err(format!("this call took effect, although its error said otherwise: {call:?}"));
+        }
         models.push((replay(&models[changes.len()].0, call, &stored)?, stored.at));
         changes.push(call);
     }
@@ -43,7 +46,7 @@ pub fn check(postgres: &Postgres, resource: usize, calls: Vec<&Call>) -> Result<
         return Err(format!("the events lead to {expected}, but the state is {final_state}"));
     }
     place_in_real_time(calls, &changes, &models)?;
-    Ok(changes.iter().filter(|call| call.answer.is_none()).count())
+    Ok(changes.iter().filter(|call| call.answer().is_none()).count())
 }
 
 fn history(postgres: &Postgres, kind: &str) -> Vec<Stored> {
@@ -74,19 +77,20 @@ fn replay(model: &Model, call: &Call, stored: &Stored) -> Result<Model, String> 
     if timeless(&expected) != timeless(&actual) && !matches!(call.operation, Operation::ApplyPolicy(_)) {
         return Err(format!("this call has the events {actual} instead of {expected}: {call:?}"));
     }
-    match &call.answer {
-        Some((_, answer)) if *answer != step.answer => Err(format!("the engine answers {}: {call:?}", step.answer)),
+    match call.answer() {
+        Some(answer) if answer.text != step.answer => Err(format!("the engine answers {}: {call:?}", step.answer)),
         _ => Ok(next),
     }
 }
 
 fn answered_id(call: &Call) -> Option<Uuid> {
-    call.answer.as_ref()?.1.split(' ').nth(1)?.parse().ok()
+    call.answer()?.text.split(' ').nth(1)?.parse().ok()
 }
 
 /// Gives each call a place no earlier than that of any call answered before it began. Change `n` has
 /// the place `2n + 1`, and a call that changes nothing has an even one. The earliest place that fits
-/// is always best, as it leaves later calls the most room.
+/// is always best, as it leaves later calls the most room. An unrecorded answer must be the engine's
+/// like any other, but its change may come after later calls, or never.
 fn place_in_real_time(mut calls: Vec<&Call>, changes: &[&Call], models: &[(Model, Time)]) -> Result<(), String> {
     let of_change = HashMap::<_, _>::from_iter(changes.iter().enumerate().map(|(n, call)| (call.id, 2 * n + 1)));
     let (mut earliest, mut unfinished) = (0, Vec::new());
@@ -96,23 +100,22 @@ fn place_in_real_time(mut calls: Vec<&Call>, changes: &[&Call], models: &[(Model
             .extract_if(.., |(ended, _)| *ended < call.began)
             .map(|(_, place)| place)
             .fold(earliest, usize::max);
-        let place = match (of_change.get(&call.id), &call.answer) {
+        let placed = match (of_change.get(&call.id), &call.ending) {
             (Some(place), _) if *place < earliest => return Err(format!("this took effect before it began: {call:?}")),
-            (Some(place), _) => *place,
-            (None, None) => continue,
-            (None, Some((ended, answer))) => {
+            (_, Ending::Unknown | Ending::NotStored) => continue,
+            (Some(place), Ending::Answered(ended, answer)) => (*ended, place - usize::from(answer.is_unrecorded)),
+            (None, Ending::Answered(ended, answer)) => {
                 let fits = |n: &usize| {
                     let step = models[*n].0.step(&call.operation, models[*n].1, answered_id(call).unwrap_or_default());
-                    step.change.is_none() && step.answer == *answer
+                    step.change.is_some() == answer.is_unrecorded && step.answer == answer.text
                 };
                 let mut possible =
                     (earliest.div_ceil(2)..models.len()).take_while(|n| *n == 0 || changes[n - 1].began < *ended);
-                2 * possible
-                    .find(fits)
-                    .ok_or_else(|| format!("this answer is stale, or its change was lost: {call:?}"))?
+                let n = possible.find(fits);
+                (*ended, 2 * n.ok_or_else(|| format!("this answer is stale, or its change was lost: {call:?}"))?)
             }
         };
-        unfinished.extend(call.answer.as_ref().map(|(ended, _)| (*ended, place)));
+        unfinished.push(placed);
     }
     Ok(())
 }

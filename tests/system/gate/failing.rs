@@ -34,6 +34,7 @@ async fn without_a_broker_that_answers_the_known_holds_bind_and_other_writes_pas
     };
     read_only(true);
     assert_eq!(check("read-only").code, 0);
+    gated.by("bob", "label configmap held again=yes").fails_with(1, "The history may not show this");
     read_only(false);
     assert_eq!(events(&server, "core.ConfigMap default/held", "STOPPED"), [""; 0], "nothing could be stored");
 

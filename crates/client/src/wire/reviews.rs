@@ -36,7 +36,8 @@ pub fn review(request: &AdmitRequest) -> Checked<Review> {
     })
 }
 
-pub fn admitted(Admitted { admission, fields, messages, is_deferred, .. }: Admitted) -> AdmitResponse {
+/// Whoever has stored the commit takes it out first.
+pub fn admitted(Admitted { admission, fields, messages, is_deferred, commit, .. }: Admitted) -> AdmitResponse {
     let (admission, document_json) = match admission {
         Admission::Passes => (proto::Admission::Pass, String::new()),
         Admission::Amended(document) => (proto::Admission::Amend, document.to_string()),
@@ -48,6 +49,7 @@ pub fn admitted(Admitted { admission, fields, messages, is_deferred, .. }: Admit
         messages,
         fields: present::fitting(fields.iter().map(field), present::LIST_BYTES / 8),
         deferred: is_deferred,
+        unrecorded: commit.is_some(),
     }
 }
 

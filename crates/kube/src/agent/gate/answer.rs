@@ -43,6 +43,9 @@ impl Answer {
         };
         let count = answer.fields.iter().find(|field| field.rule == "autoscaled").filter(|_| patch.is_some());
         answer.messages.extend(count.and_then(|count| write.way_to_scale(&count.desired_json)));
+        if answer.unrecorded && answer.admission() != Admission::Pass {
+            answer.messages.push("The history may not show this, as it could not be stored.".to_owned());
+        }
         Ok(Self { result, messages: answer.messages, patch })
     }
 
