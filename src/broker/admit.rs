@@ -2,8 +2,9 @@
 
 use tokio::sync::watch;
 
+use super::load::LoadedResource;
 use super::shadow_calls::ShadowCall;
-use super::transact::{Call, LoadedResource};
+use super::transact::Call;
 use super::{Actor, Broker, BrokerError, Weight};
 use crate::engine::{self, Admitted, ResourceKey, Review, shadow};
 use crate::store::Start;

@@ -25,9 +25,12 @@ pub struct Caches {
 #[derive(Clone, Default)]
 pub struct CachedState {
     pub version: Uuid,
+    pub updated_at: Time,
     pub state: Arc<State>,
     pub layers: Layers,
     pub stored_bytes: usize,
+    /// How many changes this replica must still make in a row before it presumes that no other writes here.
+    pub doubt: u8,
 }
 
 /// The answer to a proposal that changed nothing, and all that it depended on besides what its fingerprint covers.
@@ -46,9 +49,7 @@ pub struct CachedAnswer {
 
 impl CachedAnswer {
     pub fn holds_for(&self, snapshot: &Snapshot) -> bool {
-        self.version == snapshot.row.as_ref().map(|row| row.version)
-            && self.revision == snapshot.revision
-            && self.valid.contains(&snapshot.now)
+        self.version == snapshot.version() && self.revision == snapshot.revision && self.valid.contains(&snapshot.now)
     }
 }
 

@@ -185,7 +185,7 @@ impl Catalog {
 }
 
 impl Broker {
-    fn cached_catalog(&self) -> Arc<Catalog> {
+    pub(super) fn cached_catalog(&self) -> Arc<Catalog> {
         Arc::clone(&self.0.catalog.read().unwrap_or_else(PoisonError::into_inner))
     }
 

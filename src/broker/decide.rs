@@ -7,8 +7,9 @@ use std::sync::Arc;
 use sha2::{Digest, Sha256};
 
 use super::cache::CachedAnswer;
+use super::load::LoadedResource;
 use super::shadow_calls::ShadowCall;
-use super::transact::{Call, LoadedResource};
+use super::transact::Call;
 use super::{Actor, Broker, BrokerError, Weight};
 use crate::document::{Value, json};
 use crate::engine::{
@@ -51,10 +52,10 @@ impl Broker {
         request: impl Unparsed,
     ) -> Result<Answer, BrokerError> {
         let (live_text, request, mut read) = (Sha256::digest(request.live()).into(), Arc::new(request), None);
+        let id = ResourceId::from(key);
         if let Some(cached) = self.0.caches.answers.get(&fingerprint)
             && (cached.live_text == live_text || self.reads_alike(&cached, &request).await?)
         {
-            let id = ResourceId::from(key);
             let snapshot =
                 self.read(id, self.0.caches.states.peek(&id).map(|state| state.version).or(cached.version)).await?;
             if cached.holds_for(&snapshot) {
@@ -92,7 +93,7 @@ impl Broker {
                 live_text,
                 live_read: unread.digest(proposal.live.as_ref().unwrap_or(&Value::Null)),
                 unread,
-                version: loaded.snapshot.row.as_ref().map(|row| row.version),
+                version: loaded.snapshot.version(),
                 revision: loaded.snapshot.revision,
                 valid,
             });
@@ -101,6 +102,7 @@ impl Broker {
                 commit,
             ))
         };
+        let read = read.or_else(|| self.presume(id));
         // Boxed, or every repeated call would pay for moving this large future.
         let (answer, repeatable, shadow_call) = Box::pin(self.transact(key, call, read, step)).await?;
         self.0.shadow_calls.submit(shadow_call);
@@ -135,7 +137,7 @@ impl Broker {
             let commit = engine::confirm(loaded.state()?, policy, &confirmation, loaded.environment(&[])?)?;
             Ok((commit.is_some(), commit))
         };
-        self.transact(key, Call { weight, ..actor.into() }, None, step).await
+        self.transact(key, Call { weight, ..actor.into() }, self.presume(key.into()), step).await
     }
 }
 

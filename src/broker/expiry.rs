@@ -3,7 +3,7 @@
 
 use std::time::Duration;
 
-use super::transact::LoadedResource;
+use super::load::LoadedResource;
 use super::{Actor, Broker, BrokerError};
 use crate::engine::{Commit, Fight};
 

@@ -1,7 +1,7 @@
 //! The fights over a resource, and what would end them.
 
 use super::cures::{Case, Cure};
-use super::transact::LoadedResource;
+use super::load::LoadedResource;
 use super::{Actor, Broker, BrokerError, gates};
 use crate::document::{Pattern, Value};
 use crate::engine::{Fight, FightStage, LastValue, ResourceKey, Side, Time};

@@ -3,7 +3,7 @@
 use chrono::TimeDelta;
 use futures_util::{StreamExt, TryStreamExt};
 
-use super::transact::LoadedResource;
+use super::load::LoadedResource;
 use super::{Actor, Broker, BrokerError, Intervention, agents, gates};
 use crate::document::{Path, Pattern, PatternSet, Segment, Step, Text, nearest};
 use crate::engine::known_kinds::{NEEDED_BY_PODS, known_kind};

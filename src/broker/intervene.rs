@@ -1,6 +1,6 @@
 //! Lifting, release, transfer and forgetting, each on one resource.
 
-use super::transact::LoadedResource;
+use super::load::LoadedResource;
 use super::{Actor, Broker, BrokerError};
 use crate::document::{Pattern, Text};
 use crate::engine::{Commit, Event, EventKind, ResourceKey, State, intervene};

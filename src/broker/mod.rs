@@ -1,7 +1,7 @@
 //! Joins the engine to the store: load, decide, commit, and retry on a lost race.
 //!
-//! Replicas keep no state of their own. Caches are only ever used after a read, begun after the
-//! call arrived, has shown that what they hold is current.
+//! Replicas keep no state of their own. Nothing is answered from a cache until a statement, begun
+//! after the call arrived, has shown that what it holds is current.
 
 mod admit;
 mod agents;
@@ -24,9 +24,9 @@ mod history;
 mod holds;
 mod intervene;
 mod listing;
+mod load;
 mod memory;
 mod observe;
-
 mod pauses;
 mod policies;
 mod recover;

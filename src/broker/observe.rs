@@ -1,6 +1,7 @@
 //! Observe.
 
-use super::transact::{Call, LoadedResource};
+use super::load::LoadedResource;
+use super::transact::Call;
 use super::{Actor, Broker, BrokerError, Weight};
 use crate::document::Path;
 use crate::engine::{self, Commit, EventKind, Observation, ResourceKey};

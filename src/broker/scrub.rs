@@ -5,7 +5,7 @@ use std::sync::Arc;
 use uuid::Uuid;
 
 use super::catalog::Catalog;
-use super::transact::LoadedResource;
+use super::load::LoadedResource;
 use super::{Actor, Broker, BrokerError};
 use crate::document::Text;
 use crate::engine::{self, Commit, Concealer, Event, EventKind, ResourceKey, Time};

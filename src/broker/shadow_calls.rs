@@ -8,7 +8,7 @@ use std::time::Duration;
 use tokio::sync::{OwnedSemaphorePermit, Semaphore, mpsc};
 use uuid::Uuid;
 
-use super::transact::LoadedResource;
+use super::load::LoadedResource;
 use super::{Broker, Weight};
 use crate::engine::Hold;
 use crate::engine::shadow::{Call, Divergence, compare};

@@ -5,7 +5,7 @@ use std::time::Duration;
 use chrono::TimeDelta;
 use futures_util::{StreamExt, TryStreamExt, stream};
 
-use super::transact::LoadedResource;
+use super::load::LoadedResource;
 use super::{Actor, Broker, BrokerError};
 use crate::engine::standing::{self, Block};
 use crate::engine::{Commit, Hold, ResourceKey};

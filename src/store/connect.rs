@@ -123,7 +123,15 @@ impl Store {
         }
         let (folder, prepares_statements) = (database.folder.as_deref().map(Arc::from), database.prepares_statements);
         let spare_connections = Arc::new(Semaphore::new(database.connections.div_ceil(2) as usize));
-        Ok(Self { pool, folder, prepares_statements, spare_connections, is_up, waits_for_standby })
+        Ok(Self {
+            pool,
+            folder,
+            prepares_statements,
+            spare_connections,
+            is_up,
+            waits_for_standby,
+            clock: Arc::default(),
+        })
     }
 }
 

@@ -71,6 +71,7 @@
 mod agents;
 mod archive;
 mod census;
+mod clock;
 mod clusters;
 mod connect;
 #[cfg(feature = "embedded")]
@@ -107,7 +108,7 @@ pub use passes::Start;
 pub use past::Past;
 pub use plans::PlanName;
 pub use reach::{Area, Names, Reach};
-pub use resources::{NewCommit, ResourceId, Snapshot, StoredText};
+pub use resources::{NewCommit, ResourceId, Snapshot, StoredRow, StoredText};
 pub use scrub::HistoryRow;
 pub use session::Purpose;
 pub use settings::{PolicyHead, PolicyRevision, Settings, SettingsChange};
@@ -131,6 +132,7 @@ pub struct Store {
     is_up: tokio::sync::watch::Receiver<bool>,
     /// A commit has been waiting for a synchronous standby for a while.
     waits_for_standby: Arc<std::sync::atomic::AtomicBool>,
+    clock: Arc<clock::Clock>,
 }
 
 /// What a read found, unless that has more bytes than it was allowed.

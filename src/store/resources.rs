@@ -1,5 +1,8 @@
 //! Reads and writes the state of resources, many to a statement.
 
+use std::time::Instant;
+
+use chrono::TimeDelta;
 use sha2::{Digest, Sha256};
 use sqlx::postgres::PgArguments;
 use sqlx::{Arguments, Row};
@@ -26,14 +29,34 @@ impl From<&ResourceKey> for ResourceId {
 }
 
 /// One resource as the database had it at one moment.
+#[derive(Clone)]
 pub struct Snapshot {
     /// By the database's clock, which all replicas share.
     pub now: Time,
     /// The revision of the policies, pauses and digest key.
     pub revision: Uuid,
     pub row: Option<StoredRow>,
+    /// It is from caches and not from a read. Nothing may be answered from it until a write or a read has borne it out.
+    pub is_presumed: bool,
 }
 
+/// A presumed time that is further behind the database's is not trusted, as a clock may have been set.
+const MOST_PRESUMED_LAG: TimeDelta = TimeDelta::seconds(2);
+
+impl Snapshot {
+    /// `WRITE` asks the same of a commit.
+    pub fn bears_out(&self, presumed: &Self) -> bool {
+        self.version() == presumed.version()
+            && self.revision == presumed.revision
+            && (self.now - MOST_PRESUMED_LAG..=self.now).contains(&presumed.now)
+    }
+
+    pub fn version(&self) -> Option<Uuid> {
+        self.row.as_ref().map(|row| row.version)
+    }
+}
+
+#[derive(Clone)]
 pub struct StoredRow {
     pub version: Uuid,
     pub updated_at: Time,
@@ -42,6 +65,7 @@ pub struct StoredRow {
     pub text: Option<StoredText>,
 }
 
+#[derive(Clone)]
 pub struct StoredText {
     pub state: String,
     pub base: Option<String>,
@@ -60,7 +84,8 @@ pub struct NewCommit {
     replaces: Option<Uuid>,
     revision: Uuid,
     key: ResourceKey,
-    at: Time,
+    pub at: Time,
+    is_presumed: bool,
     summary: Summary,
     state: String,
     pub layers: Layers,
@@ -71,7 +96,8 @@ pub struct NewCommit {
 
 /// An array as Postgres writes it, since a statement cannot take arrays of different lengths in one.
 pub(super) fn array_text(numbers: &[i64]) -> String {
-    format!("{{{}}}", numbers.iter().map(i64::to_string).collect::<Vec<_>>().join(","))
+    let list = serde_json::to_string(numbers).expect("numbers are JSON");
+    format!("{{{}}}", list.trim_matches(['[', ']']))
 }
 
 impl NewCommit {
@@ -89,11 +115,12 @@ impl NewCommit {
         Self {
             id: key.into(),
             version,
-            replaces: snapshot.row.as_ref().map(|row| row.version),
+            replaces: snapshot.version(),
             revision: snapshot.revision,
             key: key.clone(),
             // A resource's history stays in order even if the clock is set back.
             at: snapshot.row.as_ref().map_or(snapshot.now, |row| row.updated_at.max(snapshot.now)),
+            is_presumed: snapshot.is_presumed,
             summary: Summary::new(key, state),
             state: text,
             layers,
@@ -125,20 +152,21 @@ const READ: &str = "
     ORDER BY wanted.place";
 
 /// Rows are taken in the order of the arrays, which is that of their keys, so writers cannot deadlock.
-/// A layer is never stored without its base, which a failover may have lost.
+/// A row that has gone, by retention or in a failover, does not come back from what a replica remembers of it.
 const WRITE: &str = "
     WITH given AS (
         SELECT * FROM unnest((SELECT $1::uuid[]), $2::uuid[], $3::uuid[], $4::timestamptz[], $5::text[], $6::text[],
             $7::text[], $8::text[], $9::text[], $10::text[], $11::bool[], $12::bool[], $13::bool[], $14::timestamptz[],
-            $15::timestamptz[], $16::timestamptz[], $17::text[], $18::uuid[], $23::timestamptz[])
+            $15::timestamptz[], $16::timestamptz[], $17::text[], $18::uuid[], $23::timestamptz[], $24::bool[])
             given(id, version, replaces, at, scope, kind, name, sort_key, managers, tags, is_forgotten, is_blocked,
-                is_overridden, held_until, fighting_until, in_flight_since, state, revision, due_at)
+                is_overridden, held_until, fighting_until, in_flight_since, state, revision, due_at, is_presumed)
     ), swapped AS (
         INSERT INTO fieldwarden.resources AS r
         SELECT id, version, replaces, at, scope, kind, name, sort_key, managers, tags::bigint[], is_forgotten, is_blocked,
             is_overridden, held_until, fighting_until, in_flight_since, state, NULL, due_at
         FROM given WHERE revision = (SELECT fieldwarden.locked_revision())
-            AND (id <> ALL($22::uuid[]) OR EXISTS (SELECT FROM fieldwarden.resources known WHERE known.id = given.id))
+            AND (NOT is_presumed OR at BETWEEN statement_timestamp() - $25::interval AND statement_timestamp())
+            AND (replaces IS NULL OR EXISTS (SELECT FROM fieldwarden.resources known WHERE known.id = given.id))
         ON CONFLICT (id) DO UPDATE SET (version, replaces, updated_at, managers, tags, is_forgotten, is_blocked,
                 is_overridden, held_until, fighting_until, in_flight_since, state, due_at, base)
         = (excluded.version, excluded.replaces, excluded.updated_at, excluded.managers, excluded.tags,
@@ -171,15 +199,20 @@ impl Store {
                 revision: row.try_get(0)?,
                 now: row.try_get(1)?,
                 row: row.try_get::<Option<Uuid>, _>(2)?.map(stored).transpose()?,
+                is_presumed: false,
             })
         };
         let mut session = self.session_for(Purpose::ReadResources).await?;
-        session
-            .fetch(sqlx::query(READ).bind(ids).bind(known).bind(i32::try_from(most_bytes).unwrap_or(i32::MAX)))
-            .await?
-            .into_iter()
-            .map(snapshot)
-            .collect()
+        let query = sqlx::query(READ).bind(ids).bind(known).bind(i32::try_from(most_bytes).unwrap_or(i32::MAX));
+        let asked_at = Instant::now();
+        let found: Vec<_> = session.fetch(query).await?.into_iter().map(snapshot).collect::<Result<_, StoreError>>()?;
+        found.first().inspect(|first| self.clock.note([asked_at, Instant::now()], first.now));
+        Ok(found)
+    }
+
+    /// The database's time, or a little later, if a read has told it lately.
+    pub fn reckoned_now(&self) -> Option<Time> {
+        self.clock.at(Instant::now())
     }
 
     /// Stores each commit whose resource and settings are still as it found them, with its events,
@@ -219,7 +252,9 @@ impl Store {
             .bind(column(commits, |c| c.events.as_str()))
             .bind(column(commits, |c| c.undo.as_str()))
             .bind(Vec::from_iter(commits.iter().filter(|c| c.layers.has_base()).map(|c| c.id.0)))
-            .bind(column(commits, |c| c.summary.due_at));
+            .bind(column(commits, |c| c.summary.due_at))
+            .bind(column(commits, |c| c.is_presumed))
+            .bind(MOST_PRESUMED_LAG);
         let rows = self.session_for(Purpose::WriteResources).await?.fetch(query).await?;
         rows.iter().map(|row| Ok(ResourceId(row.try_get(0)?))).collect()
     }

@@ -33,6 +33,7 @@ mod other_clients;
 mod outages;
 mod overload;
 mod postgres;
+mod presuming;
 mod probes;
 mod proxy;
 mod reading;
