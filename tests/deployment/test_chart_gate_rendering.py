@@ -82,8 +82,8 @@ def test_the_validating_webhook_sees_the_same_updates_once_more() -> None:
 
 @pytest.mark.parametrize(("gate", "secrets"), [({}, ["secrets"]), ({"guardSecrets": False}, [])])
 def test_it_sees_the_deletion_of_what_a_held_object_needs(gate: Object, secrets: list[str]) -> None:
-    (rule,) = [rule for rule in webhook(gated(**gate))["rules"] if rule["operations"] == ["DELETE"]]
-    assert rule["resources"] == ["namespaces", "configmaps", "persistentvolumeclaims", *secrets]
+    deleted = [rule["resources"] for rule in webhook(gated(**gate))["rules"] if rule["operations"] == ["DELETE"]]
+    assert deleted == [["namespaces", "configmaps", "persistentvolumeclaims", *secrets], ["customresourcedefinitions"]]
 
 
 def test_by_default_it_sees_the_kinds_that_the_agent_watches() -> None:

@@ -19,6 +19,7 @@ async fn play(manager_flags: &str) {
     let gated = Gated::start(Cluster::start_with(CONTROLLERS, manager_flags), &server, "--gate enforce").await;
     helm_leaves_the_autoscalers_count(&gated, &server).await;
     a_hold_binds_all_but_its_holder(&gated, &server);
+    a_held_object_outlasts_its_owner(&gated, &server).await;
     a_freeze_stops_deploys_and_nothing_else(&gated, &server).await;
     assert_eq!(gated.reviews("unchecked"), 0);
 }
@@ -69,6 +70,43 @@ fn a_hold_binds_all_but_its_holder(gated: &Gated, server: &Server) {
     }
     assert_eq!(web(&gated.cluster), "5,web:hotfix");
     server.run(&format!("lift {WEB} --as alice"), "").success();
+}
+
+async fn a_held_object_outlasts_its_owner(gated: &Gated, server: &Server) {
+    let cluster = &gated.cluster;
+    let children = ["deployment/api", "secret/needed", "secret/spare", "cm/spare"];
+    let left = || cluster.ask(&format!("get {} -o name --ignore-not-found", children.join(" ")));
+    for cascade in ["background", "foreground"] {
+        for words in [
+            "cm app",
+            "deployment api --image=api:1 --replicas=0",
+            "secret generic needed",
+            "secret generic spare",
+            "cm spare",
+        ] {
+            cluster.ask(&format!("create {words}"));
+        }
+        cluster
+            .ask(r#"patch deployment/api -p {"spec":{"template":{"spec":{"imagePullSecrets":[{"name":"needed"}]}}}}"#);
+        let uid = cluster.ask("get cm/app -o jsonpath={.metadata.uid}");
+        let owner = format!(r#"{{"apiVersion":"v1","kind":"ConfigMap","name":"app","uid":"{uid}"}}"#);
+        for child in children {
+            cluster.ask(&format!(r#"patch {child} --type=merge -p {{"metadata":{{"ownerReferences":[{owner}]}}}}"#));
+        }
+        server
+            .run("hold deploy/api -n default --as alice --path spec.template --for 1h --because outage", "")
+            .success();
+
+        let refused = gated.reviews("refused");
+        gated.by("bob", &format!("delete cm/app --cascade={cascade} --wait=false")).success();
+        eventually("deployment.apps/api\nsecret/needed", async || left().trim().to_owned()).await;
+        eventually(true, async || gated.reviews("refused") >= refused + 4).await;
+        assert_eq!(left().trim(), "deployment.apps/api\nsecret/needed", "{cascade}");
+        assert_eq!(cluster.ask("get deployment/api -o jsonpath={.metadata.deletionTimestamp}"), "", "{cascade}");
+
+        server.run("lift deploy/api -n default --as alice", "").success();
+        eventually("", async || left() + &cluster.ask("get cm/app --ignore-not-found")).await;
+    }
 }
 
 async fn a_freeze_stops_deploys_and_nothing_else(gated: &Gated, server: &Server) {

@@ -257,3 +257,27 @@ async fn a_helm_upgrade_that_removes_the_autoscaler_says_how_to_get_its_count() 
     told += &run(cluster.tool("helm").args(["rollback", "web", "1", "--force-conflicts"]), "").stderr;
     assert!(!(told + &upgrade).contains("unchecked") && gated.reviews("unchecked") == 0);
 }
+
+#[tokio::test]
+#[ignore = "needs Postgres and Kubernetes"]
+async fn a_definition_stays_while_one_of_its_objects_is_held_or_paused() {
+    let (postgres, cluster) = (Postgres::start(), Cluster::start(""));
+    let server = postgres.serve(&[]);
+    cluster.ask(&format!("create -f {}", repository("tests/fixtures/widget.crd.yaml").display()));
+    cluster.ask("wait crd/widgets.example.com --for=condition=Established");
+    let widget = "---\n{apiVersion: example.com/v1, kind: Widget, metadata: {name: one, namespace: default}}";
+    cluster.kubectl(&["create", "-f", "-"], widget);
+    let gated = Gated::start(cluster, &server, "--gate enforce").await;
+    let delete = |user| gated.by(user, "delete crd/widgets.example.com --dry-run=server");
+
+    server.run("hold example.com.Widget default/one --as alice --for 1h --because outage", "").success();
+    delete("bob").fails_with(1, "would delete all its objects. alice holds example.com.Widget default/one");
+    delete("alice").success();
+    server.run("lift example.com.Widget default/one --as alice", "").success();
+
+    server.run("pause -n kube-public --because elsewhere", "").success();
+    assert_eq!(delete("bob").stderr, "");
+    server.run("pause -n default --except alice --because sale", "").success();
+    delete("bob").fails_with(1, "Writes to example.com.Widget default/one are paused");
+    delete("alice").success();
+}

@@ -78,6 +78,11 @@ impl Roster {
         Some(self.lock().get(kind)?.as_ref().ok()?.setup.resource.clone())
     }
 
+    /// Where the kind is watched. `None` stands for the whole cluster.
+    pub fn namespaces_of(&self, kind: &str) -> Vec<Option<String>> {
+        self.lock().get(kind).into_iter().flatten().flat_map(|followed| followed.namespaces.clone()).collect()
+    }
+
     /// A kind that can be listed, a built-in one if there is any, and where.
     pub fn any_watched(&self) -> Option<(ApiResource, Option<String>)> {
         let kinds = self.lock();

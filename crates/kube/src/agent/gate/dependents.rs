@@ -1,19 +1,20 @@
-//! Refuses a deletion that would take something held along: its Namespace, or what its pod template names.
+//! Refuses a deletion that would take something held along: its Namespace, its definition, or what its pod template names.
 
 use std::collections::BTreeSet;
 use std::time::Duration;
 
 use anyhow::Context;
-use fieldwarden_client::proto::{Admission, AdmitRequest, AdmitRound, ResourceRef};
+use fieldwarden_client::proto::{Admission, AdmitRequest, AdmitRound, Exemption, ResourceRef};
 use fieldwarden_core::document::{Path, Segment, Value};
 use fieldwarden_core::engine::known_kinds::KNOWN_KINDS;
-use fieldwarden_core::engine::{ResourceKey, held};
+use fieldwarden_core::engine::{Pause, ResourceKey, held};
 use kube::api::{ApiResource, GroupVersionKind, ListParams};
 
 use super::judge::{Judge, Stops};
 use super::registration::Judgeable;
 use super::review::{Request, gated_part};
 use crate::agent::roster::{KindSetup, Roster};
+use crate::agent::snapshot::Unparsed;
 use crate::agent::watch::api;
 use crate::cluster::Cluster;
 use crate::object::{kind_name, resource_name, text_at};
@@ -57,35 +58,96 @@ pub fn guarded_kinds() -> impl Iterator<Item = Judgeable> {
 
 pub struct Deletion<'a> {
     request: &'a Request,
-    named_under: &'static [[&'static str; 2]],
+    deleted: Deleted,
+}
+
+enum Deleted {
+    Namespace,
+    Definition,
+    /// What a pod template names under these keys.
+    Named(&'static [[&'static str; 2]]),
 }
 
 impl<'a> Deletion<'a> {
     pub fn of(request: &'a Request) -> Option<Self> {
-        let is_deletion =
-            request.operation == "DELETE" && request.resource.group.is_empty() && request.sub_resource.is_empty();
-        let (_, _, named_under) =
-            GUARDED.iter().find(|(_, plural, _)| is_deletion && *plural == request.resource.resource)?;
-        Some(Self { request, named_under })
+        let deleted = match (request.resource.group.as_str(), request.resource.resource.as_str()) {
+            _ if request.operation != "DELETE" || !request.sub_resource.is_empty() => return None,
+            ("apiextensions.k8s.io", "customresourcedefinitions") => Deleted::Definition,
+            ("", "namespaces") => Deleted::Namespace,
+            ("", resource) => Deleted::Named(GUARDED.iter().find(|(_, plural, _)| *plural == resource)?.2),
+            _ => return None,
+        };
+        Some(Self { request, deleted })
     }
 
     /// Why it must not happen, if so.
     pub async fn objection(&self, judge: &Judge, cluster: &Cluster, roster: &Roster) -> anyhow::Result<Option<String>> {
         let (stops, name) = (judge.stops().await?, self.request.object_name());
-        if self.named_under.is_empty() {
-            return Ok(self.to_namespace(&stops, &judge.scope, &name));
+        match self.deleted {
+            Deleted::Namespace => Ok(self.to_namespace(&stops, &judge.scope, &name)),
+            Deleted::Definition => self.to_definition(&stops, &judge.scope, cluster, roster).await,
+            Deleted::Named(_) => self.to_named(&stops, judge, cluster, roster).await,
         }
-        let namespace = &self.request.namespace;
-        for kind in kinds_with_stops(&stops, &judge.scope, &format!("{namespace}/")) {
-            let Some(resource) = roster.resource_of(kind) else { continue };
-            let (api, all) = (api(cluster, &resource, Some(namespace)), ListParams::default());
-            let listed = tokio::time::timeout(PATIENCE_WITH_THE_CLUSTER, api.list(&all)).await;
-            let listed =
-                listed.ok().and_then(Result::ok).with_context(|| format!("the cluster did not list {kind}"))?;
-            for workload in listed.items.iter().filter_map(|item| item.parse().ok()) {
-                let own = resource_name(Some(namespace), text_at(&workload, "metadata.name"));
-                let key = ResourceKey { scope: judge.scope.as_str().into(), kind: kind.into(), name: own.into() };
-                if let Some(why) = self.to_workload(judge, &stops, &key, &workload, &name).await? {
+    }
+
+    /// Of those that bind this user now.
+    fn pauses<'s>(&self, stops: &'s Stops) -> impl Iterator<Item = &'s Pause> {
+        let (user, is_bound) = (self.request.user(), self.request.exemption_of_user() == Exemption::Unspecified);
+        stops.pauses.iter().filter(move |pause| is_bound && pause.binding("", user, chrono::Utc::now()).is_some())
+    }
+
+    /// Another user's hold on one of the resources that would go.
+    fn hold_among(&self, stops: &Stops, goes: impl Fn(&ResourceKey) -> bool) -> Option<String> {
+        let (user, now) = (self.request.user(), chrono::Utc::now());
+        let going = stops.holds.iter().filter(|(key, _)| goes(key));
+        let holds = going.flat_map(|(key, holds)| holds.iter().map(move |hold| (key, hold)));
+        let binding = holds.filter(|(_, hold)| hold.is_active(now) && hold.holder.as_deref() != Some(user));
+        binding.min_by_key(|(key, _)| *key).map(|(key, hold)| held(hold, &format!("{} {}", key.kind, key.name)))
+    }
+
+    fn to_namespace(&self, stops: &Stops, scope: &str, namespace: &str) -> Option<String> {
+        let prefix = format!("{namespace}/");
+        let pause = || self.pauses(stops).find(|pause| pause.selector.selects_within(scope, &prefix));
+        self.hold_among(stops, |key| key.name.starts_with(&prefix))
+            .or_else(|| Some(held(&pause()?.hold, "what is in it")))
+            .map(|why| format!("Deleting the namespace {namespace} would delete all that is in it. {why}"))
+    }
+
+    /// The API server deletes a definition's objects without showing any webhook.
+    async fn to_definition(
+        &self,
+        stops: &Stops,
+        scope: &str,
+        cluster: &Cluster,
+        roster: &Roster,
+    ) -> anyhow::Result<Option<String>> {
+        let definition = self.request.old();
+        let kind = kind_name(text_at(&definition, "spec.group"), text_at(&definition, "spec.names.kind"));
+        let mut why = self.hold_among(stops, |key| key.kind == kind);
+        let may_select = |pause: &&Pause| ["", &kind].contains(&pause.selector.kind.as_str());
+        let pauses = Vec::from_iter(self.pauses(stops).filter(may_select));
+        for namespace in roster.namespaces_of(&kind) {
+            if why.is_none() && !pauses.is_empty() {
+                why = list(cluster, roster, scope, &kind, namespace.as_deref()).await?.iter().find_map(|(key, _)| {
+                    let pause = pauses.iter().find(|pause| pause.selector.selects_resource(key))?;
+                    Some(held(&pause.hold, &format!("{kind} {}", key.name)))
+                });
+            }
+        }
+        Ok(why.map(|why| format!("Deleting the definition of {kind} would delete all its objects. {why}")))
+    }
+
+    async fn to_named(
+        &self,
+        stops: &Stops,
+        judge: &Judge,
+        cluster: &Cluster,
+        roster: &Roster,
+    ) -> anyhow::Result<Option<String>> {
+        let (namespace, name) = (&self.request.namespace, self.request.object_name());
+        for kind in self.kinds_with_stops(stops, &judge.scope, &format!("{namespace}/")) {
+            for (key, workload) in list(cluster, roster, &judge.scope, kind, Some(namespace)).await? {
+                if let Some(why) = self.to_workload(judge, stops, &key, &workload, &name).await? {
                     return Ok(Some(format!("{} {} needs {name}, and {why}", key.kind, key.name)));
                 }
             }
@@ -93,18 +155,19 @@ impl<'a> Deletion<'a> {
         Ok(None)
     }
 
-    fn to_namespace(&self, stops: &Stops, scope: &str, namespace: &str) -> Option<String> {
-        let (prefix, user, now) = (format!("{namespace}/"), self.request.user(), chrono::Utc::now());
-        let inside = stops.holds.iter().filter(|(key, _)| key.name.starts_with(&prefix));
-        let holds = inside.flat_map(|(key, holds)| holds.iter().map(move |hold| (key, hold)));
-        let binding = holds.filter(|(_, hold)| hold.is_active(now) && hold.holder.as_deref() != Some(user));
-        let of_hold =
-            binding.min_by_key(|(key, _)| *key).map(|(key, hold)| held(hold, &format!("{} {}", key.kind, key.name)));
-        let pauses = stops.pauses.iter().filter(|pause| pause.selector.selects_within(scope, &prefix));
-        let of_pause = || Some(held(&pauses.filter_map(|pause| pause.binding("", user, now)).next()?, "what is in it"));
-        of_hold
-            .or_else(of_pause)
-            .map(|why| format!("Deleting the namespace {namespace} would delete all that is in it. {why}"))
+    /// Those that may have a pod template, and a hold or pause on some object whose name starts with `prefix`.
+    fn kinds_with_stops<'s>(&self, stops: &'s Stops, scope: &str, prefix: &str) -> BTreeSet<&'s str> {
+        let workloads = || KNOWN_KINDS.iter().filter(|known| !known.template.is_empty()).map(|known| known.name);
+        let held = stops.holds.keys().filter(|key| key.name.starts_with(prefix));
+        let mut kinds = BTreeSet::from_iter(held.map(|key| key.kind.as_str()));
+        for pause in self.pauses(stops).filter(|pause| pause.selector.selects_within(scope, prefix)) {
+            match pause.selector.kind.as_str() {
+                "" => kinds.extend(workloads()),
+                kind => drop(kinds.insert(kind)),
+            }
+        }
+        kinds.retain(|kind| KNOWN_KINDS.iter().all(|known| known.name != *kind || !known.template.is_empty()));
+        kinds
     }
 
     /// Whoever may not take the name out of the workload may not delete what it names.
@@ -135,6 +198,7 @@ impl<'a> Deletion<'a> {
             before_json: before.to_string(),
             after_json: after.to_string(),
             user: self.request.user().to_owned(),
+            exemption: self.request.exemption_of_user().into(),
             validate_only: true,
             kubernetes: true,
             round: AdmitRound::Last.into(),
@@ -151,7 +215,9 @@ impl<'a> Deletion<'a> {
         }
         for (key, member) in value.as_object().into_iter().flat_map(|members| members.iter()) {
             let place = path.child(Segment::Key(key.clone()));
-            if member.as_str() == Some(name) && self.named_under.contains(&[parent, key]) {
+            if member.as_str() == Some(name)
+                && matches!(self.deleted, Deleted::Named(under) if under.contains(&[parent, key]))
+            {
                 places.push(place);
             } else {
                 self.find(member, &place, key, name, places);
@@ -160,17 +226,21 @@ impl<'a> Deletion<'a> {
     }
 }
 
-/// Those that may have a pod template, and a hold or pause on some object whose name starts with `prefix`.
-fn kinds_with_stops<'s>(stops: &'s Stops, scope: &str, prefix: &str) -> BTreeSet<&'s str> {
-    let workloads = || KNOWN_KINDS.iter().filter(|known| !known.template.is_empty()).map(|known| known.name);
-    let mut kinds =
-        BTreeSet::from_iter(stops.holds.keys().filter(|key| key.name.starts_with(prefix)).map(|key| key.kind.as_str()));
-    for pause in stops.pauses.iter().filter(|pause| pause.selector.selects_within(scope, prefix)) {
-        match pause.selector.kind.as_str() {
-            "" => kinds.extend(workloads()),
-            kind => drop(kinds.insert(kind)),
-        }
-    }
-    kinds.retain(|kind| KNOWN_KINDS.iter().all(|known| known.name != *kind || !known.template.is_empty()));
-    kinds
+/// Nothing, if the agent does not watch the kind.
+async fn list(
+    cluster: &Cluster,
+    roster: &Roster,
+    scope: &str,
+    kind: &str,
+    namespace: Option<&str>,
+) -> anyhow::Result<Vec<(ResourceKey, Value)>> {
+    let Some(resource) = roster.resource_of(kind) else { return Ok(Vec::new()) };
+    let (api, all) = (api(cluster, &resource, namespace), ListParams::default());
+    let listed = tokio::time::timeout(PATIENCE_WITH_THE_CLUSTER, api.list(&all)).await;
+    let listed = listed.ok().and_then(Result::ok).with_context(|| format!("the cluster did not list {kind}"))?;
+    let with_key = |item: &Unparsed| {
+        let name = resource_name(item.metadata.namespace.as_deref(), item.metadata.name.as_deref()?);
+        Some((ResourceKey { scope: scope.into(), kind: kind.into(), name: name.into() }, item.parse().ok()?))
+    };
+    Ok(listed.items.iter().filter_map(with_key).collect())
 }

@@ -31,9 +31,8 @@ use crate::cluster::Cluster;
 use answer::Answer;
 use dependents::Deletion;
 use fieldwarden_client::Client;
-use fieldwarden_client::proto::{self, Admission, AdmitRequest, AdmitRound, GateMode, GateRoute};
+use fieldwarden_client::proto::{self, Admission, AdmitRequest, AdmitRound, Exemption, GateMode, GateRoute};
 use fieldwarden_core::document::json;
-use fieldwarden_core::engine::known_writers::is_control_plane;
 use fieldwarden_service::listen::{Entrance, Port, bind, serve};
 use fieldwarden_service::tls::Tls;
 use judge::Judge;
@@ -205,8 +204,9 @@ impl Gate {
         }
         let judge = || self.judge.get().context("the gate is still starting");
         let deletion = Deletion::of(request);
-        let is_routine = is_control_plane(request.user()) || self.surroundings.is_ending(&request.namespace);
-        if let Some(deletion) = deletion.as_ref().filter(|_| !is_routine)
+        let is_routine =
+            || request.exemption_of_user() == Exemption::All || self.surroundings.is_ending(&request.namespace);
+        if let Some(deletion) = deletion.as_ref().filter(|_| !is_routine())
             && let Some(why) = deletion.objection(judge()?, &self.cluster, &self.roster).await?
         {
             return Ok(Answer::refusal(why));

@@ -76,9 +76,24 @@ struct Options {
 impl Request {
     /// In the deletion of a collection, only each object has its name.
     pub fn object_name(&self) -> String {
-        let of_object =
-            || Some(text_at(&json::parse_document(self.old_object.as_ref()?.get()).ok()?, "metadata.name").to_owned());
-        if self.name.is_empty() { of_object().unwrap_or_default() } else { self.name.clone() }
+        if self.name.is_empty() { text_at(&self.old(), "metadata.name").to_owned() } else { self.name.clone() }
+    }
+
+    /// The object before the write, or null.
+    pub fn old(&self) -> Value {
+        self.old_object.as_ref().and_then(|text| json::parse_document(text.get()).ok()).unwrap_or_default()
+    }
+
+    /// What does not bind the user, as one of Kubernetes' own controllers. If a hold did not bind the garbage collector,
+    /// deleting an owner would get past it. Pods must always be able to go.
+    pub fn exemption_of_user(&self) -> Exemption {
+        let is_pod = self.resource.group.is_empty() && self.resource.resource == "pods";
+        let has_owner = || !metadata_list(&self.old(), "ownerReferences").is_empty();
+        match () {
+            () if !is_control_plane(self.user()) => Exemption::Unspecified,
+            () if self.operation == "DELETE" && !is_pod && has_owner() => Exemption::AllButHolds,
+            () => Exemption::All,
+        }
     }
 
     pub fn user(&self) -> &str {
@@ -276,7 +291,7 @@ impl<'r> ReviewedWrite<'r> {
         match () {
             () if is_ending => Exemption::All,
             () if self.request.sub_resource == "scale" => Exemption::AllButHolds,
-            () if is_control_plane(&self.request.user_info.username) => Exemption::All,
+            () if is_control_plane(self.request.user()) => self.request.exemption_of_user(),
             () if self.only_renews_a_lock() => Exemption::Pauses,
             () if owners.flatten().any(|owner| owner.get("controller") == Some(&Value::Bool(true))) => {
                 Exemption::Pauses

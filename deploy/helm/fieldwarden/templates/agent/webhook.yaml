@@ -74,6 +74,10 @@ webhooks:
         apiVersions: [v1]
         resources: [namespaces, configmaps, persistentvolumeclaims{{ if .Values.gate.guardSecrets }}, secrets{{ end }}]
         operations: [DELETE]
+      - apiGroups: [apiextensions.k8s.io]
+        apiVersions: [v1]
+        resources: [customresourcedefinitions]
+        operations: [DELETE]
       {{- end }}
 {{- end }}
 {{- end }}
