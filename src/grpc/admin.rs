@@ -5,11 +5,12 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 use std::time::Duration;
 
-use tokio::sync::{OwnedSemaphorePermit, mpsc};
+use tokio::sync::mpsc;
 use tokio_stream::wrappers::ReceiverStream;
 use tonic::{Request, Status, Streaming};
 
 use super::access::{Caller, Permission};
+use super::limits::Place;
 use super::request::{self, Checked, bad};
 use super::status::Refusal;
 use super::{Api, Reply, ReplyStream, present, reply, reply_stream, token};
@@ -177,7 +178,7 @@ impl AdminService for Api {
     }
 
     async fn export(&self, request: Request<ExportRequest>) -> Reply<Self::ExportStream> {
-        let place = request.extensions().get::<Arc<OwnedSemaphorePermit>>().cloned();
+        let place = request.extensions().get::<Arc<Place>>().cloned();
         let (caller, _) = Caller::of(request)?;
         // Part of an export would pass for a backup, so a narrower reader gets none.
         caller.may_everywhere(&[Permission::Admin, Permission::Read])?;

@@ -85,6 +85,11 @@ impl BrokerService for Api {
         reply(outsiders::observe(&self.broker, &caller, request).await?)
     }
 
+    async fn list_known(&self, request: Request<proto::ListKnownRequest>) -> Reply<proto::ListKnownResponse> {
+        let (caller, request) = Caller::of(request)?;
+        reply(outsiders::known(&self.broker, &caller, request).await?)
+    }
+
     async fn admit(&self, request: Request<proto::AdmitRequest>) -> Reply<proto::AdmitResponse> {
         let (caller, request) = Caller::of(request)?;
         reply(outsiders::admit(&self.broker, &caller, request).await?)

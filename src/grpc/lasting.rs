@@ -8,7 +8,6 @@ use futures_util::FutureExt;
 use futures_util::future::BoxFuture;
 use http_body::Frame;
 use prost::bytes::Bytes;
-use tokio::sync::OwnedSemaphorePermit;
 use tonic::Status;
 use tonic::body::Body;
 
@@ -16,7 +15,7 @@ use tonic::body::Body;
 pub(super) struct Lasting {
     pub body: Option<Body>,
     pub end: BoxFuture<'static, Status>,
-    pub _place: Option<Arc<OwnedSemaphorePermit>>,
+    pub _place: Option<Arc<super::limits::Place>>,
 }
 
 impl http_body::Body for Lasting {

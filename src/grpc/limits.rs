@@ -1,7 +1,8 @@
 //! How much runs at once, and how often one caller may call. What is past a limit is refused, never queued.
 
+use std::collections::HashMap;
 use std::num::NonZeroU32;
-use std::sync::Arc;
+use std::sync::{Arc, Mutex, PoisonError};
 use std::time::Duration;
 
 use governor::{DefaultKeyedRateLimiter, Quota};
@@ -20,6 +21,7 @@ const FORGET_CALLERS_INTERVAL: Duration = Duration::from_secs(60);
 pub struct Limits {
     /// Proposals at once, and as many other calls.
     pub calls: u32,
+    /// Of one caller. All together may have a quarter more, so that one who leaves them open shuts nobody out.
     pub streams: u32,
     /// To each port.
     pub connections: u32,
@@ -80,8 +82,16 @@ impl Places {
     }
 }
 
+/// What a call keeps for as long as it lasts.
+pub(super) struct Place {
+    _in_lane: OwnedSemaphorePermit,
+    _of_caller: Option<OwnedSemaphorePermit>,
+}
+
 pub(super) struct Limiter {
     lanes: [Places; 6],
+    streams_of_a_caller: u32,
+    streams_by_caller: Mutex<HashMap<Text, Places>>,
     rate: Option<RateLimit>,
 }
 
@@ -90,16 +100,25 @@ impl Limiter {
         let lanes = [
             Places::new(limits.calls, "proposals", Limit::Calls),
             Places::new(limits.calls, "calls", Limit::Calls),
-            Places::new(limits.streams, "streams", Limit::Streams),
+            Places::new(limits.streams + limits.streams / 4, "streams", Limit::Streams),
             Places::new(MOST_ARCHIVES, "exports and imports", Limit::Streams),
             Places::new(limits.connections, "health checks", Limit::Calls),
             Places::new(limits.connections, "watches of health", Limit::Streams),
         ];
-        Self { lanes, rate: limits.calls_per_second.map(RateLimit::start) }
+        let rate = limits.calls_per_second.map(RateLimit::start);
+        Self { lanes, streams_of_a_caller: limits.streams, streams_by_caller: Mutex::default(), rate }
     }
 
-    pub fn enter(&self, lane: Lane) -> Result<OwnedSemaphorePermit, Refusal> {
-        self.lanes[lane as usize].take(1)
+    pub fn enter(&self, lane: Lane, caller: &Text) -> Result<Place, Refusal> {
+        let _of_caller = (lane == Lane::Streams).then(|| self.stream_of(caller)).transpose()?;
+        Ok(Place { _in_lane: self.lanes[lane as usize].take(1)?, _of_caller })
+    }
+
+    fn stream_of(&self, caller: &Text) -> Result<OwnedSemaphorePermit, Refusal> {
+        let mut by_caller = self.streams_by_caller.lock().unwrap_or_else(PoisonError::into_inner);
+        by_caller.retain(|_, places| places.free.available_permits() < places.most as usize);
+        let new = || Places::new(self.streams_of_a_caller, "streams of one caller", Limit::Streams);
+        by_caller.entry(caller.clone()).or_insert_with(new).take(1)
     }
 }
 

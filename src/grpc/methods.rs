@@ -38,6 +38,7 @@ const METHODS: &[Method] = &[
     call("fieldwarden.v1.BrokerService/ListDeclared", Propose),
     method("fieldwarden.v1.BrokerService/WatchWakeups", Needs::Grant(Propose), Lane::Streams),
     method("fieldwarden.v1.BrokerService/Observe", Needs::Grant(Permission::Observe), Lane::Proposals),
+    call("fieldwarden.v1.BrokerService/ListKnown", Permission::Observe),
     method("fieldwarden.v1.BrokerService/Admit", Needs::Grant(Permission::Observe), Lane::Proposals),
     method("fieldwarden.v1.BrokerService/BindScope", Needs::AnyGrant, Lane::Calls),
     call("fieldwarden.v1.BrokerService/ReportAgent", Permission::Observe),

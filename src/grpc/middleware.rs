@@ -11,7 +11,7 @@ use futures_util::future::BoxFuture;
 use http::header::CONTENT_TYPE;
 use http_body_util::BodyExt;
 use hyper::body::Incoming;
-use tokio::sync::{OwnedSemaphorePermit, watch};
+use tokio::sync::watch;
 use tonic::body::Body;
 use tonic::service::Routes;
 use tonic::{Code, Status};
@@ -20,12 +20,13 @@ use tower::Service;
 use super::access::Caller;
 use super::budget::{Budget, SMALL_REQUEST_BYTES};
 use super::lasting::Lasting;
-use super::limits::{Allowance, Lane, Limiter};
+use super::limits::{Allowance, Lane, Limiter, Place};
 use super::methods::{self, Method, Needs};
 use super::request::MAX_MESSAGE_BYTES;
 use super::status::Refusal;
 use super::{Access, Limits, stopped};
 use crate::broker::BrokerError;
+use crate::document::Text;
 use crate::telemetry::{CallSpan, Limit, metrics};
 use fieldwarden_client::code_name;
 use fieldwarden_service::listen::Peer;
@@ -172,23 +173,21 @@ impl Checks {
         })
     }
 
-    async fn admit(
-        &self,
-        method: &Method,
-        head: &mut http::request::Parts,
-        peer: &Peer,
-    ) -> Result<OwnedSemaphorePermit, Status> {
+    async fn admit(&self, method: &Method, head: &mut http::request::Parts, peer: &Peer) -> Result<Place, Status> {
         check_reading(method, peer)?;
+        let mut name = Text::from(peer.address.as_str());
         if !matches!(method.needs, Needs::Nothing) {
             let caller = self.access.identify(&head.headers, peer).await?;
-            let name = if caller.name.is_empty() { peer.address.as_str().into() } else { caller.name.clone() };
-            let allowance = Allowance { limiter: Arc::clone(&self.limiter), caller: name };
+            if !caller.name.is_empty() {
+                name = caller.name.clone();
+            }
+            let allowance = Allowance { limiter: Arc::clone(&self.limiter), caller: name.clone() };
             allowance.check_rate()?;
             caller.may_call(method.needs)?;
             head.extensions.insert(caller);
             head.extensions.insert(allowance);
         }
-        Ok(self.limiter.enter(method.lane)?)
+        Ok(self.limiter.enter(method.lane, &name)?)
     }
 }
 

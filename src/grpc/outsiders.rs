@@ -59,7 +59,6 @@ fn observation(request: &ObserveRequest) -> Checked<Observation> {
     }
     let (uid, writer) =
         (request::optional_name("uid", &request.uid)?, request::optional_name("writer", &request.writer)?);
-    let is_change = before.is_some() && after.is_some();
     Ok(Observation {
         uid,
         version: request.version,
@@ -72,7 +71,26 @@ fn observation(request: &ObserveRequest) -> Checked<Observation> {
         passed: Vec::new(),
         asks_if_older: request.ask_if_older && !request.went_back,
         went_back: request.went_back,
-        is_listed: request.listed && is_change,
+        is_listed: request.listed && !request.created,
+    })
+}
+
+pub(super) async fn known(
+    broker: &Broker,
+    caller: &Caller,
+    request: proto::ListKnownRequest,
+) -> Checked<proto::ListKnownResponse> {
+    const NAMES_PER_PAGE: usize = 1_000;
+    let (scope, kind) = (request::optional_name("scope", &request.scope)?, request::name("kind", &request.kind)?);
+    let name = format!("{}*", request::optional_name("name_prefix", &request.name_prefix)?);
+    caller.may_observe_in(&scope, &[request.kind])?;
+    let asked = format!("{scope}\0{kind}\0{name}");
+    let after = token::decode("page_token", asked.as_bytes(), &request.page_token)?;
+    let selector = Selector { scope: Some(scope), kind, name: name.into(), ..Selector::default() };
+    let page = broker.list((selector, caller.observes()), None, after, NAMES_PER_PAGE).await?;
+    Ok(proto::ListKnownResponse {
+        names: page.resources.iter().map(|found| found.key.name.to_string()).collect(),
+        next_page_token: token::encode(asked.as_bytes(), page.next),
     })
 }
 

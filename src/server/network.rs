@@ -48,7 +48,7 @@ pub struct Network {
     /// How many proposals may run at once, and how many other calls; further ones are refused
     #[arg(long, env = "FIELDWARDEN_MAX_CALLS", default_value_t = Limits::default().calls, value_name = "N", value_parser = count())]
     max_calls: u32,
-    /// How many watches may be open
+    /// How many watches one caller may have open; all callers together may have a quarter more
     #[arg(long, env = "FIELDWARDEN_MAX_STREAMS", default_value_t = Limits::default().streams, value_name = "N", value_parser = count())]
     max_streams: u32,
     /// How many connections may be open to each port

@@ -199,7 +199,7 @@ impl Store {
             .push(" ORDER BY sort_key, id LIMIT ")
             .push_bind(limit);
         let mut rows = self.fetch(in_order.build()).await?;
-        if rows.len() < query.limit && !tags.is_empty() {
+        if rows.len() < query.limit && !tags.is_empty() && self.has_untried_rows(query).await? {
             let mut by_tag =
                 QueryBuilder::new(format!("SELECT {COLUMNS} FROM (SELECT * FROM fieldwarden.resources WHERE tags @> "));
             by_tag.push_bind(tags).push(" OFFSET 0) tagged WHERE ");
@@ -208,6 +208,13 @@ impl Store {
             rows = self.fetch(by_tag.build()).await?;
         }
         Ok(rows.iter().map(|row| listed(row, query.now)).collect::<Result<_, _>>()?)
+    }
+
+    async fn has_untried_rows(&self, query: &ListQuery) -> Result<bool, StoreError> {
+        let mut beyond = QueryBuilder::new("SELECT FROM fieldwarden.resources WHERE ");
+        query.push_ordered_conditions(&mut beyond);
+        beyond.push(" ORDER BY sort_key, id LIMIT 1 OFFSET ").push_bind(ROWS_TRIED_IN_ORDER);
+        Ok(!self.fetch(beyond.build()).await?.is_empty())
     }
 
     /// How many resources `selector` matches, whatever its manager, and whether any at all is in its scope.

@@ -232,6 +232,21 @@ async fn as_many_watchers_as_allowed_all_get_an_event_under_a_memory_cap() {
 
 #[tokio::test(flavor = "multi_thread")]
 #[ignore = "needs Postgres"]
+async fn a_caller_that_leaves_its_watches_open_shuts_nobody_out() {
+    let postgres = Postgres::start();
+    let access = crate::access::tokens(&["leaky", "other"]) + "grants: [{callers: '*', allow: read}]";
+    let server = capped(&postgres, &["--access-file", &postgres.file("access.yaml", &access)]);
+    let mut open = Vec::new();
+    for (caller, most) in [("leaky", 256), ("other", 64)] {
+        let remote = crate::access::holder_of(&server, caller).await;
+        let watch = async || remote.history().watch_events(WatchEventsRequest::default()).await;
+        open.extend(join_all((0..most).map(|_| watch())).await.into_iter().map(Result::unwrap));
+        assert_eq!(verdict(watch().await), "OVERLOADED", "{caller}");
+    }
+}
+
+#[tokio::test(flavor = "multi_thread")]
+#[ignore = "needs Postgres"]
 async fn connections_that_say_nothing_are_limited_and_then_dropped() {
     let (postgres, probes) = (Postgres::start(), Probes::at_free_port());
     let server = capped(&postgres, &["--max-connections", "200", "--metrics-listen", &probes.address]);

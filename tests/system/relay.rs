@@ -87,6 +87,10 @@ impl BrokerService for Relay {
         self.broker.broker().batch(request.into_inner()).await
     }
 
+    async fn list_known(&self, request: Request<ListKnownRequest>) -> Result<Response<ListKnownResponse>, Status> {
+        self.broker.broker().list_known(request.into_inner()).await
+    }
+
     async fn list_declared(
         &self,
         request: Request<ListDeclaredRequest>,

@@ -81,7 +81,7 @@ async fn the_next_agent_records_what_became_of_known_values_while_none_ran() {
     let start = async || cluster.agent(&server.url, "--kinds deployments --namespaces default").await;
     let history = |name: &str| changes(&server, &format!("apps.Deployment default/{name}"));
     let create = |name: &str| cluster.ask(&format!("create deployment {name} --image=web:1 --field-manager=maker"));
-    let names = ["changed", "same", "remade"];
+    let names = ["changed", "same", "remade", "gone"];
     names.into_iter().chain(["unknown"]).for_each(|name| _ = create(name));
 
     let agent = start().await;
@@ -99,12 +99,16 @@ async fn the_next_agent_records_what_became_of_known_values_while_none_ran() {
     set(&cluster, "deploy/changed", "ben", json!({"metadata": {"labels": {"a": null}}, "spec": {"replicas": 5}}));
     set(&cluster, "deploy/same", "ben", json!({"spec": {"minReadySeconds": 5}}));
     set(&cluster, "deploy/unknown", "ben", json!({"spec": {"replicas": 5}}));
-    cluster.ask("delete deploy/remade");
+    cluster.ask("delete deploy/remade deploy/gone");
     create("remade");
     let _agent = start().await;
     eventually(["- metadata.labels.a -", "ben spec.replicas 5"], async || history("changed").split_off(known.len()))
         .await;
     eventually(true, async || history("remade").contains(&"- metadata.labels.app remade".to_owned())).await;
+    let listed = || server.run("list apps.Deployment", "").success();
+    eventually(false, async || listed().contains("default/gone")).await;
+    assert!(["changed", "same", "remade"].iter().all(|name| listed().contains(&format!("default/{name}"))));
+    assert!(server.run("history apps.Deployment default/gone", "").success().contains("deleted"));
     assert_eq!((history("same"), history("unknown")), (known, Vec::new()));
     let blame = server.run("blame apps.Deployment default/changed", "").success();
     assert!(

@@ -2658,7 +2658,8 @@ type ObserveRequest struct {
 	// For whom `writer` has acted, unless Admit was told of this write.
 	User string `protobuf:"bytes,14,opt,name=user,proto3" json:"user,omitempty"`
 	// The observer has found the resource like this as it started, so there is no `before_json`. What differs from the
-	// values that were last observed is recorded. A resource that was never observed is left alone.
+	// values that were last observed is recorded. With `deleted`, `version` is one at which the target had no resource of
+	// this name, and no `uid` is needed. A resource that was never observed is left alone.
 	Listed        bool `protobuf:"varint,15,opt,name=listed,proto3" json:"listed,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -2883,6 +2884,134 @@ func (x *ObserveResponse) GetKnownVersion() int64 {
 	return 0
 }
 
+// It needs only the grant to observe, and shows only what that covers.
+type ListKnownRequest struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// May be empty.
+	Scope string `protobuf:"bytes,1,opt,name=scope,proto3" json:"scope,omitempty"`
+	// Required.
+	Kind string `protobuf:"bytes,2,opt,name=kind,proto3" json:"kind,omitempty"`
+	// How the names start, such as `shop/`. Empty for all.
+	NamePrefix string `protobuf:"bytes,3,opt,name=name_prefix,json=namePrefix,proto3" json:"name_prefix,omitempty"`
+	// From the previous response.
+	PageToken     string `protobuf:"bytes,4,opt,name=page_token,json=pageToken,proto3" json:"page_token,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ListKnownRequest) Reset() {
+	*x = ListKnownRequest{}
+	mi := &file_fieldwarden_v1_broker_proto_msgTypes[23]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ListKnownRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ListKnownRequest) ProtoMessage() {}
+
+func (x *ListKnownRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_fieldwarden_v1_broker_proto_msgTypes[23]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ListKnownRequest.ProtoReflect.Descriptor instead.
+func (*ListKnownRequest) Descriptor() ([]byte, []int) {
+	return file_fieldwarden_v1_broker_proto_rawDescGZIP(), []int{23}
+}
+
+func (x *ListKnownRequest) GetScope() string {
+	if x != nil {
+		return x.Scope
+	}
+	return ""
+}
+
+func (x *ListKnownRequest) GetKind() string {
+	if x != nil {
+		return x.Kind
+	}
+	return ""
+}
+
+func (x *ListKnownRequest) GetNamePrefix() string {
+	if x != nil {
+		return x.NamePrefix
+	}
+	return ""
+}
+
+func (x *ListKnownRequest) GetPageToken() string {
+	if x != nil {
+		return x.PageToken
+	}
+	return ""
+}
+
+// One page.
+type ListKnownResponse struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// In order, without those that were deleted or forgotten.
+	Names []string `protobuf:"bytes,1,rep,name=names,proto3" json:"names,omitempty"`
+	// Empty on the last page.
+	NextPageToken string `protobuf:"bytes,2,opt,name=next_page_token,json=nextPageToken,proto3" json:"next_page_token,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ListKnownResponse) Reset() {
+	*x = ListKnownResponse{}
+	mi := &file_fieldwarden_v1_broker_proto_msgTypes[24]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ListKnownResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ListKnownResponse) ProtoMessage() {}
+
+func (x *ListKnownResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_fieldwarden_v1_broker_proto_msgTypes[24]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ListKnownResponse.ProtoReflect.Descriptor instead.
+func (*ListKnownResponse) Descriptor() ([]byte, []int) {
+	return file_fieldwarden_v1_broker_proto_rawDescGZIP(), []int{24}
+}
+
+func (x *ListKnownResponse) GetNames() []string {
+	if x != nil {
+		return x.Names
+	}
+	return nil
+}
+
+func (x *ListKnownResponse) GetNextPageToken() string {
+	if x != nil {
+		return x.NextPageToken
+	}
+	return ""
+}
+
 // A write that is about to be stored. It has at least one of the two documents.
 type AdmitRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -2923,7 +3052,7 @@ type AdmitRequest struct {
 
 func (x *AdmitRequest) Reset() {
 	*x = AdmitRequest{}
-	mi := &file_fieldwarden_v1_broker_proto_msgTypes[23]
+	mi := &file_fieldwarden_v1_broker_proto_msgTypes[25]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2935,7 +3064,7 @@ func (x *AdmitRequest) String() string {
 func (*AdmitRequest) ProtoMessage() {}
 
 func (x *AdmitRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_fieldwarden_v1_broker_proto_msgTypes[23]
+	mi := &file_fieldwarden_v1_broker_proto_msgTypes[25]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2948,7 +3077,7 @@ func (x *AdmitRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use AdmitRequest.ProtoReflect.Descriptor instead.
 func (*AdmitRequest) Descriptor() ([]byte, []int) {
-	return file_fieldwarden_v1_broker_proto_rawDescGZIP(), []int{23}
+	return file_fieldwarden_v1_broker_proto_rawDescGZIP(), []int{25}
 }
 
 func (x *AdmitRequest) GetResource() *ResourceRef {
@@ -3078,7 +3207,7 @@ type AdmitResponse struct {
 
 func (x *AdmitResponse) Reset() {
 	*x = AdmitResponse{}
-	mi := &file_fieldwarden_v1_broker_proto_msgTypes[24]
+	mi := &file_fieldwarden_v1_broker_proto_msgTypes[26]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3090,7 +3219,7 @@ func (x *AdmitResponse) String() string {
 func (*AdmitResponse) ProtoMessage() {}
 
 func (x *AdmitResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_fieldwarden_v1_broker_proto_msgTypes[24]
+	mi := &file_fieldwarden_v1_broker_proto_msgTypes[26]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3103,7 +3232,7 @@ func (x *AdmitResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use AdmitResponse.ProtoReflect.Descriptor instead.
 func (*AdmitResponse) Descriptor() ([]byte, []int) {
-	return file_fieldwarden_v1_broker_proto_rawDescGZIP(), []int{24}
+	return file_fieldwarden_v1_broker_proto_rawDescGZIP(), []int{26}
 }
 
 func (x *AdmitResponse) GetAdmission() Admission {
@@ -3167,7 +3296,7 @@ type BindScopeRequest struct {
 
 func (x *BindScopeRequest) Reset() {
 	*x = BindScopeRequest{}
-	mi := &file_fieldwarden_v1_broker_proto_msgTypes[25]
+	mi := &file_fieldwarden_v1_broker_proto_msgTypes[27]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3179,7 +3308,7 @@ func (x *BindScopeRequest) String() string {
 func (*BindScopeRequest) ProtoMessage() {}
 
 func (x *BindScopeRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_fieldwarden_v1_broker_proto_msgTypes[25]
+	mi := &file_fieldwarden_v1_broker_proto_msgTypes[27]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3192,7 +3321,7 @@ func (x *BindScopeRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use BindScopeRequest.ProtoReflect.Descriptor instead.
 func (*BindScopeRequest) Descriptor() ([]byte, []int) {
-	return file_fieldwarden_v1_broker_proto_rawDescGZIP(), []int{25}
+	return file_fieldwarden_v1_broker_proto_rawDescGZIP(), []int{27}
 }
 
 func (x *BindScopeRequest) GetCluster() string {
@@ -3243,7 +3372,7 @@ type BindScopeResponse struct {
 
 func (x *BindScopeResponse) Reset() {
 	*x = BindScopeResponse{}
-	mi := &file_fieldwarden_v1_broker_proto_msgTypes[26]
+	mi := &file_fieldwarden_v1_broker_proto_msgTypes[28]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3255,7 +3384,7 @@ func (x *BindScopeResponse) String() string {
 func (*BindScopeResponse) ProtoMessage() {}
 
 func (x *BindScopeResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_fieldwarden_v1_broker_proto_msgTypes[26]
+	mi := &file_fieldwarden_v1_broker_proto_msgTypes[28]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3268,7 +3397,7 @@ func (x *BindScopeResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use BindScopeResponse.ProtoReflect.Descriptor instead.
 func (*BindScopeResponse) Descriptor() ([]byte, []int) {
-	return file_fieldwarden_v1_broker_proto_rawDescGZIP(), []int{26}
+	return file_fieldwarden_v1_broker_proto_rawDescGZIP(), []int{28}
 }
 
 func (x *BindScopeResponse) GetScope() string {
@@ -3318,7 +3447,7 @@ type Agent struct {
 
 func (x *Agent) Reset() {
 	*x = Agent{}
-	mi := &file_fieldwarden_v1_broker_proto_msgTypes[27]
+	mi := &file_fieldwarden_v1_broker_proto_msgTypes[29]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3330,7 +3459,7 @@ func (x *Agent) String() string {
 func (*Agent) ProtoMessage() {}
 
 func (x *Agent) ProtoReflect() protoreflect.Message {
-	mi := &file_fieldwarden_v1_broker_proto_msgTypes[27]
+	mi := &file_fieldwarden_v1_broker_proto_msgTypes[29]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3343,7 +3472,7 @@ func (x *Agent) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Agent.ProtoReflect.Descriptor instead.
 func (*Agent) Descriptor() ([]byte, []int) {
-	return file_fieldwarden_v1_broker_proto_rawDescGZIP(), []int{27}
+	return file_fieldwarden_v1_broker_proto_rawDescGZIP(), []int{29}
 }
 
 func (x *Agent) GetId() string {
@@ -3453,7 +3582,7 @@ type GateRoute struct {
 
 func (x *GateRoute) Reset() {
 	*x = GateRoute{}
-	mi := &file_fieldwarden_v1_broker_proto_msgTypes[28]
+	mi := &file_fieldwarden_v1_broker_proto_msgTypes[30]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3465,7 +3594,7 @@ func (x *GateRoute) String() string {
 func (*GateRoute) ProtoMessage() {}
 
 func (x *GateRoute) ProtoReflect() protoreflect.Message {
-	mi := &file_fieldwarden_v1_broker_proto_msgTypes[28]
+	mi := &file_fieldwarden_v1_broker_proto_msgTypes[30]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3478,7 +3607,7 @@ func (x *GateRoute) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GateRoute.ProtoReflect.Descriptor instead.
 func (*GateRoute) Descriptor() ([]byte, []int) {
-	return file_fieldwarden_v1_broker_proto_rawDescGZIP(), []int{28}
+	return file_fieldwarden_v1_broker_proto_rawDescGZIP(), []int{30}
 }
 
 func (x *GateRoute) GetKinds() []string {
@@ -3543,7 +3672,7 @@ type ReportAgentRequest struct {
 
 func (x *ReportAgentRequest) Reset() {
 	*x = ReportAgentRequest{}
-	mi := &file_fieldwarden_v1_broker_proto_msgTypes[29]
+	mi := &file_fieldwarden_v1_broker_proto_msgTypes[31]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3555,7 +3684,7 @@ func (x *ReportAgentRequest) String() string {
 func (*ReportAgentRequest) ProtoMessage() {}
 
 func (x *ReportAgentRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_fieldwarden_v1_broker_proto_msgTypes[29]
+	mi := &file_fieldwarden_v1_broker_proto_msgTypes[31]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3568,7 +3697,7 @@ func (x *ReportAgentRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ReportAgentRequest.ProtoReflect.Descriptor instead.
 func (*ReportAgentRequest) Descriptor() ([]byte, []int) {
-	return file_fieldwarden_v1_broker_proto_rawDescGZIP(), []int{29}
+	return file_fieldwarden_v1_broker_proto_rawDescGZIP(), []int{31}
 }
 
 func (x *ReportAgentRequest) GetAgent() *Agent {
@@ -3594,7 +3723,7 @@ type ReportAgentResponse struct {
 
 func (x *ReportAgentResponse) Reset() {
 	*x = ReportAgentResponse{}
-	mi := &file_fieldwarden_v1_broker_proto_msgTypes[30]
+	mi := &file_fieldwarden_v1_broker_proto_msgTypes[32]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3606,7 +3735,7 @@ func (x *ReportAgentResponse) String() string {
 func (*ReportAgentResponse) ProtoMessage() {}
 
 func (x *ReportAgentResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_fieldwarden_v1_broker_proto_msgTypes[30]
+	mi := &file_fieldwarden_v1_broker_proto_msgTypes[32]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3619,7 +3748,7 @@ func (x *ReportAgentResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ReportAgentResponse.ProtoReflect.Descriptor instead.
 func (*ReportAgentResponse) Descriptor() ([]byte, []int) {
-	return file_fieldwarden_v1_broker_proto_rawDescGZIP(), []int{30}
+	return file_fieldwarden_v1_broker_proto_rawDescGZIP(), []int{32}
 }
 
 // Names a saved plan.
@@ -3637,7 +3766,7 @@ type PlanRef struct {
 
 func (x *PlanRef) Reset() {
 	*x = PlanRef{}
-	mi := &file_fieldwarden_v1_broker_proto_msgTypes[31]
+	mi := &file_fieldwarden_v1_broker_proto_msgTypes[33]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3649,7 +3778,7 @@ func (x *PlanRef) String() string {
 func (*PlanRef) ProtoMessage() {}
 
 func (x *PlanRef) ProtoReflect() protoreflect.Message {
-	mi := &file_fieldwarden_v1_broker_proto_msgTypes[31]
+	mi := &file_fieldwarden_v1_broker_proto_msgTypes[33]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3662,7 +3791,7 @@ func (x *PlanRef) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use PlanRef.ProtoReflect.Descriptor instead.
 func (*PlanRef) Descriptor() ([]byte, []int) {
-	return file_fieldwarden_v1_broker_proto_rawDescGZIP(), []int{31}
+	return file_fieldwarden_v1_broker_proto_rawDescGZIP(), []int{33}
 }
 
 func (x *PlanRef) GetScope() string {
@@ -3699,7 +3828,7 @@ type SavePlanRequest struct {
 
 func (x *SavePlanRequest) Reset() {
 	*x = SavePlanRequest{}
-	mi := &file_fieldwarden_v1_broker_proto_msgTypes[32]
+	mi := &file_fieldwarden_v1_broker_proto_msgTypes[34]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3711,7 +3840,7 @@ func (x *SavePlanRequest) String() string {
 func (*SavePlanRequest) ProtoMessage() {}
 
 func (x *SavePlanRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_fieldwarden_v1_broker_proto_msgTypes[32]
+	mi := &file_fieldwarden_v1_broker_proto_msgTypes[34]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3724,7 +3853,7 @@ func (x *SavePlanRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SavePlanRequest.ProtoReflect.Descriptor instead.
 func (*SavePlanRequest) Descriptor() ([]byte, []int) {
-	return file_fieldwarden_v1_broker_proto_rawDescGZIP(), []int{32}
+	return file_fieldwarden_v1_broker_proto_rawDescGZIP(), []int{34}
 }
 
 func (x *SavePlanRequest) GetPlan() *PlanRef {
@@ -3750,7 +3879,7 @@ type SavePlanResponse struct {
 
 func (x *SavePlanResponse) Reset() {
 	*x = SavePlanResponse{}
-	mi := &file_fieldwarden_v1_broker_proto_msgTypes[33]
+	mi := &file_fieldwarden_v1_broker_proto_msgTypes[35]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3762,7 +3891,7 @@ func (x *SavePlanResponse) String() string {
 func (*SavePlanResponse) ProtoMessage() {}
 
 func (x *SavePlanResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_fieldwarden_v1_broker_proto_msgTypes[33]
+	mi := &file_fieldwarden_v1_broker_proto_msgTypes[35]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3775,7 +3904,7 @@ func (x *SavePlanResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SavePlanResponse.ProtoReflect.Descriptor instead.
 func (*SavePlanResponse) Descriptor() ([]byte, []int) {
-	return file_fieldwarden_v1_broker_proto_rawDescGZIP(), []int{33}
+	return file_fieldwarden_v1_broker_proto_rawDescGZIP(), []int{35}
 }
 
 // Asks for a plan. One that is unknown or has expired is NOT_FOUND.
@@ -3789,7 +3918,7 @@ type GetPlanRequest struct {
 
 func (x *GetPlanRequest) Reset() {
 	*x = GetPlanRequest{}
-	mi := &file_fieldwarden_v1_broker_proto_msgTypes[34]
+	mi := &file_fieldwarden_v1_broker_proto_msgTypes[36]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3801,7 +3930,7 @@ func (x *GetPlanRequest) String() string {
 func (*GetPlanRequest) ProtoMessage() {}
 
 func (x *GetPlanRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_fieldwarden_v1_broker_proto_msgTypes[34]
+	mi := &file_fieldwarden_v1_broker_proto_msgTypes[36]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3814,7 +3943,7 @@ func (x *GetPlanRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetPlanRequest.ProtoReflect.Descriptor instead.
 func (*GetPlanRequest) Descriptor() ([]byte, []int) {
-	return file_fieldwarden_v1_broker_proto_rawDescGZIP(), []int{34}
+	return file_fieldwarden_v1_broker_proto_rawDescGZIP(), []int{36}
 }
 
 func (x *GetPlanRequest) GetPlan() *PlanRef {
@@ -3835,7 +3964,7 @@ type GetPlanResponse struct {
 
 func (x *GetPlanResponse) Reset() {
 	*x = GetPlanResponse{}
-	mi := &file_fieldwarden_v1_broker_proto_msgTypes[35]
+	mi := &file_fieldwarden_v1_broker_proto_msgTypes[37]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3847,7 +3976,7 @@ func (x *GetPlanResponse) String() string {
 func (*GetPlanResponse) ProtoMessage() {}
 
 func (x *GetPlanResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_fieldwarden_v1_broker_proto_msgTypes[35]
+	mi := &file_fieldwarden_v1_broker_proto_msgTypes[37]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3860,7 +3989,7 @@ func (x *GetPlanResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetPlanResponse.ProtoReflect.Descriptor instead.
 func (*GetPlanResponse) Descriptor() ([]byte, []int) {
-	return file_fieldwarden_v1_broker_proto_rawDescGZIP(), []int{35}
+	return file_fieldwarden_v1_broker_proto_rawDescGZIP(), []int{37}
 }
 
 func (x *GetPlanResponse) GetNotes() []byte {
@@ -4051,7 +4180,17 @@ const file_fieldwarden_v1_broker_proto_rawDesc = "" +
 	"\x06result\"]\n" +
 	"\x0fObserveResponse\x12%\n" +
 	"\x0erecorded_paths\x18\x01 \x03(\tR\rrecordedPaths\x12#\n" +
-	"\rknown_version\x18\x02 \x01(\x03R\fknownVersion\"\x8d\x05\n" +
+	"\rknown_version\x18\x02 \x01(\x03R\fknownVersion\"|\n" +
+	"\x10ListKnownRequest\x12\x14\n" +
+	"\x05scope\x18\x01 \x01(\tR\x05scope\x12\x12\n" +
+	"\x04kind\x18\x02 \x01(\tR\x04kind\x12\x1f\n" +
+	"\vname_prefix\x18\x03 \x01(\tR\n" +
+	"namePrefix\x12\x1d\n" +
+	"\n" +
+	"page_token\x18\x04 \x01(\tR\tpageToken\"Q\n" +
+	"\x11ListKnownResponse\x12\x14\n" +
+	"\x05names\x18\x01 \x03(\tR\x05names\x12&\n" +
+	"\x0fnext_page_token\x18\x02 \x01(\tR\rnextPageToken\"\x8d\x05\n" +
 	"\fAdmitRequest\x127\n" +
 	"\bresource\x18\x01 \x01(\v2\x1b.fieldwarden.v1.ResourceRefR\bresource\x12\x10\n" +
 	"\x03uid\x18\x02 \x01(\tR\x03uid\x12%\n" +
@@ -4222,14 +4361,15 @@ const file_fieldwarden_v1_broker_proto_rawDesc = "" +
 	"\bGateMode\x12\x19\n" +
 	"\x15GATE_MODE_UNSPECIFIED\x10\x00\x12\x12\n" +
 	"\x0eGATE_MODE_WARN\x10\x01\x12\x15\n" +
-	"\x11GATE_MODE_ENFORCE\x10\x022\xfc\x06\n" +
+	"\x11GATE_MODE_ENFORCE\x10\x022\xce\a\n" +
 	"\rBrokerService\x12J\n" +
 	"\aPropose\x12\x1e.fieldwarden.v1.ProposeRequest\x1a\x1f.fieldwarden.v1.ProposeResponse\x12J\n" +
 	"\aConfirm\x12\x1e.fieldwarden.v1.ConfirmRequest\x1a\x1f.fieldwarden.v1.ConfirmResponse\x12D\n" +
 	"\x05Batch\x12\x1c.fieldwarden.v1.BatchRequest\x1a\x1d.fieldwarden.v1.BatchResponse\x12Y\n" +
 	"\fListDeclared\x12#.fieldwarden.v1.ListDeclaredRequest\x1a$.fieldwarden.v1.ListDeclaredResponse\x12[\n" +
 	"\fWatchWakeups\x12#.fieldwarden.v1.WatchWakeupsRequest\x1a$.fieldwarden.v1.WatchWakeupsResponse0\x01\x12J\n" +
-	"\aObserve\x12\x1e.fieldwarden.v1.ObserveRequest\x1a\x1f.fieldwarden.v1.ObserveResponse\x12D\n" +
+	"\aObserve\x12\x1e.fieldwarden.v1.ObserveRequest\x1a\x1f.fieldwarden.v1.ObserveResponse\x12P\n" +
+	"\tListKnown\x12 .fieldwarden.v1.ListKnownRequest\x1a!.fieldwarden.v1.ListKnownResponse\x12D\n" +
 	"\x05Admit\x12\x1c.fieldwarden.v1.AdmitRequest\x1a\x1d.fieldwarden.v1.AdmitResponse\x12P\n" +
 	"\tBindScope\x12 .fieldwarden.v1.BindScopeRequest\x1a!.fieldwarden.v1.BindScopeResponse\x12V\n" +
 	"\vReportAgent\x12\".fieldwarden.v1.ReportAgentRequest\x1a#.fieldwarden.v1.ReportAgentResponse\x12M\n" +
@@ -4249,7 +4389,7 @@ func file_fieldwarden_v1_broker_proto_rawDescGZIP() []byte {
 }
 
 var file_fieldwarden_v1_broker_proto_enumTypes = make([]protoimpl.EnumInfo, 11)
-var file_fieldwarden_v1_broker_proto_msgTypes = make([]protoimpl.MessageInfo, 38)
+var file_fieldwarden_v1_broker_proto_msgTypes = make([]protoimpl.MessageInfo, 40)
 var file_fieldwarden_v1_broker_proto_goTypes = []any{
 	(Intent)(0),                   // 0: fieldwarden.v1.Intent
 	(PatchFormat)(0),              // 1: fieldwarden.v1.PatchFormat
@@ -4285,43 +4425,45 @@ var file_fieldwarden_v1_broker_proto_goTypes = []any{
 	(*WatchWakeupsResponse)(nil),  // 31: fieldwarden.v1.WatchWakeupsResponse
 	(*ObserveRequest)(nil),        // 32: fieldwarden.v1.ObserveRequest
 	(*ObserveResponse)(nil),       // 33: fieldwarden.v1.ObserveResponse
-	(*AdmitRequest)(nil),          // 34: fieldwarden.v1.AdmitRequest
-	(*AdmitResponse)(nil),         // 35: fieldwarden.v1.AdmitResponse
-	(*BindScopeRequest)(nil),      // 36: fieldwarden.v1.BindScopeRequest
-	(*BindScopeResponse)(nil),     // 37: fieldwarden.v1.BindScopeResponse
-	(*Agent)(nil),                 // 38: fieldwarden.v1.Agent
-	(*GateRoute)(nil),             // 39: fieldwarden.v1.GateRoute
-	(*ReportAgentRequest)(nil),    // 40: fieldwarden.v1.ReportAgentRequest
-	(*ReportAgentResponse)(nil),   // 41: fieldwarden.v1.ReportAgentResponse
-	(*PlanRef)(nil),               // 42: fieldwarden.v1.PlanRef
-	(*SavePlanRequest)(nil),       // 43: fieldwarden.v1.SavePlanRequest
-	(*SavePlanResponse)(nil),      // 44: fieldwarden.v1.SavePlanResponse
-	(*GetPlanRequest)(nil),        // 45: fieldwarden.v1.GetPlanRequest
-	(*GetPlanResponse)(nil),       // 46: fieldwarden.v1.GetPlanResponse
-	nil,                           // 47: fieldwarden.v1.ProposeRequest.AnnotationsEntry
-	nil,                           // 48: fieldwarden.v1.AdmitRequest.AnnotationsEntry
-	(*timestamppb.Timestamp)(nil), // 49: google.protobuf.Timestamp
-	(*durationpb.Duration)(nil),   // 50: google.protobuf.Duration
+	(*ListKnownRequest)(nil),      // 34: fieldwarden.v1.ListKnownRequest
+	(*ListKnownResponse)(nil),     // 35: fieldwarden.v1.ListKnownResponse
+	(*AdmitRequest)(nil),          // 36: fieldwarden.v1.AdmitRequest
+	(*AdmitResponse)(nil),         // 37: fieldwarden.v1.AdmitResponse
+	(*BindScopeRequest)(nil),      // 38: fieldwarden.v1.BindScopeRequest
+	(*BindScopeResponse)(nil),     // 39: fieldwarden.v1.BindScopeResponse
+	(*Agent)(nil),                 // 40: fieldwarden.v1.Agent
+	(*GateRoute)(nil),             // 41: fieldwarden.v1.GateRoute
+	(*ReportAgentRequest)(nil),    // 42: fieldwarden.v1.ReportAgentRequest
+	(*ReportAgentResponse)(nil),   // 43: fieldwarden.v1.ReportAgentResponse
+	(*PlanRef)(nil),               // 44: fieldwarden.v1.PlanRef
+	(*SavePlanRequest)(nil),       // 45: fieldwarden.v1.SavePlanRequest
+	(*SavePlanResponse)(nil),      // 46: fieldwarden.v1.SavePlanResponse
+	(*GetPlanRequest)(nil),        // 47: fieldwarden.v1.GetPlanRequest
+	(*GetPlanResponse)(nil),       // 48: fieldwarden.v1.GetPlanResponse
+	nil,                           // 49: fieldwarden.v1.ProposeRequest.AnnotationsEntry
+	nil,                           // 50: fieldwarden.v1.AdmitRequest.AnnotationsEntry
+	(*timestamppb.Timestamp)(nil), // 51: google.protobuf.Timestamp
+	(*durationpb.Duration)(nil),   // 52: google.protobuf.Duration
 }
 var file_fieldwarden_v1_broker_proto_depIdxs = []int32{
 	11, // 0: fieldwarden.v1.ProposeRequest.resource:type_name -> fieldwarden.v1.ResourceRef
-	47, // 1: fieldwarden.v1.ProposeRequest.annotations:type_name -> fieldwarden.v1.ProposeRequest.AnnotationsEntry
+	49, // 1: fieldwarden.v1.ProposeRequest.annotations:type_name -> fieldwarden.v1.ProposeRequest.AnnotationsEntry
 	0,  // 2: fieldwarden.v1.ProposeRequest.intent:type_name -> fieldwarden.v1.Intent
 	1,  // 3: fieldwarden.v1.ProposeRequest.format:type_name -> fieldwarden.v1.PatchFormat
 	14, // 4: fieldwarden.v1.ProposeRequest.source:type_name -> fieldwarden.v1.Source
 	13, // 5: fieldwarden.v1.ProposeRequest.custody:type_name -> fieldwarden.v1.Custody
-	49, // 6: fieldwarden.v1.Custody.last_deploy_time:type_name -> google.protobuf.Timestamp
+	51, // 6: fieldwarden.v1.Custody.last_deploy_time:type_name -> google.protobuf.Timestamp
 	2,  // 7: fieldwarden.v1.ProposeResponse.outcome:type_name -> fieldwarden.v1.Outcome
 	17, // 8: fieldwarden.v1.ProposeResponse.fields:type_name -> fieldwarden.v1.FieldDecision
 	19, // 9: fieldwarden.v1.ProposeResponse.warnings:type_name -> fieldwarden.v1.Warning
-	50, // 10: fieldwarden.v1.ProposeResponse.requeue_after:type_name -> google.protobuf.Duration
+	52, // 10: fieldwarden.v1.ProposeResponse.requeue_after:type_name -> google.protobuf.Duration
 	1,  // 11: fieldwarden.v1.ProposeResponse.format:type_name -> fieldwarden.v1.PatchFormat
 	16, // 12: fieldwarden.v1.ProposeResponse.preconditions:type_name -> fieldwarden.v1.Preconditions
 	4,  // 13: fieldwarden.v1.FieldDecision.action:type_name -> fieldwarden.v1.Action
 	5,  // 14: fieldwarden.v1.FieldDecision.reason:type_name -> fieldwarden.v1.Reason
 	18, // 15: fieldwarden.v1.FieldDecision.owners:type_name -> fieldwarden.v1.Owner
 	3,  // 16: fieldwarden.v1.Owner.basis:type_name -> fieldwarden.v1.OwnerBasis
-	49, // 17: fieldwarden.v1.Owner.expire_time:type_name -> google.protobuf.Timestamp
+	51, // 17: fieldwarden.v1.Owner.expire_time:type_name -> google.protobuf.Timestamp
 	11, // 18: fieldwarden.v1.ConfirmRequest.resource:type_name -> fieldwarden.v1.ResourceRef
 	6,  // 19: fieldwarden.v1.ConfirmRequest.result:type_name -> fieldwarden.v1.WriteResult
 	20, // 20: fieldwarden.v1.BatchRequest.confirmations:type_name -> fieldwarden.v1.ConfirmRequest
@@ -4337,40 +4479,42 @@ var file_fieldwarden_v1_broker_proto_depIdxs = []int32{
 	11, // 30: fieldwarden.v1.ObserveRequest.resource:type_name -> fieldwarden.v1.ResourceRef
 	11, // 31: fieldwarden.v1.AdmitRequest.resource:type_name -> fieldwarden.v1.ResourceRef
 	8,  // 32: fieldwarden.v1.AdmitRequest.exemption:type_name -> fieldwarden.v1.Exemption
-	48, // 33: fieldwarden.v1.AdmitRequest.annotations:type_name -> fieldwarden.v1.AdmitRequest.AnnotationsEntry
+	50, // 33: fieldwarden.v1.AdmitRequest.annotations:type_name -> fieldwarden.v1.AdmitRequest.AnnotationsEntry
 	7,  // 34: fieldwarden.v1.AdmitRequest.round:type_name -> fieldwarden.v1.AdmitRound
 	9,  // 35: fieldwarden.v1.AdmitResponse.admission:type_name -> fieldwarden.v1.Admission
 	17, // 36: fieldwarden.v1.AdmitResponse.fields:type_name -> fieldwarden.v1.FieldDecision
 	10, // 37: fieldwarden.v1.Agent.gate:type_name -> fieldwarden.v1.GateMode
-	49, // 38: fieldwarden.v1.Agent.report_time:type_name -> google.protobuf.Timestamp
-	39, // 39: fieldwarden.v1.Agent.routes:type_name -> fieldwarden.v1.GateRoute
-	38, // 40: fieldwarden.v1.ReportAgentRequest.agent:type_name -> fieldwarden.v1.Agent
-	42, // 41: fieldwarden.v1.SavePlanRequest.plan:type_name -> fieldwarden.v1.PlanRef
-	42, // 42: fieldwarden.v1.GetPlanRequest.plan:type_name -> fieldwarden.v1.PlanRef
+	51, // 38: fieldwarden.v1.Agent.report_time:type_name -> google.protobuf.Timestamp
+	41, // 39: fieldwarden.v1.Agent.routes:type_name -> fieldwarden.v1.GateRoute
+	40, // 40: fieldwarden.v1.ReportAgentRequest.agent:type_name -> fieldwarden.v1.Agent
+	44, // 41: fieldwarden.v1.SavePlanRequest.plan:type_name -> fieldwarden.v1.PlanRef
+	44, // 42: fieldwarden.v1.GetPlanRequest.plan:type_name -> fieldwarden.v1.PlanRef
 	12, // 43: fieldwarden.v1.BrokerService.Propose:input_type -> fieldwarden.v1.ProposeRequest
 	20, // 44: fieldwarden.v1.BrokerService.Confirm:input_type -> fieldwarden.v1.ConfirmRequest
 	22, // 45: fieldwarden.v1.BrokerService.Batch:input_type -> fieldwarden.v1.BatchRequest
 	27, // 46: fieldwarden.v1.BrokerService.ListDeclared:input_type -> fieldwarden.v1.ListDeclaredRequest
 	30, // 47: fieldwarden.v1.BrokerService.WatchWakeups:input_type -> fieldwarden.v1.WatchWakeupsRequest
 	32, // 48: fieldwarden.v1.BrokerService.Observe:input_type -> fieldwarden.v1.ObserveRequest
-	34, // 49: fieldwarden.v1.BrokerService.Admit:input_type -> fieldwarden.v1.AdmitRequest
-	36, // 50: fieldwarden.v1.BrokerService.BindScope:input_type -> fieldwarden.v1.BindScopeRequest
-	40, // 51: fieldwarden.v1.BrokerService.ReportAgent:input_type -> fieldwarden.v1.ReportAgentRequest
-	43, // 52: fieldwarden.v1.BrokerService.SavePlan:input_type -> fieldwarden.v1.SavePlanRequest
-	45, // 53: fieldwarden.v1.BrokerService.GetPlan:input_type -> fieldwarden.v1.GetPlanRequest
-	15, // 54: fieldwarden.v1.BrokerService.Propose:output_type -> fieldwarden.v1.ProposeResponse
-	21, // 55: fieldwarden.v1.BrokerService.Confirm:output_type -> fieldwarden.v1.ConfirmResponse
-	23, // 56: fieldwarden.v1.BrokerService.Batch:output_type -> fieldwarden.v1.BatchResponse
-	28, // 57: fieldwarden.v1.BrokerService.ListDeclared:output_type -> fieldwarden.v1.ListDeclaredResponse
-	31, // 58: fieldwarden.v1.BrokerService.WatchWakeups:output_type -> fieldwarden.v1.WatchWakeupsResponse
-	33, // 59: fieldwarden.v1.BrokerService.Observe:output_type -> fieldwarden.v1.ObserveResponse
-	35, // 60: fieldwarden.v1.BrokerService.Admit:output_type -> fieldwarden.v1.AdmitResponse
-	37, // 61: fieldwarden.v1.BrokerService.BindScope:output_type -> fieldwarden.v1.BindScopeResponse
-	41, // 62: fieldwarden.v1.BrokerService.ReportAgent:output_type -> fieldwarden.v1.ReportAgentResponse
-	44, // 63: fieldwarden.v1.BrokerService.SavePlan:output_type -> fieldwarden.v1.SavePlanResponse
-	46, // 64: fieldwarden.v1.BrokerService.GetPlan:output_type -> fieldwarden.v1.GetPlanResponse
-	54, // [54:65] is the sub-list for method output_type
-	43, // [43:54] is the sub-list for method input_type
+	34, // 49: fieldwarden.v1.BrokerService.ListKnown:input_type -> fieldwarden.v1.ListKnownRequest
+	36, // 50: fieldwarden.v1.BrokerService.Admit:input_type -> fieldwarden.v1.AdmitRequest
+	38, // 51: fieldwarden.v1.BrokerService.BindScope:input_type -> fieldwarden.v1.BindScopeRequest
+	42, // 52: fieldwarden.v1.BrokerService.ReportAgent:input_type -> fieldwarden.v1.ReportAgentRequest
+	45, // 53: fieldwarden.v1.BrokerService.SavePlan:input_type -> fieldwarden.v1.SavePlanRequest
+	47, // 54: fieldwarden.v1.BrokerService.GetPlan:input_type -> fieldwarden.v1.GetPlanRequest
+	15, // 55: fieldwarden.v1.BrokerService.Propose:output_type -> fieldwarden.v1.ProposeResponse
+	21, // 56: fieldwarden.v1.BrokerService.Confirm:output_type -> fieldwarden.v1.ConfirmResponse
+	23, // 57: fieldwarden.v1.BrokerService.Batch:output_type -> fieldwarden.v1.BatchResponse
+	28, // 58: fieldwarden.v1.BrokerService.ListDeclared:output_type -> fieldwarden.v1.ListDeclaredResponse
+	31, // 59: fieldwarden.v1.BrokerService.WatchWakeups:output_type -> fieldwarden.v1.WatchWakeupsResponse
+	33, // 60: fieldwarden.v1.BrokerService.Observe:output_type -> fieldwarden.v1.ObserveResponse
+	35, // 61: fieldwarden.v1.BrokerService.ListKnown:output_type -> fieldwarden.v1.ListKnownResponse
+	37, // 62: fieldwarden.v1.BrokerService.Admit:output_type -> fieldwarden.v1.AdmitResponse
+	39, // 63: fieldwarden.v1.BrokerService.BindScope:output_type -> fieldwarden.v1.BindScopeResponse
+	43, // 64: fieldwarden.v1.BrokerService.ReportAgent:output_type -> fieldwarden.v1.ReportAgentResponse
+	46, // 65: fieldwarden.v1.BrokerService.SavePlan:output_type -> fieldwarden.v1.SavePlanResponse
+	48, // 66: fieldwarden.v1.BrokerService.GetPlan:output_type -> fieldwarden.v1.GetPlanResponse
+	55, // [55:67] is the sub-list for method output_type
+	43, // [43:55] is the sub-list for method input_type
 	43, // [43:43] is the sub-list for extension type_name
 	43, // [43:43] is the sub-list for extension extendee
 	0,  // [0:43] is the sub-list for field type_name
@@ -4397,14 +4541,14 @@ func file_fieldwarden_v1_broker_proto_init() {
 		(*ObserveRequest_AfterJson)(nil),
 		(*ObserveRequest_Deleted)(nil),
 	}
-	file_fieldwarden_v1_broker_proto_msgTypes[25].OneofWrappers = []any{}
+	file_fieldwarden_v1_broker_proto_msgTypes[27].OneofWrappers = []any{}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_fieldwarden_v1_broker_proto_rawDesc), len(file_fieldwarden_v1_broker_proto_rawDesc)),
 			NumEnums:      11,
-			NumMessages:   38,
+			NumMessages:   40,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

@@ -27,6 +27,7 @@ const (
 	BrokerService_ListDeclared_FullMethodName = "/fieldwarden.v1.BrokerService/ListDeclared"
 	BrokerService_WatchWakeups_FullMethodName = "/fieldwarden.v1.BrokerService/WatchWakeups"
 	BrokerService_Observe_FullMethodName      = "/fieldwarden.v1.BrokerService/Observe"
+	BrokerService_ListKnown_FullMethodName    = "/fieldwarden.v1.BrokerService/ListKnown"
 	BrokerService_Admit_FullMethodName        = "/fieldwarden.v1.BrokerService/Admit"
 	BrokerService_BindScope_FullMethodName    = "/fieldwarden.v1.BrokerService/BindScope"
 	BrokerService_ReportAgent_FullMethodName  = "/fieldwarden.v1.BrokerService/ReportAgent"
@@ -53,6 +54,8 @@ type BrokerServiceClient interface {
 	WatchWakeups(ctx context.Context, in *WatchWakeupsRequest, opts ...grpc.CallOption) (BrokerService_WatchWakeupsClient, error)
 	// Records a write by anyone, for a caller that watches the target. It claims nothing. Safe to retry.
 	Observe(ctx context.Context, in *ObserveRequest, opts ...grpc.CallOption) (*ObserveResponse, error)
+	// Lists the known resources of a kind, so that an observer that starts can tell what became of them.
+	ListKnown(ctx context.Context, in *ListKnownRequest, opts ...grpc.CallOption) (*ListKnownResponse, error)
 	// Says whether a write by someone who has not asked may go ahead, for a caller that stands in its way. Safe to retry.
 	Admit(ctx context.Context, in *AdmitRequest, opts ...grpc.CallOption) (*AdmitResponse, error)
 	// Finds the scope of a cluster, or binds one to it, so that no two clusters share one. Safe to retry.
@@ -150,6 +153,15 @@ func (c *brokerServiceClient) Observe(ctx context.Context, in *ObserveRequest, o
 	return out, nil
 }
 
+func (c *brokerServiceClient) ListKnown(ctx context.Context, in *ListKnownRequest, opts ...grpc.CallOption) (*ListKnownResponse, error) {
+	out := new(ListKnownResponse)
+	err := c.cc.Invoke(ctx, BrokerService_ListKnown_FullMethodName, in, out, opts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
 func (c *brokerServiceClient) Admit(ctx context.Context, in *AdmitRequest, opts ...grpc.CallOption) (*AdmitResponse, error) {
 	out := new(AdmitResponse)
 	err := c.cc.Invoke(ctx, BrokerService_Admit_FullMethodName, in, out, opts...)
@@ -214,6 +226,8 @@ type BrokerServiceServer interface {
 	WatchWakeups(*WatchWakeupsRequest, BrokerService_WatchWakeupsServer) error
 	// Records a write by anyone, for a caller that watches the target. It claims nothing. Safe to retry.
 	Observe(context.Context, *ObserveRequest) (*ObserveResponse, error)
+	// Lists the known resources of a kind, so that an observer that starts can tell what became of them.
+	ListKnown(context.Context, *ListKnownRequest) (*ListKnownResponse, error)
 	// Says whether a write by someone who has not asked may go ahead, for a caller that stands in its way. Safe to retry.
 	Admit(context.Context, *AdmitRequest) (*AdmitResponse, error)
 	// Finds the scope of a cluster, or binds one to it, so that no two clusters share one. Safe to retry.
@@ -248,6 +262,9 @@ func (UnimplementedBrokerServiceServer) WatchWakeups(*WatchWakeupsRequest, Broke
 }
 func (UnimplementedBrokerServiceServer) Observe(context.Context, *ObserveRequest) (*ObserveResponse, error) {
 	return nil, status.Errorf(codes.Unimplemented, "method Observe not implemented")
+}
+func (UnimplementedBrokerServiceServer) ListKnown(context.Context, *ListKnownRequest) (*ListKnownResponse, error) {
+	return nil, status.Errorf(codes.Unimplemented, "method ListKnown not implemented")
 }
 func (UnimplementedBrokerServiceServer) Admit(context.Context, *AdmitRequest) (*AdmitResponse, error) {
 	return nil, status.Errorf(codes.Unimplemented, "method Admit not implemented")
@@ -388,6 +405,24 @@ func _BrokerService_Observe_Handler(srv interface{}, ctx context.Context, dec fu
 	return interceptor(ctx, in, info, handler)
 }
 
+func _BrokerService_ListKnown_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(ListKnownRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(BrokerServiceServer).ListKnown(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: BrokerService_ListKnown_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(BrokerServiceServer).ListKnown(ctx, req.(*ListKnownRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
 func _BrokerService_Admit_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
 	in := new(AdmitRequest)
 	if err := dec(in); err != nil {
@@ -504,6 +539,10 @@ var BrokerService_ServiceDesc = grpc.ServiceDesc{
 		{
 			MethodName: "Observe",
 			Handler:    _BrokerService_Observe_Handler,
+		},
+		{
+			MethodName: "ListKnown",
+			Handler:    _BrokerService_ListKnown_Handler,
 		},
 		{
 			MethodName: "Admit",

@@ -150,6 +150,10 @@ impl Caller {
         }
     }
 
+    pub fn observes(&self) -> Reach {
+        self.reach(|grant| grant.allow.contains(&Permission::Observe))
+    }
+
     fn reach(&self, counts: impl Fn(&Grant) -> bool) -> Reach {
         let Some(grants) = &self.grants else { return Reach::Everything };
         let counted = grants.iter().filter(|grant| counts(grant));
@@ -240,7 +244,7 @@ impl Caller {
         if !key.name.is_empty() {
             return self.may_on(Permission::Read, key).map(|()| self.reads());
         }
-        let observes = self.reach(|grant| grant.allow.contains(&Permission::Observe)).has_kind(&key.kind);
+        let observes = self.observes().has_kind(&key.kind);
         if observes { Ok(self.reads()) } else { self.reads_some(&key.kind, None, "") }
     }
 

@@ -62,6 +62,7 @@ fn cases(pause_id: &str) -> BTreeMap<&'static str, Case> {
                 in_scope,
             ),
         ),
+        ("BrokerService/ListKnown", (of!(ListKnownRequest { scope: "prod", kind: "k" }), "observe", in_scope)),
         (
             "BrokerService/Admit",
             (of!(AdmitRequest { resource: target(), user: "u", after_json: "{}" }), "observe", in_scope),

@@ -59,6 +59,14 @@ fn record_news(
     if observation.is_listed && stored.head.observed.version == 0 {
         return Ok(None);
     }
+    if observation.is_listed && observation.after.is_none() {
+        let known = &stored.head.observed;
+        // It gets the earliest version that is news, so that a later creation is news too.
+        let version = known.version + i64::from(known.uid.is_empty());
+        let deletion = Observation { uid: known.uid.clone(), version, is_listed: false, ..observation.clone() };
+        let has_gone = !known.is_deleted && known.version < observation.version;
+        return if has_gone { record_news(stored, policy, &deletion, environment) } else { Ok(None) };
+    }
     if observation.is_listed && stored.head.observed.uid != observation.uid {
         let creation = Observation { before: None, is_listed: false, ..observation.clone() };
         return record_news(stored, policy, &creation, environment);

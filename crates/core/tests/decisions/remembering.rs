@@ -1,6 +1,7 @@
 //! What a state keeps, for how long, and what the history says of interventions.
 
 use chrono::TimeDelta;
+use fieldwarden_core::document::Value;
 use fieldwarden_core::engine::{self, *};
 use fieldwarden_core::scenario::Broker;
 
@@ -76,4 +77,24 @@ fn an_idle_manager_that_makes_room_takes_only_its_own_removals_along() {
     }
     let field = &resource.0.state.fields[0];
     assert_eq!((field.removal("m0"), field.removals.len()), (None, MAX_MANAGERS));
+}
+
+#[test]
+fn an_absence_from_a_list_deletes_only_what_was_observed_before_it() {
+    for uid in ["one", ""] {
+        let mut resource = Resource::new("");
+        let mut is_deleted_after = |observation: &Observation| {
+            resource.0.observe(&ResourceKey::default(), observation).unwrap();
+            resource.0.state.head.observed.is_deleted
+        };
+        let absence = |version| Observation { version, is_listed: true, ..Observation::default() };
+        let creation = |uid: &str, version| Observation {
+            uid: uid.into(),
+            version,
+            after: Some(Value::object([("x", Value::Int(1))])),
+            ..Observation::default()
+        };
+        let steps = [absence(5), creation(uid, 10), absence(9), absence(10), absence(20), creation("two", 15)];
+        assert_eq!(steps.each_ref().map(&mut is_deleted_after), [false, false, false, false, true, false], "{uid}");
+    }
 }

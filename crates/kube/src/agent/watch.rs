@@ -10,7 +10,7 @@ use kube::runtime::watcher::{self, Event};
 use tokio::sync::watch::Sender;
 use tokio::task::JoinSet;
 
-use super::backlog::{Backlog, Change, Listed, WatchedWrite};
+use super::backlog::{Backlog, Change, FirstList, Listed, WatchedWrite};
 use super::restores::Restores;
 use super::roster::KindSetup;
 use super::snapshot::{Snapshot, Unparsed};
@@ -64,6 +64,7 @@ impl Watch {
     }
 
     pub async fn run(mut self, api: Api<Unparsed>, health: Sender<Health>) {
+        let namespace = api.namespace().map(str::to_owned);
         let mut events = self.restores.watch(api, watcher::Config::default().page_size(OBJECTS_PER_PAGE));
         let (mut has_listed, mut catching_up) = (false, JoinSet::new());
         while let Some(event) = next(&self.kind, &mut events, &health, has_listed).await {
@@ -80,7 +81,7 @@ impl Watch {
                     let gone: Vec<_> = self.known.extract_if(|_, known| known.list != self.list).collect();
                     gone.into_iter().for_each(|(name, known)| self.tell(name, known.uid, [0, known.version], None));
                     if !self.has_listed {
-                        catching_up.spawn(self.catch_up());
+                        catching_up.spawn(Arc::clone(&self.backlog).catch_up(self.first_list(namespace.clone())));
                     }
                     (has_listed, self.has_listed) = (true, true);
                     health.send_replace(Health::Watching);
@@ -96,11 +97,12 @@ impl Watch {
         }
     }
 
-    fn catch_up(&self) -> impl Future<Output = ()> + use<> {
+    fn first_list(&self, namespace: Option<String>) -> FirstList {
         let listed = self.known.iter().filter_map(|(name, Known { uid, version, snapshot, .. })| {
-            Some(Listed { name: name.clone(), uid: uid.clone(), version: *version, snapshot: snapshot.clone()? })
+            Some((name.clone(), Listed { uid: uid.clone(), version: *version, snapshot: snapshot.clone()? }))
         });
-        Arc::clone(&self.backlog).catch_up(Arc::clone(&self.kind), listed.collect(), self.setup.reads_managed_fields)
+        let (kind, keeps_managed_fields) = (Arc::clone(&self.kind), self.setup.reads_managed_fields);
+        FirstList { kind, namespace, objects: listed.collect(), keeps_managed_fields }
     }
 
     /// Names a trouble once, and says how long to wait.

@@ -157,7 +157,7 @@ pub struct Observation {
     pub passed: Vec<super::Passed>,
     /// If it is older than what is known, the observer will check whether the versions went back, and tell of it again.
     pub asks_if_older: bool,
-    /// The observer has missed what led to `after`, and `before` is only a copy of that.
+    /// The observer has missed what led to `after`, and `before` is only a copy of that. Of a deletion it knows no uid.
     pub is_listed: bool,
     pub went_back: bool,
 }

@@ -1,5 +1,6 @@
 //! Holds the writes that the agent has seen until the broker has been told of them, each object's in their order.
 
+mod catch_up;
 mod queue;
 
 use std::collections::HashMap;
@@ -7,13 +8,14 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
+pub use catch_up::{FirstList, Listed};
 pub use queue::{Change, WatchedWrite};
 use tokio::sync::Semaphore;
 use tokio::time::Instant;
 use tonic::{Code, Status};
 
 use super::roster::Roster;
-use super::snapshot::Snapshot;
+use super::snapshot::{Snapshot, Unparsed};
 use crate::cluster::Cluster;
 use crate::object::Outdated;
 use fieldwarden_client::Client;
@@ -21,9 +23,8 @@ use fieldwarden_client::{describe, is_outage};
 
 use crate::agent::metrics::Delivery;
 use fieldwarden_client::proto::{ObserveRequest, ObserveResponse, ResourceRef, observe_request};
-use fieldwarden_core::document::Value;
 use fieldwarden_service::telemetry::outgoing_span;
-use kube::api::ListParams;
+use kube::api::{ListParams, ObjectList};
 use queue::Queue;
 
 /// Limit (the agent and the gate): The agent's backlog with each write on its own: {:bytes}. Writes to one object are
@@ -34,15 +35,6 @@ const MOST_BYTES: usize = 64 << 20;
 const CALLS_AT_ONCE: usize = 16;
 const CALL_TIMEOUT: Duration = Duration::from_secs(30);
 const RETRY_PAUSE: Duration = Duration::from_millis(500);
-/// The agent that this one replaces may still be telling of the writes that led to its list, and knows more of them.
-const HANDOVER: Duration = Duration::from_secs(10);
-
-pub struct Listed {
-    pub name: String,
-    pub uid: String,
-    pub version: i64,
-    pub snapshot: Snapshot,
-}
 
 /// An object's kind and name.
 pub type Key = (Arc<str>, String);
@@ -149,7 +141,7 @@ impl Backlog {
                 }
                 Ok(answer) if answer.known_version != 0 && message.ask_if_older => {
                     let outdated = Outdated::of(&message.uid, answer.known_version);
-                    let live = self.read(kind, name).await;
+                    let live = self.read(kind, name).await.and_then(|found| found.items.first()?.parse().ok());
                     message.went_back =
                         outdated.zip(live).is_some_and(|(outdated, live)| outdated.is_repeated_by(&live));
                     message.ask_if_older = false;
@@ -169,27 +161,6 @@ impl Backlog {
         }
     }
 
-    /// Shows the broker what a first list has, so that it learns what changed while no agent ran. This goes one object at a
-    /// time and past the queues, where it would crowd out the writes. The broker ignores what those have overtaken.
-    pub async fn catch_up(self: Arc<Self>, kind: Arc<str>, objects: Vec<Listed>, keeps_managed_fields: bool) {
-        tokio::time::sleep(HANDOVER).await;
-        let _turn = self.catching_up.acquire().await;
-        for Listed { name, uid, version, snapshot } in objects {
-            let message = ObserveRequest {
-                resource: Some(ResourceRef { kind: kind.to_string(), name, scope: self.scope.clone() }),
-                uid,
-                version,
-                listed: true,
-                kubernetes: true,
-                result: Some(observe_request::Result::AfterJson(snapshot.for_policy(keeps_managed_fields))),
-                ..Default::default()
-            };
-            while self.observe(message.clone()).await.is_err_and(|status| is_worth_waiting(&status)) {
-                tokio::time::sleep(RETRY_PAUSE).await;
-            }
-        }
-    }
-
     async fn observe(&self, message: ObserveRequest) -> Result<ObserveResponse, Status> {
         let mut request = tonic::Request::new(message);
         request.set_timeout(CALL_TIMEOUT);
@@ -198,11 +169,11 @@ impl Backlog {
     }
 
     /// Uncached, and by a list, as the agent may get nothing.
-    async fn read(&self, kind: &str, name: &str) -> Option<Value> {
+    async fn read(&self, kind: &str, name: &str) -> Option<ObjectList<Unparsed>> {
         let (namespace, name) = name.split_once('/').map_or((None, name), |(namespace, name)| (Some(namespace), name));
         let api = super::watch::api(&self.cluster, &self.roster.resource_of(kind)?, namespace);
         let params = ListParams::default().fields(&format!("metadata.name={name}"));
-        tokio::time::timeout(CALL_TIMEOUT, api.list(&params)).await.ok()?.ok()?.items.first()?.parse().ok()
+        tokio::time::timeout(CALL_TIMEOUT, api.list(&params)).await.ok()?.ok()
     }
 
     /// How many writes wait, and how long the oldest has been due.
