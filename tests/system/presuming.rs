@@ -8,6 +8,7 @@ use fieldwarden_core::engine::{ResourceKey, State};
 use uuid::Uuid;
 
 use crate::postgres::Postgres;
+use crate::probes::Probes;
 use crate::support::*;
 
 /// A change of the count from one less.
@@ -30,6 +31,27 @@ async fn replicas(postgres: &Postgres, names: &[&str]) -> ([Server; 2], [Client;
 /// Gives the first replica a fresh reckoning of the time, without which it would presume nothing.
 async fn ask_about_another(remote: &Client) {
     propose(remote, &proposal(&resource("k", &Uuid::new_v4().to_string()), "ci", "{}", Some("{}"))).await;
+}
+
+#[tokio::test]
+#[ignore = "needs Postgres"]
+async fn changes_through_one_replica_seldom_read_and_those_through_two_in_turn_seldom_lose_a_race() {
+    let (postgres, probes) = (Postgres::start(), Probes::at_free_port());
+    let servers = [postgres.serve(&["--metrics-listen", &probes.address]), postgres.serve(&[])];
+    let remotes = [servers[0].remote().await, servers[1].remote().await];
+    apply_policy(&remotes[0], "kind: k").await;
+    for count in 1..=100 {
+        assert_eq!(reconcile(&remotes[0], &resize("own", count)).await.outcome(), Outcome::Update);
+    }
+    let reads = probes.sum("db_client_operation_duration_seconds_count", &["read resources"]);
+    assert!((1.0..100.0).contains(&reads), "{reads} reads for 200 calls");
+
+    let lost_races = || probes.sum("fieldwarden_lost_races_total", &[]);
+    let before = lost_races();
+    for (count, remote) in (1..=100).zip(remotes.iter().cycle()) {
+        assert_eq!(reconcile(remote, &resize("shared", count)).await.outcome(), Outcome::Update);
+    }
+    assert!(lost_races() <= before + 2.0, "{before} and then {}", lost_races());
 }
 
 #[tokio::test]
