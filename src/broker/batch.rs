@@ -1,8 +1,10 @@
 //! Lets concurrent calls share a statement. A call never joins one that has already begun.
 
+use std::panic::AssertUnwindSafe;
 use std::sync::Arc;
 use std::time::Duration;
 
+use futures_util::FutureExt;
 use futures_util::future::join_all;
 use tokio::sync::{Semaphore, mpsc, oneshot};
 use uuid::Uuid;
@@ -47,7 +49,9 @@ impl<Request: Send + 'static, Reply: Send + 'static> Batcher<Request, Reply> {
                 was_shared = calls.len() > 1;
                 let (requests, mut callers): (Vec<_>, Vec<_>) =
                     calls.drain(..).filter(|(_, caller)| !caller.is_closed()).unzip();
-                let mut running = Box::pin(run(requests));
+                // A panic must cost these calls, and not all that come after them.
+                let mut running =
+                    Box::pin(AssertUnwindSafe(run(requests)).catch_unwind().map(Result::unwrap_or_default));
                 if let Ok(outcomes) = tokio::time::timeout(PATIENCE, &mut running).await {
                     answer(callers, outcomes);
                     continue;
@@ -73,7 +77,7 @@ impl<Request: Send + 'static, Reply: Send + 'static> Batcher<Request, Reply> {
         let (caller, outcome) = oneshot::channel();
         // If the task has ended, the request is dropped, and so is the other end of `outcome`.
         let _ = self.0.send((request, caller));
-        outcome.await.unwrap_or_else(|_| Err(StoreError::Unavailable("the broker is stopping".to_owned())))
+        outcome.await.unwrap_or_else(|_| Err(StoreError::Unavailable("its statement was given up".to_owned())))
     }
 }
 
@@ -150,4 +154,16 @@ async fn write(store: &Store, commits: &[NewCommit]) -> Outcome<Vec<bool>> {
     let winners: foldhash::HashSet<_> =
         tried.iter().filter(|commit| stored.contains(&commit.id)).map(|commit| commit.version).collect();
     Ok(commits.iter().map(|commit| winners.contains(&commit.version)).collect())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[tokio::test]
+    async fn a_batch_that_panics_fails_only_its_own_calls() {
+        let batcher = Batcher::start(async |divisors: Vec<u32>| divisors.iter().map(|by| Ok(6 / by)).collect());
+        assert!(batcher.submit(0).await.is_err());
+        assert_eq!(batcher.submit(2).await.unwrap(), 3);
+    }
 }

@@ -45,7 +45,7 @@ impl Broker {
         // Pruning may have overtaken it.
         self.check_is_retained(latest.map(|_| at)).await?;
 
-        let mut pauses = self.0.store.pauses_at(at).await?;
+        let mut pauses = if is_now { self.0.store.open_pauses(at).await? } else { self.0.store.pauses_at(at).await? };
         pauses.retain(|pause| pause.is_in_force(at) && pause.selector.selects_resource(key));
         let holds = Vec::from_iter(pauses.iter().map(|pause| pause.hold.clone()));
         let (catalog, resource) = (self.catalog(Some(revision)).await?, key.clone());

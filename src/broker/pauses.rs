@@ -176,7 +176,7 @@ impl Broker {
     }
 
     pub async fn pauses(&self) -> Result<Vec<Pause>, BrokerError> {
-        Ok(self.0.store.pauses_at(self.now().await?).await?)
+        Ok(self.0.store.open_pauses(self.now().await?).await?)
     }
 }
 

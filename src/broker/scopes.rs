@@ -68,7 +68,7 @@ impl Broker {
         let selector = Selector { scope: Some(scope.clone()), ..Selector::default() };
         let held =
             self.list((selector, Reach::Everything), Some((Condition::Held, TimeDelta::zero())), None, 1).await?;
-        let pauses = self.0.store.pauses_at(self.now().await?).await?;
+        let pauses = self.pauses().await?;
         Ok(!held.resources.is_empty() || pauses.iter().any(|pause| pause.selector.scope.as_ref() == Some(scope)))
     }
 }

@@ -11,7 +11,7 @@ use crate::broker::{Broker, BrokerError, Weight};
 use crate::document::Value;
 use crate::engine::{Hold, Observation, Pause, Selector};
 use crate::proto::{self, AdmitRequest, AdmitResponse, ObserveRequest, ObserveResponse, observe_request};
-use crate::store::{Condition, Start};
+use crate::store::{Condition, Search, Start};
 
 /// Limit (answers): An observation's `recorded_paths`: {}. They are cut with no sign.
 const MOST_RECORDED_PATHS: usize = 1_000;
@@ -87,9 +87,18 @@ pub(super) async fn known(
     let asked = format!("{scope}\0{kind}\0{name}");
     let after = token::decode("page_token", asked.as_bytes(), &request.page_token)?;
     let selector = Selector { scope: Some(scope), kind, name: name.into(), ..Selector::default() };
-    let page = broker.list((selector, caller.observes()), None, after, NAMES_PER_PAGE).await?;
+    let all = Search { has_gone: true, ..Search::default() };
+    let page = broker.search(all, (selector, caller.observes()), None, after, NAMES_PER_PAGE).await?;
+    let names = |are_gone: bool| {
+        page.resources
+            .iter()
+            .filter(|found| found.is_gone == are_gone)
+            .map(|found| found.key.name.to_string())
+            .collect()
+    };
     Ok(proto::ListKnownResponse {
-        names: page.resources.iter().map(|found| found.key.name.to_string()).collect(),
+        names: names(false),
+        gone_names: names(true),
         next_page_token: token::encode(asked.as_bytes(), page.next),
     })
 }

@@ -28,7 +28,7 @@ impl Store {
         let now = self.now().await?;
         Ok(Census {
             counts,
-            pauses: self.pauses_at(now).await?.iter().filter(|pause| pause.is_in_force(now)).count() as u64,
+            pauses: self.open_pauses(now).await?.iter().filter(|pause| pause.is_in_force(now)).count() as u64,
             ..Census::default()
         })
     }

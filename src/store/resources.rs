@@ -206,7 +206,9 @@ impl Store {
         let query = sqlx::query(READ).bind(ids).bind(known).bind(i32::try_from(most_bytes).unwrap_or(i32::MAX));
         let asked_at = Instant::now();
         let found: Vec<_> = session.fetch(query).await?.into_iter().map(snapshot).collect::<Result<_, StoreError>>()?;
-        found.first().inspect(|first| self.clock.note([asked_at, Instant::now()], first.now));
+        let first =
+            found.first().ok_or_else(|| StoreError::Unavailable("it is empty, as during a restore".to_owned()))?;
+        self.clock.note([asked_at, Instant::now()], first.now);
         Ok(found)
     }
 

@@ -140,3 +140,44 @@ async fn a_full_disk_gives_an_error_and_does_no_damage() {
         assert_eq!(propose(&remote, &claim(number, "second")).await.outcome(), expected);
     }
 }
+
+#[tokio::test]
+#[ignore = "needs Postgres"]
+async fn a_database_that_is_half_restored_counts_as_away() {
+    let postgres = Postgres::start();
+    let server = postgres.serve(&[]);
+    let remote = server.remote().await;
+    let request = proposal(&resource("gke.NodePool", "web"), "ci", r#"{"nodeCount":3}"#, Some("{}"));
+    reconcile(&remote, &request).await;
+    postgres.sql("CREATE TABLE kept AS TABLE fieldwarden.settings; DELETE FROM fieldwarden.settings");
+    let status = remote.broker().propose(request.clone()).await.unwrap_err();
+    assert_eq!(error_reason(&status).as_deref(), Some("DATABASE_UNAVAILABLE"));
+    eventually(true, async || server.log().contains("it is empty, as during a restore")).await;
+    postgres.sql("INSERT INTO fieldwarden.settings TABLE kept");
+    assert_eq!(propose(&remote, &request).await.outcome(), Outcome::Update);
+}
+
+#[tokio::test]
+#[ignore = "needs Postgres"]
+async fn after_the_clock_has_gone_back_just_the_pauses_that_bind_are_shown() {
+    let postgres = Postgres::start();
+    let server = postgres.serve(&[]);
+    let remote = server.remote().await;
+    let pool = |name| proposal(&resource("gke.NodePool", name), "ci", r#"{"nodeCount":3}"#, Some("{}"));
+    for name in ["ended", "binding"] {
+        server.run(&format!("pause gke.NodePool {name} --for 10m --because {name}"), "").success();
+    }
+    // As if the one had expired, and the other been set, while the clock was an hour ahead.
+    postgres.sql(
+        "UPDATE fieldwarden.pauses SET resumed_at = expires_at WHERE name = 'ended';
+        UPDATE fieldwarden.pauses SET created_at = created_at + '1h', expires_at = expires_at + '1h' WHERE name = 'binding';
+        UPDATE fieldwarden.settings SET revision = gen_random_uuid()",
+    );
+    let listed = remote.admin().list_pauses(ListPausesRequest::default()).await.unwrap().into_inner().pauses;
+    assert_eq!(Vec::from_iter(listed.iter().map(|pause| &pause.because)), ["binding"]);
+    for (name, outcome) in [("ended", Outcome::Update), ("binding", Outcome::Blocked)] {
+        assert_eq!(propose(&remote, &pool(name)).await.outcome(), outcome);
+        let blame = server.run(&format!("blame gke.NodePool {name}"), "").success();
+        assert_eq!(blame.contains("is paused"), name == "binding", "{blame}");
+    }
+}

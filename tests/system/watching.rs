@@ -81,7 +81,7 @@ async fn the_next_agent_records_what_became_of_known_values_while_none_ran() {
     let start = async || cluster.agent(&server.url, "--kinds deployments --namespaces default").await;
     let history = |name: &str| changes(&server, &format!("apps.Deployment default/{name}"));
     let create = |name: &str| cluster.ask(&format!("create deployment {name} --image=web:1 --field-manager=maker"));
-    let names = ["changed", "same", "remade", "gone"];
+    let names = ["changed", "same", "remade", "gone", "back", "busy"];
     names.into_iter().chain(["unknown"]).for_each(|name| _ = create(name));
 
     let agent = start().await;
@@ -94,6 +94,8 @@ async fn the_next_agent_records_what_became_of_known_values_while_none_ran() {
         eventually(true, async || history(name).last().is_some_and(|line| line.ends_with("image side:2"))).await;
     }
     let known = history("same");
+    cluster.ask("delete deploy/back");
+    eventually(true, async || history("back").len() > known.len()).await;
     drop(agent);
 
     set(&cluster, "deploy/changed", "ben", json!({"metadata": {"labels": {"a": null}}, "spec": {"replicas": 5}}));
@@ -101,14 +103,23 @@ async fn the_next_agent_records_what_became_of_known_values_while_none_ran() {
     set(&cluster, "deploy/unknown", "ben", json!({"spec": {"replicas": 5}}));
     cluster.ask("delete deploy/remade deploy/gone");
     create("remade");
+    create("back");
+    set(&cluster, "deploy/busy", "ben", json!({"spec": {"replicas": 5}}));
     let _agent = start().await;
+    set(&cluster, "deploy/busy", "carl", json!({"spec": {"replicas": 6}}));
+    eventually(["ben spec.replicas 5", "carl spec.replicas 6"], async || history("busy").split_off(known.len())).await;
     eventually(["- metadata.labels.a -", "ben spec.replicas 5"], async || history("changed").split_off(known.len()))
         .await;
     eventually(true, async || history("remade").contains(&"- metadata.labels.app remade".to_owned())).await;
     let listed = || server.run("list apps.Deployment", "").success();
     eventually(false, async || listed().contains("default/gone")).await;
-    assert!(["changed", "same", "remade"].iter().all(|name| listed().contains(&format!("default/{name}"))));
-    assert!(server.run("history apps.Deployment default/gone", "").success().contains("deleted"));
+    assert!(
+        ["back", "busy", "changed", "same", "remade"].iter().all(|name| listed().contains(&format!("default/{name}")))
+    );
+    for name in ["gone", "remade", "back"] {
+        let told = server.run(&format!("history apps.Deployment default/{name}"), "").success();
+        assert_eq!(told.matches("deleted").count(), 1, "{told}");
+    }
     assert_eq!((history("same"), history("unknown")), (known, Vec::new()));
     let blame = server.run("blame apps.Deployment default/changed", "").success();
     assert!(

@@ -2960,10 +2960,12 @@ func (x *ListKnownRequest) GetPageToken() string {
 // One page.
 type ListKnownResponse struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
-	// In order, without those that were deleted or forgotten.
+	// Those that exist, as far as the broker knows.
 	Names []string `protobuf:"bytes,1,rep,name=names,proto3" json:"names,omitempty"`
+	// Those that were deleted or forgotten, and still have a history.
+	GoneNames []string `protobuf:"bytes,2,rep,name=gone_names,json=goneNames,proto3" json:"gone_names,omitempty"`
 	// Empty on the last page.
-	NextPageToken string `protobuf:"bytes,2,opt,name=next_page_token,json=nextPageToken,proto3" json:"next_page_token,omitempty"`
+	NextPageToken string `protobuf:"bytes,3,opt,name=next_page_token,json=nextPageToken,proto3" json:"next_page_token,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -3001,6 +3003,13 @@ func (*ListKnownResponse) Descriptor() ([]byte, []int) {
 func (x *ListKnownResponse) GetNames() []string {
 	if x != nil {
 		return x.Names
+	}
+	return nil
+}
+
+func (x *ListKnownResponse) GetGoneNames() []string {
+	if x != nil {
+		return x.GoneNames
 	}
 	return nil
 }
@@ -4187,10 +4196,12 @@ const file_fieldwarden_v1_broker_proto_rawDesc = "" +
 	"\vname_prefix\x18\x03 \x01(\tR\n" +
 	"namePrefix\x12\x1d\n" +
 	"\n" +
-	"page_token\x18\x04 \x01(\tR\tpageToken\"Q\n" +
+	"page_token\x18\x04 \x01(\tR\tpageToken\"p\n" +
 	"\x11ListKnownResponse\x12\x14\n" +
-	"\x05names\x18\x01 \x03(\tR\x05names\x12&\n" +
-	"\x0fnext_page_token\x18\x02 \x01(\tR\rnextPageToken\"\x8d\x05\n" +
+	"\x05names\x18\x01 \x03(\tR\x05names\x12\x1d\n" +
+	"\n" +
+	"gone_names\x18\x02 \x03(\tR\tgoneNames\x12&\n" +
+	"\x0fnext_page_token\x18\x03 \x01(\tR\rnextPageToken\"\x8d\x05\n" +
 	"\fAdmitRequest\x127\n" +
 	"\bresource\x18\x01 \x01(\v2\x1b.fieldwarden.v1.ResourceRefR\bresource\x12\x10\n" +
 	"\x03uid\x18\x02 \x01(\tR\x03uid\x12%\n" +

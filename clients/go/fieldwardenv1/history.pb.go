@@ -1191,7 +1191,7 @@ type Event struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// Unique in this database, and kept by export and import.
 	Id string `protobuf:"bytes,1,opt,name=id,proto3" json:"id,omitempty"`
-	// By the database's clock. An outside change has the time of the read that showed it.
+	// By the database's clock, but never before the resource's previous event. An outside change has the time of the read that showed it.
 	Time *timestamppb.Timestamp `protobuf:"bytes,2,opt,name=time,proto3" json:"time,omitempty"`
 	// What it records.
 	Type EventType `protobuf:"varint,3,opt,name=type,proto3,enum=fieldwarden.v1.EventType" json:"type,omitempty"`

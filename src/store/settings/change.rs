@@ -37,7 +37,7 @@ impl SettingsChange {
     }
 
     pub async fn pauses(&mut self) -> Result<Vec<Pause>, StoreError> {
-        self.session.pauses_at(self.now).await
+        self.session.open_pauses(self.now).await
     }
 
     pub async fn expired_pauses(&mut self) -> Result<Vec<Pause>, StoreError> {

@@ -60,11 +60,12 @@ impl Session {
         Ok(self.fetch(sqlx::query(EXPIRED).bind(now)).await?.iter().map(pause).collect::<Result<_, _>>()?)
     }
 
-    async fn pauses_at(&mut self, at: Time) -> Result<Vec<Pause>, StoreError> {
-        const IN_FORCE: &str = "
+    /// Those that bind or are set ahead. When one was set or ended does not count, as the clock may have gone back since.
+    async fn open_pauses(&mut self, now: Time) -> Result<Vec<Pause>, StoreError> {
+        const OPEN: &str = "
             SELECT * FROM fieldwarden.pauses
-            WHERE created_at <= $1 AND $1 < coalesce(least(expires_at, resumed_at), 'infinity') ORDER BY created_at, id";
-        Ok(self.fetch(sqlx::query(IN_FORCE).bind(at)).await?.iter().map(pause).collect::<Result<_, _>>()?)
+            WHERE resumed_at IS NULL AND $1 < coalesce(expires_at, 'infinity') ORDER BY created_at, id";
+        Ok(self.fetch(sqlx::query(OPEN).bind(now)).await?.iter().map(pause).collect::<Result<_, _>>()?)
     }
 }
 
@@ -105,7 +106,14 @@ impl Store {
 
     /// Those that have been set and have not ended, whether or not they have begun.
     pub async fn pauses_at(&self, at: Time) -> Result<Vec<Pause>, StoreError> {
-        self.session().await?.pauses_at(at).await
+        const OPEN_THEN: &str = "
+            SELECT * FROM fieldwarden.pauses
+            WHERE created_at <= $1 AND $1 < coalesce(least(expires_at, resumed_at), 'infinity') ORDER BY created_at, id";
+        Ok(self.fetch(sqlx::query(OPEN_THEN).bind(at)).await?.iter().map(pause).collect::<Result<_, _>>()?)
+    }
+
+    pub async fn open_pauses(&self, now: Time) -> Result<Vec<Pause>, StoreError> {
+        self.session().await?.open_pauses(now).await
     }
 
     /// The texts that were in force for a resource: its exceptions, the narrowest first, and then its kind's policy.

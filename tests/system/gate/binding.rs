@@ -77,19 +77,20 @@ async fn a_held_object_outlasts_its_owner(gated: &Gated, server: &Server) {
     let children = ["deployment/api", "secret/needed", "secret/spare", "cm/spare"];
     let left = || cluster.ask(&format!("get {} -o name --ignore-not-found", children.join(" ")));
     for cascade in ["background", "foreground"] {
-        for words in [
-            "cm app",
-            "deployment api --image=api:1 --replicas=0",
-            "secret generic needed",
-            "secret generic spare",
-            "cm spare",
-        ] {
+        for words in
+            ["deployment api --image=api:1 --replicas=0", "secret generic needed", "secret generic spare", "cm spare"]
+        {
             cluster.ask(&format!("create {words}"));
         }
         cluster
             .ask(r#"patch deployment/api -p {"spec":{"template":{"spec":{"imagePullSecrets":[{"name":"needed"}]}}}}"#);
-        let uid = cluster.ask("get cm/app -o jsonpath={.metadata.uid}");
-        let owner = format!(r#"{{"apiVersion":"v1","kind":"ConfigMap","name":"app","uid":"{uid}"}}"#);
+        // The gate is not shown the deletion of a Lease.
+        cluster.kubectl(
+            &["create", "-f", "-"],
+            "---\n{apiVersion: coordination.k8s.io/v1, kind: Lease, metadata: {name: app}}",
+        );
+        let uid = cluster.ask("get lease/app -o jsonpath={.metadata.uid}");
+        let owner = format!(r#"{{"apiVersion":"coordination.k8s.io/v1","kind":"Lease","name":"app","uid":"{uid}"}}"#);
         for child in children {
             cluster.ask(&format!(r#"patch {child} --type=merge -p {{"metadata":{{"ownerReferences":[{owner}]}}}}"#));
         }
@@ -98,14 +99,14 @@ async fn a_held_object_outlasts_its_owner(gated: &Gated, server: &Server) {
             .success();
 
         let refused = gated.reviews("refused");
-        gated.by("bob", &format!("delete cm/app --cascade={cascade} --wait=false")).success();
+        gated.by("bob", &format!("delete lease/app --cascade={cascade} --wait=false")).success();
         eventually("deployment.apps/api\nsecret/needed", async || left().trim().to_owned()).await;
         eventually(true, async || gated.reviews("refused") >= refused + 4).await;
         assert_eq!(left().trim(), "deployment.apps/api\nsecret/needed", "{cascade}");
         assert_eq!(cluster.ask("get deployment/api -o jsonpath={.metadata.deletionTimestamp}"), "", "{cascade}");
 
         server.run("lift deploy/api -n default --as alice", "").success();
-        eventually("", async || left() + &cluster.ask("get cm/app --ignore-not-found")).await;
+        eventually("", async || left() + &cluster.ask("get lease/app --ignore-not-found")).await;
     }
 }
 

@@ -281,3 +281,72 @@ async fn a_definition_stays_while_one_of_its_objects_is_held_or_paused() {
     delete("bob").fails_with(1, "Writes to example.com.Widget default/one are paused");
     delete("alice").success();
 }
+
+#[tokio::test]
+#[ignore = "needs Postgres and Kubernetes"]
+async fn the_last_owner_of_a_held_object_stays_and_so_does_what_kubernetes_would_clean_up() {
+    let postgres = Postgres::start();
+    let server = postgres.serve(&[]);
+    let gated = Gated::start(Cluster::start(""), &server, "--gate enforce").await;
+    let cluster = &gated.cluster;
+    let own = |object: &str, owners: &[&str]| {
+        let reference = |name: &&str| {
+            let uid = cluster.ask(&format!("get cm/{name} -o jsonpath={{.metadata.uid}}"));
+            serde_json::json!({"apiVersion": "v1", "kind": "ConfigMap", "name": name, "uid": uid})
+        };
+        let patch =
+            serde_json::json!({"metadata": {"ownerReferences": Value::from_iter(owners.iter().map(reference))}});
+        cluster.ask(&format!("patch {object} --type=merge -p {patch}"));
+    };
+    for words in
+        ["cm top", "cm middle", "cm left", "cm right", "cm shared", "deploy web --image=web:1", "job once --image=a:1"]
+    {
+        cluster.ask(&format!("create {words}"));
+    }
+    own("cm/middle", &["top"]);
+    own("deploy/web", &["middle"]);
+    own("cm/shared", &["left", "right"]);
+    for object in ["deploy/web", "cm/shared", "job/once"] {
+        server.run(&format!("hold {object} -n default --as alice --for 1h --because outage"), "").success();
+    }
+
+    let delete = |user, words: &str| gated.by(user, &format!("delete {words} --dry-run=server"));
+    for words in ["cm/middle", "cm/top", "cm/top --cascade=foreground"] {
+        delete("bob", words).fails_with(1, "would delete what it owns. alice holds apps.Deployment default/web");
+    }
+    for (user, words) in [("bob", "cm/top --cascade=orphan"), ("bob", "cm/left"), ("alice", "cm/top")] {
+        let ran = delete(user, words);
+        assert!(ran.code == 0 && ran.stderr.is_empty(), "{ran:?}");
+    }
+    delete("system:serviceaccount:kube-system:ttl-after-finished-controller", "job/once").fails_with(1, "alice holds");
+
+    gated.by("bob", "label cm/left a=b --field-manager=argocd").success();
+    gated.by("bob", "delete cm/left").success();
+    let latest = || server.run("history cm/left -n default --type OUTSIDE_CHANGE --limit 1", "").success();
+    eventually(true, async || latest().contains("deleted")).await;
+    assert!(latest().contains("(bob)") && !latest().contains("argocd"), "{}", latest());
+}
+
+#[tokio::test]
+#[ignore = "needs Postgres and Kubernetes"]
+async fn the_claims_of_a_held_stateful_set_stay() {
+    let postgres = Postgres::start();
+    let server = postgres.serve(&[]);
+    let gated = Gated::start(Cluster::start(""), &server, "--gate enforce").await;
+    let storage = "spec: {accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Gi}}}";
+    let set = format!(
+        "---\n{{apiVersion: apps/v1, kind: StatefulSet, metadata: {{name: db}}, spec: {{selector: {{matchLabels: {{a: b}}}},
+        volumeClaimTemplates: [{{metadata: {{name: data}}, {storage}}}], template: {{metadata: {{labels: {{a: b}}}},
+        spec: {{containers: [{{name: db, image: 'db:1', volumeMounts: [{{name: data, mountPath: /data}}]}}]}}}}}}}}"
+    );
+    let claim =
+        |name| format!("\n---\n{{apiVersion: v1, kind: PersistentVolumeClaim, metadata: {{name: {name}}}, {storage}}}");
+    gated.cluster.kubectl(&["create", "-f", "-"], &(set + &claim("data-db-0") + &claim("data-db-copy-0")));
+    for paths in ["--path spec.template ", ""] {
+        server.run(&format!("hold sts/db -n default --as alice {paths}--for 1h --because outage"), "").success();
+        let delete = |name| gated.by("bob", &format!("delete pvc/{name} --dry-run=server"));
+        delete("data-db-0").fails_with(1, "default/db needs data-db-0. alice holds it until");
+        assert_eq!(delete("data-db-copy-0").stderr, "");
+        server.run("lift sts/db -n default --as alice", "").success();
+    }
+}

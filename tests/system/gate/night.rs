@@ -60,7 +60,7 @@ async fn a_hold_keeps_the_rollback_while_others_ship_and_the_broker_goes_away() 
     assert_eq!(events(&server, "deployment web -n default", "STOPPED").len(), 1);
 
     // The gate reads the holds before it judges the deletion of a ConfigMap.
-    gated.by("bob", "delete configmap web-2").fails_with(1, "apps.Deployment default/web needs web-2, and admin holds");
+    gated.by("bob", "delete configmap web-2").fails_with(1, "apps.Deployment default/web needs web-2. admin holds");
     drop(server);
     cluster.flux("all", &commit(2, 3)).success();
     assert_eq!(live(), "api:3 web:1,web-2");

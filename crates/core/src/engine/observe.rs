@@ -68,8 +68,13 @@ fn record_news(
         return if has_gone { record_news(stored, policy, &deletion, environment) } else { Ok(None) };
     }
     if observation.is_listed && stored.head.observed.uid != observation.uid {
+        let absence = Observation { after: None, ..observation.clone() };
         let creation = Observation { before: None, is_listed: false, ..observation.clone() };
-        return record_news(stored, policy, &creation, environment);
+        let Some(deleted) = record_news(stored, policy, &absence, environment)? else {
+            return record_news(stored, policy, &creation, environment);
+        };
+        let created = record_news(&deleted.state, policy, &creation, environment)?;
+        return Ok(created.map(|Commit { state, events }| Commit { state, events: [deleted.events, events].concat() }));
     }
     let mut stored = pinned_before(stored, policy, observation.after.as_ref().and(observation.before.as_ref()));
     let known_uid = &stored.head.observed.uid;

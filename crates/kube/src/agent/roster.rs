@@ -74,8 +74,8 @@ impl Roster {
         Some(Arc::clone(&self.lock().get(kind)?.as_ref().ok()?.policy))
     }
 
-    pub fn resource_of(&self, kind: &str) -> Option<ApiResource> {
-        Some(self.lock().get(kind)?.as_ref().ok()?.setup.resource.clone())
+    pub fn setup_of(&self, kind: &str) -> Option<KindSetup> {
+        Some(self.lock().get(kind)?.as_ref().ok()?.setup.clone())
     }
 
     /// Where the kind is watched. `None` stands for the whole cluster.

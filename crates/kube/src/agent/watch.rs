@@ -18,7 +18,7 @@ use crate::agent::metrics::Delivery;
 use crate::calls::status;
 use crate::cluster::Cluster;
 use crate::object::resource_name;
-use kube::api::ApiResource;
+use kube::api::{ApiResource, ListParams, ObjectList};
 
 /// A page is in memory twice over, and one object can have a megabyte.
 const OBJECTS_PER_PAGE: u32 = 250;
@@ -38,6 +38,8 @@ struct Known {
     snapshot: Option<Snapshot>,
     /// The number of the list that was under way or done when it was last seen.
     list: u64,
+    /// It is as the first list had it, so the broker may have yet to hear what became of it while no agent ran.
+    is_as_listed: bool,
 }
 
 pub struct Watch {
@@ -56,6 +58,12 @@ pub fn api(cluster: &Cluster, resource: &ApiResource, namespace: Option<&str>) -
         Some(namespace) => Api::namespaced_with(cluster.client.clone(), namespace, resource),
         None => Api::all_with(cluster.client.clone(), resource),
     }
+}
+
+/// The object with this resource name, or none. It is not cached, and a list, as the agent may get nothing.
+pub async fn read(cluster: &Cluster, resource: &ApiResource, name: &str) -> Option<ObjectList<Unparsed>> {
+    let (namespace, name) = name.split_once('/').map_or((None, name), |(namespace, name)| (Some(namespace), name));
+    api(cluster, resource, namespace).list(&ListParams::default().fields(&format!("metadata.name={name}"))).await.ok()
 }
 
 impl Watch {
@@ -122,6 +130,8 @@ impl Watch {
                 tracing::warn!("skipping {kind}, which this user may not list and watch")
             }
             Some(403) => {}
+            // Its definition has been deleted, and the watch is about to be.
+            Some(404) if self.setup.is_custom && self.has_listed => drop(health.send_replace(Health::Failing)),
             _ if health.send_replace(Health::Failing) != Health::Failing => {
                 tracing::warn!("cannot follow {kind} for now: {error}")
             }
@@ -138,7 +148,19 @@ impl Watch {
             self.restores.note_version(version);
         }
         let snapshot = Snapshot::of(object);
-        let new = Known { uid: uid.clone(), version, snapshot: snapshot.as_ref().ok().cloned(), list: self.list };
+        let is_unchanged = |old: &Known| {
+            old.uid == uid
+                && old.snapshot.as_ref().zip(snapshot.as_ref().ok()).is_some_and(|(a, b)| a.digest == b.digest)
+        };
+        let is_as_listed =
+            !self.has_listed || self.known.get(&name).is_some_and(|old| old.is_as_listed && is_unchanged(old));
+        let new = Known {
+            uid: uid.clone(),
+            version,
+            snapshot: snapshot.as_ref().ok().cloned(),
+            list: self.list,
+            is_as_listed,
+        };
         let old = self.known.insert(name.clone(), new);
         let is_news = old.as_ref().is_none_or(|old| old.snapshot.is_some());
         // What the first list has was made at some time before.
@@ -149,7 +171,13 @@ impl Watch {
         let keeps_managed_fields = self.setup.reads_managed_fields;
         match (old, snapshot) {
             (_, Ok(after)) if is_new => {
-                let change = Change { writer: after.writer_since(None), before: None, after, keeps_managed_fields };
+                let change = Change {
+                    writer: after.writer_since(None),
+                    before: None,
+                    listed_at: None,
+                    after,
+                    keeps_managed_fields,
+                };
                 self.tell(name, uid, [0, version], Some(change));
             }
             (_, Err(error)) => {
@@ -158,11 +186,12 @@ impl Watch {
                     tracing::warn!("skipping {} {}: it {error}", self.kind, name.escape_debug());
                 }
             }
-            (Some(Known { snapshot: Some(before), version: earlier, .. }), Ok(after))
+            (Some(Known { snapshot: Some(before), version: earlier, is_as_listed, .. }), Ok(after))
                 if before.digest != after.digest && self.has_listed =>
             {
                 let writer = if is_next { after.writer_since(Some(&before)) } else { String::new() };
-                let change = Change { before: Some(before), after, writer, keeps_managed_fields };
+                let listed_at = is_as_listed.then_some(earlier);
+                let change = Change { before: Some(before), listed_at, after, writer, keeps_managed_fields };
                 self.tell(name, uid, [if is_next { earlier } else { 0 }, version], Some(change));
             }
             _ => {}

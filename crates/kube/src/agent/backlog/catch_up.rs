@@ -29,6 +29,13 @@ pub struct Listed {
     pub snapshot: Snapshot,
 }
 
+impl Listed {
+    pub(super) fn observation(&self, keeps_managed_fields: bool) -> ObserveRequest {
+        let result = Some(observe_request::Result::AfterJson(self.snapshot.clone().for_policy(keeps_managed_fields)));
+        ObserveRequest { uid: self.uid.clone(), version: self.version, result, ..Default::default() }
+    }
+}
+
 impl Backlog {
     pub async fn catch_up(self: Arc<Self>, list: FirstList) {
         tokio::time::sleep(HANDOVER).await;
@@ -48,11 +55,15 @@ impl Backlog {
         loop {
             let page = patiently(|| async { self.remote.broker().list_known(request.clone()).await }).await?;
             let page = page.into_inner();
-            for name in page.names {
-                if let Some(message) = self.as_found(list, name).await
-                    && let Err(status) = patiently(|| self.observe(message.clone())).await
-                {
-                    tracing::debug!("skipping a listed {}: {}", list.kind, describe(&status));
+            let living = page.names.iter().map(|name| (name, true));
+            for (name, is_living) in living.chain(page.gone_names.iter().map(|name| (name, false))) {
+                let found = match list.objects.get(name) {
+                    Some(listed) => Some(listed.observation(list.keeps_managed_fields)),
+                    None if is_living => self.absence(&list.kind, name).await,
+                    None => None,
+                };
+                if let Some(found) = found {
+                    self.tell_as_found(&list.kind, name, found).await;
                 }
             }
             if page.next_page_token.is_empty() {
@@ -63,20 +74,18 @@ impl Backlog {
     }
 
     /// What the list lacks may have been made since, so it counts as deleted only if the cluster says so now.
-    async fn as_found(&self, list: &FirstList, name: String) -> Option<ObserveRequest> {
-        let (uid, version, result) = match list.objects.get(&name) {
-            Some(Listed { uid, version, snapshot }) => {
-                let after = snapshot.clone().for_policy(list.keeps_managed_fields);
-                (uid.clone(), *version, observe_request::Result::AfterJson(after))
-            }
-            None => {
-                let none = self.read(&list.kind, &name).await.filter(|found| found.items.is_empty())?;
-                (String::new(), none.metadata.resource_version?.parse().ok()?, observe_request::Result::Deleted(true))
-            }
-        };
-        let resource = Some(ResourceRef { kind: list.kind.to_string(), name, scope: self.scope.clone() });
-        let result = Some(result);
-        Some(ObserveRequest { resource, uid, version, listed: true, kubernetes: true, result, ..Default::default() })
+    async fn absence(&self, kind: &str, name: &str) -> Option<ObserveRequest> {
+        let none = self.read(kind, name).await.filter(|found| found.items.is_empty())?;
+        let version = none.metadata.resource_version?.parse().ok()?;
+        Some(ObserveRequest { version, result: Some(observe_request::Result::Deleted(true)), ..Default::default() })
+    }
+
+    pub(super) async fn tell_as_found(&self, kind: &str, name: &str, found: ObserveRequest) {
+        let resource = Some(ResourceRef { kind: kind.to_owned(), name: name.to_owned(), scope: self.scope.clone() });
+        let message = ObserveRequest { resource, listed: true, kubernetes: true, ..found };
+        if let Err(status) = patiently(|| self.observe(message.clone())).await {
+            tracing::debug!("skipping a listed {kind}: {}", describe(&status));
+        }
     }
 }
 

@@ -24,7 +24,7 @@ use fieldwarden_client::{describe, is_outage};
 use crate::agent::metrics::Delivery;
 use fieldwarden_client::proto::{ObserveRequest, ObserveResponse, ResourceRef, observe_request};
 use fieldwarden_service::telemetry::outgoing_span;
-use kube::api::{ListParams, ObjectList};
+use kube::api::ObjectList;
 use queue::Queue;
 
 /// Limit (the agent and the gate): The agent's backlog with each write on its own: {:bytes}. Writes to one object are
@@ -124,7 +124,12 @@ impl Backlog {
             result: Some(observe_request::Result::Deleted(true)),
             ..Default::default()
         };
-        if let Some(Change { before, after, writer, keeps_managed_fields }) = change {
+        if let Some(Change { before, listed_at, after, writer, keeps_managed_fields }) = change {
+            // This write would overtake the catching up.
+            if let Some((snapshot, version)) = before.clone().zip(listed_at) {
+                let listed = Listed { uid: message.uid.clone(), version, snapshot };
+                self.tell_as_found(kind, name, listed.observation(keeps_managed_fields)).await;
+            }
             let text = |snapshot: Snapshot| snapshot.for_policy(keeps_managed_fields);
             message.created = before.is_none();
             message.before_json = before.map(text).unwrap_or_default();
@@ -168,12 +173,9 @@ impl Backlog {
         answer.map(tonic::Response::into_inner)
     }
 
-    /// Uncached, and by a list, as the agent may get nothing.
     async fn read(&self, kind: &str, name: &str) -> Option<ObjectList<Unparsed>> {
-        let (namespace, name) = name.split_once('/').map_or((None, name), |(namespace, name)| (Some(namespace), name));
-        let api = super::watch::api(&self.cluster, &self.roster.resource_of(kind)?, namespace);
-        let params = ListParams::default().fields(&format!("metadata.name={name}"));
-        tokio::time::timeout(CALL_TIMEOUT, api.list(&params)).await.ok()?.ok()
+        let resource = self.roster.setup_of(kind)?.resource;
+        tokio::time::timeout(CALL_TIMEOUT, super::watch::read(&self.cluster, &resource, name)).await.ok()?
     }
 
     /// How many writes wait, and how long the oldest has been due.

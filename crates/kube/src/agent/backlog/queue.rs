@@ -26,6 +26,8 @@ pub struct WatchedWrite {
 pub struct Change {
     /// `None` for a creation.
     pub before: Option<Snapshot>,
+    /// The version of `before`, if that is as the first list had it.
+    pub listed_at: Option<i64>,
     pub after: Snapshot,
     pub writer: String,
     pub keeps_managed_fields: bool,
@@ -127,6 +129,7 @@ mod tests {
                 before: Some(snapshot(latest)),
                 after: snapshot(value),
                 writer: String::new(),
+                listed_at: None,
                 keeps_managed_fields: true,
             };
             queue.add(

@@ -202,25 +202,44 @@ impl Gate {
         if !is_own || (hook == Hook::Validating && self.mode == Mode::Warn) {
             return Ok(Answer::pass());
         }
-        let judge = || self.judge.get().context("the gate is still starting");
-        let deletion = Deletion::of(request);
-        let is_routine =
-            || request.exemption_of_user() == Exemption::All || self.surroundings.is_ending(&request.namespace);
-        if let Some(deletion) = deletion.as_ref().filter(|_| !is_routine())
-            && let Some(why) = deletion.objection(judge()?, &self.cluster, &self.roster).await?
-        {
-            return Ok(Answer::refusal(why));
+        if !request.is_deletion() {
+            return self.judge_object(request, hook).await;
         }
+        match self.objection_to_deletion(request).await {
+            Ok(Some(why)) => Ok(Answer::refusal(why)),
+            Ok(None) => self.judge_object(request, hook).await,
+            // Not knowing what would go with it must not free the object from its own holds.
+            Err(why) => match self.judge_object(request, hook).await? {
+                answer if matches!(answer.result, Reviewed::Passed) => Err(why),
+                answer => Ok(answer),
+            },
+        }
+    }
+
+    fn judge(&self) -> anyhow::Result<&Judge> {
+        self.judge.get().map(Arc::as_ref).context("the gate is still starting")
+    }
+
+    async fn objection_to_deletion(&self, request: &Request) -> anyhow::Result<Option<String>> {
+        if request.exemption_of_user() == Exemption::All || self.surroundings.is_ending(&request.namespace) {
+            return Ok(None);
+        }
+        let judge = self.judge()?;
+        let stops = &judge.stops().await?;
+        Deletion { request, judge, cluster: &self.cluster, roster: &self.roster, stops }.objection().await
+    }
+
+    async fn judge_object(&self, request: &Request, hook: Hook) -> anyhow::Result<Answer> {
         let Resource { group, resource, .. } = &request.resource;
         let (kind, setup, count) = match self.roster.find(group, resource) {
             Some(found) => found,
             None if !*self.has_caught_up.borrow() => bail!("the gate is still starting"),
-            None if deletion.is_some() => return Ok(Answer::pass()),
+            None if dependents::is_guarded(request) => return Ok(Answer::pass()),
             None => bail!("the agent does not watch {resource}; its log says why"),
         };
         let round = self.round(request, &kind, hook);
         match ReviewedWrite::of(request, kind, &setup, count, &self.reconcilers)? {
-            Some(write) => self.judge_write(judge()?, &write, round).await,
+            Some(write) => self.judge_write(self.judge()?, &write, round).await,
             None => Ok(Answer::pass()),
         }
     }

@@ -71,6 +71,8 @@ struct User {
 #[serde(rename_all = "camelCase")]
 struct Options {
     field_manager: Option<String>,
+    propagation_policy: Option<String>,
+    orphan_dependents: Option<bool>,
 }
 
 impl Request {
@@ -84,14 +86,27 @@ impl Request {
         self.old_object.as_ref().and_then(|text| json::parse_document(text.get()).ok()).unwrap_or_default()
     }
 
-    /// What does not bind the user, as one of Kubernetes' own controllers. If a hold did not bind the garbage collector,
-    /// deleting an owner would get past it. Pods must always be able to go.
+    pub fn group_and_resource(&self) -> (&str, &str) {
+        (&self.resource.group, &self.resource.resource)
+    }
+
+    pub fn is_deletion(&self) -> bool {
+        self.operation == "DELETE" && self.sub_resource.is_empty()
+    }
+
+    /// Whether a deletion leaves what the object owns.
+    pub fn orphans(&self) -> bool {
+        self.options.as_ref().is_some_and(|options| {
+            options.propagation_policy.as_deref() == Some("Orphan") || options.orphan_dependents == Some(true)
+        })
+    }
+
+    /// What does not bind the user, as one of Kubernetes' own controllers. Their clean-up can wait for a hold, but
+    /// pods must always be able to go.
     pub fn exemption_of_user(&self) -> Exemption {
-        let is_pod = self.resource.group.is_empty() && self.resource.resource == "pods";
-        let has_owner = || !metadata_list(&self.old(), "ownerReferences").is_empty();
         match () {
             () if !is_control_plane(self.user()) => Exemption::Unspecified,
-            () if self.operation == "DELETE" && !is_pod && has_owner() => Exemption::AllButHolds,
+            () if self.is_deletion() && self.group_and_resource() != ("", "pods") => Exemption::AllButHolds,
             () => Exemption::All,
         }
     }
