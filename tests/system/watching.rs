@@ -128,6 +128,44 @@ async fn the_next_agent_records_what_became_of_known_values_while_none_ran() {
     );
 }
 
+#[tokio::test]
+#[ignore = "needs Postgres and Kubernetes"]
+async fn the_next_agent_records_what_became_of_a_managers_objects_and_invents_nothing() {
+    let (postgres, cluster) = (Postgres::start(), Cluster::start(""));
+    let server = postgres.serve(&[]);
+    let start = async || cluster.agent(&server.url, "--kinds deployments --namespaces default").await;
+    let history = |name: &str| changes(&server, &format!("apps.Deployment default/{name}"));
+    let create = |name: &str| format!("create deployment {name} --image=web:1");
+    let manifest = |name: &str, flags: &str| cluster.ask(&format!("{} {flags}--dry-run=client -o yaml", create(name)));
+
+    let agent = start().await;
+    for name in ["applied", "same", "swapped", "twice", "watched"] {
+        cluster.apply(&server, "--as ci", &manifest(name, "")).success();
+    }
+    set(&cluster, "deploy/watched", "anna", json!({"spec": {"replicas": 2}}));
+    eventually(["anna spec.replicas 2"], async || history("watched")).await;
+    drop(agent);
+
+    cluster.ask("set image deploy/watched web=web:2 --field-manager=ben");
+    cluster.ask("delete deploy/swapped deploy/twice");
+    cluster.ask(&create("twice"));
+    let _agent = start().await;
+    cluster.ask(&create("swapped"));
+    cluster.ask("delete deploy/twice");
+    cluster.apply(&server, "--as ci", &manifest("applied", "--replicas=3 ")).success();
+
+    let drift = "ben spec.template.spec.containers[name=web].image web:2";
+    eventually(["anna spec.replicas 2", drift], async || history("watched")).await;
+    assert!(server.run("blame apps.Deployment default/watched --path spec.template", "").success().contains("web:2"));
+    assert_eq!([history("applied"), history("same")], [[""; 0]; 2]);
+    assert!(server.run("history apps.Deployment default/swapped", "").success().contains("deleted"));
+    let claimed = server.run("list apps.Deployment --manager ci", "").success();
+    assert!(
+        claimed.contains("default/same") && !claimed.contains("swapped") && !claimed.contains("twice"),
+        "{claimed}"
+    );
+}
+
 const SHOWN_DATA: &str = "{kind: core.ConfigMap, extends: builtin/core.ConfigMap, fields: {data: {hidden: false}}}";
 
 pub const BELL: &str = "

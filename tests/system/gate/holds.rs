@@ -319,6 +319,10 @@ async fn the_last_owner_of_a_held_object_stays_and_so_does_what_kubernetes_would
         assert!(ran.code == 0 && ran.stderr.is_empty(), "{ran:?}");
     }
     delete("system:serviceaccount:kube-system:ttl-after-finished-controller", "job/once").fails_with(1, "alice holds");
+    for words in ["delete cm/shared", "label cm/shared a=b", "delete cm/shared"] {
+        gated.by("bob", words).fails_with(1, "alice holds");
+    }
+    assert_eq!(events(&server, "core.ConfigMap default/shared", "STOPPED").len(), 2);
 
     gated.by("bob", "label cm/left a=b --field-manager=argocd").success();
     gated.by("bob", "delete cm/left").success();
@@ -342,7 +346,7 @@ async fn the_claims_of_a_held_stateful_set_stay() {
     let claim =
         |name| format!("\n---\n{{apiVersion: v1, kind: PersistentVolumeClaim, metadata: {{name: {name}}}, {storage}}}");
     gated.cluster.kubectl(&["create", "-f", "-"], &(set + &claim("data-db-0") + &claim("data-db-copy-0")));
-    for paths in ["--path spec.template ", ""] {
+    for paths in ["--path spec.replicas ", "--path spec.template ", ""] {
         server.run(&format!("hold sts/db -n default --as alice {paths}--for 1h --because outage"), "").success();
         let delete = |name| gated.by("bob", &format!("delete pvc/{name} --dry-run=server"));
         delete("data-db-0").fails_with(1, "default/db needs data-db-0. alice holds it until");

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use foldhash::HashSet;
 
-use super::learn::{Incarnation, catch_up, check_missing, rewound, successor};
+use super::learn::{CaughtUp, Incarnation, catch_up, check_missing, rewound, successor};
 use super::model::{
     Change, Commit, EngineError, Environment, Event, Head, LastValue, Observation, OpenPatch, Passed, State, Told,
     VERSION_OF_THE_DELETED, Write,
@@ -15,7 +15,7 @@ use super::record;
 use super::tree::{ROOT, SiteId, Tree};
 use super::watched::Watched;
 use super::writers::{Writer, forget_writers};
-use crate::document::Text;
+use crate::document::{Text, Value};
 use crate::policy::Policy;
 use crate::policy::expression::within_budget;
 
@@ -56,26 +56,58 @@ fn record_news(
     if !stored.head.observed.is_news(observation, environment.now) || newer_than(&stored.head, observation).is_some() {
         return Ok(None);
     }
-    if observation.is_listed && stored.head.observed.version == 0 {
+    let known = &stored.head.observed;
+    if observation.is_listed && known.version == 0 {
         return Ok(None);
     }
-    if observation.is_listed && observation.after.is_none() {
-        let known = &stored.head.observed;
-        // It gets the earliest version that is news, so that a later creation is news too.
-        let version = known.version + i64::from(known.uid.is_empty());
-        let deletion = Observation { uid: known.uid.clone(), version, is_listed: false, ..observation.clone() };
-        let has_gone = !known.is_deleted && known.version < observation.version;
-        return if has_gone { record_news(stored, policy, &deletion, environment) } else { Ok(None) };
+    let is_absence = observation.is_listed && observation.after.is_none();
+    let is_successor = known.uid != observation.uid && !known.uid.is_empty() && !observation.uid.is_empty();
+    let missed_deletion = match is_absence || is_successor {
+        true => record_missed_deletion(stored, policy, observation.version, environment)?,
+        false => None,
+    };
+    if is_absence {
+        return Ok(missed_deletion);
     }
-    if observation.is_listed && stored.head.observed.uid != observation.uid {
-        let absence = Observation { after: None, ..observation.clone() };
-        let creation = Observation { before: None, is_listed: false, ..observation.clone() };
-        let Some(deleted) = record_news(stored, policy, &absence, environment)? else {
-            return record_news(stored, policy, &creation, environment);
-        };
-        let created = record_news(&deleted.state, policy, &creation, environment)?;
-        return Ok(created.map(|Commit { state, events }| Commit { state, events: [deleted.events, events].concat() }));
+    let creation = (observation.is_listed && known.uid != observation.uid).then(|| Observation {
+        before: None,
+        is_listed: false,
+        ..observation.clone()
+    });
+    let from = missed_deletion.as_ref().map_or(stored, |deletion| &deletion.state);
+    let written = record_write(from, policy, creation.as_ref().unwrap_or(observation), environment)?;
+    let in_turn =
+        |first: Commit, then: Commit| Commit { state: then.state, events: [first.events, then.events].concat() };
+    Ok(missed_deletion.into_iter().chain(written).reduce(in_turn))
+}
+
+/// The resource that was last observed was gone by `version`.
+fn record_missed_deletion(
+    stored: &State,
+    policy: &Policy,
+    version: i64,
+    environment: Environment<'_>,
+) -> Result<Option<Commit>, EngineError> {
+    let known = &stored.head.observed;
+    if known.is_deleted || known.version == 0 || version <= known.version {
+        return Ok(None);
     }
+    // With the version that it last had, any later creation is still news.
+    let (uid, before) = (known.uid.clone(), Some(Value::empty_object()));
+    record_write(
+        stored,
+        policy,
+        &Observation { uid, version: known.version, before, ..Observation::default() },
+        environment,
+    )
+}
+
+fn record_write(
+    stored: &State,
+    policy: &Policy,
+    observation: &Observation,
+    environment: Environment<'_>,
+) -> Result<Option<Commit>, EngineError> {
     let mut stored = pinned_before(stored, policy, observation.after.as_ref().and(observation.before.as_ref()));
     let known_uid = &stored.head.observed.uid;
     if observation.after.is_none() || (*known_uid != observation.uid && !known_uid.is_empty()) {
@@ -113,7 +145,9 @@ fn changed<'a>(
     if observation.is_listed {
         changes = missed(&mut before, &mut tree, &inputs[1].state().head.observed);
     }
-    if changes.is_empty() {
+    // Only versions can show that a list is no older than what the managers have seen.
+    let reads_all = observation.is_listed && inputs[1].state().head.versions.read != 0;
+    if changes.is_empty() && !reads_all {
         return Ok(None);
     }
     let (mut head, is_creation, now) = (inputs[1].head(), observation.before.is_none(), tree.now());
@@ -148,10 +182,10 @@ fn changed<'a>(
     // Only its confirmation or a read can show whose a creation was.
     let is_current = !is_behind(&head, observation) && !is_creation;
     if is_current {
-        let mut is_changed = vec![false; tree.len()];
-        changes.iter().flat_map(|change| tree.subtree(change.site)).for_each(|id| is_changed[id] = true);
-        // The other fields may be older than the managers know them, and stay.
-        events = catch_up(&mut tree, &mut head, |id| is_changed[id], is_later).landed;
+        events = catch_up_on(&mut tree, &mut head, (&changes, reads_all), is_later);
+    }
+    if changes.is_empty() && events.is_empty() {
+        return Ok(None);
     }
 
     let (mut by_writer, mut of_managers) = (BTreeMap::<&Text, Vec<_>>::new(), HashSet::default());
@@ -184,6 +218,29 @@ fn changed<'a>(
         watched.note_changes(&mut head, [&before, &tree], changes, |site| of_managers.contains(&site));
     }
     Ok(Some((State { head, fields: tree.fields() }, events)))
+}
+
+/// Brings the managers' records of the changed fields up to date. The others may be older than the managers know them,
+/// and stay, unless it `reads_all`: then it also tells what has become of those.
+fn catch_up_on(
+    tree: &mut Tree<'_>,
+    head: &mut Head,
+    (changes, reads_all): (&[Difference], bool),
+    is_later: impl Fn(&Head, &Write) -> bool,
+) -> Vec<Event> {
+    let mut is_changed = vec![false; tree.len()];
+    changes.iter().flat_map(|change| tree.subtree(change.site)).for_each(|id| is_changed[id] = true);
+    let mut is_read = is_changed.clone();
+    // An observer may leave out whole parts, such as `status`.
+    let parts = tree[ROOT].children.iter().filter(|part| reads_all && tree[**part].live.is_some());
+    parts.flat_map(|part| tree.subtree(*part)).for_each(|id| is_read[id] = true);
+
+    let CaughtUp { landed: mut events, outside } = catch_up(tree, head, |id| is_read[id], is_later);
+    for (writer, found) in outside {
+        let untold = Vec::from_iter(found.into_iter().filter(|(id, _)| !is_changed[*id]).map(|(_, change)| change));
+        events.extend((!untold.is_empty()).then(|| Event::outside_change(&writer, untold)));
+    }
+    events
 }
 
 /// Whether some manager wants what the field now has.

@@ -159,14 +159,13 @@ fn decide<'a>(
 
     let fields = Vec::from_iter(judged.iter().map(|one| telling::field(one, review, &write.after, is_refused)));
     let writer = Writer([&review.writer, &review.user]);
-    // Kubernetes names no field manager for a deletion. A program's is the one that it always has, but a person has many.
-    let is_guessed = review.after.is_none()
-        && write.after.policy.reads_managed_fields
-        && !review.user.starts_with("system:serviceaccount:");
-    let shown_writer = if is_guessed { Text::default() } else { review.writer.clone() };
     Ok(Admitted {
         messages: telling::messages(&judged, &fields, is_refused),
-        passed: is_watched.then(|| Passed { writer: shown_writer, user: review.user.clone(), marks }),
+        passed: is_watched.then(|| Passed {
+            writer: telling::shown_writer(review, write.after.policy),
+            user: review.user.clone(),
+            marks,
+        }),
         commit: remembering::commit(&inputs[1], write, review, writer, (&judged, &fields)),
         fields,
         admission,

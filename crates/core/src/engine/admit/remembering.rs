@@ -45,7 +45,7 @@ pub(super) fn commit(
             Arc::make_mut(&mut state.head.observed).wants = wants;
         }
     }
-    let stop = telling::stop(judged, fields, review, now);
+    let stop = telling::stop(judged, fields, review, inputs.policy, now);
     let event = stop.and_then(|(stop, event)| state.head.stops.add(stop).then_some(event));
     // The observation of the write would tell of its user too, but the next write may come first.
     if state != *stored || (!review.validate_only && inputs.policy.rules.iter().any(|rule| rule.restrains(writer.0))) {

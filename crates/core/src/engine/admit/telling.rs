@@ -3,13 +3,13 @@
 use indexmap::IndexMap;
 
 use super::{Judged, Ruled};
-use crate::document::{Pattern, Value, shell_word};
+use crate::document::{Pattern, Text, Value, shell_word};
 use crate::engine::model::{
     Action, Change, Event, EventKind, FOREVER, FieldDecision, Hold, Reason, Review, Stop, Time, format_time, hash,
     name_changes, name_or_resource, name_some, name_writer, owners,
 };
 use crate::engine::tree::Tree;
-use crate::policy::{Limit, Mode};
+use crate::policy::{Limit, Mode, Policy};
 
 const MOST_MESSAGES: usize = 6;
 
@@ -127,10 +127,24 @@ fn claimed(one: &Judged, review: &Review, tree: &Tree<'_>, manager: &str) -> Str
     )
 }
 
+/// Kubernetes names no field manager for a deletion. A program's is the one that it always has, but a person has many.
+pub(super) fn shown_writer(review: &Review, policy: &Policy) -> Text {
+    let is_guessed =
+        review.after.is_none() && policy.reads_managed_fields && !review.user.starts_with("system:serviceaccount:");
+    if is_guessed { Text::default() } else { review.writer.clone() }
+}
+
 /// The event of a write that was refused or amended, and what tells a retry of it.
-pub(super) fn stop(judged: &[Judged], fields: &[FieldDecision], review: &Review, now: Time) -> Option<(Stop, Event)> {
+pub(super) fn stop(
+    judged: &[Judged],
+    fields: &[FieldDecision],
+    review: &Review,
+    policy: &Policy,
+    now: Time,
+) -> Option<(Stop, Event)> {
+    let writer = shown_writer(review, policy);
     let is_refused = judged.iter().any(Judged::refuses);
-    let mut cause = format!("{:?}", (&review.writer, &review.user, &review.uid, review.warn_only));
+    let mut cause = format!("{:?}", (&writer, &review.user, &review.uid, review.warn_only));
     let (mut values, mut changes) = (String::new(), Vec::new());
     for (one, field) in judged.iter().zip(fields) {
         if is_told(one, judged, is_refused) && (one.refuses() || one.instead.is_some()) {
@@ -148,7 +162,7 @@ pub(super) fn stop(judged: &[Judged], fields: &[FieldDecision], review: &Review,
         _ => format!("changing {}", name_changes(&changes)),
     };
     let was = if review.warn_only { "would have been" } else { "was" };
-    let summary = format!("{} {was} kept from {what}", name_writer(&review.writer, &review.user));
-    let event = Event { user: review.user.clone(), ..Event::new(EventKind::Stopped, &review.writer, summary, changes) };
+    let summary = format!("{} {was} kept from {what}", name_writer(&writer, &review.user));
+    let event = Event { user: review.user.clone(), ..Event::new(EventKind::Stopped, &writer, summary, changes) };
     Some((Stop { cause: hash(&cause), values: hash(&values), at: now }, event))
 }

@@ -9,7 +9,7 @@ use fieldwarden_client::describe;
 use fieldwarden_client::proto::{ListKnownRequest, ObserveRequest, ResourceRef, observe_request};
 use tonic::Status;
 
-use super::{Backlog, RETRY_PAUSE, is_worth_waiting};
+use super::Backlog;
 use crate::agent::snapshot::Snapshot;
 
 /// The agent that this one replaces may still be telling of the writes that led to its list, and knows more of them.
@@ -53,8 +53,7 @@ impl Backlog {
             page_token: String::new(),
         };
         loop {
-            let page = patiently(|| async { self.remote.broker().list_known(request.clone()).await }).await?;
-            let page = page.into_inner();
+            let page = self.patiently(|| async { self.remote.broker().list_known(request.clone()).await }).await?;
             let living = page.names.iter().map(|name| (name, true));
             for (name, is_living) in living.chain(page.gone_names.iter().map(|name| (name, false))) {
                 let found = match list.objects.get(name) {
@@ -83,17 +82,8 @@ impl Backlog {
     pub(super) async fn tell_as_found(&self, kind: &str, name: &str, found: ObserveRequest) {
         let resource = Some(ResourceRef { kind: kind.to_owned(), name: name.to_owned(), scope: self.scope.clone() });
         let message = ObserveRequest { resource, listed: true, kubernetes: true, ..found };
-        if let Err(status) = patiently(|| self.observe(message.clone())).await {
+        if let Err(status) = self.observe(&message).await {
             tracing::debug!("skipping a listed {kind}: {}", describe(&status));
-        }
-    }
-}
-
-async fn patiently<T, Call: Future<Output = Result<T, Status>>>(call: impl Fn() -> Call) -> Result<T, Status> {
-    loop {
-        match call().await {
-            Err(status) if is_worth_waiting(&status) => tokio::time::sleep(RETRY_PAUSE).await,
-            answer => return answer,
         }
     }
 }

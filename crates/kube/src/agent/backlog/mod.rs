@@ -136,26 +136,13 @@ impl Backlog {
             message.result = Some(observe_request::Result::AfterJson(text(after)));
             message.writer = writer;
         }
-        let answer = loop {
-            match self.observe(message.clone()).await {
-                Err(status) if is_worth_waiting(&status) => {
-                    if !self.is_broker_away.swap(true, Ordering::Relaxed) {
-                        tracing::warn!("keeping writes until the broker takes them: {}", describe(&status));
-                    }
-                    tokio::time::sleep(RETRY_PAUSE).await;
-                }
-                Ok(answer) if answer.known_version != 0 && message.ask_if_older => {
-                    let outdated = Outdated::of(&message.uid, answer.known_version);
-                    let live = self.read(kind, name).await.and_then(|found| found.items.first()?.parse().ok());
-                    message.went_back =
-                        outdated.zip(live).is_some_and(|(outdated, live)| outdated.is_repeated_by(&live));
-                    message.ask_if_older = false;
-                }
-                answer => break answer,
-            }
-        };
-        if self.is_broker_away.swap(false, Ordering::Relaxed) {
-            tracing::info!("the broker answers again");
+        let mut answer = self.observe(&message).await;
+        if let Some(known) = answer.as_ref().ok().map(|answer| answer.known_version).filter(|known| *known != 0) {
+            let live = self.read(kind, name).await.and_then(|found| found.items.first()?.parse().ok());
+            let outdated = Outdated::of(&message.uid, known).zip(live);
+            message.went_back = outdated.is_some_and(|(outdated, live)| outdated.is_repeated_by(&live));
+            message.ask_if_older = false;
+            answer = self.observe(&message).await;
         }
         let Err(status) = answer else { return Delivery::Sent.count() };
         Delivery::Skipped.count();
@@ -166,10 +153,34 @@ impl Backlog {
         }
     }
 
-    async fn observe(&self, message: ObserveRequest) -> Result<ObserveResponse, Status> {
-        let mut request = tonic::Request::new(message);
-        request.set_timeout(CALL_TIMEOUT);
-        let answer = outgoing_span("fieldwarden.v1.BrokerService/Observe", self.remote.broker().observe(request)).await;
+    async fn observe(&self, message: &ObserveRequest) -> Result<ObserveResponse, Status> {
+        self.patiently(|| async {
+            let mut request = tonic::Request::new(message.clone());
+            request.set_timeout(CALL_TIMEOUT);
+            outgoing_span("fieldwarden.v1.BrokerService/Observe", self.remote.broker().observe(request)).await
+        })
+        .await
+    }
+
+    /// Calls until the broker answers.
+    async fn patiently<T, Call>(&self, call: impl Fn() -> Call) -> Result<T, Status>
+    where
+        Call: Future<Output = Result<tonic::Response<T>, Status>>,
+    {
+        let answer = loop {
+            match call().await {
+                Err(status) if is_worth_waiting(&status) => {
+                    if !self.is_broker_away.swap(true, Ordering::Relaxed) {
+                        tracing::warn!("keeping writes until the broker takes them: {}", describe(&status));
+                    }
+                    tokio::time::sleep(RETRY_PAUSE).await;
+                }
+                answer => break answer,
+            }
+        };
+        if self.is_broker_away.swap(false, Ordering::Relaxed) {
+            tracing::info!("the broker answers again");
+        }
         answer.map(tonic::Response::into_inner)
     }
 

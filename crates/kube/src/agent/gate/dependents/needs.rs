@@ -18,7 +18,6 @@ use crate::object::{kind_name, path, text_at};
 type Keys = &'static [[&'static str; 2]];
 
 const CLAIMS: &str = "persistentvolumeclaims";
-const USES_OF_A_CLAIM_TEMPLATE: Keys = &[["volumeMounts", "name"], ["volumeDevices", "name"]];
 
 /// Each with its plural, and the keys under which a pod template names one.
 const GUARDED: [(&str, &str, Keys); 4] = [
@@ -68,11 +67,14 @@ impl Deletion<'_> {
                 if !self.stops.concerns(&key) || !text_at(&workload, "metadata.deletionTimestamp").is_empty() {
                     continue;
                 }
-                let mut places = places_of(&name, keys, &gated_part(&workload));
-                if self.request.resource.resource == CLAIMS {
-                    places.extend(places_of_claim_template(&name, &workload));
-                }
-                if let Some(why) = self.to_renaming(&key, &workload, &places).await? {
+                // Whoever may not take the name out of the workload may not delete what it names. Its own data goes
+                // only by the hand of one who may delete it all.
+                let before = gated_part(&workload);
+                let is_own_data = self.request.resource.resource == CLAIMS && is_own_claim(&name, &workload);
+                let after = if is_own_data { None } else { Some(renamed(&before, &name, keys)?) };
+                if after.as_ref() != Some(&before)
+                    && let Some(why) = self.to_write(&key, text_at(&workload, "metadata.uid"), (before, after)).await?
+                {
                     return Ok(Some(format!("{} {} needs {name}. {why}", key.kind, key.name)));
                 }
             }
@@ -95,26 +97,18 @@ impl Deletion<'_> {
         kinds
     }
 
-    /// Whoever may not take the name out of the workload may not delete what it names.
-    async fn to_renaming(
+    async fn to_write(
         &self,
         key: &ResourceKey,
-        workload: &Value,
-        places: &[Path],
+        uid: &str,
+        (before, after): (Value, Option<Value>),
     ) -> anyhow::Result<Option<String>> {
-        if places.is_empty() {
-            return Ok(None);
-        }
-        let (before, mut after) = (gated_part(workload), gated_part(workload));
-        for (number, place) in places.iter().enumerate() {
-            after.set(place, format!("fieldwarden-renamed-{number}").into())?;
-        }
         let (kind, name, scope) = (key.kind.to_string(), key.name.to_string(), self.judge.scope.clone());
         let question = AdmitRequest {
             resource: Some(ResourceRef { kind, name, scope }),
-            uid: text_at(workload, "metadata.uid").to_owned(),
+            uid: uid.to_owned(),
             before_json: before.to_string(),
-            after_json: after.to_string(),
+            after_json: after.as_ref().map(Value::to_string).unwrap_or_default(),
             user: self.request.user().to_owned(),
             exemption: self.request.exemption_of_user().into(),
             validate_only: true,
@@ -130,7 +124,8 @@ impl Deletion<'_> {
     }
 }
 
-fn places_of(name: &str, keys: Keys, workload: &Value) -> Vec<Path> {
+/// `workload` with another name wherever it has `name` under `keys`.
+fn renamed(workload: &Value, name: &str, keys: Keys) -> anyhow::Result<Value> {
     fn find(value: &Value, (path, parent): (&Path, &str), (name, keys): (&str, Keys), places: &mut Vec<Path>) {
         for (index, item) in value.as_list().unwrap_or_default().iter().enumerate() {
             find(item, (&path.child(Segment::Index(index)), parent), (name, keys), places);
@@ -144,22 +139,17 @@ fn places_of(name: &str, keys: Keys, workload: &Value) -> Vec<Path> {
             }
         }
     }
-    let mut places = Vec::new();
+    let (mut places, mut renamed) = (Vec::new(), workload.clone());
     find(workload, (&Path::default(), ""), (name, keys), &mut places);
-    places
+    places.iter().try_for_each(|place| renamed.set(place, format!("{name}-deleted").into()))?;
+    Ok(renamed)
 }
 
 /// A StatefulSet names each claim after its template, itself and the pod's number.
-fn places_of_claim_template(claim: &str, workload: &Value) -> Vec<Path> {
-    let (list, mut places) = (path(&["spec", "volumeClaimTemplates"]), Vec::new());
-    for (index, template) in workload.at(&list).and_then(Value::as_list).unwrap_or_default().iter().enumerate() {
-        let name = text_at(template, "metadata.name");
-        let number = claim.strip_prefix(&format!("{name}-{}-", text_at(workload, "metadata.name")));
-        if number.is_some_and(|number| number.parse::<u32>().is_ok()) {
-            let item = list.child(Segment::Index(index));
-            places.push(item.child(Segment::Key("metadata".into())).child(Segment::Key("name".into())));
-            places.extend(places_of(name, USES_OF_A_CLAIM_TEMPLATE, &gated_part(workload)));
-        }
-    }
-    places
+fn is_own_claim(claim: &str, workload: &Value) -> bool {
+    let templates = workload.at(&path(&["spec", "volumeClaimTemplates"])).and_then(Value::as_list);
+    templates.into_iter().flatten().any(|template| {
+        let start = format!("{}-{}-", text_at(template, "metadata.name"), text_at(workload, "metadata.name"));
+        claim.strip_prefix(&start).is_some_and(|number| number.parse::<u32>().is_ok())
+    })
 }
