@@ -171,7 +171,8 @@ def test_an_interrupt_reaches_terraform_once_and_leaves_nothing(project, cloud, 
         else:
             apply.send_signal(signal.SIGKILL if interrupt == "a kill" else signal.SIGINT)
         output = apply.communicate()[0]
-    assert "Gracefully shutting down" in output
+    # A kill also takes the proxy away, and Terraform may end on that before the signal reaches it.
+    assert "Gracefully shutting down" in output or (interrupt == "a kill" and "failed to respond" in output)
     assert "Two interrupts" not in output
     eventually(lambda: assert_nothing_is_left(project))
     project.apply()
