@@ -113,6 +113,18 @@ impl Postgres {
             .to_owned()
     }
 
+    /// Resources can still be read, and a change of one fails as on a full disk.
+    pub fn fill(&self) {
+        self.sql(
+            "CREATE FUNCTION no_room() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN RAISE disk_full; END $$;
+            CREATE TRIGGER no_room BEFORE INSERT ON fieldwarden.commits EXECUTE FUNCTION no_room()",
+        );
+    }
+
+    pub fn make_room(&self) {
+        self.sql("DROP FUNCTION no_room CASCADE");
+    }
+
     pub fn dump(&self) -> String {
         run(self.command("pg_dump").arg(&self.url), "").success()
     }

@@ -113,10 +113,7 @@ async fn a_database_that_takes_no_change_still_answers_a_retry_that_needs_none()
     let request = resize("pool", 2);
     let decided = propose(&other, &request).await;
     ask_about_another(&one).await;
-    postgres.sql(
-        "CREATE FUNCTION no_room() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN RAISE disk_full; END $$;
-        CREATE TRIGGER no_room BEFORE INSERT ON fieldwarden.commits EXECUTE FUNCTION no_room()",
-    );
+    postgres.fill();
     if let Err(status) = one.broker().propose(request.clone()).await {
         assert_eq!(error_reason(&status).as_deref(), Some("DATABASE_FULL"));
     }

@@ -15,10 +15,6 @@ use crate::support::{Server, eventually, signal};
 pub const BROKERS: usize = 3;
 /// No server can listen on this port.
 const NOWHERE: u16 = 0;
-/// Resources can still be read, and a change of one fails as on a full disk.
-const FILL: &str = "
-    CREATE FUNCTION no_room() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN RAISE disk_full; END $$;
-    CREATE TRIGGER no_room BEFORE INSERT ON fieldwarden.commits EXECUTE FUNCTION no_room()";
 
 pub type Remotes = Arc<RwLock<Vec<Client>>>;
 
@@ -111,9 +107,9 @@ impl System {
                 self.primary = next;
             }
             Fault::FillDatabase => {
-                block_in_place(|| self.postgres.sql(FILL));
+                block_in_place(|| self.postgres.fill());
                 a_while.await;
-                block_in_place(|| self.postgres.sql("DROP FUNCTION no_room CASCADE"));
+                block_in_place(|| self.postgres.make_room());
             }
             Fault::CutConnections => proxy.cut(),
             Fault::StallConnections => {
